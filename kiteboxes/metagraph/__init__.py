@@ -1,0 +1,30 @@
+"""Entities, the operations that make them, and their content-addressed ids. No data lives here."""
+
+from kiteboxes.metagraph.entities import (
+    Attribute,
+    DType,
+    EdgeBundle,
+    Entity,
+    Positions,
+    Scalar,
+    Shards,
+    Table,
+    VertexSet,
+)
+from kiteboxes.metagraph.operation import ONE, Operation, ancestry, operation
+
+__all__ = [
+    "ONE",
+    "Attribute",
+    "DType",
+    "EdgeBundle",
+    "Entity",
+    "Operation",
+    "Positions",
+    "Scalar",
+    "Shards",
+    "Table",
+    "VertexSet",
+    "ancestry",
+    "operation",
+]
