@@ -1,0 +1,1 @@
+"""Plain functions over columns. They know nothing of entities, schedulers or widgets."""

@@ -1,0 +1,58 @@
+"""Numba kernels that cost nothing until first called, and the threads that run them."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import polars as pl
+
+Array = np.ndarray[Any, np.dtype[Any]]
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+class _Deferred:
+    """Stands in for a Numba dispatcher, because importing Numba takes half a second."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        import numba
+
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba reads this when one kernel calls another."""
+        return self._dispatcher._numba_type_
+
+    def __call__(self, *args: Any) -> Any:
+        return self._dispatcher(*args)
+
+    def __reduce__(self) -> str:
+        return self._function.__qualname__
+
+
+def compiled(function: F) -> F:
+    """Compiles on first call, releases the GIL and caches the machine code.
+
+    Numba notices edits only in a kernel's own file, so keep a kernel beside those that it calls.
+    """
+    return cast(F, _Deferred(function))
+
+
+def thread_count() -> int:
+    """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
+    return int(os.environ.get("OMP_NUM_THREADS") or pl.thread_pool_size())
+
+
+def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+    """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, *arguments))

@@ -1,0 +1,81 @@
+"""The primitive that maps a Polars expression over rows."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import polars as pl
+
+from kiteboxes.kernels import columns
+from kiteboxes.metagraph import (
+    ONE,
+    Attribute,
+    Operation,
+    Positions,
+    Scalar,
+    Table,
+    VertexSet,
+    operation,
+)
+from kiteboxes.operations.rows import own_positions
+from kiteboxes.operations.tasks import Results, Tasks
+
+
+def derive(expression: pl.Expr, rows: VertexSet, /, **inputs: Attribute) -> Attribute:
+    """The expression's value on each of `rows`. Scalars among `inputs` act as constants.
+
+    Only the inputs that it names are computed. One that looks across rows, such as a window or
+    an aggregate, runs on a single worker.
+    """
+    return _derive(expression, rows, _named_in(expression, inputs), None)
+
+
+def derive_scalar(expression: pl.Expr, /, **inputs: Scalar) -> Scalar:
+    return cast(Scalar, derive(expression, ONE, **inputs))
+
+
+def derive_positions(
+    expression: pl.Expr, rows: VertexSet, into: VertexSet, /, **inputs: Attribute
+) -> Positions:
+    """Like `derive`, for an expression whose values are known to be positions in `into`."""
+    return cast(Positions, _derive(expression, rows, _named_in(expression, inputs), into))
+
+
+def _named_in(expression: pl.Expr, inputs: Mapping[str, Attribute]) -> dict[str, Attribute]:
+    named = set(expression.meta.root_names())
+    selects = expression.meta.has_multiple_outputs()
+    return {name: value for name, value in inputs.items() if selects or name in named}
+
+
+@operation()
+def _derive(
+    op: Operation,
+    expression: pl.Expr,
+    rows: VertexSet,
+    inputs: Mapping[str, Attribute],
+    into: VertexSet | None,
+) -> Attribute:
+    schema = {name: attribute.dtype for name, attribute in inputs.items()}
+    scalars = {name: a for name, a in inputs.items() if a.rows == ONE != rows}
+    table = Table(rows, {name: a for name, a in inputs.items() if name not in scalars})
+    [dtype] = pl.LazyFrame(schema=schema).select(expression).collect_schema().dtypes()
+    values = op.positions("values", rows, into) if into else op.attribute("values", rows, dtype)
+    row_by_row = expression.meta.is_row_separable()
+    if not row_by_row:
+        op.placement = "one worker"
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        constants = {name: tasks.parts(scalar)[0] for name, scalar in scalars.items()}
+        frames = tasks.frames(table)
+        if not row_by_row:
+            frames = [tasks.add(columns.concat, frames)]
+        return {
+            values: [tasks.add(columns.evaluate, f, expression, schema, constants) for f in frames]
+        }
+
+    return values
+
+
+def row_numbers(rows: VertexSet) -> Attribute:
+    """0, 1, 2, ... as plain integers."""
+    return derive(pl.col("position"), rows, position=own_positions(rows))

@@ -1,0 +1,157 @@
+"""Primitives that make rows: from nothing, from literals, or from other rows laid end to end."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import columns
+from kiteboxes.metagraph import (
+    Attribute,
+    DType,
+    EdgeBundle,
+    Operation,
+    Positions,
+    Scalar,
+    Table,
+    VertexSet,
+    operation,
+)
+from kiteboxes.metagraph.identity import digest
+from kiteboxes.operations.tasks import Results, Tasks
+
+A = TypeVar("A", bound=Attribute)
+
+
+@operation()
+def new_rows(op: Operation, size: int) -> VertexSet:
+    rows = op.vertex_set()
+    op.lowers(lambda tasks: {rows: size})
+    return rows
+
+
+@operation()
+def no_edges(op: Operation, source: VertexSet, target: VertexSet) -> EdgeBundle:
+    rows = op.vertex_set()
+    ends = op.positions("src", rows, source), op.positions("dst", rows, target)
+    op.lowers(lambda tasks: {end: [tasks.add(pl.Series)] for end in ends})
+    return EdgeBundle(*ends)
+
+
+@operation()
+def literal_table(op: Operation, frame: pl.DataFrame) -> Table:
+    """A small table that is part of the recipe."""
+    table = op.table(frame.schema)
+    op.lowers(
+        lambda tasks: (
+            {table.rows: frame.height} | tasks.unpack([tasks.add(pl.DataFrame, frame)], table)
+        )
+    )
+    return table
+
+
+@operation()
+def literal(op: Operation, value: Any, dtype: DType) -> Scalar:
+    scalar = op.scalar("value", dtype)
+    op.lowers(lambda tasks: {scalar: [tasks.add(pl.Series, "", [value], dtype)]})
+    return scalar
+
+
+@operation()
+def count(op: Operation, rows: VertexSet) -> Scalar:
+    size = op.scalar("count", pl.Int64)
+    op.lowers(lambda tasks: {size: [tasks.add(pl.Series, [tasks.count(rows)])]})
+    return size
+
+
+@operation()
+def own_positions(op: Operation, rows: VertexSet) -> Positions:
+    """0, 1, 2, ..."""
+    positions = op.positions("positions", rows, rows)
+    op.lowers(lambda tasks: {positions: tasks.positions(rows)})
+    return positions
+
+
+@operation()
+def random_uniform(op: Operation, rows: VertexSet, seed: int, stream: str) -> Attribute:
+    """Uniform on [0, 1). Different `stream`s of one seed are independent."""
+    values = op.attribute("values", rows, pl.Float64)
+    state = int(digest([seed, stream]), 16)
+    op.lowers(
+        lambda tasks: {
+            values: [tasks.add(columns.random_uniform, r, state) for r in tasks.layout(rows).ranges]
+        }
+    )
+    return values
+
+
+@operation()
+def slice_rows(op: Operation, rows: VertexSet, start: int, length: int) -> Positions:
+    """The positions of at most `length` rows from `start`."""
+    kept = op.positions("kept", op.vertex_set(), rows)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        span, dtype = range(tasks.count(rows))[start : start + length], tasks.layout(rows).dtype
+        shares = [span[r.start : r.stop] for r in tasks.layout_of(len(span)).ranges]
+        return {kept: [tasks.add(columns.positions, share, dtype) for share in shares]}
+
+    return kept
+
+
+@operation()
+def concat_rows(op: Operation, sets: Sequence[VertexSet]) -> VertexSet:
+    """The rows of each set in turn."""
+    rows = op.vertex_set()
+    op.lowers(lambda tasks: {rows: sum(map(tasks.count, sets))})
+    return rows
+
+
+@operation()
+def positions_in_concat(op: Operation, sets: Sequence[VertexSet], index: int) -> Positions:
+    """Where the rows of `sets[index]` are in `concat_rows(sets)`."""
+    rows = concat_rows(sets)
+    op.inputs.append(rows)
+    moved = op.positions("moved", sets[index], rows)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        start, dtype = sum(map(tasks.count, sets[:index])), tasks.layout(rows).dtype
+        spans = [range(start + r.start, start + r.stop) for r in tasks.layout(sets[index]).ranges]
+        return {moved: [tasks.add(columns.positions, span, dtype) for span in spans]}
+
+    return moved
+
+
+def concat(attributes: Sequence[A]) -> A:
+    """The values of each attribute in turn, on `concat_rows` of their rows."""
+    kinds = {(a.dtype, a.into if isinstance(a, Positions) else None) for a in attributes}
+    if len(kinds) > 1:
+        types = ", ".join(str(attribute.dtype) for attribute in attributes)
+        raise KiteboxesError(f"Columns of different types cannot be combined: {types}.")
+    return cast(A, _concat(attributes, concat_rows([a.rows for a in attributes])))
+
+
+@operation()
+def _concat(op: Operation, attributes: Sequence[Attribute], rows: VertexSet) -> Attribute:
+    joined = op.like("values", rows, attributes[0])
+    op.lowers(lambda tasks: {joined: [part for a in attributes for part in tasks.parts(a)]})
+    return joined
+
+
+@operation()
+def explode(op: Operation, lists: Attribute) -> tuple[Positions, Attribute]:
+    """One new row per list element, in order: the row that it came from, and the element."""
+    assert isinstance(lists.dtype, pl.List)
+    rows = op.vertex_set()
+    origin = op.positions("origin", rows, lists.rows)
+    value = op.attribute("value", rows, lists.dtype.inner)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        pairs = zip(tasks.parts(lists), tasks.positions(lists.rows), strict=True)
+        frames = [tasks.add(columns.explode, *pair) for pair in pairs]
+        return tasks.unpack(frames, Table.of(origin=origin, value=value))
+
+    return origin, value

@@ -1,0 +1,138 @@
+"""Primitives that pick rows and fetch values by position."""
+
+from typing import TypeVar, cast
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.columns import ROW, TARGET
+from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation
+from kiteboxes.metagraph.entities import require_rows
+from kiteboxes.operations.rows import slice_rows
+from kiteboxes.operations.shuffle import exchange, rows_to_targets
+from kiteboxes.operations.tasks import Part, Results, Tasks
+
+A = TypeVar("A", bound=Attribute)
+
+MOST_PARTITIONS_READ = 3
+"""A task that would need more value partitions than this asks their owners instead."""
+EXAMPLES_IN_ERROR = 5
+
+
+@operation()
+def select(op: Operation, mask: Attribute) -> Positions:
+    """New rows for those where `mask` is true, in order, as positions in the old rows."""
+    if mask.dtype != pl.Boolean:
+        raise KiteboxesError(f"A condition must be true or false, and this one is {mask.dtype}.")
+    kept = op.positions("kept", op.vertex_set(), mask.rows)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        layout = tasks.layout(mask.rows)
+        return {
+            kept: [
+                tasks.add(columns.true_positions, part, rows.start, layout.dtype)
+                for part, rows in zip(tasks.parts(mask), layout.ranges, strict=True)
+            ]
+        }
+
+    return kept
+
+
+def take(values: A, positions: Positions) -> A:
+    """`values[positions]`, on the rows of `positions`. A null position gives null."""
+    require_rows(positions.into, [values])
+    return cast(A, _take(values, positions))
+
+
+def take_table(table: Table, positions: Positions) -> Table:
+    return Table(positions.rows, {name: take(c, positions) for name, c in table.columns.items()})
+
+
+def take_edges(edges: EdgeBundle, positions: Positions) -> EdgeBundle:
+    return EdgeBundle(take(edges.src, positions), take(edges.dst, positions))
+
+
+@operation()
+def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
+    taken = op.like("values", positions.rows, values)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        sources, wanted = tasks.parts(values), tasks.parts(positions)
+        layout = tasks.layout(values.rows)
+        if positions.operation.name == "select" and tasks.count(positions.rows) == layout.rows:
+            return {taken: sources}
+        spans = [range(layout.partitions)] * len(wanted)
+        if layout.partitions > MOST_PARTITIONS_READ:
+            bounds = tasks.fetch([tasks.add(columns.bounds, part) for part in wanted])
+            spans = [
+                range((low or 0) // layout.step, (high or 0) // layout.step + 1)
+                for low, high in bounds
+            ]
+        if max(map(len, spans)) > MOST_PARTITIONS_READ:
+            return {taken: _ask_owners(tasks, values, positions)}
+        return {
+            taken: [
+                tasks.add(columns.gather, sources[s.start : s.stop], s.start * layout.step, part)
+                for s, part in zip(spans, wanted, strict=True)
+            ]
+        }
+
+    return taken
+
+
+def _ask_owners(tasks: Tasks, values: Attribute, positions: Positions) -> list[Part]:
+    sources, layout = tasks.parts(values), tasks.layout(values.rows)
+    taken = []
+    for part, rows in zip(tasks.parts(positions), tasks.layout(positions.rows).ranges, strict=True):
+        own = tasks.add(columns.positions, range(len(rows)), pl.UInt32())
+        frame = tasks.add(columns.frame_of, [TARGET, ROW], [part, own], 0)
+        split = tasks.add(columns.split_by_owner, frame, layout)
+        answers = [
+            tasks.add(columns.answer, request, source)
+            for [request], source in zip(
+                exchange(tasks, [split], len(sources)), sources, strict=True
+            )
+        ]
+        taken.append(tasks.add(columns.place, answers, "value", len(rows)))
+    return taken
+
+
+@operation()
+def invert(op: Operation, positions: Positions) -> Positions:
+    """For each row of `positions.into`, the first row that points at it, or null."""
+    inverse = op.positions("inverse", positions.into, positions.rows)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        ranges = tasks.layout(positions.into).ranges
+        return {
+            inverse: [
+                tasks.add(columns.place, pieces, ROW, len(rows))
+                for pieces, rows in zip(rows_to_targets(tasks, positions), ranges, strict=True)
+            ]
+        }
+
+    return inverse
+
+
+def unless_any(values: A, *, offending: Attribute, message: str) -> A:
+    """`values`, or an error if `offending` has rows. `{}` in the message shows the first few."""
+    examples = take(offending, slice_rows(offending.rows, 0, EXAMPLES_IN_ERROR))
+    return cast(A, _unless_any(values, examples, message))
+
+
+@operation()
+def _unless_any(op: Operation, values: Attribute, examples: Attribute, message: str) -> Attribute:
+    checked = op.like("values", values.rows, values)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        if tasks.count(examples.rows):
+            found = columns.concat(tasks.fetch(tasks.parts(examples))).to_list()
+            raise KiteboxesError(message.replace("{}", ", ".join(map(repr, found))))
+        return {checked: tasks.parts(values)}
+
+    return checked

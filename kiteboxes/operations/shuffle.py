@@ -1,0 +1,44 @@
+"""Moving rows between partitions. With a single partition, nothing moves."""
+
+from collections.abc import Sequence
+
+from kiteboxes.kernels import columns, ordering
+from kiteboxes.kernels.columns import ROW, TARGET
+from kiteboxes.kernels.layout import Layout
+from kiteboxes.metagraph import Positions
+from kiteboxes.operations.tasks import Part, Tasks
+
+
+def exchange(tasks: Tasks, senders: Sequence[Part], receivers: int) -> list[list[Part]]:
+    """Each sender is a list with one piece per receiver. Returns each receiver's pieces."""
+    return [[tasks.item(sender, i) for sender in senders] for i in range(receivers)]
+
+
+def to_owners(tasks: Tasks, frames: Sequence[Part], layout: Layout) -> list[list[Part]]:
+    """Sends each row to the partition of `layout` that holds its TARGET, keeping row order."""
+    split = [tasks.add(columns.split_by_owner, frame, layout) for frame in frames]
+    return exchange(tasks, split, layout.partitions)
+
+
+def rows_to_targets(tasks: Tasks, positions: Positions) -> list[list[Part]]:
+    """For each partition of `positions.into`, frames of the ROWs that point at its TARGETs."""
+    frames = [
+        tasks.add(columns.frame_of, [TARGET, ROW], [targets, rows], 0)
+        for targets, rows in zip(
+            tasks.parts(positions), tasks.positions(positions.rows), strict=True
+        )
+    ]
+    return to_owners(tasks, frames, tasks.layout(positions.into))
+
+
+def to_key_ranges(
+    tasks: Tasks, frames: Sequence[Part], descending: Sequence[bool]
+) -> list[list[Part]]:
+    """Divides rows into as many ascending key ranges as there are frames, of similar sizes."""
+    ranges = len(frames)
+    if ranges == 1:
+        return [list(frames)]
+    samples = [tasks.add(ordering.sample, frame) for frame in frames]
+    starts = tasks.add(ordering.splitters, samples, descending, ranges)
+    cuts = [tasks.add(ordering.cut, frame, starts, descending, ranges) for frame in frames]
+    return exchange(tasks, cuts, ranges)

@@ -1,0 +1,173 @@
+"""What an operation lowers to: a Dask task graph over the partitions of its inputs."""
+
+from __future__ import annotations
+
+import itertools
+import operator
+import uuid
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Protocol
+
+from dask.task_spec import Task, TaskRef
+
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.layout import Layout
+from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
+
+
+class Part:
+    """A value in a domain: at first a call still to be made, then its held result."""
+
+    __slots__ = ("call", "held", "key")
+
+    def __init__(self, key: str, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> None:
+        self.key = key
+        self.call: tuple[Callable[..., Any], tuple[Any, ...]] | None = call
+        self.held: Any = None
+        """The value itself on one machine, a future on a cluster."""
+
+
+Results = Mapping[Any, Sequence[Part] | int]
+"""For each output, its partitions in row order, of any sizes; the engine evens them out.
+
+A new vertex set takes its size from its attributes. One without any is given as an int.
+"""
+
+
+class Watcher(Protocol):
+    """The request that an operation runs for."""
+
+    token: str
+
+    def report(self, fraction: float) -> None: ...
+    def raise_if_cancelled(self) -> None: ...
+
+
+class Domain(Protocol):
+    """A place that holds partitions and runs task graphs."""
+
+    name: str
+    workers: int
+    """How many tasks are worth running side by side."""
+
+    def partitions(self, rows: int) -> int: ...
+
+    def run(
+        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+    ) -> tuple[list[Any], list[Any]]:
+        """Returns what stands for the values of `hold`, and the values of `fetch`."""
+
+    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
+        """A task function that calls `(kernel, *args)` in the NetworKit process."""
+
+
+class Tasks:
+    """The means of one running operation: its inputs, and tasks over them."""
+
+    def __init__(
+        self, name: str, inputs: Mapping[Entity, Any], domain: Domain, watcher: Watcher
+    ) -> None:
+        self.domain = domain
+        self.watcher = watcher
+        self._inputs = inputs
+        # Dask answers a key that is still alive with its old value, so keys are never reused.
+        self._keys = (f"{name}-{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
+
+    def count(self, rows: VertexSet) -> int:
+        return 1 if rows == ONE else int(self._inputs[rows])
+
+    def layout(self, rows: VertexSet) -> Layout:
+        return Layout(1, 1) if rows == ONE else self.layout_of(self.count(rows))
+
+    def layout_of(self, count: int) -> Layout:
+        return Layout(count, self.domain.partitions(count))
+
+    def parts(self, entity: Attribute | Shards) -> list[Part]:
+        """An input's partitions. Those of an attribute are Series that follow `layout`."""
+        return list(self._inputs[entity])
+
+    def frames(self, table: Table) -> list[Part]:
+        """An input table's partitions, as DataFrames."""
+        parts = [self.parts(column) for column in table.columns.values()]
+        return [
+            self.add(columns.frame_of, list(table.columns), [p[i] for p in parts], len(rows))
+            for i, rows in enumerate(self.layout(table.rows).ranges)
+        ]
+
+    def positions(self, rows: VertexSet) -> list[Part]:
+        """Each row's own position, partitioned like the attributes of `rows`."""
+        layout = self.layout(rows)
+        return [self.add(columns.positions, span, layout.dtype) for span in layout.ranges]
+
+    def add(self, function: Callable[..., Any], *args: Any) -> Part:
+        """A call to make later. Parts among `args`, also in lists and dicts, become values."""
+        return Part(next(self._keys), (function, args))
+
+    def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:
+        """Like `add`, in a process of its own that may crash, hang or be killed."""
+        return self.add(self.domain.isolated(self.watcher), function, *args)
+
+    def item(self, part: Part, key: Any) -> Part:
+        return self.add(operator.getitem, part, key)
+
+    def unpack(self, frames: Sequence[Part], table: Table) -> dict[Entity, list[Part]]:
+        """The results for an output table, from DataFrames with its column names."""
+        return {
+            column: [self.item(frame, name) for frame in frames]
+            for name, column in table.columns.items()
+        }
+
+    def fetch(self, parts: Sequence[Part], hold: Iterable[Part] = ()) -> list[Any]:
+        """Runs one task graph. The values of `parts` come back; `hold` stays in the domain.
+
+        Anything else that the graph computes is forgotten, and computed again if used later.
+        """
+        self.watcher.raise_if_cancelled()
+        wanted = [part if part.call else self.add(_same, part) for part in parts]
+        kept = list(dict.fromkeys(part for part in hold if part.call))
+        if not wanted and not kept:
+            return []
+        held, values = self.domain.run(
+            _graph([*wanted, *kept]), [p.key for p in kept], [p.key for p in wanted], self.watcher
+        )
+        for part, value in zip(kept, held, strict=True):
+            part.call, part.held = None, value
+        return values
+
+    def progress(self, fraction: float) -> None:
+        self.watcher.report(fraction)
+
+
+def _graph(roots: list[Part]) -> dict[str, Task]:
+    graph: dict[str, Task] = {}
+
+    def argument(value: Any) -> Any:
+        if isinstance(value, Part):
+            if value.call is None:
+                return value.held
+            roots.append(value)
+            return TaskRef(value.key)
+        if type(value) is list:
+            return Task(None, _list, *map(argument, value))
+        if type(value) is dict:
+            return Task(None, _dict, tuple(value), *map(argument, value.values()))
+        return value
+
+    while roots:
+        part = roots.pop()
+        if part.call and part.key not in graph:
+            function, args = part.call
+            graph[part.key] = Task(part.key, function, *map(argument, args))
+    return graph
+
+
+def _same(value: Any) -> Any:
+    return value
+
+
+def _list(*items: Any) -> list[Any]:
+    return list(items)
+
+
+def _dict(keys: tuple[Any, ...], *values: Any) -> dict[Any, Any]:
+    return dict(zip(keys, values, strict=True))

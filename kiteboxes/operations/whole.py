@@ -1,0 +1,131 @@
+"""Operations that hand whole inputs to one kernel call, for work that is not partitioned.
+
+    op = isolated(louvain, graph.edges, weights, resolution=1.0)
+    labels = op.attribute("labels", graph.vertices, pl.Int64)
+
+Arguments reach the kernel as data, also inside lists and dicts: a VertexSet as its size, a Scalar
+as its value, an Attribute as a Series, a Table as a DataFrame and an EdgeBundle as `Edges`.
+
+Declare all outputs right after the call. The kernel returns a dict or DataFrame by output name,
+or the bare value if there is one output. A table from `op.table(schema, name)` is a DataFrame
+under `name`, and a vertex set without attributes is its size.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.edges import Edges
+from kiteboxes.metagraph import (
+    Attribute,
+    EdgeBundle,
+    Entity,
+    Operation,
+    Scalar,
+    Table,
+    VertexSet,
+)
+from kiteboxes.operations.tasks import Part, Results, Tasks
+
+ISOLATED = "NetworKit process"
+
+
+def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
+    """Runs the kernel on one worker. For kernels that are quick and cannot crash."""
+    return _whole(kernel, list(args), kwargs, "one worker")
+
+
+def isolated(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
+    """Runs the kernel in the NetworKit process, where a crash or Stop costs only this box."""
+    op = _whole(kernel, list(args), kwargs, ISOLATED)
+    op.costly = True
+    return op
+
+
+def _whole(
+    kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], placement: str
+) -> Operation:
+    op = Operation(kernel.__name__, [kernel, args, sorted(kwargs.items())])
+    op.placement = placement
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        add = tasks.add_isolated if placement == ISOLATED else tasks.add
+        returned = add(_call, kernel, _as_data(tasks, args), _as_data(tasks, kwargs))
+        attributes = [a for a in op.outputs.values() if isinstance(a, Attribute)]
+        sized = {attribute.rows for attribute in attributes}
+        unsized = [v for v in op.outputs.values() if isinstance(v, VertexSet) and v not in sized]
+        only = len({entity.name.partition(".")[0] for entity in [*attributes, *unsized]}) == 1
+        results: dict[Entity, list[Part] | int] = {
+            a: [tasks.add(_column, returned, a.name, only, a.dtype, isinstance(a, Scalar))]
+            for a in attributes
+        }
+        if unsized:
+            sizes = [tasks.add(_size, returned, rows.name, only) for rows in unsized]
+            results.update(zip(unsized, tasks.fetch(sizes, hold=[returned]), strict=True))
+        return results
+
+    return op
+
+
+def _as_data(tasks: Tasks, value: Any) -> Any:
+    match value:
+        case VertexSet():
+            return tasks.count(value)
+        case Scalar():
+            return tasks.add(_first, tasks.parts(value)[0])
+        case Attribute():
+            return tasks.add(columns.concat, tasks.parts(value))
+        case Table():
+            return tasks.add(_typed_frame, tasks.frames(value), value.schema)
+        case EdgeBundle():
+            sizes = tasks.count(value.source), tasks.count(value.target)
+            ends = tasks.parts(value.src), tasks.parts(value.dst)
+            return tasks.add(_edges, *ends, *sizes, value.src.id + value.dst.id)
+        case list():
+            return [_as_data(tasks, item) for item in value]
+        case dict() if type(value) is dict:
+            return {key: _as_data(tasks, item) for key, item in value.items()}
+    return value
+
+
+def _call(kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+    return kernel(*args, **kwargs)
+
+
+def _first(column: pl.Series) -> Any:
+    return column.to_list()[0]
+
+
+def _typed_frame(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    frame = columns.concat(frames)
+    return frame if frame.schema == schema else frame.cast(schema)
+
+
+def _edges(
+    src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, targets: int, key: str
+) -> Edges:
+    ends = [columns.concat(end).rechunk().to_numpy() for end in (src, dst)]
+    return Edges(ends[0], ends[1], sources, targets, key)
+
+
+def _output(returned: Any, name: str, only: bool) -> Any:
+    if isinstance(returned, Mapping | pl.DataFrame) and name in returned:
+        return returned[name]
+    table, dot, column = name.partition(".")
+    value = returned if only and not isinstance(returned, Mapping) else returned[table]
+    return value[column] if dot else value
+
+
+def _size(returned: Any, name: str, only: bool) -> int:
+    value = _output(returned, name, only)
+    return len(value) if isinstance(value, pl.DataFrame) else int(value)
+
+
+def _column(returned: Any, name: str, only: bool, dtype: pl.DataType, scalar: bool) -> pl.Series:
+    value = _output(returned, name, only)
+    if isinstance(value, pl.Series):
+        return value
+    return pl.Series([value], dtype=dtype, strict=False) if scalar else pl.Series(value)
