@@ -1,0 +1,83 @@
+"""The cluster domain: the same task graphs on `dask.distributed`."""
+
+import contextlib
+import functools
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import distributed
+import polars as pl
+from dask.sizeof import sizeof
+from dask.task_spec import Task
+
+from kiteboxes.engine import isolation
+from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.operations.tasks import Watcher
+
+ROWS_PER_PARTITION = 4_000_000
+SPREAD_FROM = 500_000
+"""With fewer rows, a task's work is less than the cost of scheduling it."""
+
+
+class _TrueSizes(distributed.WorkerPlugin):
+    """Dask takes any Polars value for a few bytes, and so would never spill one."""
+
+    name = "kiteboxes"
+    idempotent = True
+
+    def setup(self, worker: distributed.Worker) -> None:
+        sizeof.register((pl.Series, pl.DataFrame), lambda value: int(value.estimated_size()))
+
+
+class ClusterDomain:
+    name = "cluster"
+
+    def __init__(self, client: distributed.Client, partitions: int | None = None) -> None:
+        self._client = client
+        self._partitions = partitions
+        client.register_plugin(_TrueSizes())
+        # Fixed for the engine's life, because the layout of held results depends on it.
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        self.workers = max(1, sum(worker["nthreads"] for worker in workers))
+        self.memory = sum(worker["memory_limit"] or 0 for worker in workers) or 1 << 32
+
+    def partitions(self, rows: int) -> int:
+        if self._partitions or rows < SPREAD_FROM:
+            return self._partitions or 1
+        return -(-rows // (ROWS_PER_PARTITION * self.workers)) * self.workers
+
+    def run(
+        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+    ) -> tuple[list[Any], list[Any]]:
+        futures = self._client.get(graph, [*hold, *fetch], sync=False)
+        try:
+            while not all(future.done() for future in futures):
+                watcher.raise_if_cancelled()
+                with contextlib.suppress(TimeoutError), self._client.as_current():
+                    distributed.wait(futures, POLL_SECONDS)
+        except BaseException:
+            self._client.cancel(futures)
+            self._client.run(isolation.stop, watcher.token)
+            raise
+        failed = [future for future in futures if future.status != "finished"]
+        fetched = self._client.gather([*failed[:1], *futures[len(hold) :]])
+        return futures[: len(hold)], fetched[len(failed[:1]) :]
+
+    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
+        return functools.partial(isolation.call, watcher.token)
+
+    def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        """Calls `function` where the held values among the arguments are."""
+        return list(self._client.gather(self._client.map(function, *arguments, pure=False)))
+
+    def shares(self, folder: Path) -> bool:
+        """Whether every worker sees this folder as the client does."""
+        with tempfile.NamedTemporaryFile(dir=folder, prefix="draft-") as probe:
+            return all(self._client.run(os.path.exists, probe.name).values())
+
+    def still_holds(self, held: distributed.Future[Any]) -> bool:
+        """False after a restart of the cluster. Dask itself recomputes what one worker lost."""
+        return held.status not in ("cancelled", "error")

@@ -1,0 +1,114 @@
+"""The NetworKit domain: a reused child process for kernels that can crash or never return.
+
+It is a plain subprocess, since `multiprocessing` would import the user's script again, and
+NetworKit deadlocks after `fork`.
+"""
+
+import contextlib
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import psutil
+
+from kiteboxes.errors import Cancelled, KiteboxesError, describe
+
+_START = "import runpy; runpy.run_module('kiteboxes.engine.isolation', run_name='__main__')"
+
+_one_call_at_a_time = threading.Lock()
+_stopped: deque[str] = deque(maxlen=1000)
+_running: str | None = None
+process: subprocess.Popen[bytes] | None = None
+
+
+def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
+    """Returns `kernel(*args)` as run by the child. `stop(token)` ends it."""
+    global _running
+    request = pickle.dumps((kernel, args), pickle.HIGHEST_PROTOCOL)
+    with _one_call_at_a_time:
+        child = _child()
+        assert child.stdin
+        assert child.stdout
+        _running = token
+        try:
+            if token in _stopped:
+                raise Cancelled("Stopped.")
+            child.stdin.write(request)
+            child.stdin.flush()
+            del request
+            result = pickle.load(child.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            child.kill()
+            raise Cancelled("Stopped.") if token in _stopped else _died(child.wait()) from None
+        finally:
+            _running = None
+    if isinstance(result, KiteboxesError):
+        raise result
+    return result
+
+
+def stop(token: str) -> None:
+    _stopped.append(token)
+    if process and _running == token:
+        process.kill()
+        process.wait()
+
+
+def _child() -> subprocess.Popen[bytes]:
+    global process
+    if process is None or process.poll() is not None:
+        if process:
+            with contextlib.suppress(OSError, ValueError):
+                process.communicate()
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+    return process
+
+
+def _died(code: int) -> KiteboxesError:
+    cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+    return KiteboxesError(
+        f"The NetworKit process ended ({cause}). It may have run out of memory. "
+        "Nothing else is affected; run the box again to retry."
+    )
+
+
+def _exit_with_parent() -> None:
+    parent = psutil.Process(os.getppid())
+    while parent.is_running() and os.getppid() == parent.pid:
+        time.sleep(0.2)
+    os._exit(0)
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The pipes move aside, so that a kernel's `print` or `input` cannot disturb them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    while requests.peek(1):
+        kernel, args = pickle.load(requests)
+        try:
+            reply = pickle.dumps(kernel(*args), pickle.HIGHEST_PROTOCOL)
+        except Exception as error:
+            reply = pickle.dumps(KiteboxesError(describe(error)))
+        replies.write(reply)
+        replies.flush()
+        del kernel, args, reply
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

@@ -1,0 +1,43 @@
+"""One request to the engine, as seen from outside: its progress, and the way to stop it."""
+
+import threading
+import uuid
+
+from kiteboxes.errors import Cancelled
+
+POLL_SECONDS = 0.05
+"""How often anything that waits looks whether its job was cancelled."""
+
+
+class Job:
+    """Pass one to the engine, then watch or cancel it from any thread."""
+
+    def __init__(self) -> None:
+        self.token = uuid.uuid4().hex
+        self.step = ""
+        """The name of the running operation."""
+        self._steps = self._done = 0
+        self._fraction = 0.0
+        self._cancelled = threading.Event()
+
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, counting each operation alike."""
+        return (self._done + self._fraction) / self._steps if self._steps else 0.0
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def raise_if_cancelled(self) -> None:
+        if self.cancelled:
+            raise Cancelled("Stopped.")
+
+    def begin(self, step: str, done: int, steps: int) -> None:
+        self.step, self._fraction, self._done, self._steps = step, 0.0, done, steps
+
+    def report(self, fraction: float) -> None:
+        self._fraction = fraction

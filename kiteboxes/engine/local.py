@@ -1,0 +1,75 @@
+"""The local domain: Dask's threaded scheduler, in this process, with no open port."""
+
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from pathlib import Path
+from typing import Any
+
+import dask.local
+import dask.threaded
+import psutil
+from dask.task_spec import Task
+
+from kiteboxes.engine import isolation
+from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.kernels.compiled import thread_count
+from kiteboxes.operations.tasks import Watcher
+
+ROWS_PER_PARTITION = 1 << 30
+"""Polars and our kernels use all cores on a single partition, and then nothing is shuffled."""
+MEMORY_SHARE = 0.25
+
+# Ample, because a stopped job's last task keeps its thread until it ends.
+_threads = ThreadPoolExecutor(128, "kiteboxes")
+
+
+class LocalDomain:
+    name = "local"
+
+    def __init__(self, partitions: int | None = None) -> None:
+        self._partitions = partitions
+        self.workers = thread_count()
+        self.memory = int(psutil.virtual_memory().total * MEMORY_SHARE)
+
+    def partitions(self, rows: int) -> int:
+        return self._partitions or rows // ROWS_PER_PARTITION + 1
+
+    def run(
+        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+    ) -> tuple[list[Any], list[Any]]:
+        def submit(*call: Any) -> Future[Any]:
+            watcher.raise_if_cancelled()
+            return _threads.submit(*call)
+
+        # The scheduler gets its own thread, so that this one can give up at once.
+        scheduled = _threads.submit(
+            dask.local.get_async,
+            submit,
+            self.workers,
+            graph,
+            [hold, fetch],
+            pack_exception=dask.threaded.pack_exception,
+        )
+        try:
+            while not wait([scheduled], POLL_SECONDS).done:
+                watcher.raise_if_cancelled()
+        except BaseException:
+            isolation.stop(watcher.token)
+            raise
+        held, fetched = scheduled.result()
+        return list(held), list(fetched)
+
+    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
+        return functools.partial(isolation.call, watcher.token)
+
+    def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
+        """Calls `function` where the held values among the arguments are."""
+        return list(map(function, *arguments))
+
+    def shares(self, folder: Path) -> bool:
+        """Whether tasks see this folder as the client does."""
+        return True
+
+    def still_holds(self, held: Any) -> bool:
+        return True

@@ -1,0 +1,44 @@
+"""The bounded cache of results that a domain holds."""
+
+import threading
+from collections import OrderedDict
+from typing import Any
+
+ENTRY_OVERHEAD = 1000
+"""Bytes charged for an entry itself, so that the number of tiny entries is bounded too."""
+
+
+class MemoryCache:
+    """Drops the least recently used results once they exceed `limit` bytes."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.size = 0
+        self._entries: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def get(self, key: str) -> Any:
+        """The result, or None."""
+        with self._lock:
+            if key not in self._entries:
+                return None
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+
+    def put(self, key: str, value: Any, size: int) -> None:
+        size += ENTRY_OVERHEAD
+        with self._lock:
+            if size > self.limit or key in self._entries:
+                return
+            self._entries[key] = value, size
+            self.size += size
+            while self.size > self.limit:
+                self.size -= self._entries.popitem(last=False)[1][1]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+            self.size = 0

@@ -1,0 +1,80 @@
+"""Running an operation's tasks, and bringing what they return into the standard layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from dask.sizeof import sizeof
+
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.layout import Layout
+from kiteboxes.metagraph import ONE, Attribute, Entity, Positions
+from kiteboxes.operations.tasks import Part, Results, Tasks
+
+
+@dataclass(frozen=True)
+class Held:
+    """An entity's data: the size of a vertex set, or the held partitions of anything else."""
+
+    value: Any
+    rows: int = 0
+    size: int = 0
+
+
+def settle(tasks: Tasks, results: Results) -> dict[Entity, Held]:
+    """Computes the results. Attributes get their declared type and the layout of their rows."""
+    counts = {rows: size for rows, size in results.items() if isinstance(size, int)}
+    parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
+    probes = [
+        tasks.add(columns.measure if isinstance(entity, Attribute) else _measure_any, part)
+        for entity, partitions in parts.items()
+        for part in partitions
+    ]
+    measured = iter(tasks.fetch(probes, hold=[p for each in parts.values() for p in each]))
+    measures = {entity: [next(measured) for _ in each] for entity, each in parts.items()}
+    for entity, each in measures.items():
+        if isinstance(entity, Attribute) and entity.rows.operation.id == entity.operation.id:
+            counts.setdefault(entity.rows, sum(length for length, _, _ in each))
+
+    def layout(rows: Any) -> Layout:
+        return (
+            tasks.layout_of(counts[rows]) if rows in counts and rows != ONE else tasks.layout(rows)
+        )
+
+    held: dict[Entity, Held] = {rows: Held(size, size) for rows, size in counts.items()}
+    moved: list[Part] = []
+    for entity, each in measures.items():
+        lengths, dtypes, sizes = zip(*each, strict=True)
+        if isinstance(entity, Attribute):
+            dtype = layout(entity.into).dtype if isinstance(entity, Positions) else entity.dtype
+            wanted = layout(entity.rows)
+            assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
+            if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
+                parts[entity] = _even_out(tasks, parts[entity], lengths, wanted, dtype)
+                moved += parts[entity]
+        held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
+    tasks.fetch([], hold=moved)
+    return held
+
+
+def _measure_any(value: object) -> tuple[int, None, int]:
+    return 0, None, sizeof(value)
+
+
+def _even_out(
+    tasks: Tasks, parts: list[Part], lengths: Sequence[int], layout: Layout, dtype: pl.DataType
+) -> list[Part]:
+    evened = []
+    index = used = 0
+    for rows in layout.ranges:
+        pieces, missing = [], len(rows)
+        while missing:
+            taken = min(missing, lengths[index] - used)
+            if taken:
+                pieces.append(tasks.add(columns.piece, parts[index], used, taken, dtype))
+            missing, used = missing - taken, used + taken
+            if used == lengths[index]:
+                index, used = index + 1, 0
+        evened.append(tasks.add(columns.concat, pieces or [tasks.add(pl.Series, "", [], dtype)]))
+    return evened

@@ -1,0 +1,95 @@
+"""Moving results between a domain and the disk, without making the user wait for writes."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
+from kiteboxes.engine.settling import Held, settle
+from kiteboxes.metagraph import Attribute, Entity, Operation, Shards
+from kiteboxes.operations.tasks import Tasks
+
+if TYPE_CHECKING:
+    from kiteboxes.engine.cluster import ClusterDomain
+    from kiteboxes.engine.local import LocalDomain
+
+SLOW_SECONDS = 0.1
+DISK_BYTES_PER_SECOND = 200e6
+QUIET_SECONDS = 0.1
+LONGEST_DELAY_SECONDS = 5.0
+
+
+class Store:
+    """The disk cache as one engine uses it."""
+
+    def __init__(self, disk: DiskCache, domain: LocalDomain | ClusterDomain) -> None:
+        self.disk = disk
+        self._domain = domain
+        self._damaged: set[str] = set()
+        self._writer = ThreadPoolExecutor(1, "kiteboxes-store")
+        self._hurry = threading.Event()
+        self._busy: list[None] = []
+        self._quiet_since = 0.0
+
+    @functools.cached_property
+    def _reachable(self) -> bool:
+        try:
+            self.disk.create()
+            return self._domain.shares(self.disk.folder)
+        except OSError:
+            return False
+
+    def __contains__(self, entity: Entity) -> bool:
+        return entity.id not in self._damaged and self._reachable and entity.id in self.disk
+
+    def __enter__(self) -> None:
+        """While any request runs, writes wait a little, to leave it the processor."""
+        self._busy.append(None)
+
+    def __exit__(self, *_: object) -> None:
+        self._quiet_since = time.monotonic()
+        self._busy.pop()
+
+    def load(self, entity: Entity, tasks: Tasks) -> Held:
+        try:
+            rows, files = self.disk.read(entity.id)
+            if not isinstance(entity, Attribute):
+                return Held(rows, rows)
+            return settle(tasks, {entity: [tasks.add(read_partition, *f) for f in files]})[entity]
+        except DamagedEntry:
+            self._damaged.add(entity.id)  # In case the folder is read-only.
+            self.disk.discard(entity.id)
+            raise
+
+    def offer(
+        self, op: Operation, made: Mapping[Entity, Held], known: Mapping[Entity, Held], took: float
+    ) -> None:
+        """Stores what `op` made, if reading it back would beat making it again."""
+        reading = sum(held.size for held in made.values()) / DISK_BYTES_PER_SECOND
+        if not (op.costly or took > max(SLOW_SECONDS, reading)) or not self._reachable:
+            return
+        sizes = {rows: known[rows] for e in made for rows in e.vertex_sets if rows in known}
+        entries = {e.id: h for e, h in [*sizes.items(), *made.items()] if not isinstance(e, Shards)}
+        self._writer.submit(self._write, entries, time.monotonic() + LONGEST_DELAY_SECONDS)
+
+    def flush(self) -> None:
+        """Waits until everything offered so far is on disk."""
+        self._hurry.set()
+        self._writer.submit(self._hurry.clear).result()
+
+    def _write(self, entries: Mapping[str, Held], deadline: float) -> None:
+        for key, held in entries.items():
+            while (now := time.monotonic()) < deadline and (
+                self._busy or now < self._quiet_since + QUIET_SECONDS
+            ):
+                if self._hurry.wait(QUIET_SECONDS / 4):
+                    break
+            parts = [] if isinstance(held.value, int) else [part.held for part in held.value]
+            save = functools.partial(self._domain.map_held, write_partition, parts)
+            self.disk.write(key, held.rows, held.size, len(parts), save)
+            self._damaged.discard(key)
