@@ -1,0 +1,1 @@
+"""One typed, documented function per box, and one module per family."""

@@ -1,0 +1,61 @@
+"""Boxes that turn tables into graphs."""
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Column, Context, VertexAttribute, box
+from kiteboxes.metagraph import Positions
+from kiteboxes.state import Graph, Table, complete_edges
+
+
+@box("Use table as vertices", Category.BUILD_GRAPH)
+def use_table_as_vertices(table: Table) -> Graph:
+    """Makes a graph with one vertex per row, one attribute per column, and no edges."""
+    return Graph(table.rows, table.columns)
+
+
+@box("Use table as graph", Category.BUILD_GRAPH)
+def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Column) -> Graph:
+    """Makes a graph with one edge per row, and one vertex per distinct value at either end.
+
+    That value is the vertex attribute `id`, and the vertices are in its order. Every column
+    becomes an edge attribute. Loops and parallel edges stay. A row with an empty end makes no
+    edge and is reported, but its other end is still a vertex.
+
+    Args:
+        src: The column with each edge's source.
+        dst: The column with each edge's destination.
+    """
+    groups = ops.group(*([key] for key in ops.comparable([table[src], table[dst]])))
+    vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]})
+    return _with_rows_as_edges(context, vertices, table, groups.members, "an end is empty")
+
+
+@box("Use table as edges", Category.BUILD_GRAPH)
+def use_table_as_edges(
+    context: Context, graph: Graph, table: Table, *, attr: VertexAttribute, src: Column, dst: Column
+) -> Graph:
+    """Replaces the graph's edges with one edge per row of the table.
+
+    Every column becomes an edge attribute. Keys of different types are matched as text. A row
+    whose end is empty or matches no vertex makes no edge and is reported.
+
+    Args:
+        attr: The vertex attribute that the two columns refer to. Its values must be unique.
+        src: The column with each edge's source.
+        dst: The column with each edge's destination.
+    """
+    key = graph.vertex_attributes[attr]
+    ends = ops.look_up(key, [table[src], table[dst]], name=f"The vertex attribute {attr!r}")
+    return _with_rows_as_edges(context, graph, table, tuple(ends), "an end matches no vertex")
+
+
+def _with_rows_as_edges(
+    context: Context, graph: Graph, table: Table, ends: tuple[Positions, ...], reason: str
+) -> Graph:
+    src, dst = ends
+    incomplete = pl.col("src").is_null() | pl.col("dst").is_null()
+    dropped = ops.select(ops.derive(incomplete, table.rows, src=src, dst=dst))
+    context.dropped[reason] = ops.take_table(table, dropped)
+    edges, kept = complete_edges(src, dst)
+    return graph.with_edges(edges, ops.take_table(table, kept).columns)

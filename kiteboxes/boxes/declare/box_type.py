@@ -1,0 +1,168 @@
+"""A declared box: its plugs, parameters and help, and how it is applied to inputs."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, get_type_hints
+
+from kiteboxes.boxes.declare.context import Context
+from kiteboxes.boxes.declare.kinds import Choice, Code, Inputs, Json, Options
+from kiteboxes.boxes.declare.signature import (
+    REQUIRED,
+    Parameter,
+    Plug,
+    alternatives,
+    is_state,
+    kind_of,
+    output_plugs,
+    split_docstring,
+)
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.state import Graph, Segmentation, State
+
+APPLY_TO = "apply_to_"
+
+
+class BoxType:
+    """Everything here derives from the function, on first use, to keep start-up quick."""
+
+    def __init__(
+        self, function: Callable[..., Any], title: str, category: str, lynxkite: Sequence[str]
+    ) -> None:
+        self.function = function
+        self.id = function.__name__
+        self.title = title
+        self.category = category
+        self.lynxkite = list(lynxkite)
+
+    @functools.cached_property
+    def _hints(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @functools.cached_property
+    def _arguments(self) -> list[tuple[inspect.Parameter, Any]]:
+        arguments = inspect.signature(self.function).parameters.values()
+        return [(a, self._hints[a.name]) for a in arguments if self._hints[a.name] is not Context]
+
+    @functools.cached_property
+    def inputs(self) -> dict[str, Plug]:
+        return {
+            a.name: Plug(a.name, alternatives(hint), a.default is None)
+            for a, hint in self._arguments
+            if is_state(hint)
+        }
+
+    @functools.cached_property
+    def outputs(self) -> dict[str, Plug]:
+        return {plug.name: plug for plug in output_plugs(self._hints["return"])}
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Those of the function, then an `apply_to_<plug>` for each graph input."""
+        declared = [
+            Parameter(a.name, kind_of(hint), hint, a.default, a.kind is not a.KEYWORD_ONLY)
+            for a, hint in self._arguments
+            if not is_state(hint)
+        ]
+        added = [
+            _apply_to(p) for p in self.inputs.values() if p.types in [(Graph,), (Segmentation,)]
+        ]
+        return {parameter.name: parameter for parameter in [*declared, *added]}
+
+    @functools.cached_property
+    def help(self) -> tuple[str, dict[str, str]]:
+        """The description, and a sentence for each parameter."""
+        prose, parameters = split_docstring(inspect.getdoc(self.function) or "")
+        for name in self.parameters:
+            if name.startswith(APPLY_TO):
+                parameters.setdefault(name, "The segmentation to work on, such as `.clusters`.")
+        return prose, parameters
+
+    def parameter(self, name: str) -> Parameter:
+        if name not in self.parameters:
+            raise no_such("parameter", name, self.parameters)
+        return self.parameters[name]
+
+    def apply(
+        self, states: Mapping[str, State], values: Mapping[str, Json], context: Context
+    ) -> dict[str, State]:
+        """Plans the box: its output states by plug."""
+        for name in values:
+            self.parameter(name)
+        inputs = self.focus(states, values)
+        arguments = {
+            name: _value(parameter, values, inputs)
+            for name, parameter in self.parameters.items()
+            if not name.startswith(APPLY_TO)
+        }
+        kinds = [parameter.kind for parameter in self.parameters.values()]
+        if any(isinstance(kind, Code) and kind.language == "python" for kind in kinds):
+            context.require_trust("runs Python code")
+        arguments |= {name: context for name, hint in self._hints.items() if hint is Context}
+        returned = self.function(**inputs.states, **arguments)
+        made = returned if isinstance(returned, tuple) else [returned] * len(self.outputs)
+        outputs = dict(zip(self.outputs, made, strict=True))
+        first = next(iter(self.inputs.values()), None)
+        if first and first.types == (Graph,) and isinstance(root := states[first.name], Graph):
+            path = self._path(first.name, states, values)
+            outputs = {
+                plug: root.replace_at(path, state) if isinstance(state, Graph) else state
+                for plug, state in outputs.items()
+            }
+        return outputs
+
+    def focus(self, states: Mapping[str, State], values: Mapping[str, Json]) -> Inputs:
+        """The inputs as the function gets them: of each graph, the part that it is applied to."""
+        focused: dict[str, Any] = {}
+        for name, plug in self.inputs.items():
+            if name not in states:
+                if plug.optional:
+                    continue
+                raise KiteboxesError(
+                    f"Its input {name!r} is not connected. Wire a {plug.label} to it."
+                )
+            state = focused[name] = states[name]
+            if not plug.accepts(type(state)):
+                given = type(state).__name__.lower()
+                raise KiteboxesError(f"Its input {name!r} takes a {plug.label}, not a {given}.")
+            if isinstance(state, Graph):
+                if plug.types == (Segmentation,):
+                    focused[name] = Segmentation(state, self._path(name, states, values))
+                elif plug.types == (Graph,):
+                    focused[name] = state.at(self._path(name, states, values))
+                elif Graph not in plug.types:
+                    focused[name] = state.vertex_table
+        return Inputs(focused)
+
+    def _path(
+        self, plug: str, states: Mapping[str, Any], values: Mapping[str, Json]
+    ) -> tuple[str, ...]:
+        parameter, paths = self.parameters[APPLY_TO + plug], states[plug].paths()
+        written = values.get(parameter.name)
+        if not written and parameter.default is REQUIRED and len(paths) == 1:
+            written = next(iter(paths))
+        dotted = {parameter.name: "." + str(written).removeprefix(".")} if written else {}
+        path: tuple[str, ...] = paths.get(_value(parameter, dotted, Inputs(states)), ())
+        return path
+
+
+def _apply_to(plug: Plug) -> Parameter:
+    def options(inputs: Inputs) -> Options:
+        return dict.fromkeys(inputs.states[plug.name].paths())
+
+    default = None if plug.types == (Graph,) else REQUIRED
+    return Parameter(APPLY_TO + plug.name, Choice("segmentation", options), str | None, default)
+
+
+def _value(parameter: Parameter, values: Mapping[str, Json], inputs: Inputs) -> Any:
+    """The checked value, or the default where none is set."""
+    value = values.get(parameter.name)
+    try:
+        if value is not None:
+            return parameter.kind.check(value, inputs)
+        if parameter.default is REQUIRED:
+            raise KiteboxesError(parameter.kind.missing(inputs))
+        return copy.deepcopy(parameter.default)
+    except KiteboxesError as error:
+        raise KiteboxesError(f"Parameter {parameter.name!r}: {error}") from None

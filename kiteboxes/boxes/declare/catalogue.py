@@ -1,0 +1,94 @@
+"""All known boxes. `@box` adds one."""
+
+import enum
+import functools
+import importlib
+import pkgutil
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import kiteboxes.boxes
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.errors import no_such
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Category(enum.StrEnum):
+    """In the order of the editor's catalogue."""
+
+    IMPORT = "Import"
+    BUILD_GRAPH = "Build graph"
+    SUBGRAPH = "Subgraph"
+    STRUCTURE = "Structure"
+    GRAPH_COMPUTATION = "Graph computation"
+    BUILD_SEGMENTATION = "Build segmentation"
+    USE_SEGMENTATION = "Use segmentation"
+    SEGMENTATION_ATTRIBUTES = "Segmentation attributes"
+    ATTRIBUTE_PROPAGATION = "Attribute propagation"
+    VERTEX_ATTRIBUTES = "Vertex attributes"
+    EDGE_ATTRIBUTES = "Edge attributes"
+    GRAPH_ATTRIBUTES = "Graph attributes"
+    MACHINE_LEARNING = "Machine learning"
+    MANAGE_GRAPH = "Manage graph"
+    WORKFLOW = "Workflow"
+    VISUALIZATION = "Visualization"
+    EXPORT = "Export"
+    CUSTOM = "Custom"
+
+
+_declared: dict[str, BoxType] = {}
+_watchers: list[Callable[[BoxType], None]] = []
+
+
+def box(
+    title: str | None = None,
+    category: str = Category.CUSTOM,
+    *,
+    lynxkite: Sequence[str] | None = None,
+) -> Callable[[F], F]:
+    """Declares a box. The function's name is its id and the name of its Python method.
+
+    Arguments annotated with a state are input plugs, and the others are parameters. The return
+    type gives the output plugs, and the docstring gives the help.
+
+    Args:
+        title: Its name on the canvas. By default, the function's name in words.
+        category: Its place in the catalogue.
+        lynxkite: The LynxKite operations that it stands for. By default, the one of its title.
+    """
+
+    def declare(function: F) -> F:
+        named = title or function.__name__.replace("_", " ").capitalize()
+        twin = [] if category == Category.CUSTOM else [named]
+        box_type = BoxType(function, named, str(category), twin if lynxkite is None else lynxkite)
+        for watcher in _watchers:
+            watcher(box_type)
+        _declared[box_type.id] = box_type
+        return function
+
+    return declare
+
+
+def catalogue() -> dict[str, BoxType]:
+    _load_families()
+    return _declared
+
+
+def box_type(kind: str) -> BoxType:
+    if kind not in catalogue():
+        raise no_such("kind of box", kind, sorted(_declared))
+    return _declared[kind]
+
+
+def for_each_box(watcher: Callable[[BoxType], None]) -> None:
+    """Calls `watcher` with every box, and later with each that is declared."""
+    for declared in list(catalogue().values()):
+        watcher(declared)
+    _watchers.append(watcher)
+
+
+@functools.cache
+def _load_families() -> None:
+    for family in pkgutil.walk_packages(kiteboxes.boxes.__path__, "kiteboxes.boxes."):
+        importlib.import_module(family.name)

@@ -1,0 +1,70 @@
+"""What a box can ask of its workspace while it plans. A box gets it by declaring it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from kiteboxes.engine import Engine, Job
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.files import SourceFile, is_url, match_files
+from kiteboxes.metagraph import Scalar, Table
+
+T = TypeVar("T")
+
+
+class Untrusted(KiteboxesError):
+    """The box came from a file, and would do something that the user has not agreed to."""
+
+
+@dataclass
+class Context:
+    engine: Engine
+    job: Job
+    trusted: bool
+    objects: Mapping[str, Any]
+    """Python objects that were passed as parameters, by the names that stand for them."""
+    notes: list[str] = field(default_factory=list)
+    """Sentences shown with the box, such as what an import detected."""
+    dropped: dict[str, Table] = field(default_factory=dict)
+    """Rows that the box leaves out, by the reason. They are counted and listed on request."""
+    _watched: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
+
+    def fetch(self, scalar: Scalar) -> Any:
+        """Computes now. This is for the schema of an import; other boxes read no data."""
+        return self.engine.value(scalar, self.job)
+
+    def files(self, pattern: str) -> tuple[SourceFile, ...]:
+        """The files as they are now. The box is planned again whenever they have changed."""
+        if is_url(pattern):
+            self.require_trust(f"connects to {pattern.partition('://')[0]}://")
+        return self.watch(lambda: match_files(pattern))
+
+    def watch(self, look: Callable[[], T]) -> T:
+        """Returns `look()`, and plans the box again when a later request sees another answer."""
+        seen = _answer(look)
+        self._watched.append((look, seen))
+        return look() if isinstance(seen, _Failure) else seen
+
+    def require_trust(self, action: str) -> None:
+        """Call before running the user's code or opening a connection."""
+        if not self.trusted:
+            raise Untrusted(
+                f"This box {action}, and it came from a file. Read it, and if you agree, press "
+                "Trust in the editor or call `trust()` on the workspace."
+            )
+
+    @property
+    def outdated(self) -> bool:
+        return any(_answer(look) != seen for look, seen in self._watched)
+
+
+@dataclass(frozen=True)
+class _Failure:
+    message: str
+
+
+def _answer(look: Callable[[], T]) -> T | _Failure:
+    try:
+        return look()
+    except KiteboxesError as error:
+        return _Failure(str(error))

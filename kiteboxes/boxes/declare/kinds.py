@@ -1,0 +1,232 @@
+"""Parameter kinds. Each checks a value, describes its form field, and says how it is saved."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError, list_choices, no_such
+from kiteboxes.kernels.files import is_url
+
+Json = Any
+Options = Mapping[str, pl.DataType | None]
+"""Valid names, with the type of the attribute that each stands for, if it does."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a parameter's choices may depend on."""
+
+    states: Mapping[str, Any]
+    """The inputs by plug, as the box's function gets them."""
+    key_dtype: pl.DataType | None = None
+    """In a mapping: the type of the attribute that this value is for."""
+
+
+class Kind:
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        """The value as the box's function gets it. Raises `KiteboxesError` if it is invalid."""
+        raise NotImplementedError
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        """What the editor needs to draw the field."""
+        raise NotImplementedError
+
+    def missing(self, inputs: Inputs) -> str:
+        """What to tell a user who left a required parameter empty."""
+        return "It needs a value."
+
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        """A Python argument as a workspace keeps it. `objects` can take what JSON cannot."""
+        match value:
+            case float() if not math.isfinite(value):
+                return str(value)
+            case np.generic() | np.ndarray():
+                return self.to_json(value.tolist(), objects)
+            case None | str() | bool() | int() | float():
+                return value
+            case os.PathLike():
+                return os.fspath(value)
+            case Mapping():
+                return {str(key): self.to_json(item, objects) for key, item in value.items()}
+            case list() | tuple() | range():
+                return [self.to_json(item, objects) for item in value]
+        raise KiteboxesError(f"A {type(value).__name__} cannot be used here.")
+
+    def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
+        """The value with `change` applied to the local file paths in it."""
+        return value
+
+
+@dataclass(frozen=True)
+class Text(Kind):
+    empty: bool = True
+    """Whether the empty text is a valid value."""
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise KiteboxesError(f"It must be text, not {value!r}.")
+        if value == "" and not self.empty:
+            raise KiteboxesError("It cannot be empty.")
+        return str(value)
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "text"}
+
+
+@dataclass(frozen=True)
+class Code(Text):
+    """Python code runs only in a box that the user trusts."""
+
+    language: str = "sql"
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "code", "language": self.language}
+
+
+@dataclass(frozen=True)
+class File(Text):
+    """A path, a glob or a URL. Paths are absolute in memory and relative in a saved workspace."""
+
+    empty: bool = False
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "file"}
+
+    def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
+        return change(value) if value and isinstance(value, str) and not is_url(value) else value
+
+
+@dataclass(frozen=True)
+class Range(Kind):
+    """A finite number. The bounds are valid values themselves, except `above`."""
+
+    low: float | None = None
+    high: float | None = None
+    above: float | None = None
+    integer: bool = False
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        try:
+            number = math.nan if isinstance(value, bool) else float(value)
+        except (TypeError, ValueError, OverflowError):
+            number = math.nan
+        if (
+            not math.isfinite(number)
+            or (self.integer and not number.is_integer())
+            or (self.low is not None and number < self.low)
+            or (self.high is not None and number > self.high)
+            or (self.above is not None and number <= self.above)
+        ):
+            raise KiteboxesError(f"It must be {self}, not {value!r}.")
+        if not self.integer:
+            return number
+        return value if isinstance(value, int) else int(number)
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "number", "integer": self.integer, "hint": str(self)}
+
+    def __str__(self) -> str:
+        bounds = {"at least": self.low, "above": self.above, "at most": self.high}
+        limits = " and ".join(f"{word} {b}" for word, b in bounds.items() if b is not None)
+        return ", ".join(filter(None, ["a whole number" if self.integer else "a number", limits]))
+
+
+class Checkbox(Kind):
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        word = str(value).lower()
+        if word not in ("true", "yes", "false", "no"):
+            raise KiteboxesError(f"It must be True or False, not {value!r}.")
+        return word in ("true", "yes")
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "checkbox"}
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    """One of some names, which may depend on the inputs. Letter case counts only if it must."""
+
+    noun: str
+    options: Callable[[Inputs], Options]
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> Choice:
+        return cls("choice", lambda inputs: dict.fromkeys(names))
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        options = self.options(inputs)
+        if str(value) in options:
+            return str(value)
+        alike = [name for name in options if name.casefold() == str(value).casefold()]
+        if len(alike) != 1:
+            raise no_such(self.noun, value, options)
+        return alike[0]
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "choice", "options": list(self.options(inputs))}
+
+    def missing(self, inputs: Inputs) -> str:
+        if options := self.options(inputs):
+            return f"It needs a value. {list_choices(options)}"
+        return f"The input has no {self.noun}, and this box needs one."
+
+
+@dataclass(frozen=True)
+class Many(Kind):
+    """A list; of choices, it is a multi-choice. Text is split at commas."""
+
+    item: Kind
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        if isinstance(value, str):
+            whole = isinstance(self.item, Choice) and value in self.item.options(inputs)
+            value = [value] if whole else [s.strip() for s in value.split(",") if s.strip()]
+        return [self.item.check(v, inputs) for v in (value if isinstance(value, list) else [value])]
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "list", "item": self.item.form(inputs)}
+
+    def missing(self, inputs: Inputs) -> str:
+        return self.item.missing(inputs)
+
+    def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
+        if isinstance(value, list):
+            return [self.item.map_paths(item, change) for item in value]
+        return self.item.map_paths(value, change)
+
+
+@dataclass(frozen=True)
+class Pairs(Kind):
+    """A mapping, usually from attributes to what to do with each."""
+
+    key: Kind
+    value: Kind
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        if not isinstance(value, dict):
+            raise KiteboxesError(f"It must be a mapping, like {{'name': ...}}, not {value!r}.")
+        checked, keyed = {}, self._keyed(inputs)
+        for written, item in value.items():
+            key = self.key.check(written, inputs)
+            try:
+                checked[key] = self.value.check(item, keyed.get(key, inputs))
+            except KiteboxesError as error:
+                raise KiteboxesError(f"For {key!r}: {error}") from None
+        return checked
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        if not isinstance(self.key, Choice):
+            return {"kind": "mapping", "value": self.value.form(inputs)}
+        values = {key: self.value.form(keyed) for key, keyed in self._keyed(inputs).items()}
+        return {"kind": "mapping", "values": values}
+
+    def _keyed(self, inputs: Inputs) -> dict[str, Inputs]:
+        options = self.key.options(inputs) if isinstance(self.key, Choice) else {}
+        return {key: replace(inputs, key_dtype=dtype) for key, dtype in options.items()}

@@ -1,0 +1,85 @@
+"""Reading plugs and parameter kinds from the annotations of a box's function."""
+
+import inspect
+import re
+import types
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from kiteboxes.boxes.declare.kinds import Checkbox, Choice, Kind, Many, Pairs, Range, Text
+from kiteboxes.state import Graph, Segmentation, State, Table
+
+REQUIRED = inspect.Parameter.empty
+
+
+@dataclass(frozen=True)
+class Plug:
+    name: str
+    types: tuple[type, ...]
+    optional: bool = False
+
+    @property
+    def label(self) -> str:
+        names = ["graph" if t is Segmentation else t.__name__.lower() for t in self.types]
+        return " or ".join(names)
+
+    def accepts(self, given: type) -> bool:
+        """A graph also fits a table plug, as the table of its vertices."""
+        return given in self.types or (
+            given is Graph and bool({Table, Segmentation} & {*self.types})
+        )
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    annotation: Any
+    default: Any = REQUIRED
+    positional: bool = False
+
+
+def alternatives(annotation: Any) -> tuple[Any, ...]:
+    """The members of a union other than None."""
+    is_union = get_origin(annotation) in (Union, types.UnionType)
+    return tuple(
+        a for a in (get_args(annotation) if is_union else [annotation]) if a is not type(None)
+    )
+
+
+def is_state(annotation: Any) -> bool:
+    return all(a in (*get_args(State), Segmentation) for a in alternatives(annotation))
+
+
+def output_plugs(annotation: Any) -> tuple[Plug, ...]:
+    """One plug named after the returned state, or one per field of a returned NamedTuple."""
+    if not (states := alternatives(annotation)):
+        return ()
+    if is_state(annotation):
+        return (Plug(states[0].__name__.lower() if len(states) == 1 else "output", states),)
+    return tuple(Plug(name, alternatives(t)) for name, t in get_type_hints(annotation).items())
+
+
+def kind_of(annotation: Any) -> Kind:
+    [annotation] = alternatives(annotation)
+    origin, args = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        kind: Kind = args[-1]
+        return replace(kind, integer=args[0] is int) if isinstance(kind, Range) else kind
+    if origin is Literal:
+        return Choice.of(args)
+    if origin is list:
+        return Many(kind_of(args[0]))
+    if origin is dict:
+        return Pairs(kind_of(args[0]), kind_of(args[1]))
+    plain = {str: Text(), bool: Checkbox(), int: Range(integer=True), float: Range()}
+    if annotation not in plain:
+        raise TypeError(f"{annotation} is neither a state nor a kind of parameter.")
+    return plain[annotation]
+
+
+def split_docstring(docstring: str) -> tuple[str, dict[str, str]]:
+    """The prose, and the help of each parameter listed under `Args:`."""
+    prose, _, args = docstring.partition("\nArgs:\n")
+    entries = re.findall(r"^    (\w+): (.*(?:\n {5,}.*)*)", args, re.MULTILINE)
+    return prose.strip(), {name: " ".join(text.split()) for name, text in entries}

@@ -1,0 +1,150 @@
+"""The project state: names that point at entities. Changing it reads no data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Positions, Scalar, Table, VertexSet
+from kiteboxes.metagraph.entities import require_rows
+
+
+@dataclass(frozen=True)
+class Graph:
+    """A directed multigraph with attributes. Each of its segmentations is a `Graph` too."""
+
+    vertices: VertexSet
+    vertex_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    edge_bundle: EdgeBundle | None = None
+    edge_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    graph_attributes: Mapping[str, Scalar] = field(default_factory=dict)
+    segmentations: Mapping[str, Graph] = field(default_factory=dict)
+    links: EdgeBundle | None = None
+    """In a segmentation: from the vertices of the graph above it to its own, the segments."""
+
+    def __post_init__(self) -> None:
+        require_rows(self.vertices, self.vertex_attributes.values())
+        if self.edge_bundle or self.edge_attributes:
+            assert self.edges.source == self.edges.target == self.vertices
+            require_rows(self.edges.rows, self.edge_attributes.values())
+
+    @property
+    def edges(self) -> EdgeBundle:
+        if self.edge_bundle is None:
+            raise KiteboxesError(
+                "It needs a graph with edges, and this one has only vertices. "
+                "Add edges first, for example with Use table as edges."
+            )
+        return self.edge_bundle
+
+    @property
+    def vertex_table(self) -> Table:
+        return Table(self.vertices, self.vertex_attributes)
+
+    @property
+    def edge_table(self) -> Table:
+        return Table(self.edges.rows, self.edge_attributes)
+
+    def with_vertex_attributes(self, attributes: Mapping[str, Attribute]) -> Graph:
+        return replace(self, vertex_attributes={**self.vertex_attributes, **attributes})
+
+    def with_edge_attributes(self, attributes: Mapping[str, Attribute]) -> Graph:
+        return replace(self, edge_attributes={**self.edge_attributes, **attributes})
+
+    def with_graph_attributes(self, attributes: Mapping[str, Scalar]) -> Graph:
+        return replace(self, graph_attributes={**self.graph_attributes, **attributes})
+
+    def with_edges(
+        self, edges: EdgeBundle | None, attributes: Mapping[str, Attribute] | None = None
+    ) -> Graph:
+        """Replaces the edges and all their attributes."""
+        return replace(self, edge_bundle=edges, edge_attributes=attributes or {})
+
+    def with_new_vertices(self, table: Table) -> Graph:
+        """Unrelated vertices: of the old graph, only the graph attributes stay."""
+        return Graph(table.rows, table.columns, graph_attributes=self.graph_attributes)
+
+    def with_segmentation(self, name: str, segments: Graph) -> Graph:
+        """Adds or replaces a segmentation. One without links to these vertices gets none."""
+        links = segments.links
+        if not links or (links.source, links.target) != (self.vertices, segments.vertices):
+            segments = replace(segments, links=ops.no_edges(self.vertices, segments.vertices))
+        return replace(self, segmentations={**self.segmentations, name: segments})
+
+    def pull_edges(self, origin: Positions) -> Graph:
+        """New edges, each a copy of the old edge at `origin`, attributes included."""
+        attributes = ops.take_table(self.edge_table, origin).columns
+        return self.with_edges(ops.take_edges(self.edges, origin), attributes)
+
+    def filter_edges(self, mask: Attribute) -> Graph:
+        return self.pull_edges(ops.select(mask))
+
+    def filter_vertices(self, mask: Attribute) -> Graph:
+        """Keeps the vertices where `mask` is true, and the edges and links that need no other."""
+        kept = ops.select(mask)
+        return self.move_vertices(ops.invert(kept), ops.take_table(self.vertex_table, kept))
+
+    def move_vertices(self, destination: Positions, vertices: Table) -> Graph:
+        """Switches to `vertices`. Edges and links follow `destination`, or go where it is null."""
+
+        def follow(edges: EdgeBundle, src: bool, dst: bool) -> tuple[EdgeBundle, Positions]:
+            return complete_edges(
+                ops.take(destination, edges.src) if src else edges.src,
+                ops.take(destination, edges.dst) if dst else edges.dst,
+            )
+
+        moved = self.with_new_vertices(vertices)
+        if self.edge_bundle:
+            edges, kept = follow(self.edges, src=True, dst=True)
+            moved = moved.with_edges(edges, ops.take_table(self.edge_table, kept).columns)
+        for name, segments in self.segmentations.items():
+            links, _ = follow(segments.parent_links, src=True, dst=False)
+            moved = moved.with_segmentation(name, replace(segments, links=links))
+        return replace(moved, links=self.links and follow(self.links, src=False, dst=True)[0])
+
+    @property
+    def parent_links(self) -> EdgeBundle:
+        assert self.links, "Only a segmentation has links."
+        return self.links
+
+    def paths(self) -> dict[str, tuple[str, ...]]:
+        """Every segmentation at any depth: its spelling, such as `.a.b`, and its names."""
+        found: dict[str, tuple[str, ...]] = {}
+        for name, segments in self.segmentations.items():
+            found[f".{name}"] = (name,)
+            found |= {f".{name}{text}": (name, *path) for text, path in segments.paths().items()}
+        return found
+
+    def at(self, path: tuple[str, ...]) -> Graph:
+        if not path:
+            return self
+        if path[0] not in self.segmentations:
+            raise no_such("segmentation", path[0], self.segmentations)
+        return self.segmentations[path[0]].at(path[1:])
+
+    def replace_at(self, path: tuple[str, ...], graph: Graph) -> Graph:
+        if not path:
+            return replace(graph, links=None) if self.links is None else graph
+        return self.with_segmentation(path[0], self.at(path[:1]).replace_at(path[1:], graph))
+
+    def entities(self) -> list[Entity]:
+        bundles = [bundle for bundle in (self.edge_bundle, self.links) if bundle]
+        return [
+            self.vertices,
+            *(end for bundle in bundles for end in (bundle.rows, bundle.src, bundle.dst)),
+            *self.vertex_attributes.values(),
+            *self.edge_attributes.values(),
+            *self.graph_attributes.values(),
+            *(entity for segments in self.segmentations.values() for entity in segments.entities()),
+        ]
+
+
+def complete_edges(src: Positions, dst: Positions) -> tuple[EdgeBundle, Positions]:
+    """Edges from the rows that have both ends, and the row that each edge came from."""
+    whole = pl.col("src").is_not_null() & pl.col("dst").is_not_null()
+    kept = ops.select(ops.derive(whole, src.rows, src=src, dst=dst))
+    return EdgeBundle(ops.take(src, kept), ops.take(dst, kept)), kept
