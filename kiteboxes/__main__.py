@@ -1,0 +1,5 @@
+import sys
+
+from kiteboxes.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The editor, forms, inspectors and views."""

@@ -1,0 +1,217 @@
+"""The boxes and wires of a workspace. Code and canvas both edit them here, and only here."""
+
+import contextlib
+import itertools
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, MutableSet
+from typing import Any
+
+import msgspec
+import traitlets
+from msgspec.structs import replace
+
+from kiteboxes.boxes.declare.catalogue import box_type
+from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.workspace.placement import free_place
+
+UNDO_STEPS = 500
+
+
+class Wire(msgspec.Struct, frozen=True):
+    """The output plug that an input is connected to."""
+
+    box: str
+    plug: str
+
+
+class Box(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: str
+    kind: str
+    x: int
+    y: int
+    inputs: dict[str, Wire] = {}
+    parameters: dict[str, Any] = {}
+    """Only those that were set, as JSON."""
+
+
+Boxes = Mapping[str, Box]
+
+
+class Diagram(traitlets.HasTraits):
+    """`boxes` is never changed in place, so any thread can read it, and undo keeps old ones."""
+
+    revision = traitlets.Int()
+    """Goes up after each whole edit. Observe it to follow the workspace."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: Boxes = {}
+        self.objects: dict[str, Any] = {}
+        self.untrusted: MutableSet[str] = set()
+        """The boxes that came from a file."""
+        self._undo: deque[Boxes] = deque(maxlen=UNDO_STEPS)
+        self._redo: list[Boxes] = []
+        self._lock = threading.RLock()
+        self._depth = 0
+
+    def __getitem__(self, box_id: str) -> Box:
+        if box_id not in self.boxes:
+            raise no_such("box", box_id, self.boxes)
+        return self.boxes[box_id]
+
+    @contextlib.contextmanager
+    def edit(self) -> Iterator[None]:
+        """Makes the edits inside one step to undo. If any fails, none has happened."""
+        with self._lock:
+            before = self.boxes
+            self._depth += 1
+            try:
+                yield
+            except BaseException:
+                self.boxes = before
+                raise
+            finally:
+                self._depth -= 1
+            if self._depth or self.boxes == before:
+                return
+            self._undo.append(before)
+            self._redo.clear()
+        self.revision += 1
+
+    def add(
+        self,
+        kind: str,
+        inputs: Mapping[str, Wire] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        place: tuple[float, float] | None = None,
+    ) -> str:
+        """Adds a box and returns its id. Without a `place`, it lands beside its inputs."""
+        box_type(kind)
+        with self.edit():
+            ids = (f"{kind}_{n}" for n in itertools.count(1))
+            # An untrusted id is never reused: undo could bring its old box back.
+            box_id = next(i for i in ids if i not in self.boxes and i not in self.untrusted)
+            sources = [self[wire.box] for wire in (inputs or {}).values()]
+            taken = [(box.x, box.y) for box in self.boxes.values()]
+            x, y = place or free_place([(box.x, box.y) for box in sources], taken)
+            self._put(Box(box_id, kind, round(x), round(y)))
+            self.set(box_id, parameters or {})
+            for plug, wire in (inputs or {}).items():
+                self.wire(wire, box_id, plug)
+        return box_id
+
+    def set(self, box_id: str, parameters: Mapping[str, Any]) -> None:
+        """Sets parameters; None restores the default. Planning checks the values later."""
+        with self.edit(), blaming(box_id):
+            box = self[box_id]
+            given = {name: value for name, value in parameters.items() if value is not None}
+            for name in parameters.keys() - box.parameters.keys():
+                box_type(box.kind).parameter(name)
+            kept = {name: v for name, v in box.parameters.items() if name not in parameters}
+            self._put(replace(box, parameters=kept | self.as_json(box.kind, given)))
+
+    def as_json(self, kind: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """Python arguments as a box keeps them."""
+        converted = {}
+        for name, value in parameters.items():
+            parameter = box_type(kind).parameter(name)
+            try:
+                saved = parameter.kind.to_json(value, self.objects)
+            except KiteboxesError as error:
+                raise KiteboxesError(f"Parameter {name!r}: {error}") from None
+            converted[name] = parameter.kind.map_paths(saved, _absolute)
+        return converted
+
+    def wire(self, source: Wire, box_id: str, plug: str) -> None:
+        """Connects an output to an input, in place of whatever was connected to that input."""
+        with self.edit(), blaming(box_id):
+            box = self[box_id]
+            inputs, outputs = box_type(box.kind).inputs, box_type(self[source.box].kind).outputs
+            if plug not in inputs:
+                raise no_such("input", plug, inputs)
+            if source.plug not in outputs:
+                raise no_such(f"output of {source.box} named", source.plug, outputs)
+            given, taken = outputs[source.plug], inputs[plug]
+            if not any(map(taken.accepts, given.types)):
+                raise KiteboxesError(
+                    f"Its input {plug!r} takes a {taken.label}, "
+                    f"and {source.box} gives a {given.label}."
+                )
+            if box_id in upstream(self.boxes, [source.box]):
+                raise KiteboxesError(f"A wire from {source.box} would make a cycle.")
+            self._put(replace(box, inputs={**box.inputs, plug: source}))
+
+    def unwire(self, box_id: str, plug: str) -> None:
+        with self.edit():
+            box = self[box_id]
+            self._put(replace(box, inputs={p: w for p, w in box.inputs.items() if p != plug}))
+
+    def move(self, box_id: str, x: float, y: float) -> None:
+        with self.edit():
+            self._put(replace(self[box_id], x=round(x), y=round(y)))
+
+    def remove(self, box_id: str) -> None:
+        """Removes a box with its wires."""
+        with self.edit():
+            gone = self[box_id]
+            self.boxes = {i: box for i, box in self.boxes.items() if box is not gone}
+            for box in self.boxes.values():
+                for plug, wire in box.inputs.items():
+                    if wire.box == box_id:
+                        self.unwire(box.id, plug)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def undo(self) -> None:
+        self._travel(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._travel(self._redo, self._undo)
+
+    def _travel(self, source: deque[Boxes] | list[Boxes], back: deque[Boxes] | list[Boxes]) -> None:
+        with self._lock:
+            if source:
+                back.append(self.boxes)
+                self.boxes = source.pop()
+        self.revision += 1
+
+    def _put(self, box: Box) -> None:
+        self.boxes = {**self.boxes, box.id: box}
+
+
+def upstream(boxes: Boxes, box_ids: Iterable[str]) -> list[str]:
+    """These boxes and all that they depend on, each after its inputs."""
+    order: dict[str, None] = {}
+    entered: set[str] = set()
+    stack = [(box_id, False) for box_id in reversed(list(box_ids))]
+    while stack:
+        box_id, inputs_done = stack.pop()
+        if inputs_done:
+            order[box_id] = None
+        elif box_id not in entered and box_id in boxes:
+            entered.add(box_id)
+            stack += [(box_id, True), *((w.box, False) for w in boxes[box_id].inputs.values())]
+    return list(order)
+
+
+@contextlib.contextmanager
+def blaming(box_id: str) -> Iterator[None]:
+    """Puts the box's name on errors that have none yet."""
+    try:
+        yield
+    except BoxError:
+        raise
+    except KiteboxesError as error:
+        raise BoxError(box_id, str(error)) from None
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))

@@ -1,0 +1,27 @@
+"""The one door from a workspace up to its widgets, which load only when first shown."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import ipywidgets
+
+    from kiteboxes.workspace.handle import Handle
+    from kiteboxes.workspace.workspace import Workspace
+
+
+def editor(workspace: Workspace) -> ipywidgets.Widget:
+    from kiteboxes import widgets
+
+    return widgets.Editor(workspace)
+
+
+def output_widget(handle: Handle) -> ipywidgets.Widget:
+    from kiteboxes import widgets
+
+    return widgets.OutputPanel(handle.workspace, handle.box_id, handle.plug)
+
+
+def bundle(widget: ipywidgets.Widget, text: str) -> dict[str, Any]:
+    return {**widget._repr_mimebundle_(), "text/plain": text}

@@ -1,0 +1,157 @@
+"""The Python handle on one output of one box."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from kiteboxes.boxes.declare.catalogue import box_type
+from kiteboxes.engine import Job
+from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
+from kiteboxes.workspace import display
+from kiteboxes.workspace.box_methods import HandleBoxes
+from kiteboxes.workspace.diagram import blaming
+
+if TYPE_CHECKING:
+    import ipywidgets
+    import pandas
+
+    from kiteboxes.workspace.workspace import Workspace
+
+
+class Handle(HandleBoxes):
+    """One output of a box. Each box that takes an input is a method here, and adds that box.
+
+    Nothing is computed until a result is asked for, with `to_polars`, `compute` or by display.
+    """
+
+    def __init__(self, workspace: Workspace, box_id: str, plug: str | None = None) -> None:
+        self.workspace = workspace
+        self.box_id = box_id
+        self._plug = plug
+
+    @property
+    def plug(self) -> str:
+        """The name of the output."""
+        if self._plug:
+            return self._plug
+        with blaming(self.box_id):
+            for name in box_type(self.workspace.diagram[self.box_id].kind).outputs:
+                return name
+            raise KiteboxesError("It has no output.")
+
+    @property
+    def state(self) -> State:
+        """The planned output: the names and types of what it holds, but no data."""
+        return self.workspace.planner.plan(self.box_id).outputs[self.plug]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The box's parameters that have been set."""
+        return dict(self.workspace.diagram[self.box_id].parameters)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the box has to say, such as the separator that an import detected."""
+        return list(self.workspace.planner.plan(self.box_id).context.notes)
+
+    def set(self, **parameters: Any) -> Handle:
+        """Changes the box's parameters; None restores a default. A bad value changes nothing."""
+        with self.workspace.diagram.edit():
+            self.workspace.diagram.set(self.box_id, parameters)
+            try:
+                self.workspace.planner.plan(self.box_id)
+            except BoxError as error:
+                if error.box_id == self.box_id:
+                    raise
+        return self
+
+    def output(self, plug: str) -> Handle:
+        """A handle on another output of the same box."""
+        outputs = box_type(self.workspace.diagram[self.box_id].kind).outputs
+        if plug not in outputs:
+            raise BoxError(self.box_id, str(no_such("output", plug, outputs)))
+        return self.workspace.handle(self.box_id, plug)
+
+    def compute(self, job: Job | None = None) -> Handle:
+        """Computes all of this output without fetching it. For an export, this writes it."""
+        state = self.state
+        with self.workspace.planner.tracing(self.box_id):
+            self.workspace.engine.compute(state.entities(), job)
+        return self
+
+    def to_polars(
+        self,
+        table: str = "vertices",
+        *,
+        columns: Sequence[str] | None = None,
+        job: Job | None = None,
+    ) -> pl.DataFrame:
+        """Computes and fetches a table, or one table of a graph.
+
+        Args:
+            table: For a graph: `vertices`, `edges`, `edge_attributes`, `graph_attributes`, or a
+                segmentation's, such as `clusters.vertices` and `clusters.belongs_to`.
+            columns: Only these are computed. By default, all.
+            job: To watch or cancel the work from another thread.
+        """
+        whole = self._table(table)
+        for name in set(columns or ()) - whole.columns.keys():
+            raise BoxError(self.box_id, str(no_such("column", name, whole.columns)))
+        return self._fetch(whole if columns is None else whole.select(columns), job)
+
+    def to_pandas(self, table: str = "vertices") -> pandas.DataFrame:
+        """Like `to_polars`. Needs pandas."""
+        return self.to_polars(table).to_pandas(use_pyarrow_extension_array=True)
+
+    def counts(self) -> dict[str, int]:
+        """The number of `rows` of a table, or of `vertices` and `edges` of a graph."""
+        state = self.state
+        sets = {"rows": self._table("vertices").rows}
+        if isinstance(state, Graph):
+            sets = {"vertices": state.vertices}
+            sets |= {"edges": state.edges.rows} if state.edge_bundle else {}
+        with self.workspace.planner.tracing(self.box_id):
+            return {name: self.workspace.engine.count(rows) for name, rows in sets.items()}
+
+    def dropped(self) -> dict[str, pl.DataFrame]:
+        """The rows that this box left out, by the reason."""
+        dropped = self.workspace.planner.plan(self.box_id).context.dropped
+        frames = {reason: self._fetch(rows) for reason, rows in dropped.items()}
+        return {reason: frame for reason, frame in frames.items() if frame.height}
+
+    def explain(self) -> pl.DataFrame:
+        """The operations that `compute` would run now, and where. Stored results show as disk."""
+        return self.workspace.engine.explain(self.state.entities())
+
+    def widget(self) -> ipywidgets.Widget:
+        """The widget that shows this output, and follows later edits."""
+        return display.output_widget(self)
+
+    def _table(self, name: str) -> Table:
+        with blaming(self.box_id):
+            match state := self.state:
+                case Graph():
+                    return graph_table(state, name)
+                case Table():
+                    return state
+                case Plot():
+                    return state.data
+                case View():
+                    return state.edges if name == "edges" else state.vertices
+                case Export():
+                    raise KiteboxesError("An export has no rows. Call `compute()` to write it.")
+            raise KiteboxesError("This output has no rows.")
+
+    def _fetch(self, table: Table, job: Job | None = None) -> pl.DataFrame:
+        with self.workspace.planner.tracing(self.box_id):
+            return self.workspace.engine.frame(table, job)
+
+    def __repr__(self) -> str:
+        return f"<Handle on {self.box_id}>"
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        return display.bundle(self.widget(), repr(self))

@@ -1,0 +1,186 @@
+"""The workspace as Python users see it."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.declare.catalogue import box_type, for_each_box
+from kiteboxes.engine import Engine, shared_engine
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.workspace import display, files, methods
+from kiteboxes.workspace.box_methods import WorkspaceBoxes
+from kiteboxes.workspace.cells import CellBoxes
+from kiteboxes.workspace.diagram import Diagram, Wire, blaming
+from kiteboxes.workspace.handle import Handle
+from kiteboxes.workspace.planning import Planner
+
+if TYPE_CHECKING:
+    import ipywidgets
+    from distributed import Client
+
+
+class Workspace(WorkspaceBoxes):
+    """Boxes and their wires. Display it for the editor, or call a box's method to add that box.
+
+    Args:
+        client: A `dask.distributed.Client`, to compute on its cluster.
+        engine: An engine with settings of its own, instead of the shared one.
+    """
+
+    def __init__(self, client: Client | None = None, *, engine: Engine | None = None) -> None:
+        self.engine = engine or shared_engine(client)
+        self.diagram = Diagram()
+        self.planner = Planner(self.diagram, self.engine)
+        self.path: Path | None = None
+        """The file that it was last loaded from or saved to."""
+        self._cells = CellBoxes(self.diagram)
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        client: Client | None = None,
+        *,
+        engine: Engine | None = None,
+        trust: bool = False,
+    ) -> Workspace:
+        """Opens a saved workspace. Its boxes run no code and open no connection until trusted."""
+        workspace = cls(client, engine=engine)
+        workspace.path = Path(os.path.abspath(Path(path).expanduser()))
+        workspace.diagram.boxes = {box.id: box for box in files.load(workspace.path)}
+        workspace.diagram.untrusted = set() if trust else set(workspace.diagram.boxes)
+        return workspace
+
+    def save(self, path: str | os.PathLike[str] | None = None) -> None:
+        """Writes the boxes, but no data, to `path` or to the file that the workspace came from."""
+        if not (chosen := path or self.path):
+            raise KiteboxesError("This workspace has no file yet. Give `save` a path.")
+        target = Path(os.path.abspath(Path(chosen).expanduser()))
+        files.save(self.diagram.boxes.values(), target)
+        self.path = target
+
+    def trust(self) -> None:
+        """Lets the boxes that came from a file run their Python code and open connections."""
+        self.diagram.untrusted.clear()
+        self.diagram.revision += 1
+
+    @property
+    def boxes(self) -> list[str]:
+        """The ids of all boxes."""
+        return list(self.diagram.boxes)
+
+    def __getitem__(self, box_id: str) -> Handle:
+        """A handle on the box's first output."""
+        return self.handle(box_id)
+
+    def __contains__(self, box_id: str) -> bool:
+        return box_id in self.diagram.boxes
+
+    def handle(self, box_id: str, plug: str | None = None) -> Handle:
+        handle = Handle(self, self.diagram[box_id].id, plug)
+        self._cells.handles.add(handle)
+        return handle
+
+    def add(self, kind: str, /, **parameters: Any) -> Handle:
+        """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
+        return self[self.diagram.add(kind, parameters=parameters)]
+
+    def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:
+        """Connects an output to the named input of the target's box, by default its first."""
+        inputs = box_type(self.diagram[target.box_id].kind).inputs
+        self.diagram.wire(self._wire(source), target.box_id, plug or next(iter(inputs), ""))
+
+    def remove(self, box: Handle | str) -> None:
+        self.diagram.remove(box if isinstance(box, str) else box.box_id)
+
+    def undo(self) -> None:
+        self.diagram.undo()
+
+    def redo(self) -> None:
+        self.diagram.redo()
+
+    def widget(self) -> ipywidgets.Widget:
+        """The editor."""
+        return self._editor
+
+    @functools.cached_property
+    def _editor(self) -> ipywidgets.Widget:
+        return display.editor(self)
+
+    def _call(self, kind: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Handle:
+        """Adds the box, unless there is one just like it. A box with an error is not kept."""
+        with blaming(kind):
+            handles, values = _bind(box_type(kind), args, kwargs)
+            inputs = {plug: self._wire(handle) for plug, handle in handles.items()}
+            parameters = self.diagram.as_json(kind, values)
+        wanted = kind, inputs, repr(sorted(parameters.items()))
+        with self.diagram.edit():
+            twins = (
+                box.id
+                for box in self.diagram.boxes.values()
+                if box.kind == kind
+                and (box.kind, box.inputs, repr(sorted(box.parameters.items()))) == wanted
+            )
+            twin = next(twins, None)
+            box_id = twin or self.diagram.add(kind, inputs, parameters)
+            self.diagram.untrusted.discard(box_id)  # The user has just written the same box.
+            self.planner.plan(box_id)
+        self._cells.made(self.diagram[box_id], new=not twin)
+        return self[box_id]
+
+    def _wire(self, source: Handle) -> Wire:
+        if not isinstance(source, Handle):
+            raise KiteboxesError(f"An input must be a box's output, not a {type(source).__name__}.")
+        if source.workspace is not self:
+            raise KiteboxesError(f"{source.box_id} is in another workspace.")
+        return Wire(source.box_id, source.plug)
+
+    def __repr__(self) -> str:
+        return f"<Workspace of {len(self.diagram.boxes)} boxes>"
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
+        return display.bundle(self.widget(), repr(self))
+
+
+def _bind(
+    declared: BoxType, args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[dict[str, Handle], dict[str, Any]]:
+    """Positional handles fill the inputs in order, and other positional values the parameters."""
+    plugs = iter(declared.inputs)
+    names = (name for name, parameter in declared.parameters.items() if parameter.positional)
+    given = dict(kwargs)
+    for value in args:
+        name = next(plugs if isinstance(value, Handle) else names, None)
+        if name is None or name in given:
+            raise KiteboxesError(
+                f"Too many arguments. The call is {declared.id}{methods.signature(declared)}."
+            )
+        given[name] = value
+    for name in given.keys() - declared.inputs.keys():
+        declared.parameter(name)
+    given = {name: value for name, value in given.items() if value is not None}
+    return (
+        {plug: given[plug] for plug in declared.inputs if plug in given},
+        {name: value for name, value in given.items() if name not in declared.inputs},
+    )
+
+
+def _call_on_handle(
+    handle: Handle, kind: str, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Handle:
+    return handle.workspace._call(kind, [handle, *args], kwargs)
+
+
+def _install(declared: BoxType) -> None:
+    if declared.inputs:
+        methods.install(declared, Handle, _call_on_handle)
+    else:
+        methods.install(declared, Workspace, Workspace._call)
+
+
+for_each_box(_install)

@@ -1,0 +1,86 @@
+"""Fixtures. A test that takes `ws` runs on one partition, on several, and on a real cluster."""
+
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import kiteboxes as kb
+
+hypothesis.settings.register_profile(
+    "quick",
+    derandomize=True,
+    max_examples=15,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("quick")
+
+REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["KITEBOXES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """Other people's data sets, which are not in the repository."""
+    folder = Path(os.environ.get("KITEBOXES_REFERENCE_DATA", REFERENCE_DATA))
+    if not folder.is_dir():
+        pytest.skip("The reference data is absent. Set KITEBOXES_REFERENCE_DATA to its folder.")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def client():
+    from distributed import Client, LocalCluster
+
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+# The engines store nothing on disk, so that none is served what another has computed.
+@pytest.fixture(scope="session")
+def local_engine():
+    return kb.Engine(disk_limit=0)
+
+
+@pytest.fixture(scope="session")
+def partitioned_engine():
+    """On small inputs some of the five partitions are empty."""
+    return kb.Engine(partitions=5, disk_limit=0)
+
+
+@pytest.fixture(scope="session")
+def cluster_engine(client):
+    return kb.Engine(client, partitions=2, disk_limit=0)
+
+
+@pytest.fixture(params=["local", "partitioned", "cluster"])
+def engine(request):
+    return request.getfixturevalue(f"{request.param}_engine")
+
+
+@pytest.fixture
+def ws(engine):
+    return kb.Workspace(engine=engine)
+
+
+@pytest.fixture
+def local_ws(local_engine):
+    """For property-based tests, and for errors found in planning: the domain plays no part."""
+    return kb.Workspace(engine=local_engine)
+
+
+@pytest.fixture
+def partitioned_ws(partitioned_engine):
+    return kb.Workspace(engine=partitioned_engine)
