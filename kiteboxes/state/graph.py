@@ -14,6 +14,14 @@ from kiteboxes.metagraph.entities import require_rows
 
 
 @dataclass(frozen=True)
+class Sharding:
+    """Where each edge lives while a vertex program runs."""
+
+    shard: Attribute
+    shards: int
+
+
+@dataclass(frozen=True)
 class Graph:
     """A directed multigraph with attributes. Each of its segmentations is a `Graph` too."""
 
@@ -25,6 +33,8 @@ class Graph:
     segmentations: Mapping[str, Graph] = field(default_factory=dict)
     links: EdgeBundle | None = None
     """In a segmentation: from the vertices of the graph above it to its own, the segments."""
+    sharding: Sharding | None = None
+    """Chosen by `shard_graph`. It lasts as long as the edges that it was made for."""
 
     def __post_init__(self) -> None:
         require_rows(self.vertices, self.vertex_attributes.values())
@@ -62,7 +72,9 @@ class Graph:
         self, edges: EdgeBundle | None, attributes: Mapping[str, Attribute] | None = None
     ) -> Graph:
         """Replaces the edges and all their attributes."""
-        return replace(self, edge_bundle=edges, edge_attributes=attributes or {})
+        same = self.sharding and edges and self.sharding.shard.rows == edges.rows
+        sharding = self.sharding if same else None
+        return replace(self, edge_bundle=edges, edge_attributes=attributes or {}, sharding=sharding)
 
     def with_new_vertices(self, table: Table) -> Graph:
         """Unrelated vertices: of the old graph, only the graph attributes stay."""
