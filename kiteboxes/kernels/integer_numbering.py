@@ -1,4 +1,4 @@
-"""Numbering integer keys with one open-addressing hash table per thread. O(n + k log k)."""
+"""Numbering integer keys: with a hash table per thread if they repeat, or else by sorting."""
 
 import numpy as np
 import polars as pl
@@ -7,23 +7,35 @@ from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 
 FIRST_TABLE_BITS = 16
 BATCH = 1 << 20
+SAMPLE = 1 << 16
+MOSTLY_DISTINCT = 0.98
+"""Above this share in a sample, the table would outgrow the processor's cache: sorting wins."""
 
 
 def number_integers(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct keys, ascending, and each key's position in them (null for null)."""
-    filled = keys.fill_null(strategy="min") if keys.has_nulls() else keys
+    """The distinct keys, ascending, and each key's position in them. There are no nulls."""
+    sample = keys.gather_every(len(keys) // SAMPLE + 1)
+    if sample.n_unique() > MOSTLY_DISTINCT * len(sample):
+        return _by_sorting(keys)
     codes = np.empty(len(keys), np.uint32)
     step = -(-len(keys) // thread_count())
     starts = range(0, len(keys), step)
     shares = [codes[start : start + step] for start in starts]
-    seen = in_threads(_number_as_met, (filled.slice(start, step) for start in starts), shares)
-    distinct = np.sort(np.concatenate(seen))
-    distinct = distinct[np.r_[True, distinct[1:] != distinct[:-1]]]
-    in_threads(lambda met, share: _replace(share, _ranks(met, distinct)), seen, shares)
-    numbered = pl.Series(codes)
-    if keys.has_nulls():
-        numbered = pl.select(pl.when(keys.is_not_null()).then(numbered)).to_series()
-    return pl.Series(keys.name, distinct).cast(keys.dtype), numbered
+    seen = in_threads(_number_as_met, (keys.slice(start, step) for start in starts), shares)
+    distinct, ranks = _by_sorting(pl.Series(keys.name, np.concatenate(seen)))
+    own_ranks = np.split(ranks.to_numpy(), np.cumsum([len(met) for met in seen])[:-1])
+    in_threads(_replace, shares, own_ranks)
+    return distinct.cast(keys.dtype), pl.Series(codes)
+
+
+def _by_sorting(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
+    keys = keys.rechunk()
+    order = keys.arg_sort()
+    ordered = keys.gather(order).to_numpy()
+    is_new = np.r_[True, ordered[1:] != ordered[:-1]]
+    codes = np.empty(len(keys), np.uint32)
+    codes[order.to_numpy()] = np.cumsum(is_new, dtype=np.uint32) - 1
+    return pl.Series(keys.name, ordered[is_new]), pl.Series(codes)
 
 
 def _number_as_met(keys: pl.Series, codes: Array) -> Array:
@@ -54,13 +66,6 @@ def _read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
-
-
-def _ranks(met: Array, distinct: Array) -> Array:
-    order = np.argsort(met)
-    ranks = np.empty(len(met), np.uint32)
-    ranks[order] = np.searchsorted(distinct, met[order])
-    return ranks
 
 
 @compiled

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kiteboxes.kernels.columns import ROW, concat
+from kiteboxes.kernels.columns import ROW, concat, first_rows
 from kiteboxes.kernels.integer_numbering import number_integers
 
 COMPILED_FROM = 500_000
 """With fewer keys, Polars is done before Numba has started."""
+CHECKED_AT_ONCE = 1 << 20
 
 
 def number_keys(
@@ -19,19 +20,12 @@ def number_keys(
     A row with a null has no position, unless `keep_nulls`.
     """
     keys = concat(frames)
-    if keys.height >= COMPILED_FROM and _are_plain_integers(keys, keep_nulls):
-        values, codes = number_integers(keys.to_series())
-        distinct = values.to_frame()
+    if keep_nulls or not any(column.has_nulls() for column in keys):
+        distinct, codes = _number(keys)
     else:
-        distinct = (keys if keep_nulls else keys.drop_nulls()).unique()
-        distinct = distinct.sort(pl.all(), nulls_last=True)
-        codes = keys.join(
-            distinct.with_row_index(ROW),
-            on=keys.columns,
-            how="left",
-            nulls_equal=True,
-            maintain_order="left",
-        )[ROW]
+        complete = keys.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+        distinct, codes = _number(keys.filter(complete))
+        codes = codes.gather(pl.select(pl.when(complete).then(complete.cum_sum() - 1)).to_series())
     pieces, start = [], 0
     for frame in frames:
         pieces.append(codes.slice(start, frame.height))
@@ -39,13 +33,55 @@ def number_keys(
     return distinct, pieces
 
 
-def _are_plain_integers(keys: pl.DataFrame, keep_nulls: bool) -> bool:
-    column = keys.to_series()
-    return (
-        keys.width == 1
-        and column.dtype in (pl.Int64, pl.Int32, pl.UInt32)
-        and column.null_count() < (1 if keep_nulls else len(column))
+def _number(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    if keys.height >= COMPILED_FROM and (numbered := _as_integers(keys) or _by_hash(keys)):
+        return numbered
+    distinct = keys.unique().sort(pl.all(), nulls_last=True)
+    known = distinct.with_row_index(ROW)
+    joined = keys.join(known, keys.columns, "left", nulls_equal=True, maintain_order="left")
+    return distinct, joined[ROW]
+
+
+def _as_integers(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series] | None:
+    """For integer columns that fit, side by side, into one integer that sorts the same way."""
+    if any(c.has_nulls() or c.dtype not in (pl.Int64, pl.Int32, pl.UInt32) for c in keys):
+        return None
+    if keys.width == 1:
+        values, codes = number_integers(keys.to_series())
+        return values.to_frame(), codes
+    lows, highs = keys.min().row(0), keys.max().row(0)
+    widths = [(high - low).bit_length() for low, high in zip(lows, highs, strict=True)]
+    if sum(widths) > 62:
+        return None
+    units = [1 << sum(widths[i + 1 :]) for i in range(keys.width)]
+    fields = list(zip(keys.schema.items(), lows, widths, units, strict=True))
+    shifted = [
+        (pl.nth(i).cast(pl.Int64) - low) * unit for i, (_, low, _, unit) in enumerate(fields)
+    ]
+    values, codes = number_integers(
+        keys.lazy().select(pl.sum_horizontal(shifted)).collect().to_series()
     )
+    distinct = (
+        values.to_frame()
+        .lazy()
+        .select(
+            (pl.first() // unit % (1 << width) + low).cast(dtype).alias(name)
+            for (name, dtype), low, width, unit in fields
+        )
+    )
+    return distinct.collect(), codes
+
+
+def _by_hash(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series] | None:
+    """Numbers the keys' hashes instead. Gives up if two different keys turn out to share one."""
+    hashes, codes = number_integers(keys.hash_rows().reinterpret(signed=True))
+    distinct = keys[first_rows(codes, len(hashes))].rechunk()
+    for start in range(0, keys.height, CHECKED_AT_ONCE):
+        rows = slice(start, start + CHECKED_AT_ONCE)
+        if not distinct[codes[rows]].equals(keys[rows]):
+            return None
+    ordered = distinct.with_row_index(ROW).sort(pl.exclude(ROW), nulls_last=True)
+    return ordered.drop(ROW), first_rows(ordered[ROW], len(hashes)).gather(codes)
 
 
 def renumber(

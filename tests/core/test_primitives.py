@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.kernels import layout
-from kiteboxes.kernels.integer_numbering import number_integers
+from kiteboxes.kernels.numbering import number_keys
 from kiteboxes.metagraph import Table
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
@@ -88,17 +88,23 @@ def test_group_by_two_keys_keeping_nulls(engine, pairs):
     assert fetch(engine, groups.members[0]) == [keys.index(pair) for pair in pairs]
 
 
-def test_compiled_numbering_agrees_with_numpy():
-    pool = np.random.default_rng(0).integers(-(2**63), 2**63 - 1, 150_000)
-    keys = np.random.default_rng(1).choice(np.r_[pool, 0, -(2**63), 2**63 - 1], 600_000)
-    chunked = pl.concat(
-        [pl.Series(keys[:7]), pl.Series([None], dtype=pl.Int64), pl.Series(keys[7:])]
-    )
-    distinct, codes = number_integers(chunked)
-    expected, inverse = np.unique(keys, return_inverse=True)
-    assert np.array_equal(distinct, expected)
-    assert codes[7] is None
-    assert np.array_equal(codes.drop_nulls(), inverse)
+@pytest.mark.parametrize("pool", [150_000, 10**8])
+@pytest.mark.parametrize("shape", ["integer", "narrow pair", "wide pair", "text"])
+def test_numbering_many_keys_agrees_with_numpy(pool, shape):
+    drawn = np.random.default_rng(0).integers(0, pool, 600_000)
+    wide = drawn * 0x2545F4914F6CDD1D
+    columns = {
+        "integer": [wide],
+        "narrow pair": [drawn % 1000 - 500, drawn // 1000],
+        "wide pair": [wide, wide[::-1] & 1],
+        "text": [drawn.astype(str)],
+    }[shape]
+    expected, inverse = np.unique(np.rec.fromarrays(columns), return_inverse=True)
+    keys = pl.DataFrame(columns, orient="col")
+    distinct, codes = number_keys([keys[:7], keys.clear(1), keys[7:]], keep_nulls=False)
+    assert distinct.rows() == expected.tolist()
+    assert codes[1].to_list() == [None]
+    assert np.array_equal(pl.concat([codes[0], codes[2]]), inverse)
 
 
 @given(numbers, st.booleans())
