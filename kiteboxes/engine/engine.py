@@ -84,6 +84,7 @@ class Engine:
         self.store = Store(DiskCache(cache or default_folder(), limit), self.domain)
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
         """The name and seconds of the latest operations that ran."""
+        self.steps_done = 0
         self._running: dict[str, Future[Known]] = {}
         self._lock = threading.Lock()
 
@@ -216,6 +217,7 @@ class Engine:
             self.store.offer(op, made, inputs, took)
         for entity, held in made.items():
             self.memory.put(entity.id, held, held.size)
+        self.steps_done += 1
         return made
 
     def _tasks(self, name: str, known: Known, job: Job) -> Tasks:

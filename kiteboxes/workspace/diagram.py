@@ -90,13 +90,11 @@ class Diagram(traitlets.HasTraits):
         """Adds a box and returns its id. Without a `place`, it lands beside its inputs."""
         box_type(kind)
         with self.edit():
-            ids = (f"{kind}_{n}" for n in itertools.count(1))
-            # An untrusted id is never reused: undo could bring its old box back.
-            box_id = next(i for i in ids if i not in self.boxes and i not in self.untrusted)
+            box_id = self.new_id(kind)
             sources = [self[wire.box] for wire in (inputs or {}).values()]
             taken = [(box.x, box.y) for box in self.boxes.values()]
             x, y = place or free_place([(box.x, box.y) for box in sources], taken)
-            self._put(Box(box_id, kind, round(x), round(y)))
+            self.put(Box(box_id, kind, round(x), round(y)))
             self.set(box_id, parameters or {})
             for plug, wire in (inputs or {}).items():
                 self.wire(wire, box_id, plug)
@@ -110,7 +108,7 @@ class Diagram(traitlets.HasTraits):
             for name in parameters.keys() - box.parameters.keys():
                 box_type(box.kind).parameter(name)
             kept = {name: v for name, v in box.parameters.items() if name not in parameters}
-            self._put(replace(box, parameters=kept | self.as_json(box.kind, given)))
+            self.put(replace(box, parameters=kept | self.as_json(box.kind, given)))
 
     def as_json(self, kind: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
         """Python arguments as a box keeps them."""
@@ -141,16 +139,16 @@ class Diagram(traitlets.HasTraits):
                 )
             if box_id in upstream(self.boxes, [source.box]):
                 raise KiteboxesError(f"A wire from {source.box} would make a cycle.")
-            self._put(replace(box, inputs={**box.inputs, plug: source}))
+            self.put(replace(box, inputs={**box.inputs, plug: source}))
 
     def unwire(self, box_id: str, plug: str) -> None:
         with self.edit():
             box = self[box_id]
-            self._put(replace(box, inputs={p: w for p, w in box.inputs.items() if p != plug}))
+            self.put(replace(box, inputs={p: w for p, w in box.inputs.items() if p != plug}))
 
     def move(self, box_id: str, x: float, y: float) -> None:
         with self.edit():
-            self._put(replace(self[box_id], x=round(x), y=round(y)))
+            self.put(replace(self[box_id], x=round(x), y=round(y)))
 
     def remove(self, box_id: str) -> None:
         """Removes a box with its wires."""
@@ -183,8 +181,15 @@ class Diagram(traitlets.HasTraits):
                 self.boxes = source.pop()
         self.revision += 1
 
-    def _put(self, box: Box) -> None:
-        self.boxes = {**self.boxes, box.id: box}
+    def put(self, box: Box) -> None:
+        """Adds or replaces a box as it is, unchecked. Planning reports what is wrong with it."""
+        with self.edit():
+            self.boxes = {**self.boxes, box.id: box}
+
+    def new_id(self, kind: str) -> str:
+        # An untrusted id is never reused: undo could bring its old box back.
+        ids = (f"{kind}_{n}" for n in itertools.count(1))
+        return next(i for i in ids if i not in self.boxes and i not in self.untrusted)
 
 
 def upstream(boxes: Boxes, box_ids: Iterable[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import ipywidgets
@@ -23,5 +23,7 @@ def output_widget(handle: Handle) -> ipywidgets.Widget:
     return widgets.OutputPanel(handle.workspace, handle.box_id, handle.plug)
 
 
-def bundle(widget: ipywidgets.Widget, text: str) -> dict[str, Any]:
-    return {**widget._repr_mimebundle_(), "text/plain": text}
+def show(widget: ipywidgets.Widget, text: str) -> None:
+    from kiteboxes import widgets
+
+    widgets.show(widget, text)

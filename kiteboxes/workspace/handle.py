@@ -153,5 +153,5 @@ class Handle(HandleBoxes):
     def __repr__(self) -> str:
         return f"<Handle on {self.box_id}>"
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        return display.bundle(self.widget(), repr(self))
+    def _ipython_display_(self) -> None:
+        display.show(self.widget(), repr(self))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kiteboxes.boxes.declare import Context
 from kiteboxes.boxes.declare.catalogue import box_type, catalogue
+from kiteboxes.boxes.declare.context import NotReady
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
 from kiteboxes.metagraph import ancestry
@@ -34,19 +35,29 @@ class Planner:
         self._engine = engine
         self._latest: dict[str, Plan] = {}
 
-    def plans(self, boxes: Boxes, box_ids: Iterable[str], job: Job) -> Iterator[tuple[str, Plan]]:
-        """Plans these boxes and those upstream, inputs first. Only imports can take long."""
+    def plans(self, boxes: Boxes, box_ids: Iterable[str], job: Job | None) -> dict[str, Plan]:
+        """The plans of these boxes and those upstream.
+
+        Without a job this returns at once: an import that is not parsed yet is left out, and so
+        is everything downstream of it.
+        """
         planned: dict[str, Plan] = {}
+        unready: set[str] = set()
         for box_id in upstream(boxes, box_ids):
-            planned[box_id] = self._latest[box_id] = self._plan(boxes[box_id], planned, job)
-            yield box_id, planned[box_id]
-        for box_id in self._latest.keys() - self._diagram.boxes.keys():
+            try:
+                if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
+                    raise NotReady
+                planned[box_id] = self._latest[box_id] = self._plan(boxes[box_id], planned, job)
+            except NotReady:
+                unready.add(box_id)
+        for box_id in set(self._latest) - self._diagram.boxes.keys():
             self._latest.pop(box_id, None)
+        return planned
 
     def plan(self, box_id: str, job: Job | None = None) -> Plan:
         """The box's plan. Raises its error, if it has one."""
         box = self._diagram[box_id]
-        plan = dict(self.plans(self._diagram.boxes, [box.id], job or Job()))[box_id]
+        plan = self.plans(self._diagram.boxes, [box.id], job or Job())[box_id]
         if plan.error:
             raise BoxError(plan.error.box_id, plan.error.cause) from plan.error.__cause__
         return plan
@@ -67,15 +78,16 @@ class Planner:
                     break
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
 
-    def _plan(self, box: Box, planned: Mapping[str, Plan], job: Job) -> Plan:
+    def _plan(self, box: Box, planned: Mapping[str, Plan], job: Job | None) -> Plan:
         trusted = box.id not in self._diagram.untrusted
         sources = {plug: (planned.get(wire.box), wire.plug) for plug, wire in box.inputs.items()}
         # repr tells 1 from 1.0 and True, and sees the order of mappings.
         recipe = catalogue().get(box.kind), repr(box.parameters), sources, trusted
         old = self._latest.get(box.id)
-        if old and old.recipe == recipe and not old.retry and not old.context.outdated:
+        if old and old.recipe == recipe and not (old.retry and job) and not old.context.outdated:
             return old
-        plan = Plan(recipe, Context(self._engine, job, trusted, self._diagram.objects), {}, {})
+        context = Context(self._engine, job or Job(), trusted, self._diagram.objects, bool(job))
+        plan = Plan(recipe, context, {}, {})
         try:
             plan.inputs = {plug: _output(planned, wire) for plug, wire in box.inputs.items()}
             plan.outputs = box_type(box.kind).apply(plan.inputs, box.parameters, plan.context)

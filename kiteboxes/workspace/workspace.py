@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +11,11 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import box_type, for_each_box
 from kiteboxes.engine import Engine, shared_engine
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import display, files, methods
+from kiteboxes.workspace import arranging, display, methods
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
 from kiteboxes.workspace.cells import CellBoxes
 from kiteboxes.workspace.diagram import Diagram, Wire, blaming
+from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle
 from kiteboxes.workspace.planning import Planner
 
@@ -36,8 +36,7 @@ class Workspace(WorkspaceBoxes):
         self.engine = engine or shared_engine(client)
         self.diagram = Diagram()
         self.planner = Planner(self.diagram, self.engine)
-        self.path: Path | None = None
-        """The file that it was last loaded from or saved to."""
+        self._file: WorkspaceFile | None = None
         self._cells = CellBoxes(self.diagram)
 
     @classmethod
@@ -51,18 +50,39 @@ class Workspace(WorkspaceBoxes):
     ) -> Workspace:
         """Opens a saved workspace. Its boxes run no code and open no connection until trusted."""
         workspace = cls(client, engine=engine)
-        workspace.path = Path(os.path.abspath(Path(path).expanduser()))
-        workspace.diagram.boxes = {box.id: box for box in files.load(workspace.path)}
+        workspace._file = WorkspaceFile(path)
+        workspace.diagram.boxes = {box.id: box for box in workspace._file.load()}
         workspace.diagram.untrusted = set() if trust else set(workspace.diagram.boxes)
         return workspace
 
-    def save(self, path: str | os.PathLike[str] | None = None) -> None:
-        """Writes the boxes, but no data, to `path` or to the file that the workspace came from."""
-        if not (chosen := path or self.path):
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str], client: Client | None = None, *, trust: bool = False
+    ) -> Workspace:
+        """Loads the file, or starts an empty workspace for it. The editor saves each edit to it."""
+        file = WorkspaceFile(path)
+        if file.path.exists():
+            return cls.load(path, client, trust=trust)
+        workspace = cls(client)
+        workspace._file = file
+        return workspace
+
+    @property
+    def path(self) -> Path | None:
+        """The file that it was last loaded from or saved to."""
+        return self._file.path if self._file else None
+
+    def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> None:
+        """Writes the boxes, but no data, to `path` or to the workspace's own file.
+
+        If something else has changed its own file meanwhile, that takes `overwrite=True`.
+        """
+        file = WorkspaceFile(path) if path else self._file
+        if file is None:
             raise KiteboxesError("This workspace has no file yet. Give `save` a path.")
-        target = Path(os.path.abspath(Path(chosen).expanduser()))
-        files.save(self.diagram.boxes.values(), target)
-        self.path = target
+        own = self._file if file.path == self.path else None
+        (own or file).save(self.diagram.boxes.values(), overwrite or not own)
+        self._file = own or file
 
     def trust(self) -> None:
         """Lets the boxes that came from a file run their Python code and open connections."""
@@ -98,6 +118,10 @@ class Workspace(WorkspaceBoxes):
     def remove(self, box: Handle | str) -> None:
         self.diagram.remove(box if isinstance(box, str) else box.box_id)
 
+    def tidy(self, columns: int = 4) -> None:
+        """Lays the boxes out from left to right, starting a new band after so many columns."""
+        arranging.tidy(self.diagram, columns)
+
     def undo(self) -> None:
         self.diagram.undo()
 
@@ -105,11 +129,7 @@ class Workspace(WorkspaceBoxes):
         self.diagram.redo()
 
     def widget(self) -> ipywidgets.Widget:
-        """The editor."""
-        return self._editor
-
-    @functools.cached_property
-    def _editor(self) -> ipywidgets.Widget:
+        """A new editor for this workspace."""
         return display.editor(self)
 
     def _call(self, kind: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Handle:
@@ -143,8 +163,8 @@ class Workspace(WorkspaceBoxes):
     def __repr__(self) -> str:
         return f"<Workspace of {len(self.diagram.boxes)} boxes>"
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, Any]:
-        return display.bundle(self.widget(), repr(self))
+    def _ipython_display_(self) -> None:
+        display.show(self.widget(), repr(self))
 
 
 def _bind(

@@ -1,6 +1,5 @@
 """A declared box: its plugs, parameters and help, and how it is applied to inputs."""
 
-import copy
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -112,6 +111,19 @@ class BoxType:
             }
         return outputs
 
+    def fits(self, state: State) -> bool:
+        """Whether the state suits the first input, and has what the required pickers ask for."""
+        plugs = list(self.inputs.values())
+        if not plugs or not plugs[0].accepts(type(state)):
+            return False
+        if plugs[0].types == (Segmentation,):
+            return isinstance(state, Graph) and bool(state.segmentations)
+        if any(not plug.optional for plug in plugs[1:]):
+            return True
+        inputs = self.focus({plugs[0].name: state}, {})
+        required = [p.kind for p in self.parameters.values() if p.default is REQUIRED]
+        return all(kind.options(inputs) for kind in required if isinstance(kind, Choice))
+
     def focus(self, states: Mapping[str, State], values: Mapping[str, Json]) -> Inputs:
         """The inputs as the function gets them: of each graph, the part that it is applied to."""
         focused: dict[str, Any] = {}
@@ -156,13 +168,7 @@ def _apply_to(plug: Plug) -> Parameter:
 
 
 def _value(parameter: Parameter, values: Mapping[str, Json], inputs: Inputs) -> Any:
-    """The checked value, or the default where none is set."""
-    value = values.get(parameter.name)
     try:
-        if value is not None:
-            return parameter.kind.check(value, inputs)
-        if parameter.default is REQUIRED:
-            raise KiteboxesError(parameter.kind.missing(inputs))
-        return copy.deepcopy(parameter.default)
+        return parameter.value(values.get(parameter.name), inputs)
     except KiteboxesError as error:
         raise KiteboxesError(f"Parameter {parameter.name!r}: {error}") from None

@@ -16,6 +16,10 @@ class Untrusted(KiteboxesError):
     """The box came from a file, and would do something that the user has not agreed to."""
 
 
+class NotReady(BaseException):
+    """Planning would have to wait for an import. No `except Exception` should swallow this."""
+
+
 @dataclass
 class Context:
     engine: Engine
@@ -23,6 +27,7 @@ class Context:
     trusted: bool
     objects: Mapping[str, Any]
     """Python objects that were passed as parameters, by the names that stand for them."""
+    may_wait: bool = True
     notes: list[str] = field(default_factory=list)
     """Sentences shown with the box, such as what an import detected."""
     dropped: dict[str, Table] = field(default_factory=dict)
@@ -31,6 +36,8 @@ class Context:
 
     def fetch(self, scalar: Scalar) -> Any:
         """Computes now. This is for the schema of an import; other boxes read no data."""
+        if not self.may_wait and not self.engine.has(scalar):
+            raise NotReady
         return self.engine.value(scalar, self.job)
 
     def files(self, pattern: str) -> tuple[SourceFile, ...]:

@@ -1,12 +1,24 @@
 """Reading plugs and parameter kinds from the annotations of a box's function."""
 
+import copy
 import inspect
 import re
 import types
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from kiteboxes.boxes.declare.kinds import Checkbox, Choice, Kind, Many, Pairs, Range, Text
+from kiteboxes.boxes.declare.kinds import (
+    Checkbox,
+    Choice,
+    Inputs,
+    Json,
+    Kind,
+    Many,
+    Pairs,
+    Range,
+    Text,
+)
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Graph, Segmentation, State, Table
 
 REQUIRED = inspect.Parameter.empty
@@ -37,6 +49,14 @@ class Parameter:
     annotation: Any
     default: Any = REQUIRED
     positional: bool = False
+
+    def value(self, written: Json, inputs: Inputs) -> Any:
+        """The checked value, or the default if `written` is None."""
+        if written is not None:
+            return self.kind.check(written, inputs)
+        if self.default is REQUIRED:
+            raise KiteboxesError(self.kind.missing(inputs))
+        return copy.deepcopy(self.default)
 
 
 def alternatives(annotation: Any) -> tuple[Any, ...]:

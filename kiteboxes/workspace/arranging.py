@@ -1,0 +1,63 @@
+"""Edits of several boxes at once. Each is one step to undo."""
+
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from kiteboxes.boxes.declare.catalogue import box_type
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.workspace.diagram import Box, Diagram, Wire, upstream
+from kiteboxes.workspace.placement import tidy_places
+
+
+def tidy(diagram: Diagram, columns: int) -> None:
+    boxes = diagram.boxes
+    sources = {i: [w.box for w in boxes[i].inputs.values()] for i in upstream(boxes, boxes)}
+    with diagram.edit():
+        for box_id, place in tidy_places(sources, columns).items():
+            diagram.move(box_id, *place)
+
+
+def insert(diagram: Diagram, box_id: str, before: str, plug: str) -> None:
+    """Puts a box on the wire that ends at this input of the box `before`."""
+    declared = box_type(diagram[box_id].kind)
+    if not declared.inputs or not declared.outputs:
+        raise KiteboxesError(f"{declared.title} needs an input and an output to go on a wire.")
+    with diagram.edit():
+        diagram.wire(diagram[before].inputs[plug], box_id, next(iter(declared.inputs)))
+        diagram.wire(Wire(box_id, next(iter(declared.outputs))), before, plug)
+
+
+def add_copies(
+    diagram: Diagram, boxes: Sequence[Box], place: tuple[float, float], *, foreign: bool
+) -> list[str]:
+    """Adds copies with their top left corner at `place`, and returns their ids.
+
+    Foreign boxes are not trusted, and lose their wires from boxes that did not come along.
+    """
+    left, top = min((b.x for b in boxes), default=0), min((b.y for b in boxes), default=0)
+    ids: dict[str, str] = {}
+    with diagram.edit():
+        for box in boxes:
+            ids[box.id] = diagram.new_id(box.kind)
+            if foreign or box.id in diagram.untrusted:
+                diagram.untrusted.add(ids[box.id])
+            x, y = round(box.x - left + place[0]), round(box.y - top + place[1])
+            diagram.put(replace(box, id=ids[box.id], x=x, y=y, inputs={}))
+        for box in boxes:
+            inputs = {
+                plug: Wire(ids.get(wire.box, wire.box), wire.plug)
+                for plug, wire in box.inputs.items()
+                if wire.box in ids or not foreign
+            }
+            diagram.put(replace(diagram[ids[box.id]], inputs=inputs))
+    return list(ids.values())
+
+
+def remove_all(diagram: Diagram, box_ids: Iterable[str], inputs: Iterable[Sequence[str]]) -> None:
+    """Removes boxes, and the wires at (box, plug) inputs."""
+    with diagram.edit():
+        for box_id, plug in inputs:
+            diagram.unwire(box_id, plug)
+        for box_id in box_ids:
+            diagram.remove(box_id)
