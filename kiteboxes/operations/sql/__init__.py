@@ -20,7 +20,16 @@ def query(sql: str, tables: Tables) -> Table:
 
 def expression(sql: str, rows: VertexSet, columns: Mapping[str, Attribute]) -> Attribute:
     """The value of an expression on each of `rows`. Scalars among `columns` are constants."""
-    return derive(pl.sql_expr(sql), rows, **columns)
+    value = pl.sql_expr(sql)
+    named = {name: columns[name] for name in value.meta.root_names() if name in columns}
+    fields = pl.LazyFrame(schema={name: column.dtype for name, column in named.items()})
+    [dtype] = fields.select(value).collect_schema().dtypes()
+    table = Table(rows, {name: derive(pl.col("x"), rows, x=c) for name, c in named.items()})
+    return gathered(run_expression, value, table).attribute("value", rows, dtype)
+
+
+def run_expression(value: pl.Expr, frame: pl.DataFrame) -> pl.Series:
+    return frame.with_columns(value=value)["value"]
 
 
 def run_sql(sql: str, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
