@@ -1,0 +1,1 @@
+"""Placing edges or vertices on shards."""

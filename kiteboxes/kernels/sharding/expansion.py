@@ -1,0 +1,95 @@
+"""The vertex-cut of highest quality: neighbor expansion (Zhang et al., 2017), then refinement.
+
+Each shard grows from a seed, always around the vertex that brings in the fewest new ones, until
+it has an even share of the edges. Refinement then spends the allowed imbalance on moving edges.
+"""
+
+import numpy as np
+
+from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.sharding.incidence import incidence
+from kiteboxes.kernels.sharding.refinement import refine
+
+
+def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
+    return refine(src, dst, expand(src, dst, vertices, shards, seed), vertices, shards, most, seed)
+
+
+def expand(src: Array, dst: Array, vertices: int, shards: int, seed: int) -> Array:
+    start, neighbor, edge = incidence(src, dst, vertices)
+    left = np.diff(start)
+    seeds = np.random.default_rng(seed).permutation(vertices)
+    shard = np.full(len(src), shards - 1, np.int32)
+    placed = np.zeros(len(src), bool)
+    for number in range(shards - 1):
+        share = (len(src) + number) // shards
+        seeds = seeds[left[seeds] > 0]
+        inside = np.zeros(vertices, bool)
+        top = np.full(left.max(initial=0) + 1, -1)
+        entries = np.empty((len(seeds) + share, 2), np.int64)
+        taken = np.empty(share, np.uint32)
+        _grow(start, neighbor, edge, left, placed, seeds, inside, top, entries, taken)
+        shard[taken] = number
+    return shard
+
+
+@compiled
+def _grow(
+    start: Array,
+    neighbor: Array,
+    edge: Array,
+    left: Array,
+    placed: Array,
+    seeds: Array,
+    inside: Array,
+    top: Array,
+    entries: Array,
+    taken: Array,
+) -> None:
+    """Fills `taken` with the edges of one shard. `left` counts each vertex's unplaced edge ends.
+
+    The vertices inside wait in one stack for each value of `left`: `top[value]` leads to a chain
+    of (vertex, next) `entries`. An entry whose vertex has since moved on is skipped.
+    """
+    size = pushed = waiting = lowest = next_seed = slot = stop = 0
+    while size < len(taken):
+        if slot < stop:  # The next neighbor of the vertex being expanded joins.
+            joining = np.int64(neighbor[slot])
+            slot += 1
+            if inside[joining] or placed[edge[slot - 1]]:
+                continue
+        elif waiting:
+            while top[lowest] < 0:
+                lowest += 1
+            vertex, top[lowest] = entries[top[lowest], 0], entries[top[lowest], 1]
+            if left[vertex] == lowest:
+                slot, stop = start[vertex], start[vertex + 1]
+            continue
+        else:
+            while not left[seeds[next_seed]]:
+                next_seed += 1
+            joining = seeds[next_seed]
+        inside[joining] = True
+        # One step past its edges, the joining vertex itself is queued.
+        for at in range(start[joining], start[joining + 1] + 1):
+            if at == start[joining + 1]:
+                changed = joining
+                waiting += left[joining] > 0
+            elif inside[neighbor[at]] and not placed[edge[at]]:
+                changed = np.int64(neighbor[at])
+                placed[edge[at]], taken[size] = True, edge[at]
+                left[joining] -= 1
+                left[changed] -= 1
+                size += 1
+                if size == len(taken):
+                    return
+                if changed == joining:
+                    continue
+                waiting -= left[changed] == 0
+            else:
+                continue
+            if left[changed]:
+                entries[pushed, 0], entries[pushed, 1] = changed, top[left[changed]]
+                top[left[changed]] = pushed
+                pushed += 1
+                lowest = min(lowest, left[changed])

@@ -1,0 +1,69 @@
+"""Vertex-cuts that place each edge in turn, by where its ends already have replicas.
+
+Greedy is from PowerGraph (Gonzalez et al., 2012), and HDRF from Petroni et al. (2015). Both take
+time edges × shards. The edges are taken in a random order, since sorted ones defeat both.
+"""
+
+import numpy as np
+
+from kiteboxes.kernels.compiled import Array, compiled
+
+HDRF_BALANCE = 1.0
+"""The paper's lambda: the weight of an even load against a replica saved."""
+
+
+def greedy(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
+    return _in_random_order(src, dst, vertices, shards, most, seed, by_degree=False)
+
+
+def hdrf(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
+    return _in_random_order(src, dst, vertices, shards, most, seed, by_degree=True)
+
+
+def _in_random_order(
+    src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int, by_degree: bool
+) -> Array:
+    order = np.random.default_rng(seed).permutation(len(src))
+    degree = np.bincount(src, minlength=vertices) + np.bincount(dst, minlength=vertices)
+    replicated = np.zeros((vertices, shards), np.uint8)
+    placed, shard = np.empty((2, len(src)), np.int32)
+    load = np.zeros(shards, np.int64)
+    _stream(src[order], dst[order], degree, replicated, load, most, by_degree, placed)
+    shard[order] = placed
+    return shard
+
+
+@compiled
+def _stream(
+    src: Array,
+    dst: Array,
+    degree: Array,
+    replicated: Array,
+    load: Array,
+    most: int,
+    by_degree: bool,
+    shard: Array,
+) -> None:
+    lightest = heaviest = 0
+    for edge in range(len(src)):
+        u, v = src[edge], dst[edge]
+        if by_degree:  # The end of lower degree weighs more, so the hub is the one that is cut.
+            weight_u = 1 + degree[v] / (degree[u] + degree[v])
+            weight_v = 3 - weight_u
+            balance = HDRF_BALANCE / (1 + heaviest - lightest)
+        else:  # The end with more edges left weighs more. The load only breaks ties.
+            weight_u = 2.0 + (degree[u] > degree[v])
+            weight_v = 2.0 + (degree[v] > degree[u])
+            balance = 1 / (1 + heaviest - lightest)
+            degree[u] -= 1
+            degree[v] -= 1
+        best, best_score, lightest = 0, -np.inf, most
+        for s in range(len(load)):
+            score = replicated[u, s] * weight_u + replicated[v, s] * weight_v - balance * load[s]
+            if score > best_score and load[s] < most:
+                best, best_score = s, score
+            lightest = min(lightest, load[s])
+        shard[edge] = best
+        replicated[u, best] = replicated[v, best] = 1
+        load[best] += 1
+        heaviest = max(heaviest, load[best])
