@@ -1,0 +1,124 @@
+"""Values that users type, read in the type of an attribute and compared with it exactly."""
+
+import datetime as dt
+import decimal
+import math
+import operator
+import zoneinfo
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+
+_SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_DIGITS_OF_SECOND = {"ms": 3, "us": 6, "ns": 9}
+_EXACT = decimal.Context(decimal.MAX_PREC, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+_MICROSECOND = dt.timedelta(microseconds=1)
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
+
+
+def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr:
+    """`value < text`, or another of the four signs. NaN is neither above nor below anything."""
+    bound, holds = _read(text, dtype), _SIGNS[sign]
+    stored, storage = _stored(value, dtype)
+    if dtype.is_float():
+        if math.isnan(bound):
+            raise KiteboxesError("Nothing is above or below NaN. Write NaN or !NaN.")
+        return stored.is_not_nan() & holds(stored, pl.lit(bound, storage))
+    if storage.is_integer():
+        low, high = _limits(storage)
+        if not low <= bound <= high:
+            return stored.is_not_null() & holds(low, bound)
+        bound = math.floor(bound) if sign in (">", "<=") else math.ceil(bound)
+    compared: pl.Expr = holds(stored, pl.lit(bound, storage))
+    return compared
+
+
+def one_of(value: pl.Expr, dtype: pl.DataType, texts: Sequence[str]) -> pl.Expr:
+    """Whether `value` equals any of the texts."""
+    wanted = [_read(text, dtype) for text in texts]
+    stored, storage = _stored(value, dtype)
+    if storage.is_integer():
+        wanted = _held_by(storage, wanted)
+    if len(wanted) == 1:
+        return stored == pl.lit(wanted[0], storage)
+    return stored.is_in(pl.lit(wanted, pl.List(storage)))
+
+
+def _stored(value: pl.Expr, dtype: pl.DataType) -> tuple[pl.Expr, pl.DataType]:
+    """Dates, times and decimals as the whole numbers that they are kept as; categories as text."""
+    if is_text(dtype):
+        return value.cast(pl.String), pl.String()
+    if dtype.is_temporal() or dtype.is_decimal():
+        return value.to_physical(), pl.Series(dtype=dtype).to_physical().dtype
+    return value, dtype
+
+
+def _limits(integer: pl.DataType) -> tuple[int, int]:
+    low, high = pl.select(low=integer.min(), high=integer.max()).row(0)  # type: ignore[attr-defined]
+    return low, high
+
+
+def _held_by(integer: pl.DataType, numbers: Sequence[Decimal]) -> list[int]:
+    low, high = _limits(integer)
+    return [int(n) for n in numbers if low <= n <= high and n == int(n)]
+
+
+def _read(text: str, dtype: pl.DataType) -> Any:
+    """The text in the terms of `_stored`. Whole-number types get a Decimal, which may not be."""
+    if is_text(dtype):
+        return text
+    word, expected = text.strip(), "a number"
+    try:
+        match dtype:
+            case pl.Boolean():
+                expected = "true or false"
+                return {"true": True, "false": False}[word.lower()]
+            case pl.Date():
+                expected = "a date such as 2024-12-31"
+                return Decimal((dt.date.fromisoformat(word) - _EPOCH.date()).days)
+            case pl.Datetime():
+                expected = "a date such as 2024-12-31 or 2024-12-31 23:59:00"
+                return _ticks(_moment(word, dtype.time_zone) - _EPOCH, dtype.time_unit)
+            case pl.Time():
+                expected = "a time such as 23:59:00"
+                return _ticks(_moment(f"1970-01-01T{word}", None) - _EPOCH, "ns")
+            case pl.Duration():
+                expected = "a number of seconds"
+                return _scaled(word, _DIGITS_OF_SECOND[dtype.time_unit])
+            case pl.Decimal():
+                return _scaled(word, dtype.scale)
+            case _ if dtype.is_integer():
+                return _scaled(word, 0)
+            case _ if dtype.is_float():
+                return float(word)
+    except (ValueError, KeyError, ArithmeticError):
+        raise KiteboxesError(f"{text!r:.80} is not {expected}.") from None
+    raise KiteboxesError(f"A value of type {dtype} cannot be written as text.")
+
+
+def _scaled(word: str, digits: int) -> Decimal:
+    number = Decimal(word).scaleb(digits, _EXACT)
+    if number.is_nan():
+        raise ValueError(word)
+    return number
+
+
+def _moment(word: str, zone: str | None) -> dt.datetime:
+    moment = dt.datetime.fromisoformat(word)
+    if moment.tzinfo and not zone:
+        raise KiteboxesError(f"{word!r} has a time zone, and the attribute has none.")
+    if moment.tzinfo:
+        return moment
+    return moment.replace(tzinfo=zoneinfo.ZoneInfo(zone) if zone else dt.UTC)
+
+
+def _ticks(span: dt.timedelta, unit: str) -> Decimal:
+    return Decimal(span // _MICROSECOND).scaleb(_DIGITS_OF_SECOND[unit] - 6, _EXACT)
