@@ -1,0 +1,1 @@
+"""Boxes for graph algorithms that need the whole graph on one machine."""

@@ -1,0 +1,101 @@
+"""Boxes that split a graph into communities of high modularity."""
+
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.algorithms.reading import weighted_network
+from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms import communities
+from kiteboxes.metagraph import Operation
+from kiteboxes.state import Graph, segments_by
+
+
+@box("Find communities with the Louvain method", Category.BUILD_SEGMENTATION)
+def find_communities_with_the_louvain_method(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "communities",
+    weight: NumericEdgeAttribute | None = None,
+    resolution: Annotated[float, Range(low=0)] = 1.0,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Splits the vertices into communities with many edges inside and few between them.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
+    equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
+    at resolution 1; it is undefined without edges.
+
+    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear
+    time in the NetworKit process, on one thread so that a seed always gives the same result.
+
+    Args:
+        name: The new segmentation.
+        weight: The strength of each edge. Those between the same two vertices add up. Edges
+            without one are left out and reported, and a negative one is an error.
+        resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
+        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the order in which vertices are tried.
+    """
+    network = weighted_network(
+        context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
+    )
+    return _with_communities(
+        graph, name, ops.isolated(communities.louvain, network, resolution, seed)
+    )
+
+
+@box("Find modular clustering", Category.BUILD_SEGMENTATION)
+def find_modular_clustering(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "modular_clusters",
+    weights: NumericEdgeAttribute | None = None,
+    max_iterations: int = -1,
+    min_increment_per_iteration: Annotated[float, Range(low=0)] = 0.001,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Searches for the clustering of highest modularity.
+
+    It runs the Louvain method with refinement from several random starts and keeps the best.
+    It stops after 20 starts in a row without a gain; on graphs of over 50,000 edges sooner, and
+    beyond a million edges it makes one start.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
+    equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
+    which is undefined without edges. Direction is ignored, and a loop adds twice to its vertex's
+    degree. A start takes nearly linear time, in the NetworKit process.
+
+    Args:
+        name: The new segmentation.
+        weights: The strength of each edge. Those between the same two vertices add up. Edges
+            without one are left out and reported, and a negative one is an error.
+        max_iterations: The most starts to make. A negative number sets no limit.
+        min_increment_per_iteration: The rise in modularity that counts as a gain.
+        count_parallel_edges: Without weights, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the starts.
+    """
+    if max_iterations == 0:
+        raise KiteboxesError("`max_iterations` must be at least 1, or negative for no limit.")
+    network = weighted_network(
+        context, graph, weights, "strength", loops=True, parallel=count_parallel_edges
+    )
+    starts = max_iterations if max_iterations > 0 else None
+    op = ops.isolated(
+        communities.modular_clustering, network, starts, min_increment_per_iteration, seed
+    )
+    return _with_communities(graph, name, op)
+
+
+def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:
+    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
+    modularity = op.scalar("modularity", pl.Float64)
+    return graph.with_segmentation(name, segments.with_graph_attributes({"modularity": modularity}))

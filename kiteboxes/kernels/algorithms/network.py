@@ -1,0 +1,158 @@
+"""A graph as one algorithm reads it: what direction, weights, loops and parallel edges mean."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.edges import Edges
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+MOST_VERTICES = 2**31
+"""Two positions must fit in one 64-bit key, with a bit to spare."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    directed: bool = False
+    loops: bool = False
+    """Whether loops stay."""
+    parallel: bool = False
+    """Whether parallel edges stay apart. If not, the shortest counts, or strengths add up."""
+    meaning: Literal["length", "strength"] = "strength"
+    weight_name: str | None = None
+    weight_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The edges that count, by (source, destination). If undirected, the lower end is first."""
+
+    src: Array
+    dst: Array
+    weights: Array | None
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    @property
+    def weights_or_ones(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+
+@dataclass(frozen=True)
+class Network:
+    edges: Edges
+    weights: pl.Series | None = None
+    """An edge whose weight is null, or whose strength is 0, is left out."""
+    rules: Rules = Rules()
+
+    @property
+    def size(self) -> int:
+        return self.edges.vertex_count
+
+    @functools.cached_property
+    def pairs(self) -> Pairs:
+        keys, weights = self._keys(), self._checked_weights()
+        counted = self._counted()
+        if not counted.all():
+            keys, weights = keys[counted], None if weights is None else weights[counted]
+        if weights is None:
+            keys.sort()
+        else:
+            order = pl.Series(keys).arg_sort().to_numpy()
+            keys, weights = keys[order], weights[order]
+        if not self.rules.parallel and len(keys):
+            first = np.r_[True, keys[1:] != keys[:-1]]
+            keys = keys[first]
+            if weights is not None:
+                merge = np.minimum if self.rules.meaning == "length" else np.add
+                weights = merge.reduceat(weights, np.flatnonzero(first))
+        return Pairs(keys >> 32, keys & 0xFFFFFFFF, weights)
+
+    @functools.cached_property
+    def arcs(self) -> Pairs:
+        """`pairs`, and if undirected their flipped copies after them."""
+        pairs = self.pairs
+        if self.rules.directed:
+            return pairs
+        weights = None if pairs.weights is None else np.tile(pairs.weights, 2)
+        return Pairs(np.r_[pairs.src, pairs.dst], np.r_[pairs.dst, pairs.src], weights)
+
+    def pair_of_edge(self) -> pl.Series:
+        """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
+        keys, found = self._keys(), np.empty(len(self.edges.src), np.int64)
+        order = pl.Series(keys).arg_sort().to_numpy()
+        found[order] = np.searchsorted(self.pairs.src << 32 | self.pairs.dst, keys[order])
+        return pl.Series(found).set(pl.Series(~self._counted()), None)
+
+    def matrix(self) -> Any:
+        """A SciPy matrix with the summed weight of the arcs u->v in row u, column v."""
+        from scipy.sparse import csr_array
+
+        arcs = self.arcs
+        return csr_array((arcs.weights_or_ones, (arcs.src, arcs.dst)), (self.size, self.size))
+
+    def networkit(self) -> Any:
+        """The `networkit.Graph` of `pairs`. Later boxes share it, so never edit it."""
+        return networkit_graph.kept((self.edges.key, self.rules), self.fresh_networkit)
+
+    def fresh_networkit(self) -> Any:
+        pairs = self.pairs
+        return networkit_graph.build(
+            self.size, pairs.src, pairs.dst, pairs.weights, directed=self.rules.directed
+        )
+
+    def _keys(self) -> Array:
+        src, dst = self.edges.src, self.edges.dst
+        if not self.rules.directed:
+            src, dst = np.minimum(src, dst), np.maximum(src, dst)
+        keys = src.astype(np.int64)
+        keys <<= 32
+        keys |= dst
+        return keys
+
+    def _counted(self) -> Array:
+        counted: Array = (self.edges.src != self.edges.dst) | self.rules.loops
+        if self.weights is not None:
+            counted &= (self.weights != 0).fill_null(False).to_numpy()
+        return counted
+
+    def _checked_weights(self) -> Array | None:
+        if self.weights is None:
+            return None
+        weights, meaning = self.weights.cast(pl.Float64), self.rules.meaning
+        valid = weights.is_finite() & (weights > 0 if meaning == "length" else weights >= 0)
+        if not self.rules.loops:
+            valid |= pl.Series(self.edges.src == self.edges.dst)
+        if len(invalid := weights.filter(~valid)):
+            raise KiteboxesError(
+                f"The edge attribute {self.rules.weight_name!r} is read as a {meaning}, which must "
+                f"be finite and {'above 0' if meaning == 'length' else 'not negative'}, but it is "
+                f"{invalid[0]:g} on an edge ({len(invalid):,} such in all). Filter out those "
+                "edges, or derive another weight."
+            )
+        return weights.to_numpy()
+
+
+def on_network(
+    kernel: Callable[Concatenate[Network, P], R],
+) -> Callable[Concatenate[Mapping[str, Any], P], R]:
+    """Lets a kernel take a `Network`, which a box passes as a dict of its fields."""
+
+    @functools.wraps(kernel)
+    def run(fields: Mapping[str, Any], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        network = Network(**fields)
+        if network.size > MOST_VERTICES:
+            raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
+        return kernel(network, *args, **kwargs)
+
+    return run
