@@ -12,7 +12,7 @@ from kiteboxes.kernels.sharding.refinement import refine
 
 
 def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    return refine(src, dst, expand(src, dst, vertices, shards, seed), vertices, shards, most, seed)
+    return refine(src, dst, expand(src, dst, vertices, shards, seed), vertices, shards, most)
 
 
 def expand(src: Array, dst: Array, vertices: int, shards: int, seed: int) -> Array:

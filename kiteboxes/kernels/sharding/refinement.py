@@ -9,25 +9,23 @@ import numpy as np
 
 from kiteboxes.kernels.compiled import Array, compiled
 
-SOFTNESS = 2.0, 0.1
-"""In the first pass, and in the last."""
-PASSES = range(6, 40)
-STEPS = 2e9
-"""Edges × shards × passes to aim for, so that small graphs get more passes."""
+SOFTNESS = np.geomspace(1, 0.1, 6)
+CROWDING = 0.05
+"""The charge for a shard's last free place. Without one, full shards stay full and block moves."""
 
 
-def refine(
-    src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int, seed: int
-) -> Array:
+def refine(src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int) -> Array:
     """A placement with no more replicas than `shard` has, and no load above `most`."""
     counts = np.zeros((vertices, shards), np.int32)
     for end in (src, dst):
         np.add.at(counts.ravel(), end.astype(np.int64) * shards + shard, np.int32(1))
     load = np.bincount(shard, minlength=shards)
-    passes = np.clip(int(STEPS / (1 + len(src) * shards)), PASSES.start, PASSES.stop)
+    by_load = np.r_[CROWDING * (np.arange(most) / most) ** 16, np.inf]
+    k = np.arange(counts.sum(axis=1).max(initial=0) + 1)
     fewest, kept = np.count_nonzero(counts), shard.copy()
-    for softness in np.geomspace(*SOFTNESS, passes):
-        _move_edges(src, dst, counts, load, most, softness, shard)
+    for softness in SOFTNESS:
+        by_count = np.diff(k / (k + softness))
+        _move_edges(src, dst, counts, load, by_count, by_load, shard)
         if (replicas := np.count_nonzero(counts)) < fewest:
             fewest, kept = replicas, shard.copy()
     return kept
@@ -35,8 +33,15 @@ def refine(
 
 @compiled
 def _move_edges(
-    src: Array, dst: Array, counts: Array, load: Array, most: int, softness: float, shard: Array
+    src: Array,
+    dst: Array,
+    counts: Array,
+    load: Array,
+    by_count: Array,
+    by_load: Array,
+    shard: Array,
 ) -> None:
+    """Moves each edge to where it costs least, given the cost of one more at a count and a load."""
     for edge in range(len(src)):
         u, v, best = src[edge], dst[edge], shard[edge]
         counts[u, best] -= 1
@@ -44,9 +49,8 @@ def _move_edges(
         load[best] -= 1
         lowest = np.inf
         for s in range(len(load)):
-            a, b = counts[u, s] + softness, counts[v, s] + softness
-            cost = 1 / (a * (a + 1)) + 1 / (b * (b + 1))
-            if cost < lowest and load[s] < most:
+            cost = by_count[counts[u, s]] + by_count[counts[v, s]] + by_load[load[s]]
+            if cost < lowest:
                 best, lowest = s, cost
         shard[edge] = best
         counts[u, best] += 1
