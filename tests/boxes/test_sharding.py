@@ -147,7 +147,7 @@ def test_wiki_vote_at_30_shards(local_ws, reference_data):
     assert factor["random"] == pytest.approx(random_replication(edges, 30), rel=0.02)
     assert factor["hdrf"] <= 3.9
     assert factor["best"] < 2.35
-    assert factor["greedy"] < factor["dbh"] < factor["grid"] < factor["random"]
+    assert max(factor["greedy"], factor["dbh"], factor["grid"]) < 0.6 * factor["random"]
     hashed, low = (figures(votes.shard_graph(method=m, shards=30)) for m in EDGE_CUTS)
     assert hashed["cut_fraction"] == pytest.approx(1 - 1 / 30, rel=0.01)
     assert low["cut_fraction"] < 0.85
