@@ -18,13 +18,15 @@ from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 class Part:
     """A value in a domain: at first a call still to be made, then its held result."""
 
-    __slots__ = ("call", "held", "key")
+    __slots__ = ("call", "held", "home", "key")
 
     def __init__(self, key: str, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> None:
         self.key = key
         self.call: tuple[Callable[..., Any], tuple[Any, ...]] | None = call
         self.held: Any = None
         """The value itself on one machine, a future on a cluster."""
+        self.home: int | None = None
+        """The number of the worker that must make it, if it matters."""
 
 
 Results = Mapping[Any, Sequence[Part] | int]
@@ -32,6 +34,12 @@ Results = Mapping[Any, Sequence[Part] | int]
 
 A new vertex set takes its size from its attributes. One without any is given as an int.
 """
+
+
+class TaskGraph(dict[str, Task]):
+    def __init__(self) -> None:
+        self.homes: dict[str, int] = {}
+        """The `home` of each task that has one."""
 
 
 class Watcher(Protocol):
@@ -53,7 +61,7 @@ class Domain(Protocol):
     def partitions(self, rows: int) -> int: ...
 
     def run(
-        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+        self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         """Returns what stands for the values of `hold`, and the values of `fetch`."""
 
@@ -103,12 +111,18 @@ class Tasks:
         """A call to make later. Parts among `args`, also in lists and dicts, become values."""
         return Part(next(self._keys), (function, args))
 
+    def add_at(self, home: int | None, function: Callable[..., Any], *args: Any) -> Part:
+        """Like `add`. Calls with the same `home` run on the same worker, as long as it lives."""
+        part = self.add(function, *args)
+        part.home = home
+        return part
+
     def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`, in a process of its own that may crash, hang or be killed."""
         return self.add(self.domain.isolated(self.watcher), function, *args)
 
     def item(self, part: Part, key: Any) -> Part:
-        return self.add(operator.getitem, part, key)
+        return self.add_at(part.home, operator.getitem, part, key)
 
     def unpack(self, frames: Sequence[Part], table: Table) -> dict[Entity, list[Part]]:
         """The results for an output table, from DataFrames with its column names."""
@@ -138,8 +152,8 @@ class Tasks:
         self.watcher.report(fraction)
 
 
-def _graph(roots: list[Part]) -> dict[str, Task]:
-    graph: dict[str, Task] = {}
+def _graph(roots: list[Part]) -> TaskGraph:
+    graph = TaskGraph()
 
     def argument(value: Any) -> Any:
         if isinstance(value, Part):
@@ -158,6 +172,8 @@ def _graph(roots: list[Part]) -> dict[str, Task]:
         if part.call and part.key not in graph:
             function, args = part.call
             graph[part.key] = Task(part.key, function, *map(argument, args))
+            if part.home is not None:
+                graph.homes[part.key] = part.home
     return graph
 
 

@@ -1,0 +1,1 @@
+"""The boxes that run as vertex programs over sharded edges."""

@@ -1,0 +1,64 @@
+"""The shortest distances box."""
+
+import math
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericEdgeAttribute,
+    NumericVertexAttribute,
+    box,
+)
+from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.programs.inputs import NUMBER, Iterations, edge_weights, oriented
+from kiteboxes.kernels.programs.distances import Distances
+from kiteboxes.operations.programs import vertex_program
+from kiteboxes.state import Graph
+
+
+@box("Compute distance via shortest path", Category.GRAPH_COMPUTATION)
+def compute_distance_via_shortest_path(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "shortest_distance",
+    edge_distance: NumericEdgeAttribute | None = None,
+    starting_distance: NumericVertexAttribute,
+    iterations: Iterations | None = None,
+    direction: EdgeDirection = "outgoing edges",
+) -> Graph:
+    """Finds how far each vertex is from the nearest of some starting vertices.
+
+    The result is the least starting distance plus path length, and undefined where no path
+    leads. It is an integer if the starting distances and the lengths are. Lengths may be
+    negative, but without `iterations` a reachable cycle of negative total length is an error.
+    It runs sharded, except that negative lengths without `iterations` run on one worker.
+
+    Args:
+        name: The new vertex attribute.
+        edge_distance: The length of each edge. Edges whose length is undefined or infinite are
+            left out and reported. By default 1, which counts hops.
+        starting_distance: Paths start where this is a finite number, and at that value. A
+            shorter path from elsewhere can lower it.
+        iterations: Only paths of at most this many edges count. By default, all do.
+        direction: Follow the edges, go against them, or both.
+    """
+    given = graph.vertex_attributes[starting_distance]
+    integers = given.dtype.is_integer() and (
+        edge_distance is None or graph.edge_attributes[edge_distance].dtype.is_integer()
+    )
+    finite = NUMBER.is_finite()
+    start = ops.derive(pl.when(finite).then(NUMBER).otherwise(math.inf), given.rows, number=given)
+    distances = vertex_program(
+        Distances(iterations, both_ways=direction == "all edges", integers=integers),
+        oriented(graph, direction),
+        graph.sharding,
+        pl.Int64 if integers else pl.Float64,
+        {"start": start},
+        edge_weights(context, graph, edge_distance, finite, math.inf, "not a finite number"),
+    )
+    return graph.with_vertex_attributes({name: distances})

@@ -1,0 +1,1 @@
+"""Gather-apply-scatter programs, and the shards and masters that they run on."""

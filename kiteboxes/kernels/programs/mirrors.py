@@ -1,0 +1,160 @@
+"""Shards and masters, and the steps that carry values between them. Each step is one task."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.columns import concat
+from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.numbering import number_keys
+from kiteboxes.kernels.programs.program import (
+    MIRROR,
+    Program,
+    Round,
+    ShardEdges,
+    State,
+    Where,
+    read_only,
+)
+
+SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
+LOOKUP_TABLE_UP_TO = 4
+"""Possible values per given value, up to which a table of them all is the cheapest numbering."""
+SECONDS_PER_TASK = 0.2
+"""How long one task goes on with further rounds before progress and Stop get their turn."""
+
+
+class Route(NamedTuple):
+    """Which vertices of one range have mirrors in one shard. Messages then need no addresses."""
+
+    sources: Where
+    targets: Where
+    survey: pl.DataFrame
+
+
+class Shard(NamedTuple):
+    edges: Any
+    cuts: list[int]
+    """Where each range's mirrors begin among the targets, and where the last one's end."""
+
+
+class Masters(NamedTuple):
+    rows: range
+    routes: list[Route]
+    constants: pl.DataFrame
+
+
+def renumber(values: Sequence[Array], bound: int) -> tuple[Array, list[Array]]:
+    """The distinct values, all below `bound`, ascending; and each array as positions in them."""
+    if bound > LOOKUP_TABLE_UP_TO * sum(map(len, values)):
+        distinct, codes = number_keys([pl.DataFrame({"value": v}) for v in values], False)
+        return distinct.to_series().to_numpy(), [c.cast(pl.UInt32).to_numpy() for c in codes]
+    present = np.zeros(bound, np.bool_)
+    for each in values:
+        present[each] = True
+    found = np.flatnonzero(present)
+    numbers = np.empty(bound, np.uint32)
+    numbers[found] = np.arange(len(found), dtype=np.uint32)
+    return found, [numbers[each] for each in values]
+
+
+def split_by_shard(edges: pl.DataFrame, shards: int) -> list[pl.DataFrame]:
+    pieces = edges.partition_by(SHARD, as_dict=True, include_key=False)
+    assert pieces.keys() <= {(i,) for i in range(shards)}, "Each edge must be in a shard."
+    return [pieces.get((i,), edges.clear().drop(SHARD)) for i in range(shards)]
+
+
+def build_shard(
+    program: Program, pieces: Sequence[pl.DataFrame], ranges: Sequence[range], alone: bool
+) -> tuple[Shard, list[Route]]:
+    """Indexes the edges, and says which of its vertices each range of masters must serve."""
+    frame, vertices = concat(pieces), ranges[-1].stop
+    if program.both_ways:
+        frame = concat([frame, frame.with_columns(frame[DST].alias(SRC), frame[SRC].alias(DST))])
+    src, dst = frame[SRC].to_numpy(), frame[DST].to_numpy()
+    reads: list[Where] = [slice(None)]
+    writes, read_cuts, cuts = reads, [0, vertices], [0, vertices]
+    if not alone or len(ranges) > 1:
+        if program.joint_mirrors:
+            sources, (src, dst) = renumber([src, dst], vertices)
+            targets = sources
+        else:
+            sources, [src] = renumber([src], vertices)
+            targets, [dst] = renumber([dst], vertices)
+        (reads, read_cuts), (writes, cuts) = _by_range(sources, ranges), _by_range(targets, ranges)
+    attributes = frame.drop(SRC, DST)
+    index = program.index(
+        ShardEdges(read_only(src), read_only(dst), read_cuts[-1], cuts[-1], attributes, alone)
+    )
+    surveys = _cut(program.survey(index), read_cuts)
+    return Shard(index, cuts), list(map(Route, reads, writes, surveys))
+
+
+def _by_range(vertices: Array, ranges: Sequence[range]) -> tuple[list[Where], list[int]]:
+    cuts = [*np.searchsorted(vertices, [rows.start for rows in ranges]).tolist(), len(vertices)]
+    pieces = zip(np.split(vertices, cuts[1:-1]), ranges, strict=True)
+    return [(piece - rows.start).astype(np.uint32) for piece, rows in pieces], cuts
+
+
+def _cut(frame: pl.DataFrame, cuts: Sequence[int]) -> list[pl.DataFrame]:
+    return [frame.slice(start, stop - start) for start, stop in itertools.pairwise(cuts)]
+
+
+def build_masters(
+    program: Program, rows: range, inputs: pl.DataFrame, routes: Sequence[Route]
+) -> Masters:
+    constants = program.constants(rows, inputs, [(r.sources, r.survey) for r in routes])
+    return Masters(rows, [route._replace(survey=pl.DataFrame()) for route in routes], constants)
+
+
+def start(program: Program, masters: Masters) -> State:
+    return program.start(masters.rows, masters.constants)
+
+
+def scatter(program: Program, masters: Masters, state: State, shard: int) -> pl.DataFrame:
+    """The values of the mirrors that one range has in one shard."""
+    values = pl.DataFrame([state.columns[name] for name in program.scattered])
+    return values[masters.routes[shard].sources]
+
+
+def gather(program: Program, shard: Shard, values: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
+    """The shard's partial results for each range."""
+    partials = program.gather(shard.edges, concat(values))
+    if MIRROR not in partials:
+        return _cut(partials, shard.cuts)
+    pieces = _cut(partials, np.searchsorted(partials[MIRROR].to_numpy(), shard.cuts).tolist())
+    return [p.with_columns(p[MIRROR] - cut) for p, cut in zip(pieces, shard.cuts, strict=False)]
+
+
+def apply(
+    program: Program, masters: Masters, state: State, partials: Sequence[pl.DataFrame], now: Round
+) -> State:
+    inbox = []
+    for route, partial in zip(masters.routes, partials, strict=True):
+        where = route.targets
+        if MIRROR in partial:
+            mirrors = partial[MIRROR].to_numpy()
+            where = mirrors if isinstance(where, slice) else where[mirrors]
+        inbox.append((where, partial))
+    return program.apply(masters.rows, masters.constants, state, inbox, now)
+
+
+def run_alone(
+    program: Program, shard: Shard, masters: Masters, state: State, now: Round, stop: float
+) -> tuple[State, int]:
+    """Rounds of a graph in one piece, with nothing to exchange. Also returns how many are done."""
+    deadline = time.monotonic() + SECONDS_PER_TASK
+    while True:
+        partials = gather(program, shard, [scatter(program, masters, state, 0)])
+        state = apply(program, masters, state, partials, now)
+        now = Round(now.number + 1, now.vertices, state.changed, state.carried)
+        if not now.changed or now.number >= stop or time.monotonic() > deadline:
+            return state, now.number
+
+
+def report(state: State) -> tuple[int, float]:
+    return state.changed, state.carried

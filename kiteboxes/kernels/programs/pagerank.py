@@ -1,0 +1,86 @@
+"""PageRank by power iteration (Page et al., 1999), scaled to sum to the vertex count.
+
+A round takes O(vertices + edges).
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.programs import tiles
+from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, Round, ShardEdges, State
+
+TOLERANCE = 1e-11
+COMPILED_FROM = 300_000
+"""With fewer edges, NumPy has converged before Numba has started."""
+
+
+@dataclass(frozen=True)
+class PageRank(Program):
+    """Weights must be finite and not negative."""
+
+    damping: float = 0.85
+
+    scattered = ("share",)
+
+    def most_rounds(self, vertices: int) -> int | None:
+        if self.iterations is not None:
+            return self.iterations
+        # Each round shrinks the total error by `damping`. After these, only rounding is left.
+        return math.ceil(math.log(TOLERANCE / (2 * vertices + 1), max(self.damping, TOLERANCE)))
+
+    def index(self, edges: ShardEdges) -> ShardEdges | tiles.Tiles:
+        return tiles.tile(edges) if len(edges.src) >= COMPILED_FROM else edges
+
+    def survey(self, index: ShardEdges | tiles.Tiles) -> pl.DataFrame:
+        if isinstance(index, tiles.Tiles):
+            return pl.DataFrame({"sum": tiles.weight_at_sources(index)})
+        return _sum_at(index.src, index.sources, np.ones(len(index.src)), index.weights)
+
+    def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
+        leaving = _total(surveys, len(rows))
+        passed = np.divide(self.damping, leaving, out=np.zeros(len(rows)), where=leaving > 0)
+        return pl.DataFrame({"passed": passed, "linked": self.damping * (leaving > 0)})
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        return _state(np.ones(len(rows)), constants, len(rows))
+
+    def gather(self, index: ShardEdges | tiles.Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
+        shares = mirrors["share"].to_numpy()
+        if isinstance(index, tiles.Tiles):
+            return pl.DataFrame({"sum": tiles.sum_at_targets(index, shares)})
+        return _sum_at(index.dst, index.targets, shares.take(index.src), index.weights)
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        # What did not travel along an edge is spread evenly.
+        ranks = _total(inbox, len(rows), 1 - now.carried / now.vertices)
+        if self.iterations is not None:
+            return _state(ranks, constants, len(rows))
+        moved = np.abs(ranks - state.columns[VALUE].to_numpy())
+        unsettled = moved > TOLERANCE * (1 - self.damping) * ranks
+        return _state(ranks, constants, int(np.count_nonzero(unsettled)))
+
+
+def _sum_at(ends: Array, vertices: int, values: Array, weights: Array) -> pl.DataFrame:
+    sums = np.bincount(ends, values * weights if len(weights) else values, vertices)
+    return pl.DataFrame({"sum": sums.astype(np.float64, copy=False)})
+
+
+def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:
+    if isinstance(inbox[0][0], slice):
+        return inbox[0][1]["sum"].to_numpy() + base
+    total = np.full(length, base)
+    for where, partial in inbox:
+        np.add.at(total, where, partial["sum"].to_numpy())
+    return total
+
+
+def _state(ranks: Array, constants: pl.DataFrame, changed: int) -> State:
+    columns = pl.DataFrame({VALUE: ranks, "share": ranks * constants["passed"].to_numpy()})
+    # Not `@`: the threads of BLAS would keep spinning through the next gather.
+    return State(columns, changed, float(np.einsum("i,i", ranks, constants["linked"].to_numpy())))

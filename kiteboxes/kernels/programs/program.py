@@ -1,0 +1,122 @@
+"""What a vertex program consists of, after PowerGraph (Gonzalez et al., OSDI 2012).
+
+Edges are divided into shards, and vertices into ranges of masters. A shard has a mirror of each
+vertex that its edges touch. In a round, masters scatter their values to the mirrors, each shard
+gathers them along its edges into partial results, and the masters apply those.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import polars as pl
+
+from kiteboxes.kernels.compiled import Array
+
+VALUE = "value"
+"""The column of a state that is the program's result."""
+MIRROR = "\0mirror"
+"""In partial results that are not one per mirror: the mirror that each is for, ascending."""
+
+Where = Array | slice
+Inbox = Sequence[tuple[Where, pl.DataFrame]]
+"""From each shard, its partial results and the masters that they are for."""
+
+
+@dataclass(frozen=True)
+class ShardEdges:
+    """One shard's edges, with their ends as read-only uint32 numbers of its mirrors."""
+
+    src: Array
+    dst: Array
+    sources: int
+    targets: int
+    attributes: pl.DataFrame
+    alone: bool
+    """There is no other shard, so its partial results are complete."""
+
+    @property
+    def weights(self) -> Array:
+        """The attribute `weight`. Empty if there is none, so that one kernel serves both cases."""
+        return read_only(self.attributes.get_column("weight", default=_NO_WEIGHTS).to_numpy())
+
+
+_NO_WEIGHTS = pl.Series(dtype=pl.Float64)
+
+
+class State(NamedTuple):
+    """All that changes from round to round in one range of masters."""
+
+    columns: pl.DataFrame
+    changed: int
+    """How many vertices have not settled. The program ends when no range has any."""
+    carried: float = 0.0
+    """Summed over all ranges, and handed to the next round."""
+
+
+class Round(NamedTuple):
+    number: int
+    """From 0."""
+    vertices: int
+    changed: int
+    carried: float
+
+
+@dataclass(frozen=True)
+class Program:
+    """Its methods never change their arguments, since a lost round is run again."""
+
+    iterations: int | None = None
+    both_ways: bool = False
+    """Each edge also counts in reverse."""
+
+    scattered: ClassVar[Sequence[str]] = (VALUE,)
+    """The columns of the state that mirrors get."""
+    joint_mirrors: ClassVar[bool] = False
+    """Sources and targets are numbered together, for a `gather` that follows whole paths."""
+
+    @property
+    def converges_in_shard(self) -> bool:
+        """One `gather` goes as far as the shard's edges allow, so few shards mean few rounds."""
+        return False
+
+    def needs_one_shard(self) -> pl.Expr | None:
+        """A condition on edge attributes. If any edge meets it, all go into a single shard."""
+        return None
+
+    def most_rounds(self, vertices: int) -> int | None:
+        return self.iterations
+
+    def index(self, edges: ShardEdges) -> Any:
+        """The edges in the form that `gather` wants. It stays on its worker."""
+        raise NotImplementedError
+
+    def survey(self, index: Any) -> pl.DataFrame:
+        """What each source's master must know before it starts, such as its degree here."""
+        return pl.DataFrame()
+
+    def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
+        """What a range of masters knows throughout."""
+        return inputs
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        raise NotImplementedError
+
+    def gather(self, index: Any, mirrors: pl.DataFrame) -> pl.DataFrame:
+        """Partial results from the sources' values: one for each target, or any by MIRROR."""
+        raise NotImplementedError
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        raise NotImplementedError
+
+    def finish(self, state: State) -> pl.Series:
+        return state.columns[VALUE]
+
+
+def read_only(array: Array) -> Array:
+    """Numba would compile a second version of a kernel for writable arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,107 @@
+"""Summing values along edges, with the adjacency matrix cut into tiles that fit a core's cache.
+
+As in GridGraph (Zhu et al., USENIX ATC 2015). Sorting into a few hundred tiles costs a fraction
+of sorting by vertex, and an edge takes four bytes. Each target's sum has one fixed order, however
+many threads there are.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.programs.adjacency import counting_sort, over_rows
+from kiteboxes.kernels.programs.program import ShardEdges, read_only
+
+SOURCE_BITS = 16
+TARGET_BITS = 15
+_SOURCE_MASK, _TARGET_MASK = (1 << SOURCE_BITS) - 1, (1 << TARGET_BITS) - 1
+
+
+class Tiles(NamedTuple):
+    offsets: Array
+    """Where each tile's edges begin. A row of tiles shares its targets."""
+    width: int
+    cells: Array
+    """Each edge's target and source within its tile, in the high and low bits."""
+    weights: Array
+    sources: int
+    targets: int
+
+
+def tile(edges: ShardEdges) -> Tiles:
+    src, dst, weights = edges.src, edges.dst, edges.weights
+    width, height = (edges.sources >> SOURCE_BITS) + 1, (edges.targets >> TARGET_BITS) + 1
+    tiled = np.empty(len(src), np.uint32), np.empty(len(weights))
+    offsets = counting_sort(
+        len(src),
+        width * height,
+        lambda s, counts: _count(src[s], dst[s], width, counts),
+        lambda s, cursors: _place(src[s], dst[s], weights[s], width, cursors, *tiled),
+    )
+    return Tiles(offsets, width, *tiled, edges.sources, edges.targets)
+
+
+def sum_at_targets(tiles: Tiles, values: Array) -> Array:
+    """For each target, the sum over its edges of the source's value times the weight."""
+    sums = np.zeros(tiles.targets)
+    over_rows(
+        lambda start, stop: _add(tiles, range(start, stop), values, sums, backwards=False),
+        tiles.offsets[:: tiles.width],
+    )
+    return sums
+
+
+def weight_at_sources(tiles: Tiles) -> Array:
+    sums = np.zeros(tiles.sources)
+    rows = range(len(tiles.offsets[1:]) // tiles.width)
+    _add(tiles, rows, np.ones(tiles.targets), sums, backwards=True)
+    return sums
+
+
+def _add(tiles: Tiles, rows: range, values: Array, sums: Array, backwards: bool) -> None:
+    offsets, cells, weights = map(read_only, (tiles.offsets, tiles.cells, tiles.weights))
+    span = rows.start * tiles.width, rows.stop * tiles.width
+    _add_along(offsets, tiles.width, cells, weights, *span, read_only(values), sums, backwards)
+
+
+@compiled
+def _count(src: Array, dst: Array, width: int, counts: Array) -> None:
+    for i in range(len(src)):
+        counts[np.uint64((dst[i] >> TARGET_BITS) * width + (src[i] >> SOURCE_BITS))] += 1
+
+
+@compiled
+def _place(
+    src: Array, dst: Array, weights: Array, width: int, cursors: Array, cells: Array, weighed: Array
+) -> None:
+    for i in range(len(src)):
+        key = np.uint64((dst[i] >> TARGET_BITS) * width + (src[i] >> SOURCE_BITS))
+        slot = np.uint64(cursors[key])
+        cursors[key] += 1
+        cells[slot] = (dst[i] & _TARGET_MASK) << SOURCE_BITS | src[i] & _SOURCE_MASK
+        if len(weights):
+            weighed[slot] = weights[i]
+
+
+@compiled
+def _add_along(
+    offsets: Array,
+    width: int,
+    cells: Array,
+    weights: Array,
+    start: int,
+    stop: int,
+    values: Array,
+    sums: Array,
+    backwards: bool,
+) -> None:
+    for t in range(start, stop):
+        first_source, first_target = t % width << SOURCE_BITS, t // width << TARGET_BITS
+        # Unsigned indices spare Numba its check for negative ones.
+        for i in range(np.uint64(offsets[t]), np.uint64(offsets[t + 1])):
+            source = np.uint64(first_source + (cells[i] & _SOURCE_MASK))
+            target = np.uint64(first_target + (cells[i] >> SOURCE_BITS))
+            if backwards:
+                source, target = target, source
+            sums[target] += values[source] * weights[i] if len(weights) else values[source]

@@ -1,0 +1,170 @@
+"""The primitive that runs a vertex program: one task graph per round, driven from the client."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import polars as pl
+
+from kiteboxes.kernels.programs import mirrors
+from kiteboxes.kernels.programs.components import Components
+from kiteboxes.kernels.programs.mirrors import DST, SHARD, SRC
+from kiteboxes.kernels.programs.program import Program, Round, State
+from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation
+from kiteboxes.operations.tasks import Part, Results, Tasks
+
+EDGES_PER_SHARD = 16_000_000
+"""Indexing a shard this large takes about 400 MB."""
+TASKS_PER_CHECKPOINT = 5_000
+"""The scheduler remembers how to redo every round since the last checkpoint."""
+FEWEST_ROUNDS_PER_CHECKPOINT = 25
+
+
+class Sharding(Protocol):
+    @property
+    def shard(self) -> Attribute: ...
+    @property
+    def shards(self) -> int: ...
+
+
+def connected_components(edges: EdgeBundle, sharding: Sharding | None = None) -> Attribute:
+    """For each vertex, the smallest position in its weakly connected component."""
+    return vertex_program(Components(), edges, sharding, pl.Int64, {}, {})
+
+
+@operation()
+def vertex_program(
+    op: Operation,
+    program: Program,
+    edges: EdgeBundle,
+    sharding: Sharding | None,
+    dtype: DType,
+    vertex_inputs: Mapping[str, Attribute],
+    edge_inputs: Mapping[str, Attribute],
+) -> Attribute:
+    """The value of each vertex when the program ends."""
+    assert edges.source == edges.target
+    vertices = Table(edges.source, vertex_inputs)
+    table = Table(edges.rows, {SRC: edges.src, DST: edges.dst, **edge_inputs})
+    values = op.attribute("values", vertices.rows, dtype)
+    op.placement = "sharded"
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        run = _Run(tasks, program, _divide(tasks, program, table, sharding), vertices)
+        return {values: run.to_end()}
+
+    return values
+
+
+def _divide(
+    tasks: Tasks, program: Program, edges: Table, sharding: Sharding | None
+) -> list[list[Part]]:
+    """The pieces of each shard."""
+    frames = tasks.frames(edges)
+    if _needs_one_shard(tasks, program, edges):
+        return [frames]
+    if sharding:
+        marked = tasks.frames(edges.with_columns({SHARD: sharding.shard}))
+        split = [tasks.add(mirrors.split_by_shard, frame, sharding.shards) for frame in marked]
+        return [[tasks.item(s, i) for s in split] for i in range(sharding.shards)]
+    # Whole partitions, as few shards as will do: free to make, and even whatever the degrees.
+    side_by_side = 1 if program.converges_in_shard else tasks.domain.workers
+    count = math.ceil(tasks.count(edges.rows) / EDGES_PER_SHARD / side_by_side) * side_by_side
+    count = max(1, min(count, len(frames)))
+    return [frames[len(frames) * i // count : len(frames) * (i + 1) // count] for i in range(count)]
+
+
+def _needs_one_shard(tasks: Tasks, program: Program, edges: Table) -> bool:
+    condition = program.needs_one_shard()
+    if condition is None or not edges.columns.keys() >= set(names := condition.meta.root_names()):
+        return False
+    frames = tasks.frames(edges.select(names))
+    return any(tasks.fetch([tasks.add(_any, frame, condition) for frame in frames]))
+
+
+def _any(frame: pl.DataFrame, condition: pl.Expr) -> bool:
+    return bool(frame.select(condition.any()).item())
+
+
+class _Run:
+    """Shard i and range i of the masters live on worker i, counting round the workers."""
+
+    def __init__(
+        self, tasks: Tasks, program: Program, pieces: Sequence[list[Part]], vertices: Table
+    ) -> None:
+        self.tasks, self.program = tasks, program
+        ranges = tasks.layout(vertices.rows).ranges
+        built = [
+            tasks.add_at(i, mirrors.build_shard, program, each, ranges, len(pieces) == 1)
+            for i, each in enumerate(pieces)
+        ]
+        self.shards = [tasks.item(shard, 0) for shard in built]
+        routes = [tasks.item(shard, 1) for shard in built]
+        self.masters = [
+            tasks.add_at(
+                j, mirrors.build_masters, program, rows, inputs, [tasks.item(r, j) for r in routes]
+            )
+            for j, (rows, inputs) in enumerate(zip(ranges, tasks.frames(vertices), strict=True))
+        ]
+        self.states = [tasks.add_at(m.home, mirrors.start, program, m) for m in self.masters]
+        self.now = Round(0, tasks.count(vertices.rows), 0, 0.0)
+        self._compute(hold=[*self.shards, *self.masters])
+
+    def to_end(self) -> list[Part]:
+        limit = self.program.most_rounds(self.now.vertices)
+        stop = math.inf if limit is None else limit
+        messages = 2 * len(self.shards) * len(self.masters)
+        interval = max(FEWEST_ROUNDS_PER_CHECKPOINT, TASKS_PER_CHECKPOINT // messages)
+        progress = 0.0
+        while self.now.changed and self.now.number < stop:
+            if len(self.shards) == len(self.masters) == 1:
+                self._rounds_alone(stop)
+            else:
+                self._round()
+                if self.now.number % interval == 0:
+                    self._checkpoint()
+            settled = 1 - math.log1p(self.now.changed) / math.log1p(self.now.vertices)
+            progress = max(progress, settled if limit is None else self.now.number / limit)
+            self.tasks.progress(progress)
+        return [self.tasks.add_at(s.home, self.program.finish, s) for s in self.states]
+
+    def _round(self) -> None:
+        tasks, program = self.tasks, self.program
+        owners = list(zip(self.masters, self.states, strict=True))
+        partials = []
+        for i, shard in enumerate(self.shards):
+            values = [tasks.add_at(m.home, mirrors.scatter, program, m, s, i) for m, s in owners]
+            partials.append(tasks.add_at(i, mirrors.gather, program, shard, values))
+        self.states = [
+            tasks.add_at(
+                j, mirrors.apply, program, *owner, [tasks.item(p, j) for p in partials], self.now
+            )
+            for j, owner in enumerate(owners)
+        ]
+        self.now = self.now._replace(number=self.now.number + 1)
+        self._compute()
+
+    def _rounds_alone(self, stop: float) -> None:
+        graph = *self.shards, *self.masters, *self.states
+        ran = self.tasks.add_at(0, mirrors.run_alone, self.program, *graph, self.now, stop)
+        self.states = [self.tasks.item(ran, 0)]
+        [number] = self.tasks.fetch([self.tasks.item(ran, 1)], hold=self.states)
+        self.now = self.now._replace(number=number)
+        self._compute()
+
+    def _compute(self, hold: Sequence[Part] = ()) -> None:
+        """Computes the states where they live. Two numbers per range come back."""
+        reports = [self.tasks.add_at(state.home, mirrors.report, state) for state in self.states]
+        changed, carried = zip(*self.tasks.fetch(reports, [*self.states, *hold]), strict=True)
+        self.now = self.now._replace(changed=sum(changed), carried=math.fsum(carried))
+
+    def _checkpoint(self) -> None:
+        """Makes each state a task without inputs, which the scheduler can hand out again.
+
+        Data merely placed on a worker would be lost with it. One range at a time passes here.
+        """
+        for j, state in enumerate(self.states):
+            [value] = self.tasks.fetch([state])
+            self.states[j] = self.tasks.add_at(j, State, *value)
+            self.tasks.fetch([], hold=[self.states[j]])

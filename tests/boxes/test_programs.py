@@ -1,0 +1,198 @@
+"""The built-in vertex programs, against published answers and independent implementations."""
+
+import dataclasses
+import math
+from collections import Counter
+
+import networkx as nx
+import numpy as np
+import polars as pl
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kiteboxes as kb
+from kiteboxes import operations as ops
+from kiteboxes.state.graph import Sharding
+from tests.graphs import graph, multigraphs, segments, values
+
+
+@kb.box()
+def deal_edges(graph: kb.Graph, *, shards: int) -> kb.Graph:
+    """Edge i goes to shard i modulo `shards`. With 0, the default sharding stays."""
+    if not shards:
+        return graph
+    rows = graph.edges.rows
+    shard = ops.derive(pl.col("i") % shards, rows, i=ops.row_numbers(rows))
+    return dataclasses.replace(graph, sharding=Sharding(shard, shards))
+
+
+@pytest.fixture(params=["one piece", "three shards"])
+def build(request):
+    """Makes graphs that run in one piece, or in three shards with five ranges of masters."""
+    whole = request.param == "one piece"
+    ws = request.getfixturevalue("local_ws" if whole else "partitioned_ws")
+    return lambda *args, **kwargs: graph(ws, *args, **kwargs).deal_edges(shards=0 if whole else 3)
+
+
+@st.composite
+def weighted(draw, weights):
+    size, edges = draw(multigraphs())
+    return size, edges, draw(st.lists(weights, min_size=len(edges), max_size=len(edges)))
+
+
+def networkx_graph(size, edges, weights):
+    """Without the edges whose weight is None."""
+    made = nx.MultiDiGraph()
+    made.add_nodes_from(range(size))
+    made.add_weighted_edges_from(
+        (*e, w) for e, w in zip(edges, weights, strict=True) if w is not None
+    )
+    return made
+
+
+def start_at(vertex, size):
+    return {"start": pl.Series([0 if v == vertex else None for v in range(size)], dtype=pl.Int64)}
+
+
+def distances(handle, **parameters):
+    found = handle.compute_distance_via_shortest_path(starting_distance="start", **parameters)
+    return values(found, "shortest_distance")
+
+
+def groups_of(labels):
+    return sorted([v for v, own in enumerate(labels) if own == label] for label in set(labels))
+
+
+def test_lynxkite_results_on_the_example_graph(ws):
+    example = ws.create_example_graph()
+    ranks = values(example.compute_pagerank(iterations=5), "page_rank")
+    assert ranks == pytest.approx([1.80917, 1.80917, 0.19083, 0.19083], abs=1e-5)
+    mutual = example.find_connected_components(name="cc", directions="require both directions")
+    assert segments(mutual, "cc") == [["0", "1"], ["2"], ["3"]]
+    assert values(mutual, "size", "cc.vertices") == [2, 1, 1]
+    edges = [(0, 1), (1, 0), (2, 0), (2, 1)]
+    same = graph(ws, 4, edges, {"start": [None, None, 1000, None]}, {"w": [1.0, 2.0, 3.0, 4.0]})
+    assert distances(same, edge_distance="w") == [1003, 1004, 1000, None]
+
+
+@pytest.mark.parametrize(
+    ("kind", "direction", "shards"),
+    [("directed", "outgoing edges", 0), ("undirected", "all edges", 3)],
+)
+def test_graphalytics(ws, reference_data, kind, direction, shards):
+    def read(suffix):
+        return np.loadtxt(reference_data / "graphalytics" / f"example-{kind}{suffix}", ndmin=2)
+
+    ids, rows = read(".v")[:, 0], read(".e")
+    edges = np.searchsorted(ids, rows[:, :2]).tolist()
+    example = graph(ws, len(ids), edges, start_at(0, len(ids)), {"w": rows[:, 2]})
+    example = example.deal_edges(shards=shards)
+    hops = [None if d > len(ids) else d for d in read("-BFS")[:, 1]]
+    assert distances(example, direction=direction) == hops
+    lengths = [None if d == math.inf else d for d in read("-SSSP")[:, 1]]
+    assert distances(example, direction=direction, edge_distance="w") == pytest.approx(lengths)
+    ranks = values(example.compute_pagerank(iterations=2, direction=direction), "page_rank")
+    assert ranks == pytest.approx(read("-PR")[:, 1] * len(ids), abs=1e-12)
+    components = example.find_connected_components(name="found")
+    assert segments(components, "found") == groups_of(read("-WCC")[:, 1])
+
+
+@settings(max_examples=6)
+@given(weighted(st.sampled_from([None, -1.0, 0.0, math.nan, 0.5, 2.0, 7.0])))
+def test_pagerank_converges_to_that_of_networkx(build, case):
+    size, edges, weights = case
+    handle = build(size, edges, edge={"w": pl.Series(weights, dtype=pl.Float64)})
+    ranked = handle.compute_pagerank(weights="w", damping=0.6)
+    kept = [w if w and w > 0 else None for w in weights]
+    expected = nx.pagerank(networkx_graph(size, edges, kept), 0.6, tol=1e-15, max_iter=1000)
+    ranks = [expected[v] * size for v in range(size)]
+    assert values(ranked, "page_rank") == pytest.approx(ranks, abs=1e-9)
+    assert sum(map(len, ranked.dropped().values())) == kept.count(None)
+
+
+def test_pagerank_directions_and_extreme_dampings(local_ws):
+    star = graph(local_ws, 3, [(0, 1), (0, 2)])
+
+    def ranks(**parameters):
+        return pytest.approx(values(star.compute_pagerank(**parameters), "page_rank"))
+
+    assert ranks(damping=1, iterations=1, direction="incoming edges") == [7 / 3, 1 / 3, 1 / 3]
+    assert ranks(damping=1, iterations=1, direction="all edges") == [2, 0.5, 0.5]
+    assert ranks(damping=0) == [1, 1, 1]
+    assert ranks(iterations=0) == [1, 1, 1]
+    with pytest.raises(kb.KiteboxesError, match="may never settle"):
+        ranks(damping=1)
+
+
+@given(multigraphs(most_vertices=30))
+def test_components_are_those_of_networkx(build, case):
+    size, edges = case
+    expected = nx.weakly_connected_components(networkx_graph(size, edges, [1] * len(edges)))
+    found = build(size, edges).find_connected_components(name="found")
+    assert segments(found, "found") == sorted(map(sorted, expected))
+
+
+@given(
+    weighted(st.sampled_from([None, 0, 1, 2, 5, 9]) | st.integers(-2, 9)),
+    st.lists(st.none() | st.integers(-3, 9), min_size=8, max_size=8),
+    st.none() | st.integers(0, 3),
+    st.booleans(),
+)
+@settings(max_examples=40)
+def test_distances_are_those_of_plain_bellman_ford(build, case, starts, hops, unit):
+    size, edges, lengths = case
+    vertex = {"start": pl.Series(starts[:size], dtype=pl.Int64)}
+    handle = build(size, edges, vertex, {"w": pl.Series(lengths, dtype=pl.Int64)})
+    expected = before = [math.inf if s is None else s for s in starts[:size]]
+    for _ in range(size + 1 if hops is None else hops):
+        before, expected = expected, list(expected)
+        for (u, v), length in zip(edges, [1] * len(edges) if unit else lengths, strict=True):
+            if length is not None:
+                expected[v] = min(expected[v], before[u] + length)
+    parameters = {"edge_distance": None if unit else "w", "iterations": hops}
+    if hops is None and expected != before:
+        with pytest.raises(kb.KiteboxesError, match="cycle of negative total length"):
+            distances(handle, **parameters)
+    else:
+        found = distances(handle, **parameters)
+        assert found == [None if d == math.inf else d for d in expected]
+        assert not any(isinstance(d, float) for d in found)
+
+
+def test_negative_lengths_on_a_long_path(build):
+    path = [(v, v + 1) for v in range(199)]
+    downhill = build(200, path, start_at(0, 200), {"w": [-1] * 199})
+    assert distances(downhill, edge_distance="w") == list(range(0, -200, -1))
+    ring = build(200, [*path, (199, 0)], start_at(0, 200), {"w": [-1] * 199 + [198]})
+    with pytest.raises(kb.KiteboxesError, match="cycle of negative total length"):
+        distances(ring, edge_distance="w")
+
+
+def test_integer_distances_are_never_rounded(local_ws):
+    with pytest.raises(kb.KiteboxesError, match="would not be exact"):
+        distances(graph(local_ws, 2, [(0, 1)], {"start": [2**53, None]}))
+
+
+@pytest.mark.parametrize("shards", [0, 2])
+def test_a_graph_large_enough_for_tiles_and_threads(local_ws, shards):
+    random, size = np.random.default_rng(0), 150_000
+    src, dst = (size * random.random((2, 620_000)) ** 2).astype(int)
+    pairs = pl.DataFrame({"src": src, "dst": dst}).unique(maintain_order=True)
+    weights = 1 + random.random(len(pairs))
+    matrix = scipy.sparse.csr_array((weights, (pairs["src"], pairs["dst"])), (size, size))
+    large = graph(local_ws, size, pairs.rows(), start_at(0, size), {"w": weights})
+    large = large.deal_edges(shards=shards)
+    for name, links in [("w", matrix), (None, matrix.sign())]:
+        ranks, leaving = np.ones(size), np.maximum(links.sum(axis=1), 1)
+        for _ in range(3):
+            ranks = 0.85 * (ranks / leaving) @ links
+            ranks += 1 - ranks.mean()
+        found = values(large.compute_pagerank(weights=name, iterations=3), "page_rank")
+        np.testing.assert_allclose(found, ranks, rtol=1e-12)
+        found = [math.inf if d is None else d for d in distances(large, edge_distance=name)]
+        np.testing.assert_allclose(found, scipy.sparse.csgraph.dijkstra(links, indices=0))
+    _, labels = scipy.sparse.csgraph.connected_components(matrix, connection="weak")
+    sizes = values(large.find_connected_components(name="found"), "size", "found.vertices")
+    assert sizes == list(Counter(labels).values())
