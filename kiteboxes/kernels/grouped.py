@@ -1,27 +1,53 @@
 """Aggregating and pairing rows by the position that they point at."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_PAIR = 40
 
 
+def reduce_rows(
+    rows: pl.LazyFrame, partial: Mapping[str, pl.Expr] | None, distinct: bool
+) -> pl.LazyFrame:
+    if distinct:
+        return rows.group_by(pl.all()).agg(n=pl.len().cast(pl.Int64))
+    return rows if partial is None else rows.group_by(TARGET).agg(**partial)
+
+
 def reduce_partition(
-    frame: pl.DataFrame, schema: pl.Schema, partial: Mapping[str, pl.Expr] | None
+    frame: pl.DataFrame, schema: pl.Schema, partial: Mapping[str, pl.Expr] | None, distinct: bool
 ) -> pl.DataFrame:
     """What one partition sends on: its complete rows, or their partial aggregates by TARGET."""
-    rows = frame.lazy().drop_nulls().cast(schema)
-    return (rows if partial is None else rows.group_by(TARGET).agg(**partial)).collect()
+    return reduce_rows(frame.lazy().drop_nulls().cast(schema), partial, distinct).collect()
 
 
-def finish_groups(pieces: Sequence[pl.DataFrame], final: pl.Expr, length: int) -> pl.Series:
-    groups = concat(pieces).group_by(TARGET).agg(final.alias(ROW))
-    return place([groups], ROW, length)
+def finish_groups(
+    pieces: Sequence[pl.DataFrame],
+    final: pl.Expr,
+    distinct: bool,
+    check: Callable[[pl.Series], pl.Series] | None,
+    length: int,
+) -> pl.Series:
+    rows = concat(pieces)
+    if distinct and len(pieces) > 1:
+        rows = rows.group_by(pl.exclude("n")).agg(pl.col("n").sum())
+    values = place([rows.group_by(TARGET).agg(final.alias(ROW))], ROW, length)
+    return check(values) if check else values
+
+
+def as_int64(sums: pl.Series) -> pl.Series:
+    narrow = sums.cast(pl.Int64, strict=False)
+    if narrow.null_count() > sums.null_count():
+        raise KiteboxesError(
+            "A sum is too large for a 64-bit integer. Convert the attribute to a float first."
+        )
+    return narrow
 
 
 def pair_up(

@@ -1,9 +1,12 @@
 """Segmentations: making the standard one, and the view that boxes about them work on."""
 
 from dataclasses import dataclass
+from typing import cast
+
+import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.metagraph import Attribute, EdgeBundle
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.state.graph import Graph, complete_edges
 
 
@@ -31,11 +34,31 @@ class Segmentation:
         """From base vertices to segments."""
         return self.segments.parent_links
 
+    def only_segment(self, advice: str) -> Positions:
+        """Each base vertex's segment, or null. Computing it fails if any vertex has several."""
+        problem = "A vertex can be in only one segment here, but some are in several"
+        return _only_target(self.links, self.base, f"{problem}: {{}}. {advice}")
+
+    def only_member(self, advice: str) -> Positions:
+        """Each segment's member, or null. Computing it fails if any segment has several."""
+        problem = "A segment can have only one member here, but some have several"
+        return _only_target(self.links.reversed(), self.segments, f"{problem}: {{}}. {advice}")
+
     def with_base(self, base: Graph) -> Graph:
         return self.root.replace_at(self.path[:-1], base)
 
     def with_segments(self, segments: Graph) -> Graph:
         return self.root.replace_at(self.path, segments)
+
+
+def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
+    target = ops.take(links.dst, ops.invert(links.src))
+    differs = pl.col("this") != pl.col("first")
+    rivals = ops.derive(differs, links.rows, this=links.dst, first=ops.take(target, links.src))
+    label = sources.vertex_attributes.get("id") or ops.row_numbers(sources.vertices)
+    [offending] = ops.group([ops.take(links.src, ops.select(rivals))]).keys
+    examples = ops.take(label, cast(Positions, offending))
+    return ops.unless_any(target, offending=examples, message=message)
 
 
 def standard_segments(links: EdgeBundle) -> Graph:

@@ -1,0 +1,1 @@
+"""Boxes that aggregate attributes: over neighbors, segments, duplicates or everything."""

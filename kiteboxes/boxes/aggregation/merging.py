@@ -1,0 +1,134 @@
+"""Boxes that merge duplicate edges or vertices into one."""
+
+from typing import Literal, cast
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.aggregation.parameters import OfEdges, OfVertices, aggregated, aggregating
+from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box
+from kiteboxes.boxes.directions import group_edges
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
+from kiteboxes.state import Graph
+
+Others = Literal["vector", "first", "drop"]
+Undefined = Literal["keep", "drop"]
+
+
+@box("Merge parallel edges", Category.STRUCTURE)
+@aggregating
+def merge_parallel_edges(
+    graph: Graph,
+    *,
+    aggregate: OfEdges = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+) -> Graph:
+    """Leaves one edge for each source and destination, and aggregates the edge attributes.
+
+    A->B and B->A stay two edges, and loops stay. The new edges are ordered by source, then
+    destination. Values are met in edge order. It runs partitioned.
+
+    Args:
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+    """
+    edges, (merged,) = group_edges(graph.edges)
+    table = graph.edge_table
+    return graph.with_edges(edges, _merged(merged, table, aggregate, prefix, add_suffix, others))
+
+
+@box("Merge parallel edges by attribute", Category.STRUCTURE)
+@aggregating
+def merge_parallel_edges_by_attribute(
+    context: Context,
+    graph: Graph,
+    *,
+    key: EdgeAttribute,
+    aggregate: OfEdges = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+    undefined: Undefined = "keep",
+) -> Graph:
+    """Leaves one edge for each source, destination and key, and aggregates the edge attributes.
+
+    The new edges are in that order. Values are met in edge order. It runs partitioned.
+
+    Args:
+        key: Only edges that agree in this attribute are merged. It keeps its name.
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+        undefined: Whether edges without a key stay, each on its own, or are dropped and reported.
+    """
+    table, edges = graph.edge_table, graph.edges
+    groups = _group(context, table, [edges.src, edges.dst, table[key]], undefined)
+    src, dst, keys = groups.keys[:3]
+    attributes = _merged(groups.members[0], table, aggregate, prefix, add_suffix, others, key)
+    merged = EdgeBundle(cast(Positions, src), cast(Positions, dst))
+    return graph.with_edges(merged, {key: keys, **attributes})
+
+
+@box("Merge vertices by attribute", Category.STRUCTURE)
+@aggregating
+def merge_vertices_by_attribute(
+    context: Context,
+    graph: Graph,
+    *,
+    key: VertexAttribute,
+    aggregate: OfVertices = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+    undefined: Undefined = "keep",
+) -> Graph:
+    """Leaves one vertex for each value of an attribute, and aggregates the vertex attributes.
+
+    The new vertices are in the order of that value. Edges and segmentation links follow their
+    vertices and keep their attributes, so loops and parallel edges can appear. Values are met in
+    vertex order. It runs partitioned.
+
+    Args:
+        key: Vertices that agree in this attribute are merged. It keeps its name.
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+        undefined: Whether vertices without a key stay, each on its own, or are dropped with their
+            edges and reported.
+    """
+    table = graph.vertex_table
+    groups = _group(context, table, [table[key]], undefined)
+    [merged] = groups.members
+    attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
+    return graph.move_vertices(merged, Table(merged.into, {key: groups.keys[0], **attributes}))
+
+
+def _group(
+    context: Context, table: Table, keys: list[Attribute], undefined: Undefined
+) -> ops.Groups:
+    """Groups by `keys`, of which only the last can be undefined."""
+    keyless = pl.col("key").is_null()
+    if undefined == "drop":
+        dropped = ops.select(ops.derive(keyless, table.rows, key=keys[-1]))
+        context.dropped["the key is undefined"] = ops.take_table(table, dropped)
+        return ops.group(keys)
+    own = ops.own_positions(table.rows)
+    apart = ops.derive(pl.when(keyless).then("own"), table.rows, key=keys[-1], own=own)
+    return ops.group([*keys, apart], keep_nulls=True)
+
+
+def _merged(
+    by: Positions,
+    table: Table,
+    aggregate: dict[str, list[str]],
+    prefix: str,
+    add_suffix: bool,
+    others: Others,
+    key: str | None = None,
+) -> dict[str, Attribute]:
+    rest = {n: [others] for n in table.columns if n != key and not aggregate.get(n)}
+    kept = {} if others == "drop" else aggregated(by, table.columns, rest, "", others == "vector")
+    return kept | aggregated(by, table.columns, aggregate, prefix, add_suffix)

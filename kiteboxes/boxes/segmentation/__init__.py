@@ -1,0 +1,1 @@
+"""Boxes that build, use and measure segmentations."""

@@ -1,0 +1,206 @@
+"""The aggregators that users choose by name.
+
+Each takes the group of every row, the rows' values and, if it is weighted, their weights. Undefined
+values and weights are skipped, and a group that is left with none gets null. Order is row order.
+"""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import cast
+
+import polars as pl
+
+from kiteboxes.kernels import grouped
+from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate
+from kiteboxes.operations.expressions import derive, row_numbers
+from kiteboxes.operations.grouping import group
+from kiteboxes.operations.rows import explode
+from kiteboxes.operations.selection import invert, select, take, unless_any
+
+X, W, N = pl.col("x"), pl.col("w"), pl.col("n")
+WRAPS_AT = 2**126
+"""A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
+
+_MODE = X.sort_by(-N, X).first()
+_IN_ORDER = Aggregator(X)
+
+
+def count(by: Positions, x: Attribute) -> Attribute:
+    return aggregate(COUNT, by, x=x)
+
+
+def total(by: Positions, x: Attribute) -> Attribute:
+    """Integers stay exact: a sum beyond 64 bits is an error."""
+    if x.dtype == pl.Int128:
+        return _exact_sum(by, X, X.cast(pl.Float64), x=x)
+    if _is_whole(x.dtype):
+        partial = {"x": X.cast(pl.Int128).sum()}
+        return aggregate(Aggregator(X.sum(), partial, check=grouped.as_int64), by, x=x)
+    return aggregate(
+        Aggregator(X.sum(), {"x": X.sum()}), by, x=x if x.dtype.is_decimal() else _float(x)
+    )
+
+
+def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attribute) -> Attribute:
+    partial = {"x": term.sum(), "estimate": estimate.sum()}
+    safe = pl.col("estimate").sum().abs() < float(WRAPS_AT)
+    final = pl.when(safe).then(X.sum()).otherwise(pl.lit(WRAPS_AT, pl.Int128))
+    return aggregate(Aggregator(final, partial, check=grouped.as_int64), by, **inputs)
+
+
+def average(by: Positions, x: Attribute) -> Attribute:
+    return derive(X / N, by.into, x=total(by, _float(x)), n=count(by, x))
+
+
+def minimum(by: Positions, x: Attribute) -> Attribute:
+    least = X.nan_min() if x.dtype.is_float() else X.min()
+    return aggregate(Aggregator(least, {"x": least}), by, x=x)
+
+
+def maximum(by: Positions, x: Attribute) -> Attribute:
+    most = X.nan_max() if x.dtype.is_float() else X.max()
+    return aggregate(Aggregator(most, {"x": most}), by, x=x)
+
+
+def std_deviation(by: Positions, x: Attribute) -> Attribute:
+    """Of a sample, and 0 for one value. Two passes keep it accurate far from zero."""
+    square = derive((X - pl.col("mean")) ** 2, by.rows, x=_float(x), mean=take(average(by, x), by))
+    variance = X / (N - 1).clip(1)
+    return derive(variance.sqrt(), by.into, x=total(by, square), n=count(by, x))
+
+
+def median(by: Positions, x: Attribute) -> Attribute:
+    return aggregate(Aggregator(X.median()), by, x=_float(x))
+
+
+def first(by: Positions, x: Attribute) -> Attribute:
+    return aggregate(Aggregator(X.first(), {"x": X.first()}), by, x=x)
+
+
+def vector(by: Positions, x: Attribute) -> Attribute:
+    return aggregate(_IN_ORDER, by, x=x)
+
+
+def concatenate(by: Positions, x: Attribute) -> Attribute:
+    return aggregate(Aggregator(X.list.explode(empty_as_null=False)), by, x=x)
+
+
+def _of_distinct(final: pl.Expr, by: Positions, x: Attribute) -> Attribute:
+    return aggregate(Aggregator(final, distinct=True), by, x=x)
+
+
+def _majority(share: float) -> pl.Expr:
+    return pl.when(N.max() >= share * N.sum()).then(_MODE).otherwise(pl.lit(""))
+
+
+def _elementwise(plan: Callable[..., Attribute], by: Positions, x: Attribute) -> Attribute:
+    length = derive(X.list.len(), x.rows, x=x)
+    shortest, longest = minimum(by, length), maximum(by, length)
+    uneven = select(derive(X != N, by.into, x=shortest, n=longest))
+    both = derive(pl.concat_list(X, N), by.into, x=shortest, n=longest)
+    message = "Elementwise aggregation needs vectors of one length, and it met the lengths {}."
+    origin, element = explode(unless_any(x, offending=take(both, uneven), message=message))
+    index = derive(X - N, origin.rows, x=row_numbers(origin.rows), n=take(invert(origin), origin))
+    cells = group([take(by, origin), index])
+    # Boxed in a struct, a position with no values keeps its place as a null.
+    boxed = derive(pl.struct(X), cells.keys[0].rows, x=plan(cells.members[0], element))
+    vectors = aggregate(Aggregator(X.struct.field("x")), cast(Positions, cells.keys[0]), x=boxed)
+    return derive(pl.when(N.is_not_null()).then(X.fill_null([])), by.into, x=vectors, n=longest)
+
+
+def weighted_sum(by: Positions, x: Attribute, w: Attribute) -> Attribute:
+    product = X.cast(pl.Float64) * W.cast(pl.Float64)
+    if _is_whole(x.dtype) and _is_whole(w.dtype):
+        return _exact_sum(by, X.cast(pl.Int128) * W.cast(pl.Int128), product, x=x, w=w)
+    return total(by, derive(product, by.rows, x=x, w=w))
+
+
+def weighted_average(by: Positions, x: Attribute, w: Attribute) -> Attribute:
+    """Null where the weights add up to zero."""
+    counted = derive(pl.when(X.is_not_null()).then(W.cast(pl.Float64)), by.rows, x=x, w=w)
+    sums = {"x": weighted_sum(by, _float(x), w), "w": total(by, counted)}
+    return derive(pl.when(W != 0).then(X / W), by.into, **sums)
+
+
+def _by_weight(
+    extreme: Callable[..., Attribute], by: Positions, x: Attribute, w: Attribute
+) -> Attribute:
+    """The first value with the extreme weight. A NaN weight is skipped."""
+    usable = X.is_not_null() & W.cast(pl.Float64).is_not_nan()
+    w = derive(pl.when(usable).then(W), by.rows, x=x, w=w)
+    best = take(extreme(by, w), by)
+    winners = select(derive(pl.col("best") == W, by.rows, w=w, best=best))
+    return take(x, take(winners, invert(take(by, winners))))
+
+
+def _float(x: Attribute) -> Attribute:
+    return x if x.dtype == pl.Float64 else derive(X.cast(pl.Float64), x.rows, x=x)
+
+
+def _any(dtype: pl.DataType) -> bool:
+    return True
+
+
+def _is_whole(dtype: pl.DataType) -> bool:
+    return dtype.is_integer() or dtype == pl.Boolean
+
+
+def _is_number(dtype: pl.DataType) -> bool:
+    return dtype.is_numeric() or dtype == pl.Boolean
+
+
+def _is_ordered(dtype: pl.DataType) -> bool:
+    return _is_number(dtype) or dtype.is_temporal() or _is_text(dtype)
+
+
+def _is_text(dtype: pl.DataType) -> bool:
+    return dtype == pl.String
+
+
+def _is_list(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List)
+
+
+def _is_vector(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List) and dtype.inner.is_numeric()
+
+
+@dataclass(frozen=True)
+class Named:
+    fits: Callable[[pl.DataType], bool]
+    plan: Callable[..., Attribute]
+
+
+_ARITHMETIC = {
+    "sum": Named(_is_number, total),
+    "average": Named(_is_number, average),
+    "min": Named(_is_ordered, minimum),
+    "max": Named(_is_ordered, maximum),
+    "std_deviation": Named(_is_number, std_deviation),
+}
+UNWEIGHTED: Mapping[str, Named] = {
+    **_ARITHMETIC,
+    "median": Named(_is_number, median),
+    "count": Named(_any, count),
+    "count_distinct": Named(_any, functools.partial(_of_distinct, pl.len().cast(pl.Int64))),
+    "most_common": Named(_any, functools.partial(_of_distinct, _MODE)),
+    "count_most_common": Named(_any, functools.partial(_of_distinct, N.max())),
+    "majority_50": Named(_is_text, functools.partial(_of_distinct, _majority(0.5))),
+    "majority_100": Named(_is_text, functools.partial(_of_distinct, _majority(1))),
+    "first": Named(_any, first),
+    "vector": Named(_any, vector),
+    "set": Named(_any, functools.partial(_of_distinct, X.sort())),
+    "concatenate": Named(_is_list, concatenate),
+    **{
+        f"elementwise_{name}": Named(_is_vector, functools.partial(_elementwise, named.plan))
+        for name, named in _ARITHMETIC.items()
+    },
+}
+WEIGHTED: Mapping[str, Named] = {
+    "weighted_sum": Named(_is_number, weighted_sum),
+    "weighted_average": Named(_is_number, weighted_average),
+    "by_max_weight": Named(_any, functools.partial(_by_weight, maximum)),
+    "by_min_weight": Named(_any, functools.partial(_by_weight, minimum)),
+}
