@@ -4,18 +4,20 @@ import contextlib
 import functools
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import dask
 import distributed
 import polars as pl
 from dask.sizeof import sizeof
-from dask.task_spec import Task
+from distributed import stealing
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
-from kiteboxes.operations.tasks import Watcher
+from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 4_000_000
 SPREAD_FROM = 500_000
@@ -32,6 +34,11 @@ class _TrueSizes(distributed.WorkerPlugin):
         sizeof.register((pl.Series, pl.DataFrame), lambda value: int(value.estimated_size()))
 
 
+def _forbid_stealing() -> None:
+    """Pins are loose, to outlive their worker, so an idle worker could steal pinned tasks."""
+    stealing.fast_tasks.add(PINNED)
+
+
 class ClusterDomain:
     name = "cluster"
 
@@ -39,6 +46,7 @@ class ClusterDomain:
         self._client = client
         self._partitions = partitions
         client.register_plugin(_TrueSizes())
+        client.run_on_scheduler(_forbid_stealing)
         # Fixed for the engine's life, because the layout of held results depends on it.
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         self.workers = max(1, sum(worker["nthreads"] for worker in workers))
@@ -50,9 +58,9 @@ class ClusterDomain:
         return -(-rows // (ROWS_PER_PARTITION * self.workers)) * self.workers
 
     def run(
-        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+        self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
-        futures = self._client.get(graph, [*hold, *fetch], sync=False)
+        futures = self._submit(graph, [*hold, *fetch])
         try:
             while not all(future.done() for future in futures):
                 watcher.raise_if_cancelled()
@@ -65,6 +73,16 @@ class ClusterDomain:
         failed = [future for future in futures if future.status != "finished"]
         fetched = self._client.gather([*failed[:1], *futures[len(hold) :]])
         return futures[: len(hold)], fetched[len(failed[:1]) :]
+
+    def _submit(self, graph: TaskGraph, keys: list[str]) -> Any:
+        pins: dict[str, Any] = {}
+        if graph.homes and (alive := sorted(self._client.nthreads())):
+            workers = {key: [alive[home % len(alive)]] for key, home in graph.homes.items()}
+            pins = {"workers": defaultdict(list, workers).__getitem__, "allow_other_workers": True}
+        # A checkpoint is part of its graph on purpose, and Dask's advice would only puzzle users.
+        quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+        with dask.annotate(**pins), dask.config.set(quiet):
+            return self._client.get(dict(graph), keys, sync=False)
 
     def isolated(self, watcher: Watcher) -> Callable[..., Any]:
         return functools.partial(isolation.call, watcher.token)

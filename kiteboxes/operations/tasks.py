@@ -14,6 +14,9 @@ from kiteboxes.kernels import columns
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 
+PINNED = "pinned"
+"""How the keys of tasks with a `home` begin."""
+
 
 class Part:
     """A value in a domain: at first a call still to be made, then its held result."""
@@ -77,9 +80,10 @@ class Tasks:
     ) -> None:
         self.domain = domain
         self.watcher = watcher
+        self._name = name
         self._inputs = inputs
         # Dask answers a key that is still alive with its old value, so keys are never reused.
-        self._keys = (f"{name}-{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
+        self._keys = (f"{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
 
     def count(self, rows: VertexSet) -> int:
         return 1 if rows == ONE else int(self._inputs[rows])
@@ -109,12 +113,15 @@ class Tasks:
 
     def add(self, function: Callable[..., Any], *args: Any) -> Part:
         """A call to make later. Parts among `args`, also in lists and dicts, become values."""
-        return Part(next(self._keys), (function, args))
+        # Dask learns how long tasks take, and so which are worth moving, by their keys' beginning.
+        kind = getattr(function, "__name__", "call")
+        return Part(f"{self._name}.{kind}-{next(self._keys)}", (function, args))
 
     def add_at(self, home: int | None, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`. Calls with the same `home` run on the same worker, as long as it lives."""
         part = self.add(function, *args)
-        part.home = home
+        if home is not None:
+            part.home, part.key = home, f"{PINNED}-{home}-{part.key}"
         return part
 
     def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:

@@ -97,6 +97,8 @@ def test_graphalytics(ws, reference_data, kind, direction, shards):
     assert ranks == pytest.approx(read("-PR")[:, 1] * len(ids), abs=1e-12)
     components = example.find_connected_components(name="found")
     assert segments(components, "found") == groups_of(read("-WCC")[:, 1])
+    communities = example.find_communities_with_label_propagation(name="found", iterations=2)
+    assert segments(communities, "found") == groups_of(read("-CDLP")[:, 1])
 
 
 @settings(max_examples=6)
@@ -173,6 +175,55 @@ def test_negative_lengths_on_a_long_path(build):
 def test_integer_distances_are_never_rounded(local_ws):
     with pytest.raises(kb.KiteboxesError, match="would not be exact"):
         distances(graph(local_ws, 2, [(0, 1)], {"start": [2**53, None]}))
+
+
+def votes(vertex, edges, weights, labels):
+    counted = Counter()
+    for (u, v), weight in zip(edges, weights, strict=True):
+        for end, other in [(u, v), (v, u)]:
+            if end == vertex and weight:
+                counted[labels[other]] += weight
+    return counted
+
+
+def communities(handle, **parameters):
+    found = handle.find_communities_with_label_propagation(name="found", **parameters)
+    return segments(found, "found")
+
+
+@given(weighted(st.sampled_from([None, 0, 1, 1, 2])), st.integers(0, 4), st.booleans())
+def test_counted_label_propagation_is_synchronous(build, case, rounds, by_degree):
+    size, edges, weights = case
+    degrees = Counter(end for edge in edges for end in edge)
+    labels = [(-degrees[v] * by_degree, v) for v in range(size)]
+    for _ in range(rounds):
+        counts = [votes(v, edges, weights, labels) for v in range(size)]
+        labels = [max(sorted(c), key=c.get, default=labels[v]) for v, c in enumerate(counts)]
+    handle = build(size, edges, edge={"w": pl.Series(weights, dtype=pl.Int64)})
+    variant = "degree-ordered" if by_degree else "classic"
+    assert communities(handle, weight="w", iterations=rounds, variant=variant) == groups_of(labels)
+
+
+@given(multigraphs(most_vertices=20, most_edges=40), st.integers(-2, 2))
+def test_label_propagation_ends_stable_however_sharded(local_ws, partitioned_ws, case, seed):
+    size, edges = case
+    found = communities(graph(local_ws, size, edges), seed=seed)
+    assert communities(graph(partitioned_ws, size, edges).deal_edges(shards=3), seed=seed) == found
+    labels = {v: i for i, members in enumerate(found) for v in members}
+    for v in range(size):
+        counted = votes(v, edges, [1] * len(edges), labels)
+        assert counted[labels[v]] == max(counted.values(), default=0)
+
+
+def test_label_propagation_finds_planted_communities(local_ws):
+    planted = nx.planted_partition_graph(10, 50, 0.4, 0.004, seed=1)
+    found = communities(graph(local_ws, 500, list(planted.edges)))
+    assert found == [list(range(start, start + 50)) for start in range(0, 500, 50)]
+
+
+def test_label_propagation_ends_when_its_free_rounds_are_used_up(local_ws, monkeypatch):
+    monkeypatch.setattr("kiteboxes.kernels.programs.communities.FREE_ROUNDS", 0)
+    assert communities(graph(local_ws, 5, [(0, 1), (2, 3), (2, 4)])) == [[0, 1], [2, 3, 4]]
 
 
 @pytest.mark.parametrize("shards", [0, 2])

@@ -13,12 +13,16 @@ from kiteboxes.state import Graph
 Iterations = Annotated[int, Range(low=0)]
 
 NUMBER = pl.col("number").cast(pl.Float64)
-POSITIVE = NUMBER.is_finite() & (NUMBER > 0)
 
 
 def oriented(graph: Graph, direction: EdgeDirection) -> EdgeBundle:
     """For "all edges", the program itself adds the reverses, so that each stays in its shard."""
     return graph.edges.reversed() if direction == "incoming edges" else graph.edges
+
+
+def strengths(context: Context, graph: Graph, name: str | None) -> dict[str, Attribute]:
+    positive = NUMBER.is_finite() & (NUMBER > 0)
+    return edge_weights(context, graph, name, positive, 0.0, "not a positive number")
 
 
 def edge_weights(

@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
 from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.programs.inputs import POSITIVE, Iterations, edge_weights, oriented
+from kiteboxes.boxes.programs.inputs import Iterations, oriented, strengths
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs.pagerank import PageRank
 from kiteboxes.operations.programs import vertex_program
@@ -43,7 +43,6 @@ def compute_pagerank(
             "With a damping of 1 the ranks may never settle. Lower `damping`, or set `iterations`."
         )
     program = PageRank(iterations, both_ways=direction == "all edges", damping=damping)
-    inputs = edge_weights(context, graph, weights, POSITIVE, 0.0, "not a positive number")
-    edges = oriented(graph, direction)
+    edges, inputs = oriented(graph, direction), strengths(context, graph, weights)
     ranks = vertex_program(program, edges, graph.sharding, pl.Float64, {}, inputs)
     return graph.with_vertex_attributes({name: ranks})

@@ -1,12 +1,14 @@
 """Grouping edges by one end, with a stable counting sort on threads. O(vertices + edges)."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.program import read_only
+
+T = TypeVar("T")
 
 EDGES_PER_THREAD = 200_000
 MOST_SORTING_THREADS = 8
@@ -54,13 +56,13 @@ def counting_sort(
     return offsets
 
 
-def over_rows(kernel: Callable[[int, int], None], offsets: Array) -> None:
+def over_rows(kernel: Callable[[int, int], T], offsets: Array) -> list[T]:
     """Calls `kernel(start, stop)` on threads, for ranges of rows with similar numbers of edges."""
     threads = min(thread_count(), int(offsets[-1]) // EDGES_PER_THREAD)
     if threads <= 1:
-        return kernel(0, len(offsets) - 1)
+        return [kernel(0, len(offsets) - 1)]
     starts = np.searchsorted(offsets, np.arange(threads) * offsets[-1] // threads).tolist()
-    in_threads(kernel, starts, [*starts[1:], len(offsets) - 1])
+    return in_threads(kernel, starts, [*starts[1:], len(offsets) - 1])
 
 
 @compiled

@@ -23,8 +23,7 @@ Inbox = Sequence[tuple[Where, pl.DataFrame]]
 """From each shard, its partial results and the masters that they are for."""
 
 
-@dataclass(frozen=True)
-class ShardEdges:
+class ShardEdges(NamedTuple):
     """One shard's edges, with their ends as read-only uint32 numbers of its mirrors."""
 
     src: Array
