@@ -1,0 +1,76 @@
+"""Boxes that give existing vertices random edges."""
+
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Range, box
+from kiteboxes.metagraph import EdgeBundle, Positions, VertexSet
+from kiteboxes.operations.random_rows import affordable_degree, random_pairs, scaled_rows
+from kiteboxes.state import Graph
+
+
+@box("Create random edges", Category.BUILD_GRAPH)
+def create_random_edges(
+    graph: Graph, *, degree: Annotated[float, Range(0)] = 10.0, seed: int = 0
+) -> Graph:
+    """Replaces the edges with random ones.
+
+    Each vertex draws its out-degree and its in-degree evenly from 0 to twice `degree`. These edge
+    ends are paired at random, and the few that are left over are not used. Loops and parallel edges
+    occur. It takes linear time and runs partitioned.
+
+    Args:
+        degree: The average number of outgoing edges of a vertex.
+        seed: The same seed gives the same edges.
+    """
+    vertices = graph.vertices
+    average = affordable_degree(vertices, degree)
+
+    def stubs(side: str) -> Positions:
+        drawn = (pl.col("uniform") * 2 * pl.col("average")).round().cast(pl.Int64)
+        uniform = ops.random_uniform(vertices, seed, f"{side}-degree")
+        lists = ops.derive(pl.int_ranges(drawn), vertices, uniform=uniform, average=average)
+        return ops.explode(lists)[0]
+
+    src, dst = stubs("out"), stubs("in")
+    pairs = random_pairs(src.rows, dst.rows, seed)
+    return graph.with_edges(EdgeBundle(ops.take(src, pairs.src), ops.take(dst, pairs.dst)))
+
+
+@box("Create scale-free random edges", Category.BUILD_GRAPH)
+def create_scale_free_random_edges(
+    graph: Graph,
+    *,
+    iterations: Annotated[int, Range(0, 100)] = 10,
+    per_iteration_multiplier: Annotated[float, Range(above=0, high=1000)] = 1.3,
+    seed: int = 0,
+) -> Graph:
+    """Replaces the edges with random ones, of which a few vertices get very many.
+
+    It starts with a loop on each vertex. Each round draws a new set of edges, each from the source
+    of a random edge of the last round to the destination of another. It ends with
+    `per_iteration_multiplier ** iterations` times as many edges as vertices. Loops and parallel
+    edges occur. It takes linear time and runs partitioned.
+
+    Args:
+        iterations: The number of rounds. More make the degrees more uneven.
+        per_iteration_multiplier: By what factor the number of edges grows in each round.
+        seed: The same seed gives the same edges.
+    """
+    vertices = graph.vertices
+    fits = affordable_degree(vertices, per_iteration_multiplier**iterations)
+    src = dst = ops.own_positions(vertices)
+    for done in range(1, iterations + 1):
+        rows = scaled_rows(vertices, per_iteration_multiplier**done, fits)
+        src = _resample(src, rows, seed, f"source {done}")
+        dst = _resample(dst, rows, seed, f"destination {done}")
+    return graph.with_edges(EdgeBundle(src, dst))
+
+
+def _resample(ends: Positions, rows: VertexSet, seed: int, stream: str) -> Positions:
+    """For each of `rows`, a random one of `ends`."""
+    chosen = (pl.col("uniform") * pl.col("count")).cast(pl.Int64)
+    inputs = {"uniform": ops.random_uniform(rows, seed, stream), "count": ops.count(ends.rows)}
+    return ops.take(ends, ops.derive_positions(chosen, rows, ends.rows, **inputs))
