@@ -10,15 +10,24 @@ from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.sharding.incidence import incidence
 from kiteboxes.kernels.sharding.refinement import refine
 
+MOST_ATTEMPTS = 8
+EDGES_IN_ALL_ATTEMPTS = 1_000_000
+"""A small graph depends more on its seeds, and affords several tries."""
+
 
 def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    return refine(src, dst, expand(src, dst, vertices, shards, seed), vertices, shards, most)
+    random = np.random.default_rng(seed)
+    attempts = []
+    for _ in range(min(MOST_ATTEMPTS, 1 + EDGES_IN_ALL_ATTEMPTS // (1 + len(src)))):
+        grown = _expand(src, dst, random.permutation(vertices), shards)
+        attempts.append(refine(src, dst, grown, vertices, shards, most))
+    return min(attempts, key=lambda attempt: attempt[0])[1]
 
 
-def expand(src: Array, dst: Array, vertices: int, shards: int, seed: int) -> Array:
+def _expand(src: Array, dst: Array, seeds: Array, shards: int) -> Array:
+    vertices = len(seeds)
     start, neighbor, edge = incidence(src, dst, vertices)
     left = np.diff(start)
-    seeds = np.random.default_rng(seed).permutation(vertices)
     shard = np.full(len(src), shards - 1, np.int32)
     placed = np.zeros(len(src), bool)
     for number in range(shards - 1):

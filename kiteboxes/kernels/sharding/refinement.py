@@ -12,10 +12,14 @@ from kiteboxes.kernels.compiled import Array, compiled
 SOFTNESS = np.geomspace(1, 0.1, 6)
 CROWDING = 0.05
 """The charge for a shard's last free place. Without one, full shards stay full and block moves."""
+THICK = 12
+"""An edge with more company than this at both ends is left alone, unless its shard is crowded."""
 
 
-def refine(src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int) -> Array:
-    """A placement with no more replicas than `shard` has, and no load above `most`."""
+def refine(
+    src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int
+) -> tuple[int, Array]:
+    """A number of replicas, no more than `shard` has, and a placement within `most` with that."""
     counts = np.zeros((vertices, shards), np.int32)
     for end in (src, dst):
         np.add.at(counts.ravel(), end.astype(np.int64) * shards + shard, np.int32(1))
@@ -28,7 +32,7 @@ def refine(src: Array, dst: Array, shard: Array, vertices: int, shards: int, mos
         _move_edges(src, dst, counts, load, by_count, by_load, shard)
         if (replicas := np.count_nonzero(counts)) < fewest:
             fewest, kept = replicas, shard.copy()
-    return kept
+    return int(fewest), kept
 
 
 @compiled
@@ -44,6 +48,8 @@ def _move_edges(
     """Moves each edge to where it costs least, given the cost of one more at a count and a load."""
     for edge in range(len(src)):
         u, v, best = src[edge], dst[edge], shard[edge]
+        if min(counts[u, best], counts[v, best]) > THICK and by_load[load[best]] < CROWDING * 0.7:
+            continue
         counts[u, best] -= 1
         counts[v, best] -= 1
         load[best] -= 1
