@@ -172,6 +172,15 @@ def test_negative_lengths_on_a_long_path(build):
         distances(ring, edge_distance="w")
 
 
+def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch):
+    monkeypatch.setattr("kiteboxes.kernels.programs.paths.STEPPING_PASSES", 0)
+    random = np.random.default_rng(0)
+    edges, lengths = random.integers(0, 300, (1500, 2)).tolist(), random.random(1500)
+    expected = nx.single_source_dijkstra_path_length(networkx_graph(300, edges, lengths), 0)
+    found = distances(build(300, edges, start_at(0, 300), {"w": lengths}), edge_distance="w")
+    assert found == [expected.get(v) for v in range(300)]
+
+
 def test_integer_distances_are_never_rounded(local_ws):
     with pytest.raises(kb.KiteboxesError, match="would not be exact"):
         distances(graph(local_ws, 2, [(0, 1)], {"start": [2**53, None]}))

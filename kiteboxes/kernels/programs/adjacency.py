@@ -11,8 +11,7 @@ from kiteboxes.kernels.programs.program import read_only
 T = TypeVar("T")
 
 EDGES_PER_THREAD = 200_000
-MOST_SORTING_THREADS = 8
-"""Each needs counters of its own for all vertices."""
+BLOCK_BITS = 12
 
 
 class Adjacency(NamedTuple):
@@ -25,15 +24,24 @@ class Adjacency(NamedTuple):
 
 
 def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> Adjacency:
+    """Sorts into blocks of vertices, then within each block: in cache, twice as fast as at once."""
     ends, neighbors, weights = map(read_only, (ends, neighbors, weights))
-    grouped = np.empty(len(ends), np.uint32), np.empty(len(weights))
-    offsets = counting_sort(
+    sorted_ = np.empty(len(ends), np.uint16), np.empty(len(ends), np.uint32), np.empty(len(weights))
+    blocks = counting_sort(
         len(ends),
-        vertices,
+        (vertices >> BLOCK_BITS) + 1,
         lambda s, counts: _count(ends[s], counts),
-        lambda s, cursors: _place(ends[s], neighbors[s], weights[s], cursors, *grouped),
+        lambda s, cursors: _place(ends[s], neighbors[s], weights[s], cursors, *sorted_),
     )
-    return Adjacency(*map(read_only, (offsets, *grouped)))
+    offsets = np.zeros((len(blocks) - 1 << BLOCK_BITS) + 1, np.int64)
+    rows, largest = offsets[1:].reshape(-1, 1 << BLOCK_BITS), np.diff(blocks).max()
+    over_rows(
+        lambda start, stop: _sort_blocks(
+            start, stop, blocks, *sorted_, rows, np.empty(largest, np.uint32), np.empty(largest)
+        ),
+        blocks,
+    )
+    return Adjacency(*map(read_only, (offsets[: vertices + 1], *sorted_[1:])))
 
 
 def counting_sort(
@@ -43,7 +51,7 @@ def counting_sort(
     place: Callable[[slice, Array], None],
 ) -> Array:
     """Has each thread count and then place a share of the edges. Returns where each key begins."""
-    threads = min(thread_count(), MOST_SORTING_THREADS, edges // EDGES_PER_THREAD + 1)
+    threads = min(thread_count(), edges // EDGES_PER_THREAD + 1)
     shares = [slice(edges * i // threads, edges * (i + 1) // threads) for i in range(threads)]
     counts = np.zeros((threads, keys), np.int64)
     in_threads(count, shares, counts)
@@ -68,16 +76,53 @@ def over_rows(kernel: Callable[[int, int], T], offsets: Array) -> list[T]:
 @compiled
 def _count(ends: Array, counts: Array) -> None:
     for i in range(len(ends)):
-        counts[ends[i]] += 1
+        counts[ends[i] >> BLOCK_BITS] += 1
 
 
 @compiled
 def _place(
-    ends: Array, neighbors: Array, weights: Array, cursors: Array, grouped: Array, weighed: Array
+    ends: Array,
+    neighbors: Array,
+    weights: Array,
+    cursors: Array,
+    new_ends: Array,
+    new_neighbors: Array,
+    new_weights: Array,
 ) -> None:
     for i in range(len(ends)):
-        slot = cursors[ends[i]]
-        cursors[ends[i]] = slot + 1
-        grouped[slot] = neighbors[i]
+        slot = cursors[ends[i] >> BLOCK_BITS]
+        cursors[ends[i] >> BLOCK_BITS] = slot + 1
+        new_ends[slot], new_neighbors[slot] = ends[i] & (1 << BLOCK_BITS) - 1, neighbors[i]
         if len(weights):
-            weighed[slot] = weights[i]
+            new_weights[slot] = weights[i]
+
+
+@compiled
+def _sort_blocks(
+    start: int,
+    stop: int,
+    blocks: Array,
+    ends: Array,
+    neighbors: Array,
+    weights: Array,
+    cursors: Array,
+    old_neighbors: Array,
+    old_weights: Array,
+) -> None:
+    """Sorts in place. Each block's row of `cursors` is left where its vertices' edges end."""
+    for block in range(start, stop):
+        first, last = blocks[block], blocks[block + 1]
+        for i in range(first, last):
+            cursors[block, ends[i]] += 1
+            old_neighbors[i - first] = neighbors[i]
+            if len(weights):
+                old_weights[i - first] = weights[i]
+        slot = first
+        for v in range(1 << BLOCK_BITS):
+            cursors[block, v], slot = slot, slot + cursors[block, v]
+        for i in range(first, last):
+            slot = cursors[block, ends[i]]
+            cursors[block, ends[i]] = slot + 1
+            neighbors[slot] = old_neighbors[i - first]
+            if len(weights):
+                weights[slot] = old_weights[i - first]
