@@ -18,7 +18,7 @@ import polars as pl
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, default_limit
 from kiteboxes.engine.job import POLL_SECONDS, Job
 from kiteboxes.engine.local import LocalDomain
-from kiteboxes.engine.memory import MemoryCache
+from kiteboxes.engine.memory import ENTRY_OVERHEAD, MemoryCache
 from kiteboxes.engine.settling import Held, settle
 from kiteboxes.engine.storing import Store
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
@@ -84,6 +84,8 @@ class Engine:
         self.store = Store(DiskCache(cache or default_folder(), limit), self.domain)
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
         """The name and seconds of the latest operations that ran."""
+        self.seconds = MemoryCache(10_000 * ENTRY_OVERHEAD)
+        """The same times, by operation id."""
         self.steps_done = 0
         self._running: dict[str, Future[Known]] = {}
         self._lock = threading.Lock()
@@ -212,6 +214,7 @@ class Engine:
                 raise OperationFailed(op, describe(error)) from error
             took = time.perf_counter() - start
             self.history.append((op.name.strip("_"), took))
+            self.seconds.put(op.id, took, 0)
             if op.has_effect:
                 return made
             self.store.offer(op, made, inputs, took)

@@ -11,16 +11,11 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-import psutil
-
-from kiteboxes.errors import Cancelled, KiteboxesError, describe
-
-_START = "import runpy; runpy.run_module('kiteboxes.engine.isolation', run_name='__main__')"
+from kiteboxes.errors import Cancelled, KiteboxesError
 
 _one_call_at_a_time = threading.Lock()
 _stopped: deque[str] = deque(maxlen=1000)
@@ -68,7 +63,7 @@ def _child() -> subprocess.Popen[bytes]:
             with contextlib.suppress(OSError, ValueError):
                 process.communicate()
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
+            [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
@@ -82,33 +77,3 @@ def _died(code: int) -> KiteboxesError:
         f"The NetworKit process ended ({cause}). It may have run out of memory. "
         "Nothing else is affected; run the box again to retry."
     )
-
-
-def _exit_with_parent() -> None:
-    parent = psutil.Process(os.getppid())
-    while parent.is_running() and os.getppid() == parent.pid:
-        time.sleep(0.2)
-    os._exit(0)
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # The pipes move aside, so that a kernel's `print` or `input` cannot disturb them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    while requests.peek(1):
-        kernel, args = pickle.load(requests)
-        try:
-            reply = pickle.dumps(kernel(*args), pickle.HIGHEST_PROTOCOL)
-        except Exception as error:
-            reply = pickle.dumps(KiteboxesError(describe(error)))
-        replies.write(reply)
-        replies.flush()
-        del kernel, args, reply
-    os._exit(0)
-
-
-if __name__ == "__main__":
-    _serve()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from kiteboxes.metagraph.entities import (
@@ -101,13 +101,13 @@ def operation(
     return decorate
 
 
-def ancestry(entities: Iterable[Entity]) -> set[str]:
-    """The ids of all operations that lead to these entities."""
+def ancestry(entities: Iterable[Entity], since: Container[str] = ()) -> set[str]:
+    """The ids of all operations that lead to these entities, after those in `since`."""
     seen: set[str] = set()
     stack = [entity.operation for entity in entities]
     while stack:
         op = stack.pop()
-        if op.id not in seen:
+        if op.id not in seen and op.id not in since:
             seen.add(op.id)
             stack.extend(entity.operation for entity in op.inputs)
     return seen

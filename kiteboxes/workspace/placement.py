@@ -24,9 +24,18 @@ def tidy_places(sources: Mapping[str, Sequence[str]], columns: int) -> dict[str,
 
     `sources` has the boxes that feed each box, and lists every box after those.
     """
-    places: dict[str, Point] = {}
+    depth: dict[str, int] = {}
     for box, feeding in sources.items():
-        places[box] = free_place([places[s] for s in feeding if s in places], list(places.values()))
+        depth[box] = max((depth.get(source, 0) + 1 for source in feeding), default=0)
+    # A box moves up to the first that it feeds, so that its wire passes behind no other box.
+    needed_at: dict[str, int] = {}
+    for box, feeding in reversed(sources.items()):
+        depth[box] = max(depth[box], needed_at.get(box, 0) - 1)
+        needed_at |= {s: min(depth[box], needed_at.get(s, depth[box])) for s in feeding}
+    places: dict[str, Point] = {}
+    for box in sorted(sources, key=lambda box: (depth[box], not sources[box])):
+        level = next((places[source][1] for source in sources[box] if source in places), 0)
+        places[box] = free_place([((depth[box] - 1) * COLUMN, level)], list(places.values()))
     bands: dict[int, list[str]] = defaultdict(list)
     for box, (x, _) in places.items():
         bands[x // COLUMN // columns].append(box)

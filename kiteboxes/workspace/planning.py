@@ -23,8 +23,13 @@ class Plan:
     inputs: Mapping[str, State]
     outputs: Mapping[str, State]
     error: BoxError | None = None
-    retry: bool = False
-    """The error may have been a passing one, so the next request plans the box again."""
+    failure: Exception | None = None
+    """What the box itself raised."""
+
+    @property
+    def retry(self) -> bool:
+        """Whether the error may have been a passing one, worth planning again on request."""
+        return isinstance(self.failure, OperationFailed | OSError)
 
 
 class Planner:
@@ -98,7 +103,7 @@ class Planner:
         except Exception as error:
             plan.error = BoxError(box.id, describe(error))
             plan.error.__cause__ = _unexpected(error)
-            plan.retry = isinstance(error, OperationFailed | OSError)
+            plan.failure = error
         return plan
 
 
