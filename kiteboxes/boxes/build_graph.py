@@ -1,10 +1,14 @@
-"""Boxes that turn tables into graphs."""
+"""Boxes that make graphs from tables, from attributes and from nothing."""
+
+from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Column, Context, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Column, Context, Range, VertexAttribute, box
+from kiteboxes.boxes.shaping.filters import discard_loop_edges
 from kiteboxes.metagraph import Positions
+from kiteboxes.operations.shaping.columns import ordinals
 from kiteboxes.state import Graph, Table, complete_edges
 
 
@@ -59,3 +63,34 @@ def _with_rows_as_edges(
     context.dropped[reason] = ops.take_table(table, dropped)
     edges, kept = complete_edges(src, dst)
     return graph.with_edges(edges, ops.take_table(table, kept).columns)
+
+
+@box("Create vertices", Category.BUILD_GRAPH)
+def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
+    """Makes a graph without edges, whose vertices are numbered from 0 in the attribute `ordinal`.
+
+    Args:
+        size: The number of vertices.
+    """
+    ordinal = ordinals(size)
+    return Graph(ordinal.rows, {"ordinal": ordinal})
+
+
+@box("Connect vertices on attribute", Category.BUILD_GRAPH)
+def connect_vertices_on_attribute(
+    graph: Graph, *, from_attr: VertexAttribute, to_attr: VertexAttribute
+) -> Graph:
+    """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`.
+
+    Undefined values match nothing, and those of different types are matched as text. If both are
+    the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
+    The edges are ordered by the value, then by source and destination.
+
+    Args:
+        from_attr: The attribute of each edge's source.
+        to_attr: The attribute of each edge's destination.
+    """
+    keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
+    members = ops.group(*([key] for key in ops.comparable(list(keys)))).members
+    connected = graph.with_edges(ops.join(members[0], members[-1]))
+    return discard_loop_edges(connected) if len(keys) == 1 else connected

@@ -1,13 +1,11 @@
 """The filter language: short texts such as `>15`, `[1,5)` or `any(a,b)`, as Polars expressions."""
 
 import re
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import polars as pl
 
-from kiteboxes.boxes.declare import Inputs, Text
-from kiteboxes.boxes.literals import compare, is_text, one_of
+from kiteboxes.boxes.literals import ValueText, compare, is_text, one_of, spell
 from kiteboxes.errors import KiteboxesError
 
 MOST_CHARACTERS = 100_000
@@ -28,7 +26,7 @@ def filter_expression(written: str | float, dtype: pl.DataType, value: pl.Expr =
     A blank filter passes everything, and any other passes only defined values. A number or a
     boolean stands for equality with it. Raises `KiteboxesError` if the filter does not fit.
     """
-    text = _spelled(written)
+    text = spell(written)
     if len(text) > MOST_CHARACTERS:
         raise KiteboxesError(f"A filter can have at most {MOST_CHARACTERS:,} characters.")
     if re.search(r"[\ud800-\udfff]", text):
@@ -36,22 +34,14 @@ def filter_expression(written: str | float, dtype: pl.DataType, value: pl.Expr =
     return _passes(text, dtype, value, 0) if text.strip() else pl.lit(True)
 
 
-@dataclass(frozen=True)
-class FilterText(Text):
+class FilterText(ValueText):
     """The parameter kind of a filter, in a mapping from attributes."""
 
-    def check(self, value: Any, inputs: Inputs) -> str:
-        text: str = super().check(_spelled(value) if isinstance(value, bool) else value, inputs)
-        if inputs.key_dtype is not None:
-            filter_expression(text, inputs.key_dtype)
-        return text
+    def read(self, text: str, dtype: pl.DataType) -> object:
+        return filter_expression(text, dtype)
 
 
 Filter = Annotated[str, FilterText()]
-
-
-def _spelled(written: str | float) -> str:
-    return str(written).lower() if isinstance(written, bool) else str(written)
 
 
 def _passes(text: str, dtype: pl.DataType, value: pl.Expr, depth: int) -> pl.Expr:

@@ -4,13 +4,16 @@ import datetime as dt
 import decimal
 import math
 import operator
+import re
 import zoneinfo
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
 
+from kiteboxes.boxes.declare import Inputs, Text
 from kiteboxes.errors import KiteboxesError
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -18,6 +21,27 @@ _DIGITS_OF_SECOND = {"ms": 3, "us": 6, "ns": 9}
 _EXACT = decimal.Context(decimal.MAX_PREC, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 _MICROSECOND = dt.timedelta(microseconds=1)
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+
+
+@dataclass(frozen=True)
+class ValueText(Text):
+    """The parameter kind of a typed value. Numbers and booleans stand for their text."""
+
+    def check(self, value: Any, inputs: Inputs) -> str:
+        text: str = super().check(spell(value) if isinstance(value, bool) else value, inputs)
+        if text and inputs.key_dtype is not None:
+            self.read(text, inputs.key_dtype)
+        return text
+
+    def read(self, text: str, dtype: pl.DataType) -> object:
+        return literal(text, dtype)
+
+
+Value = Annotated[str, ValueText()]
+
+
+def spell(value: str | float) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def is_text(dtype: pl.DataType) -> bool:
@@ -50,6 +74,27 @@ def one_of(value: pl.Expr, dtype: pl.DataType, texts: Sequence[str]) -> pl.Expr:
     if len(wanted) == 1:
         return stored == pl.lit(wanted[0], storage)
     return stored.is_in(pl.lit(wanted, pl.List(storage)))
+
+
+def literal(text: str, dtype: pl.DataType) -> pl.Series:
+    """The text as one value of `dtype`, or of a wider type where a number or category needs it."""
+    value = _read(text, dtype)
+    storage = _stored(pl.first(), dtype)[1]
+    if not storage.is_integer():
+        return pl.Series([value], dtype=storage)
+    if held := _held_by(storage, [value]):
+        exact = [value.scaleb(-dtype.scale, _EXACT)] if isinstance(dtype, pl.Decimal) else held
+        return pl.Series(exact, dtype=dtype if dtype.is_decimal() else storage).cast(dtype)
+    if not dtype.is_numeric():
+        raise KiteboxesError(f"{text!r:.80} does not fit the type {dtype}.")
+    return number(text)
+
+
+def number(text: str) -> pl.Series:
+    """One integer if the text is written as one, and otherwise one float."""
+    if re.fullmatch(r"\s*[+-]?[0-9]{1,38}\s*", text):
+        return pl.Series([int(text)], dtype=pl.Int64 if abs(int(text)) < 2**63 else pl.Int128)
+    return literal(text, pl.Float64())
 
 
 def _stored(value: pl.Expr, dtype: pl.DataType) -> tuple[pl.Expr, pl.DataType]:
@@ -105,10 +150,10 @@ def _read(text: str, dtype: pl.DataType) -> Any:
 
 
 def _scaled(word: str, digits: int) -> Decimal:
-    number = Decimal(word).scaleb(digits, _EXACT)
-    if number.is_nan():
+    scaled = Decimal(word).scaleb(digits, _EXACT)
+    if scaled.is_nan():
         raise ValueError(word)
-    return number
+    return scaled
 
 
 def _moment(word: str, zone: str | None) -> dt.datetime:

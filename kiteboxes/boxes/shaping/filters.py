@@ -8,7 +8,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, EdgeAttribute, SegmentationName, VertexAttribute, box
 from kiteboxes.boxes.filter_language import Filter, filter_expression
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.by_row import derive_by_row
+from kiteboxes.operations.shaping.by_row import derive_by_row
 from kiteboxes.state import Graph, Table
 
 

@@ -1,6 +1,6 @@
 """Boxes that make vector attributes."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
 
@@ -14,10 +14,13 @@ from kiteboxes.boxes.declare import (
     box,
     vertex_attribute,
 )
+from kiteboxes.boxes.literals import Value, one_of
+from kiteboxes.boxes.shaping.combining import common_number
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Graph
 
 _ELEMENT = Types("numeric or vector", lambda dtype: NUMERIC.fits(dtype) or VECTOR.fits(dtype))
+_SINGLE = Types("single-valued", lambda dtype: not dtype.is_nested())
 
 
 @box("Bundle vertex attributes into a Vector", Category.VERTEX_ATTRIBUTES)
@@ -41,12 +44,40 @@ def bundle_vertex_attributes_into_a_vector(
         pl.col(name).cast(pl.List(number) if VECTOR.fits(a.dtype) else number)
         for name, a in inputs.items()
     ]
+    nested = any(attribute.dtype.is_nested() for attribute in inputs.values())
+    joined = pl.concat_list(parts) if nested else _vector(parts)
     complete = pl.all_horizontal(pl.col(name).is_not_null() for name in inputs)
-    vector = ops.derive(pl.when(complete).then(pl.concat_list(parts)), graph.vertices, **inputs)
+    vector = ops.derive(pl.when(complete).then(joined), graph.vertices, **inputs)
     return graph.with_vertex_attributes({output: vector})
 
 
-def common_number(dtypes: list[Any]) -> pl.DataType:
-    if not all(dtype.is_integer() for dtype in dtypes):
-        return pl.Float64()
-    return pl.Int128() if set(dtypes) & {pl.UInt64(), pl.Int128()} else pl.Int64()
+@box("One-hot encode attribute", Category.VERTEX_ATTRIBUTES)
+def one_hot_encode_attribute(
+    graph: Graph,
+    *,
+    output: Name,
+    cat_attr: Annotated[str, vertex_attribute(_SINGLE)],
+    categories: list[Value],
+) -> Graph:
+    """Turns a category into a vector with 1 in that category's place and 0 in the others.
+
+    A value that is not listed gives all zeros, and an undefined one stays undefined.
+
+    Args:
+        output: The new vertex attribute.
+        cat_attr: The attribute with the categories.
+        categories: The values that get a place, in this order.
+    """
+    if not categories:
+        raise KiteboxesError("List at least one value in 'categories'.")
+    category, value = graph.vertex_attributes[cat_attr], pl.col("value")
+    flags = [one_of(value, category.dtype, [text]).cast(pl.Int64) for text in categories]
+    encoded = pl.when(value.is_not_null()).then(_vector(flags))
+    return graph.with_vertex_attributes(
+        {output: ops.derive(encoded, graph.vertices, value=category)}
+    )
+
+
+def _vector(numbers: list[pl.Expr]) -> pl.Expr:
+    """Several times faster than `concat_list`."""
+    return pl.concat_arr(numbers).arr.to_list()

@@ -1,0 +1,126 @@
+"""Boxes that join a table's columns to vertices or edges."""
+
+from typing import Annotated, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box, column
+from kiteboxes.boxes.shaping.combining import first_defined, in_one_type
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute
+from kiteboxes.state import Graph, Table
+
+KeyColumn = Annotated[str, column(of="attributes")]
+IfExists = Literal[
+    "Merge, prefer the table's version",
+    "Merge, prefer the graph's version",
+    "Merge, report error on conflict",
+    "Keep the graph's version",
+    "Use the table's version",
+    "Disallow this",
+]
+
+
+@box("Use table as vertex attributes", Category.VERTEX_ATTRIBUTES)
+def use_table_as_vertex_attributes(
+    context: Context,
+    graph: Graph,
+    attributes: Table,
+    *,
+    id_attr: VertexAttribute,
+    id_column: KeyColumn,
+    prefix: str = "",
+    unique_keys: bool = False,
+    if_exists: IfExists = "Merge, prefer the table's version",
+) -> Graph:
+    """Adds a table's columns to the vertices that have the same key.
+
+    Keys of different types are matched as text. A vertex without a row gets undefined values, and
+    a row without a vertex is reported.
+
+    Args:
+        id_attr: The vertices' key. It is never overwritten.
+        id_column: The table's key. Its values must be unique.
+        prefix: Each attribute is named `<prefix>_<column>`, or like its column if this is empty.
+        unique_keys: Whether it is an error for two vertices to have the same key.
+        if_exists: What to do with an attribute that is there already. Merging fills the gaps of
+            one version from the other. A conflict is two defined values that differ.
+    """
+    items = graph.vertex_table
+    fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
+    return graph.with_vertex_attributes(_added(items, fetched, id_attr, prefix, if_exists))
+
+
+@box("Use table as edge attributes", Category.EDGE_ATTRIBUTES)
+def use_table_as_edge_attributes(
+    context: Context,
+    graph: Graph,
+    attributes: Table,
+    *,
+    id_attr: EdgeAttribute,
+    id_column: KeyColumn,
+    prefix: str = "",
+    unique_keys: bool = False,
+    if_exists: IfExists = "Merge, prefer the table's version",
+) -> Graph:
+    """Adds a table's columns to the edges that have the same key.
+
+    The rules are those of Use table as vertex attributes.
+
+    Args:
+        id_attr: The edges' key. It is never overwritten.
+        id_column: The table's key. Its values must be unique.
+        prefix: Each attribute is named `<prefix>_<column>`, or like its column if this is empty.
+        unique_keys: Whether it is an error for two edges to have the same key.
+        if_exists: What to do with an attribute that is there already.
+    """
+    items = graph.edge_table
+    fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
+    return graph.with_edge_attributes(_added(items, fetched, id_attr, prefix, if_exists))
+
+
+def _fetch(
+    context: Context, items: Table, table: Table, id_attr: str, id_column: str, unique_keys: bool
+) -> Table:
+    """The table's row for each item."""
+    key, wanted = table[id_column], items[id_attr]
+    if unique_keys:
+        [itself] = ops.look_up(wanted, [wanted], name=f"The attribute {id_attr!r}")
+        wanted = ops.take(wanted, itself)
+    [row] = ops.look_up(key, [wanted], name=f"The column {id_column!r}")
+    unused = ops.derive(pl.col("item").is_null(), table.rows, item=ops.invert(row))
+    context.dropped["its key matches nothing"] = ops.take_table(table, ops.select(unused))
+    return ops.take_table(table, row)
+
+
+def _added(
+    items: Table, fetched: Table, id_attr: str, prefix: str, if_exists: IfExists
+) -> dict[str, Attribute]:
+    return {
+        name: _settled(items, new, name, id_attr, if_exists) if name in items.columns else new
+        for name, new in fetched.prefixed(prefix and f"{prefix}_").columns.items()
+        if name != id_attr
+    }
+
+
+def _settled(items: Table, new: Attribute, name: str, id_attr: str, rule: IfExists) -> Attribute:
+    old = items[name]
+    match rule:
+        case "Merge, prefer the table's version":
+            return first_defined(new, old, name)
+        case "Merge, prefer the graph's version":
+            return first_defined(old, new, name)
+        case "Merge, report error on conflict":
+            old, new = in_one_type([old, new], name)
+            differ = ops.derive(pl.col("old") != pl.col("new"), items.rows, old=old, new=new)
+            return ops.unless_any(
+                first_defined(old, new, name),
+                offending=ops.take(items[id_attr], ops.select(differ)),
+                message=f"The graph and the table disagree on {name!r} for keys such as {{}}.",
+            )
+        case "Keep the graph's version":
+            return old
+        case "Use the table's version":
+            return new
+    raise KiteboxesError(f"The graph already has {name!r}. Set 'prefix', or change 'if_exists'.")

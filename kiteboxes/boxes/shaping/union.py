@@ -1,0 +1,80 @@
+"""The box that puts two graphs side by side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, box
+from kiteboxes.boxes.shaping.combining import in_one_type
+from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
+from kiteboxes.state import Graph, Table
+
+
+@box("Graph union", Category.WORKFLOW)
+def graph_union(a: Graph, b: Graph) -> Graph:
+    """Puts two graphs side by side: the vertices and edges of the first, then those of the second.
+
+    Nothing is matched, even if both come from one graph, so an `id` may then occur twice.
+    Attributes of one name are combined, and must have one type unless both are numbers. Others
+    are undefined on the side that lacks them. Segmentations are united in the same way, name by
+    name. A graph attribute that both have keeps the first's value, and the second's is `b_<name>`.
+
+    Applied to a segmentation, the second graph's vertices are added as segments. They keep their
+    members if they are segments of the same graph.
+    """
+    united, (from_a, from_b) = _unite([a, b])
+    if not a.links:
+        return united
+    moves = [(a.links, from_a)]
+    if b.links and b.links.source == a.links.source:
+        moves.append((b.links, from_b))
+    links = [EdgeBundle(old.src, ops.take(moved, old.dst)) for old, moved in moves]
+    return replace(united, links=_concat_edges(links))
+
+
+def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Positions]]:
+    """The union, without links to a graph above, and where each graph's vertices are in it."""
+    sets = [graph.vertices for graph in graphs]
+    moves = [ops.positions_in_concat(sets, i) for i in range(len(sets))]
+    placed = list(zip(graphs, moves, strict=True))
+    vertices = _concat_tables([graph.vertex_table for graph in graphs])
+    united = Graph(vertices.rows, vertices.columns, graph_attributes=_graph_attributes(graphs))
+    if edges := [_moved(g.edges, moved, moved) for g, moved in placed if g.edge_bundle]:
+        attributes = _concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
+        united = united.with_edges(_concat_edges(edges), attributes.columns)
+    for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
+        parts = [(g.segmentations[name], moved) for g, moved in placed if name in g.segmentations]
+        segments, segment_moves = _unite([part for part, _ in parts])
+        links = [
+            _moved(part.parent_links, members, owners)
+            for (part, members), owners in zip(parts, segment_moves, strict=True)
+        ]
+        united = united.with_segmentation(name, replace(segments, links=_concat_edges(links)))
+    return united, moves
+
+
+def _moved(edges: EdgeBundle, sources: Positions, targets: Positions) -> EdgeBundle:
+    return EdgeBundle(ops.take(sources, edges.src), ops.take(targets, edges.dst))
+
+
+def _concat_edges(bundles: Sequence[EdgeBundle]) -> EdgeBundle:
+    return EdgeBundle(ops.concat([e.src for e in bundles]), ops.concat([e.dst for e in bundles]))
+
+
+def _concat_tables(tables: Sequence[Table]) -> Table:
+    columns = {}
+    for name in dict.fromkeys(name for table in tables for name in table.columns):
+        parts = [t.columns.get(name) or ops.derive(pl.lit(None), t.rows) for t in tables]
+        columns[name] = ops.concat(in_one_type(parts, name))
+    return Table(ops.concat_rows([table.rows for table in tables]), columns)
+
+
+def _graph_attributes(graphs: Sequence[Graph]) -> dict[str, Scalar]:
+    united = dict(graphs[0].graph_attributes)
+    for graph in graphs[1:]:
+        for name, value in graph.graph_attributes.items():
+            while united.setdefault(name, value) != value:
+                name = f"b_{name}"
+    return united

@@ -1,0 +1,1 @@
+"""Kernels of the boxes that shape a graph."""

@@ -1,0 +1,1 @@
+"""Operations of the boxes that shape a graph."""

@@ -1,0 +1,98 @@
+"""Operations that make one column, partition by partition."""
+
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.shaping import copies, correlation, randomness
+from kiteboxes.metagraph import (
+    Attribute,
+    DType,
+    Entity,
+    Operation,
+    Positions,
+    Scalar,
+    Table,
+    VertexSet,
+    operation,
+)
+from kiteboxes.metagraph.identity import digest
+from kiteboxes.operations.tasks import Results, Tasks
+
+
+@operation()
+def convert(
+    op: Operation, kernel: Callable[..., pl.Series], dtype: DType, column: Attribute, *args: Any
+) -> Attribute:
+    """`kernel(partition, *args)` for each partition. It must treat each row on its own."""
+    values = op.attribute("values", column.rows, dtype)
+    op.lowers(lambda tasks: {values: [tasks.add(kernel, p, *args) for p in tasks.parts(column)]})
+    return values
+
+
+@operation()
+def ordinals(op: Operation, size: int) -> Attribute:
+    """0, 1, 2, ... on `size` new rows."""
+    values = op.attribute("values", op.vertex_set(), pl.Int64)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        if tasks.domain.name == "local":
+            require_memory(8 * size, f"Making {size:,} vertices")
+        ranges = tasks.layout_of(size).ranges
+        return {values: [tasks.add(columns.positions, rows, pl.Int64()) for rows in ranges]}
+
+    return values
+
+
+@operation()
+def random_normal(op: Operation, rows: VertexSet, seed: int, stream: str) -> Attribute:
+    """Standard normal. Different `stream`s of one seed are independent."""
+    values, state = op.attribute("values", rows, pl.Float64), int(digest([seed, stream]), 16)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        ranges = tasks.layout(rows).ranges
+        return {values: [tasks.add(randomness.standard_normal, r, state) for r in ranges]}
+
+    return values
+
+
+@operation()
+def repeat(op: Operation, times: Attribute) -> tuple[Positions, Attribute]:
+    """`times` new rows for each row, in order: the row that each copies, and 0, 1, 2, ..."""
+    rows = op.vertex_set()
+    origin, index = op.positions("origin", rows, times.rows), op.attribute("index", rows, pl.Int64)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        pairs = zip(tasks.parts(times), tasks.positions(times.rows), strict=True)
+        frames = [tasks.add(copies.repeat, *pair) for pair in pairs]
+        return tasks.unpack(frames, Table.of(origin=origin, index=index))
+
+    return origin, index
+
+
+@operation()
+def correlate(op: Operation, a: Attribute, b: Attribute, names: tuple[str, str]) -> Scalar:
+    """Pearson's correlation over the rows that have both. Errors call the two by `names`."""
+    value = op.scalar("value", pl.Float64)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        moments = [tasks.add(correlation.moments, f) for f in tasks.frames(Table.of(a=a, b=b))]
+        return {value: [tasks.add(correlation.correlate, moments, names)]}
+
+    return value
+
+
+@operation()
+def require(op: Operation, entities: list[Entity]) -> Scalar:
+    """A receipt that can be had only once all the entities are computed."""
+    receipt = op.scalar("receipt", pl.String)
+    op.has_effect = True
+    op.lowers(lambda tasks: {receipt: [tasks.add(pl.Series, ["Computed the input."])]})
+    return receipt
