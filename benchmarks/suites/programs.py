@@ -39,7 +39,11 @@ class Arrays:
 
     def networkit(self, weighted: bool = False, directed: bool = True):
         weights = self.weight if weighted else None
-        return networkit_graph.build(self.size, self.src, self.dst, weights, directed=directed)
+        # Kept here, because some algorithms do not keep their graph alive.
+        self.built = networkit_graph.build(
+            self.size, self.src, self.dst, weights, directed=directed
+        )
+        return self.built
 
     def scipy(self):
         """Parallel edges add up."""
@@ -101,7 +105,7 @@ def _distances(bench: Bench, shape: str, weighted: bool) -> None:
 
     def with_networkit():
         search = networkit.distance.Dijkstra if weighted else networkit.distance.BFS
-        built = arrays.networkit(weighted)  # The search does not keep its graph alive.
+        built = arrays.networkit(weighted)
         return np.array(search(built, 0, storePaths=False).run().getDistances())
 
     ours = bench.ours(found.to_polars)["shortest_distance"].cast(pl.Float64)
