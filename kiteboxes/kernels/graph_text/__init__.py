@@ -1,0 +1,1 @@
+"""Reading graphs from lines of text."""

@@ -1,0 +1,98 @@
+"""How the lines of an edge list or adjacency list are written."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.graph_text.blocks import Block
+from kiteboxes.kernels.graph_text.records import IdType
+
+Format = Literal["edge_list", "adjacency"]
+
+WEIGHT = "weight"
+BLANKS = " "
+"""The separator that stands for any run of spaces and tabs."""
+QUOTED = r'"(?:[^"]|"")*"'
+HEAD_BYTES = 1 << 16
+
+_NUMBER = re.compile(r"[-+]?\.?\d.*")
+_TWO_INTEGERS = re.compile(r"-?\d+:?[ \t]+-?\d+\b")
+_SOURCE = re.compile(r"(?i)(src|source|from|start|(node|vertex|id)[_ ]?1?)([_ ]?(node|id))*")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    format: Format
+    fields: tuple[str, ...]
+    """The names of the fields after an edge's ends, or after a vertex's id."""
+    separator: str
+    comments: tuple[str, ...]
+    header: bool
+    id_type: IdType
+    header_line: str = ""
+    exact: bool = False
+    """Nobody named the fields, so every line must have as many as the first."""
+
+
+def complete(given: Dialect, files: Sequence[SourceFile]) -> Dialect:
+    """Fills in what the user left open, from the first lines that hold data."""
+    lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
+    header_line = lines.pop(0) if given.header and lines else ""
+    separator = given.separator or _separator(lines or [header_line])
+    found = replace(given, separator=separator, header_line=header_line)
+    if given.format == "adjacency" or given.fields or not (header_line or lines):
+        return found
+    names = split(header_line or lines[0], separator)[2:]
+    if not header_line or len(set(names)) < len(names) or "" in names:
+        names = [f"field_{i + 3}" if i else WEIGHT for i in range(len(names))]
+    return replace(found, fields=tuple(names), exact=True)
+
+
+def looks_like_header(lines: Sequence[str], separator: str) -> bool:
+    """Whether the first line is words above integers, or begins with a word such as `source`."""
+    first, *rest = (split(line, separator) for line in lines)
+    if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
+        return False
+    if len(rest) > 1 and all(re.fullmatch(r"-?\d+:?", fields[0]) for fields in rest if fields):
+        return True
+    ends = {field for fields in rest for field in fields}
+    return bool(_SOURCE.fullmatch(first[0])) and not first[0][-1].isdigit() and first[1] not in ends
+
+
+def field_pattern(separator: str) -> str:
+    """Matches one field, which may be quoted, and the separator that is put after the last too."""
+    if separator == BLANKS:
+        return rf"(?:{QUOTED}|[^ \t]+)[ \t]"
+    literal = f"\\x{ord(separator):02x}" if separator.isascii() else separator
+    return rf"(?: *{QUOTED} *|[^{literal}]*){literal}"
+
+
+def comment_pattern(comments: Sequence[str]) -> str:
+    """Matches a comment after the fields. Its marker stands alone, since an id may be `#1`."""
+    markers = "|".join("".join(f"\\U{ord(c):08x}" for c in marker) for marker in comments)
+    return rf"[ \t]+(?:{markers})(?:[ \t].*)?$" if markers else r"\b\B"
+
+
+def split(line: str, separator: str) -> list[str]:
+    return [
+        f[:-1].strip().strip('"') for f in re.findall(field_pattern(separator), line + separator)
+    ]
+
+
+def _head(file: SourceFile, comments: tuple[str, ...]) -> list[str]:
+    for chunk in Block(file, 0, file.size).chunks(HEAD_BYTES):
+        text = chunk[: 2 * HEAD_BYTES].decode(errors="replace")  # Parsing reports bad bytes.
+        lines = [re.sub(comment_pattern(comments), "", line.strip()) for line in text.split("\n")]
+        if data := [line for line in lines if line.strip(",;") and not line.startswith(comments)]:
+            return data
+    return []
+
+
+def _separator(lines: Sequence[str]) -> str:
+    line = next((line for line in lines if re.search(r"[\t,;| ]", line)), "")
+    if _TWO_INTEGERS.match(line):
+        return BLANKS
+    unquoted = re.sub(QUOTED, "", line)
+    return next((mark for mark in "\t;,|" if mark in unquoted), BLANKS)

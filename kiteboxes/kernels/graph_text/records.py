@@ -1,0 +1,187 @@
+"""What parsing some lines gives, and how the pieces come to agree on their types."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from kiteboxes.kernels.graph_text.blocks import Block
+
+IdType = Literal["auto", "integer", "text"]
+
+SRC, DST, ID, FILE, LINE = "src", "dst", "id", "file", "line"
+ATTRIBUTE = "attribute "
+"""Begins the name of each column that is the user's, which so can be anything."""
+
+CHUNK_BYTES = 4 << 20
+SHOWN_CHARACTERS = 80
+
+NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
+NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
+
+
+class BadLine(Exception):
+    """`line` counts from 1, within the bytes that were being parsed."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(line, cause)
+        self.line = line
+        self.cause = cause
+
+
+@dataclass
+class Records:
+    """What one chunk holds."""
+
+    lines: int
+    edges: pl.DataFrame
+    vertices: pl.DataFrame
+    comments: int = 0
+    text_id: tuple[int, str] | None = None
+    """The line and the text of the first id that is not an integer."""
+    untyped: bool = False
+    """Attributes that are text may be numbers, if all blocks agree."""
+
+
+class Survey(NamedTuple):
+    """What the client learns about a block. Lines count from the block's start."""
+
+    lines: int
+    comments: int
+    bad_line: tuple[int, str] | None
+    text_id: tuple[int, str] | None
+    negative_id: bool
+    edges: Sequence[pl.Schema]
+    vertices: Sequence[pl.Schema]
+
+
+@dataclass
+class ParsedBlock:
+    chunks: list[Records] = field(default_factory=list)
+    bad_line: tuple[int, str] | None = None
+
+    def __sizeof__(self) -> int:
+        """Dask asks this to decide what to spill."""
+        return int(sum(c.edges.estimated_size() + c.vertices.estimated_size() for c in self.chunks))
+
+
+def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> ParsedBlock:
+    """Stops at the first bad line. `parse` is told whether its chunk begins the file."""
+    parsed, lines = ParsedBlock(), 0
+    for chunk in block.chunks(CHUNK_BYTES):
+        try:
+            records = parse(chunk, not block.start and not lines)
+        except BadLine as bad:
+            parsed.bad_line = lines + bad.line, bad.cause
+            break
+        if records.vertices.height:
+            records.vertices = records.vertices.with_columns(pl.col(LINE) + lines)
+        if records.text_id:
+            records.text_id = lines + records.text_id[0], records.text_id[1]
+        parsed.chunks.append(records)
+        lines += records.lines
+    return parsed
+
+
+def decode_lines(chunk: bytes) -> str:
+    """The text, with line feeds as its only line ends."""
+    try:
+        text = chunk.decode().replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        line = chunk.count(b"\n", 0, error.start) + 1
+        raise BadLine(line, "It is not UTF-8 text. Save the file as UTF-8.") from None
+    for stray, cause in [
+        ("\0", "It holds a zero byte, as UTF-16 and binary files do. Save the file as UTF-8."),
+        ("\r", "It holds a lone carriage return. Lines must end in LF or CRLF."),
+    ]:
+        if (at := text.find(stray)) >= 0:
+            raise BadLine(text.count("\n", 0, at) + 1, cause)
+    return text.removesuffix("\n")
+
+
+def shown(line: str) -> str:
+    return repr(line if len(line) <= SHOWN_CHARACTERS else line[:SHOWN_CHARACTERS] + "...")
+
+
+def as_integers(text: pl.Series) -> pl.Series:
+    """Null where the text is not how an integer prints, so that `007` never becomes `7`."""
+    numbers = text.cast(pl.Int64, strict=False)
+    if numbers.null_count() > text.null_count():
+        wide = text.cast(pl.Int128, strict=False)
+        wide = pl.select(pl.when(wide.is_between(-(2**63), 2**64 - 1)).then(wide)).to_series()
+        numbers = wide if wide.null_count() < numbers.null_count() else numbers
+    return pl.select(pl.when(numbers.cast(pl.String) == text).then(numbers)).to_series()
+
+
+def narrowest_type(text: pl.Series) -> pl.DataType:
+    """The type that loses nothing. Codes with leading zeros stay text."""
+    text = text.drop_nulls()
+    if text.is_empty():
+        return pl.Null()
+    if not (integers := as_integers(text)).has_nulls():
+        return integers.dtype
+    is_code = text.str.contains(r"^[-+]?(0\d|\d{20,}$)").any()
+    is_text = is_code or text.cast(pl.Float64, strict=False).has_nulls()
+    return pl.String() if is_text else pl.Float64()
+
+
+def survey(parsed: ParsedBlock) -> Survey:
+    def schema(frame: pl.DataFrame, untyped: bool) -> pl.Schema:
+        texts = [c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name]
+        return pl.Schema({**frame.schema, **{c.name: narrowest_type(c) for c in texts}})
+
+    chunks = parsed.chunks
+    ids = [ids for c in chunks for ids in (c.edges[SRC], c.edges[DST], c.vertices[ID])]
+    return Survey(
+        sum(c.lines for c in chunks),
+        sum(c.comments for c in chunks),
+        parsed.bad_line,
+        next((c.text_id for c in chunks if c.text_id), None),
+        any(each.dtype.is_integer() and (each < 0).any() for each in ids),
+        [schema(c.edges, c.untyped) for c in chunks],
+        [schema(c.vertices, c.untyped) for c in chunks],
+    )
+
+
+def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schema, pl.Schema]:
+    """For the edges and the vertices of all blocks."""
+    edges = _widest([NO_EDGES.schema, *(each for s in surveys for each in s.edges)])
+    vertices = _widest([NO_VERTICES.schema, *(each for s in surveys for each in s.vertices)])
+    used = {edges[SRC], edges[DST], vertices[ID]}
+    ids: pl.DataType = pl.Int64()
+    if id_type == "text" or pl.String() in used:
+        ids = pl.String()
+    elif pl.Int128() in used:
+        ids = pl.Int128() if any(s.negative_id for s in surveys) else pl.UInt64()
+    return pl.Schema(edges | {SRC: ids, DST: ids}), pl.Schema(
+        vertices | {ID: ids, FILE: pl.Int32()}
+    )
+
+
+def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
+    distinct = dict.fromkeys(tuple(schema.items()) for schema in schemas)
+    empties = [pl.DataFrame(schema=dict(columns)) for columns in distinct]
+    widest = pl.concat(empties, how="diagonal_relaxed").schema
+    return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in widest.items()}
+
+
+def edges_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
+    return _conform([chunk.edges for chunk in parsed.chunks], schema)
+
+
+def vertices_of(parsed: ParsedBlock, schema: pl.Schema, file: int, lines: int) -> pl.DataFrame:
+    """`lines` come before the block in the file with that number."""
+    frame = _conform([chunk.vertices for chunk in parsed.chunks], schema)
+    return frame.with_columns(pl.col(LINE) + lines, pl.lit(file, pl.Int32).alias(FILE))
+
+
+def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    def typed(frame: pl.DataFrame) -> pl.DataFrame:
+        return frame.select(
+            (pl.col(name) if name in frame else pl.repeat(None, pl.len())).cast(dtype).alias(name)
+            for name, dtype in schema.items()
+        )
+
+    filled = [frame if frame.schema == schema else typed(frame) for frame in frames if frame.height]
+    return pl.concat([pl.DataFrame(schema=schema), *filled])
