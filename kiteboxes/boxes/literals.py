@@ -6,7 +6,7 @@ import math
 import operator
 import re
 import zoneinfo
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Annotated, Any
@@ -50,7 +50,8 @@ def is_text(dtype: pl.DataType) -> bool:
 
 def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr:
     """`value < text`, or another of the four signs. NaN is neither above nor below anything."""
-    bound, holds = _read(text, dtype), _SIGNS[sign]
+    bound = _read(text, dtype)
+    holds: Callable[[Any, Any], pl.Expr] = _SIGNS[sign]
     stored, storage = _stored(value, dtype)
     if dtype.is_float():
         if math.isnan(bound):
@@ -61,8 +62,7 @@ def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr
         if not low <= bound <= high:
             return stored.is_not_null() & holds(low, bound)
         bound = math.floor(bound) if sign in (">", "<=") else math.ceil(bound)
-    compared: pl.Expr = holds(stored, pl.lit(bound, storage))
-    return compared
+    return holds(stored, pl.lit(bound, storage))
 
 
 def one_of(value: pl.Expr, dtype: pl.DataType, texts: Sequence[str]) -> pl.Expr:

@@ -1,6 +1,7 @@
 """The box that puts two graphs side by side."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -9,7 +10,10 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shaping.combining import in_one_type
 from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
+from kiteboxes.operations.shaping.columns import shifted
 from kiteboxes.state import Graph, Table
+
+Move = Callable[[Positions], Positions]
 
 
 @box("Graph union", Category.WORKFLOW)
@@ -27,25 +31,26 @@ def graph_union(a: Graph, b: Graph) -> Graph:
     united, (from_a, from_b) = _unite([a, b])
     if not a.links:
         return united
-    moves = [(a.links, from_a)]
+    links = [EdgeBundle(a.links.src, from_a(a.links.dst))]
     if b.links and b.links.source == a.links.source:
-        moves.append((b.links, from_b))
-    links = [EdgeBundle(old.src, ops.take(moved, old.dst)) for old, moved in moves]
+        links.append(EdgeBundle(b.links.src, from_b(b.links.dst)))
     return replace(united, links=_concat_edges(links))
 
 
-def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Positions]]:
-    """The union, without links to a graph above, and where each graph's vertices are in it."""
-    sets = [graph.vertices for graph in graphs]
-    moves = [ops.positions_in_concat(sets, i) for i in range(len(sets))]
-    placed = list(zip(graphs, moves, strict=True))
+def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
+    """The union, without links to a graph above, and the move of each graph's vertices into it."""
     vertices = _concat_tables([graph.vertex_table for graph in graphs])
+    moves: list[Move] = [
+        functools.partial(shifted, before=[g.vertices for g in graphs[:i]], into=vertices.rows)
+        for i in range(len(graphs))
+    ]
+    placed = list(zip(graphs, moves, strict=True))
     united = Graph(vertices.rows, vertices.columns, graph_attributes=_graph_attributes(graphs))
-    if edges := [_moved(g.edges, moved, moved) for g, moved in placed if g.edge_bundle]:
+    if edges := [_moved(g.edges, move, move) for g, move in placed if g.edge_bundle]:
         attributes = _concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
         united = united.with_edges(_concat_edges(edges), attributes.columns)
     for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
-        parts = [(g.segmentations[name], moved) for g, moved in placed if name in g.segmentations]
+        parts = [(g.segmentations[name], move) for g, move in placed if name in g.segmentations]
         segments, segment_moves = _unite([part for part, _ in parts])
         links = [
             _moved(part.parent_links, members, owners)
@@ -55,8 +60,8 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Positions]]:
     return united, moves
 
 
-def _moved(edges: EdgeBundle, sources: Positions, targets: Positions) -> EdgeBundle:
-    return EdgeBundle(ops.take(sources, edges.src), ops.take(targets, edges.dst))
+def _moved(edges: EdgeBundle, sources: Move, targets: Move) -> EdgeBundle:
+    return EdgeBundle(sources(edges.src), targets(edges.dst))
 
 
 def _concat_edges(bundles: Sequence[EdgeBundle]) -> EdgeBundle:

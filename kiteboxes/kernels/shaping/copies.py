@@ -1,4 +1,4 @@
-"""Repeating rows."""
+"""Repeating and moving rows."""
 
 import numpy as np
 import polars as pl
@@ -6,6 +6,10 @@ import polars as pl
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_COPY = 40
+
+
+def shift(positions: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
+    return positions.cast(dtype) + start if start else positions
 
 
 def repeat(times: pl.Series, rows: pl.Series) -> pl.DataFrame:

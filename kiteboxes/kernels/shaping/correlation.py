@@ -7,6 +7,9 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 
+ROUNDING = 1e-14
+"""A constant column can seem to deviate by this share of its mean."""
+
 
 def moments(frame: pl.DataFrame) -> pl.DataFrame:
     """One row for the complete rows of the columns `a` and `b`."""
@@ -18,8 +21,6 @@ def moments(frame: pl.DataFrame) -> pl.DataFrame:
         .select(
             each.mean(),
             each.var(ddof=0).name.prefix("var_"),
-            each.min().name.prefix("min_"),
-            each.max().name.prefix("max_"),
             cov=pl.cov("a", "b", ddof=0),
             n=pl.len().cast(pl.Float64),
         )
@@ -39,9 +40,10 @@ def correlate(pieces: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.Series
     for side, name in zip("ab", names, strict=True):
         if not parts[side].is_finite().all():
             raise KiteboxesError(f"{name!r} has NaN or infinite values. Filter them out first.")
-        if parts[f"min_{side}"].min() == parts[f"max_{side}"].max():
-            raise KiteboxesError(f"{name!r} is constant, so it has no correlation with anything.")
-        offsets.append(parts[side] - mean(parts[side]))
+        center = mean(parts[side])
+        offsets.append(parts[side] - center)
         deviations.append(math.sqrt(mean(parts[f"var_{side}"] + offsets[-1] ** 2)))
+        if deviations[-1] <= ROUNDING * abs(center):
+            raise KiteboxesError(f"{name!r} is constant, so it has no correlation with anything.")
     covariance = mean(parts["cov"] + offsets[0] * offsets[1])
     return pl.Series([covariance / deviations[0] / deviations[1]]).clip(-1, 1)

@@ -1,6 +1,6 @@
 """Operations that make one column, partition by partition."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -74,6 +74,21 @@ def repeat(op: Operation, times: Attribute) -> tuple[Positions, Attribute]:
         return tasks.unpack(frames, Table.of(origin=origin, index=index))
 
     return origin, index
+
+
+@operation()
+def shifted(
+    op: Operation, positions: Positions, before: Sequence[VertexSet], into: VertexSet
+) -> Positions:
+    """The same positions in `into`, where their rows come after those of `before`."""
+    moved = op.positions("moved", positions.rows, into)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        start, dtype = sum(map(tasks.count, before)), tasks.layout(into).dtype
+        return {moved: [tasks.add(copies.shift, p, start, dtype) for p in tasks.parts(positions)]}
+
+    return moved
 
 
 @operation()

@@ -292,6 +292,14 @@ def test_no_items(partitioned_ws, kind):
     assert [len(items[name]) for name in ("c", "random", "ranking", "x")] == [0] * 4
 
 
+def test_a_long_constant_has_no_correlation(local_ws):
+    made = local_ws.create_vertices(size=1_000_003).add_constant_vertex_attribute(
+        name="x", value=0.1
+    )
+    with pytest.raises(kb.BoxError, match="'x' is constant"):
+        made.correlate_two_attributes(attr_a="ordinal", attr_b="x").compute()
+
+
 def test_correlation(ws):
     random = np.random.default_rng(0)
     a = 1e9 + np.arange(40) + random.normal(size=40)
