@@ -1,0 +1,71 @@
+"""A vertex program whose steps are Polars expressions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.columns import TARGET as MASTER
+from kiteboxes.kernels.columns import concat, place
+from kiteboxes.kernels.programs.program import (
+    MIRROR,
+    VALUE,
+    Inbox,
+    Program,
+    Round,
+    ShardEdges,
+    State,
+)
+
+SENT, GATHERED, ROUND = "sent", "gathered", "round"
+_SOURCE = "\0source"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Custom(Program):
+    """Starts from the input VALUE. `to_keep` must give that type again."""
+
+    to_send: pl.Expr
+    """From a vertex's inputs and VALUE."""
+    to_deliver: pl.Expr
+    """From an edge's inputs, and what its source has SENT."""
+    combine: pl.Expr
+    """Aggregates GATHERED: first in each shard, and then those results."""
+    to_keep: pl.Expr
+    """From a vertex's inputs, VALUE, GATHERED and ROUND."""
+    tolerance: float
+
+    scattered = (SENT,)
+
+    def index(self, edges: ShardEdges) -> pl.DataFrame:
+        ends = pl.DataFrame({_SOURCE: edges.src, MIRROR: edges.dst})
+        return ends.hstack(edges.attributes.get_columns()).sort(MIRROR, maintain_order=True)
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        return self._state(constants, len(rows))
+
+    def gather(self, index: pl.DataFrame, mirrors: pl.DataFrame) -> pl.DataFrame:
+        edges = index.with_columns(mirrors[SENT].rechunk().gather(index[_SOURCE])).lazy()
+        messages = edges.select(MIRROR, self.to_deliver.alias(GATHERED)).drop_nulls()
+        return messages.group_by(MIRROR).agg(self.combine).sort(MIRROR).collect()
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        masters = pl.Series(MASTER, np.concatenate([where for where, _ in inbox]))
+        partials = concat([partial for _, partial in inbox]).with_columns(masters)
+        gathered = place([partials.group_by(MASTER).agg(self.combine)], GATHERED, len(rows))
+        before = state.columns[VALUE]
+        known = constants.with_columns(before, gathered, pl.lit(now.number, pl.Int64).alias(ROUND))
+        after = known.with_columns(self.to_keep.alias(VALUE))
+        if self.iterations is not None:
+            return self._state(after, len(rows))
+        moved = after[VALUE].ne_missing(before)
+        if before.dtype.is_float():
+            slack = self.tolerance * before.abs().clip(lower_bound=1)
+            close = ((after[VALUE] - before).abs() <= slack) & before.is_finite()
+            moved &= ~close.fill_null(False)
+        return self._state(after, int(moved.sum()))
+
+    def _state(self, vertices: pl.DataFrame, changed: int) -> State:
+        return State(vertices.select(VALUE, self.to_send.alias(SENT)), changed)
