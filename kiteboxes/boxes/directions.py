@@ -56,6 +56,15 @@ def distinct_edges(edges: EdgeBundle) -> EdgeBundle:
     return group_edges(edges)[0]
 
 
+def undirected_edges(edges: EdgeBundle) -> EdgeBundle:
+    """One edge for each pair of neighbors, from the earlier vertex. Loops stay."""
+    low, high = (
+        ops.derive_positions(end("a", "b"), edges.rows, edges.source, a=edges.src, b=edges.dst)
+        for end in (pl.min_horizontal, pl.max_horizontal)
+    )
+    return distinct_edges(EdgeBundle(low, high))
+
+
 def _mutual(edges: EdgeBundle, once: bool) -> EdgeBundle:
     pairs, (forth, back) = group_edges(edges, edges.reversed())
     times = pl.min_horizontal("forth", "back")

@@ -51,13 +51,17 @@ class Segmentation:
         return self.root.replace_at(self.path, segments)
 
 
+def vertex_labels(graph: Graph) -> Attribute:
+    """What to call each vertex in a text: its `id`, or else its position."""
+    return graph.vertex_attributes.get("id") or ops.row_numbers(graph.vertices)
+
+
 def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
     target = ops.take(links.dst, ops.invert(links.src))
     differs = pl.col("this") != pl.col("first")
     rivals = ops.derive(differs, links.rows, this=links.dst, first=ops.take(target, links.src))
-    label = sources.vertex_attributes.get("id") or ops.row_numbers(sources.vertices)
     [offending] = ops.group([ops.take(links.src, ops.select(rivals))]).keys
-    examples = ops.take(label, cast(Positions, offending))
+    examples = ops.take(vertex_labels(sources), cast(Positions, offending))
     return ops.unless_any(target, offending=examples, message=message)
 
 
@@ -67,8 +71,11 @@ def standard_segments(links: EdgeBundle) -> Graph:
     return Graph(links.target, attributes, links=links)
 
 
-def segments_by(label: Attribute) -> tuple[Graph, Attribute]:
-    """A standard segmentation with one segment per label, ascending, and each segment's label."""
+def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph, Attribute]:
+    """A standard segmentation with one segment per label, ascending, and each segment's label.
+
+    The labels are on the vertices, or else `owner` says whose each is.
+    """
     groups = ops.group([label])
-    links, _ = complete_edges(ops.own_positions(label.rows), groups.members[0])
+    links, _ = complete_edges(owner or ops.own_positions(label.rows), groups.members[0])
     return standard_segments(links), groups.keys[0]
