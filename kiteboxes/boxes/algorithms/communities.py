@@ -1,11 +1,11 @@
-"""Boxes that split a graph into communities of high modularity."""
+"""Boxes that split a graph into communities, or into strongly connected components."""
 
 from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.algorithms.reading import weighted_network
+from kiteboxes.boxes.algorithms.reading import Count, plain_network, weighted_network
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import communities
@@ -93,6 +93,59 @@ def find_modular_clustering(
         communities.modular_clustering, network, starts, min_increment_per_iteration, seed
     )
     return _with_communities(graph, name, op)
+
+
+@box("Find communities with the Leiden method", Category.BUILD_SEGMENTATION, lynxkite=[])
+def find_communities_with_the_leiden_method(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "communities",
+    weight: NumericEdgeAttribute | None = None,
+    resolution: Annotated[float, Range(low=0)] = 1.0,
+    iterations: Count = 3,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Finds communities like the Louvain method, but each is connected and they are often better.
+
+    The segments, their order and their `modularity` are as in Find communities with the Louvain
+    method. Direction is ignored, and a loop adds twice to its vertex's degree. A pass takes nearly
+    linear time in the NetworKit process, on one thread so that a seed always gives the same result.
+
+    Args:
+        name: The new segmentation.
+        weight: The strength of each edge. Those between the same two vertices add up. Edges
+            without one are left out and reported, and a negative one is an error.
+        resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
+        iterations: How many passes to make, each starting from the result of the last.
+        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the order in which vertices are tried.
+    """
+    network = weighted_network(
+        context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
+    )
+    op = ops.isolated(communities.leiden, network, resolution, iterations, seed)
+    return _with_communities(graph, name, op)
+
+
+@box("Find strongly connected components", Category.BUILD_SEGMENTATION, lynxkite=[])
+def find_strongly_connected_components(
+    graph: Graph, *, name: Name = "strongly_connected_components"
+) -> Graph:
+    """Makes a segment for each group of vertices that can all reach each other along the edges.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
+    equal ones by their first vertex. Weights, loops and parallel edges change nothing. It takes
+    linear time, in the NetworKit process.
+
+    Args:
+        name: The new segmentation.
+    """
+    op = ops.isolated(communities.strong_components, plain_network(graph, "outgoing edges"))
+    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
+    return graph.with_segmentation(name, segments)
 
 
 def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:

@@ -1,18 +1,20 @@
 """How these boxes hand a graph to their kernels."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Context
+from kiteboxes.boxes.declare import Context, Range
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.kernels.algorithms.network import Rules
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph, graph_table
 
+Count = Annotated[int, Range(low=1)]
 
-def network(
+
+def plain_network(
     graph: Graph,
     direction: EdgeDirection = "all edges",
     *,
@@ -34,8 +36,8 @@ def weighted_network(
     loops: bool = False,
     parallel: bool = False,
 ) -> dict[str, Any]:
-    """Like `network`. Edges without a weight are left out, and reported."""
-    plain = network(graph, direction, loops=loops, parallel=parallel)
+    """Like `plain_network`. Edges without a weight are left out, and reported."""
+    plain = plain_network(graph, direction, loops=loops, parallel=parallel)
     if weight is None:
         return plain
     weights = edge_weights(context, graph, weight)
@@ -47,5 +49,7 @@ def edge_weights(context: Context, graph: Graph, name: str) -> Attribute:
     """The edge attribute. The edges that lack it are reported as left out."""
     weights = graph.edge_attributes[name]
     undefined = ops.select(ops.derive(pl.col("w").is_null(), weights.rows, w=weights))
-    context.dropped[f"{name} is undefined"] = ops.take_table(graph_table(graph, "edges"), undefined)
+    context.dropped[f"{name!r} is undefined"] = ops.take_table(
+        graph_table(graph, "edges"), undefined
+    )
     return weights

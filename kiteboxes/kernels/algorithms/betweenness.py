@@ -1,39 +1,42 @@
-"""Betweenness by NetworKit: one search per source (Brandes, 2001)."""
+"""Betweenness of vertices and edges: one shortest-path search per source."""
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.kernels import networkit_graph
-from kiteboxes.kernels.algorithms.effort import require_patience
+from kiteboxes.kernels.algorithms import searches
+from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.kernels.algorithms.network import Network, on_network
+from kiteboxes.kernels.compiled import Array
 
-STEPS_PER_SECOND = 4e7
-STEPS_PER_VERTEX = 8
-"""A vertex costs a search about as much as this many edges do."""
-DIGITS = 10
-"""Threads add their shares in any order, which shows in the digits after these."""
+COMPILED_FROM = 20_000_000
+"""With fewer steps, NetworKit is done before our faster kernel has compiled."""
+SEARCHES_PER_SOURCE = 2.5
+"""Counting and tracing back the paths costs more than finding them."""
 
 
 @on_network
-def vertex_betweenness(
-    network: Network, samples: int | None, seed: int, run_anyway: bool
-) -> pl.Series:
-    """Exact without `samples`, or with at least as many as there are vertices."""
-    networkit, graph = networkit_graph.load(), network.networkit()
-    if not graph.numberOfEdges():
-        return pl.Series(np.zeros(network.size))
-    if samples is None or samples >= network.size:
-        instead = "Choose 'Betweenness (estimate)'"
-        require_patience(_seconds(network, network.size), "Exact betweenness", instead, run_anyway)
-        algorithm = networkit.centrality.Betweenness(graph)
-    else:
-        require_patience(_seconds(network, samples), "The estimate", "Lower `samples`", run_anyway)
-        networkit.setSeed(seed % 2**64, False)
-        algorithm = networkit.centrality.EstimateBetweenness(graph, samples, False, True)
-    return pl.Series(algorithm.run().scores()).round_sig_figs(DIGITS)
+def vertex_betweenness(network: Network, sampling: Sampling) -> Array:
+    size = network.size
+    if sampling.is_exact(size) and 0 < size * (size + len(network.arcs)) < COMPILED_FROM:
+        with networkit_graph.repeatable(0) as networkit:
+            return np.array(networkit.centrality.Betweenness(network.networkit()).run().scores())
+    return _scores(network, sampling, of_edges=False)
 
 
-def _seconds(network: Network, searches: int) -> float:
-    arcs: int = network.networkit().numberOfEdges() * (1 if network.rules.directed else 2)
-    per_vertex = STEPS_PER_VERTEX * (1 if network.weights is None else 2)
-    return searches * (arcs + per_vertex * network.size) / STEPS_PER_SECOND
+@on_network
+def edge_betweenness(network: Network, sampling: Sampling) -> pl.Series:
+    pairs, edges = network.pairs, network.edges
+    pair_of_slot = network.adjacency(np.arange(len(pairs))).weights.astype(np.int64)
+    of_pairs = np.bincount(pair_of_slot, _scores(network, sampling, of_edges=True), len(pairs))
+    pair = network.pair_of_edge()
+    scores = pl.Series(of_pairs, dtype=pl.Float64).gather(pair)
+    if network.weights is not None:
+        scores *= pl.Series(pairs.weights).gather(pair) == network.weights.cast(pl.Float64)
+    return scores.set(pl.Series(edges.src == edges.dst), 0.0)
+
+
+def _scores(network: Network, sampling: Sampling, of_edges: bool) -> Array:
+    graph, sources = network.adjacency(), sampling.sources(network.size)
+    sampling.require_patience(SEARCHES_PER_SOURCE * searches.forecast(graph, sources))
+    return searches.dependencies(graph, sources, of_edges) * (network.size / max(1, len(sources)))

@@ -12,6 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -46,6 +47,9 @@ class Pairs:
     @property
     def weights_or_ones(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    def networkit(self, size: int, **options: bool) -> Any:
+        return networkit_graph.build(size, self.src, self.dst, self.weights, **options)
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,13 @@ class Network:
         weights = None if pairs.weights is None else np.tile(pairs.weights, 2)
         return Pairs(np.r_[pairs.src, pairs.dst], np.r_[pairs.dst, pairs.src], weights)
 
+    def adjacency(self, values: Array | None = None) -> Adjacency:
+        """`arcs` by source. They carry their weights, or else `values`, one for each pair."""
+        arcs = self.arcs
+        carried = arcs.weights if values is None else np.resize(values.astype(float), len(arcs))
+        src, dst = arcs.src.astype(np.uint32), arcs.dst.astype(np.uint32)
+        return adjacency(src, dst, np.empty(0) if carried is None else carried, self.size)
+
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
         keys, found = self._keys(), np.empty(len(self.edges.src), np.int64)
@@ -103,12 +114,9 @@ class Network:
 
     def networkit(self) -> Any:
         """The `networkit.Graph` of `pairs`. Later boxes share it, so never edit it."""
-        return networkit_graph.kept((self.edges.key, self.rules), self.fresh_networkit)
-
-    def fresh_networkit(self) -> Any:
-        pairs = self.pairs
-        return networkit_graph.build(
-            self.size, pairs.src, pairs.dst, pairs.weights, directed=self.rules.directed
+        return networkit_graph.kept(
+            (self.edges.key, self.rules),
+            lambda: self.pairs.networkit(self.size, directed=self.rules.directed),
         )
 
     def _keys(self) -> Array:

@@ -9,6 +9,7 @@ from tests.graphs import graph, segments, values
 
 METHODS = {
     "find_communities_with_the_louvain_method": "weight",
+    "find_communities_with_the_leiden_method": "weight",
     "find_modular_clustering": "weights",
 }
 each_method = pytest.mark.parametrize("method", METHODS)
@@ -68,6 +69,13 @@ def test_a_seed_fixes_the_result(method):
     assert run(-5) == run(-5) != run(6)
 
 
+@pytest.mark.parametrize("method", list(METHODS)[:2])
+def test_resolution_sets_the_size(local_ws, method):
+    ring = graph(local_ws, 40, list(nx.ring_of_cliques(8, 5).edges))
+    counts = [len(segments(find(ring, method, resolution=r), "c")) for r in (0.001, 1, 100)]
+    assert counts == [1, 8, 40]
+
+
 @each_method
 @pytest.mark.parametrize("bad", [-1.0, float("nan"), float("inf")])
 def test_bad_weights_are_named(local_ws, method, bad):
@@ -78,7 +86,7 @@ def test_bad_weights_are_named(local_ws, method, bad):
 
 def test_edges_without_a_weight_are_reported(local_ws):
     found = weighted(local_ws, 3, [(0, 1), (1, 2)], [1, None]).find_modular_clustering(weights="w")
-    assert found.dropped()["w is undefined"].select("src_id", "dst_id").rows() == [(1, 2)]
+    assert found.dropped()["'w' is undefined"].select("src_id", "dst_id").rows() == [(1, 2)]
 
 
 def test_modular_clustering_of_the_example_graph(local_ws):

@@ -1,0 +1,77 @@
+"""Scores from degrees, from peeling and from short random walks."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.algorithms.effort import require_patience
+from kiteboxes.kernels.algorithms.network import Network, on_network
+from kiteboxes.kernels.compiled import Array
+
+SECONDS_PER_NEIGHBOR = 1e-8
+SECONDS_PER_WALK_STEP = 3e-7
+SECONDS_PER_CLEARED_VERTEX = 5e-12
+
+
+@on_network
+def laplacian(network: Network) -> Array:
+    """After Qi and others (2012). NetworKit's rounds weighted degrees down."""
+    arcs, weights = network.arcs, network.arcs.weights_or_ones
+    degrees = np.bincount(arcs.src, weights, network.size)
+    return degrees**2 + np.bincount(
+        arcs.src, weights * (weights + 2 * degrees[arcs.dst]), network.size
+    )
+
+
+@on_network
+def sfigality(network: Network) -> pl.Series:
+    arcs = network.arcs
+    degrees = np.bincount(arcs.src, minlength=network.size)
+    outdone = np.bincount(arcs.src[degrees[arcs.dst] > degrees[arcs.src]], minlength=network.size)
+    return (pl.Series(outdone) / pl.Series(degrees)).fill_nan(None)
+
+
+@on_network
+def k_path(network: Network, seed: int, run_anyway: bool) -> Array:
+    """After Alahakoon and others (2011)."""
+    size, arcs = network.size, network.arcs
+    if not arcs:
+        return np.zeros(size)
+    steps = math.log(size + len(arcs)) ** 3 * size**0.6 * math.log(size)
+    degree_met = np.bincount(arcs.src, minlength=size)[arcs.dst].mean()
+    seconds = steps * (SECONDS_PER_WALK_STEP + degree_met * SECONDS_PER_NEIGHBOR)
+    require_patience(seconds, "K-Path centrality", "Choose 'Betweenness (estimate)'", run_anyway)
+    with networkit_graph.repeatable(seed) as networkit:
+        graph = arcs.networkit(size, directed=True)
+        return np.array(networkit.centrality.KPathCentrality(graph).run().scores())
+
+
+@on_network
+def core_numbers(network: Network) -> Array:
+    if not network.size:
+        return np.zeros(0, np.int64)
+    method = networkit_graph.load().centrality.CoreDecomposition(network.networkit())
+    return np.array(method.run().scores()).astype(np.int64)
+
+
+@on_network
+def forest_fire(
+    network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
+) -> pl.Series:
+    """After Lindner and others (2015)."""
+    pairs, scores = network.pairs, []
+    if pairs:
+        # Each fire first clears a mark on every vertex, even one lit on an isolated vertex.
+        linked = np.count_nonzero(np.bincount(network.arcs.src)) / network.size
+        burns = burn_ratio * len(pairs)
+        per_fire = SECONDS_PER_WALK_STEP + network.size * SECONDS_PER_CLEARED_VERTEX
+        seconds = burns * (SECONDS_PER_WALK_STEP + (1 - spread) / (spread * linked) * per_fire)
+        instead = "Lower `burn_ratio`, raise `spread_prob`"
+        require_patience(seconds, "Burning the edges", instead, run_anyway)
+        with networkit_graph.repeatable(seed) as networkit:
+            graph = pairs.networkit(network.size, directed=False, indexed=True)
+            method = networkit.sparsification.ForestFireScore(graph, spread, burn_ratio)
+            scores = method.run().scores()
+    return pl.Series(scores, dtype=pl.Float64).gather(network.pair_of_edge()).fill_null(0.0)

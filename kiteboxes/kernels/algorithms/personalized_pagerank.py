@@ -1,0 +1,30 @@
+"""PageRank whose jumps favor chosen vertices, as a vertex program."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.programs.pagerank import PageRank
+from kiteboxes.kernels.programs.program import Inbox, Round, State
+
+
+@dataclass(frozen=True)
+class PersonalizedPageRank(PageRank):
+    """The vertex input `preference` is not negative, and its mean is 1."""
+
+    def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
+        return super().constants(rows, inputs, surveys).with_columns(inputs["preference"])
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        # Everything jumps at first, so that what the walk cannot reach stays at exactly 0.
+        jumped = self.apply(rows, constants, super().start(rows, constants), [], Round(0, 1, 0, 0))
+        return jumped._replace(changed=len(rows))
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        # The jumps arrive like one more shard's results, which leaves nothing to spread evenly.
+        jumps = constants.select(sum=pl.col("preference") * (1 - now.carried / now.vertices))
+        inbox = [(np.arange(len(rows)), jumps), *inbox]
+        return super().apply(rows, constants, state, inbox, now._replace(carried=now.vertices))
