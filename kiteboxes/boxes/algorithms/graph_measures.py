@@ -1,0 +1,123 @@
+"""Boxes that describe a whole graph by one number."""
+
+from typing import Annotated, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.algorithms.reading import Count, plain_network
+from kiteboxes.boxes.declare import Category, Name, NumericVertexAttribute, Range, box
+from kiteboxes.boxes.directions import seen_from
+from kiteboxes.kernels.algorithms import closeness
+from kiteboxes.kernels.algorithms.effort import Sampling
+from kiteboxes.metagraph import Attribute, Scalar
+from kiteboxes.state import Graph
+
+
+@box("Compute diameter", Category.GRAPH_COMPUTATION)
+def compute_diameter(
+    graph: Graph, *, name: Name = "diameter", max_error: Annotated[float, Range(low=0)] = 0.1
+) -> Graph:
+    """Finds the most hops that a shortest path needs, or bounds on that number.
+
+    Direction, weights, loops and parallel edges play no part. Of several components, the widest
+    counts. Without vertices it is undefined.
+
+    It searches from chosen vertices until the bounds meet, in the NetworKit process. A few dozen
+    searches do for most graphs, but one that looks alike from everywhere, such as a long ring,
+    needs one per vertex. With a `max_error` of 1, one search is always enough.
+
+    Args:
+        name: The new graph attribute. Bounds are called `<name>_lower` and `<name>_upper`.
+        max_error: By what share the upper bound may exceed the lower. 0 gives the exact value.
+    """
+    op = ops.isolated(closeness.diameter_bounds, plain_network(graph), max_error)
+    bounds = {f"{name}_{end}": op.scalar(end, pl.Int64) for end in ("lower", "upper")}
+    return graph.with_graph_attributes(bounds if max_error else {name: bounds[f"{name}_lower"]})
+
+
+@box("Compute effective diameter", Category.GRAPH_COMPUTATION)
+def compute_effective_diameter(
+    graph: Graph,
+    *,
+    name: Name = "effective diameter",
+    ratio: Annotated[float, Range(high=1, above=0)] = 0.9,
+    algorithm: Literal["estimate", "exact"] = "estimate",
+    approximations: Count = 64,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Finds how many hops a vertex needs, on average, to reach most of its component.
+
+    A vertex counts itself as reached, but needs at least one hop. Isolated vertices are left out,
+    so without edges it is undefined. Direction, weights, loops and parallel edges play no part.
+    The exact value takes one search per vertex, in the NetworKit process. If that would take over
+    an hour, the box says so instead.
+
+    Args:
+        name: The new graph attribute.
+        ratio: The share of its component that a vertex must reach.
+        algorithm: Average over a random sample of the vertices, or over all.
+        approximations: The size of that sample.
+        seed: Decides the sample.
+        run_anyway: Start even if it would take hours.
+    """
+    samples = approximations if algorithm == "estimate" else None
+    sampling = Sampling(samples, seed, run_anyway, "Choose the algorithm 'estimate'")
+    op = ops.isolated(closeness.effective_diameter, plain_network(graph), ratio, sampling)
+    return graph.with_graph_attributes({name: op.scalar("hops", pl.Float64)})
+
+
+@box("Compute assortativity", Category.GRAPH_COMPUTATION)
+def compute_assortativity(
+    graph: Graph,
+    *,
+    name: Name = "assortativity",
+    attribute: NumericVertexAttribute | None = None,
+    directed: bool = True,
+) -> Graph:
+    """Measures whether edges join similar vertices, from -1 for opposites to 1 for the same.
+
+    It is Pearson's correlation of the values at the two ends of the edges. Edges with an undefined
+    end are skipped. It is undefined if either end always has the same value. Weights play no part.
+    It takes linear time and runs partitioned.
+
+    Args:
+        name: The new graph attribute.
+        attribute: The values to compare. By default, the source's out-degree and the
+            destination's in-degree, or the numbers of neighbors if not `directed`.
+        directed: Every edge counts once as it is, loops and parallel edges too. Turn this off to
+            count each pair of neighbors once in each direction, and no loops.
+    """
+    edges = graph.edges
+    if not directed:
+        edges = seen_from(graph, "all neighbors").edges
+        differ = ops.derive(pl.col("a") != pl.col("b"), edges.rows, a=edges.src, b=edges.dst)
+        edges = ops.take_edges(edges, ops.select(differ))
+    x, y = (
+        ops.take(ops.tally(end) if attribute is None else graph.vertex_attributes[attribute], end)
+        for end in (edges.src, edges.dst)
+    )
+    return graph.with_graph_attributes({name: _correlation(x, y)})
+
+
+def _correlation(x: Attribute, y: Attribute) -> Scalar:
+    """In two passes, since sums of raw squares lose values such as timestamps to rounding."""
+    number = {name: pl.col(name).cast(pl.Float64) for name in "xy"}
+    lowest = {
+        f"least_{name}": ops.aggregate_all(
+            ops.Aggregator(pl.col("low").min(), {"low": value.min()}), x=x, y=y
+        )
+        for name, value in number.items()
+    }
+    x, y = (
+        ops.derive(value - pl.col(f"least_{name}"), x.rows, x=x, y=y, **lowest)
+        for name, value in number.items()
+    )
+    a, b = pl.col("x"), pl.col("y")
+    terms = {"x": a, "y": b, "xx": a * a, "yy": b * b, "xy": a * b}
+    mean = {name: pl.col(name).sum() / pl.col("n").sum() for name in terms}
+    spread = (mean["xx"] - mean["x"] ** 2).sqrt() * (mean["yy"] - mean["y"] ** 2).sqrt()
+    pearson = ((mean["xy"] - mean["x"] * mean["y"]) / spread).fill_nan(None).clip(-1, 1)
+    sums = {name: term.sum() for name, term in terms.items()} | {"n": pl.len().cast(pl.Int64)}
+    return ops.aggregate_all(ops.Aggregator(pearson, sums), x=x, y=y)

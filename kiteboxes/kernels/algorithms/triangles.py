@@ -1,0 +1,200 @@
+"""Triangles, and the measures that count them.
+
+Each pair of neighbors is kept once, at its end of lower degree, which bounds the work by
+O(edges^1.5) (Chiba and Nishizeki, 1985).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.algorithms.network import Network, on_network
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.programs.program import read_only
+
+MOST_THREADS = 8
+"""Each needs counters of its own."""
+BYTES_PER_LISTED_TRIANGLE = 150
+UP, DOWN, BOTH = 1, 2, 3
+"""The ways that edges run between a pair: towards the end of higher rank, away from it, or both."""
+AT_VERTICES, AT_PAIRS, LISTED = range(3)
+
+
+class Oriented(NamedTuple):
+    """Vertices go by `rank`. The higher neighbors of v are in the slots from `offsets[v]`."""
+
+    rank: Array
+    offsets: Array
+    higher: Array
+    links: Array
+    """For each slot, 1 or 2: in how many directions edges run."""
+    neighbors: Array
+    """For each rank, the number of distinct neighbors."""
+    slot_of_edge: Array
+    """-1 for loops. Empty unless asked for."""
+
+
+@on_network
+def triangle_counts(network: Network) -> Array:
+    graph = _oriented(network)
+    counts: Array = _at_vertices(graph, np.ones_like(graph.links))[graph.rank]
+    return counts
+
+
+@on_network
+def clustering_coefficients(network: Network, directed: bool, otherwise: float | None) -> pl.Series:
+    graph = _oriented(network)
+    links = _at_vertices(graph, graph.links if directed else np.full_like(graph.links, 2))
+    with np.errstate(invalid="ignore"):
+        shares = links / (graph.neighbors * (graph.neighbors - 1.0))
+    return pl.Series(shares[graph.rank]).fill_nan(otherwise)
+
+
+@on_network
+def embeddedness(network: Network) -> pl.Series:
+    graph = _oriented(network, with_slots=True)
+    common = np.r_[_summed(graph, graph.links, AT_PAIRS, len(graph.higher)), 0][graph.slot_of_edge]
+    loops = np.flatnonzero(graph.slot_of_edge < 0)
+    common[loops] = graph.neighbors[graph.rank[network.edges.src[loops]]]
+    return pl.Series(common)
+
+
+@on_network
+def list_triangles(network: Network) -> dict[str, Any]:
+    graph = _oriented(network)
+    count = int(_at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
+    require_memory(count * BYTES_PER_LISTED_TRIANGLE, f"Listing {count:,} triangles")
+    corners = np.empty(3 * count, np.int64)
+    _visit_triangles(graph.offsets, graph.higher, graph.links, 0, 1, LISTED, corners)
+    vertices = np.sort(np.argsort(graph.rank).astype(np.uint32)[corners].reshape(-1, 3))
+    ordered = pl.DataFrame(vertices, ["a", "b", "c"], orient="row").sort("a", "b", "c")
+    members = ordered.to_numpy(order="c").ravel()
+    return {"segments": count, "member": members, "segment": np.repeat(np.arange(count), 3)}
+
+
+def _oriented(network: Network, with_slots: bool = False) -> Oriented:
+    src, dst = (
+        read_only(np.asarray(end, np.uint32)) for end in (network.edges.src, network.edges.dst)
+    )
+    degrees = np.zeros(network.size, np.uint32)
+    _count_ends(src, dst, degrees)
+    # Only the rough size of a degree matters, and sorting bytes takes linear time.
+    order = np.argsort(np.log2(np.maximum(degrees, 4) / 4).astype(np.uint8), kind="stable")
+    rank = np.empty(network.size, np.uint32)
+    rank[order] = np.arange(network.size, dtype=np.uint32)
+    offsets, neighbors = np.zeros(network.size + 2, np.int64), np.zeros(network.size, np.uint32)
+    higher, links = np.empty(len(src), np.uint32), np.empty(len(src), np.uint8)
+    slot_of_edge = np.full(len(src) * with_slots, -1)
+    pairs = _orient(src, dst, rank, offsets, higher, links, neighbors, slot_of_edge)
+    return Oriented(rank, offsets[:-1], higher[:pairs], links[:pairs], neighbors, slot_of_edge)
+
+
+def _at_vertices(graph: Oriented, values: Array) -> Array:
+    """For each rank, the sum of `values` over the far sides of its triangles."""
+    return _summed(graph, values, AT_VERTICES, len(graph.rank))
+
+
+def _summed(graph: Oriented, values: Array, mode: int, length: int) -> Array:
+    threads = min(thread_count(), MOST_THREADS)
+    sums = np.zeros((threads, length), np.int64)
+    in_threads(
+        lambda i: _visit_triangles(graph.offsets, graph.higher, values, i, threads, mode, sums[i]),
+        range(threads),
+    )
+    total: Array = sums.sum(axis=0)
+    return total
+
+
+@compiled
+def _count_ends(src: Array, dst: Array, degrees: Array) -> None:
+    for e in range(len(src)):
+        degrees[src[e]] += 1
+        degrees[dst[e]] += 1
+
+
+@compiled
+def _orient(
+    src: Array,
+    dst: Array,
+    rank: Array,
+    offsets: Array,
+    higher: Array,
+    links: Array,
+    neighbors: Array,
+    slot_of_edge: Array,
+) -> int:
+    """A counting sort by the lower end, then a merge of parallel edges. Returns the pair count."""
+    for e in range(len(src)):
+        offsets[min(rank[src[e]], rank[dst[e]]) + 2] += src[e] != dst[e]
+    for v in range(len(rank)):
+        offsets[v + 2] += offsets[v + 1]
+    edge_at = np.empty(len(slot_of_edge), np.int64)
+    for e in range(len(src)):
+        a, b = rank[src[e]], rank[dst[e]]
+        if a != b:
+            slot = offsets[min(a, b) + 1]
+            offsets[min(a, b) + 1] = slot + 1
+            higher[slot] = 2 * max(a, b) + (a > b)
+            if len(edge_at):
+                edge_at[slot] = e
+    slot_of, pairs, start = np.full(len(rank), -1), 0, 0
+    for v in range(len(rank)):
+        first, stop = pairs, offsets[v + 1]
+        for slot in range(start, stop):
+            w, way = higher[slot] >> 1, DOWN if higher[slot] & 1 else UP
+            if slot_of[w] < first:
+                slot_of[w], higher[pairs], links[pairs] = pairs, w, 0
+                neighbors[w] += 1
+                pairs += 1
+            links[slot_of[w]] |= way
+            if len(edge_at):
+                slot_of_edge[edge_at[slot]] = slot_of[w]
+        neighbors[v] += pairs - first
+        offsets[v + 1], start = pairs, stop
+    for slot in range(pairs):
+        links[slot] = 1 + (links[slot] == BOTH)
+    return pairs
+
+
+@compiled
+def _visit_triangles(
+    offsets: Array, higher: Array, values: Array, thread: int, threads: int, mode: int, out: Array
+) -> None:
+    size, block, listed = len(offsets) - 1, 64, 0
+    place = np.zeros(size, np.uint32)  # From 1, among the higher neighbors of u.
+    closing = np.empty(size + 1, np.uint64)
+    for begin in range(thread * block, size, threads * block):
+        for u in range(begin, min(begin + block, size)):
+            first, stop = offsets[u], offsets[u + 1]
+            if stop - first < 2:
+                continue
+            for uv in range(first, stop):
+                place[higher[uv]] = uv - first + 1
+            for uv in range(first, stop):
+                v, found = higher[uv], np.uint64(0)
+                # Unsigned and without a branch: most of the time is spent in this loop.
+                for vw in range(np.uint64(offsets[v]), np.uint64(offsets[v + 1])):
+                    closing[found] = vw
+                    found += np.uint64(place[higher[vw]] != 0)
+                if mode == AT_VERTICES:
+                    at_u = at_v = 0
+                    for vw in closing[:found]:
+                        w = higher[vw]
+                        at_u += values[vw]
+                        at_v += values[first + place[w] - 1]
+                        out[w] += values[uv]
+                    out[u] += at_u
+                    out[v] += at_v
+                elif mode == AT_PAIRS:
+                    out[uv] += found
+                    for vw in closing[:found]:
+                        out[vw] += 1
+                        out[first + place[higher[vw]] - 1] += 1
+                else:
+                    for vw in closing[:found]:
+                        out[listed], out[listed + 1], out[listed + 2] = u, v, higher[vw]
+                        listed += 3
+            for uv in range(first, stop):
+                place[higher[uv]] = 0
