@@ -1,36 +1,46 @@
-"""SQL over tables."""
+"""SQL, planned as operations: SQLGlot parses it, and Polars computes each step.
 
-from collections.abc import Callable, Mapping
+The dialect is described in docs/sql.md. The parser is imported only when it is first needed.
+"""
 
-import polars as pl
+from collections.abc import Mapping
 
 from kiteboxes.metagraph import Attribute, Table, VertexSet
-from kiteboxes.operations.expressions import derive
-from kiteboxes.operations.whole import gathered
+from kiteboxes.operations.sql.names import Tables
+from kiteboxes.operations.sql.plain import plan_plain
 
-Tables = Mapping[str, Callable[[], Table]]
+__all__ = ["Tables", "expression", "query"]
 
 
 def query(sql: str, tables: Tables) -> Table:
     """The result of a query. `tables` maps names to functions that plan them."""
-    named = {name: plan() for name, plan in tables.items() if name in sql}
-    empty = {name: pl.DataFrame(schema=table.schema) for name, table in named.items()}
-    return gathered(run_sql, sql, named).table(run_sql(sql, empty).schema)
+    if plain := plan_plain(sql, tables):
+        return plain
+    from kiteboxes.operations.sql.planner import plan_query
+
+    return plan_query(sql, tables)
 
 
-def expression(sql: str, rows: VertexSet, columns: Mapping[str, Attribute]) -> Attribute:
-    """The value of an expression on each of `rows`. Scalars among `columns` are constants."""
-    value = pl.sql_expr(sql)
-    named = {name: columns[name] for name in value.meta.root_names() if name in columns}
-    fields = pl.LazyFrame(schema={name: column.dtype for name, column in named.items()})
-    [dtype] = fields.select(value).collect_schema().dtypes()
-    table = Table(rows, {name: derive(pl.col("x"), rows, x=c) for name, c in named.items()})
-    return gathered(run_expression, value, table).attribute("value", rows, dtype)
+def expression(
+    sql: str,
+    rows: VertexSet,
+    columns: Mapping[str, Attribute],
+    *,
+    constants: Mapping[str, Attribute] | None = None,
+    tables: Tables | None = None,
+    strict: bool = False,
+) -> Attribute:
+    """The value of an expression on each of `rows`. An aggregate in it is over all the rows.
 
+    Args:
+        sql: The expression.
+        rows: The rows to compute it for.
+        columns: The attributes that it can name, also as `this.x`.
+        constants: The scalars that it can name, also as `graph_attributes.x`.
+        tables: What its subqueries can read.
+        strict: Makes it null wherever a column that it names is.
+    """
+    from kiteboxes.operations.sql.planner import plan_expression
 
-def run_expression(value: pl.Expr, frame: pl.DataFrame) -> pl.Series:
-    return frame.with_columns(value=value)["value"]
-
-
-def run_sql(sql: str, frames: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    return pl.SQLContext(frames).execute(sql, eager=True)
+    named = {"this": columns, "graph_attributes": constants or {}}
+    return plan_expression(sql, rows, named, tables or {}, strict)

@@ -1,0 +1,117 @@
+"""Whole queries, with WITH and UNION, and expressions that stand alone."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+from sqlglot import exp
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute, Table, VertexSet
+from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.rows import concat
+from kiteboxes.operations.selection import select, take_table
+from kiteboxes.operations.sql.aggregates import summary
+from kiteboxes.operations.sql.grouping import aggregates_in, summarize
+from kiteboxes.operations.sql.names import Tables, find_table
+from kiteboxes.operations.sql.parsing import Node, parse, require_only, unsupported
+from kiteboxes.operations.sql.scope import Field, Scope
+from kiteboxes.operations.sql.selecting import PAGING, paged, plan_select
+from kiteboxes.operations.sql.sources import renamed, values_table
+from kiteboxes.operations.sql.subqueries import subquery_value
+from kiteboxes.operations.sql.translation import translate
+from kiteboxes.operations.sql.values import Value, combine, unified
+
+
+@dataclass(frozen=True)
+class Planner:
+    tables: Tables
+
+    def table(self, name: str) -> Table:
+        return find_table(name, self.tables)
+
+    def subquery(self, node: Node, outer: Scope) -> Value:
+        return subquery_value(node, outer)
+
+    def query(self, node: Node) -> Table:
+        planner = self
+        if named := node.args.get("with_"):
+            if named.args.get("recursive"):
+                raise KiteboxesError("WITH RECURSIVE is not supported. Use a graph box for paths.")
+            for part in named.expressions:
+                planner = planner._with(part.alias, renamed(planner.query(part.this), part))
+        match node:
+            case exp.Select():
+                return plan_select(node, planner)
+            case exp.Subquery():
+                require_only(node, "this", "with_", *PAGING)
+                return paged(node, planner.query(node.this), planner)
+            case exp.SetOperation():
+                require_only(node, "this", "expression", "distinct", "with_", *PAGING)
+                sides = planner.query(node.this), planner.query(node.expression)
+                return paged(node, _combined(node, *sides), planner)
+            case exp.Values():
+                return values_table(node, planner)
+        if node.parent:
+            raise unsupported(node)
+        raise KiteboxesError("It must be a query that begins with SELECT or WITH.")
+
+    def _with(self, name: str, table: Table) -> "Planner":
+        return Planner({**self.tables, name: lambda: table})
+
+
+def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
+    """UNION, INTERSECT or EXCEPT. Columns are matched by position."""
+    if len(left.columns) != len(right.columns):
+        raise KiteboxesError(
+            f"The sides of {node.key.upper()} have {len(left.columns)} and {len(right.columns)} "
+            "columns. They need equally many."
+        )
+    columns = {}
+    for i, both in enumerate(zip(left.columns.values(), right.columns.values(), strict=True)):
+        # Positions are made plain integers, since the two sides may point into different rows.
+        ours, theirs = unified([Value.of(column).map(lambda x: x) for column in both])
+        columns[str(i)] = concat([ours.on(left.rows), theirs.on(right.rows)])
+    table = Table.of(**columns)
+    if isinstance(node, exp.Union):
+        table = summary(table.rows, columns) if node.args["distinct"] else table
+    elif node.args["distinct"]:
+        side = concat([derive(pl.lit(i), t.rows) for i, t in enumerate([left, right])])
+        table = summary(table.rows, columns, low=("min", side), high=("max", side))
+        kept = (pl.col("low") == 0) & (pl.col("high") == int(isinstance(node, exp.Intersect)))
+        table = take_table(table, select(derive(kept, table.rows, **table.columns)))
+    else:
+        raise KiteboxesError(f"{node.key.upper()} ALL is not supported.")
+    return Table(table.rows, {name: table[str(i)] for i, name in enumerate(left.columns)})
+
+
+def plan_query(sql: str, tables: Tables) -> Table:
+    return Planner(tables).query(parse(sql))
+
+
+def plan_expression(
+    sql: str,
+    rows: VertexSet,
+    columns: Mapping[str, Mapping[str, Attribute]],
+    tables: Tables,
+    strict: bool,
+) -> Attribute:
+    node = parse(sql)
+    if isinstance(node, exp.Select | exp.SetOperation):
+        node = exp.Subquery(this=node.copy())
+    fields = [Field(n, a, table) for table, named in columns.items() for n, a in named.items()]
+    scope = Scope(Planner(tables), rows, fields)
+    if calls := aggregates_in([node]):
+        _, totals = summarize(rows, [], calls, functools.partial(translate, scope=scope))
+        scope = scope.knowing(calls, totals)
+    value = translate(node, scope)
+    if strict:
+        parts = node.walk(prune=lambda part: isinstance(part, exp.Query))
+        named = [translate(part, scope) for part in parts if isinstance(part, exp.Column)]
+        value = combine(_if_all_defined, [value, *named]) if named else value
+    return value.on(rows)
+
+
+def _if_all_defined(value: pl.Expr, *inputs: pl.Expr) -> pl.Expr:
+    return pl.when(*(column.is_not_null() for column in inputs)).then(value)

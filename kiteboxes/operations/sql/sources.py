@@ -1,0 +1,86 @@
+"""The FROM clause: tables, subqueries, VALUES, joins and LATERAL VIEW."""
+
+from dataclasses import replace
+
+import polars as pl
+from sqlglot import exp
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.operations.rows import explode, literal_table
+from kiteboxes.operations.sql.functions import convert
+from kiteboxes.operations.sql.joins import join
+from kiteboxes.operations.sql.names import distinct_names
+from kiteboxes.operations.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
+from kiteboxes.operations.sql.scope import Catalog, Field, Scope
+from kiteboxes.operations.sql.translation import translate
+from kiteboxes.operations.sql.values import explaining, unified
+
+
+def clause(node: Node, name: str) -> list[Node]:
+    """The conditions of WHERE, HAVING or QUALIFY."""
+    found = node.args.get(name)
+    return conjuncts(found and found.this)
+
+
+def source(node: exp.Select, catalog: Catalog) -> Scope:
+    """The rows that a SELECT reads, before WHERE."""
+    start = node.args.get("from_")
+    scope = _relation(start.this, catalog) if start else Scope(catalog, ONE)
+    for joined in node.args.get("joins") or []:
+        scope = join(scope, _relation(joined.this, catalog), joined, clause(node, "where"))
+    for lateral in node.args.get("laterals") or []:
+        require_only(lateral, "this", "view", "alias")
+        if not is_call(lateral.this, "explode"):
+            raise unsupported(lateral)
+        scope, element = exploded(scope, lateral.this)
+        name, *_ = [*lateral.alias_column_names, "col"]
+        scope = replace(scope, fields=[*scope.fields, Field(name, element, lateral.alias)])
+    return scope
+
+
+def exploded(scope: Scope, call: Node) -> tuple[Scope, Attribute]:
+    """A row for each element of the call's array, and that element."""
+    with explaining(call):
+        [array] = convert("l", [translate(argument, scope) for argument in call.expressions])
+    origin, element = explode(array.on(scope.rows))
+    return scope.taken(origin), element
+
+
+def renamed(table: Table, node: Node) -> Table:
+    """With the column names that an alias such as `t(a, b)` gives."""
+    names = node.alias_column_names
+    if names and len(names) != len(table.columns):
+        raise KiteboxesError(
+            f"{node.alias} has {len(table.columns)} columns, and {len(names)} names are given."
+        )
+    names = distinct_names(names or table.columns)
+    return Table(table.rows, dict(zip(names, table.columns.values(), strict=True)))
+
+
+def _relation(node: Node, catalog: Catalog) -> Scope:
+    require_only(node, "this", "db", "catalog", "alias", "expressions")
+    name = ""
+    if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier | exp.Dot):
+        name = ".".join(part.name for part in node.parts)
+        table = catalog.table(name)
+    elif isinstance(node, exp.Subquery):
+        table = catalog.query(node.this)
+    elif isinstance(node, exp.Values):
+        table = values_table(node, catalog)
+    elif isinstance(node, exp.Table):
+        raise KiteboxesError("A query reads only the box's inputs. For a file, use an import box.")
+    else:
+        raise unsupported(node)
+    return Scope.of(catalog, renamed(table, node), node.alias or name)
+
+
+def values_table(node: exp.Values, catalog: Catalog) -> Table:
+    rows = [row.expressions if isinstance(row, exp.Tuple) else [row] for row in node.expressions]
+    if len(set(map(len, rows))) != 1:
+        raise KiteboxesError("The rows of VALUES must be equally long.")
+    columns = {}
+    for i, cells in enumerate(zip(*rows, strict=True)):
+        values = unified([translate(cell, Scope(catalog, ONE)) for cell in cells])
+        columns[f"col{i + 1}"] = pl.Series([v.constant for v in values], dtype=values[0].dtype)
+    return literal_table(pl.DataFrame(columns))
