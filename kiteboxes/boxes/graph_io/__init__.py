@@ -1,0 +1,1 @@
+"""Boxes that bring a whole graph in, or write one out."""

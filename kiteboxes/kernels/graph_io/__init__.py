@@ -1,0 +1,1 @@
+"""Whole graphs to and from files and the objects of other libraries."""

@@ -1,0 +1,143 @@
+"""A whole graph in columns: what every reader returns and every writer takes."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+
+Columns = dict[str, pl.Series]
+
+ID = "id"
+WEIGHT = "weight"
+DIRECTED = "directed"
+"""The graph attribute that is false for an undirected graph; in a mixed one, an edge attribute."""
+
+
+@dataclass
+class GraphData:
+    keys: pl.Series
+    src: pl.Series
+    """Positions in `keys`."""
+    dst: pl.Series
+    directed: bool = True
+    vertex: Columns = field(default_factory=dict)
+    edge: Columns = field(default_factory=dict)
+    graph: Columns = field(default_factory=dict)
+    """Each has one row."""
+    notes: list[str] = field(default_factory=list)
+
+    def set_directions(self, directed: pl.Series) -> None:
+        """For the formats in which each edge has a say."""
+        if len(directed):
+            self.directed = bool(directed.any())
+        if self.directed and not directed.all():
+            self.edge = self.merged({DIRECTED: directed}, self.edge)
+            self.notes.append(
+                f"{(~directed).sum():,} of the edges are undirected. Each of those is stored once, "
+                f"with the edge attribute {DIRECTED!r} false."
+            )
+
+    def has_parallel_edges(self) -> bool:
+        ends = pl.DataFrame({"src": self.src, "dst": self.dst})
+        if not self.directed:
+            ends = ends.select(a=pl.min_horizontal("src", "dst"), b=pl.max_horizontal("src", "dst"))
+        return ends.n_unique() < len(ends)
+
+    def full_weights(self, title: str) -> pl.Series | None:
+        """The edge weights, for a format in which either all edges have one or none does."""
+        weights = self.edge.get(WEIGHT)
+        if weights is not None and (missing := weights.null_count()):
+            raise KiteboxesError(
+                f"In {title} every edge needs a weight, and {missing:,} have none. Fill them in "
+                "or filter them out."
+            )
+        return weights
+
+    def merged(self, first: Columns, second: Columns) -> Columns:
+        """All columns. One of `second` whose name is taken is renamed, unless it only repeats."""
+        columns = dict(first)
+        for name, column in second.items():
+            if name not in first:
+                columns[name] = column
+            elif not _repeats(column, first[name]):
+                renamed = unused(name, {*columns, *second})
+                columns[renamed] = column
+                self.notes.append(f"The name {name!r} is taken, so one attribute is {renamed!r}.")
+        return columns
+
+    def packed(self) -> pl.DataFrame:
+        """One row, in which `vertices`, `edges` and `graph` are each a list of structs.
+
+        The field of an attribute is its name after a colon, so that Polars sees no pattern in it.
+        """
+        graph = self.graph
+        if not self.directed:
+            graph = self.merged({DIRECTED: pl.Series([False])}, graph)
+            self.notes.append(
+                "The graph is undirected. Each edge is stored once, and the graph attribute "
+                f"{DIRECTED!r} is false. In boxes that follow edges, choose 'all edges', or add "
+                "reversed edges first."
+            )
+        parts = {
+            "vertices": _marked(self.merged({ID: self.keys}, self.vertex)),
+            "edges": {"src": self.src, "dst": self.dst, **_marked(self.edge)},
+            "graph": {"row": pl.Series([0]), **_marked(graph)},
+        }
+        return pl.DataFrame({n: pl.DataFrame(c).to_struct().implode() for n, c in parts.items()})
+
+
+def from_parts(
+    keys: pl.DataFrame,
+    key_name: str | None,
+    ends: pl.DataFrame,
+    directed: pl.DataFrame,
+    vertex: pl.DataFrame,
+    edge: pl.DataFrame,
+    graph: pl.DataFrame,
+) -> GraphData:
+    """From the computed tables of a graph on its way out. Keys with a name are checked."""
+    if key_name is not None:
+        require_keys(keys.to_series(), f"The key {key_name!r}")
+    columns = vertex.to_dict(), edge.to_dict(), graph.to_dict()
+    return GraphData(keys.to_series(), *ends, directed.item() is not False, *columns)
+
+
+def unused(name: str, taken: Container[str]) -> str:
+    """The name, or else the first of `name_2`, `name_3`, ... that is free."""
+    found, number = name, 1
+    while found in taken:
+        number += 1
+        found = f"{name}_{number}"
+    return found
+
+
+def counting(size: int, start: int = 0) -> pl.Series:
+    return pl.int_range(start, start + size, eager=True)
+
+
+def whole_if_exact(keys: pl.Series) -> pl.Series:
+    """Text as integers, if each is written as an integer would be. `007` keeps them all text."""
+    numbers = keys.cast(pl.Int64, strict=False)
+    return numbers if numbers.cast(pl.String).equals(keys) else keys
+
+
+def require_keys(keys: pl.Series, name: str) -> None:
+    """Each vertex must have a key of its own."""
+    if missing := keys.null_count():
+        raise KiteboxesError(f"{name} is missing on {missing:,} of the vertices.")
+    if len(repeated := keys.filter(keys.is_duplicated())):
+        raise KiteboxesError(f"{name} must be unique, but several vertices have {repeated[0]!r}.")
+
+
+def _marked(columns: Columns) -> Columns:
+    return {f":{name}": column for name, column in columns.items()}
+
+
+def _repeats(column: pl.Series, model: pl.Series) -> bool:
+    if column.dtype.is_numeric() and model.dtype.is_numeric():
+        return column.cast(pl.Float64).equals(model.cast(pl.Float64))
+    if column.dtype.is_nested() or model.dtype.is_nested():
+        return False
+    return column.cast(pl.String).equals(model.cast(pl.String))

@@ -1,0 +1,125 @@
+"""METIS: a header, then a line for each vertex that lists its neighbors.
+
+Polars reads it, because NetworKit's reader drops vertex weights and checks nothing.
+"""
+
+import re
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph_io import lines
+from kiteboxes.kernels.graph_io.data import WEIGHT, GraphData, counting
+from kiteboxes.kernels.graph_io.lines import Lines, joined
+
+_HEADER = r"^([0-9]+)\s+([0-9]+)(?:\s+([01]{1,3})(?:\s+([0-9]{1,3}))?)?$"
+_SRC, _DST, _WORDS = pl.col("src"), pl.col("dst"), pl.col("words")
+
+
+def read(text: str) -> GraphData:
+    found = lines.numbered_lines(text).filter((pl.col("text") != "").cum_max())
+    if found.is_empty():
+        raise KiteboxesError("It has no header line.")
+    expected = "the numbers of vertices and edges, and perhaps a format code such as 011"
+    lines.require_lines(found.head(1), pl.col("text").str.contains(_HEADER), expected)
+    header = re.match(_HEADER, found["text"][0])
+    assert header
+    size, edge_count = int(header[1]), int(header[2])
+    has_sizes, has_weights, has_edge_weights = (c == "1" for c in (header[3] or "").zfill(3))
+    count = int(header[4] or 1) * has_weights
+    names = [WEIGHT] if count == 1 else [f"{WEIGHT}_{i + 1}" for i in range(count)]
+    names = ["size"] * has_sizes + names
+    rows, rest = found.slice(1, min(size, len(found))), found.slice(1 + min(size, len(found)))
+    if len(rows) < size:
+        raise KiteboxesError(f"It announces {size:,} vertices, but has lines for {len(rows):,}.")
+    lines.require_lines(rest, pl.col("text") == "", f"empty, after all {size:,} vertices")
+    rows = rows.with_columns(words=_numbers(rows), src=counting(size))
+    step, spare = 1 + has_edge_weights, _WORDS.list.len().cast(pl.Int64) - len(names)
+    listed = [*names, "neighbors, each with a weight" if has_edge_weights else "neighbors"]
+    lines.require_lines(rows, (spare >= 0) & (spare % step == 0), f"a list of {', '.join(listed)}")
+    vertex = {name: rows["words"].list.get(i) for i, name in enumerate(names)}
+    flat = rows.select(_SRC, _WORDS.list.slice(len(names)))
+    flat = flat.explode("words", empty_as_null=False)
+    arcs = flat.gather_every(step).select(_SRC, dst=_WORDS - 1)
+    if has_edge_weights:
+        arcs = arcs.with_columns(weight=flat["words"].gather_every(2, 1))
+    edges = _edges(arcs, size)
+    if len(edges) != edge_count:
+        raise KiteboxesError(f"It announces {edge_count:,} edges, but lists {len(edges):,}.")
+    edge = edges.drop("src", "dst").to_dict()
+    return GraphData(counting(size, 1), edges["src"], edges["dst"], False, vertex, edge)
+
+
+def _numbers(rows: pl.DataFrame) -> pl.Series:
+    """Whole numbers, as the format demands, or else floats, which other programs write too."""
+    words = rows["text"].str.extract_all(r"\S+")
+    for dtype in (pl.Int64, pl.Float64):
+        numbers = words.cast(pl.List(dtype), strict=False)
+        complete = numbers.list.drop_nulls().list.len() == numbers.list.len()
+        if complete.all():
+            break
+    lines.require_lines(rows, complete, "only numbers")
+    return numbers
+
+
+def _edges(arcs: pl.DataFrame, size: int) -> pl.DataFrame:
+    """Each edge once. Both of its ends must list it."""
+    unknown = ~_DST.is_between(0, size - 1) | (_DST % 1 != 0)
+    for src, dst, *_ in arcs.filter(unknown).head(1).rows():
+        raise KiteboxesError(f"Vertex {src + 1} lists {dst + 1}, but they run from 1 to {size}.")
+    arcs = arcs.cast({"dst": pl.Int64})
+    rest = arcs.columns[2:]
+    forth = arcs.filter(_SRC < _DST).select((_SRC * size + _DST).alias("pair"), *rest)
+    back = arcs.filter(_SRC > _DST).select((_DST * size + _SRC).alias("pair"), *rest)
+    if not forth.sort(forth.columns).equals(back.sort(back.columns)):
+        both = pl.concat([forth.with_columns(side=1), back.with_columns(side=-1)])
+        odd = both.filter(pl.col("side").sum().over(forth.columns) != 0)
+        a, b = divmod(odd["pair"][0], size)
+        raise KiteboxesError(f"Vertices {a + 1} and {b + 1} disagree on the edge between them.")
+    return arcs.filter(_SRC <= _DST)
+
+
+def write(data: GraphData) -> Lines:
+    edges = _simple_edges(data)
+    arcs = pl.concat([edges, edges.rename({"src": "dst", "dst": "src"})], how="diagonal")
+    word = pl.concat_str(_DST + 1, *edges.columns[2:], separator=" ")
+    listed = arcs.sort("src", "dst").group_by("src").agg(text=word.str.join(" "))
+    size = len(data.keys)
+    text = counting(size).replace_strict(listed["src"], listed["text"], default="")
+    if WEIGHT in data.vertex:
+        text = joined(_whole(data.vertex[WEIGHT], "vertex", 0), " ", text)
+    code = f" 0{int(bool(data.vertex))}{int(bool(data.edge))}" if data.vertex or data.edge else ""
+    yield f"{size} {len(edges)}{code}"
+    yield text
+
+
+def _simple_edges(data: GraphData) -> pl.DataFrame:
+    """Each pair of vertices once. An edge and its reverse are one, if their weights agree."""
+    arcs = pl.DataFrame({"src": data.src, "dst": data.dst})
+    if (weights := data.full_weights("METIS")) is not None:
+        arcs = arcs.with_columns(weight=_whole(weights, "edge", 1))
+    ordered = arcs.with_columns(
+        src=pl.min_horizontal(_SRC, _DST), dst=pl.max_horizontal(_SRC, _DST)
+    )
+    edges = ordered.unique() if data.directed else ordered
+    faults = {
+        "loops. Discard loop edges first": arcs.filter(_SRC == _DST),
+        "parallel edges. Merge them first": arcs.filter(arcs.select(_SRC, _DST).is_duplicated()),
+        "two edges between a pair, unless they are each other's reverse and weigh the same": (
+            edges.filter(edges.select(_SRC, _DST).is_duplicated())
+        ),
+    }
+    for fault, examples in faults.items():
+        if len(examples):
+            a, b = (data.keys[end] for end in examples.row(0)[:2])
+            raise KiteboxesError(f"METIS cannot hold {fault}. See the edge from {a!r} to {b!r}.")
+    return edges
+
+
+def _whole(weights: pl.Series, noun: str, least: int) -> pl.Series:
+    whole = weights.cast(pl.Int64, strict=False)
+    if len(unfit := weights.filter(~((whole == weights) & (whole >= least)).fill_null(False))):
+        raise KiteboxesError(
+            f"In METIS each {noun} weight is a whole number of at least {least}, not {unfit[0]}."
+        )
+    return whole

@@ -1,0 +1,127 @@
+"""The graphs of NetworkX, igraph and NetworKit, to and from columns."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph_io.data import ID, WEIGHT, Columns, GraphData, counting
+from kiteboxes.kernels.graph_io.values import as_text, by_name, typed
+
+Record = Mapping[Any, Any]
+
+
+def from_records(
+    vertices: Mapping[Any, Record], edges: Sequence[tuple[Any, Any, Record]], graph: Record
+) -> GraphData:
+    """From the attributes of each key, of each (key, key) edge, and of the graph."""
+    notes: list[str] = []
+    position = {key: i for i, key in enumerate(vertices)}
+    src, dst = (pl.Series([position[e[end]] for e in edges], dtype=pl.Int64) for end in (0, 1))
+    keys = typed({ID: list(position)}, notes).get(ID) if position else counting(0)
+    if keys is None or keys.dtype.is_nested():
+        keys = as_text(position)
+        notes.append("The vertices are named by compound values, so `id` is their text.")
+    vertex, edge, whole = (
+        typed(by_name(records), notes)
+        for records in (list(vertices.values()), [e[2] for e in edges], [graph])
+    )
+    return GraphData(keys, src, dst, True, vertex, edge, whole, notes)
+
+
+def from_networkx(graph: Any) -> GraphData:
+    # Iterators, since `list` would first have NetworkX count the edges.
+    data = from_records(dict(graph.nodes.items()), list(iter(graph.edges(data=True))), graph.graph)
+    data.directed = graph.is_directed()
+    if graph.is_multigraph():
+        keys = [key for _, _, key in graph.edges(keys=True)]
+        counted = pl.DataFrame([data.src.alias("src"), data.dst.alias("dst")]).select(
+            pl.int_range(pl.len()).over("src", "dst")
+        )
+        if keys != counted.to_series().to_list():
+            data.edge = data.merged(data.edge, typed({"key": keys}, data.notes))
+    return data
+
+
+def from_igraph(graph: Any) -> GraphData:
+    notes: list[str] = []
+    vertex, edge = (
+        typed({name: items[name] for name in items.attributes()}, notes)
+        for items in (graph.vs, graph.es)
+    )
+    whole = typed({name: [graph[name]] for name in graph.attributes()}, notes)
+    keys = vertex.pop(ID) if ID in vertex else vertex.get("name", counting(graph.vcount()))
+    return GraphData(keys, *igraph_ends(graph), graph.is_directed(), vertex, edge, whole, notes)
+
+
+def igraph_ends(graph: Any) -> tuple[pl.Series, pl.Series]:
+    return _ends(graph.get_edgelist(), graph.ecount())
+
+
+def from_networkit(graph: Any) -> GraphData:
+    keys = pl.Series(np.fromiter(graph.iterNodes(), np.int64, graph.numberOfNodes()))
+    edge: Columns = {}
+    src, dst = _ends(graph.iterEdges(), graph.numberOfEdges())
+    if graph.isWeighted():
+        flat = itertools.chain.from_iterable(graph.iterEdgesWeights())
+        edge[WEIGHT] = pl.Series(np.fromiter(flat, np.float64, 3 * len(src))[2::3].copy())
+    if len(keys) < graph.upperNodeIdBound():  # Removed nodes leave gaps.
+        src, dst = keys.search_sorted(src), keys.search_sorted(dst)
+    return GraphData(keys, src, dst, graph.isDirected(), edge=edge)
+
+
+def _ends(pairs: Iterable[tuple[int, int]], count: int) -> tuple[pl.Series, pl.Series]:
+    flat = np.fromiter(itertools.chain.from_iterable(pairs), np.int64, 2 * count)
+    return pl.Series(flat[::2].copy()), pl.Series(flat[1::2].copy())
+
+
+def to_networkx(data: GraphData) -> Any:
+    import networkx
+
+    kinds = [[networkx.Graph, networkx.MultiGraph], [networkx.DiGraph, networkx.MultiDiGraph]]
+    graph = kinds[data.directed][data.has_parallel_edges()]()
+    graph.graph.update(next(_records(data.graph, 1)))
+    keys = data.keys.to_list()
+    graph.add_nodes_from(zip(keys, _records(data.vertex, len(keys)), strict=True))
+    src, dst = (map(keys.__getitem__, end.to_list()) for end in (data.src, data.dst))
+    graph.add_edges_from(zip(src, dst, _records(data.edge, len(data.src)), strict=True))
+    return graph
+
+
+def _records(columns: Columns, size: int) -> Iterator[dict[str, Any]]:
+    """Each row as a dict. NetworkX has no null: it leaves the attribute out."""
+    rows = (
+        pl.DataFrame(columns, height=size).iter_rows(named=True) if columns else iter([{}] * size)
+    )
+    if not any(column.has_nulls() for column in columns.values()):
+        return rows
+    return ({name: value for name, value in row.items() if value is not None} for row in rows)
+
+
+def to_igraph(data: GraphData) -> Any:
+    import igraph
+
+    graph = igraph.Graph(len(data.keys), directed=data.directed)
+    graph.add_edges(zip(data.src.to_list(), data.dst.to_list(), strict=True))
+    for items, columns in [(graph.vs, data.vertex), (graph.es, data.edge)]:
+        for name, column in columns.items():
+            items[name] = column.to_list()
+    for name, column in data.graph.items():
+        graph[name] = column.to_list()[0]
+    return graph
+
+
+def to_networkit(data: GraphData) -> Any:
+    import networkit  # noqa: F401  In the user's own process, it should load with all its parts.
+
+    weights = data.full_weights("NetworKit")
+    return networkit_graph.build(
+        len(data.keys),
+        data.src.to_numpy(),
+        data.dst.to_numpy(),
+        None if weights is None else weights.cast(pl.Float64).to_numpy(),
+        directed=data.directed,
+    )

@@ -1,0 +1,146 @@
+"""Pajek networks, read by igraph.
+
+It gets one section at a time, since it gives all edges the direction of the last section, refuses
+named relations, and stops at an empty line.
+"""
+
+import re
+import tempfile
+import warnings
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph_io import lines, objects
+from kiteboxes.kernels.graph_io.data import (
+    WEIGHT,
+    Columns,
+    GraphData,
+    counting,
+    whole_if_exact,
+)
+from kiteboxes.kernels.graph_io.lines import Lines, joined, optional
+from kiteboxes.kernels.graph_io.values import EXACT_IN_FLOAT
+from kiteboxes.kernels.limits import require_memory
+
+BYTES_PER_VERTEX = 200
+_HEADING = re.compile(r"^[ \t]*\*(\w+)(.*)\n", re.MULTILINE)
+_EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
+
+
+def read(text: str) -> GraphData:
+    _, *parts = _HEADING.split(text + "\n")
+    sections = list(zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True))
+    if sections and sections[0][0] == "network":
+        del sections[0]
+    if not sections or sections[0][0] != "vertices" or not re.match(r"\s+\d+\b", sections[0][1]):
+        raise KiteboxesError("It must begin with `*Vertices` and their number.")
+    _, sizes, body = sections.pop(0)
+    size = int(sizes.split()[0])
+    require_memory(size * BYTES_PER_VERTEX, f"A graph of {size:,} vertices")
+    notes: list[str] = []
+    heading = f"*Vertices{sizes}\n"
+    vertex = _columns(_parsed(heading + body, "*Vertices", notes).vs)
+    frames = [_edges(heading, "arcs", "", "", notes)]
+    undirected = any(kind.startswith("edges") for kind, _, _ in sections)
+    while sections and sections[0][0] in _EDGE_SECTIONS:
+        frames.append(_edges(heading, *sections.pop(0), notes))
+    if sections:
+        notes.append(f"The section *{sections[0][0]} and all after it are left out.")
+    edge = pl.concat(frames, how="diagonal_relaxed").to_dict()
+    if WEIGHT in edge:
+        edge[WEIGHT] = edge[WEIGHT].fill_null(1)
+    keys = _keys(vertex, size, notes)
+    src, dst, directed = (edge.pop(f" {name}") for name in ("src", "dst", "directed"))
+    data = GraphData(keys, src, dst, not undirected, vertex, edge, {}, notes)
+    data.set_directions(directed)
+    return data
+
+
+def _edges(heading: str, kind: str, relation: str, body: str, notes: list[str]) -> pl.DataFrame:
+    """One section. Our own columns begin with a space, which no attribute can."""
+    directed = kind.replace("edges", "arcs")  # Or igraph would put the lower end first.
+    graph = _parsed(f"{heading}*{directed}\n{body}", f"*{kind}", notes)
+    src, dst = objects.igraph_ends(graph)
+    frame = pl.DataFrame({" src": src, " dst": dst, **_columns(graph.es)})
+    if WEIGHT in frame and not re.search(r"\d[.eE]|\.\d", body):
+        frame = frame.cast({WEIGHT: pl.Int64})
+    if named := re.search(r'"(.*)"', relation) or re.search(r":(\d+)", relation):
+        frame = frame.with_columns(relation=pl.lit(named[1]))
+    return frame.with_columns(pl.lit(kind == directed).alias(" directed"))
+
+
+def _parsed(text: str, section: str, notes: list[str]) -> Any:
+    import igraph
+
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", RuntimeWarning)
+        path = Path(folder, "section.net")
+        path.write_bytes(re.sub(r"\n\s*\n", "\n", text + "\n").encode())
+        try:
+            graph = igraph.Graph.Read_Pajek(str(path))
+        except igraph.InternalError as error:
+            # Its line numbers count from the heading that we put first.
+            cause = re.sub(r"^Error at \S+ |, line \d+| -- .*", "", str(error))
+            line = re.search(r", line (\d+)", str(error))
+            near = (
+                path.read_text("utf-8").split("\n")[int(line[1]) - 2 : int(line[1])] if line else []
+            )
+            where = f" near {' / '.join(near)!r:.120}" if near else ""
+            raise KiteboxesError(f"In the section {section}{where}: {cause}") from None
+    notes += [str(warning.message).partition(" Location:")[0] for warning in warned]
+    return graph
+
+
+def _columns(sequence: Any) -> Columns:
+    """igraph marks what is missing with NaN or an empty string."""
+    from networkx.readwrite.gml import unescape
+
+    columns = {name: pl.Series(sequence[name]) for name in sequence.attributes() if len(sequence)}
+    for name, column in columns.items():
+        if column.dtype == pl.String:
+            escaped = column.filter(column.str.contains("&#")).unique().to_list()
+            columns[name] = column.replace({"": None} | {text: unescape(text) for text in escaped})
+        elif column.dtype.is_float():
+            columns[name] = column.fill_nan(None)
+    return columns
+
+
+def _keys(vertex: Columns, size: int, notes: list[str]) -> pl.Series:
+    """Takes the labels out of `vertex` if they can be the keys."""
+    labels = vertex.pop("name", None)
+    if labels is None:
+        return counting(size, 1)
+    if not labels.has_nulls() and labels.is_unique().all():
+        return whole_if_exact(labels)
+    notes.append("Not every vertex has a label of its own, so `id` is the number of each.")
+    vertex["label"] = labels
+    return counting(size, 1)
+
+
+def write(data: GraphData) -> Lines:
+    labels = lines.with_references(data.keys.cast(pl.String), '&"' + lines.CONTROLS)
+    if (labels == "").any():
+        raise KiteboxesError("Pajek cannot tell the empty text from a missing label.")
+    place: list[pl.Series] = []
+    if data.vertex:
+        x, y = (_numbers(data.vertex[name], name) for name in "xy")
+        if (x.is_null() != y.is_null()).any():
+            raise KiteboxesError("In Pajek a vertex needs both 'x' and 'y', or neither.")
+        place = [optional(" ", x, " ", y)]
+    weights = data.full_weights("Pajek")
+    value = [] if weights is None else [joined(" ", _numbers(weights, WEIGHT))]
+    yield f"*Vertices {len(labels)}"
+    yield joined(counting(len(labels), 1), ' "', labels, '"', *place)
+    yield "*Arcs" if data.directed else "*Edges"
+    yield joined(data.src + 1, " ", data.dst + 1, *value)
+
+
+def _numbers(column: pl.Series, name: str) -> pl.Series:
+    size = column.cast(pl.Float64).abs()
+    fits = size < EXACT_IN_FLOAT if column.dtype.is_integer() else size.is_finite()
+    if len(unfit := column.filter(~fits | size.is_between(0, 2.3e-308, "none"))):
+        raise KiteboxesError(f"Pajek cannot hold the value {unfit[0]} of {name!r}.")
+    return column

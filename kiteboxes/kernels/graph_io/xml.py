@@ -1,0 +1,162 @@
+"""What GraphML and GEXF share: safe parsing, declared types, and edges that name their ends."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+from xml.parsers import expat
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph_io import lines, values
+from kiteboxes.kernels.graph_io.data import (
+    ID,
+    Columns,
+    GraphData,
+    counting,
+    require_keys,
+    whole_if_exact,
+)
+
+DEEPEST = 100
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
+
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["int", "integer", "long", "short", "byte"], pl.Int64),
+    **dict.fromkeys(["float", "double"], pl.Float64),
+    "boolean": pl.Boolean,
+}
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
+
+
+def parse(content: bytes, root_name: str) -> tuple[Element, str]:
+    """The root element and its namespace. Expat itself opens no files and no connections."""
+    _refuse_hazards(content)
+    root = ElementTree.fromstring(content)
+    namespace, _, name = root.tag.removeprefix("{").rpartition("}")
+    if name != root_name:
+        raise KiteboxesError(f"Its outermost element is <{name}>, not <{root_name}>.")
+    return root, namespace
+
+
+def _refuse_hazards(content: bytes) -> None:
+    parser, depth = expat.ParserCreate(), 0
+
+    def doctype(name: str, system: str | None, public: str | None, has_definitions: int) -> None:
+        if has_definitions:
+            raise KiteboxesError(
+                "Its DOCTYPE has definitions of its own, such as entities. These can expand "
+                "without bound or pull in other files, so they are not read. Remove them."
+            )
+
+    def enter(name: str, attributes: object) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > DEEPEST:
+            raise KiteboxesError(f"Its elements are nested more than {DEEPEST} deep.")
+
+    def leave(name: str) -> None:
+        nonlocal depth
+        depth -= 1
+
+    parser.StartDoctypeDeclHandler = doctype
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
+    parser.Parse(content, True)
+
+
+def only_graph(root: Element) -> Element:
+    graphs = root.findall("{*}graph")
+    if len(graphs) != 1:
+        raise KiteboxesError(f"It must hold one graph, and it holds {len(graphs)}.")
+    return graphs[0]
+
+
+def markup(elements: Sequence[Element], name: str) -> pl.Series:
+    """One XML attribute of each element."""
+    return pl.Series([element.get(name) for element in elements], dtype=pl.String)
+
+
+def skeleton(nodes: Sequence[Element], edges: Sequence[Element]) -> GraphData:
+    """The keys and the edges. An end that no node declares becomes a vertex after the others."""
+    keys, ends = markup(nodes, "id"), [markup(edges, "source"), markup(edges, "target")]
+    require_keys(keys, "The node id")
+    if any(end.has_nulls() for end in ends):
+        raise KiteboxesError("An edge lacks its source or its target.")
+    named = pl.concat(ends)
+    undeclared = named.filter(~named.is_in(keys.implode())).unique(maintain_order=True)
+    keys = pl.concat([keys, undeclared])
+    src, dst = (e.replace_strict(keys, counting(len(keys)), return_dtype=pl.Int64) for e in ends)
+    data = GraphData(whole_if_exact(keys), src, dst)
+    if len(undeclared):
+        data.notes.append(
+            f"Edges name {len(undeclared):,} vertices that the file does not declare, such as "
+            f"{undeclared[0]!r}. They were added."
+        )
+    return data
+
+
+def edge_ids(edges: Sequence[Element]) -> Columns:
+    """The ids of the edges, unless they have none or merely count from 0."""
+    ids = whole_if_exact(markup(edges, "id"))
+    return {} if ids.is_null().all() or ids.equals(counting(len(ids))) else {ID: ids}
+
+
+def declared_columns(
+    records: Sequence[Mapping[str, Any]],
+    declared: Iterable[tuple[str, str, str | None]],
+    notes: list[str],
+) -> Columns:
+    """Records of text as columns, by the (name, type, default) that the file declares."""
+    found = values.by_name(records)
+    types: dict[str, set[Any]] = {}
+    for name, kind, default in declared:
+        types.setdefault(name, set()).add(_TYPES.get(kind.lower(), pl.String))
+        items = found.get(name, [None] * len(records))
+        found[name] = items if default is None else [default if i is None else i for i in items]
+    columns = values.typed(found, notes)
+    for name, dtypes in types.items():
+        if columns[name].dtype == pl.String and pl.String not in dtypes:
+            if dtypes == {pl.Int64, pl.Float64}:
+                dtypes = {pl.Float64}
+            if len(dtypes) == 1:
+                columns[name] = converted(name, columns[name], *dtypes)
+    return columns
+
+
+def converted(name: str, text: pl.Series, dtype: Any) -> pl.Series:
+    text = text.str.strip_chars().replace("", None)
+    if dtype == pl.Boolean:
+        column = text.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=dtype)
+    else:
+        column = text.cast(dtype, strict=False)
+    if dtype == pl.Int64 and column.null_count() > text.null_count():
+        column = text.cast(pl.Int128, strict=False)
+    if len(unread := text.filter(column.is_null() & text.is_not_null())):
+        raise KiteboxesError(
+            f"The attribute {name!r} is declared as {type_name(dtype())}, but holds {unread[0]!r}."
+        )
+    return column
+
+
+def type_name(dtype: pl.DataType) -> str:
+    if dtype.is_numeric():
+        return "long" if dtype.is_integer() else "double"
+    return "boolean" if dtype == pl.Boolean else "string"
+
+
+def escaped(column: pl.Series, name: str) -> pl.Series:
+    """The values as they can stand between tags or in double quotes."""
+    if column.dtype != pl.String:
+        return lines.number_text(column, infinity="INF", nan="NaN")
+    if len(forbidden := column.filter(column.str.contains(_FORBIDDEN))):
+        raise KiteboxesError(
+            f"XML cannot hold the control character in {forbidden[0]!r:.60}, in {name!r}. Remove "
+            "it, or export to GML."
+        )
+    return lines.with_references(column, '&<>"\t\n\r')
+
+
+def escaped_name(name: str) -> str:
+    return str(escaped(pl.Series([name]), name).item())

@@ -1,0 +1,75 @@
+"""A graph output as an object of NetworkX, igraph or NetworKit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from kiteboxes.boxes.graph_io.outgoing import Outgoing
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.extras import require_extra
+from kiteboxes.kernels.graph_io import objects
+from kiteboxes.kernels.graph_io.data import GraphData, from_parts
+from kiteboxes.state import Graph, Table
+from kiteboxes.workspace.diagram import blaming
+
+if TYPE_CHECKING:
+    from kiteboxes.workspace.handle import Handle
+
+
+def to_networkx(handle: Handle, *, key: str | None = None, directed: bool | None = None) -> Any:
+    """Computes the graph and gives it to NetworkX, with all attributes but no segmentations.
+
+    It is a multigraph if it has parallel edges. An undefined value is an absent attribute.
+
+    Args:
+        key: The vertex attribute whose values are the nodes. By default `id`, or else the row
+            number. They must be defined and unique.
+        directed: By default, true unless the graph attribute `directed` is false.
+    """
+    out = _outgoing(handle, key, directed)
+    if out.keys.dtype.is_nested():
+        raise KiteboxesError(f"A value of type {out.keys.dtype} cannot be a node. Set `key`.")
+    return objects.to_networkx(_computed(handle, out))
+
+
+def to_igraph(handle: Handle, *, directed: bool | None = None) -> Any:
+    """Computes the graph and gives it to igraph, with all attributes but no segmentations.
+
+    Vertices and edges keep their order. An undefined value is None.
+
+    Args:
+        directed: By default, true unless the graph attribute `directed` is false.
+    """
+    require_extra("igraph", "igraph")
+    out = _outgoing(handle, None, directed)
+    out.number_vertices()
+    return objects.to_igraph(_computed(handle, out))
+
+
+def to_networkit(handle: Handle, *, weight: str | None = None, directed: bool | None = None) -> Any:
+    """Computes the edges and gives them to NetworKit. Node i is row i of `to_polars()`.
+
+    Args:
+        weight: The edge attribute to weigh by, which every edge must have. By default `weight`,
+            if there is one. No other attribute is passed.
+        directed: By default, true unless the graph attribute `directed` is false.
+    """
+    out = _outgoing(handle, None, directed)
+    out.number_vertices()
+    out.attributes = {"vertex": {}, "edge": out.weight_only(weight), "graph": {}}
+    return objects.to_networkit(_computed(handle, out))
+
+
+def _outgoing(handle: Handle, key: str | None, directed: bool | None) -> Outgoing:
+    with blaming(handle.box_id):
+        if not isinstance(state := handle.state, Graph):
+            raise KiteboxesError(f"Its output is a {type(state).__name__.lower()}, not a graph.")
+        return Outgoing.of(state, key, directed)
+
+
+def _computed(handle: Handle, out: Outgoing) -> GraphData:
+    engine, parts = handle.workspace.engine, out.parts()
+    tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
+    with handle.workspace.planner.tracing(handle.box_id):
+        frames = {name: engine.frame(table) for name, table in tables.items()}
+    return from_parts(**parts | frames)
