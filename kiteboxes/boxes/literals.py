@@ -78,13 +78,20 @@ def one_of(value: pl.Expr, dtype: pl.DataType, texts: Sequence[str]) -> pl.Expr:
 
 def literal(text: str, dtype: pl.DataType) -> pl.Series:
     """The text as one value of `dtype`, or of a wider type where a number or category needs it."""
+    if dtype == pl.Null:
+        try:
+            return number(text)
+        except KiteboxesError:
+            return pl.Series([text])
     value = _read(text, dtype)
     storage = _stored(pl.first(), dtype)[1]
     if not storage.is_integer():
         return pl.Series([value], dtype=storage)
-    if held := _held_by(storage, [value]):
-        exact = [value.scaleb(-dtype.scale, _EXACT)] if isinstance(dtype, pl.Decimal) else held
-        return pl.Series(exact, dtype=dtype if dtype.is_decimal() else storage).cast(dtype)
+    held = _held_by(storage, [value])
+    if held and not dtype.is_decimal():
+        return pl.Series(held, dtype=storage).cast(dtype)
+    if held and isinstance(dtype, pl.Decimal) and abs(held[0]) < 10**dtype.precision:
+        return pl.Series([value.scaleb(-dtype.scale, _EXACT)], dtype=dtype)
     if not dtype.is_numeric():
         raise KiteboxesError(f"{text!r:.80} does not fit the type {dtype}.")
     return number(text)

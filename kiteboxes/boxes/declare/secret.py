@@ -7,7 +7,7 @@ import secrets
 from typing import Annotated, Any
 
 from kiteboxes.boxes.declare.context import Context
-from kiteboxes.boxes.declare.kinds import Json, Text
+from kiteboxes.boxes.declare.kinds import Inputs, Json, Text
 from kiteboxes.errors import KiteboxesError
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -27,6 +27,9 @@ class SecretText(Text):
         stand_in = f"<hidden {hmac.digest(_KEY, value.encode(), 'sha256').hex()[:16]}>"
         objects[stand_in] = value
         return stand_in
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "text", "secret": True}
 
 
 Secret = Annotated[str, SecretText(empty=False)]

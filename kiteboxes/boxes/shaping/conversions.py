@@ -123,8 +123,9 @@ def hash_vertex_attribute(
 
     Args:
         attr: The attributes to hash.
-        salt: A long random text, or `${NAME}` to read it from that environment variable. A typed
-            salt is never saved or shown, so it must be typed again when the workspace is opened.
+        salt: A long random text, or `${NAME}` to read it from that environment variable, which
+            also keeps it out of your notebook. A workspace file never holds a typed salt, so type
+            it again after opening one.
     """
     secret = reveal(context, salt)
     columns = graph.vertex_table.select(attr).columns

@@ -162,6 +162,8 @@ def test_fill_and_merge(ws, kind):
     [
         (pl.Series([1, None], dtype=pl.UInt8), 2, pl.UInt8),
         (pl.Series([1, None], dtype=pl.UInt8), -1, pl.Int64),
+        (pl.Series([None, None]), 3, pl.Int64),
+        (pl.Series([None, None]), "x", pl.String),
         (pl.Series([1, None]), 0.5, pl.Float64),
         (pl.Series([True, None]), False, pl.Boolean),
         (pl.Series([Decimal("1.25"), None]), Decimal("0.5"), pl.Decimal(38, 2)),
@@ -173,7 +175,7 @@ def test_fill_and_merge(ws, kind):
 def test_fill_keeps_the_type_where_it_can(local_ws, column, value, dtype):
     items = Items(local_ws, "vertex", {"x": column})
     items.apply("fill_{}_attributes_with_constant_default_values", fill={"x": str(value)})
-    assert typed(items["x"]) == (dtype, [column[0], value])
+    assert typed(items["x"]) == (dtype, [column[0] or value, value])
 
 
 def test_merging_refuses_to_change_values(local_ws):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes.boxes.filter_language import MOST_CHARACTERS, MOST_NESTING, filter_expression
+from kiteboxes.boxes.literals import literal
 
 BIG = 2**53
 NOON = dt.datetime(2024, 1, 1, 12)
@@ -155,3 +156,20 @@ def test_any_text_gives_an_answer_or_a_clear_error(text):
         except kb.KiteboxesError:
             continue
         assert not text.strip() or column.gather(rows).null_count() == 0
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from([*PIECES, "9" * 20, "inf", "12:00"]), max_size=3).map("".join))
+def test_any_text_gives_one_value_or_a_clear_error(text):
+    for column in COLUMNS.values():
+        try:
+            value = literal(text, column.dtype)
+        except kb.KiteboxesError:
+            continue
+        assert (len(value), value.null_count()) == (1, 0)
+
+
+@pytest.mark.parametrize("text", ["9" * 37, "-" + "9" * 39, "1e36", "inf"])
+def test_numbers_beyond_a_type_widen_it(text):
+    for name in ("byte", "int", "decimal"):
+        assert float(literal(text, COLUMNS[name].dtype).item()) == float(text)
