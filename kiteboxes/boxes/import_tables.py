@@ -1,21 +1,115 @@
 """Boxes that read tables from files."""
 
-from kiteboxes.boxes.declare import Category, Context, FilePath, box
-from kiteboxes.operations.csv import read_csv
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Context, FilePath, Inputs, Range, Sql, Text, box
+from kiteboxes.boxes.declare.kinds import Checkbox, Json
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.tables.csv_blocks import Rules
+from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
+from kiteboxes.kernels.tables.readings import Spelling
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.parquet import read_parquet
+from kiteboxes.operations.sql import query
+from kiteboxes.operations.tables.csv import read_csv
 from kiteboxes.state import Table
 
 
+class _YesOrNo(Checkbox):
+    """A list in the form, because a checkbox cannot be left unset."""
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "choice", "options": ["yes", "no"]}
+
+
+class _Character(Text):
+    def check(self, value: Json, inputs: Inputs) -> str:
+        text: str = super().check(value, inputs)
+        character = {"\\t": "\t", "tab": "\t", "space": " "}.get(text, text)
+        if len(character.encode()) > 1 or character in ("\n", "\r", "\0"):
+            raise KiteboxesError(f"It must be one ASCII character or 'tab', not {value!r}.")
+        return character
+
+
+Character = Annotated[str, _Character()]
+Count = Annotated[int, Range(low=0)]
+Detected = Annotated[bool, _YesOrNo()]
+ColumnType = Literal["text", "integer", "number", "boolean", "date", "timestamp"]
+
+
 @box("Import CSV", Category.IMPORT)
-def import_csv(context: Context, filename: FilePath, *, infer: bool = True) -> Table:
-    """Reads a table from CSV files.
+def import_csv(
+    context: Context,
+    filename: FilePath,
+    *,
+    delimiter: Character = "",
+    header: Detected | None = None,
+    columns: list[str] = [],
+    skip_rows: Count | None = None,
+    encoding: str = "",
+    infer: bool = True,
+    types: dict[str, ColumnType] = {},
+    decimal: Literal[".", ","] | None = None,
+    date_format: str = "",
+    timestamp_format: str = "",
+    null_value: str = "",
+    quote: Character = '"',
+    escape: Character = "",
+    comment: str = "",
+    ignore_leading_white_space: Detected | None = None,
+    ignore_trailing_white_space: Detected | None = None,
+    skip_blank_rows: bool = True,
+    error_handling: Literal["FAILFAST", "DROPMALFORMED", "PERMISSIVE"] = "FAILFAST",
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from CSV or other delimited text, which may be compressed.
+
+    Whatever is left unset is detected, and the box says what it found. A column's type is the
+    first that fits all of its values: boolean, integer, number, date, timestamp or text. Digits
+    with a leading zero, and integers that a number would round, stay text. `NA`, `\\N`, `null`
+    and the like are missing values, except in a column of text. Values that can be read in two
+    ways, such as `01/02/2024` and `1,234`, are refused until a parameter decides.
 
     Args:
-        filename: A path, a glob such as `parts/*.csv`, or a URL.
+        filename: A path, a folder, a glob such as `parts/*.csv`, or a URL. Several files must
+            have the same columns, in any order.
+        delimiter: The character between fields, or `tab`. A `space` stands for any run of spaces.
+        header: Whether the first row holds the column names.
+        columns: Names for the columns. The first row is then data, unless `header` is set.
+        skip_rows: The number of lines above the table.
+        encoding: Such as `utf-8`, `utf-16` or `windows-1252`.
         infer: Whether to find each column's type. Otherwise all are text.
+        types: The types of some columns, in place of those found.
+        decimal: The decimal mark. The other one may stand between thousands.
+        date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
+        timestamp_format: How dates with a time are written, such as `%d/%m/%Y %H.%M`.
+        null_value: A text that is a missing value in every column, as an empty field is.
+        quote: The character around fields that hold delimiters or line breaks. It may be empty.
+        escape: The character before a quote within quotes, if quotes are not just doubled.
+        comment: Lines that begin with this are skipped.
+        ignore_leading_white_space: Whether to drop spaces before fields.
+        ignore_trailing_white_space: Whether to drop spaces after fields.
+        skip_blank_rows: Whether to leave out rows in which every field is empty.
+        error_handling: A row with too few or too many fields is an error (`FAILFAST`), is
+            dropped and reported (`DROPMALFORMED`), or is padded or cut (`PERMISSIVE`).
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
     """
-    return imported(context, Import(read_csv, context.files(filename), infer))
+    if delimiter and delimiter == quote:
+        raise KiteboxesError("The delimiter and the quote must differ.")
+    trims = ignore_leading_white_space, ignore_trailing_white_space
+    hints = Hints(
+        Syntax(delimiter, quote, escape, comment, *trims), encoding, skip_rows, header, columns
+    )
+    spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
+    rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows)
+    source = Import(read_csv, context.files(filename), hints, rules, infer, imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
 
 
 @box("Import Parquet", Category.IMPORT)
@@ -28,8 +122,23 @@ def import_parquet(context: Context, filename: FilePath) -> Table:
     return imported(context, Import(read_parquet, context.files(filename)))
 
 
-def imported(context: Context, source: Import) -> Table:
-    """Parses the source, unless its result is cached."""
-    table, notes = source.result(context.fetch(source.summary))
+def imported(
+    context: Context,
+    source: Import,
+    columns: Sequence[str] = (),
+    limit: int | None = None,
+    sql: str = "",
+) -> Table:
+    """Parses the source, unless its result is cached, and applies the options of all imports."""
+    summary = context.fetch(source.summary)
+    table, notes = source.result(summary)
     context.notes += notes
-    return table
+    if dropped := source.dropped(summary):
+        context.dropped["the number of fields is wrong"] = dropped
+    for name in columns:
+        if name not in table.columns:
+            raise no_such("column", name, table.columns)
+    table = table.select(columns or table.columns)
+    if limit is not None:
+        table = ops.take_table(table, ops.slice_rows(table.rows, 0, limit))
+    return query(sql, {"this": lambda: table}) if sql.strip() else table

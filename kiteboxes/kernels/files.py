@@ -26,9 +26,14 @@ class SourceFile:
         """Wrap every read in this, or a changed file's content is cached under the old id."""
         try:
             yield
-        finally:
-            if source_file(self.path) != self:
-                raise KiteboxesError(f"{self.path} changed while it was being read. Run again.")
+        except Exception:
+            self._require_unchanged()  # The change is the likelier cause.
+            raise
+        self._require_unchanged()
+
+    def _require_unchanged(self) -> None:
+        if source_file(self.path) != self:
+            raise KiteboxesError(f"{self.path} changed while it was being read. Run again.")
 
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -65,10 +70,19 @@ def source_file(path: str) -> SourceFile:
 
 
 def match_files(pattern: str) -> tuple[SourceFile, ...]:
-    """The file of that name or else those that the glob matches, `part2` before `part10`."""
-    if not glob.has_magic(pattern) or os.path.isfile(pattern):
-        return (source_file(pattern),)
-    if is_url(pattern):
+    """The file of that name, those in that folder, or those that the glob matches.
+
+    `part2` comes before `part10`.
+    """
+    if os.path.isdir(pattern):
+        # Spark leaves files such as _SUCCESS beside the parts.
+        found = glob.glob(os.path.join("**", "[!_]*"), root_dir=pattern, recursive=True)
+        inside = [os.path.join(pattern, path) for path in found if not path.startswith("_")]
+        if not (paths := [path for path in inside if os.path.isfile(path)]):
+            raise KiteboxesError(f"The folder {pattern} has no files.")
+    elif not glob.has_magic(pattern) or os.path.isfile(pattern):
+        paths = [pattern]
+    elif is_url(pattern):
         import fsspec
 
         system, inner = fsspec.url_to_fs(pattern)

@@ -18,6 +18,8 @@ class Parsed:
     """DataFrames in row order, all of one schema."""
     notes: Sequence[str] = field(default_factory=list)
     """What the reader detected, for the box to show."""
+    dropped: Sequence[Part] = ()
+    """DataFrames of the malformed rows that were left out, as text in the column `row`."""
 
 
 class Import:
@@ -33,16 +35,22 @@ class Import:
         def _(tasks: Tasks) -> Results:
             parsed = read(tasks, *args)
             [empty] = tasks.fetch([tasks.add(_empty, parsed.frames[0])], hold=parsed.frames)
-            summary = msgspec.msgpack.encode([empty, parsed.notes])
+            summary = msgspec.msgpack.encode([empty, parsed.notes, bool(parsed.dropped)])
             table, _ = self.result(summary)
             results = tasks.unpack(parsed.frames, table)
+            if dropped := self.dropped(summary):
+                results |= tasks.unpack(parsed.dropped, dropped)
             sizes = {} if table.columns else {table.rows: 0}
             return {**results, **sizes, self.summary: [tasks.add(pl.Series, [summary])]}
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         """The table and the reader's notes."""
-        empty, notes = msgspec.msgpack.decode(summary)
+        empty, notes, _ = msgspec.msgpack.decode(summary)
         return self._op.table(pl.read_ipc(io.BytesIO(empty)).schema), notes
+
+    def dropped(self, summary: bytes) -> Table | None:
+        _, _, any_dropped = msgspec.msgpack.decode(summary)
+        return self._op.table({"row": pl.String}, "dropped") if any_dropped else None
 
 
 def _empty(frame: pl.DataFrame) -> bytes:

@@ -1,0 +1,233 @@
+"""Reading one block of a CSV file into typed columns, apart from the file's other blocks."""
+
+import contextlib
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.tables import readings
+from kiteboxes.kernels.tables.csv_dialect import Dialect
+from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote, Splitter, count_bytes
+from kiteboxes.kernels.tables.readings import INTEGER, NOTHING, NUMBER, TEXT, Reading, Spelling
+from kiteboxes.kernels.text_files import BLOCK_BYTES
+
+LONGEST_ROW = 4 * BLOCK_BYTES
+_PARSED_AS = {INTEGER: pl.Int64(), NUMBER: pl.Float64()}
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the user said about the rows and values."""
+
+    spelling: Spelling
+    types: Mapping[str, str]
+    null_value: str
+    error_handling: str
+    skip_blank_rows: bool
+
+    def ladder(self, name: str) -> Sequence[Reading]:
+        return readings.ladder(self.spelling, self.types.get(name, ""))
+
+
+@dataclass(frozen=True)
+class Cut:
+    """Stands for the first row that begins after `offset`."""
+
+    offset: int
+    in_quotes: bool | None = None
+    """Whether the offset is inside quotes. If that is unknown, every line is taken for a row."""
+
+
+@dataclass(frozen=True)
+class Block:
+    dialect: Dialect
+    start: Cut
+    stop: Cut
+
+
+@dataclass
+class Findings:
+    """What a block says about the file. All mappings are by column name."""
+
+    rungs: dict[str, int] = field(default_factory=dict)
+    """The index of each column's reading in its ladder."""
+    markers: dict[str, str] = field(default_factory=dict)
+    """A word that was read as a missing value."""
+    examples: dict[str, str] = field(default_factory=dict)
+    """A value that is in doubt, or that made a column of numbers text."""
+    filled: set[str] = field(default_factory=set)
+    blank: int = 0
+    repaired: int = 0
+    dropped: int = 0
+    failure: Exception | None = None
+    """Not raised, because it means nothing if the block began inside quotes."""
+
+
+def probe(dialect: Dialect, rules: Rules) -> Findings:
+    """The readings of the first rows, so that most blocks can start with the right ones."""
+    reader = _Reader(dialect, rules, Findings())
+    sample = _below_header(dialect.file.sample().encode(), dialect)
+    with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
+        reader.read(sample)
+    return reader.findings
+
+
+def read_block(
+    block: Block, rules: Rules, known: Findings
+) -> tuple[Findings, pl.DataFrame, pl.DataFrame]:
+    """The findings, the rows and the dropped rows."""
+    reader = _Reader(block.dialect, rules, known)
+    frames: list[pl.DataFrame] = []
+    rest = b""
+    try:
+        for chunk in _chunks(block):
+            before = dict(reader.findings.rungs)
+            try:
+                frames.append(reader.read(rest + chunk if rest else chunk))
+                rest = b""
+            except OpenQuote:
+                if len(rest := rest + chunk) > LONGEST_ROW:
+                    raise
+            if len(frames) > 1 and reader.findings.rungs != before:
+                return read_block(block, rules, reader.findings)
+        if rest:
+            raise OpenQuote
+    except (OpenQuote, BadRow, KiteboxesError) as failure:
+        reader.findings.failure = failure.with_traceback(None)
+    except UnicodeDecodeError as error:
+        start = max(0, error.start - 1000)
+        near = error.object[start : error.end + 1000]  # The whole chunk would go to the client.
+        reader.findings.failure = UnicodeDecodeError(
+            error.encoding, near, error.start - start, error.end - start, error.reason
+        )
+    splitter, findings = reader.splitter, reader.findings
+    findings.blank, findings.repaired = splitter.blank, splitter.repaired
+    findings.dropped = len(splitter.dropped)
+    dropped = pl.DataFrame({"row": splitter.dropped}, {"row": pl.String})
+    return findings, columns.concat(frames or [pl.DataFrame()]), dropped
+
+
+def finish(
+    frame: pl.DataFrame, rules: Rules, rungs: Mapping[str, int], names: Sequence[str]
+) -> pl.DataFrame:
+    """The named columns. Those that had no values in this block get their type from the others."""
+    chosen = [frame[name] for name in names]
+    return pl.DataFrame(
+        readings.first_fit(c.alias(""), rules.ladder(c.name), rungs[c.name])[1].alias(c.name)
+        if c.dtype == pl.String
+        else c
+        for c in chosen
+    )
+
+
+def count_quotes(dialect: Dialect, start: int, stop: int) -> int:
+    with dialect.file.source.open() as content:
+        content.seek(start)
+        return _quotes(content.read(stop - start), dialect)
+
+
+def line_of(block: Block, rules: Rules, text: str) -> int | None:
+    """The number of the block's first line with that text."""
+    dialect = block.dialect
+    splitter, line = _Reader(dialect, rules, Findings()).splitter, 1
+    if start := _position(block.start, dialect):
+        line += sum(count_bytes(chunk, "\n") for chunk in dialect.file.chunks(0, start))
+    else:
+        line += dialect.lines_above
+    for chunk in _chunks(block):
+        lines = b"\n" + splitter.tidy(chunk) + b"\n"
+        whole = [lines.find(b"\n" + text.encode() + end) for end in (b"\n", b"\r")]
+        if (at := min((at for at in whole if at >= 0), default=lines.find(text.encode()))) >= 0:
+            return line + lines.count(b"\n", 1, at + 1)
+        line += chunk.count(b"\n")
+    return None
+
+
+class _Reader:
+    def __init__(self, dialect: Dialect, rules: Rules, known: Findings) -> None:
+        self.names, self.rules = dialect.names, rules
+        self.splitter = Splitter(
+            dialect.syntax, len(self.names), rules.error_handling, rules.skip_blank_rows
+        )
+        rungs = {name: known.rungs.get(name, 0) for name in self.names}
+        self.findings = Findings(rungs, dict(known.markers), dict(known.examples))
+
+    def read(self, chunk: bytes) -> pl.DataFrame:
+        numeric, markers = {}, {}
+        for index, name in enumerate(self.names):
+            reading = self.rules.ladder(name)[self.findings.rungs[name]]
+            if reading in _PARSED_AS and not self.rules.null_value:
+                numeric[str(index)] = _PARSED_AS[reading]
+            if name in self.findings.markers:
+                markers[str(index)] = self.findings.markers[name]
+        frame = self.splitter.split(self.splitter.tidy(chunk), numeric, markers)
+        frame.columns = list(self.names)
+        self.findings.filled |= {c.name for c in frame if c.null_count() < frame.height}
+        return pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
+
+    def _typed(self, column: pl.Series) -> pl.Series:
+        # Polars would take a name such as `*` for a pattern.
+        name, text, found = column.name, column.alias(""), self.findings
+        if self.rules.null_value:
+            text = text.replace(self.rules.null_value, None)
+        ladder, start = self.rules.ladder(name), found.rungs[name]
+        rung, values = readings.first_fit(text, ladder, start)
+        if rung == len(ladder):
+            misfit = readings.misfits(text, ladder[start]).first()
+            raise KiteboxesError(
+                f"Column {name!r} cannot be read as {ladder[0].type}: it has the value {misfit!r}."
+            )
+        found.rungs[name] = rung
+        if values.null_count() > text.null_count() and name not in found.markers:
+            words = text.filter(values.is_null()).drop_nulls()
+            found.markers |= {name: word for word in words.head(1) if word.strip()}
+        if ladder[rung].doubt or ladder[rung] is readings.POINT_OR_THOUSANDS:
+            marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
+            found.examples |= {name: word for word in marked.head(1)}
+        elif ladder[rung] is TEXT and rung > start:
+            earlier = NUMBER if ladder[start] is NOTHING else ladder[start]
+            odd = readings.misfits(text, earlier)
+            if len(odd) and (earlier is ladder[start] or 2 * len(odd) <= text.count()):
+                found.examples[name] = odd[0]
+        return values.alias(name)
+
+
+def _chunks(block: Block) -> Iterator[bytes]:
+    start, stop = (_position(cut, block.dialect) for cut in (block.start, block.stop))
+    for index, chunk in enumerate(block.dialect.file.chunks(start, stop)):
+        yield _below_header(chunk, block.dialect) if start == index == 0 else chunk
+
+
+def _below_header(chunk: bytes, dialect: Dialect) -> bytes:
+    lines = io.BytesIO(chunk)
+    for _ in range(dialect.lines_above):
+        lines.readline()
+    return chunk[lines.tell() :]
+
+
+def _position(cut: Cut, dialect: Dialect) -> int:
+    source = dialect.file.source
+    if cut.offset in (0, source.size):
+        return cut.offset
+    with source.open() as content:
+        for _ in range(dialect.lines_above):
+            content.readline()
+        if cut.offset < content.tell():
+            return content.tell()
+        content.seek(cut.offset)
+        in_quotes = bool(cut.in_quotes)
+        while line := content.readline():
+            in_quotes ^= cut.in_quotes is not None and _quotes(line, dialect) % 2 == 1
+            if not in_quotes or content.tell() > cut.offset + BLOCK_BYTES:
+                break
+        return content.tell()
+
+
+def _quotes(data: bytes, dialect: Dialect) -> int:
+    quote, escape = dialect.syntax.quote, dialect.syntax.escape
+    escaped = data.count((escape + quote).encode()) if escape not in ("", quote) else 0
+    return count_bytes(data, quote) - escaped

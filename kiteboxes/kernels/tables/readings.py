@@ -1,0 +1,265 @@
+"""The ways to read a column of text, in order of preference.
+
+A column gets the first reading that fits every one of its values. Blocks of a file find that
+reading together: each reports the first that fits it, and all go on from the latest of those.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "None", "NaN", "nan"]
+"""Missing values among numbers, dates or booleans. Among text they are text."""
+EXACT_BELOW = 2**53
+"""From here on, two integers can be the same float."""
+
+_CODE = r"^\s*([+-]?0[0-9]|\+[0-9]{7,}\s*$)"
+"""Leading zeros, or a phone number: digits that are a name and not an amount."""
+_TIMES = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
+_JAVA_FIELDS = {
+    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
+    "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "a": "%p",
+    "XXX": "%#z", "X": "%#z", "Z": "%#z", "EEE": "%a", "EEEE": "%A",
+}  # fmt: skip
+
+Read = Callable[[pl.Series], pl.Series]
+
+
+@dataclass(frozen=True)
+class Reading:
+    type: str
+    read: Read
+    """Gives null for each value that does not fit."""
+    note: str = ""
+    doubt: str = ""
+    """Why a column that ends with this reading cannot be read without asking."""
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What is known about how a file writes its numbers and dates."""
+
+    delimiter: str = ","
+    decimal: str = ""
+    date_format: str = ""
+    timestamp_format: str = ""
+
+
+def first_fit(text: pl.Series, ladder: Sequence[Reading], start: int) -> tuple[int, pl.Series]:
+    """The first reading from `start` that fits, and the values. Past the end, if none does."""
+    for index, reading in enumerate(ladder[start:], start):
+        if reading is TEXT:
+            return index, text
+        if (index > start or reading is NOTHING) and len(misfits(text.head(30), reading)):
+            continue
+        values = reading.read(text)
+        if values.null_count() > text.null_count():
+            rest = _present(text.filter(values.is_null()))
+            if reading.read(rest).has_nulls():
+                continue
+            values = reading.read(text.str.strip_chars()) if len(rest) else values
+        return index, text if reading is NOTHING else values
+    return len(ladder), text
+
+
+def misfits(text: pl.Series, reading: Reading) -> pl.Series:
+    present = _present(text)
+    return present.filter(reading.read(present).is_null())
+
+
+def _present(text: pl.Series) -> pl.Series:
+    stripped = text.drop_nulls().str.strip_chars()
+    return stripped.filter(~stripped.is_in(MISSING))
+
+
+def _unless(values: pl.Series, wrong: pl.Series) -> pl.Series:
+    return values.set(wrong.fill_null(False), None) if wrong.any() else values
+
+
+def _uncoded(values: pl.Series, text: pl.Series) -> pl.Series:
+    # Most values begin with 1 to 9, and comparing is much cheaper than matching.
+    if not text.filter(text < "1").str.contains(_CODE).any():
+        return values
+    return _unless(values, text.str.contains(_CODE))
+
+
+def _any_integer(text: pl.Series) -> pl.Series:
+    return text.cast(pl.Int64, strict=False)
+
+
+def _any_number(text: pl.Series) -> pl.Series:
+    values = text.cast(pl.Float64, strict=False)
+    return _unless(values, values.is_nan())
+
+
+def _integer(text: pl.Series) -> pl.Series:
+    return _uncoded(_any_integer(text), text)
+
+
+def _number(text: pl.Series) -> pl.Series:
+    values = _uncoded(_any_number(text), text)
+    if (large := values.abs() >= EXACT_BELOW).any():
+        overflowed = values.is_infinite() & text.str.contains("[0-9]")  # Such as the hash 12e4567.
+        values = _unless(values, large & (text.str.contains("^[+-]?[0-9]+$") | overflowed))
+    return values
+
+
+def _boolean(text: pl.Series) -> pl.Series:
+    words = {spell(str(v)): v for v in (True, False) for spell in (str, str.lower, str.upper)}
+    return text.replace_strict(words, default=None, return_dtype=pl.Boolean)
+
+
+def _matching(pattern: str, read: Read) -> Read:
+    return lambda text: read(_unless(text, ~text.str.contains(f"^(?:{pattern})$")))
+
+
+def _spelled(groups: str, decimal: str, read: Read) -> Read:
+    """Numbers with one of `groups` between thousands, that decimal mark, or a true minus sign."""
+    changes = {**dict.fromkeys(groups, ""), decimal: ".", "\u2212": "-"}
+    grouped = f"|[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+" if groups else ""
+    pattern = f"[+\u2212-]?([0-9]+{grouped})([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?"
+    return _matching(pattern, lambda text: read(text.str.replace_many(changes)))
+
+
+def _moments(formats: Sequence[str], dtype: pl.DataType) -> Read:
+    """Each value in any of the formats. Only those that are still unread go on to the next."""
+
+    def parse(text: pl.Series, format: str) -> pl.Series:
+        if isinstance(dtype, pl.Datetime):
+            unit, zone = dtype.time_unit, dtype.time_zone
+            return text.str.to_datetime(
+                format, time_unit=unit, time_zone=zone, strict=False, cache=False
+            )
+        return text.str.to_date(format, strict=False, cache=False)
+
+    def read(text: pl.Series) -> pl.Series:
+        first = text.head(30).drop_nulls().head(1)
+        fitting = (f for f in formats if not parse(first, f).has_nulls())
+        likely = next(fitting, formats[0])
+        values = parse(text, likely)
+        for format in formats:
+            if values.null_count() == text.null_count():
+                break
+            if format != likely:
+                unread = (values.is_null() & text.is_not_null()).arg_true()
+                values = values.scatter(unread, parse(text.gather(unread), format))
+        return values
+
+    return read
+
+
+def _with_times(days: Sequence[str], between: str = " ") -> list[str]:
+    return [f"{day}{gap}{time}" for day in days for gap in between for time in _TIMES]
+
+
+def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[Reading]:
+    timestamps = _moments([*_with_times(days), *days], pl.Datetime("us"))
+    return [
+        Reading("date", _matching(shape, _moments(days, pl.Date())), note, doubt),
+        Reading("timestamp", _matching(f"({shape})( .*)?", timestamps), note, doubt),
+    ]
+
+
+def _iso_readings() -> list[Reading]:
+    day = "%Y-%m-%d"
+    times = _with_times([day], "T ")
+    zoned = [time + zone for zone in ("%#z", " UTC") for time in times if "%p" not in time]
+    shape = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
+    readings = [Reading("date", _matching(shape, _moments([day], pl.Date())))]
+    for formats, zone in ([*times, day], None), (zoned, "UTC"):
+        micro = _moments(formats, pl.Datetime("us", zone))
+        nano = _moments(formats, pl.Datetime("ns", zone))
+        readings += [
+            Reading("timestamp", _matching(shape + r"[^.]*(\.[0-9]{1,6}0*([^0-9].*)?)?", micro)),
+            Reading("timestamp", _matching(r"(1[7-9]|2[01])[0-9]{2}-.*", nano)),
+        ]
+    return readings
+
+
+def _date_readings(spelling: Spelling) -> list[Reading]:
+    readings = []
+    if day := strftime_format(spelling.date_format):
+        readings += _dates(".*", [day], "")
+    if moment := strftime_format(spelling.timestamp_format):
+        dtype = pl.Datetime("us", "UTC" if re.search("%[#:]?z", moment) else None)
+        readings.append(Reading("timestamp", _moments([moment], dtype)))
+    short, either = "[0-9]{1,2}", "(0?[1-9]|1[0-2])"
+    doubt = (
+        "could have the day or the month first. Set `date_format` to '%d/%m/%Y' or '%m/%d/%Y', "
+        "with the file's punctuation"
+    )
+    numeric = f"{short}[/-]{short}[/-][0-9]{{4}}"
+    named = f"({short}[ -][A-Za-z]+[ -]|[A-Za-z]+ {short},? )[0-9]{{4}}"
+    return [
+        *readings,
+        *_iso_readings(),
+        *_dates(f"[0-9]{{4}}/{short}/{short}", ["%Y/%m/%d"], ""),
+        *_dates(rf"{short}\.{short}\.[0-9]{{4}}", ["%d.%m.%Y"], "has the day first"),
+        *_dates(f"{either}[/-]{either}[/-][0-9]{{4}}", ["%d/%m/%Y", "%d-%m-%Y"], "", doubt),
+        *_dates(numeric, ["%d/%m/%Y", "%d-%m-%Y"], "has the day first"),
+        *_dates(numeric, ["%m/%d/%Y", "%m-%d-%Y"], "has the month first"),
+        *_dates(named, ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"], ""),
+    ]
+
+
+def _number_readings(spelling: Spelling) -> list[Reading]:
+    spaces = "\u00a0\u202f'"
+    point, comma = [
+        [
+            Reading("integer", _spelled(groups + spaces, mark, _integer), "has grouped digits"),
+            Reading("number", _spelled(groups + spaces, mark, _number), note),
+        ]
+        for groups, mark, note in [(",", ".", "has grouped digits"), (".", ",", DECIMAL_COMMA)]
+    ]
+    if spelling.decimal:
+        return [NUMBER, *point] if spelling.decimal == "." else comma
+    if spelling.delimiter == ";":
+        return [POINT_OR_THOUSANDS, NUMBER, *comma, *point]
+    doubtful = Reading(
+        "number",
+        _matching(_THREE_DIGITS.format(","), point[1].read),
+        doubt="could have thousands commas or decimal commas. Set `decimal` to '.' or ','",
+    )
+    # Between commas, a quoted `1,2` is as likely a list as a number.
+    return [NUMBER, doubtful, *point, *(comma if spelling.delimiter != "," else [])]
+
+
+@functools.cache
+def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
+    """All readings, or those of the `wanted` type."""
+    if wanted == "text":
+        return (TEXT,)
+    dates = _date_readings(spelling)
+    readings = [NOTHING, BOOLEAN, INTEGER, *_number_readings(spelling), *dates, TEXT]
+    if not wanted:
+        return tuple(readings)
+    padded = [Reading("integer", _any_integer), Reading("number", _any_number)]
+    if spelling.decimal == ",":
+        padded.pop()
+    return tuple(reading for reading in [*padded, *readings] if reading.type == wanted)
+
+
+def strftime_format(format: str) -> str:
+    """The format itself, or a Java pattern such as `dd/MM/yyyy` as `%d/%m/%Y`."""
+
+    def field(match: re.Match[str]) -> str:
+        if match[0].startswith("'"):
+            return match[0].strip("'")
+        return "%.f" if match[0].startswith(".") else _JAVA_FIELDS.get(match[0], match[0])
+
+    return format if "%" in format else re.sub(r"'[^']*'|\.S+|([A-Za-z])\1*", field, format)
+
+
+_THREE_DIGITS = "-?(0|[1-9][0-9]{{0,2}}([{}][0-9]{{3}})?)"
+DECIMAL_COMMA = "has decimal commas"
+NOTHING = Reading("nothing", lambda text: text.clear(len(text)))
+"""Fits a column of only missing values, which stays the text that it is."""
+BOOLEAN = Reading("boolean", _boolean)
+INTEGER = Reading("integer", _integer)
+NUMBER = Reading("number", _number)
+POINT_OR_THOUSANDS = Reading("number", _matching(_THREE_DIGITS.format("."), _number))
+"""Such as 1.234, which is in doubt only beside a column with decimal commas."""
+TEXT = Reading("text", lambda text: text)

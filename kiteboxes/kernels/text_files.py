@@ -1,0 +1,160 @@
+"""Text files of any encoding and compression, as UTF-8 chunks of whole lines."""
+
+import codecs
+import contextlib
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.files import SourceFile
+
+BLOCK_BYTES = 16 << 20
+"""Small enough that the allocator reuses one block's memory for the next."""
+SAMPLE_BYTES = 64 << 10
+ASCII = "ascii"
+"""Stands for a file that begins as plain ASCII. It is read as UTF-8."""
+
+_CUTTABLE = (ASCII, "utf-8", "cp125", "iso8859")
+_COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "zip"}
+
+
+@dataclass(frozen=True)
+class TextFile:
+    source: SourceFile
+    encoding: str
+    carriage_returns: bool = False
+    """Lines end as on old Macs."""
+
+    @classmethod
+    def of(cls, source: SourceFile, encoding: str = "") -> "TextFile":
+        """Looks at the beginning of the file."""
+        with _decompressed(source) as content:
+            head = content.read(SAMPLE_BYTES)
+        if len(head) == SAMPLE_BYTES and b"\0" not in head:
+            head = head.rstrip(bytes(range(128, 256)))  # The last letter may have been cut.
+        try:
+            name = codecs.lookup(encoding or detect_encoding(head)).name
+        except LookupError:
+            raise KiteboxesError(
+                f"There is no encoding {encoding!r}. Common ones are 'utf-8', 'utf-16' and "
+                "'windows-1252'."
+            ) from None
+        if "\0" in head.decode(name, "replace").partition("\n")[0]:
+            raise KiteboxesError(
+                f"{source.path} is not text. If it is compressed, its name must end in .gz, .bz2, "
+                ".xz, .zst or .zip. If it is UTF-16 without a byte order mark, set `encoding` to "
+                "'utf-16-le'."
+            )
+        return cls(source, name.removesuffix("-sig"), b"\r" in head and b"\n" not in head)
+
+    @property
+    def can_be_cut(self) -> bool:
+        """Whether a line can be found from any byte offset."""
+        plain = _compression(self.source) is None and not self.carriage_returns
+        return plain and self.encoding.startswith(_CUTTABLE)
+
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.encoding in (ASCII, "utf-8") else [f"The encoding is {self.encoding}."]
+
+    def offsets(self, partitions: int = 1) -> list[int]:
+        """Where to cut the file into blocks, from 0 to its size."""
+        size = self.source.size
+        blocks = max(partitions, -(-size // BLOCK_BYTES)) if self.can_be_cut else 1
+        return [0, *sorted({size * i // blocks for i in range(1, blocks)} - {0}), size]
+
+    def sample(self, size: int = SAMPLE_BYTES) -> str:
+        """The first lines."""
+        with self._lines("replace") as lines:
+            return (lines.read(size) + lines.readline(BLOCK_BYTES)).removeprefix("\ufeff")
+
+    def chunks(self, start: int, stop: int) -> Iterator[bytes]:
+        """The bytes between two line starts. A file that cannot be cut comes whole, in pieces."""
+        if not self.can_be_cut or stop - start > 4 * BLOCK_BYTES:
+            yield from self._stream(start, stop)
+            return
+        with self.source.open() as content:
+            content.seek(start)
+            yield self._as_utf8(content.read(stop - start), start == 0)
+
+    def _stream(self, start: int, stop: int) -> Iterator[bytes]:
+        if self.can_be_cut:
+            with self.source.open() as content:
+                content.seek(start)
+                while (at := content.tell()) < stop:
+                    chunk = content.read(min(BLOCK_BYTES, stop - at) - 1) + content.readline()
+                    yield self._as_utf8(chunk, at == 0)
+            return
+        with self._lines("strict") as lines:
+            yield (lines.read(BLOCK_BYTES) + lines.readline()).removeprefix("\ufeff").encode()
+            while text := lines.read(BLOCK_BYTES):
+                yield (text + lines.readline()).encode()
+
+    def _as_utf8(self, chunk: bytes, first: bool) -> bytes:
+        if self.encoding not in (ASCII, "utf-8"):
+            return chunk.decode(self.encoding).encode()
+        return chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
+
+    @contextlib.contextmanager
+    def _lines(self, errors: str) -> Iterator[IO[str]]:
+        encoding = "utf-8" if self.encoding == ASCII else self.encoding
+        with _decompressed(self.source) as content:
+            yield io.TextIOWrapper(
+                content, encoding, errors, None if self.carriage_returns else "\n"
+            )
+
+    def undecodable(self, error: UnicodeDecodeError) -> KiteboxesError:
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        return KiteboxesError(
+            f"{self.source.path} is not valid {error.encoding} near {near!r}. Set `encoding`, "
+            "for example to 'windows-1252'."
+        )
+
+
+def detect_encoding(data: bytes) -> str:
+    if data.isascii():
+        return ASCII
+    from bs4.dammit import UnicodeDammit
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return str(found.original_encoding)
+
+
+def _compression(source: SourceFile) -> str | None:
+    return _COMPRESSIONS.get(source.path.rpartition(".")[2].lower())
+
+
+@contextlib.contextmanager
+def _decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
+    with source.open() as content:
+        if (compression := _compression(source)) is None:
+            yield content
+            return
+        try:
+            yield _decompressing(content, compression, source.path)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+            raise KiteboxesError(
+                f"{source.path} is damaged, or not a {compression} file: {error}"
+            ) from None
+
+
+def _decompressing(content: IO[bytes], compression: str, path: str) -> IO[bytes]:
+    if compression == "zip":
+        archive = zipfile.ZipFile(content)
+        names = [n for n in archive.namelist() if n[-1] != "/" and not n.startswith("__MACOSX")]
+        if len(names) != 1:
+            raise KiteboxesError(f"{path} holds {len(names)} files, not one. Unpack it first.")
+        return archive.open(names[0])
+    if compression == "zstd":
+        import pyarrow
+
+        return io.BufferedReader(pyarrow.CompressedInputStream(content, "zstd"))
+    from fsspec.compression import compr
+
+    stream: IO[bytes] = compr[compression](content, mode="rb")
+    return stream
