@@ -1,44 +1,93 @@
 """Aggregating and pairing rows by the position that they point at."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.dense import stable_order
+from kiteboxes.kernels.spans import spread
 
-BYTES_PER_PAIR = 40
+DENSE_UP_TO = 4
+"""With more groups than this for each row of a partition, a hash table is the smaller."""
 
 
-def reduce_rows(
-    rows: pl.LazyFrame, partial: Mapping[str, pl.Expr] | None, distinct: bool
-) -> pl.LazyFrame:
-    if distinct:
-        return rows.group_by(pl.all()).agg(n=pl.len().cast(pl.Int64))
-    return rows if partial is None else rows.group_by(TARGET).agg(**partial)
+@dataclass(frozen=True)
+class Aggregator:
+    final: pl.Expr
+    """Aggregates a group's partial results or, without `partial`, its rows in order."""
+    partial: Mapping[str, pl.Expr] | None = None
+    """Reduces a group's rows within each partition first, so that a hub overloads no worker."""
+    distinct: bool = False
+    """In place of `partial`: `final` sees each distinct row once, with its frequency as `n`."""
+    check: Callable[[pl.Series], pl.Series] | None = None
+    """Gets each partition of the result, to refuse it or to change its type."""
+    dense: Callable[[pl.DataFrame, int], pl.Series | None] | None = None
+    """A quicker way to the same result. If there is a `partial`, it has one column and is that."""
+
+    def reduce(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        if self.distinct:
+            return rows.group_by(pl.all()).agg(n=pl.len().cast(pl.Int64))
+        return rows if self.partial is None else rows.group_by(TARGET).agg(**self.partial)
+
+    def finish(self, reduced: pl.LazyFrame) -> pl.LazyFrame:
+        return reduced.group_by(TARGET).agg(self.final.alias(ROW))
+
+
+def aggregate_whole(
+    frame: pl.DataFrame, schema: pl.Schema, aggregator: Aggregator, groups: int
+) -> pl.Series:
+    """For a partition that has all the rows of its groups."""
+    rows = _complete(frame, schema)
+    values = aggregator.dense(rows, groups) if aggregator.dense else None
+    if values is None:
+        return _finish(aggregator.reduce(rows.lazy()), aggregator, groups)
+    return values
 
 
 def reduce_partition(
-    frame: pl.DataFrame, schema: pl.Schema, partial: Mapping[str, pl.Expr] | None, distinct: bool
+    frame: pl.DataFrame, schema: pl.Schema, aggregator: Aggregator, groups: int
 ) -> pl.DataFrame:
     """What one partition sends on: its complete rows, or their partial aggregates by TARGET."""
-    return reduce_rows(frame.lazy().drop_nulls().cast(schema), partial, distinct).collect()
+    rows = _complete(frame, schema)
+    reduced = aggregator.reduce(rows.lazy())
+    if aggregator.partial and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
+        values = aggregator.dense(rows, groups)
+        if values is not None:
+            targets = values.is_not_null().arg_true()
+            [name] = aggregator.partial
+            partials = pl.DataFrame({TARGET: targets, name: values.drop_nulls()})
+            return partials.cast(reduced.collect_schema())
+    return reduced.collect()
 
 
-def finish_groups(
-    pieces: Sequence[pl.DataFrame],
-    final: pl.Expr,
-    distinct: bool,
-    check: Callable[[pl.Series], pl.Series] | None,
-    length: int,
-) -> pl.Series:
-    rows = concat(pieces)
-    if distinct and len(pieces) > 1:
-        rows = rows.group_by(pl.exclude("n")).agg(pl.col("n").sum())
-    values = place([rows.group_by(TARGET).agg(final.alias(ROW))], ROW, length)
-    return check(values) if check else values
+def finish_groups(pieces: Sequence[pl.DataFrame], aggregator: Aggregator, groups: int) -> pl.Series:
+    reduced = concat(pieces)
+    if aggregator.distinct:
+        merged = reduced.lazy().group_by(pl.exclude("n")).agg(pl.col("n").sum())
+        return _finish(merged, aggregator, groups)
+    if aggregator.partial is None:
+        return aggregate_whole(reduced, reduced.schema, aggregator, groups)
+    return _finish(reduced.lazy(), aggregator, groups)
+
+
+def _complete(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    if any(column.has_nulls() for column in frame):
+        frame = frame.drop_nulls()
+    return frame.with_columns(frame[name].cast(dtype) for name, dtype in schema.items())
+
+
+def _finish(reduced: pl.LazyFrame, aggregator: Aggregator, groups: int) -> pl.Series:
+    values = place([aggregator.finish(reduced).collect()], ROW, groups)
+    return aggregator.check(values) if aggregator.check else values
+
+
+def zeros(length: int) -> pl.Series:
+    """They take no time or memory until they are read."""
+    return pl.Series(np.zeros(length, np.uint32))
 
 
 def as_int64(sums: pl.Series) -> pl.Series:
@@ -54,9 +103,14 @@ def pair_up(
     left: Sequence[pl.DataFrame], right: Sequence[pl.DataFrame], targets: int
 ) -> pl.DataFrame:
     """Every (left ROW, right ROW) with an equal TARGET, ordered by TARGET, left and right."""
-    sides = concat(left), concat(right)
-    counts = [np.bincount(side[TARGET].to_numpy(), minlength=targets) for side in sides]
-    pairs = float(counts[0] @ counts[1].astype(np.float64))
-    require_memory(pairs * BYTES_PER_PAIR, f"Making {pairs:,.0f} pairs")
-    ordered = sides[0].sort(TARGET, maintain_order=True).rename({ROW: "left"})
-    return ordered.join(sides[1].rename({ROW: "right"}), on=TARGET, maintain_order="left_right")
+    lefts, rights = (
+        side[stable_order(side[TARGET].to_numpy())] for side in map(concat, (left, right))
+    )
+    counts, wanted = (
+        np.bincount(rights[TARGET].to_numpy(), minlength=targets),
+        lefts[TARGET].to_numpy(),
+    )
+    index, places = spread((np.cumsum(counts) - counts)[wanted], counts[wanted], "pairs")
+    return pl.DataFrame(
+        {"left": lefts[ROW].to_numpy()[index], "right": rights[ROW].to_numpy()[places]}
+    )

@@ -11,7 +11,7 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import grouped
+from kiteboxes.kernels import dense, grouped
 from kiteboxes.metagraph import Attribute, Positions
 from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate
 from kiteboxes.operations.expressions import derive, row_numbers
@@ -24,7 +24,7 @@ WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
 _MODE = X.sort_by(-N, X).first()
-_IN_ORDER = Aggregator(X)
+_IN_ORDER = Aggregator(X, dense=dense.vector)
 
 
 def count(by: Positions, x: Attribute) -> Attribute:
@@ -33,13 +33,17 @@ def count(by: Positions, x: Attribute) -> Attribute:
 
 def total(by: Positions, x: Attribute) -> Attribute:
     """Integers stay exact: a sum beyond 64 bits is an error."""
-    if x.dtype == pl.Int128:
-        return _exact_sum(by, X, X.cast(pl.Float64), x=x)
+    if x.dtype in (pl.Int128, pl.UInt128):
+        return _exact_sum(by, X.cast(pl.Int128), X.cast(pl.Float64), x=x)
     if _is_whole(x.dtype):
         partial = {"x": X.cast(pl.Int128).sum()}
-        return aggregate(Aggregator(X.sum(), partial, check=grouped.as_int64), by, x=x)
+        return aggregate(
+            Aggregator(X.sum(), partial, check=grouped.as_int64, dense=dense.total), by, x=x
+        )
     return aggregate(
-        Aggregator(X.sum(), {"x": X.sum()}), by, x=x if x.dtype.is_decimal() else _float(x)
+        Aggregator(X.sum(), {"x": X.sum()}, dense=dense.total),
+        by,
+        x=x if x.dtype.is_decimal() else _float(x),
     )
 
 
@@ -56,12 +60,12 @@ def average(by: Positions, x: Attribute) -> Attribute:
 
 def minimum(by: Positions, x: Attribute) -> Attribute:
     least = X.nan_min() if x.dtype.is_float() else X.min()
-    return aggregate(Aggregator(least, {"x": least}), by, x=x)
+    return aggregate(Aggregator(least, {"x": least}, dense=dense.minimum), by, x=x)
 
 
 def maximum(by: Positions, x: Attribute) -> Attribute:
     most = X.nan_max() if x.dtype.is_float() else X.max()
-    return aggregate(Aggregator(most, {"x": most}), by, x=x)
+    return aggregate(Aggregator(most, {"x": most}, dense=dense.maximum), by, x=x)
 
 
 def std_deviation(by: Positions, x: Attribute) -> Attribute:
@@ -76,7 +80,7 @@ def median(by: Positions, x: Attribute) -> Attribute:
 
 
 def first(by: Positions, x: Attribute) -> Attribute:
-    return aggregate(Aggregator(X.first(), {"x": X.first()}), by, x=x)
+    return aggregate(Aggregator(X.first(), {"x": X.first()}, dense=dense.first), by, x=x)
 
 
 def vector(by: Positions, x: Attribute) -> Attribute:

@@ -47,7 +47,10 @@ def ours(handle, box, **options):
 def networkit(box, edges, links, weights=None, directed=False):
     nk = networkit_graph.load()
     network = nk.Graph(SIZE, weighted=True, directed=directed)
-    for (a, b), weight in zip(edges, weights or [1] * len(edges), strict=True):
+    weighted = list(zip(edges, weights or [1] * len(edges), strict=True))
+    if box == "compute_modularity_of_segmentation":  # NetworKit miscounts parallel loops here.
+        weighted = [(edge, sum(w for e, w in weighted if e == edge)) for edge in set(edges)]
+    for (a, b), weight in weighted:
         network.addEdge(a, b, weight)
     overlapping = box == "compute_hub_dominance"
     groups = (nk.structures.Cover if overlapping else nk.structures.Partition)(SIZE)

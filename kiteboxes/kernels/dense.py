@@ -1,0 +1,113 @@
+"""Aggregating straight into an array with a place for each group, which needs no hash table.
+
+Each kernel takes the rows, as TARGET and `x`, and the number of groups. It gives one value per
+group, or None to leave the work to Polars. NumPy's `ufunc.at` is within a third of a compiled loop
+here, and has nothing to compile.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.columns import TARGET, first_rows
+from kiteboxes.kernels.compiled import Array
+
+BATCH = 1 << 16
+"""Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
+LISTS_FROM = 500_000
+"""With fewer rows, Polars is done before PyArrow is imported."""
+
+
+def count(rows: pl.DataFrame, groups: int) -> pl.Series:
+    counts = np.zeros(groups, np.int64)
+    if groups == 1:
+        counts += rows.height
+    else:
+        for (targets,) in _batches(rows.select(TARGET)):
+            np.add.at(counts, targets, 1)
+    return _where(counts > 0, pl.Series(counts))
+
+
+def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    x = rows["x"]
+    if x.dtype == pl.Float64:
+        return _fold(np.add, 0, rows, groups, pl.Float64())
+    if x.dtype.is_decimal():
+        return None
+    low, high = rows.select(low=pl.col("x").min(), high=pl.col("x").max()).row(0)
+    if max(-(low or 0), high or 0) * len(x) >= 2**63:
+        return None
+    return _fold(np.add, 0, rows, groups, pl.Int64())
+
+
+def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    return _extreme(np.minimum, rows, groups)
+
+
+def maximum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    return _extreme(np.maximum, rows, groups)
+
+
+def first(rows: pl.DataFrame, groups: int) -> pl.Series:
+    rows = rows.head(1) if groups == 1 else rows
+    return rows["x"].gather(first_rows(rows[TARGET], groups))
+
+
+def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    if rows.height < LISTS_FROM:
+        return None
+    import pyarrow
+
+    sizes = count(rows, groups)
+    offsets = np.r_[0, sizes.fill_null(0).cum_sum().to_numpy()]
+    ordered = rows["x"].rechunk().gather(stable_order(rows[TARGET].to_numpy()))
+    values = ordered.to_arrow(compat_level=pl.CompatLevel.newest())
+    empty = sizes.is_null().to_arrow() if sizes.has_nulls() else None
+    return pl.Series(pyarrow.LargeListArray.from_arrays(offsets, values, mask=empty))
+
+
+def stable_order(targets: Array) -> Array:
+    """The rows of one partition by target. Sorting both in one integer beats any argsort."""
+    keys = targets.astype(np.uint64)
+    keys <<= np.uint64(32)
+    keys |= np.arange(len(keys), dtype=np.uint32)
+    keys.sort()
+    return keys.astype(np.uint32)
+
+
+def _extreme(ufunc: np.ufunc, rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    dtype, sign = rows["x"].dtype, 1 if ufunc is np.minimum else -1
+    if dtype.is_float():
+        return _fold(ufunc, sign * np.inf, rows, groups, pl.Float64())
+    if dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
+        return _fold(ufunc, 2**63 - 1 if sign > 0 else -(2**63), rows, groups, pl.Int64())
+    return None
+
+
+def _fold(
+    ufunc: np.ufunc, start: float, rows: pl.DataFrame, groups: int, dtype: pl.DataType
+) -> pl.Series:
+    folded = np.full(groups, start, np.float64 if dtype == pl.Float64 else np.int64)
+    met = np.zeros(groups, bool)
+    with np.errstate(invalid="ignore", over="ignore"):
+        if groups == 1:
+            met[0] = rows.height > 0
+            for chunk in rows["x"].get_chunks():
+                folded[0] = ufunc.reduce(chunk.to_numpy(), dtype=folded.dtype, initial=folded[0])
+        else:
+            for targets, values in _batches(rows.select(TARGET, "x")):
+                targets = targets.astype(np.intp)
+                ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
+                met[targets] = True
+    return _where(met, pl.Series(folded))
+
+
+def _batches(rows: pl.DataFrame) -> Iterator[list[Array]]:
+    return ([column.to_numpy() for column in batch] for batch in rows.iter_slices(BATCH))
+
+
+def _where(defined: Array, values: pl.Series) -> pl.Series:
+    return (
+        values if defined.all() else pl.select(pl.when(pl.Series(defined)).then(values)).to_series()
+    )
