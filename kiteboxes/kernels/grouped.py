@@ -9,8 +9,9 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
 from kiteboxes.kernels.dense import stable_order
-from kiteboxes.kernels.spans import spread
+from kiteboxes.kernels.spans import BYTES_PER_NUMBER, spread
 
+BYTES_PER_PAIR = BYTES_PER_NUMBER
 DENSE_UP_TO = 4
 """With more groups than this for each row of a partition, a hash table is the smaller."""
 
