@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import inspect
+import itertools
 import operator
 import traceback
 from collections.abc import Callable
@@ -37,16 +38,19 @@ class GraphBuilder:
     def __init__(self, id_type: IdType) -> None:
         self._id_type = id_type
         self._line = 0
-        self._edges: list[tuple[int | str, int | str, dict[str, Any]]] = []
-        self._vertices: list[tuple[int | str, int, dict[str, Any]]] = []
+        # Flat lists, since a tuple per row would keep the garbage collector busy.
+        self._edges: list[Any] = []
+        self._vertices: list[Any] = []
 
     def add_vertex(self, id: int | str, **attributes: Any) -> None:
-        self._vertices.append((self._checked(id), self._line, attributes))
+        self._vertices += self._checked(id), self._line, attributes or None
 
     def add_edge(self, src: int | str, dst: int | str, **attributes: Any) -> None:
-        self._edges.append((self._checked(src), self._checked(dst), attributes))
+        self._edges += self._checked(src), self._checked(dst), attributes or None
 
     def _checked(self, id: Any) -> int | str:
+        if type(id) is int and id.bit_length() < 64:
+            return id
         if isinstance(id, str):
             if self._id_type != "integer":
                 return id
@@ -112,17 +116,19 @@ def _where(error: BaseException) -> str:
     return f", at line {own[-1].lineno} of its code" if own else ""
 
 
-def _frame(rows: list[tuple[Any, Any, dict[str, Any]]], *names: str) -> pl.DataFrame:
-    columns = [_ids([row[i] for row in rows]).alias(name) for i, name in enumerate(names)]
-    for name in dict.fromkeys(name for row in rows for name in row[2]):
-        columns.append(_values(name, [row[2].get(name) for row in rows]))
+def _frame(cells: list[Any], *names: str) -> pl.DataFrame:
+    """`cells` has three for each row: the two named ones, and the attributes or None."""
+    columns = [_ids(cells[i::3]).alias(name) for i, name in enumerate(names)]
+    rows = cells[2::3]
+    for name in dict.fromkeys(itertools.chain.from_iterable(filter(None, rows))):
+        columns.append(_values(name, [row and row.get(name) for row in rows]))
     return pl.DataFrame(columns)
 
 
-def _ids(ids: list[int | str]) -> pl.Series:
-    if any(issubclass(kind, str) for kind in set(map(type, ids))):
+def _ids(ids: list[Any]) -> pl.Series:
+    if set(map(type, ids)) - {int}:
         return pl.Series(list(map(str, ids)), dtype=pl.String)
-    return pl.Series(ids, dtype=pl.Int64 if max(map(int, ids), default=0) < 2**63 else pl.Int128)
+    return pl.Series(ids, dtype=pl.Int64 if max(ids, default=0) < 2**63 else pl.Int128)
 
 
 def _values(name: str, values: list[Any]) -> pl.Series:

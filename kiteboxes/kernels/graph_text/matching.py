@@ -5,6 +5,7 @@ import os
 import re
 from typing import NamedTuple
 
+from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.files import SourceFile, is_url, match_files, natural_order, source_file
 
 _PART_NUMBER = r"(part[._-]?([mr]-)?)?\d{1,6}([._-]?of[._-]?\d+)?(\.(txt|tsv|csv|edges|adj))?"
@@ -19,6 +20,8 @@ class Matched(NamedTuple):
 
 def match_parts(path: str) -> Matched:
     """A glob's files, a folder's files, or the file of that name and its numbered parts."""
+    if path.startswith("s3://"):
+        require_extra("s3", "s3fs")
     if path.startswith(("http://", "https://")):  # A web server has no listing.
         return Matched((source_file(path),), [])
     if glob.has_magic(path) and not os.path.exists(path):

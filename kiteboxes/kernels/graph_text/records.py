@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import polars as pl
 
@@ -138,7 +138,7 @@ def survey(parsed: ParsedBlock) -> Survey:
         sum(c.comments for c in chunks),
         parsed.bad_line,
         next((c.text_id for c in chunks if c.text_id), None),
-        any(each.dtype.is_integer() and (each < 0).any() for each in ids),
+        any(each.dtype.is_integer() and cast(int, each.min() or 0) < 0 for each in ids),
         [schema(c.edges, c.untyped) for c in chunks],
         [schema(c.vertices, c.untyped) for c in chunks],
     )
