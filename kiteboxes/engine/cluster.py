@@ -50,7 +50,9 @@ class ClusterDomain:
         # Fixed for the engine's life, because the layout of held results depends on it.
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         self.workers = max(1, sum(worker["nthreads"] for worker in workers))
-        self.memory = sum(worker["memory_limit"] or 0 for worker in workers) or 1 << 32
+        limits = [worker["memory_limit"] for worker in workers if worker["memory_limit"]]
+        self.memory = sum(limits) or 1 << 32
+        self.worker_memory: int = min(limits, default=0)
 
     def partitions(self, rows: int) -> int:
         if self._partitions or rows < SPREAD_FROM:

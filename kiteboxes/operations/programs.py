@@ -1,6 +1,8 @@
-"""The primitive that runs a vertex program: one task graph per round, driven from the client."""
+"""The primitive that runs a vertex program: a task graph per few rounds, from the client."""
 
 import math
+import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -108,28 +110,40 @@ class _Run:
             for j, (rows, inputs) in enumerate(zip(ranges, tasks.frames(vertices), strict=True))
         ]
         self.states = [tasks.add_at(m.home, mirrors.start, program, m) for m in self.masters]
-        self.now = Round(0, tasks.count(vertices.rows), 0, 0.0)
-        self._compute(hold=[*self.shards, *self.masters])
+        first = self._next(Round(-1, tasks.count(vertices.rows), 1, 0.0))
+        self._compute(first, hold=[*self.shards, *self.masters])
 
     def to_end(self) -> list[Part]:
         limit = self.program.most_rounds(self.now.vertices)
-        stop = math.inf if limit is None else limit
+        stop = sys.maxsize if limit is None else limit
         messages = 2 * len(self.shards) * len(self.masters)
         interval = max(FEWEST_ROUNDS_PER_CHECKPOINT, TASKS_PER_CHECKPOINT // messages)
-        progress = 0.0
+        progress, checkpointed, batch = 0.0, 0, 1
         while self.now.changed and self.now.number < stop:
             if len(self.shards) == len(self.masters) == 1:
                 self._rounds_alone(stop)
             else:
-                self._round()
-                if self.now.number % interval == 0:
+                if self.now.number >= checkpointed + interval:
                     self._checkpoint()
+                    checkpointed = self.now.number
+                batch = self._rounds(min(batch, interval, stop - self.now.number))
             settled = 1 - math.log1p(self.now.changed) / math.log1p(self.now.vertices)
             progress = max(progress, settled if limit is None else self.now.number / limit)
             self.tasks.progress(progress)
         return [self.tasks.add_at(s.home, self.program.finish, s) for s in self.states]
 
-    def _round(self) -> None:
+    def _rounds(self, count: int) -> int:
+        """Runs them as one task graph, and returns how many to run next."""
+        start = time.monotonic()
+        now = self._round(self.now)
+        for _ in range(count - 1):
+            now = self._round(now)
+        self._compute(now)
+        in_time = int(count * mirrors.SECONDS_PER_CALL / (time.monotonic() - start))
+        # Rounds after the last one change nothing, but take time. So runs begin with few.
+        return 1 + min(in_time, self.now.number // 2)
+
+    def _round(self, now: Round | Part) -> Part:
         tasks, program = self.tasks, self.program
         owners = list(zip(self.masters, self.states, strict=True))
         partials = []
@@ -137,27 +151,24 @@ class _Run:
             values = [tasks.add_at(m.home, mirrors.scatter, program, m, s, i) for m, s in owners]
             partials.append(tasks.add_at(i, mirrors.gather, program, shard, values))
         self.states = [
-            tasks.add_at(
-                j, mirrors.apply, program, *owner, [tasks.item(p, j) for p in partials], self.now
-            )
-            for j, owner in enumerate(owners)
+            tasks.add_at(j, mirrors.apply, program, *o, [tasks.item(p, j) for p in partials], now)
+            for j, o in enumerate(owners)
         ]
-        self.now = self.now._replace(number=self.now.number + 1)
-        self._compute()
+        return self._next(now)
 
-    def _rounds_alone(self, stop: float) -> None:
+    def _next(self, now: Round | Part) -> Part:
+        reports = [self.tasks.add_at(state.home, mirrors.report, state) for state in self.states]
+        return self.tasks.add_at(0, mirrors.next_round, now, reports)
+
+    def _rounds_alone(self, stop: int) -> None:
         graph = *self.shards, *self.masters, *self.states
         ran = self.tasks.add_at(0, mirrors.run_alone, self.program, *graph, self.now, stop)
         self.states = [self.tasks.item(ran, 0)]
-        [number] = self.tasks.fetch([self.tasks.item(ran, 1)], hold=self.states)
-        self.now = self.now._replace(number=number)
-        self._compute()
+        self._compute(self.tasks.item(ran, 1))
 
-    def _compute(self, hold: Sequence[Part] = ()) -> None:
-        """Computes the states where they live. Two numbers per range come back."""
-        reports = [self.tasks.add_at(state.home, mirrors.report, state) for state in self.states]
-        changed, carried = zip(*self.tasks.fetch(reports, [*self.states, *hold]), strict=True)
-        self.now = self.now._replace(changed=sum(changed), carried=math.fsum(carried))
+    def _compute(self, now: Part, hold: Sequence[Part] = ()) -> None:
+        """Computes the states where they live. Only a few numbers come back."""
+        self.now: Round = self.tasks.fetch([now], [*self.states, *hold])[0]
 
     def _checkpoint(self) -> None:
         """Makes each state a task without inputs, which the scheduler can hand out again.

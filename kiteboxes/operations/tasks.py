@@ -6,7 +6,7 @@ import itertools
 import operator
 import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from dask.task_spec import Task, TaskRef
 
@@ -70,6 +70,14 @@ class Domain(Protocol):
 
     def isolated(self, watcher: Watcher) -> Callable[..., Any]:
         """A task function that calls `(kernel, *args)` in the NetworKit process."""
+
+
+@runtime_checkable
+class Cluster(Protocol):
+    """A domain whose memory is divided among workers."""
+
+    worker_memory: int
+    """The bytes that any one of them may use, or 0 if there is no limit."""
 
 
 class Tasks:

@@ -16,6 +16,7 @@ from typing import Any
 
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.metagraph import (
@@ -27,9 +28,15 @@ from kiteboxes.metagraph import (
     Table,
     VertexSet,
 )
-from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
 
 ISOLATED = "NetworKit process"
+COPIES_GATHERED = 2
+"""The partitions, and the whole made of them."""
+COPIES_ISOLATED = 4
+"""Also the message to the other process, and what it makes of that."""
+MEASURED_FROM_ROWS = 100_000
+"""Measuring costs a round trip to the workers, which small inputs are spared."""
 
 
 def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
@@ -52,6 +59,7 @@ def _whole(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
+        _require_room(tasks, op, COPIES_ISOLATED if placement == ISOLATED else COPIES_GATHERED)
         add = tasks.add_isolated if placement == ISOLATED else tasks.add
         returned = add(_call, kernel, _as_data(tasks, args), _as_data(tasks, kwargs))
         attributes = [a for a in op.outputs.values() if isinstance(a, Attribute)]
@@ -68,6 +76,22 @@ def _whole(
         return results
 
     return op
+
+
+def _require_room(tasks: Tasks, op: Operation, copies: int) -> None:
+    """Refuses inputs that would kill each worker that they are sent to in turn."""
+    if not isinstance(tasks.domain, Cluster) or not tasks.domain.worker_memory:
+        return
+    inputs = [entity for entity in op.inputs if isinstance(entity, Attribute)]
+    large = [a for a in inputs if tasks.count(a.rows) >= MEASURED_FROM_ROWS]
+    measures = tasks.fetch([tasks.add(columns.measure, p) for a in large for p in tasks.parts(a)])
+    needed, limit = copies * sum(size for _, _, size in measures), tasks.domain.worker_memory
+    if needed > limit:
+        raise KiteboxesError(
+            f"It runs on a single worker, which would need at least {needed / 1e6:,.0f} MB for "
+            f"its inputs, and a worker has {limit / 1e6:,.0f} MB. Filter or sample the input, "
+            "give the workers more memory, or use a box that runs partitioned."
+        )
 
 
 def _as_data(tasks: Tasks, value: Any) -> Any:

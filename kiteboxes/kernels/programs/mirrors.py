@@ -1,6 +1,7 @@
 """Shards and masters, and the steps that carry values between them. Each step is one task."""
 
 import itertools
+import math
 import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -24,8 +25,8 @@ from kiteboxes.kernels.programs.program import (
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
 LOOKUP_TABLE_UP_TO = 4
 """Possible values per given value, up to which a table of them all is the cheapest numbering."""
-SECONDS_PER_TASK = 0.2
-"""How long one task goes on with further rounds before progress and Stop get their turn."""
+SECONDS_PER_CALL = 0.4
+"""How long rounds follow each other before the client is told of their progress."""
 
 
 class Route(NamedTuple):
@@ -133,6 +134,8 @@ def gather(program: Program, shard: Shard, values: Sequence[pl.DataFrame]) -> li
 def apply(
     program: Program, masters: Masters, state: State, partials: Sequence[pl.DataFrame], now: Round
 ) -> State:
+    if not now.changed:
+        return state
     inbox = []
     for route, partial in zip(masters.routes, partials, strict=True):
         where = route.targets
@@ -143,18 +146,23 @@ def apply(
     return program.apply(masters.rows, masters.constants, state, inbox, now)
 
 
+def report(state: State) -> tuple[int, float]:
+    return state.changed, state.carried
+
+
+def next_round(now: Round, reports: Sequence[tuple[int, float]]) -> Round:
+    changed, carried = zip(*reports, strict=True)
+    return Round(now.number + 1, now.vertices, sum(changed), math.fsum(carried))
+
+
 def run_alone(
-    program: Program, shard: Shard, masters: Masters, state: State, now: Round, stop: float
-) -> tuple[State, int]:
-    """Rounds of a graph in one piece, with nothing to exchange. Also returns how many are done."""
-    deadline = time.monotonic() + SECONDS_PER_TASK
+    program: Program, shard: Shard, masters: Masters, state: State, now: Round, stop: int
+) -> tuple[State, Round]:
+    """Rounds of a graph that is in one piece, and so has nothing to exchange."""
+    deadline = time.monotonic() + SECONDS_PER_CALL
     while True:
         partials = gather(program, shard, [scatter(program, masters, state, 0)])
         state = apply(program, masters, state, partials, now)
-        now = Round(now.number + 1, now.vertices, state.changed, state.carried)
+        now = next_round(now, [report(state)])
         if not now.changed or now.number >= stop or time.monotonic() > deadline:
-            return state, now.number
-
-
-def report(state: State) -> tuple[int, float]:
-    return state.changed, state.carried
+            return state, now
