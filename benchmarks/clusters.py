@@ -1,0 +1,74 @@
+"""Clusters on this machine, and watching the rounds of a vertex program on them."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from distributed import Client, LocalCluster, Worker
+
+import kiteboxes as kb
+from benchmarks import data
+from benchmarks.comparison import WARM_UP_EDGES
+from kiteboxes.engine import Job
+
+ROUNDS = 20
+
+
+@contextlib.contextmanager
+def cluster(workers: int, memory_limit: str | None = None) -> Iterator[Client]:
+    """Single-threaded worker processes that have imported and compiled what PageRank needs."""
+    with (
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            memory_limit=memory_limit,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+        ) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        client.run(_warm_up, data.edge_table("rmat", WARM_UP_EDGES))
+        yield client
+
+
+def _warm_up(path: object) -> None:
+    graph(None, path).compute_pagerank(iterations=1).compute()
+
+
+def graph(client: Client | None, path: object) -> kb.Handle:
+    ws = kb.Workspace(engine=kb.Engine(client, disk_limit=0))
+    return ws.import_parquet(path).use_table_as_graph(src="src", dst="dst")
+
+
+class Rounds(Job):
+    """Runs PageRank. As rounds end, it notes the time and, given `client`, the bytes sent."""
+
+    def __init__(self, graph: kb.Handle, rounds: int = ROUNDS, client: Client | None = None):
+        super().__init__()
+        self._client, self._notes = client, []
+        self.ranked = graph.compute_pagerank(iterations=rounds)
+        start = time.perf_counter()
+        graph.workspace.engine.compute([self.ranked.state.vertex_attributes["page_rank"]], self)
+        self.total_seconds = time.perf_counter() - start
+
+    def report(self, fraction: float) -> None:
+        if self.step == "vertex_program":
+            sent = sum(self._client.run(_bytes_sent).values()) if self._client else 0
+            done = fraction * self.ranked.parameters["iterations"]
+            self._notes.append((done, time.perf_counter(), sent))
+
+    def _per_round(self, field: int) -> float:
+        first, last = self._notes[0], self._notes[-1]
+        return (last[field] - first[field]) / (last[0] - first[0])
+
+    @property
+    def seconds(self) -> float:
+        return self._per_round(1)
+
+    @property
+    def megabytes(self) -> float:
+        return self._per_round(2) / 1e6
+
+
+def _bytes_sent(dask_worker: Worker) -> int:
+    return dask_worker.transfer_outgoing_bytes_total
