@@ -1,0 +1,1 @@
+"""Boxes about pairs of vertices: routes, flows, matchings and similarity."""

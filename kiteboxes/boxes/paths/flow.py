@@ -1,0 +1,65 @@
+"""The box that finds a maximum flow and a minimum cut."""
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericEdgeAttribute,
+    VertexAttribute,
+    box,
+)
+from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.paths.terminals import Key, measured_edges, sum_type, terminals
+from kiteboxes.kernels.paths.flow import maximum_flow
+from kiteboxes.state import Graph
+
+
+@box("Compute maximum flow", Category.GRAPH_COMPUTATION, lynxkite=[])
+def compute_maximum_flow(
+    context: Context,
+    graph: Graph,
+    *,
+    source: Key,
+    target: Key,
+    attr: VertexAttribute = "id",
+    direction: EdgeDirection = "outgoing edges",
+    capacity: NumericEdgeAttribute | None = None,
+    name: Name = "flow",
+) -> Graph:
+    """Finds the maximum flow from one vertex to another, and the minimum cut that limits it.
+
+    With the default name, the graph attribute `flow` is the total and the edge attribute `flow` is
+    what each edge carries. The edge attribute `flow_cut` is true on the edges of the cut, and the
+    vertex attribute `flow_source_side` on the source's side of it. Of several minimum cuts, it is
+    the one nearest the source. The total is unique, but its split over the edges need not be.
+
+    Parallel edges each have their own capacity, and loops carry nothing. Integer capacities give
+    integer flows. It runs on one machine, and searches the graph once for each number of hops that
+    some of the flow takes: usually a few dozen times at most.
+
+    Args:
+        source: The value of `attr` on the vertex where the flow starts. Exactly one must have it.
+        target: The value of `attr` on the vertex where it ends. Exactly one must have it.
+        attr: The vertex attribute that the two are chosen by.
+        direction: Whether the flow follows edges, goes against them, or may do either. With "all
+            edges", a flow against an edge is negative.
+        capacity: The most that each edge can carry, or else 1. A negative or infinite one is an
+            error. An edge without one is left out and reported.
+        name: The name of the results.
+    """
+    edges = measured_edges(context, graph, direction, capacity, "capacity")
+    op = ops.isolated(maximum_flow, *edges, terminals(graph, attr, source=source, target=target))
+    rows, dtype = graph.edges.rows, sum_type(graph, capacity)
+    on_edges = {
+        name: op.attribute("flow", rows, dtype),
+        f"{name}_cut": op.attribute("cut", rows, pl.Boolean),
+    }
+    side = op.attribute("side", graph.vertices, pl.Boolean)
+    return (
+        graph.with_edge_attributes(on_edges)
+        .with_vertex_attributes({f"{name}_source_side": side})
+        .with_graph_attributes({name: op.scalar("value", dtype)})
+    )

@@ -1,0 +1,1 @@
+"""Algorithms about pairs of vertices: routes, flows, matchings and similarity."""
