@@ -33,15 +33,18 @@ def import_graph_text(
     header: bool = False,
     comments: list[Name] = ["#", "%"],
     id_type: IdType = "auto",
+    encoding: str = "",
     parser: Parser = "",
 ) -> Graph:
     """Loads a graph from edge lists, adjacency lists, or lines that your own parser reads.
 
-    The workers parse files, and blocks of large files, in parallel. The files are UTF-8, and
-    those named `.gz` are decompressed. Each id becomes a vertex, with that id as its attribute
-    `id`, and the vertices are in its order. The edges are in the order of the lines, with loops
-    and parallel edges. A bad line is an error that names its file and line number, and so is a
-    vertex that is given two different values of one attribute.
+    The workers parse files, and blocks of large files, in parallel. A file named `.gz`,
+    `.bz2`, `.xz` or `.zst` is decompressed, and is one block however large.
+
+    Each id becomes a vertex, with that id as its attribute `id`, and the vertices are in its
+    order. The edges are in the order of the lines, with loops and parallel edges. A bad line is
+    an error that names its file and line number, and so is a vertex that is given two different
+    values of one attribute.
 
     Args:
         path: A file, a folder or a glob, local or at a URL such as `s3://`. A file's name also
@@ -61,6 +64,7 @@ def import_graph_text(
         id_type: With `auto`, ids are 64-bit integers, signed or unsigned, if all of them are
             written as such, and otherwise text, so `007` is not `7`. With `integer`, any other id
             is a bad line.
+        encoding: Such as `utf-8` or `windows-1252`. By default it is detected.
         parser: A Python function `parse(graph, file, line)`, or code that defines one, to use
             instead of `format`. It gets each line that is not blank, comments too, and calls
             `graph.add_vertex(id, **attributes)` and `graph.add_edge(src, dst, **attributes)`. It
@@ -68,7 +72,7 @@ def import_graph_text(
     """
     fields = _fields(format, edge_fields, vertex_fields)
     dialect = Dialect(format, fields, _separator(separator), tuple(comments), header, id_type)
-    return _load(context, None, path, dialect, parser)
+    return _load(context, None, path, encoding, dialect, parser)
 
 
 @box("Add graph text", Category.BUILD_GRAPH, lynxkite=[])
@@ -84,6 +88,7 @@ def add_graph_text(
     header: bool = False,
     comments: list[Name] = ["#", "%"],
     id_type: IdType = "auto",
+    encoding: str = "",
     parser: Parser = "",
 ) -> Graph:
     """Loads more files into a graph, as Import graph text does, matching vertices by their `id`.
@@ -101,13 +106,14 @@ def add_graph_text(
         header: Whether the first line that is not a comment holds column names.
         comments: Lines that begin with one of these are skipped.
         id_type: Whether the ids in these files are integers or text.
+        encoding: Such as `utf-8` or `windows-1252`. By default it is detected.
         parser: A Python function `parse(graph, file, line)`, or code that defines one.
     """
     if "id" not in graph.vertex_attributes:
         raise KiteboxesError("It matches vertices by the attribute 'id', and this graph has none.")
     fields = _fields(format, edge_fields, vertex_fields)
     dialect = Dialect(format, fields, _separator(separator), tuple(comments), header, id_type)
-    return _load(context, graph, path, dialect, parser)
+    return _load(context, graph, path, encoding, dialect, parser)
 
 
 def _fields(format: Format, of_edges: list[str], of_vertices: list[str]) -> tuple[str, ...]:
@@ -128,7 +134,9 @@ def _separator(written: str) -> str:
     return separator
 
 
-def _load(context: Context, graph: Graph | None, path: str, dialect: Dialect, parser: str) -> Graph:
+def _load(
+    context: Context, graph: Graph | None, path: str, encoding: str, dialect: Dialect, parser: str
+) -> Graph:
     if parser := parser.strip():
         context.require_trust("runs Python code")
         parser_name(parser)
@@ -140,7 +148,7 @@ def _load(context: Context, graph: Graph | None, path: str, dialect: Dialect, pa
     context.notes.append(f"Read {_listed([each.removeprefix(folder) for each in paths])}.")
     if left_out:
         context.notes.append(f"Left out {_listed(left_out)}. A glob such as `name*` takes all.")
-    load = TextLoad(files, dialect, parser)
+    load = TextLoad(files, encoding, dialect, parser)
     loaded = load.result(context.fetch(load.summary))
     context.notes += loaded.notes
     return finalise(context, graph, loaded, paths)

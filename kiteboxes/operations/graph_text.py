@@ -14,6 +14,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.graph_text import blocks, dialect, fields, line_parser, records
 from kiteboxes.kernels.graph_text.dialect import Dialect
+from kiteboxes.kernels.text_files import TextFile
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -32,24 +33,29 @@ class Loaded:
 class TextLoad:
     """Like `Import`, with two tables. With a `parser`, of the dialect only `id_type` counts."""
 
-    def __init__(self, files: Sequence[SourceFile], given: Dialect, parser: str) -> None:
-        op = self._op = Operation("read_graph_text", [files, given, parser])
+    def __init__(
+        self, files: Sequence[SourceFile], encoding: str, given: Dialect, parser: str
+    ) -> None:
+        op = self._op = Operation("read_graph_text", [files, encoding, given, parser])
         op.costly = True
         self.summary: Scalar = op.scalar("summary", pl.Binary)
-        op.lowers(functools.partial(self._read, files, given, parser))
+
+        @op.lowers
+        def _(tasks: Tasks) -> Results:
+            texts = tasks.fetch([tasks.add(TextFile.of, file, encoding) for file in files])
+            return self._read(tasks, texts, given, parser)
 
     def result(self, summary: bytes) -> Loaded:
         empties, notes = msgspec.msgpack.decode(summary)
         edges, vertices = (pl.read_ipc(io.BytesIO(empty)).schema for empty in empties)
         return Loaded(self._op.table(edges, "edges"), self._op.table(vertices, "vertices"), notes)
 
-    def _read(
-        self, files: Sequence[SourceFile], given: Dialect, parser: str, tasks: Tasks
-    ) -> Results:
-        cut = [block for file in files for block in blocks.blocks_of(file, blocks.BLOCK_BYTES)]
+    def _read(self, tasks: Tasks, files: list[TextFile], given: Dialect, parser: str) -> Results:
+        cut = [block for file in files for block in blocks.blocks_of(file)]
         parsed, notes = _parse(tasks, files, cut, given, parser)
         surveys = tasks.fetch([tasks.add(records.survey, part) for part in parsed], hold=parsed)
         offsets = _lines_before(cut, surveys)
+        notes += dict.fromkeys(note for file in files for note in file.notes)
         notes += _findings(cut, surveys, offsets)
         schemas = records.common_schemas(surveys, given.id_type)
         empties = [pl.DataFrame(schema=schema).write_ipc(None).getvalue() for schema in schemas]
@@ -68,7 +74,7 @@ class TextLoad:
 
 
 def _parse(
-    tasks: Tasks, files: Sequence[SourceFile], cut: list[blocks.Block], given: Dialect, parser: str
+    tasks: Tasks, files: list[TextFile], cut: list[blocks.Block], given: Dialect, parser: str
 ) -> tuple[list[Part], list[str]]:
     if parser:
         return [
@@ -83,12 +89,12 @@ def _parse(
 
 def _lines_before(cut: Sequence[blocks.Block], surveys: Sequence[records.Survey]) -> list[int]:
     """For each block, the lines before it in its file. Raises the first bad line."""
-    seen: Counter[SourceFile] = Counter()
+    seen: Counter[TextFile] = Counter()
     offsets = []
     for block, survey in zip(cut, surveys, strict=True):
         if survey.bad_line:
             line, cause = survey.bad_line
-            raise KiteboxesError(f"{block.file.path}, line {seen[block.file] + line}: {cause}")
+            raise KiteboxesError(f"{block.path}, line {seen[block.file] + line}: {cause}")
         offsets.append(seen[block.file])
         seen[block.file] += survey.lines
     return offsets
@@ -103,6 +109,6 @@ def _findings(
     for block, survey, lines in zip(cut, surveys, offsets, strict=True):
         if survey.text_id:
             line, text = survey.text_id
-            where = f"{os.path.basename(block.file.path)}, line {lines + line}"
+            where = f"{os.path.basename(block.path)}, line {lines + line}"
             return [*notes, f"The ids are text, since {records.shown(text)} ({where}) is."]
     return notes

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.kernels.graph_text import blocks, records
+from kiteboxes.kernels import text_files
 from tests.graphs import edge_list, graph, table, values
 
 
@@ -26,8 +26,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def tiny_blocks(monkeypatch):
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 24)
-    monkeypatch.setattr(records, "CHUNK_BYTES", 10)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 24)
 
 
 def vertices(handle):
@@ -74,11 +73,11 @@ def test_comments_and_separator_can_be_set(local_ws, write):
 
 @pytest.mark.usefixtures("tiny_blocks")
 def test_named_fields_are_typed_by_the_whole_file(local_ws, write):
-    path = write("1 2 5 1.50 01\n" * 9 + "2 3 6 n/a 02\n3 4\n")
+    path = write("1 2 5 1.50 01\n" * 9 + "2 3 NA none 02\n3 4\n")
     found = edge_attributes(local_ws.import_graph_text(path, edge_fields=["src", "*", "^zip$"]))
     assert found == {
-        "src": [5] * 9 + [6, None],
-        "*": ["1.50"] * 9 + ["n/a", None],
+        "src": [5] * 9 + [None, None],
+        "*": ["1.50"] * 9 + ["none", None],
         "^zip$": ["01"] * 9 + ["02", None],
     }
 
@@ -172,20 +171,25 @@ def test_blocks_cut_no_line(partitioned_ws, edges, separator, crlf):
         (b"1 2", "should have 3 fields"),
         (b"1 2 3 4", "should have 3 fields"),
         (b"1 2 heavy", "weight is not a number"),
-        (b"1 \xff 3", "not UTF-8"),
         (b"1 2 3\r4 5 6", "carriage return"),
     ],
 )
 def test_a_bad_line_is_named(local_ws, write, name, line, cause):
     path = write(b"# c\n\n" + b"1 2 3\n" * 20 + line + b"\n1 2 3\n" * 5 + b"later\n", name)
     with pytest.raises(kb.BoxError, match=f"{re.escape(str(path))}, line 23: .*{cause}"):
-        local_ws.import_graph_text(path)
+        local_ws.import_graph_text(path, encoding="utf-8")
+
+
+def test_encodings(local_ws, write):
+    assert edge_list(local_ws.import_graph_text(write("é a\n".encode("utf-16")))) == [("é", "a")]
+    with pytest.raises(kb.BoxError, match="line 2: It is not UTF-8"):
+        local_ws.import_graph_text(write(b"1 2\n1 \xe9\n"), encoding="utf-8")
 
 
 def test_a_cut_off_gzip_file_is_refused(local_ws, write):
     path = write("1 2\n" * 1000, "graph.gz")
     path.write_bytes(path.read_bytes()[:-10])
-    with pytest.raises(kb.BoxError, match=r"graph\.gz is not a whole gzip file"):
+    with pytest.raises(kb.BoxError, match=r"graph\.gz is damaged"):
         local_ws.import_graph_text(path)
 
 

@@ -7,7 +7,7 @@ import fsspec
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels.graph_text import blocks
+from kiteboxes.kernels import text_files
 from tests.graphs import edge_list
 
 
@@ -45,7 +45,7 @@ def bucket(monkeypatch):
 def test_workers_read_parts_and_blocks_from_s3(bucket, monkeypatch, tmp_path):
     from distributed import Client, LocalCluster
 
-    monkeypatch.setattr(blocks, "BLOCK_BYTES", 200)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 200)
     chain = [(v, v + 1) for v in range(100)]
     bucket.pipe("graphs/web/links.1", "".join(f"{a} {b}\n" for a, b in chain).encode())
     bucket.pipe("graphs/web/links.2.gz", gzip.compress(b"100 0\n"))

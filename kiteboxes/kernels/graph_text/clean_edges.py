@@ -25,9 +25,13 @@ def read_clean_edges(chunk: bytes, dialect: Dialect) -> Records | None:
             )
         except pl.exceptions.PolarsError:
             return None
-        if not any(column.has_nulls() for column in edges):
+        if not any(column.has_nulls() or _has_nan(column) for column in edges):
             return Records(edges.height, edges, NO_VERTICES)
     return None
+
+
+def _has_nan(column: pl.Series) -> bool:
+    return column.dtype.is_float() and column.is_nan().any()
 
 
 def _respells_an_integer(chunk: bytes, separator: int) -> bool:

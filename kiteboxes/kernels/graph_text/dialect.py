@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from kiteboxes.kernels.files import SourceFile
-from kiteboxes.kernels.graph_text.blocks import Block
 from kiteboxes.kernels.graph_text.records import IdType
+from kiteboxes.kernels.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 
 Format = Literal["edge_list", "adjacency"]
 
@@ -15,7 +14,6 @@ WEIGHT = "weight"
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
 QUOTED = r'"(?:[^"]|"")*"'
-HEAD_BYTES = 1 << 16
 
 _NUMBER = re.compile(r"[-+]?\.?\d.*")
 _TWO_INTEGERS = re.compile(r"-?\d+:?[ \t]+-?\d+\b")
@@ -36,7 +34,7 @@ class Dialect:
     """Nobody named the fields, so every line must have as many as the first."""
 
 
-def complete(given: Dialect, files: Sequence[SourceFile]) -> Dialect:
+def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     """Fills in what the user left open, from the first lines that hold data."""
     lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
     header_line = lines.pop(0) if given.header and lines else ""
@@ -81,10 +79,10 @@ def split(line: str, separator: str) -> list[str]:
     ]
 
 
-def _head(file: SourceFile, comments: tuple[str, ...]) -> list[str]:
-    for chunk in Block(file, 0, file.size).chunks(HEAD_BYTES):
-        text = chunk[: 2 * HEAD_BYTES].decode(errors="replace")  # Parsing reports bad bytes.
-        lines = [re.sub(comment_pattern(comments), "", line.strip()) for line in text.split("\n")]
+def _head(file: TextFile, comments: tuple[str, ...]) -> list[str]:
+    for size in (SAMPLE_BYTES, BLOCK_BYTES):  # The comments may be long.
+        lines = [line.strip() for line in file.sample(size).split("\n")]
+        lines = [re.sub(comment_pattern(comments), "", line) for line in lines]
         if data := [line for line in lines if line.strip(",;") and not line.startswith(comments)]:
             return data
     return []

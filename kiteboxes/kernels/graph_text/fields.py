@@ -26,6 +26,7 @@ from kiteboxes.kernels.graph_text.records import (
     decode_lines,
     shown,
 )
+from kiteboxes.kernels.tables.readings import MISSING
 
 LINES_BELOW_HEADER = 100
 
@@ -115,6 +116,7 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     ]
     if WEIGHT in dialect.fields:
         weight = pl.col(ATTRIBUTE + WEIGHT)
+        rows = rows.with_columns(pl.when(~weight.is_in(MISSING)).then(weight))
         checks.append(
             (
                 weight.is_not_null() & weight.cast(pl.Float64, strict=False).is_null(),

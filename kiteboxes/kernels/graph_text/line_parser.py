@@ -64,14 +64,14 @@ class GraphBuilder:
 
 
 def parse_with(code: str, id_type: IdType, block: Block) -> ParsedBlock:
-    parser = _define(code)
+    parser, path = _define(code), block.path
 
     def parse(chunk: bytes, begins_file: bool) -> Records:
         graph, lines = GraphBuilder(id_type), decode_lines(chunk).split("\n")
         for graph._line, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    parser(graph, block.file.path, line)
+                    parser(graph, path, line)
             except (Exception, SystemExit) as error:
                 cause = f"The parser failed on {shown(line)}{_where(error)}. {describe(error)}"
                 raise BadLine(graph._line, cause) from None

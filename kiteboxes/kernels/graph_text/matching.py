@@ -1,6 +1,7 @@
 """Finding the parts of a graph by the beginning of their names."""
 
 import glob
+import itertools
 import os
 import re
 from typing import NamedTuple
@@ -9,7 +10,8 @@ from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.files import SourceFile, is_url, match_files, natural_order, source_file
 
 _PART_NUMBER = r"(part[._-]?([mr]-)?)?\d{1,6}([._-]?of[._-]?\d+)?(\.(txt|tsv|csv|edges|adj))?"
-_NOT_DATA = re.compile(r"(?i)[._#].*|readme.*|.*(~|\.(bak|backup|old|orig|tmp|swp|crc|md5))(\.gz)?")
+_PACKED = r"(\.(gz|bz2|xz|zst))?"
+_NOT_DATA = re.compile(rf"(?i)[._#].*|readme.*|.*(~|\.(bak|backup|old|orig|tmp|crc|md5)){_PACKED}")
 
 
 class Matched(NamedTuple):
@@ -34,15 +36,22 @@ def match_parts(path: str) -> Matched:
         folder = path.removesuffix(prefix)
         alike = [name for name in _files_in(folder) if name.startswith(prefix)]
         taken = {name for name in alike if _is_part(name, prefix)}
-    taken -= {f"{name}.gz" for name in taken}  # Or its edges would be there twice.
+    # A compressed copy beside its original would give each edge twice.
+    taken = {
+        min(copies) for _, copies in itertools.groupby(sorted(taken, key=_unpacked), _unpacked)
+    }
     files = tuple(source_file(folder + name) for name in alike if name in taken)
     return Matched(files or (source_file(path),), [name for name in alike if name not in taken])
+
+
+def _unpacked(name: str) -> str:
+    return re.sub(f"{_PACKED}$", "", name)
 
 
 def _is_part(name: str, prefix: str) -> bool:
     """`graph.txt` has the part `graph.txt.2`, but `graph1` has no part `graph10`."""
     gap = "[._-]?" if prefix.endswith((".", "_", "-", "part")) else "[._-]"
-    return bool(re.fullmatch(rf"({gap}{_PART_NUMBER})?(\.gz)?", name.removeprefix(prefix)))
+    return bool(re.fullmatch(rf"({gap}{_PART_NUMBER})?{_PACKED}", name.removeprefix(prefix)))
 
 
 def _files_in(folder: str) -> list[str]:

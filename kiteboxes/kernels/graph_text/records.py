@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, cast
 import polars as pl
 
 from kiteboxes.kernels.graph_text.blocks import Block
+from kiteboxes.kernels.tables import readings
 
 IdType = Literal["auto", "integer", "text"]
 
@@ -14,8 +15,9 @@ SRC, DST, ID, FILE, LINE = "src", "dst", "id", "file", "line"
 ATTRIBUTE = "attribute "
 """Begins the name of each column that is the user's, which so can be anything."""
 
-CHUNK_BYTES = 4 << 20
 SHOWN_CHARACTERS = 80
+
+_LADDER = readings.NOTHING, readings.INTEGER, readings.NUMBER, readings.TEXT
 
 NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
 NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
@@ -69,7 +71,7 @@ class ParsedBlock:
 def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> ParsedBlock:
     """Stops at the first bad line. `parse` is told whether its chunk begins the file."""
     parsed, lines = ParsedBlock(), 0
-    for chunk in block.chunks(CHUNK_BYTES):
+    for chunk in block.chunks():
         try:
             records = parse(chunk, not block.start and not lines)
         except BadLine as bad:
@@ -90,10 +92,12 @@ def decode_lines(chunk: bytes) -> str:
         text = chunk.decode().replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         line = chunk.count(b"\n", 0, error.start) + 1
-        raise BadLine(line, "It is not UTF-8 text. Save the file as UTF-8.") from None
+        raise BadLine(
+            line, "It is not UTF-8. Set `encoding`, for example to 'windows-1252'."
+        ) from None
     for stray, cause in [
-        ("\0", "It holds a zero byte, as UTF-16 and binary files do. Save the file as UTF-8."),
-        ("\r", "It holds a lone carriage return. Lines must end in LF or CRLF."),
+        ("\0", "It holds a zero byte, so the file may be damaged."),
+        ("\r", "It holds a lone carriage return, while other lines end in a line feed."),
     ]:
         if (at := text.find(stray)) >= 0:
             raise BadLine(text.count("\n", 0, at) + 1, cause)
@@ -114,22 +118,15 @@ def as_integers(text: pl.Series) -> pl.Series:
     return pl.select(pl.when(numbers.cast(pl.String) == text).then(numbers)).to_series()
 
 
-def narrowest_type(text: pl.Series) -> pl.DataType:
-    """The type that loses nothing. Codes with leading zeros stay text."""
-    text = text.drop_nulls()
-    if text.is_empty():
-        return pl.Null()
-    if not (integers := as_integers(text)).has_nulls():
-        return integers.dtype
-    is_code = text.str.contains(r"^[-+]?(0\d|\d{20,}$)").any()
-    is_text = is_code or text.cast(pl.Float64, strict=False).has_nulls()
-    return pl.String() if is_text else pl.Float64()
+def _narrowest_type(text: pl.Series) -> pl.DataType:
+    rung, values = readings.first_fit(text, _LADDER, 0)
+    return values.dtype if rung else pl.Null()
 
 
 def survey(parsed: ParsedBlock) -> Survey:
     def schema(frame: pl.DataFrame, untyped: bool) -> pl.Schema:
         texts = [c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name]
-        return pl.Schema({**frame.schema, **{c.name: narrowest_type(c) for c in texts}})
+        return pl.Schema({**frame.schema, **{c.name: _narrowest_type(c) for c in texts}})
 
     chunks = parsed.chunks
     ids = [ids for c in chunks for ids in (c.edges[SRC], c.edges[DST], c.vertices[ID])]
@@ -177,11 +174,16 @@ def vertices_of(parsed: ParsedBlock, schema: pl.Schema, file: int, lines: int) -
 
 
 def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
-    def typed(frame: pl.DataFrame) -> pl.DataFrame:
-        return frame.select(
-            (pl.col(name) if name in frame else pl.repeat(None, pl.len())).cast(dtype).alias(name)
-            for name, dtype in schema.items()
-        )
+    def column(frame: pl.DataFrame, name: str, dtype: pl.DataType) -> pl.Series:
+        if name not in frame:
+            return pl.Series(name, dtype=dtype).extend_constant(None, frame.height)
+        if frame[name].dtype == pl.String and dtype.is_numeric():  # All else is a word like NA.
+            return (readings.NUMBER if dtype.is_float() else readings.INTEGER).read(frame[name])
+        return frame[name].cast(dtype)
 
-    filled = [frame if frame.schema == schema else typed(frame) for frame in frames if frame.height]
+    filled = [
+        pl.DataFrame({name: column(frame, name, dtype) for name, dtype in schema.items()})
+        for frame in frames
+        if frame.height
+    ]
     return pl.concat([pl.DataFrame(schema=schema), *filled])
