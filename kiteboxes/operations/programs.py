@@ -15,8 +15,10 @@ from kiteboxes.kernels.programs.program import Program, Round, State
 from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
-EDGES_PER_SHARD = 16_000_000
-"""Indexing a shard this large takes about 400 MB."""
+INDEXING_BYTES = 24
+"""For the ends of an edge while its shard is built, and again for each attribute."""
+INDEXING_SHARE = 0.25
+"""Of a thread's memory. Dask lets held data fill 60% before it spills."""
 TASKS_PER_CHECKPOINT = 5_000
 """The scheduler remembers how to redo every round since the last checkpoint."""
 FEWEST_ROUNDS_PER_CHECKPOINT = 25
@@ -53,8 +55,10 @@ def vertex_program(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        run = _Run(tasks, program, _divide(tasks, program, table, sharding), vertices)
-        return {values: run.to_end()}
+        pieces = _divide(tasks, program, table, sharding)
+        spread = min(len(pieces), tasks.layout(edges.rows).partitions)
+        owned = _master_ranges(tasks, vertices, spread if program.bulky_partials else 1)
+        return {values: _Run(tasks, program, pieces, owned).to_end()}
 
     return values
 
@@ -71,10 +75,26 @@ def _divide(
         split = [tasks.add(mirrors.split_by_shard, frame, sharding.shards) for frame in marked]
         return [[tasks.item(s, i) for s in split] for i in range(sharding.shards)]
     # Whole partitions, as few shards as will do: free to make, and even whatever the degrees.
+    size = tasks.count(edges.rows) * (1 + program.both_ways) * (len(edges.columns) - 1)
+    room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
     side_by_side = 1 if program.converges_in_shard else tasks.domain.workers
-    count = math.ceil(tasks.count(edges.rows) / EDGES_PER_SHARD / side_by_side) * side_by_side
-    count = max(1, min(count, len(frames)))
-    return [frames[len(frames) * i // count : len(frames) * (i + 1) // count] for i in range(count)]
+    count = math.ceil(size * INDEXING_BYTES / room / side_by_side) * side_by_side
+    spans = _evenly(len(frames), max(1, min(count, len(frames))))
+    return [frames[span.start : span.stop] for span in spans]
+
+
+def _evenly(size: int, pieces: int) -> list[range]:
+    return [range(size * i // pieces, size * (i + 1) // pieces) for i in range(pieces)]
+
+
+def _master_ranges(tasks: Tasks, vertices: Table, fewest: int) -> list[tuple[range, Part]]:
+    """The partitions of the vertices, cut further if they are too few, with their inputs."""
+    layout = tasks.layout(vertices.rows)
+    return [
+        (rows[span.start : span.stop], tasks.add(pl.DataFrame.slice, frame, span.start, len(span)))
+        for rows, frame in zip(layout.ranges, tasks.frames(vertices), strict=True)
+        for span in _evenly(len(rows), math.ceil(fewest / layout.partitions))
+    ]
 
 
 def _needs_one_shard(tasks: Tasks, program: Program, edges: Table) -> bool:
@@ -93,10 +113,14 @@ class _Run:
     """Shard i and range i of the masters live on worker i, counting round the workers."""
 
     def __init__(
-        self, tasks: Tasks, program: Program, pieces: Sequence[list[Part]], vertices: Table
+        self,
+        tasks: Tasks,
+        program: Program,
+        pieces: Sequence[list[Part]],
+        owned: Sequence[tuple[range, Part]],
     ) -> None:
         self.tasks, self.program = tasks, program
-        ranges = tasks.layout(vertices.rows).ranges
+        ranges = [rows for rows, _ in owned]
         built = [
             tasks.add_at(i, mirrors.build_shard, program, each, ranges, len(pieces) == 1)
             for i, each in enumerate(pieces)
@@ -107,10 +131,10 @@ class _Run:
             tasks.add_at(
                 j, mirrors.build_masters, program, rows, inputs, [tasks.item(r, j) for r in routes]
             )
-            for j, (rows, inputs) in enumerate(zip(ranges, tasks.frames(vertices), strict=True))
+            for j, (rows, inputs) in enumerate(owned)
         ]
         self.states = [tasks.add_at(m.home, mirrors.start, program, m) for m in self.masters]
-        first = self._next(Round(-1, tasks.count(vertices.rows), 1, 0.0))
+        first = self._next(Round(-1, ranges[-1].stop, 1, 0.0))
         self._compute(first, hold=[*self.shards, *self.masters])
 
     def to_end(self) -> list[Part]:

@@ -60,6 +60,8 @@ class Domain(Protocol):
     name: str
     workers: int
     """How many tasks are worth running side by side."""
+    memory: int
+    """The bytes that it may fill, in all."""
 
     def partitions(self, rows: int) -> int: ...
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes import operations as ops
+from kiteboxes.kernels.programs.pagerank import PageRank
 from kiteboxes.state.graph import Sharding
 from tests.graphs import graph, multigraphs, segments, values
 
@@ -126,6 +127,10 @@ def test_pagerank_directions_and_extreme_dampings(local_ws):
     assert ranks(iterations=0) == [1, 1, 1]
     with pytest.raises(kb.KiteboxesError, match="may never settle"):
         ranks(damping=1)
+    with pytest.raises(kb.KiteboxesError, match="Rescale"):
+        graph(local_ws, 2, [(0, 1)] * 2, edge={"w": [1e308] * 2}).compute_pagerank(
+            weights="w"
+        ).compute()
 
 
 @given(multigraphs(most_vertices=30))
@@ -233,6 +238,25 @@ def test_label_propagation_finds_planted_communities(local_ws):
 def test_label_propagation_ends_when_its_free_rounds_are_used_up(local_ws, monkeypatch):
     monkeypatch.setattr("kiteboxes.kernels.programs.communities.FREE_ROUNDS", 0)
     assert communities(graph(local_ws, 5, [(0, 1), (2, 3), (2, 4)])) == [[0, 1], [2, 3, 4]]
+
+
+def test_a_given_sharding_is_the_one_that_runs(local_ws, monkeypatch):
+    sizes, index = [], PageRank.index
+    monkeypatch.setattr(PageRank, "index", lambda p, e: sizes.append(len(e.src)) or index(p, e))
+    club = graph(local_ws, 34, list(nx.karate_club_graph().edges))
+    sharded = club.shard_graph(method="grid", shards=4)
+    found = values(sharded.compute_pagerank(iterations=3), "page_rank")
+    assert sorted(sizes) == sorted(Counter(values(sharded, "shard", "edge_attributes")).values())
+    assert found == pytest.approx(values(club.compute_pagerank(iterations=3), "page_rank"))
+
+
+def test_label_propagation_with_few_vertices_on_many_edges(local_ws, monkeypatch):
+    """The edges fill several partitions and the vertices one, which is then cut up."""
+    engine = kb.Engine(disk_limit=0)
+    monkeypatch.setattr(engine.domain, "partitions", lambda rows: rows // 35 + 1)
+    edges = list(nx.karate_club_graph().edges)
+    spread = graph(kb.Workspace(engine=engine), 34, edges).deal_edges(shards=3)
+    assert communities(spread) == communities(graph(local_ws, 34, edges))
 
 
 @pytest.mark.parametrize("shards", [0, 2])

@@ -47,6 +47,7 @@ class LabelPropagation(Program):
 
     scattered = (VALUE, "restless")
     joint_mirrors = True
+    bulky_partials = True
 
     def index(self, edges: ShardEdges) -> Neighbors:
         weights = (edges.weights.view(np.int64) & -(1 << IGNORED_WEIGHT_BITS)).view(np.float64)

@@ -11,6 +11,7 @@ import polars as pl
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.programs.mirrors import renumber
 from kiteboxes.kernels.programs.program import (
+    COMPILED_FROM,
     MIRROR,
     VALUE,
     Inbox,
@@ -65,8 +66,19 @@ class Components(Program):
 def _roots(src: Array, dst: Array, vertices: int) -> Array:
     """For each vertex, the smallest one that it is connected to."""
     parents = np.arange(vertices, dtype=np.uint32)
-    _unite(read_only(src), read_only(dst), parents)
+    unite = _unite if len(src) >= COMPILED_FROM else _hook_and_jump
+    unite(read_only(src), read_only(dst), parents)
     return parents
+
+
+def _hook_and_jump(src: Array, dst: Array, parents: Array) -> None:
+    """Each pass hangs every root under its smallest neighbor, and then flattens the trees."""
+    while len(src):
+        np.minimum.at(parents, np.maximum(src, dst), np.minimum(src, dst))
+        while not np.array_equal(above := parents.take(parents), parents):
+            parents[:] = above
+        src, dst = parents.take(src), parents.take(dst)
+        src, dst = src[src != dst], dst[src != dst]
 
 
 @compiled

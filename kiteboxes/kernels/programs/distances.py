@@ -1,6 +1,7 @@
 """Shortest distances from many sources: each shard follows its own edges as far as they go."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -22,6 +23,12 @@ from kiteboxes.kernels.programs.program import (
 EXACT_INTEGERS_BELOW = 2**53
 
 
+class Roads(NamedTuple):
+    edges: Adjacency
+    hops: int | None
+    """How many one `gather` makes."""
+
+
 @dataclass(frozen=True)
 class Distances(Program):
     """Starts from the input `start`. Infinity stands for no start, and for no edge."""
@@ -39,19 +46,22 @@ class Distances(Program):
         # A negative cycle through several shards would show only after a round per vertex.
         return pl.col("weight") < 0 if self.converges_in_shard else None
 
-    def index(self, edges: ShardEdges) -> Adjacency:
-        return adjacency(edges.src, edges.dst, edges.weights, edges.sources)
+    def index(self, edges: ShardEdges) -> Roads:
+        # Hops can be counted across shards only if each round makes one.
+        hops = self.iterations if edges.alone or self.iterations is None else 1
+        return Roads(adjacency(edges.src, edges.dst, edges.weights, edges.sources), hops)
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         starts = constants["start"].to_numpy()
         return _state(starts, starts < np.inf)
 
-    def gather(self, index: Adjacency, mirrors: pl.DataFrame) -> pl.DataFrame:
+    def gather(self, index: Roads, mirrors: pl.DataFrame) -> pl.DataFrame:
         before = mirrors[VALUE].to_numpy()
         distances, fresh = before.copy(), mirrors["fresh"].arg_true().to_numpy()
-        if len(fresh):
-            follow = paths.all_hops if self.converges_in_shard else paths.one_hop
-            follow(index, distances, fresh)
+        if index.hops is not None:
+            paths.some_hops(index.edges, distances, fresh, index.hops)
+        elif len(fresh):
+            paths.all_hops(index.edges, distances, fresh)
         lowered = np.flatnonzero(distances < before)
         return pl.DataFrame({MIRROR: lowered.astype(np.uint32), VALUE: distances[lowered]})
 
@@ -63,7 +73,7 @@ class Distances(Program):
         for where, partial in inbox:
             np.minimum.at(distances, where, partial[VALUE].to_numpy())
         state = _state(distances, distances < before)
-        return state._replace(changed=0) if self.converges_in_shard and len(inbox) == 1 else state
+        return state._replace(changed=0) if len(inbox) == 1 else state
 
     def finish(self, state: State) -> pl.Series:
         found = state.columns.select(pl.when(pl.col(VALUE) < np.inf).then(VALUE)).to_series()

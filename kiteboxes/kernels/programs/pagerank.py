@@ -4,18 +4,26 @@ A round takes O(vertices + edges).
 """
 
 import math
+import sys
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.programs import tiles
-from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, Round, ShardEdges, State
+from kiteboxes.kernels.programs.program import (
+    COMPILED_FROM,
+    VALUE,
+    Inbox,
+    Program,
+    Round,
+    ShardEdges,
+    State,
+)
 
 TOLERANCE = 1e-11
-COMPILED_FROM = 300_000
-"""With fewer edges, NumPy has converged before Numba has started."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,8 @@ class PageRank(Program):
 
     def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
         leaving = _total(surveys, len(rows))
+        if np.isinf(leaving).any() or ((leaving > 0) & (leaving < sys.float_info.min)).any():
+            raise KiteboxesError("The weights are too large or small to add up. Rescale them.")
         passed = np.divide(self.damping, leaving, out=np.zeros(len(rows)), where=leaving > 0)
         return pl.DataFrame({"passed": passed, "linked": self.damping * (leaving > 0)})
 

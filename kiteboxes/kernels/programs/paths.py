@@ -20,8 +20,8 @@ FIRST_CYCLE_CHECK = 16
 _UNLIMITED = 2**62
 
 
-def one_hop(edges: Adjacency, distances: Array, fresh: Array) -> None:
-    _Search(edges, distances, fresh).advance(rounds=1)
+def some_hops(edges: Adjacency, distances: Array, fresh: Array, hops: int) -> None:
+    _Search(edges, distances, fresh).advance(rounds=min(hops, _UNLIMITED))
 
 
 def all_hops(edges: Adjacency, distances: Array, fresh: Array) -> None:

@@ -17,6 +17,8 @@ VALUE = "value"
 """The column of a state that is the program's result."""
 MIRROR = "\0mirror"
 """In partial results that are not one per mirror: the mirror that each is for, ascending."""
+COMPILED_FROM = 300_000
+"""With fewer edges, NumPy is done before Numba has started."""
 
 Where = Array | slice
 Inbox = Sequence[tuple[Where, pl.DataFrame]]
@@ -73,6 +75,8 @@ class Program:
     """The columns of the state that mirrors get."""
     joint_mirrors: ClassVar[bool] = False
     """Sources and targets are numbered together, for a `gather` that follows whole paths."""
+    bulky_partials: ClassVar[bool] = False
+    """They can be as many as the edges, so the masters are spread as widely as the shards."""
 
     @property
     def converges_in_shard(self) -> bool:
