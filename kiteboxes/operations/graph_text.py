@@ -53,7 +53,9 @@ class TextLoad:
     def _read(self, tasks: Tasks, files: list[TextFile], given: Dialect, parser: str) -> Results:
         cut = [block for file in files for block in blocks.blocks_of(file)]
         parsed, notes = _parse(tasks, files, cut, given, parser)
-        surveys = tasks.fetch([tasks.add(records.survey, part) for part in parsed], hold=parsed)
+        apart = [tasks.add(records.take_apart, part) for part in parsed]
+        reports, src, dst, rest = ([tasks.item(each, i) for each in apart] for i in range(4))
+        surveys = tasks.fetch(reports, hold=[*src, *dst, *rest])
         offsets = _lines_before(cut, surveys)
         notes += dict.fromkeys(note for file in files for note in file.notes)
         notes += _findings(cut, surveys, offsets)
@@ -61,13 +63,16 @@ class TextLoad:
         empties = [pl.DataFrame(schema=schema).write_ipc(None).getvalue() for schema in schemas]
         summary = msgspec.msgpack.encode([empties, notes])
         loaded, number = self.result(summary), {file: i for i, file in enumerate(files)}
-        edges = [tasks.add(records.edges_of, part, schemas[0]) for part in parsed]
+        attributes = [tasks.add(records.edge_attributes_of, part, schemas[0]) for part in rest]
         vertices = [
             tasks.add(records.vertices_of, part, schemas[1], number[block.file], lines)
-            for part, block, lines in zip(parsed, cut, offsets, strict=True)
+            for part, block, lines, survey in zip(rest, cut, offsets, surveys, strict=True)
+            if survey.has_vertices or block is cut[0]
         ]
         return {
-            **tasks.unpack(edges, loaded.edges),
+            **tasks.unpack(attributes, loaded.edges),
+            loaded.edges[records.SRC]: src,
+            loaded.edges[records.DST]: dst,
             **tasks.unpack(vertices, loaded.vertices),
             self.summary: [tasks.add(pl.Series, [summary])],
         }

@@ -140,6 +140,12 @@ def test_ids_keep_their_identity(partitioned_ws, write, ids, dtype):
     assert edge_list(loaded)[-3:] == [(b, b), (a, b), (b, c)]
 
 
+@pytest.mark.usefixtures("tiny_blocks")
+def test_a_late_weight_makes_all_floats(partitioned_ws, write):
+    loaded = partitioned_ws.import_graph_text(write("1 2 3\n" * 9 + "1 2 0.5\n1 2 NA\n1 2 nan\n"))
+    assert edge_attributes(loaded) == {"weight": [3.0] * 9 + [0.5, None, None]}
+
+
 def test_the_type_of_ids_can_be_set(local_ws, write):
     assert values(local_ws.import_graph_text(write("9 10"), id_type="text"), "id") == ["10", "9"]
     path = write("1 2\n3 4x\n")
@@ -242,6 +248,17 @@ def test_own_parser(ws, write):
     }
     assert edge_list(loaded) == [(10, 11), (11, 1)]
     assert edge_attributes(loaded) == {"weight": [2.0, 0.5]}
+
+
+@pytest.mark.usefixtures("tiny_blocks")
+@pytest.mark.parametrize("name", ["graph.txt", "graph.txt.gz"])
+def test_a_parser_may_change_its_ways_in_a_late_block(local_ws, write, name):
+    def parse(graph, file, line):
+        graph.add_edge(*([1, 2] if line == "early" else ["a", 1]), **{line: True})
+
+    loaded = local_ws.import_graph_text(write("early\n" * 20 + "late\n" * 20, name), parser=parse)
+    assert edge_list(loaded) == [("1", "2")] * 20 + [("a", "1")] * 20
+    assert edge_attributes(loaded)["late"] == [None] * 20 + [True] * 20
 
 
 def test_a_saved_parser_runs_only_when_trusted(local_ws, write, tmp_path):

@@ -1,7 +1,7 @@
 """What parsing some lines gives, and how the pieces come to agree on their types."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, cast
 
 import polars as pl
@@ -54,6 +54,7 @@ class Survey(NamedTuple):
     bad_line: tuple[int, str] | None
     text_id: tuple[int, str] | None
     negative_id: bool
+    has_vertices: bool
     edges: Sequence[pl.Schema]
     vertices: Sequence[pl.Schema]
 
@@ -123,7 +124,7 @@ def _narrowest_type(text: pl.Series) -> pl.DataType:
     return values.dtype if rung else pl.Null()
 
 
-def survey(parsed: ParsedBlock) -> Survey:
+def _survey(parsed: ParsedBlock) -> Survey:
     def schema(frame: pl.DataFrame, untyped: bool) -> pl.Schema:
         texts = [c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name]
         return pl.Schema({**frame.schema, **{c.name: _narrowest_type(c) for c in texts}})
@@ -136,6 +137,7 @@ def survey(parsed: ParsedBlock) -> Survey:
         parsed.bad_line,
         next((c.text_id for c in chunks if c.text_id), None),
         any(each.dtype.is_integer() and cast(int, each.min() or 0) < 0 for each in ids),
+        any(c.vertices.height for c in chunks),
         [schema(c.edges, c.untyped) for c in chunks],
         [schema(c.vertices, c.untyped) for c in chunks],
     )
@@ -163,8 +165,20 @@ def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
     return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in widest.items()}
 
 
-def edges_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
-    return _conform([chunk.edges for chunk in parsed.chunks], schema)
+def take_apart(parsed: ParsedBlock) -> tuple[Survey, pl.Series, pl.Series, ParsedBlock]:
+    """The survey, the sources, the destinations, and the rest.
+
+    The ends are the bulk of a graph. Held apart, they need no copy once the schema is known.
+    """
+    frames = [NO_EDGES, *(chunk.edges.select(SRC, DST) for chunk in parsed.chunks)]
+    ends = pl.concat(frames, how="vertical_relaxed")
+    rest = [replace(chunk, edges=chunk.edges.drop(SRC, DST)) for chunk in parsed.chunks]
+    return _survey(parsed), ends[SRC], ends[DST], ParsedBlock(rest)
+
+
+def edge_attributes_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
+    own = {name: dtype for name, dtype in schema.items() if name not in (SRC, DST)}
+    return _conform([chunk.edges for chunk in parsed.chunks], own)
 
 
 def vertices_of(parsed: ParsedBlock, schema: pl.Schema, file: int, lines: int) -> pl.DataFrame:
