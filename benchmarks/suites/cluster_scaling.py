@@ -1,11 +1,14 @@
 """PageRank on 1, 2 and 4 workers of one machine, beside the sizing model of docs/cluster.md."""
 
 import argparse
+import os
 
 import numpy as np
 import polars as pl
 
 from benchmarks import clusters, data
+
+LOOPBACK_BYTES_PER_SECOND = 400e6
 
 
 def _mirrors(ends: pl.Series, shards: int) -> float:
@@ -14,14 +17,22 @@ def _mirrors(ends: pl.Series, shards: int) -> float:
     return float(shards * np.sum(1 - (1 - 1 / shards) ** degrees))
 
 
+def _model(ends: pl.DataFrame, workers: int) -> tuple[float, float]:
+    """The seconds and megabytes of a round, with a shard and a range of masters per worker."""
+    mirrors = sum(_mirrors(column, workers) for column in ends)
+    traffic = 8 * mirrors * (1 - 1 / workers)
+    work = (3e-9 * ends.height + 7e-9 * mirrors) / min(workers, os.cpu_count() or 1)
+    scheduling = 0.02 + 0.001 * (2 * workers**2 + 3 * workers) if workers > 1 else 0
+    return work + traffic / LOOPBACK_BYTES_PER_SECOND + scheduling, traffic / 1e6
+
+
 def run(options: argparse.Namespace) -> pl.DataFrame:
     path, rows = data.edge_table("rmat", options.edges), []
     ends = pl.read_parquet(path, columns=["src", "dst"])
     for workers in (1, 2, 4):
         with clusters.cluster(workers) as client:
-            rounds = clusters.Rounds(clusters.graph(client, path), client=client)
-        mirrors = sum(_mirrors(column, workers) for column in ends)
-        modelled = 8 * mirrors * (1 - 1 / workers) / 1e6
-        rows.append((workers, rounds.total_seconds, rounds.seconds, rounds.megabytes, modelled))
-    columns = ["Workers", "Table to ranks (s)", "Round (s)", "MB per round", "MB by the model"]
+            rounds = clusters.Rounds(clusters.graph(client, path), 40, client)
+        seconds, megabytes = _model(ends, workers)
+        rows.append((workers, rounds.seconds, seconds, rounds.megabytes, megabytes))
+    columns = ["Workers", "Round (s)", "By the model (s)", "MB per round", "By the model (MB)"]
     return pl.DataFrame(rows, columns, orient="row")

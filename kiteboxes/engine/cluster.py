@@ -1,11 +1,13 @@
 """The cluster domain: the same task graphs on `dask.distributed`."""
 
-import contextlib
+from __future__ import annotations
+
 import functools
 import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +22,12 @@ from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 4_000_000
+BYTES_PER_ROW = 500
+"""Threads with more memory get larger partitions: a shuffle has a task per pair of them."""
 SPREAD_FROM = 500_000
 """With fewer rows, a task's work is less than the cost of scheduling it."""
+
+_waiters = ThreadPoolExecutor(128, "kiteboxes-cluster")
 
 
 class _TrueSizes(distributed.WorkerPlugin):
@@ -57,17 +63,19 @@ class ClusterDomain:
     def partitions(self, rows: int) -> int:
         if self._partitions or rows < SPREAD_FROM:
             return self._partitions or 1
-        return -(-rows // (ROWS_PER_PARTITION * self.workers)) * self.workers
+        at_once = max(ROWS_PER_PARTITION * self.workers, self.memory // BYTES_PER_ROW)
+        return -(-rows // at_once) * self.workers
 
     def run(
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         futures = self._submit(graph, [*hold, *fetch])
+        # One wait, on its own thread: each that timed out would leave a coroutine per future.
+        waiting = _waiters.submit(self._wait_for, futures)
         try:
-            while not all(future.done() for future in futures):
+            while not wait([waiting], POLL_SECONDS).done:
                 watcher.raise_if_cancelled()
-                with contextlib.suppress(TimeoutError), self._client.as_current():
-                    distributed.wait(futures, POLL_SECONDS)
+            waiting.result()
         except BaseException:
             self._client.cancel(futures)
             self._client.run(isolation.stop, watcher.token)
@@ -75,6 +83,10 @@ class ClusterDomain:
         failed = [future for future in futures if future.status != "finished"]
         fetched = self._client.gather([*failed[:1], *futures[len(hold) :]])
         return futures[: len(hold)], fetched[len(failed[:1]) :]
+
+    def _wait_for(self, futures: list[distributed.Future[Any]]) -> None:
+        with self._client.as_current():
+            distributed.wait(futures)
 
     def _submit(self, graph: TaskGraph, keys: list[str]) -> Any:
         pins: dict[str, Any] = {}
