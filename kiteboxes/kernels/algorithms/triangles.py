@@ -12,13 +12,13 @@ import polars as pl
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.programs.adjacency import adjacency
 from kiteboxes.kernels.programs.program import read_only
 
 MOST_THREADS = 8
 """Each needs counters of its own."""
 BYTES_PER_LISTED_TRIANGLE = 150
-UP, DOWN, BOTH = 1, 2, 3
-"""The ways that edges run between a pair: towards the end of higher rank, away from it, or both."""
+BOTH_WAYS = 0b11
 AT_VERTICES, AT_PAIRS, LISTED = range(3)
 
 
@@ -84,11 +84,15 @@ def _oriented(network: Network, with_slots: bool = False) -> Oriented:
     order = np.argsort(np.log2(np.maximum(degrees, 4) / 4).astype(np.uint8), kind="stable")
     rank = np.empty(network.size, np.uint32)
     rank[order] = np.arange(network.size, dtype=np.uint32)
-    offsets, neighbors = np.zeros(network.size + 2, np.int64), np.zeros(network.size, np.uint32)
-    higher, links = np.empty(len(src), np.uint32), np.empty(len(src), np.uint8)
+    lower, entries = np.empty((2, len(src)), np.uint32)
+    _point_up(src, dst, rank, lower, entries)
+    grouped = adjacency(lower, entries, np.arange(float(len(src) * with_slots)), network.size)
+    offsets, neighbors = np.zeros(network.size + 1, np.int64), np.zeros(network.size, np.uint32)
+    higher, ways = lower, np.zeros(len(src), np.uint8)
     slot_of_edge = np.full(len(src) * with_slots, -1)
-    pairs = _orient(src, dst, rank, offsets, higher, links, neighbors, slot_of_edge)
-    return Oriented(rank, offsets[:-1], higher[:pairs], links[:pairs], neighbors, slot_of_edge)
+    _merge_parallel(*grouped, offsets, higher, ways, neighbors, slot_of_edge)
+    links = (ways[: offsets[-1]] == BOTH_WAYS) + np.uint8(1)
+    return Oriented(rank, offsets, higher[: offsets[-1]], links, neighbors, slot_of_edge)
 
 
 def _at_vertices(graph: Oriented, values: Array) -> Array:
@@ -115,47 +119,44 @@ def _count_ends(src: Array, dst: Array, degrees: Array) -> None:
 
 
 @compiled
-def _orient(
-    src: Array,
-    dst: Array,
-    rank: Array,
-    offsets: Array,
-    higher: Array,
-    links: Array,
-    neighbors: Array,
-    slot_of_edge: Array,
-) -> int:
-    """A counting sort by the lower end, then a merge of parallel edges. Returns the pair count."""
-    for e in range(len(src)):
-        offsets[min(rank[src[e]], rank[dst[e]]) + 2] += src[e] != dst[e]
-    for v in range(len(rank)):
-        offsets[v + 2] += offsets[v + 1]
-    edge_at = np.empty(len(slot_of_edge), np.int64)
+def _point_up(src: Array, dst: Array, rank: Array, lower: Array, entries: Array) -> None:
+    """An entry is twice the higher rank, plus 1 if the edge leaves from there."""
     for e in range(len(src)):
         a, b = rank[src[e]], rank[dst[e]]
-        if a != b:
-            slot = offsets[min(a, b) + 1]
-            offsets[min(a, b) + 1] = slot + 1
-            higher[slot] = 2 * max(a, b) + (a > b)
-            if len(edge_at):
-                edge_at[slot] = e
-    slot_of, pairs, start = np.full(len(rank), -1), 0, 0
-    for v in range(len(rank)):
-        first, stop = pairs, offsets[v + 1]
-        for slot in range(start, stop):
-            w, way = higher[slot] >> 1, DOWN if higher[slot] & 1 else UP
-            if slot_of[w] < first:
-                slot_of[w], higher[pairs], links[pairs] = pairs, w, 0
-                neighbors[w] += 1
-                pairs += 1
-            links[slot_of[w]] |= way
-            if len(edge_at):
-                slot_of_edge[edge_at[slot]] = slot_of[w]
-        neighbors[v] += pairs - first
-        offsets[v + 1], start = pairs, stop
-    for slot in range(pairs):
-        links[slot] = 1 + (links[slot] == BOTH)
-    return pairs
+        lower[e], entries[e] = min(a, b), 2 * max(a, b) + (a > b)
+
+
+@compiled
+def _merge_parallel(
+    starts: Array,
+    entries: Array,
+    edges: Array,
+    offsets: Array,
+    higher: Array,
+    ways: Array,
+    neighbors: Array,
+    slot_of_edge: Array,
+) -> None:
+    place = np.zeros(len(neighbors), np.uint32)  # From 1, among the higher neighbors of v.
+    for v in range(len(neighbors)):
+        first, count = offsets[v], 0
+        for i in range(starts[v], starts[v + 1]):
+            w = entries[i] >> 1
+            if w != v:
+                # Without a branch, so that the processor can wait for many `place`s at once.
+                fresh = place[w] == 0
+                count += fresh
+                place[w] += fresh * count
+                slot = first + place[w] - 1
+                higher[slot] = w
+                ways[slot] |= 1 << (entries[i] & 1)
+                if len(edges):
+                    slot_of_edge[int(edges[i])] = slot
+        offsets[v + 1] = first + count
+        neighbors[v] += count
+        for slot in range(first, first + count):
+            place[higher[slot]] = 0
+            neighbors[higher[slot]] += 1
 
 
 @compiled
