@@ -44,25 +44,21 @@ def repeatable(seed: int) -> Iterator[Any]:
 
 
 def build(
-    vertex_count: int,
-    src: Array,
-    dst: Array,
-    weights: Array | None = None,
-    *,
-    directed: bool,
-    indexed: bool = False,
+    vertex_count: int, src: Array, dst: Array, weights: Array | None = None, *, directed: bool
 ) -> Any:
-    """A fresh `networkit.Graph` with exactly these edges. If `indexed`, their ids are 0, 1, ...
+    """A fresh `networkit.Graph` with exactly these edges.
 
     Simplify the edges before this, never the graph after: edited graphs crash some algorithms.
     """
     networkit = load()
     if not len(src):
-        return networkit.Graph(vertex_count, weights is not None, directed, indexed)
+        return networkit.Graph(vertex_count, weighted=weights is not None, directed=directed)
     # Anything but contiguous 64-bit arrays crashes GraphFromCoo.
     ends = np.ascontiguousarray(src, np.int64), np.ascontiguousarray(dst, np.int64)
     coo = ends if weights is None else (np.array(weights, np.float64), ends)
-    return networkit.GraphFromCoo(coo, vertex_count, weights is not None, directed, indexed)
+    return networkit.GraphFromCoo(
+        coo, vertex_count, weighted=weights is not None, directed=directed
+    )
 
 
 def kept(key: Hashable, make: Callable[[], Any]) -> Any:

@@ -9,7 +9,7 @@ from kiteboxes.boxes.algorithms.reading import Count, plain_network, weighted_ne
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import betweenness, closeness, local_scores, spectral
+from kiteboxes.kernels.algorithms import betweenness, closeness, fires, local_scores, spectral
 from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.metagraph import Operation
 from kiteboxes.state import Graph
@@ -224,6 +224,6 @@ def score_edges_with_the_forest_fire_model(
         run_anyway: Start even if it would take hours.
     """
     op = ops.isolated(
-        local_scores.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway
+        fires.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway
     )
     return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})

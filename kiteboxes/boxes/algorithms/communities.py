@@ -64,7 +64,8 @@ def find_modular_clustering(
 ) -> Graph:
     """Searches for the clustering of highest modularity.
 
-    It runs the Louvain method with refinement from several random starts and keeps the best.
+    It makes several random starts and keeps the best. A start is the Louvain method with
+    refinement or, on large graphs, two passes of the Leiden method. Every segment is connected.
     It stops after 20 starts in a row without a gain; on graphs of over 50,000 edges sooner, and
     beyond a million edges it makes one start.
 

@@ -1,7 +1,4 @@
-"""Communities of high modularity, by NetworKit, and strongly connected components.
-
-Louvain is from Blondel and others (2008), and Leiden from Traag and others (2019).
-"""
+"""Communities of high modularity, and strongly connected components."""
 
 import itertools
 from typing import Any
@@ -9,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.algorithms import moving
 from kiteboxes.kernels.algorithms.effort import generator
 from kiteboxes.kernels.algorithms.groups import by_falling_size, components
 from kiteboxes.kernels.algorithms.network import Network, Pairs, on_network
@@ -17,23 +15,26 @@ from kiteboxes.kernels.compiled import Array
 EDGES_FOR_RETRIES = 1_000_000
 """Fruitless starts may read this many edges in all, so small graphs get many starts."""
 MOST_FRUITLESS_STARTS = 20
-SHUFFLED_TOGETHER = 4096
+COMPILED_FROM = 100_000
+"""With fewer edges and vertices, NetworKit is done before our faster kernels have compiled."""
+PASSES_PER_START = 2
 
 
 @on_network
 def louvain(network: Network, resolution: float, seed: int) -> dict[str, Any]:
-    return _result(network, _louvain(network, resolution, generator(seed), refine=False))
+    labels, random = np.arange(network.size), generator(seed)
+    if network.pairs and _is_small(network):
+        labels = _by_networkit(network, resolution, random, refine=False)
+    elif network.pairs:
+        labels = moving.improve(
+            moving.first_level(network), labels, resolution, random, leiden=False
+        )
+    return _result(network, labels)
 
 
 @on_network
-def leiden(network: Network, resolution: float, iterations: int, seed: int) -> dict[str, Any]:
-    labels = np.arange(network.size)
-    if network.pairs:
-        with networkit_graph.repeatable(seed) as networkit:
-            method = networkit.community.ParallelLeiden(
-                network.networkit(), iterations=iterations, gamma=resolution
-            )
-            labels = np.array(method.run().getPartition().getVector())
+def leiden(network: Network, resolution: float, passes: int, seed: int) -> dict[str, Any]:
+    labels = _leiden(network, resolution, passes, generator(seed))
     return _result(network, _connected_parts(network, labels))
 
 
@@ -46,12 +47,16 @@ def strong_components(network: Network) -> Array:
 def modular_clustering(
     network: Network, most_starts: int | None, least_gain: float, seed: int
 ) -> dict[str, Any]:
-    """The best of several starts of Louvain with refinement on every level."""
+    """The best of several starts of a method that refines on every level."""
     patience = min(MOST_FRUITLESS_STARTS, EDGES_FOR_RETRIES // max(1, len(network.pairs)))
     best, score, last_gain = np.arange(network.size), -np.inf, 0
     random = generator(seed)
     for start in itertools.islice(itertools.count(), most_starts if network.pairs else 0):
-        labels = _connected_parts(network, _louvain(network, 1.0, random, refine=True))
+        if _is_small(network):
+            labels = _by_networkit(network, 1.0, random, refine=True)
+        else:
+            labels = _leiden(network, 1.0, PASSES_PER_START, random)
+        labels = _connected_parts(network, labels)
         found = modularity(network, labels)
         if found > score + least_gain:
             last_gain = start
@@ -62,15 +67,22 @@ def modular_clustering(
     return _result(network, best)
 
 
-def _louvain(
+def _is_small(network: Network) -> bool:
+    return len(network.pairs) + network.size < COMPILED_FROM
+
+
+def _leiden(network: Network, resolution: float, passes: int, random: np.random.Generator) -> Array:
+    labels, level = np.arange(network.size), moving.first_level(network)
+    for _ in range(passes if network.pairs else 0):
+        labels = moving.improve(level, labels, resolution, random, leiden=True)
+    return labels
+
+
+def _by_networkit(
     network: Network, resolution: float, random: np.random.Generator, refine: bool
 ) -> Array:
-    if not network.pairs:
-        return np.arange(network.size)
     # NetworKit's own random order is several times slower than shuffling the vertices once.
-    # They move only within blocks, so that near ones stay near in memory.
-    pairs, blocks = network.pairs, np.arange(network.size) // SHUFFLED_TOGETHER
-    place = np.argsort(blocks + random.random(network.size))
+    pairs, place = network.pairs, random.permutation(network.size)
     shuffled = Pairs(place[pairs.src], place[pairs.dst], pairs.weights)
     with networkit_graph.repeatable(0) as networkit:
         graph = shuffled.networkit(network.size, directed=False)

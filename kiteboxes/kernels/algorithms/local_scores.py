@@ -12,7 +12,6 @@ from kiteboxes.kernels.compiled import Array
 
 SECONDS_PER_NEIGHBOR = 1e-8
 SECONDS_PER_WALK_STEP = 3e-7
-SECONDS_PER_CLEARED_VERTEX = 5e-12
 
 
 @on_network
@@ -54,24 +53,3 @@ def core_numbers(network: Network) -> Array:
         return np.zeros(0, np.int64)
     method = networkit_graph.load().centrality.CoreDecomposition(network.networkit())
     return np.array(method.run().scores()).astype(np.int64)
-
-
-@on_network
-def forest_fire(
-    network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
-) -> pl.Series:
-    """After Lindner and others (2015)."""
-    pairs, scores = network.pairs, []
-    if pairs:
-        # Each fire first clears a mark on every vertex, even one lit on an isolated vertex.
-        linked = np.count_nonzero(np.bincount(network.arcs.src)) / network.size
-        burns = burn_ratio * len(pairs)
-        per_fire = SECONDS_PER_WALK_STEP + network.size * SECONDS_PER_CLEARED_VERTEX
-        seconds = burns * (SECONDS_PER_WALK_STEP + (1 - spread) / (spread * linked) * per_fire)
-        instead = "Lower `burn_ratio`, raise `spread_prob`"
-        require_patience(seconds, "Burning the edges", instead, run_anyway)
-        with networkit_graph.repeatable(seed) as networkit:
-            graph = pairs.networkit(network.size, directed=False, indexed=True)
-            method = networkit.sparsification.ForestFireScore(graph, spread, burn_ratio)
-            scores = method.run().scores()
-    return pl.Series(scores, dtype=pl.Float64).gather(network.pair_of_edge()).fill_null(0.0)

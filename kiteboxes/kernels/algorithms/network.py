@@ -48,8 +48,8 @@ class Pairs:
     def weights_or_ones(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def networkit(self, size: int, **options: bool) -> Any:
-        return networkit_graph.build(size, self.src, self.dst, self.weights, **options)
+    def networkit(self, size: int, *, directed: bool) -> Any:
+        return networkit_graph.build(size, self.src, self.dst, self.weights, directed=directed)
 
 
 @dataclass(frozen=True)

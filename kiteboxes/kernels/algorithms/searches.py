@@ -13,8 +13,8 @@ from kiteboxes.kernels.algorithms.effort import HOUR
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.adjacency import Adjacency
 
-BATCHES = 64
-"""Fixed, so that sums are made in the same order whatever the number of threads."""
+MOST_BATCHES = 64
+STEPS_PER_BATCH = 2_000_000
 PILOT_SEARCHES = 16
 SECONDS_PER_EDGE = 4e-9
 SECONDS_PER_VERTEX = 3e-8
@@ -48,7 +48,7 @@ def reach(graph: Adjacency, sources: Array, limit: float) -> Reach:
         _add_distances(*graph, sources, limit, sums, *_heap(graph))
         return sums
 
-    return Reach(*_in_batches(batch, sources).T)
+    return Reach(*_summed(batch, _batches(graph, sources)).T)
 
 
 def radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
@@ -59,7 +59,7 @@ def radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
         _find_radii(*graph, sources, ratio, found, *_heap(graph))
         return found
 
-    return np.concatenate(in_threads(batch, np.array_split(sources, BATCHES)))
+    return np.concatenate(in_threads(batch, _batches(graph, sources)))
 
 
 def dependencies(graph: Adjacency, sources: Array, of_edges: bool) -> Array:
@@ -70,7 +70,7 @@ def dependencies(graph: Adjacency, sources: Array, of_edges: bool) -> Array:
         _add_dependencies(*graph, sources, of_edges, sums, *_heap(graph))
         return sums
 
-    return _in_batches(batch, sources)
+    return _summed(batch, _batches(graph, sources))
 
 
 def forecast(graph: Adjacency, sources: Array, limit: float = np.inf) -> float:
@@ -85,8 +85,14 @@ def forecast(graph: Adjacency, sources: Array, limit: float = np.inf) -> float:
     return float(len(sources) * np.mean(spent))
 
 
-def _in_batches(batch: Callable[[Array], Array], sources: Array) -> Array:
-    batches = [sources[i::BATCHES].copy() for i in range(min(BATCHES, max(1, len(sources))))]
+def _batches(graph: Adjacency, sources: Array) -> list[Array]:
+    """They do not depend on the number of threads, so sums are always made in the same order."""
+    steps = len(sources) * (len(graph.offsets) + len(graph.neighbors))
+    count = max(1, min(MOST_BATCHES, len(sources), 2 * (steps // STEPS_PER_BATCH)))
+    return [sources[i::count].copy() for i in range(count)]
+
+
+def _summed(batch: Callable[[Array], Array], batches: list[Array]) -> Array:
     step = thread_count()
     waves = (in_threads(batch, batches[i : i + step]) for i in range(0, len(batches), step))
     return functools.reduce(np.add, (sums for wave in waves for sums in wave))

@@ -1,9 +1,14 @@
+import itertools
+import random
+
+import igraph
 import networkx as nx
 import polars as pl
 import pytest
 from hypothesis import given
 
 import kiteboxes as kb
+from kiteboxes.kernels.algorithms.communities import COMPILED_FROM
 from tests.boxes.algorithms.oracles import simple, weighted, weighted_multigraphs
 from tests.graphs import graph, segments, values
 
@@ -58,13 +63,29 @@ def test_parallel_edges_can_count(local_ws, method):
     assert modularity(found) == pytest.approx(6 / 8 - 1 / 2)
 
 
+@pytest.mark.parametrize(("size", "count"), [(34, 60), (300, 400), (300, 3000)])
+def test_quality_is_that_of_igraph(local_ws, size, count):
+    edges = [(0, 0), *nx.gnm_random_graph(size, count, seed=0).edges]
+    weights = [1 + i % 3 for i in range(len(edges))]
+    reference = igraph.Graph(size, edges)
+    igraph.set_random_number_generator(random.Random(0))
+    theirs = [reference.community_multilevel(weights).modularity for _ in range(9)]
+    for method, vertices in itertools.product(METHODS, (size, COMPILED_FROM)):
+        found = find(weighted(local_ws, vertices, edges, weights), method, "w")
+        assert modularity(found) > min(theirs) - 0.01
+        assert modularity(found) == pytest.approx(
+            reference.modularity(labels(found)[:size], weights)
+        )
+
+
 @each_method
-def test_a_seed_fixes_the_result(method):
+@pytest.mark.parametrize("size", [1000, COMPILED_FROM])
+def test_a_seed_fixes_the_result(method, size):
     edges = list(nx.gnm_random_graph(1000, 4000, seed=1).edges)
 
     def run(seed):
         ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
-        return labels(find(graph(ws, 1000, edges), method, seed=seed))
+        return labels(find(graph(ws, size, edges), method, seed=seed))
 
     assert run(-5) == run(-5) != run(6)
 
