@@ -6,8 +6,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Range, box
-from kiteboxes.metagraph import EdgeBundle, Positions, VertexSet
-from kiteboxes.operations.random_rows import affordable_degree, random_pairs, scaled_rows
+from kiteboxes.metagraph import EdgeBundle, Positions
+from kiteboxes.operations.random_rows import affordable_degree, random_draws, random_pairs
 from kiteboxes.state import Graph
 
 
@@ -63,14 +63,7 @@ def create_scale_free_random_edges(
     fits = affordable_degree(vertices, per_iteration_multiplier**iterations)
     src = dst = ops.own_positions(vertices)
     for done in range(1, iterations + 1):
-        rows = scaled_rows(vertices, per_iteration_multiplier**done, fits)
-        src = _resample(src, rows, seed, f"source {done}")
-        dst = _resample(dst, rows, seed, f"destination {done}")
+        growth = per_iteration_multiplier**done
+        draws = random_draws(src.rows, vertices, growth, f"{seed} in round {done}", fits)
+        src, dst = ops.take(src, draws.src), ops.take(dst, draws.dst)
     return graph.with_edges(EdgeBundle(src, dst))
-
-
-def _resample(ends: Positions, rows: VertexSet, seed: int, stream: str) -> Positions:
-    """For each of `rows`, a random one of `ends`."""
-    chosen = (pl.col("uniform") * pl.col("count")).cast(pl.Int64)
-    inputs = {"uniform": ops.random_uniform(rows, seed, stream), "count": ops.count(ends.rows)}
-    return ops.take(ends, ops.derive_positions(chosen, rows, ends.rows, **inputs))

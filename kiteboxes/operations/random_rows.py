@@ -1,10 +1,13 @@
 """Operations that random edges are made of."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import polars as pl
 
 from kiteboxes.kernels.limits import require_memory
-from kiteboxes.kernels.permutation import permuted
-from kiteboxes.metagraph import EdgeBundle, Operation, Scalar, VertexSet, operation
+from kiteboxes.kernels.random_positions import drawn, permuted
+from kiteboxes.metagraph import EdgeBundle, Operation, Positions, Scalar, VertexSet, operation
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Results, Tasks
 
@@ -27,11 +30,22 @@ def affordable_degree(op: Operation, vertices: VertexSet, degree: float) -> Scal
 
 
 @operation()
-def scaled_rows(op: Operation, model: VertexSet, factor: float, after: Scalar) -> VertexSet:
-    """`factor` times as many new rows as `model` has, made only once `after` is computed."""
+def random_draws(
+    op: Operation, pool: VertexSet, model: VertexSet, factor: float, seed: str, after: Scalar
+) -> EdgeBundle:
+    """Pairs drawn from `pool` with replacement: `factor` times as many as `model` has rows.
+
+    They are made only once `after` is computed.
+    """
     rows = op.vertex_set()
-    op.lowers(lambda tasks: {rows: round(tasks.count(model) * factor)})
-    return rows
+    ends = op.positions("left", rows, pool), op.positions("right", rows, pool)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        count = round(tasks.count(model) * factor)
+        return _random_ends(tasks, drawn, ends, count, seed)
+
+    return EdgeBundle(*ends)
 
 
 @operation()
@@ -42,11 +56,19 @@ def random_pairs(op: Operation, left: VertexSet, right: VertexSet, seed: int) ->
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        ranges = tasks.layout_of(min(tasks.count(left), tasks.count(right))).ranges
-        seeds = [int(digest([seed, end.name]), 16) for end in ends]
-        return {
-            end: [tasks.add(permuted, span, tasks.count(end.into), state) for span in ranges]
-            for end, state in zip(ends, seeds, strict=True)
-        }
+        count = min(tasks.count(left), tasks.count(right))
+        return _random_ends(tasks, permuted, ends, count, seed)
 
     return EdgeBundle(*ends)
+
+
+def _random_ends(
+    tasks: Tasks, kernel: Callable[..., Any], ends: Sequence[Positions], count: int, seed: object
+) -> Results:
+    return {
+        end: [
+            tasks.add(kernel, span, tasks.count(end.into), int(digest([seed, end.name]), 16))
+            for span in tasks.layout_of(count).ranges
+        ]
+        for end in ends
+    }

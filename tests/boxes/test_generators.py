@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes.kernels import generators
-from kiteboxes.kernels.permutation import permuted
+from kiteboxes.kernels.random_positions import permuted
 from tests.graphs import edge_list, graph, values
 
 MODELS = [

@@ -284,6 +284,13 @@ def test_metis_with_sizes_and_several_weights(read):
     assert values(found, "weight", "edge_attributes") == [7]
 
 
+@pytest.mark.parametrize("newline", ["\r", "\r\n"])
+def test_other_line_ends_and_trimmed_empty_lines(read, newline):
+    pajek = read("net", newline.join(["*Vertices 2", "*Arcs", "1 2 1.5"]))
+    assert pajek.to_polars("edges").rows() == [(2, 1.5, 1)]
+    assert read("graph", newline.join(["4 1", "2", "1"])).counts() == {"vertices": 4, "edges": 1}
+
+
 LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
 MATRIX = "%%MatrixMarket matrix coordinate real general\n"
 
@@ -311,7 +318,8 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
         ("graph", "2 1\n2\n\n", "Vertices 1 and 2 disagree"),
         ("graph", "2 1\n3\n1\n", "Vertex 1 lists 3"),
         ("graph", "2 5\n2\n1\n", "announces 5 edges"),
-        ("graph", "99999999999999 1\n2\n1\n", "has lines for 2"),
+        ("graph", "99999999999999 1\n2\n1\n", "GB of memory"),
+        ("graph", "3 1 10\n1 2\n1 1\n", "has lines for 2"),
         ("graph", "% only a comment\n", "no header"),
         ("graph", "", "It is empty"),
         ("gml.gz", gzip.compress(b"graph [ ]", mtime=0)[:-9], "ended before"),

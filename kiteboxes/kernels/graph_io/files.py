@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -66,9 +67,7 @@ def read_file(file: SourceFile, name: str, encoding: str) -> tuple[pl.DataFrame,
         content = _content(file)
         if not content.strip():
             raise KiteboxesError("It is empty.")
-        data = known.read(
-            content if known.is_xml else content.decode(encoding).removeprefix("\ufeff")
-        )
+        data = known.read(content if known.is_xml else _text(content, encoding))
     except UnicodeDecodeError:
         raise KiteboxesError(
             f"{file.path} is not {encoding} text. Set `encoding`, for example to 'cp1252' or "
@@ -89,6 +88,10 @@ def _content(file: SourceFile) -> bytes:
             chunks.append(chunk)
             require_memory(sum(map(len, chunks)) * MEMORY_PER_BYTE, "The file")
     return b"".join(chunks)
+
+
+def _text(content: bytes, encoding: str) -> str:
+    return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
 
 
 def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:

@@ -55,7 +55,7 @@ def _as_multigraph(text: str) -> str:
     def rewrite(found: re.Match[str]) -> str:
         match found.lastgroup, found[0]:
             case "string", string:
-                return string.replace("\r\n", "\n").replace("\n", "&#10;")
+                return string.replace("\n", "&#10;")
             case "opening", opening:
                 added = f"key {next(places)}" if opening[0] == "e" else "directed 1 multigraph 1"
                 return f"{opening} {added} "

@@ -11,7 +11,9 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_io import lines
 from kiteboxes.kernels.graph_io.data import WEIGHT, GraphData, counting
 from kiteboxes.kernels.graph_io.lines import Lines, joined
+from kiteboxes.kernels.limits import require_memory
 
+BYTES_PER_VERTEX = 32
 _HEADER = r"^([0-9]+)\s+([0-9]+)(?:\s+([01]{1,3})(?:\s+([0-9]{1,3}))?)?$"
 _SRC, _DST, _WORDS = pl.col("src"), pl.col("dst"), pl.col("words")
 
@@ -29,11 +31,13 @@ def read(text: str) -> GraphData:
     count = int(header[4] or 1) * has_weights
     names = [WEIGHT] if count == 1 else [f"{WEIGHT}_{i + 1}" for i in range(count)]
     names = ["size"] * has_sizes + names
-    rows, rest = found.slice(1, min(size, len(found))), found.slice(1 + min(size, len(found)))
-    if len(rows) < size:
+    require_memory(size * BYTES_PER_VERTEX, f"A graph of {size:,} vertices")
+    # Editors drop empty lines at the end. If those vertices had edges, the checks below say so.
+    rows, rest = found.slice(1, size), found.slice(1 + size)
+    if names and len(rows) < size:
         raise KiteboxesError(f"It announces {size:,} vertices, but has lines for {len(rows):,}.")
     lines.require_lines(rest, pl.col("text") == "", f"empty, after all {size:,} vertices")
-    rows = rows.with_columns(words=_numbers(rows), src=counting(size))
+    rows = rows.with_columns(words=_numbers(rows), src=counting(len(rows)))
     step, spare = 1 + has_edge_weights, _WORDS.list.len().cast(pl.Int64) - len(names)
     listed = [*names, "neighbors, each with a weight" if has_edge_weights else "neighbors"]
     lines.require_lines(rows, (spare >= 0) & (spare % step == 0), f"a list of {', '.join(listed)}")

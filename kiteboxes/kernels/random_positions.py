@@ -1,13 +1,29 @@
-"""A random permutation of which any stretch can be computed without the rest."""
+"""Random positions, of which any stretch can be computed without the rest."""
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns import random_uniform
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 
+BLOCK = 1 << 17
+"""Floats that stay in the cache."""
 ROUNDS = 4
 FEWEST_BITS = 10
 """Narrower words mix too poorly."""
+
+
+def drawn(rows: range, size: int, seed: int) -> pl.Series:
+    """For each of `rows`, any of 0..size-1."""
+    values = np.empty(len(rows), np.uint32 if size < 2**32 else np.int64)
+
+    def draw(start: int) -> None:
+        block = values[start : start + BLOCK]
+        uniform = random_uniform(rows[start : start + BLOCK], seed).to_numpy()
+        np.multiply(uniform, size, out=block, casting="unsafe")
+
+    in_threads(draw, range(0, len(rows), BLOCK))
+    return pl.Series(values)
 
 
 def permuted(rows: range, size: int, seed: int) -> pl.Series:
