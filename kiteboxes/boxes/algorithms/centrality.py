@@ -80,7 +80,7 @@ def compute_centrality(
     Euclidean length. `Laplacian` is the Laplacian energy lost with the vertex. `Sfigality` is the
     share of neighbors that have more neighbors; it is undefined without any, and takes no weight.
 
-    Loops are ignored. It runs in the NetworKit process.
+    By default, loops are ignored. It runs in the NetworKit process.
 
     Args:
         name: The new vertex attribute.
@@ -93,7 +93,7 @@ def compute_centrality(
         samples: The size of an estimate's sample. With as many as there are vertices, it is exact.
         max_diameter: For Average distance, Harmonic and Lin: ignore vertices further than this.
         count_parallel_edges: Keep parallel edges apart, and for "all edges" also an edge and its
-            reverse, so that each makes a path or adds to a degree.
+            reverse, so that each makes a path or adds to a degree. Loops then add to degrees too.
         seed: Decides the sample, or the walks.
         run_anyway: Start even if it would take hours.
     """
@@ -107,6 +107,7 @@ def compute_centrality(
         weight,
         "strength" if algorithm in _BY_STRENGTH else "length",
         direction,
+        loops=count_parallel_edges and algorithm in _BY_STRENGTH,
         parallel=count_parallel_edges,
     )
     sampled = estimate or algorithm.endswith("(estimate)")

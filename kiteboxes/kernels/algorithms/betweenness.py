@@ -9,7 +9,7 @@ from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array
 
-COMPILED_FROM = 20_000_000
+COMPILED_FROM = 10_000_000
 """With fewer steps, NetworKit is done before our faster kernel has compiled."""
 SEARCHES_PER_SOURCE = 2.5
 """Counting and tracing back the paths costs more than finding them."""

@@ -20,11 +20,11 @@ def closeness(network: Network, measure: Measure, limit: float | None, sampling:
     """From the distances towards each vertex."""
     graph, sources = network.adjacency(), sampling.sources(network.size)
     horizon = np.inf if limit is None else float(limit)
-    sampling.require_patience(searches.forecast(graph, sources, horizon))
+    sampling.require_patience(searches.reach_forecast(graph, sources, horizon))
     others = max(1, network.size - 1)
     sampled_others = np.maximum(1, len(sources) - np.bincount(sources, minlength=network.size))
     count, total, harmonic = (
-        sums * (others / sampled_others) for sums in searches.reach(graph, sources, horizon)
+        sums * (others / sampled_others) for sums in searches.reach(graph, sources, horizon)[:3]
     )
     formulas = {
         "Harmonic": lambda: harmonic,

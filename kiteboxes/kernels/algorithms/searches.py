@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kiteboxes.kernels.algorithms import hops
 from kiteboxes.kernels.algorithms.effort import HOUR
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.adjacency import Adjacency
 
 MOST_BATCHES = 64
 STEPS_PER_BATCH = 2_000_000
-PILOT_SEARCHES = 16
+PILOTS = 16
+LONG_PATH = 30
 SECONDS_PER_EDGE = 4e-9
 SECONDS_PER_VERTEX = 3e-8
 SECONDS_PER_HEAP_VERTEX = 2e-7
@@ -31,24 +33,31 @@ class Reach(NamedTuple):
     sources: Array
     distance: Array
     inverse_distance: Array
+    visits: Array
+    """How often the searches read its edges."""
 
 
-def distances(graph: Adjacency, sources: Array, limit: float = np.inf) -> Array:
+def distances(graph: Adjacency, sources: Array) -> Array:
     """From the nearest of `sources` to each vertex. Infinite where there is no path."""
     size = len(graph.offsets) - 1
     found, order = np.full(size, np.inf), np.empty(size + 1, np.uint32)
     order[: len(sources)] = sources
-    _search(*graph, len(sources), limit, found, order, *_heap(graph))
+    _search(*graph, len(sources), np.inf, found, order, *_heap(graph))
     return found
 
 
 def reach(graph: Adjacency, sources: Array, limit: float) -> Reach:
+    together = _sources_at_once(graph)
+
     def batch(sources: Array) -> Array:
-        sums = np.zeros((len(graph.offsets) - 1, 3))
-        _add_distances(*graph, sources, limit, sums, *_heap(graph))
+        sums = np.zeros((len(graph.offsets) - 1, len(Reach._fields)))
+        if together == 1:
+            _add_distances(*graph, sources, limit, sums, *_heap(graph))
+        else:
+            hops.add_hops(graph.offsets, graph.neighbors, sources, limit, sums)
         return sums
 
-    return Reach(*_summed(batch, _batches(graph, sources)).T)
+    return Reach(*_summed(batch, _batches(graph, sources, together)).T)
 
 
 def radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
@@ -73,23 +82,46 @@ def dependencies(graph: Adjacency, sources: Array, of_edges: bool) -> Array:
     return _summed(batch, _batches(graph, sources))
 
 
-def forecast(graph: Adjacency, sources: Array, limit: float = np.inf) -> float:
+def forecast(graph: Adjacency, sources: Array) -> float:
     """The seconds that a search from each source takes in all. If short, only an upper bound."""
-    degrees = np.diff(graph.offsets)
+    return _forecast(graph, sources, 1, lambda pilot: distances(graph, pilot) < np.inf)
+
+
+def reach_forecast(graph: Adjacency, sources: Array, limit: float) -> float:
+    together = _sources_at_once(graph)
+    return _forecast(graph, sources, together, lambda pilot: reach(graph, pilot, limit).visits)
+
+
+def _sources_at_once(graph: Adjacency) -> int:
+    """Searches share work only if they count hops, and paths are short."""
+    if len(graph.weights):
+        return 1
+    if len(graph.neighbors) > STEPS_PER_BATCH // hops.TOGETHER:
+        from_hub = distances(graph, np.diff(graph.offsets).argmax(keepdims=True))
+        if from_hub[from_hub < np.inf].mean() > LONG_PATH:
+            return 1
+    return hops.TOGETHER
+
+
+def _forecast(
+    graph: Adjacency, sources: Array, together: int, visits: Callable[[Array], Array]
+) -> float:
     visit = SECONDS_PER_HEAP_VERTEX if len(graph.weights) else SECONDS_PER_VERTEX
-    costs = degrees * SECONDS_PER_EDGE + visit
+    costs = np.diff(graph.offsets) * SECONDS_PER_EDGE + visit
     if (worst := float(len(sources) * costs.sum())) < HOUR / 10:
         return worst
-    pilots = np.random.default_rng(0).choice(sources, (PILOT_SEARCHES, 1))
-    spent = in_threads(lambda pilot: costs[distances(graph, pilot, limit) < np.inf].sum(), pilots)
-    return float(len(sources) * np.mean(spent))
+    count = PILOTS if together == 1 else 2
+    starts = np.random.default_rng(0).integers(max(1, len(sources) - together), size=count)
+    spent = in_threads(lambda i: (costs * visits(sources[i : i + together])).sum(), starts)
+    return float(len(sources) / together * np.mean(spent))
 
 
-def _batches(graph: Adjacency, sources: Array) -> list[Array]:
+def _batches(graph: Adjacency, sources: Array, together: int = 1) -> list[Array]:
     """They do not depend on the number of threads, so sums are always made in the same order."""
-    steps = len(sources) * (len(graph.offsets) + len(graph.neighbors))
-    count = max(1, min(MOST_BATCHES, len(sources), 2 * (steps // STEPS_PER_BATCH)))
-    return [sources[i::count].copy() for i in range(count)]
+    groups = -(-len(sources) // together)
+    steps = groups * (len(graph.offsets) + len(graph.neighbors))
+    count = max(1, min(MOST_BATCHES, groups, 2 * (steps // STEPS_PER_BATCH)))
+    return np.split(sources, np.arange(1, count) * groups // count * together)
 
 
 def _summed(batch: Callable[[Array], Array], batches: list[Array]) -> Array:
@@ -179,6 +211,7 @@ def _add_distances(
         reached = _search(offsets, neighbors, lengths, ONE, limit, distance, order, heap, keys)
         for v in order[1:reached]:
             sums[v, 0] += 1
+            sums[v, 3] += 1
             sums[v, 1] += distance[v]
             sums[v, 2] += 1 / distance[v]
             distance[v] = np.inf

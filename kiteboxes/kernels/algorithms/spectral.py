@@ -11,9 +11,8 @@ from kiteboxes.kernels.compiled import Array
 
 TOLERANCE = 1e-10
 POWER_ROUNDS = 100
-"""What has not settled by then goes on with Arnoldi's method, whose rounds cost more."""
+"""What has not settled by then goes on with a Krylov method, whose rounds cost more."""
 MOST_RESTARTS = 1000
-MOST_KATZ_ROUNDS = 100_000
 KATZ_BETA = 0.1
 
 
@@ -22,10 +21,8 @@ def eigenvector(network: Network) -> Array:
     pairs, size = network.pairs, network.size
     if not pairs:
         return np.zeros(size)
-    if (
-        network.rules.directed
-        and components(size, pairs.src, pairs.dst, "strong").max() + 1 == size
-    ):
+    strong = components(size, pairs.src, pairs.dst, "strong")
+    if network.rules.directed and (strong[pairs.src] != strong[pairs.dst]).all():
         raise KiteboxesError(
             "Eigenvector centrality is undefined here, because the edges form no cycle. "
             "Choose the direction 'all edges', or use Katz or PageRank."
@@ -50,16 +47,23 @@ def hits(network: Network) -> dict[str, Array]:
 @on_network
 def katz(network: Network) -> Array:
     """NetworKit's variant: x = alpha A'(1 + x) + beta."""
+    from scipy.sparse import eye_array, linalg
+
     arcs = network.arcs
     alpha = 1 / (1 + np.bincount(arcs.src).max(initial=0))
     # Weights above 1 could make the sum over walks infinite.
     incoming = network.matrix().T * (alpha / arcs.weights_or_ones.max(initial=1))
     scores = np.zeros(network.size)
-    for _ in range(MOST_KATZ_ROUNDS):
+    for _ in range(POWER_ROUNDS):
         scores, before = incoming @ (1 + scores) + KATZ_BETA, scores
-        if (scores - before <= TOLERANCE * alpha * scores).all():
+        if (scores - before <= TOLERANCE * scores).all():
             return _unit(scores)
-    raise KiteboxesError(f"Katz centrality did not settle in {MOST_KATZ_ROUNDS:,} rounds.")
+    # Where most degrees are near the largest, as in a clique, rounds gain too little.
+    system, given = eye_array(network.size) - incoming, incoming.sum(axis=1) + KATZ_BETA
+    scores, failed = linalg.gmres(system, given, scores, rtol=TOLERANCE, maxiter=MOST_RESTARTS)
+    if failed:
+        raise KiteboxesError("Katz centrality did not settle. Use PageRank.")
+    return _unit(scores)
 
 
 def _leading_vector(

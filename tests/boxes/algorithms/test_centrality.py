@@ -166,11 +166,11 @@ def test_estimates_are_near(local_ws, algorithm):
 
 
 def test_hours_of_work_are_refused_with_a_way_out(local_ws):
-    size = 500_000
-    ends = pl.DataFrame({"src": range(size)}).with_columns(dst=(pl.col("src") + 1) % size)
+    size = 600_000
+    ends = pl.DataFrame({"src": range(size)}).with_columns(dst=(pl.col("src") + 1) % size, w=1)
     ring = table(local_ws, ends).use_table_as_graph(src="src", dst="dst")
     for slow in (
-        ring.compute_centrality(),
+        ring.compute_centrality(weight="w"),
         ring.compute_centrality(algorithm="Betweenness"),
         ring.compute_effective_diameter(algorithm="exact"),
     ):
@@ -197,6 +197,25 @@ def test_matrix_measures_solve_their_equations(local_ws, case, direction):
             largest = np.linalg.eigvals(matrix).real.max()
             assert matrix.T @ vector == pytest.approx(largest * vector, abs=1e-4)
             assert math.hypot(*vector) == pytest.approx(1)
+
+
+def test_closeness_with_many_sources(local_ws):
+    reference = nx.gnm_random_graph(300, 700, seed=0, directed=True)
+    found = centrality(graph(local_ws, 300, list(reference.edges)), "Closeness")
+    assert found == pytest.approx(in_order(nx.closeness_centrality(reference.reverse())))
+
+
+def test_katz_where_rounds_gain_little(local_ws):
+    reference = nx.lollipop_graph(80, 3)
+    found = centrality(graph(local_ws, 83, list(reference.edges)), "Katz", direction="all edges")
+    katz = 1.1 * np.array(in_order(nx.katz_centrality_numpy(reference, 1 / 81, 1, False))) - 1
+    assert found == pytest.approx(katz / math.hypot(*katz))
+
+
+def test_loops_count_along_with_parallel_edges(local_ws):
+    handle = graph(local_ws, 2, [(0, 0), (0, 1), (0, 1)])
+    found = centrality(handle, "Eigenvector", count_parallel_edges=True)
+    assert found == pytest.approx([5**-0.5, 2 * 5**-0.5])
 
 
 def test_eigenvector_of_a_long_path(local_ws):
