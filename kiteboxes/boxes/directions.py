@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.metagraph import EdgeBundle, Positions
+from kiteboxes.operations.spans import spans
 from kiteboxes.state import Graph
 
 EdgeDirection = Literal["all edges", "incoming edges", "outgoing edges"]
@@ -71,5 +72,5 @@ def _mutual(edges: EdgeBundle, once: bool) -> EdgeBundle:
     counts = {"forth": ops.tally(forth), "back": ops.tally(back)}
     if once:
         return ops.take_edges(pairs, ops.select(ops.derive(times > 0, pairs.rows, **counts)))
-    origin, _ = ops.explode(ops.derive(pl.int_ranges(times), pairs.rows, **counts))
+    origin, _ = spans(pairs.src, ops.derive(times, pairs.rows, **counts), "edges")
     return ops.take_edges(pairs, origin)

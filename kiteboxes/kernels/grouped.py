@@ -29,7 +29,10 @@ class Aggregator:
     dense: Callable[[pl.DataFrame, int], pl.Series | None] | None = None
     """A quicker way to the same result. If there is a `partial`, it has one column and is that."""
 
-    def reduce(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+    def reduce(self, rows: pl.LazyFrame, groups: int) -> pl.LazyFrame:
+        if self.distinct and groups == 1:
+            counted = rows.group_by(pl.exclude(TARGET)).agg(n=pl.len().cast(pl.Int64))
+            return counted.with_columns(pl.lit(0, pl.UInt32).alias(TARGET))
         if self.distinct:
             return rows.group_by(pl.all()).agg(n=pl.len().cast(pl.Int64))
         return rows if self.partial is None else rows.group_by(TARGET).agg(**self.partial)
@@ -45,7 +48,7 @@ def aggregate_whole(
     rows = _complete(frame, schema)
     values = aggregator.dense(rows, groups) if aggregator.dense else None
     if values is None:
-        return _finish(aggregator.reduce(rows.lazy()), aggregator, groups)
+        return _finish(aggregator.reduce(rows.lazy(), groups), aggregator, groups)
     return values
 
 
@@ -54,7 +57,7 @@ def reduce_partition(
 ) -> pl.DataFrame:
     """What one partition sends on: its complete rows, or their partial aggregates by TARGET."""
     rows = _complete(frame, schema)
-    reduced = aggregator.reduce(rows.lazy())
+    reduced = aggregator.reduce(rows.lazy(), groups)
     if aggregator.partial and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
         values = aggregator.dense(rows, groups)
         if values is not None:

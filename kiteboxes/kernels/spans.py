@@ -5,27 +5,41 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, in_threads
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_NUMBER = 40
+BATCH = 1 << 16
 
 
 def spread(starts: Array, lengths: Array, noun: str) -> tuple[Array, Array]:
     """For each number of each span in turn: the span's index, and the number."""
     total = float(lengths.sum(dtype=np.float64))
     require_memory(total * BYTES_PER_NUMBER, f"Making {total:,.0f} {noun}")
-    if lengths.max(initial=0) <= 1:
-        index = np.flatnonzero(lengths)
-        return index, starts if total == len(starts) else starts[index]
-    numbers = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    numbers += np.arange(len(numbers))
-    return np.repeat(np.arange(len(lengths)), lengths), numbers
+    if total == len(lengths) and lengths.max(initial=0) <= 1:
+        return np.arange(len(lengths), dtype=np.uint32), starts
+    index, numbers = np.empty(int(total), np.uint32), np.empty(int(total), starts.dtype)
+
+    def fill(row: int, place: int) -> None:
+        own = lengths[row : row + BATCH]
+        ends = np.cumsum(own)
+        places = slice(place, place + ends[-1])
+        index[places] = np.repeat(np.arange(row, row + len(own), dtype=np.uint32), own)
+        numbers[places] = np.repeat(starts[row : row + BATCH] - ends + own, own) + np.arange(
+            ends[-1]
+        )
+
+    rows = np.arange(0, len(lengths), BATCH)
+    sizes = np.add.reduceat(lengths, rows)
+    in_threads(fill, rows, np.cumsum(sizes) - sizes)
+    return index, numbers
 
 
 def list_spans(spans: pl.DataFrame, first_row: int, noun: str) -> pl.DataFrame:
     index, numbers = spread(*_bounds(spans), noun)
-    return pl.DataFrame({"origin": index + first_row if first_row else index, "number": numbers})
+    return pl.DataFrame(
+        {"origin": index + np.int64(first_row) if first_row else index, "number": numbers}
+    )
 
 
 def sample_spans(spans: pl.DataFrame, first_row: int, noun: str, chance: float) -> pl.DataFrame:
@@ -50,9 +64,8 @@ def sample_spans(spans: pl.DataFrame, first_row: int, noun: str, chance: float) 
 
 
 def _bounds(spans: pl.DataFrame) -> tuple[Array, Array]:
-    start, length = pl.col("start").cast(pl.Int64), pl.col("length").cast(pl.Int64)
-    bounds = spans.select(start.fill_null(0), length.clip(0).fill_null(0))
-    return bounds["start"].to_numpy(), bounds["length"].to_numpy()
+    starts, lengths = (spans[name].fill_null(0).to_numpy() for name in ("start", "length"))
+    return starts, lengths.astype(np.int64, copy=False)
 
 
 def _uniform(state: Array) -> Array:

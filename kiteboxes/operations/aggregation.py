@@ -36,7 +36,7 @@ def aggregate(
     """
     table = Table(by.rows, inputs)
     empty = pl.LazyFrame(schema={TARGET: pl.UInt32, **table.schema})
-    dtype = aggregator.finish(aggregator.reduce(empty)).collect_schema()[ROW]
+    dtype = aggregator.finish(aggregator.reduce(empty, 0)).collect_schema()[ROW]
     if aggregator.check:
         dtype = aggregator.check(pl.Series(dtype=dtype)).dtype
     values = op.attribute("values", by.into, dtype)

@@ -12,7 +12,7 @@ from typing import cast
 import polars as pl
 
 from kiteboxes.kernels import dense, grouped
-from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.metagraph import ONE, Attribute, Positions
 from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate
 from kiteboxes.operations.expressions import derive, row_numbers
 from kiteboxes.operations.grouping import group
@@ -70,7 +70,9 @@ def maximum(by: Positions, x: Attribute) -> Attribute:
 
 def std_deviation(by: Positions, x: Attribute) -> Attribute:
     """Of a sample, and 0 for one value. Two passes keep it accurate far from zero."""
-    square = derive((X - pl.col("mean")) ** 2, by.rows, x=_float(x), mean=take(average(by, x), by))
+    square = derive(
+        (X - pl.col("mean")) ** 2, by.rows, x=_float(x), mean=_for_rows(average(by, x), by)
+    )
     variance = X / (N - 1).clip(1)
     return derive(variance.sqrt(), by.into, x=total(by, square), n=count(by, x))
 
@@ -134,9 +136,14 @@ def _by_weight(
     """The first value with the extreme weight. A NaN weight is skipped."""
     usable = X.is_not_null() & W.cast(pl.Float64).is_not_nan()
     w = derive(pl.when(usable).then(W), by.rows, x=x, w=w)
-    best = take(extreme(by, w), by)
+    best = _for_rows(extreme(by, w), by)
     winners = select(derive(pl.col("best") == W, by.rows, w=w, best=best))
     return take(x, take(winners, invert(take(by, winners))))
+
+
+def _for_rows(of_groups: Attribute, by: Positions) -> Attribute:
+    """What gives each row its group's value in `derive`."""
+    return of_groups if by.into == ONE else take(of_groups, by)
 
 
 def _float(x: Attribute) -> Attribute:

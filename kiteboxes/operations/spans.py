@@ -17,7 +17,7 @@ from kiteboxes.metagraph import (
 )
 from kiteboxes.operations.aggregation import tally
 from kiteboxes.operations.grouping import sort
-from kiteboxes.operations.rows import random_uniform
+from kiteboxes.operations.rows import own_positions, random_uniform
 from kiteboxes.operations.selection import invert, take
 from kiteboxes.operations.tasks import Results, Tasks
 
@@ -39,8 +39,9 @@ def spans(
 ) -> tuple[Positions, Attribute]:
     """For each row, `length` new rows: the row they came from, and the numbers from `start` on.
 
-    A null length is 0. The numbers are positions if `into` is given. A result that cannot fit is
-    refused with its count of `noun`. With `sample`, each new row is made only by chance.
+    A null length is 0, and none is negative. The numbers are positions if `into` is given. A
+    result that cannot fit is refused with its count of `noun`. With `sample`, each new row is
+    made only by chance.
     """
     table = Table.of(start=start, length=length)
     kernel, settings = kernels.list_spans, []
@@ -69,7 +70,14 @@ def matches(
 
     The pairs of one position are made wherever their left rows are, so a hub is shared out.
     """
+    return EdgeBundle(*matched(left, right, own_positions(right.rows), noun, sample))
+
+
+def matched(
+    left: Positions, right: Positions, values: Positions, noun: str, sample: Sample | None = None
+) -> tuple[Positions, Positions]:
+    """For each of `matches`: its left row, and the value on its right row."""
     order = sort([right], [False])
     start, length = take(invert(take(right, order)), left), take(tally(right), left)
     origin, place = spans(start, length, noun, order.rows, sample)
-    return EdgeBundle(origin, take(order, cast(Positions, place)))
+    return origin, take(take(values, order), cast(Positions, place))

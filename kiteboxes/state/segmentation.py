@@ -51,6 +51,14 @@ class Segmentation:
         return self.root.replace_at(self.path, segments)
 
 
+def or_apart(group: Positions) -> Positions:
+    """Each row's group. After those come spare groups, for each row without one to be alone in."""
+    spare = ops.positions_in_concat([group.into, group.rows], 1)
+    return ops.derive_positions(
+        pl.coalesce("group", "spare"), spare.rows, spare.into, group=group, spare=spare
+    )
+
+
 def vertex_labels(graph: Graph) -> Attribute:
     """What to call each vertex in a text: its `id`, or else its position."""
     return graph.vertex_attributes.get("id") or ops.row_numbers(graph.vertices)

@@ -214,3 +214,5 @@ def test_merge_vertices_by_attribute(ws):
     assert links_of(merged, "s") == [(2, 0), (2, 0), (3, 0)]
     without = base.merge_vertices_by_attribute(undefined="drop", **options)
     assert values(without, "w", "edge_attributes") == [1, 2]
+    with pytest.raises(KiteboxesError, match="Two results would be named 'k'"):
+        base.merge_vertices_by_attribute(key="k", aggregate={"k": "count"}, add_suffix=False)

@@ -10,10 +10,12 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import dense
 from kiteboxes.operations.aggregators import UNWEIGHTED, WEIGHTED
-from tests.graphs import graph, values
+from tests.graphs import graph, table, values
 
 GROUPS = 4
 
@@ -191,3 +193,31 @@ def test_names_without_a_suffix(local_ws):
     assert values(oldest, "neighborhood_age") == [50.3, 50.3, 20.3, None]
     with pytest.raises(KiteboxesError, match="Two results would be named 'neighborhood_age'"):
         example.aggregate_on_neighbors(aggregate={"age": ["min", "max"]}, add_suffix=False)
+
+
+def test_large_inputs_take_the_dense_paths_to_the_same_results(either_ws):
+    size = dense.LISTS_FROM + 1
+    row = pl.int_range(size)
+    rows = pl.select(src=row * 7 % 1000, dst=row % 1001, x=row * 31 % 1009 - 500)
+    rows = rows.with_columns(text=pl.col("x").cast(pl.String), pair=pl.concat_list("x", "dst"))
+    chosen = {"x": ["sum", "min", "max", "count"], "text": ["vector", "first"], "pair": ["vector"]}
+    expected = rows.group_by("src").agg(
+        x_sum=pl.sum("x"),
+        x_min=pl.min("x"),
+        x_max=pl.max("x"),
+        x_count=pl.len(),
+        text_vector="text",
+        text_first=pl.first("text"),
+        pair_vector="pair",
+    )
+    expected = expected.sort("src").drop("src")
+    found = (
+        table(either_ws, rows)
+        .use_table_as_graph(src="src", dst="dst")
+        .aggregate_edge_attribute_to_vertices(
+            aggregate=chosen, direction="outgoing edges", prefix=""
+        )
+        .to_polars(columns=expected.columns)
+    )
+    assert_frame_equal(found.head(1000), expected, check_dtypes=False)
+    assert set(found.row(1000)) == {None}

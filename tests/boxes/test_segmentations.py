@@ -5,12 +5,14 @@ import math
 from collections import Counter
 
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.spans import BATCH, spread
 from tests.graphs import edge_list, graph, segments, table, values
 from tests.segmented import example_components, links_of, segmented, segmented_graphs
 
@@ -322,3 +324,10 @@ def test_event_locations_from_a_segmentation(local_ws):
         )
     )
     assert links_of(result, "event_sequences", "description") == [(0, "0: 1, 0")]
+
+
+def test_spans_across_batches():
+    starts, lengths = np.arange(2 * BATCH + 5) % 7 - 3, np.arange(2 * BATCH + 5) % 3
+    spans = enumerate(zip(starts.tolist(), lengths.tolist(), strict=True))
+    expected = [[i, start + k] for i, (start, length) in spans for k in range(length)]
+    assert np.column_stack(spread(starts, lengths, "rows")).tolist() == expected

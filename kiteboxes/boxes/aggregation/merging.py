@@ -8,8 +8,10 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.aggregation.parameters import OfEdges, OfVertices, aggregated, aggregating
 from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box
 from kiteboxes.boxes.directions import group_edges
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.state import Graph
+from kiteboxes.state.segmentation import or_apart
 
 Others = Literal["vector", "first", "drop"]
 Undefined = Literal["keep", "drop"]
@@ -65,8 +67,8 @@ def merge_parallel_edges_by_attribute(
         undefined: Whether edges without a key stay, each on its own, or are dropped and reported.
     """
     table, edges = graph.edge_table, graph.edges
-    groups = _group(context, table, [edges.src, edges.dst, table[key]], undefined)
-    src, dst, keys = groups.keys[:3]
+    groups, keys = _group(context, table, [edges.src, edges.dst], key, undefined)
+    src, dst, _ = groups.keys
     attributes = _merged(groups.members[0], table, aggregate, prefix, add_suffix, others, key)
     merged = EdgeBundle(cast(Positions, src), cast(Positions, dst))
     return graph.with_edges(merged, {key: keys, **attributes})
@@ -100,24 +102,25 @@ def merge_vertices_by_attribute(
             edges and reported.
     """
     table = graph.vertex_table
-    groups = _group(context, table, [table[key]], undefined)
+    groups, keys = _group(context, table, [], key, undefined)
     [merged] = groups.members
     attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
-    return graph.move_vertices(merged, Table(merged.into, {key: groups.keys[0], **attributes}))
+    return graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}))
 
 
 def _group(
-    context: Context, table: Table, keys: list[Attribute], undefined: Undefined
-) -> ops.Groups:
-    """Groups by `keys`, of which only the last can be undefined."""
-    keyless = pl.col("key").is_null()
+    context: Context, table: Table, ends: list[Positions], key: str, undefined: Undefined
+) -> tuple[ops.Groups, Attribute]:
+    """Groups the rows by `ends` and the key, and gives each group's key."""
+    known = ops.group([table[key]])
+    [label], [values] = known.members, known.keys
     if undefined == "drop":
-        dropped = ops.select(ops.derive(keyless, table.rows, key=keys[-1]))
-        context.dropped["the key is undefined"] = ops.take_table(table, dropped)
-        return ops.group(keys)
-    own = ops.own_positions(table.rows)
-    apart = ops.derive(pl.when(keyless).then("own"), table.rows, key=keys[-1], own=own)
-    return ops.group([*keys, apart], keep_nulls=True)
+        keyless = ops.select(ops.derive(pl.col("label").is_null(), table.rows, label=label))
+        context.dropped["the key is undefined"] = ops.take_table(table, keyless)
+    groups = ops.group([*ends, label if undefined == "drop" else or_apart(label)])
+    labels, real = groups.keys[-1], pl.when(pl.col("label") < pl.col("count")).then("label")
+    inputs = {"label": labels, "count": ops.count(values.rows)}
+    return groups, ops.take(values, ops.derive_positions(real, labels.rows, values.rows, **inputs))
 
 
 def _merged(
@@ -131,4 +134,7 @@ def _merged(
 ) -> dict[str, Attribute]:
     rest = {n: [others] for n in table.columns if n != key and not aggregate.get(n)}
     kept = {} if others == "drop" else aggregated(by, table.columns, rest, "", others == "vector")
-    return kept | aggregated(by, table.columns, aggregate, prefix, add_suffix)
+    chosen = aggregated(by, table.columns, aggregate, prefix, add_suffix)
+    for name in chosen.keys() & {key, *kept}:
+        raise KiteboxesError(f"Two results would be named {name!r}. Set a `prefix`.")
+    return kept | chosen

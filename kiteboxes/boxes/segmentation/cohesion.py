@@ -8,7 +8,6 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.directions import distinct_edges, seen_from, undirected_edges
 from kiteboxes.boxes.segmentation.links import (
-    complete_partition,
     find_in,
     partition,
     per_segment,
@@ -19,6 +18,7 @@ from kiteboxes.operations import aggregators
 from kiteboxes.operations.programs import connected_components
 from kiteboxes.operations.spans import matches
 from kiteboxes.state import Graph, Segmentation
+from kiteboxes.state.segmentation import or_apart
 
 N, SIZE = pl.col("n"), pl.col("size")
 
@@ -87,7 +87,7 @@ def compute_segment_stability(
         as_stored: Counts every outgoing edge. Otherwise direction, loops and parallel edges are
             ignored.
     """
-    base, segment, label = graph.base, partition(graph), complete_partition(graph)
+    base, segment, label = graph.base, partition(graph), or_apart(partition(graph))
     edges = (
         base.edges
         if as_stored

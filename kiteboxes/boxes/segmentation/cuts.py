@@ -10,11 +10,12 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import edge_weights
 from kiteboxes.boxes.declare import NUMERIC, Category, Context, Name, box, edge_attribute
 from kiteboxes.boxes.directions import undirected_edges
-from kiteboxes.boxes.segmentation.links import F, complete_partition, partition, per_segment, where
+from kiteboxes.boxes.segmentation.links import F, partition, per_segment, where
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph, Segmentation
+from kiteboxes.state.segmentation import or_apart
 
 Weight = Annotated[str, edge_attribute(NUMERIC, of="base")]
 
@@ -175,7 +176,7 @@ def compute_modularity_of_segmentation(
     """
     weights, label = (
         _weights(context, graph, weight, count_parallel_edges),
-        complete_partition(graph),
+        or_apart(partition(graph)),
     )
     volume = aggregators.total(label, weights.at_vertices(weights.whole))
     chance = ops.derive(
@@ -197,7 +198,7 @@ def _weights(context: Context, graph: Segmentation, name: str | None, parallel: 
             f"The weight {name!r} must be finite and at least 0, but it has values such as {{}}."
         )
         whole = ops.unless_any(given, offending=ops.take(given, wrong), message=message)
-    label = complete_partition(graph)
+    label = or_apart(partition(graph))
     ends = {"a": ops.take(label, edges.src), "b": ops.take(label, edges.dst)}
     crossing = pl.when(pl.col("a") != pl.col("b")).then(W).otherwise(0)
     return _Weights(edges, whole, ops.derive(crossing, edges.rows, w=whole, **ends))

@@ -153,7 +153,7 @@ def _continuous(visits: _Visits, length: int, step: float, window: float) -> _Se
     }
     low = bucket_of(pl.max_horizontal("began", pl.col("done") - window), step)
     complete = (ROW + length - 1 <= LAST) | (pl.col("first") == ROW)
-    count = pl.when(complete).then(bucket_of(pl.col("ended"), step) - low + 1)
+    count = pl.when(complete).then(bucket_of(pl.col("ended"), step) - low + 1).clip(0)
     stay, bucket = spans(*(ops.derive(e, stays, **inputs) for e in (low, count)), "sequences")
     place = ops.take(visits.place, arrival)
     places = [ops.take(place, _ahead(stays, i, ROW + i <= LAST, last=last)) for i in range(length)]
@@ -173,7 +173,7 @@ def _with_gaps(visits: _Visits, length: int, step: float, window: float) -> _Seq
     opening, start = own, ops.row_numbers(rows)
     places: list[Positions] = []
     for left in reversed(range(length)):
-        choices = pl.col("stop") - left - ROW
+        choices = (pl.col("stop") - left - ROW).clip(0)
         count = ops.derive(choices, start.rows, stop=ops.take(stop, opening), row=start)
         origin, picked = spans(start, count, "sequences", rows)
         opening, start = ops.take(opening, origin), ops.derive(ROW + 1, picked.rows, row=picked)

@@ -10,7 +10,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.directions import group_edges
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
-from kiteboxes.operations.spans import matches
+from kiteboxes.operations.spans import matched
 from kiteboxes.state import Graph, Segmentation
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -34,8 +34,8 @@ def relinked(segments: Graph, links: EdgeBundle, update_size: bool) -> Graph:
 
 def chain(first: EdgeBundle, second: EdgeBundle, noun: str) -> tuple[EdgeBundle, Positions]:
     """An edge a->c for each a->b in `first` and b->c in `second`, and its row in `first`."""
-    pairs = matches(first.dst, second.src, noun)
-    return EdgeBundle(ops.take(first.src, pairs.src), ops.take(second.dst, pairs.dst)), pairs.src
+    origin, reached = matched(first.dst, second.src, second.dst, noun)
+    return EdgeBundle(ops.take(first.src, origin), reached), origin
 
 
 def find_in(edges: EdgeBundle, known: EdgeBundle) -> Positions:
@@ -52,14 +52,6 @@ def where(edges: EdgeBundle, condition: pl.Expr, **inputs: Attribute) -> Positio
 def partition(graph: Segmentation) -> Positions:
     """Each vertex's segment, or null, for a measure that has no meaning if segments overlap."""
     return graph.only_segment("This measure needs segments that do not overlap.")
-
-
-def complete_partition(graph: Segmentation) -> Positions:
-    """Like `partition`, with a further segment for each vertex that is in none."""
-    sets = [graph.segments.vertices, graph.base.vertices]
-    real, spare = (ops.positions_in_concat(sets, i) for i in range(2))
-    labels = {"real": ops.take(real, partition(graph)), "spare": spare}
-    return ops.derive_positions(pl.coalesce("real", "spare"), spare.rows, spare.into, **labels)
 
 
 def per_segment(
