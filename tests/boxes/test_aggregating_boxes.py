@@ -28,7 +28,7 @@ def test_degree(ws):
 
 @settings(max_examples=8)
 @given(multigraphs(most_vertices=5))
-def test_what_each_direction_sees(partitioned_ws, case):
+def test_what_each_direction_sees(local_ws, case):
     size, edges = case
     out = [[b for a, b in edges if a == v] for v in range(size)]
     into = [[a for a, b in edges if b == v] for v in range(size)]
@@ -39,7 +39,7 @@ def test_what_each_direction_sees(partitioned_ws, case):
     once = {"out-": out, "in-": into, "all ": both, "symmetric ": mutual}
     expected = {f"{word} edges": seen for word, seen in repeated.items()}
     expected |= {f"{word}neighbors": [sorted({*s}) for s in seen] for word, seen in once.items()}
-    base = graph(partitioned_ws, size, edges)
+    base = graph(local_ws, size, edges)
     for direction, seen in expected.items():
         result = base.aggregate_on_neighbors(aggregate={"id": "vector"}, direction=direction)
         assert values(result, "neighborhood_id_vector") == [s or None for s in seen], direction

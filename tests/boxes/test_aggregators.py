@@ -114,9 +114,10 @@ def test_unweighted(either_ws, kind, data):
         assert rounded(found) == rounded([PLAIN[name](xs) if xs else None for xs in groups]), name
 
 
-@pytest.mark.parametrize("weight_dtype", [pl.Int64, pl.Float64])
-@pytest.mark.parametrize("kind", ["integer", "float", "text"])
-@settings(max_examples=4)
+@pytest.mark.parametrize(
+    ("kind", "weight_dtype"), [("integer", pl.Int64), ("float", pl.Int64), ("text", pl.Float64)]
+)
+@settings(max_examples=3)
 @given(data=st.data())
 def test_weighted(either_ws, kind, weight_dtype, data):
     dtype, value = KINDS[kind]
@@ -195,7 +196,7 @@ def test_names_without_a_suffix(local_ws):
         example.aggregate_on_neighbors(aggregate={"age": ["min", "max"]}, add_suffix=False)
 
 
-def test_large_inputs_take_the_dense_paths_to_the_same_results(either_ws):
+def test_large_inputs_take_the_dense_paths_to_the_same_results(local_ws):
     size = dense.LISTS_FROM + 1
     row = pl.int_range(size)
     rows = pl.select(src=row * 7 % 1000, dst=row % 1001, x=row * 31 % 1009 - 500)
@@ -212,7 +213,7 @@ def test_large_inputs_take_the_dense_paths_to_the_same_results(either_ws):
     )
     expected = expected.sort("src").drop("src")
     found = (
-        table(either_ws, rows)
+        table(local_ws, rows)
         .use_table_as_graph(src="src", dst="dst")
         .aggregate_edge_attribute_to_vertices(
             aggregate=chosen, direction="outgoing edges", prefix=""

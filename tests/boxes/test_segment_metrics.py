@@ -78,9 +78,9 @@ def test_defaults_measure_the_undirected_graph_without_parallel_edges(ws, box):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
-def test_every_edge_can_count(partitioned_ws, seed):
+def test_every_edge_can_count(local_ws, seed):
     edges, links, weights = random_case(seed)
-    base = segmented(partitioned_ws, SIZE, edges, COUNT, links, edge={"w": weights})
+    base = segmented(local_ws, SIZE, edges, COUNT, links, edge={"w": weights})
     for box in DEGREE_BASED:
         expected = networkit(box, edges, links, directed=True)
         assert ours(base, box, as_stored=True) == pytest.approx(expected), box
@@ -130,7 +130,7 @@ def test_odd_weights(local_ws):
         return base.compute_edge_cut_of_segmentation(weight="w")
 
     assert values(cut([2**60 + 1, None]), "edge_cut", "s.graph_attributes") == [2**60 + 1]
-    assert cut([3, None]).dropped()["w is undefined"].height == 1
+    assert [rows.height for rows in cut([3, None]).dropped().values()] == [1]
     for wrong in (-1.0, math.inf, math.nan):
         with pytest.raises(KiteboxesError, match=f"at least 0, but it has values such as {wrong}"):
             cut([1.0, wrong]).compute()

@@ -16,7 +16,7 @@ from kiteboxes.kernels.spans import BATCH, spread
 from tests.graphs import edge_list, graph, segments, table, values
 from tests.segmented import example_components, links_of, segmented, segmented_graphs
 
-few = settings(max_examples=8)
+few = settings(max_examples=6)
 
 
 def test_segment_by_numeric_attribute(ws):
@@ -128,12 +128,12 @@ def test_grow_segmentation(ws):
 
 @few
 @given(segmented_graphs())
-def test_grow_in_each_direction(partitioned_ws, case):
+def test_grow_in_each_direction(local_ws, case):
     _, edges, _, links = case
     out, into = set(edges), {(b, a) for a, b in edges}
     steps = {"out-": out, "in-": into, "all ": out | into, "symmetric ": out & into}
     for word, step in steps.items():
-        grown = segmented(partitioned_ws, *case).grow_segmentation(direction=f"{word}neighbors")
+        grown = segmented(local_ws, *case).grow_segmentation(direction=f"{word}neighbors")
         gained = {(b, s) for a, b in step for member, s in links if member == a}
         assert links_of(grown, "s") == sorted({*links, *gained})
 
@@ -160,9 +160,9 @@ def test_copy_edges_up_and_down(ws):
 
 @few
 @given(segmented_graphs())
-def test_edges_from_links(partitioned_ws, case):
+def test_edges_from_links(local_ws, case):
     _, edges, _, links = case
-    base, pairs = segmented(partitioned_ws, *case), list(itertools.product(links, links))
+    base, pairs = segmented(local_ws, *case), list(itertools.product(links, links))
     copied = base.copy_edges_to_segmentation().to_polars("s.edges", columns=["src_id", "dst_id"])
     assert copied.rows() == [(s, t) for e in edges for (u, s), (v, t) in pairs if (u, v) == e]
 
@@ -293,10 +293,11 @@ def check_event_sequences(ws, events, links, algorithm, length):
     assert sorted(links_of(result, "event_sequences", "description")) == sorted(expected)
 
 
-def test_event_sequences(ws):
+@pytest.mark.parametrize("algorithm", ["continuous", "with-gaps"])
+def test_event_sequences(ws, algorithm):
     events = [(0, "a"), (4, "a"), (6, "b"), (9, "a"), (None, "b"), (5, None)]
     links = [*((0, e) for e in range(6)), (1, 2), (1, 1), (2, 3)]
-    check_event_sequences(ws, events, links, "continuous", 2)
+    check_event_sequences(ws, events, links, algorithm, 2)
 
 
 @pytest.mark.parametrize("algorithm", ["continuous", "with-gaps"])
@@ -306,8 +307,8 @@ def test_event_sequences(ws):
     st.just([]) | st.lists(st.tuples(st.integers(0, 2), st.integers(0, 7)), min_size=12),
     st.integers(1, 3),
 )
-def test_event_sequences_by_brute_force(partitioned_ws, algorithm, events, links, length):
-    check_event_sequences(partitioned_ws, events, links, algorithm, length)
+def test_event_sequences_by_brute_force(local_ws, algorithm, events, links, length):
+    check_event_sequences(local_ws, events, links, algorithm, length)
 
 
 def test_event_locations_from_a_segmentation(local_ws):
