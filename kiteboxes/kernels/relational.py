@@ -1,4 +1,4 @@
-"""The steps of SQL's ORDER BY, GROUP BY and JOIN on partitions."""
+"""The steps of SQL's WHERE, ORDER BY, GROUP BY and JOIN on partitions."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +26,11 @@ def typed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 def with_positions(frame: pl.DataFrame, name: str, positions: pl.Series) -> pl.DataFrame:
     return frame.with_columns(positions.alias(name))
+
+
+def keep(values: pl.Series, mask: pl.Series) -> pl.Series:
+    both = pl.LazyFrame({"values": values, "mask": mask})
+    return both.filter("mask").select("values").collect().to_series()
 
 
 def sort_rows(

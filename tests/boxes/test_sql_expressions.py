@@ -1,13 +1,17 @@
 """Expressions and the boxes that take them. Expected values follow Spark's documentation."""
 
 import hashlib
+import re
 from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import polars as pl
 import pytest
 
 import kiteboxes as kb
+from kiteboxes.operations.sql.aggregates import AGGREGATES
+from kiteboxes.operations.sql.functions import FUNCTIONS
 from tests.graphs import edge_list, graph, table, values
 
 ROW = {
@@ -48,6 +52,8 @@ NULL_IN_NULL_OUT = {
     "cast(v as array<string>)": ["3", "1", "3"],
     "boolean(string(u))": True,
     "f::string": "2.5",
+    "(f / 2)::decimal(4, 2) * (f / 2)::decimal(4, 2)": 1.5625,
+    "cast(cast(u * 90 as timestamp) as long)": 90,
     "round(f)": 3.0,
     "bround(f)": 2.0,
     "round(i, -1)": -10,
@@ -148,6 +154,12 @@ def test_row_wise_expressions_stay_partitioned():
     for expression in EXPRESSIONS.keys() - {"collect_list(i) over (partition by u)"}:
         steps = rows.derive_column(name="r", value=expression).explain()
         assert set(steps["placement"]) == {"partitioned"}, expression
+
+
+def test_the_manual_lists_every_function():
+    manual = (Path(__file__).parents[2] / "docs" / "sql.md").read_text()
+    names = {name for name in [*FUNCTIONS, *AGGREGATES] if name.isidentifier()}
+    assert names - set(re.findall(r"\w+", manual.lower())) == set()
 
 
 def test_random_numbers_repeat(local_ws, partitioned_ws):

@@ -161,7 +161,7 @@ def summary(
     rows: VertexSet, keys: Mapping[str, Attribute], /, **calls: tuple[str] | tuple[str, Attribute]
 ) -> Table:
     """GROUP BY without SQL text: `summary(rows, {"k": k}, n=("count",), top=("max", x))`."""
-    reductions, inputs = [], {}
+    reductions, inputs = [], dict[str, Attribute]()
     for name, (function, *arguments) in calls.items():
         inputs |= {argument.id: argument for argument in arguments}
         columns = [pl.col(argument.id) for argument in arguments]

@@ -96,6 +96,12 @@ def _additive(operate: Callable[..., pl.Expr]) -> Function:
     return Function("nn", build, typed=True)
 
 
+def _product(a: Value, b: Value) -> Value:
+    """Polars would round a product of decimals to the scale of its factors."""
+    rounds = a.dtype.is_decimal() and b.dtype.is_decimal()
+    return combine(operator.mul, [cast(a, pl.Float64) if rounds else a, b])
+
+
 def _to_integer(rounded: Callable[[pl.Expr], pl.Expr]) -> Function:
     return Function("n", lambda x: rounded(x).cast(pl.Int64, strict=False))
 
@@ -121,6 +127,10 @@ def _position(text: pl.Expr, part: pl.Expr) -> pl.Expr:
     before = text.str.split(part).list.first().str.len_chars().cast(pl.Int64)
     found = text.str.contains(part, literal=True)
     return pl.when(found & (part == "")).then(1).when(found).then(before + 1).when(~found).then(0)
+
+
+def _replace(text: pl.Expr, old: str, new: pl.Expr | str = "") -> pl.Expr:
+    return text if old == "" else text.str.replace_all(old, new, literal=True)
 
 
 def _padding(pad: Callable[..., pl.Expr]) -> Function:
@@ -312,7 +322,7 @@ _BY_NAMES = {
     # Operators.
     "+": _additive(operator.add),
     "-": _additive(operator.sub),
-    "*": F("nn", operator.mul),
+    "*": F("nn", _product, typed=True),
     "/": F("ff", lambda a, b: a / _nonzero(b)),
     "% mod": F("nn", _remainder),
     "div": F("nn", _quotient),
@@ -383,7 +393,7 @@ _BY_NAMES = {
     "contains": F("ss", lambda x, part: x.str.contains(part, literal=True)),
     "startswith starts_with": F("ss", lambda x, part: x.str.starts_with(part)),
     "endswith ends_with": F("ss", lambda x, part: x.str.ends_with(part)),
-    "replace": F("ss|s", lambda x, old, new="": x.str.replace_all(old, new, literal=True)),
+    "replace": F("sc|s", _replace),
     "like": _like("s"),
     "ilike": _like("si"),
     "rlike regexp regexp_like": F("ss", lambda x, pattern: x.str.contains(pattern)),
@@ -418,7 +428,7 @@ _BY_NAMES = {
     "date_part": F("ct", _date_part, typed=True),
     "to_date date": _to_moment(pl.Date),
     "to_timestamp timestamp": _to_moment(pl.Datetime("us")),
-    "timestamp_seconds": F("f", lambda x: (x * 1e6).round().cast(pl.Datetime("us"), strict=False)),
+    "timestamp_seconds": F("f", lambda x: cast(x, pl.Datetime("us")), typed=True),
     "date_format": F(
         "tc", lambda t, pattern: t.cast(pl.Datetime).dt.strftime(_time_format(pattern))
     ),

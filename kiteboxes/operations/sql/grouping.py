@@ -129,7 +129,7 @@ def summarize(
     rows: VertexSet, keys: Sequence[Attribute], calls: Sequence[Node], translate: Translate
 ) -> tuple[list[Attribute], list[Attribute]]:
     """The distinct keys, and for each the value of each aggregate call."""
-    reductions, inputs = [], {}
+    reductions, inputs = [], dict[str, Attribute]()
     for i, node in enumerate(calls):
         call = _call(node)
         assert call

@@ -37,7 +37,7 @@ def join(left: Scope, right: Scope, node: exp.Join, where: Sequence[Node]) -> Sc
         keys = [key for condition in where if (key := _key(condition, left, right))]
     pairs = matching(left, right, conditions, keys, keep_left=kind in ("LEFT", "FULL"))
     if kind in ("SEMI", "ANTI"):
-        return left.taken(select(is_matched(pairs[0], kind == "SEMI")))
+        return left.where(is_matched(pairs[0], kind == "SEMI"))
     if kind in ("RIGHT", "FULL"):
         theirs, ours = _with_unmatched(pairs[1], pairs[0])
         pairs = ours, theirs

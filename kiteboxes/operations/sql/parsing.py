@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from sqlglot import exp, parser, tokens
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from kiteboxes.errors import KiteboxesError
 
@@ -76,7 +76,8 @@ def parse(sql: str) -> Node:
     except RecursionError:
         raise KiteboxesError(_TOO_DEEP) from None
     except ParseError as error:
-        raise KiteboxesError(_syntax_error(error)) from None
+        overflowed = isinstance(error.__cause__, RecursionError)
+        raise KiteboxesError(_TOO_DEEP if overflowed else _syntax_error(error)) from None
     except SqlglotError:
         raise KiteboxesError("The SQL has a quote or a comment that is not closed.") from None
 

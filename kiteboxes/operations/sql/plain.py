@@ -4,7 +4,6 @@ import re
 
 from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Table
-from kiteboxes.operations.selection import take_table
 from kiteboxes.operations.sql.names import Tables
 from kiteboxes.operations.sql.relational import page
 
@@ -32,11 +31,9 @@ def plan_plain(sql: str, tables: Tables) -> Table | None:
     if len(set(selected)) < len(selected) or not table.columns:
         return None
     result = table.select(selected or table.columns)
-    if not keys and not found["limit"]:
-        return result
     order = []
     for name, *direction in keys:
         descending = "".join(direction).lower() == "desc"
         order.append((table[name], Direction(descending, nulls_last=descending)))
     limit = int(found["limit"]) if found["limit"] else None
-    return take_table(result, page(table.rows, order, limit, 0))
+    return page(result, order, limit, 0)

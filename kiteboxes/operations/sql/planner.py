@@ -11,11 +11,11 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.rows import concat
-from kiteboxes.operations.selection import select, take_table
 from kiteboxes.operations.sql.aggregates import summary
 from kiteboxes.operations.sql.grouping import aggregates_in, summarize
 from kiteboxes.operations.sql.names import Tables, find_table
 from kiteboxes.operations.sql.parsing import Node, parse, require_only, unsupported
+from kiteboxes.operations.sql.relational import where
 from kiteboxes.operations.sql.scope import Field, Scope
 from kiteboxes.operations.sql.selecting import PAGING, paged, plan_select
 from kiteboxes.operations.sql.sources import renamed, values_table
@@ -80,7 +80,7 @@ def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
         side = concat([derive(pl.lit(i), t.rows) for i, t in enumerate([left, right])])
         table = summary(table.rows, columns, low=("min", side), high=("max", side))
         kept = (pl.col("low") == 0) & (pl.col("high") == int(isinstance(node, exp.Intersect)))
-        table = take_table(table, select(derive(kept, table.rows, **table.columns)))
+        table = where(table, derive(kept, table.rows, **table.columns))
     else:
         raise KiteboxesError(f"{node.key.upper()} ALL is not supported.")
     return Table(table.rows, {name: table[str(i)] for i, name in enumerate(left.columns)})

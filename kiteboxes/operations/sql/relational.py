@@ -1,10 +1,11 @@
-"""The operations behind ORDER BY, GROUP BY and JOIN. Their row order never varies."""
+"""The operations behind WHERE, ORDER BY, GROUP BY and JOIN. Their row order never varies."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import relational
 from kiteboxes.kernels.columns import ROW, TARGET
 from kiteboxes.kernels.relational import Direction
@@ -19,11 +20,12 @@ from kiteboxes.metagraph import (
     operation,
 )
 from kiteboxes.operations.rows import slice_rows
-from kiteboxes.operations.selection import take
+from kiteboxes.operations.selection import take, take_table
 from kiteboxes.operations.shuffle import exchange, to_key_ranges, to_owners
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
-ALL_ROWS = 2**63 - 1
+ALL_ROWS = 2**62
+Order = Sequence[tuple[Attribute, Direction]]
 
 
 def _keys(rows: VertexSet, keys: Sequence[Attribute]) -> Table:
@@ -40,28 +42,66 @@ def _frames(tasks: Tasks, table: Table, positions_as: str | None = None) -> list
     ]
 
 
-def page(
-    rows: VertexSet, order: Sequence[tuple[Attribute, Direction]], limit: int | None, offset: int
-) -> Positions:
-    """The rows that ORDER BY, LIMIT and OFFSET leave."""
-    length = ALL_ROWS if limit is None else limit
-    if not order:
-        return slice_rows(rows, offset, length)
-    ordered = order_by(order, None if limit is None else offset + limit)
-    return take(ordered, slice_rows(ordered.rows, offset, length)) if offset else ordered
+def where(table: Table, mask: Attribute) -> Table:
+    """The rows where `mask` is true. It is quicker than `select`, since it makes no positions."""
+    if mask.dtype != pl.Boolean:
+        raise KiteboxesError(f"A condition must be true or false, and this one is {mask.dtype}.")
+    rows = count_kept(mask)
+    return Table(rows, {name: keep(column, mask, rows) for name, column in table.columns.items()})
 
 
 @operation()
-def order_by(
-    op: Operation, keys: Sequence[tuple[Attribute, Direction]], limit: int | None
-) -> Positions:
-    """The first `limit` rows by the keys. Ties keep their order.
+def count_kept(op: Operation, mask: Attribute) -> VertexSet:
+    rows = op.vertex_set()
+    op.lowers(
+        lambda tasks: {
+            rows: sum(tasks.fetch([tasks.add(pl.Series.sum, part) for part in tasks.parts(mask)]))
+        }
+    )
+    return rows
 
-    With a limit, each partition sends on only its own first rows.
-    """
+
+@operation()
+def keep(op: Operation, values: Attribute, mask: Attribute, rows: VertexSet) -> Attribute:
+    """`rows` is `count_kept(mask)`."""
+    kept = op.like("values", rows, values)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        if tasks.count(rows) == tasks.count(values.rows):
+            return {kept: tasks.parts(values)}
+        pairs = zip(tasks.parts(values), tasks.parts(mask), strict=True)
+        return {kept: [tasks.add(relational.keep, *pair) for pair in pairs]}
+
+    return kept
+
+
+def page(table: Table, order: Order, limit: int | None, offset: int) -> Table:
+    """The rows that ORDER BY, LIMIT and OFFSET leave."""
+    if order:
+        positions, keys = _sort(order, None if limit is None else min(offset + limit, ALL_ROWS))
+        ready = {given: key for (given, _), key in zip(order, keys, strict=True)}
+        columns = {n: ready.get(c) or take(c, positions) for n, c in table.columns.items()}
+        table = Table(positions.rows, columns)
+    if offset or (limit is not None and not order):
+        return take_table(
+            table, slice_rows(table.rows, offset, ALL_ROWS if limit is None else limit)
+        )
+    return table
+
+
+def order_by(order: Order, limit: int | None) -> Positions:
+    """The first `limit` rows by the keys. Ties keep their order."""
+    return _sort(order, limit)[0]
+
+
+@operation()
+def _sort(op: Operation, keys: Order, limit: int | None) -> tuple[Positions, list[Attribute]]:
+    """The positions and the sorted keys. With a limit, a partition sends only its first rows."""
     table = _keys(keys[0][0].rows, [key for key, _ in keys])
     order = {name: direction for name, (_, direction) in zip(table.columns, keys, strict=True)}
     positions = op.positions("order", op.vertex_set(), table.rows)
+    sorted_keys = {name: op.like(name, positions.rows, key) for name, key in table.columns.items()}
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -74,10 +114,11 @@ def order_by(
             flagged = [tasks.add(relational.with_null_flags, frame, order) for frame in frames]
             descending = [flag for d in order.values() for flag in (False, d.descending)]
             ranges = to_key_ranges(tasks, flagged, [*descending, False])
-        parts = [tasks.item(tasks.add(relational.sort_rows, r, order, limit), ROW) for r in ranges]
-        return {positions: parts if limit is None else _head(tasks, parts, limit)}
+        parts = [tasks.add(relational.sort_rows, pieces, order, limit) for pieces in ranges]
+        result = Table(positions.rows, {ROW: positions, **sorted_keys})
+        return tasks.unpack(parts if limit is None else _head(tasks, parts, limit), result)
 
-    return positions
+    return positions, list(sorted_keys.values())
 
 
 def _head(tasks: Tasks, parts: list[Part], limit: int) -> list[Part]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -13,6 +13,7 @@ from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.selection import take
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, bare
+from kiteboxes.operations.sql.relational import count_kept, keep
 from kiteboxes.operations.sql.values import UnknownColumn, Value
 
 
@@ -53,14 +54,20 @@ class Scope:
         return cls(catalog, table.rows, [Field(n, a, name) for n, a in table.columns.items()])
 
     def taken(self, positions: Positions) -> Scope:
-        """The same names on the rows that `positions` picks. Constants stay as they are."""
+        """The same names on the rows that `positions` picks."""
+        return self._moved(positions.rows, lambda attribute: take(attribute, positions))
 
+    def where(self, mask: Attribute) -> Scope:
+        rows = count_kept(mask)
+        return self._moved(rows, lambda attribute: keep(attribute, mask, rows))
+
+    def _moved(self, rows: VertexSet, move: Callable[[Attribute], Attribute]) -> Scope:
         def moved(attribute: Attribute) -> Attribute:
-            return take(attribute, positions) if attribute.rows == self.rows else attribute
+            return move(attribute) if attribute.rows == self.rows else attribute  # Or a constant.
 
         fields = [replace(f, attribute=moved(f.attribute)) for f in self.fields]
         known = {meaning: moved(attribute) for meaning, attribute in self.known.items()}
-        return replace(self, rows=positions.rows, fields=fields, known=known)
+        return replace(self, rows=rows, fields=fields, known=known)
 
     def knowing(self, nodes: Sequence[Node], attributes: Sequence[Attribute]) -> Scope:
         known = dict(zip(map(self.meaning, nodes), attributes, strict=True))

@@ -9,7 +9,6 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import ONE, Table
-from kiteboxes.operations.selection import take_table
 from kiteboxes.operations.sql.grouping import aggregates_in, is_aggregate, summarize
 from kiteboxes.operations.sql.names import distinct_names, spellings
 from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, written
@@ -38,14 +37,17 @@ def plan_select(node: exp.Select, catalog: Catalog) -> Table:
     if not items:
         raise KiteboxesError("The query selects no columns.")
     selected = [item.node for item in items]
+    keys = _group_keys(node, items, scope)
+    grouped_by = [key.name for key in keys if isinstance(key, exp.Column)]
+    aliases = [item for item in items if not spellings(item.name, grouped_by)]
     having, qualify = (
-        [_with_aliases(condition, items, scope) for condition in clause(node, name)]
+        [_with_aliases(condition, aliases, scope) for condition in clause(node, name)]
         for name in ("having", "qualify")
     )
     order = _order_keys(node, items, scope)
     calls = aggregates_in([*selected, *having, *qualify, *order])
     if calls or node.args.get("group"):
-        scope = _grouped(scope, _group_keys(node, items, scope), calls)
+        scope = _grouped(scope, keys, calls)
     scope = filtered(scope, having)
     for call in (n for n in selected if is_call(n, "explode")):
         scope, element = exploded(scope, call)
@@ -70,14 +72,12 @@ def _result(node: Node, scope: Scope, items: Sequence[Item], order: Sequence[Nod
     names = distinct_names(item.name for item in items)
     columns = {name: attribute(item.node, scope) for name, item in zip(names, items, strict=True)}
     table = Table(scope.rows, columns)
-    if not any(map(node.args.get, PAGING)):
-        return table
     keys = [
         (attribute(key, scope), Direction(bool(o.args.get("desc")), not o.args.get("nulls_first")))
         for key, o in zip(order, _listed(node, "order"), strict=True)
     ]
     limit, offset = (_row_count(node.args.get(name), scope) for name in ("limit", "offset"))
-    return take_table(table, page(scope.rows, keys, limit, offset or 0))
+    return page(table, keys, limit, offset or 0)
 
 
 def _listed(node: Node, name: str) -> list[Node]:

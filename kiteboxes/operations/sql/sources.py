@@ -34,7 +34,7 @@ def source(node: exp.Select, catalog: Catalog) -> Scope:
         if not is_call(lateral.this, "explode"):
             raise unsupported(lateral)
         scope, element = exploded(scope, lateral.this)
-        name, *_ = [*lateral.alias_column_names, "col"]
+        name = next(iter(lateral.alias_column_names), "col")
         scope = replace(scope, fields=[*scope.fields, Field(name, element, lateral.alias)])
     return scope
 

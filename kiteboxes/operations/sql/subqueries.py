@@ -28,9 +28,9 @@ def subquery_value(node: Node, outer: Scope) -> Value:
         table = outer.catalog.query(query)
     except UnknownColumn:
         query = query.unnest()
-        if isinstance(node, exp.In) or not isinstance(query, exp.Select) or outer.grouped:
+        if not isinstance(query, exp.Select) or outer.grouped:
             raise
-        return _correlated(query, outer, exists=isinstance(node, exp.Exists))
+        return _correlated(node, query, outer)
     if isinstance(node, exp.Exists):
         return Value.of(count(table.rows)).map(lambda rows: rows > 0)
     if len(table.columns) != 1:
@@ -68,7 +68,7 @@ def _is_in(value: Value, column: Attribute, outer: Scope) -> Value:
     return combine(answer, [value, *facts])
 
 
-def _correlated(query: exp.Select, outer: Scope, exists: bool) -> Value:
+def _correlated(node: Node, query: exp.Select, outer: Scope) -> Value:
     """A subquery whose WHERE names columns of the query around it is a join with that query."""
     inner = source(query, outer.catalog)
     around = replace(outer, fields=[replace(field, hidden=True) for field in outer.fields])
@@ -78,7 +78,9 @@ def _correlated(query: exp.Select, outer: Scope, exists: bool) -> Value:
         if column.parent_select is query and not column.is_star:
             translate(column, joined)  # A name that is in neither query is the likelier mistake.
     require_only(query, "expressions", "from_", "joins", "laterals", "where")
-    calls = aggregates_in(query.expressions)
+    if isinstance(node, exp.In):
+        raise KiteboxesError("A subquery after IN cannot name outer columns. Use EXISTS.")
+    calls, exists = aggregates_in(query.expressions), isinstance(node, exp.Exists)
     if exists and not calls:
         return Value.of(is_matched(pairs[0]))
     if exists or not calls or len(query.expressions) != 1:

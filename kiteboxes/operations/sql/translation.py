@@ -9,7 +9,6 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.rows import random_uniform
-from kiteboxes.operations.selection import select
 from kiteboxes.operations.sql import grouping
 from kiteboxes.operations.sql.aggregates import AGGREGATES
 from kiteboxes.operations.sql.functions import FUNCTIONS, convert, time_unit
@@ -74,7 +73,7 @@ def mask(conditions: Sequence[Node], scope: Scope) -> Attribute:
 
 
 def filtered(scope: Scope, conditions: Sequence[Node]) -> Scope:
-    return scope.taken(select(mask(conditions, scope))) if conditions else scope
+    return scope.where(mask(conditions, scope)) if conditions else scope
 
 
 def require_name(node: Node, scope: Scope) -> None:

@@ -113,7 +113,8 @@ def explaining(node: Node) -> Iterator[None]:
         OverflowError,
     ) as error:
         cause = re.sub(r"[0-9a-f]{32}/", "", str(error).partition("\n\n")[0])
-        raise _Explained(f"In {written(node)[:200]}: {cause}") from None
+        sql = written(node)[:200]
+        raise _Explained(cause if cause.endswith(sql) else f"In {sql}: {cause}") from None
 
 
 def cast(value: Value, dtype: DType) -> Value:
@@ -123,6 +124,10 @@ def cast(value: Value, dtype: DType) -> Value:
         return value
     if source.is_nested() and dtype == pl.String:
         raise KiteboxesError(f"A {source} cannot be made text. For an array, use array_join.")
+    if source.is_numeric() and dtype == pl.Datetime:
+        return value.map(lambda seconds: (seconds * 1e6).round().cast(dtype, strict=False))
+    if source == pl.Datetime and dtype.is_numeric():
+        return value.map(lambda x: (x.dt.epoch("us") / 1e6).cast(dtype, strict=False))
     if source != pl.String and not isinstance(source, pl.Categorical | pl.Enum):
         return value.map(lambda x: x.cast(dtype, strict=False))
     if dtype == pl.String:
@@ -173,6 +178,8 @@ def as_number(value: Value) -> Value:
 
 
 def as_double(value: Value) -> Value:
+    if value.dtype.is_temporal():
+        raise KiteboxesError("It takes a number. For times, use datediff or unix_timestamp.")
     return cast(as_number(value), pl.Float64)
 
 
