@@ -1,0 +1,1 @@
+"""Boxes that run the user's Python code."""
