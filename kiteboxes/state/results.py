@@ -13,6 +13,8 @@ class Plot:
     """Vega-Lite, without its data."""
     data: Table
     """Already aggregated, so small enough to send to a browser."""
+    caption: str | None = None
+    """A column of `data` whose first defined value says how the rows were summarized."""
 
     def entities(self) -> list[Entity]:
         return self.data.entities()

@@ -1,0 +1,88 @@
+"""The Vega-Lite of the standard charts. Their data has fixed column names, so any title works."""
+
+from typing import Any
+
+import polars as pl
+
+Spec = dict[str, Any]
+WIDTH = 520
+LABELS_THAT_FIT = 41
+
+
+def title(name: str) -> str:
+    """Vega-Lite pastes titles into expressions without escaping them."""
+    return " ".join(name.replace('"', "\N{FULLWIDTH QUOTATION MARK}").replace("\\", "/").split())
+
+
+def measure(dtype: pl.DataType) -> Any:
+    """Vega-Lite's type for a column."""
+    if dtype.is_numeric():
+        return "quantitative"
+    return "temporal" if dtype in (pl.Date, pl.Datetime) else "ordinal"
+
+
+def _chart() -> Any:
+    """Layers made from one such chart leave their data to the top level."""
+    import altair as alt
+
+    return alt.Chart(alt.NamedData(name="rows"))
+
+
+def _without_data(chart: Any) -> Spec:
+    spec = chart.properties(width=WIDTH).to_dict(validate=False)
+    return {k: v for k, v in spec.items() if k not in ("$schema", "config", "data", "datasets")}
+
+
+def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = False) -> Spec:
+    import altair as alt
+
+    across = alt.X("x:O", title=title(x), sort=None)
+    across = across.axis(labelAngle=-50, labelOverlap=most > LABELS_THAT_FIT)
+    up = alt.Y("y:Q", title=title(y))
+    if log_y:
+        up = up.scale(type="symlog").axis(values=[0, *(10**i for i in range(13))], format=",.0f")
+    chart = _chart().mark_bar(tooltip=True).encode(across, up)
+    if color is not None:
+        order = alt.EncodingSortField("color order", "min")
+        chart = chart.encode(
+            alt.Color("color:N", title=title(color), sort=order),
+            alt.Order("color order:Q"),
+            tooltip=[alt.Tooltip(c.shorthand, title=c["title"]) for c in (across, up)]
+            + [alt.Tooltip("color:N", title=title(color))],
+        )
+    return _without_data(chart)
+
+
+def line(x: str, y: str, dtype: pl.DataType) -> Spec:
+    import altair as alt
+
+    across = alt.X("x", type=measure(dtype), title=title(x))
+    across = across.scale(zero=False, nice=False) if dtype.is_numeric() else across
+    base = _chart().encode(across.axis(labelOverlap=True))
+    band = base.mark_area(opacity=0.2).encode(alt.Y("low:Q", title=title(y)), alt.Y2("high"))
+    mean = base.encode(alt.Y("y:Q", title=title(y)))
+    # The dots show a value that has no neighbor to draw a line to.
+    return _without_data(band + mean.mark_line() + mean.mark_circle(size=12, tooltip=True))
+
+
+def points(x: str, y: str) -> Spec:
+    import altair as alt
+
+    across, up = alt.X("x:Q", title=title(x)), alt.Y("y:Q", title=title(y))
+    shade = alt.Scale(type="log", domain=[1, 1000], range=[0.4, 1], clamp=True)
+    chart = _chart().mark_circle(size=28, tooltip=True)
+    darker = alt.Opacity("count:Q", title="Rows", scale=shade, legend=None)
+    return _without_data(chart.encode(across.scale(zero=False), up.scale(zero=False), darker))
+
+
+def roc() -> Spec:
+    import altair as alt
+
+    base = _chart()
+    curve = base.mark_line(tooltip=True).encode(
+        alt.X("fpr:Q", title="False positive rate"),
+        alt.Y("tpr:Q", title="True positive rate"),
+        alt.Order("tpr:Q"),
+    )
+    chance = base.mark_line(color="#999", strokeDash=[4, 4], strokeWidth=1)
+    return _without_data(chance.encode(x="fpr:Q", y="fpr:Q") + curve)
