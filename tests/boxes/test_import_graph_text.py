@@ -52,13 +52,15 @@ def test_weighted_edge_list(ws, write):
         "\ufeff1 2\n2 3",
         "  1   2 \n\t2\t \t3\t\n\n",
         "1,2\n,\n2,3\n",
+        "1,2,\n2,3,\n",
         "1; 2\n2 ;3\n",
         '"1" "2"\n"2" "3"\n',
         "% a\n1 2 # b, c\n# d\n2 3\n",
     ],
 )
 def test_spellings_of_an_edge_list(local_ws, write, text):
-    assert edge_list(local_ws.import_graph_text(write(text))) == [(1, 2), (2, 3)]
+    loaded = local_ws.import_graph_text(write(text))
+    assert (edge_list(loaded), edge_attributes(loaded)) == ([(1, 2), (2, 3)], {})
 
 
 @pytest.mark.parametrize("text", ["New York\tSão Paulo\n", '"New York","São Paulo"\n'])
@@ -95,6 +97,8 @@ def test_header(local_ws, write):
     loaded = local_ws.import_graph_text(path, header=True)
     assert edge_list(loaded) == [("a", "b"), ("b", "c")]
     assert edge_attributes(loaded) == {"kind": ["friend", "foe"]}
+    with pytest.raises(kb.BoxError, match="begins with the source"):
+        local_ws.import_graph_text(write("id,source,target\n0,1,2\n", "other"), header=True)
 
 
 @pytest.mark.parametrize("text", ["1 2 3\n4\n", "1: 2 3\n4:\n", "1\t2,3\n4\t\n", "4\n1,2,3\n"])

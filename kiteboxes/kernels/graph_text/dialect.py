@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from kiteboxes.kernels.graph_text.records import IdType
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph_text.records import IdType, shown
 from kiteboxes.kernels.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 
 Format = Literal["edge_list", "adjacency"]
@@ -37,12 +38,23 @@ class Dialect:
 def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     """Fills in what the user left open, from the first lines that hold data."""
     lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
-    header_line = lines.pop(0) if given.header and lines else ""
-    separator = given.separator or _separator(lines or [header_line])
+    separator = given.separator or _separator(lines)
+    header_line = lines[0] if given.header and lines else ""
     found = replace(given, separator=separator, header_line=header_line)
-    if given.format == "adjacency" or given.fields or not (header_line or lines):
+    if given.format == "adjacency" or not lines:
         return found
-    names = split(header_line or lines[0], separator)[2:]
+    first = split(lines[0], separator)
+    says_source = [name.lower() in ("src", "source", "from") for name in first]
+    if header_line and any(says_source) and not says_source[0]:
+        raise KiteboxesError(
+            f"An edge list begins with the source, and this header does not: {shown(header_line)}. "
+            "To choose the columns, use Import CSV and then Use table as graph."
+        )
+    if given.fields:
+        return found
+    if all(line.endswith(separator) for line in lines):
+        first.pop()
+    names = first[2:]
     if not header_line or len(set(names)) < len(names) or "" in names:
         names = [f"field_{i + 3}" if i else WEIGHT for i in range(len(names))]
     return replace(found, fields=tuple(names), exact=True)

@@ -102,6 +102,7 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     rows = rows.with_columns(
         _field(0).alias(SRC), _field(1).alias(DST), *_attributes(dialect.fields, 2)
     )
+    surplus = _FIELDS.list.slice(width).list.drop_nulls().list.len()
     checks: list[_Check] = [
         (
             pl.col(SRC).is_null() | pl.col(DST).is_null(),
@@ -109,7 +110,7 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
             "'adjacency', and for another separator, set `separator`.",
         ),
         (
-            (_FIELDS.list.len() > width) | (_FIELDS.list.len() < width * dialect.exact),
+            (surplus > 0) | (_FIELDS.list.len() < width * dialect.exact),
             f"Each line should have {expected}. If their number varies, name them all in "
             "`edge_fields`, or set `format` to 'adjacency'.",
         ),
