@@ -138,13 +138,13 @@ def link_prediction(race: Route) -> None:
 
 FRACTIONS = {
     shortest_path: 1,
-    k_shortest_paths: 200,
-    maximum_flow: 20,
-    exact_matching: 400,
-    heaviest_matching: 2000,
+    k_shortest_paths: 100,
+    maximum_flow: 5,
+    exact_matching: 200,
+    heaviest_matching: 400,
     greedy_matching: 1,
     edge_jaccard: 1,
-    link_prediction: 1000,
+    link_prediction: 200,
 }
 """Where a peer's time grows faster than the graph, the case gets only a share of the edges."""
 

@@ -71,5 +71,5 @@ def _computed(handle: Handle, out: Outgoing) -> GraphData:
     engine, parts = handle.workspace.engine, out.parts()
     tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
     with handle.workspace.planner.tracing(handle.box_id):
-        frames = {name: engine.frame(table) for name, table in tables.items()}
+        frames: dict[str, Any] = {name: engine.frame(table) for name, table in tables.items()}
     return from_parts(**parts | frames)

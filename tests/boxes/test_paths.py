@@ -202,15 +202,14 @@ def test_matching_through_many_blossoms(local_ws):
 
 
 def test_matching_refuses_what_it_cannot_finish(local_ws):
-    size = 100_000
-    edges = [(v, v + 1) for v in range(size - 1)]
-    line = graph(
-        local_ws, size, edges, edge={"w": np.ones(size - 1), "inf": [math.inf] * (size - 1)}
-    )
+    line = local_ws.create_vertices(size=300_000).create_random_edges(degree=3)
+    line = line.add_constant_edge_attribute(name="w", value=1)
     with pytest.raises(kb.BoxError, match=r"hours.*Unset `exact`"):
         line.find_maximum_matching(weight="w").compute()
     with pytest.raises(kb.BoxError, match="must be finite"):
-        line.find_maximum_matching(weight="inf").compute()
+        graph(local_ws, 2, [(0, 1)], edge={"w": [math.inf]}).find_maximum_matching(
+            weight="w"
+        ).compute()
 
 
 @pytest.mark.parametrize("size", [0, 1])

@@ -28,7 +28,7 @@ def find_maximum_matching(
     Direction plays no part, and loops are never chosen. Of parallel edges the heaviest counts, or
     the first of equals. It runs on one machine. Without weights it usually takes nearly linear
     time. With weights, the exact answer costs vertices times edges for each connected component,
-    which suits a few thousand vertices.
+    which suits up to some tens of thousands of vertices.
 
     Args:
         name: The new edge attribute and vertex attribute.

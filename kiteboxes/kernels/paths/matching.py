@@ -11,8 +11,10 @@ from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.paths.terminals import numbered_arcs
 
-SECONDS_PER_VERTEX_AND_EDGE = 1e-6
-"""NetworkX's exact weighted matching looks at every edge for about every vertex."""
+SECONDS_PER_VERTEX_AND_EDGE = 2e-8
+"""The exact weighted matching looks at every edge for about every vertex."""
+WEIGHT_BITS = 100
+"""rustworkx takes 128-bit integers, so floats are scaled until the largest has this many bits."""
 _UNSEEN, _OUTER, _INNER, _SPENT = 0, 1, 2, 3
 
 
@@ -51,7 +53,7 @@ def matching(
 
 def _heaviest(usable: pl.DataFrame, size: int, run_anyway: bool) -> Array:
     """By Galil's form of Edmonds' algorithm (1986), one connected component at a time."""
-    import networkx
+    import rustworkx
     from scipy.sparse import coo_array, csgraph
 
     src, dst = usable["src"].to_numpy(), usable["dst"].to_numpy()
@@ -62,11 +64,15 @@ def _heaviest(usable: pl.DataFrame, size: int, run_anyway: bool) -> Array:
     require_patience(steps * SECONDS_PER_VERTEX_AND_EDGE, "The exact answer", instead, run_anyway)
     mate = np.full(size, -1)
     # Lightest first, so that of parallel edges the heaviest is what stays.
-    parts = usable.with_columns(part=component[src]).reverse().partition_by("part")
-    for part in parts:
-        graph = networkx.Graph()
-        graph.add_weighted_edges_from(part.select("src", "dst", "weight").iter_rows())
-        a, b = np.array(list(networkx.max_weight_matching(graph))).T
+    for part in usable.with_columns(part=component[src]).reverse().partition_by("part"):
+        vertices, ends = np.unique(np.r_[part["src"], part["dst"]], return_inverse=True)
+        weights = part["weight"].to_list()
+        if part["weight"].dtype.is_float():
+            weights = np.ldexp(weights, WEIGHT_BITS - np.frexp(weights[-1])[1]).tolist()
+        graph = rustworkx.PyGraph(multigraph=False)
+        graph.add_nodes_from(range(len(vertices)))
+        graph.add_edges_from(zip(*ends.reshape(2, -1).tolist(), weights, strict=True))
+        a, b = vertices[list(rustworkx.max_weight_matching(graph, weight_fn=int))].T
         mate[a], mate[b] = b, a
     return mate
 
