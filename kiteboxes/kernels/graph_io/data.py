@@ -3,6 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
@@ -40,10 +41,14 @@ class GraphData:
             )
 
     def has_parallel_edges(self) -> bool:
-        ends = pl.DataFrame({"src": self.src, "dst": self.dst})
-        if not self.directed:
-            ends = ends.select(a=pl.min_horizontal("src", "dst"), b=pl.max_horizontal("src", "dst"))
-        return ends.n_unique() < len(ends)
+        return self.pairs(self.directed).n_unique() < len(self.src)
+
+    def pairs(self, directed: bool) -> pl.Series:
+        """For each edge, source * size + destination. Without direction, the lower end is first."""
+        src, dst = self.src.to_numpy(), self.dst.to_numpy()
+        if not directed:
+            src, dst = np.minimum(src, dst), np.maximum(src, dst)
+        return pl.Series(src * len(self.keys) + dst)
 
     def full_weights(self, title: str) -> pl.Series | None:
         """The edge weights, for a format in which either all edges have one or none does."""

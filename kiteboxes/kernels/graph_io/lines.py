@@ -15,7 +15,11 @@ CONTROLS = "".join(map(chr, range(32)))
 
 def joined(*pieces: Piece) -> pl.Series:
     """The pieces side by side. Null wherever one of them is."""
-    return pl.select(pl.concat_str(map(pl.lit, pieces))).to_series()
+    columns = {str(i): piece for i, piece in enumerate(pieces) if isinstance(piece, pl.Series)}
+    parts = (pl.col(str(i)) if str(i) in columns else pl.lit(p) for i, p in enumerate(pieces))
+    return (
+        pl.LazyFrame(columns).select(pl.concat_str(parts)).collect(engine="streaming").to_series()
+    )
 
 
 def optional(*pieces: Piece) -> pl.Series:
@@ -38,12 +42,13 @@ def number_text(numbers: pl.Series, *, infinity: str, nan: str) -> pl.Series:
 
 def numbered_lines(text: str) -> pl.DataFrame:
     """The `number` and the trimmed `text` of each line that is not a `%` comment."""
-    lines = pl.Series([text.removesuffix("\n")]).str.split("\n").explode().str.strip_chars()
-    frame = pl.DataFrame({"text": lines}).with_row_index("number", 1)
-    return frame.filter(~pl.col("text").str.starts_with("%"))
+    lines = pl.scan_lines(text.encode(), name="text").with_row_index("number", 1)
+    trimmed = lines.with_columns(pl.col("text").str.strip_chars())
+    return trimmed.filter(~pl.col("text").str.starts_with("%")).collect(engine="streaming")
 
 
 def require_lines(lines: pl.DataFrame, valid: pl.Expr | pl.Series, expected: str) -> None:
     """Raises for the first of `numbered_lines` that is not valid."""
-    for number, text in lines.filter(~valid).select("number", "text").head(1).rows():
+    invalid = lines.lazy().filter(~valid).select("number", "text").head(1)
+    for number, text in invalid.collect(engine="streaming").rows():
         raise KiteboxesError(f"Line {number:,} is {text!r:.60}, but it should be {expected}.")

@@ -5,6 +5,7 @@ Polars reads it, because NetworKit's reader drops vertex weights and checks noth
 
 import re
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
@@ -56,7 +57,8 @@ def read(text: str) -> GraphData:
 
 def _numbers(rows: pl.DataFrame) -> pl.Series:
     """Whole numbers, as the format demands, or else floats, which other programs write too."""
-    words = rows["text"].str.extract_all(r"\S+")
+    spaced = rows["text"].str.replace_all(r"\s{2,}|\t", " ")
+    words = spaced.replace("", None).str.split(" ").fill_null([])
     for dtype in (pl.Int64, pl.Float64):
         numbers = words.cast(pl.List(dtype), strict=False)
         complete = numbers.list.drop_nulls().list.len() == numbers.list.len()
@@ -84,13 +86,15 @@ def _edges(arcs: pl.DataFrame, size: int) -> pl.DataFrame:
 
 
 def write(data: GraphData) -> Lines:
-    edges = _simple_edges(data)
-    arcs = pl.concat([edges, edges.rename({"src": "dst", "dst": "src"})], how="diagonal")
-    word = pl.concat_str(_DST + 1, *edges.columns[2:], separator=" ")
-    listed = arcs.sort("src", "dst").group_by("src").agg(text=word.str.join(" "))
-    size = len(data.keys)
-    text = counting(size).replace_strict(listed["src"], listed["text"], default="")
-    if WEIGHT in data.vertex:
+    import pyarrow as pa
+
+    size, edges = len(data.keys), _simple_edges(data)
+    pair = pl.col("pair")
+    arcs = pl.concat([edges, edges.with_columns(pair % size * size + pair // size)]).sort("pair")
+    words = joined(arcs["pair"] % size + 1, *([" ", arcs[WEIGHT]] if data.edge else []))
+    starts = np.searchsorted(arcs["pair"].to_numpy(), np.arange(size + 1) * size)
+    text = pl.Series(pa.LargeListArray.from_arrays(starts, words.to_arrow())).list.join(" ")
+    if data.vertex:
         text = joined(_whole(data.vertex[WEIGHT], "vertex", 0), " ", text)
     code = f" 0{int(bool(data.vertex))}{int(bool(data.edge))}" if data.vertex or data.edge else ""
     yield f"{size} {len(edges)}{code}"
@@ -98,25 +102,23 @@ def write(data: GraphData) -> Lines:
 
 
 def _simple_edges(data: GraphData) -> pl.DataFrame:
-    """Each pair of vertices once. An edge and its reverse are one, if their weights agree."""
-    arcs = pl.DataFrame({"src": data.src, "dst": data.dst})
-    if (weights := data.full_weights("METIS")) is not None:
-        arcs = arcs.with_columns(weight=_whole(weights, "edge", 1))
-    ordered = arcs.with_columns(
-        src=pl.min_horizontal(_SRC, _DST), dst=pl.max_horizontal(_SRC, _DST)
-    )
-    edges = ordered.unique() if data.directed else ordered
-    faults = {
-        "loops. Discard loop edges first": arcs.filter(_SRC == _DST),
-        "parallel edges. Merge them first": arcs.filter(arcs.select(_SRC, _DST).is_duplicated()),
-        "two edges between a pair, unless they are each other's reverse and weigh the same": (
-            edges.filter(edges.select(_SRC, _DST).is_duplicated())
-        ),
-    }
-    for fault, examples in faults.items():
-        if len(examples):
-            a, b = (data.keys[end] for end in examples.row(0)[:2])
+    """Each `pair` of vertices once. An edge and its reverse are one, if their weights agree."""
+
+    def refuse(fault: str, pairs: pl.Series) -> None:
+        for pair in pairs.head(1):
+            a, b = (data.keys[end] for end in divmod(pair, len(data.keys)))
             raise KiteboxesError(f"METIS cannot hold {fault}. See the edge from {a!r} to {b!r}.")
+
+    arcs = data.pairs(data.directed)
+    refuse("loops. Discard loop edges first", arcs.filter(data.src == data.dst))
+    arcs = arcs.sort()
+    refuse("parallel edges. Merge them first", arcs.filter(arcs.diff() == 0))
+    edges = pl.DataFrame({"pair": data.pairs(directed=False)})
+    if (weights := data.full_weights("METIS")) is not None:
+        edges = edges.with_columns(weight=_whole(weights, "edge", 1))
+    edges = edges.sort("pair").filter(pl.any_horizontal(pl.all().diff().ne_missing(0)))
+    unequal = edges["pair"].filter(edges["pair"].diff() == 0)
+    refuse("an edge and its reverse, unless they weigh the same", unequal)
     return edges
 
 
