@@ -124,7 +124,7 @@ def arrow_out(bench: Bench) -> None:
 
 def avro_out(bench: Bench) -> None:
     "Export to Avro"
-    _exporting(bench, "export_to_avro", lambda frame, path: frame.write_avro(path, "snappy"))
+    _exporting(bench, "export_to_avro", lambda frame, path: frame.rechunk().write_avro(path))
 
 
 def orc_out(bench: Bench) -> None:
@@ -157,8 +157,8 @@ def sqlite(bench: Bench) -> None:
         export = table.export_to_database(ours, "edges")
 
         def with_polars() -> pl.DataFrame:
-            frame.write_database("edges", theirs, engine="adbc")
-            return pl.read_database_uri("select * from edges", theirs, engine="adbc")
+            frame.write_database("edges", theirs)
+            return pl.scan_database("edges", theirs).collect()
 
         bench.ours(lambda: (export.compute(), bench.ws.import_database(ours, "edges").compute()))
         bench.peer("Polars", with_polars)

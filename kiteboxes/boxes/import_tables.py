@@ -6,14 +6,20 @@ from typing import Annotated, Literal
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, FilePath, Inputs, Range, Sql, Text, box
 from kiteboxes.boxes.declare.kinds import Checkbox, Json
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.boxes.declare.notebook_object import watch_calls
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.extras import require_extra
+from kiteboxes.kernels.files import is_url
+from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.kernels.tables.csv_blocks import Rules
 from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
 from kiteboxes.kernels.tables.readings import Spelling
+from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.operations.imports import Import
-from kiteboxes.operations.parquet import read_parquet
 from kiteboxes.operations.sql import query
+from kiteboxes.operations.tables import files
 from kiteboxes.operations.tables.csv import read_csv
+from kiteboxes.operations.tables.live import Visit
 from kiteboxes.state import Table
 
 
@@ -113,13 +119,176 @@ def import_csv(
 
 
 @box("Import Parquet", Category.IMPORT)
-def import_parquet(context: Context, filename: FilePath) -> Table:
+def import_parquet(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
     """Reads a table from Parquet files.
 
+    Several files must have the same columns, and folders named like `year=2024` add one.
+
     Args:
-        filename: A path, a glob such as `parts/*.parquet`, or a URL.
+        filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
     """
-    return imported(context, Import(read_parquet, context.files(filename)))
+    source = Import(files.read_columnar, context.files(filename), "Parquet", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import Arrow", Category.IMPORT, lynxkite=[])
+def import_arrow(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from Arrow files, also known as Feather, or from Arrow streams.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.arrow`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = Import(files.read_columnar, context.files(filename), "Arrow", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import ORC", Category.IMPORT)
+def import_orc(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from ORC files.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.orc`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = Import(files.read_columnar, context.files(filename), "ORC", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import AVRO", Category.IMPORT)
+def import_avro(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from Avro files of records.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = Import(files.read_columnar, context.files(filename), "Avro", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import Delta", Category.IMPORT)
+def import_delta(
+    context: Context,
+    filename: FilePath,
+    *,
+    version_as_of: Count | None = None,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a version of a Delta table.
+
+    Args:
+        filename: The table's folder or URL.
+        version_as_of: The version to read. By default, the latest.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    require_extra("delta", "deltalake")
+    if is_url(filename):
+        context.require_trust(f"connects to {filename.partition('://')[0]}://")
+    version = context.watch(lambda: DeltaVersion.of(filename, version_as_of))
+    source = Import(files.read_delta, version)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import JSON", Category.IMPORT)
+def import_json(
+    context: Context,
+    filename: FilePath,
+    *,
+    key: str = "",
+    encoding: str = "",
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from JSON Lines, or from a JSON list of objects. It may be compressed.
+
+    Each key of any object is a column. Lists and objects within stay lists and records. A key
+    that holds text in some rows is text in all, and so is one whose integers would be rounded.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.json`, or a URL.
+        key: Where the list is, if the file is one object, such as `results` or `data.items`.
+        encoding: Such as `utf-16`. By default, it is detected.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = Import(files.read_json, context.files(filename), encoding, key)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import Excel", Category.IMPORT, lynxkite=[])
+def import_excel(
+    context: Context,
+    filename: FilePath,
+    *,
+    sheet: str = "",
+    header: Detected | None = None,
+    skip_rows: Count | None = None,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from a sheet of an Excel or OpenDocument workbook.
+
+    Titles above the table and blank rows are skipped. A column whose cells have one type gets
+    that type, and any other is text. A formula gives its saved result, and an error such as
+    `#DIV/0!` is a missing value.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.xlsx`, or a URL.
+        sheet: The sheet's name. It is needed if several sheets hold tables.
+        header: Whether the first row holds the column names. By default, it is detected.
+        skip_rows: The number of rows above the table. By default, it is detected.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    require_extra("excel", "python_calamine")
+    source = Import(files.read_excel, context.files(filename), sheet, skip_rows, header)
+    return imported(context, source, imported_columns, limit, sql)
 
 
 def imported(
@@ -135,10 +304,15 @@ def imported(
     context.notes += notes
     if dropped := source.dropped(summary):
         context.dropped["the number of fields is wrong"] = dropped
-    for name in columns:
-        if name not in table.columns:
-            raise no_such("column", name, table.columns)
-    table = table.select(columns or table.columns)
+    table = table.select(require_columns(columns, list(table.columns)))
     if limit is not None:
         table = ops.take_table(table, ops.slice_rows(table.rows, 0, limit))
     return query(sql, {"this": lambda: table}) if sql.strip() else table
+
+
+def new_visit(context: Context, source: str) -> Visit:
+    """For a source without a fingerprint. It lasts until the box is next called for that source."""
+    visit = Visit()
+    watch_calls(context, source)
+    context.watch(lambda: visit.outdated)
+    return visit

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -29,3 +30,31 @@ def atomic_write(path: Path) -> Iterator[Path]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def atomic_folder(path: Path, keep_parts: bool) -> Iterator[tuple[Path, int]]:
+    """Like `atomic_write` for a folder of `part-<number>` files. Also yields the next number."""
+    target = path.resolve()
+    draft, old = (target.with_name(f".{uuid.uuid4().hex[:12]}.parts") for _ in range(2))
+    try:
+        names = os.listdir(target) if target.exists() else []
+        numbers = {name: re.match(r"part-(\d+)", name) for name in names}
+        for name, number in numbers.items():
+            if not number and not re.fullmatch(r"_SUCCESS|\..*\.crc|\.DS_Store", name):
+                raise KiteboxesError(f"{path} holds {name}, so it is not an earlier export.")
+        kept = {name: int(number[1]) for name, number in numbers.items() if number and keep_parts}
+        draft.mkdir(parents=True)
+        yield draft, max(kept.values(), default=-1) + 1
+        if kept:
+            for part in sorted(draft.iterdir()):
+                part.rename(target / part.name)
+            return
+        if names:
+            target.rename(old)
+        draft.replace(target)
+        shutil.rmtree(old, ignore_errors=True)
+    except OSError as error:
+        raise KiteboxesError(f"Cannot write {path}: {error.strerror or error}.") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

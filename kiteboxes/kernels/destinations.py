@@ -55,6 +55,13 @@ class Destination:
                 self.is_left_alone()  # Another writer may have been quicker.
         return f"Wrote {self.path}."
 
+    def copy_to(self, draft: Path) -> None:
+        if is_url(self.path):
+            system, inner = self._remote()
+            system.get_file(inner, str(draft))
+        else:
+            shutil.copyfile(self.path, draft)
+
     def _remote(self) -> tuple[Any, str]:
         import fsspec
 

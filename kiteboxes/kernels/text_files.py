@@ -68,6 +68,14 @@ class TextFile:
         blocks = max(partitions, -(-size // BLOCK_BYTES)) if self.can_be_cut else 1
         return [0, *sorted({size * i // blocks for i in range(1, blocks)} - {0}), size]
 
+    def line_start(self, offset: int) -> int:
+        """Where the first line after one of `offsets` begins."""
+        if offset in (0, self.source.size):
+            return offset
+        with self.source.open() as content:
+            content.seek(offset)
+            return offset + len(content.readline())
+
     def sample(self, size: int = SAMPLE_BYTES) -> str:
         """The first lines."""
         with self._lines("replace") as lines:

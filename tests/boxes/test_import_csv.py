@@ -81,6 +81,7 @@ VARIANTS = {
     "title": "Cities of the world\n\n" + CLEAN,
     "title without a gap": "Cities\n" + CLEAN,
     "padded title": "Cities,,,\n,,,\n" + CLEAN,
+    "group names above the header": "Place,,Facts,\n" + CLEAN,
     "export details": "Report\nExported,2024-01-01\nBy,me\n\n" + CLEAN,
     "comments": "# Cities, towns, villages, farms\n#\n" + CLEAN,
     "header as a comment": "# " + CLEAN,

@@ -28,12 +28,15 @@ class NotebookObject(Kind):
     """Copies the object into a form that later changes to it do not reach."""
 
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        if isinstance(value, str):
+            note_call(objects, value)
         if isinstance(value, str) or _is_reference(value):
             return value
         if not self.fits(value):
             raise KiteboxesError(f"It must be a {self.noun}, not a {type(value).__name__}.")
         snapshot = self.freeze(value)
         objects.setdefault(snapshot.digest, snapshot)
+        note_call(objects, snapshot.digest)
         library = type(value).__module__.partition(".")[0]
         reference = {"object": snapshot.digest, "type": f"{library} {type(value).__name__}"}
         names = [name for name, held in self._variables().items() if held is value]
@@ -81,6 +84,16 @@ class NotebookObject(Kind):
         shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
         namespace = dict(shell.user_ns if shell else vars(sys.modules["__main__"]))
         return {n: v for n, v in sorted(namespace.items()) if n[:1] != "_" and self.fits(v)}
+
+
+def note_call(objects: dict[str, Any], source: str) -> None:
+    """Running a cell again keeps its box, so this tells the box that it was asked for anew."""
+    objects[f"call of {source}"] = object()
+
+
+def watch_calls(context: Context, source: str) -> None:
+    """Plans the box again after the next `note_call`."""
+    context.watch(lambda: context.objects.get(f"call of {source}"))
 
 
 def is_instance(value: Any, *classes: str) -> bool:

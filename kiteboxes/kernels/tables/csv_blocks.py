@@ -16,7 +16,7 @@ from kiteboxes.kernels.tables.readings import INTEGER, NOTHING, NUMBER, TEXT, Re
 from kiteboxes.kernels.text_files import BLOCK_BYTES
 
 LONGEST_ROW = 4 * BLOCK_BYTES
-_PARSED_AS = {INTEGER: pl.Int64(), NUMBER: pl.Float64()}
+_PARSED_AS = {readings.BOOLEAN: pl.Boolean(), INTEGER: pl.Int64(), NUMBER: pl.Float64()}
 
 
 @dataclass(frozen=True)
@@ -183,11 +183,11 @@ class _Reader:
             )
         found.rungs[name] = rung
         if values.null_count() > text.null_count() and name not in found.markers:
-            words = text.filter(values.is_null()).drop_nulls()
-            found.markers |= {name: word for word in words.head(1) if word.strip()}
+            word: str = text.filter(values.is_null()).drop_nulls()[0]
+            found.markers |= {name: word} if word.strip() else {}
         if ladder[rung].doubt or ladder[rung] is readings.POINT_OR_THOUSANDS:
             marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
-            found.examples |= {name: word for word in marked.head(1)}
+            found.examples |= {name: marked[0]} if len(marked) else {}
         elif ladder[rung] is TEXT and rung > start:
             earlier = NUMBER if ladder[start] is NOTHING else ladder[start]
             odd = readings.misfits(text, earlier)

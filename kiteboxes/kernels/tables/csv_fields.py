@@ -18,7 +18,7 @@ from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.tables.csv_dialect import Syntax
 from kiteboxes.kernels.tables.readings import EXACT_BELOW
 
-CACHED_BYTES = 1 << 19
+CACHED_BYTES = 1 << 18
 _LIKE_ZLIB = (b"x^", b"x\x01")
 """Polars would try to decompress text that begins so."""
 
@@ -74,9 +74,9 @@ class Splitter:
     ) -> pl.DataFrame:
         """Columns of text. The `numeric` ones may come as numbers, with their marker as null."""
         self._refuse_escapes(chunk)
-        frame = None
-        if numeric and not _has_coded_number(chunk, self.syntax):
-            frame = self._quickly(chunk, numeric, markers)
+        frame = self._quickly(chunk, numeric, markers) if numeric else None
+        if frame is not None and not self._numbers_are_exact(frame, chunk):
+            frame = None
         if frame is None:
             frame = self._quickly(chunk, {}, {})
         return (
@@ -89,7 +89,7 @@ class Splitter:
         if chunk.startswith(_LIKE_ZLIB):
             return None
         try:
-            frame = pl.read_csv(
+            return pl.read_csv(
                 chunk,
                 has_header=False,
                 separator=self.syntax.delimiter,
@@ -99,17 +99,27 @@ class Splitter:
             )
         except pl.exceptions.PolarsError:
             return None
-        floats = pl.selectors.float()
-        if pl.Float64 in numeric.values():
-            # NaN counts as the largest value here.
-            if any(frame.select((floats.abs() >= EXACT_BELOW).any()).row(0)):
-                return None
-        return frame
+
+    def _numbers_are_exact(self, frame: pl.DataFrame, chunk: bytes) -> bool:
+        """Whether none was NaN or rounded, and all fields like `007` are in columns of text."""
+        if pl.Float64 in frame.dtypes:
+            floats = pl.selectors.float()
+            if any(frame.select((floats.abs() >= EXACT_BELOW).any()).row(0)):  # So is NaN.
+                return False
+        negative = any((c.min() or 0) < 0 for c in frame if c.dtype.is_numeric())
+        coded = _count_codes(chunk, self.syntax, negative)
+        for text in (column for column in frame if column.dtype == pl.String):
+            for sign in "0+":
+                if coded:
+                    coded -= int(((text >= f"{sign}0") & (text < f"{sign}:")).sum())
+        return not coded
 
     def _is_regular(self, frame: pl.DataFrame, chunk: bytes) -> bool:
         """Whether no row is short or blank, and no quote is left open."""
         quoted = bool(self.syntax.quote) and self.syntax.quote.encode() in chunk
-        if quoted and count_bytes(chunk, self.syntax.quote) % 2:
+        # Polars notices an open quote, unless the last field ends in a doubled one.
+        ends_in_quote = quoted and self.syntax.quote.encode() in chunk[-3:]
+        if ends_in_quote and count_bytes(chunk, self.syntax.quote) % 2:
             return False
         if self.width == 1 and frame.dtypes == [pl.String] and b" " in chunk:
             return False
@@ -117,12 +127,10 @@ class Splitter:
             return True
         if frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             return False
-        delimiter, texts = self.syntax.delimiter, pl.selectors.string()
+        delimiter = self.syntax.delimiter
         expected = frame.height * (self.width - 1)
-        if quoted and pl.String in frame.dtypes:
-            expected += sum(
-                frame.select(texts.str.count_matches(delimiter, literal=True).sum()).row(0)
-            )
+        for text in frame.select(pl.selectors.string()) if quoted else ():
+            expected += count_bytes(text.alias("").str.join().cast(pl.Binary).item(), delimiter)
         return count_bytes(chunk, delimiter) == expected
 
     def _slowly(self, chunk: bytes) -> pl.DataFrame:
@@ -231,26 +239,26 @@ def _pieces(chunk: bytes, overlap: int = 0) -> Iterator[Array]:
     return (data[i : i + CACHED_BYTES + overlap] for i in range(0, len(data), CACHED_BYTES))
 
 
-def _has_coded_number(chunk: bytes, syntax: Syntax) -> bool:
-    """Whether some field may begin like `007`, `-01` or `+49`."""
-    if re.match(rb"[^0-9\n]{0,3}(0[0-9]|\+)", chunk):
-        return True
+def _count_codes(chunk: bytes, syntax: Syntax, negative: bool) -> int:
+    """At least the number of fields that begin like `007` or `+49`, or like `-01` if `negative`."""
+    count = 0
     opens = np.zeros(256, np.bool_)
     opens[list(f"\n{syntax.delimiter}{syntax.quote}".encode())] = True
     pads = np.zeros(256, np.bool_)
     pads[list(b" \t-")] = True
-    delimiter, has_plus = ord(syntax.delimiter), b"+" in chunk
-    for piece in _pieces(chunk, overlap=3):
+    last, has_plus = ord("-" if negative else ","), b"+" in chunk
+    others = [byte for byte in (syntax.delimiter + syntax.quote).encode() if byte > last]
+    for piece in [*_pieces(b"\n\n" + chunk[:3]), *_pieces(chunk, overlap=3)]:
         before, first = piece[1:-2], piece[2:-1]
-        found = before <= ord("-")  # So are spaces, quotes, commas and line ends.
-        if delimiter > ord("-"):
-            found |= before == delimiter
+        found = before <= last  # So are spaces, line ends, and the usual quotes and delimiters.
+        for other in others:
+            found |= before == other
         found &= (first == ord("0")) | (first == ord("+")) if has_plus else first == ord("0")
-        if found.any():
-            at = np.flatnonzero(found & (piece[3:] - ord("0") < 10))
-            if (opens[before[at]] | (pads[before[at]] & (opens | pads)[piece[at]])).any():
-                return True
-    return False
+        at = np.flatnonzero(found)
+        if len(at := at[piece[3:][at] - ord("0") < 10]):
+            begins = opens[before[at]] | (pads[before[at]] & (opens | pads)[piece[at]])
+            count += int(np.count_nonzero(begins))
+    return count
 
 
 def _has_spare_spaces(chunk: bytes) -> bool:

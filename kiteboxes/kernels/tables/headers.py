@@ -29,6 +29,8 @@ def first_row(rows: Rows) -> int:
         is_details = max(filled[start:gap]) <= 2 and filled[start] < filled[gap + 1] == max(filled)
         if not filled[gap] and is_details and not _has_values(rows[gap + 1]):
             return gap + 1
+    if _groups_columns(rows[start:]):
+        return start + 1
     for index in range(start, min(start + LONGEST_PREAMBLE, len(rows))):
         narrow = len(rows[index]) < usual_width(rows) or max(filled) > 2
         if filled[index] > 1 or not narrow or _has_values(rows[index]):
@@ -76,6 +78,13 @@ def require_same_columns(paths: Sequence[str], columns: Sequence[Sequence[str]])
                 f"{path} and {paths[0]} have different columns: only one of them has "
                 f"{', '.join(map(repr, sorted(differing)[:10]))}. Import them separately."
             )
+
+
+def _groups_columns(rows: Rows) -> bool:
+    """Whether the first row has names only here and there, above a full header."""
+    if len(rows) < 3 or _has_values(rows[0]) or _has_values(rows[1]):
+        return False
+    return _filled(rows[0]) + 2 <= _filled(rows[1]) >= _filled(rows[2]) and _has_values(rows[2])
 
 
 def _below_comments(rows: Rows) -> int:

@@ -32,7 +32,7 @@ Read = Callable[[pl.Series], pl.Series]
 class Reading:
     type: str
     read: Read
-    """Gives null for each value that does not fit."""
+    """Gives null for each value that does not fit. If none fits, the nulls may be of any type."""
     note: str = ""
     doubt: str = ""
     """Why a column that ends with this reading cannot be read without asking."""
@@ -50,10 +50,11 @@ class Spelling:
 
 def first_fit(text: pl.Series, ladder: Sequence[Reading], start: int) -> tuple[int, pl.Series]:
     """The first reading from `start` that fits, and the values. Past the end, if none does."""
+    head = functools.cache(lambda: _present(text.head(30)))
     for index, reading in enumerate(ladder[start:], start):
         if reading is TEXT:
             return index, text
-        if (index > start or reading is NOTHING) and len(misfits(text.head(30), reading)):
+        if (index > start or reading is NOTHING) and reading.read(head()).has_nulls():
             continue
         values = reading.read(text)
         if values.null_count() > text.null_count():
@@ -61,7 +62,9 @@ def first_fit(text: pl.Series, ladder: Sequence[Reading], start: int) -> tuple[i
             if reading.read(rest).has_nulls():
                 continue
             values = reading.read(text.str.strip_chars()) if len(rest) else values
-        return index, text if reading is NOTHING else values
+        if reading is NOTHING:
+            return index, text
+        return index, values if values.count() else reading.read(text.clear()).clear(len(text))
     return len(ladder), text
 
 
@@ -108,12 +111,27 @@ def _number(text: pl.Series) -> pl.Series:
 
 
 def _boolean(text: pl.Series) -> pl.Series:
-    words = {spell(str(v)): v for v in (True, False) for spell in (str, str.lower, str.upper)}
-    return text.replace_strict(words, default=None, return_dtype=pl.Boolean)
+    words = {"true": True, "false": False}
+    return text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Boolean)
 
 
 def _matching(pattern: str, read: Read) -> Read:
-    return lambda text: read(_unless(text, ~text.str.contains(f"^(?:{pattern})$")))
+    def read_matches(text: pl.Series) -> pl.Series:
+        fits = text.str.contains(f"^(?:{pattern})$")
+        return read(_unless(text, ~fits)) if fits.any() or not len(text) else text.clear(len(text))
+
+    return read_matches
+
+
+def _shaped(pattern: str, read: Read) -> Read:
+    """Like `_matching`, but one value stands for all if they are equally long."""
+
+    def check_first(text: pl.Series) -> pl.Series:
+        lengths, first = text.str.len_bytes(), text.head(30).drop_nulls()
+        alike = len(first) and lengths.min() == lengths.max() and re.fullmatch(pattern, first[0])
+        return read(text) if alike else _matching(pattern, read)(text)
+
+    return check_first
 
 
 def _spelled(groups: str, decimal: str, read: Read) -> Read:
@@ -165,15 +183,17 @@ def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[
 
 def _iso_readings() -> list[Reading]:
     day = "%Y-%m-%d"
+    # Polars parses formats of a fixed width five times as fast.
+    fixed = [f"{day}{gap}%H:%M:%S{fraction}" for gap in "T " for fraction in ("", ".%3f", ".%6f")]
     times = _with_times([day], "T ")
     zoned = [time + zone for zone in ("%#z", " UTC") for time in times if "%p" not in time]
     shape = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    readings = [Reading("date", _matching(shape, _moments([day], pl.Date())))]
-    for formats, zone in ([*times, day], None), (zoned, "UTC"):
+    readings = [Reading("date", _shaped(shape, _moments([day], pl.Date())))]
+    for formats, zone in ([*fixed, *times, day], None), (zoned, "UTC"):
         micro = _moments(formats, pl.Datetime("us", zone))
         nano = _moments(formats, pl.Datetime("ns", zone))
         readings += [
-            Reading("timestamp", _matching(shape + r"[^.]*(\.[0-9]{1,6}0*([^0-9].*)?)?", micro)),
+            Reading("timestamp", _shaped(shape + r"[^.]*(\.[0-9]{1,6}([^0-9].*)?)?", micro)),
             Reading("timestamp", _matching(r"(1[7-9]|2[01])[0-9]{2}-.*", nano)),
         ]
     return readings

@@ -4,13 +4,14 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables import csv_blocks, readings
 from kiteboxes.kernels.tables.csv_blocks import Block, Cut, Findings, Rules
 from kiteboxes.kernels.tables.csv_dialect import Dialect, Hints, sniff
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote
 from kiteboxes.kernels.tables.headers import require_same_columns
+from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.text_files import ASCII, SAMPLE_BYTES, detect_encoding
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
@@ -34,9 +35,7 @@ def read_csv(
 ) -> Parsed:
     dialects = _dialects(tasks, files, hints)
     first = dialects[0]
-    for name in [*rules.types, *wanted]:
-        if name not in first.names:
-            raise no_such("column", name, first.names)
+    require_columns([*rules.types, *wanted], first.names)
     untyped = [name for name in first.names if not infer or (wanted and name not in wanted)]
     rules = replace(
         rules,
@@ -52,7 +51,8 @@ def read_csv(
         _raise_first_failure(tasks, again, rules)
         for index, read in zip(stale, again, strict=True):
             reads[index] = read
-    names = wanted or [n for n in first.names if n in known.filled or n not in first.unnamed]
+    present = [name for name in first.names if name in known.filled or name not in first.unnamed]
+    names = list(dict.fromkeys(wanted)) or present
     notes = [note for dialect in dialects for note in dialect.notes]
     notes += [note for read in reads for note in read.block.dialect.file.notes]
     return Parsed(

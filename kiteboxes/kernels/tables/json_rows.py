@@ -1,0 +1,125 @@
+"""Reading JSON: one object a line, or a document with a list of objects."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.tables.readings import EXACT_BELOW
+from kiteboxes.kernels.text_files import TextFile
+
+_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeDecodeError)
+
+
+@dataclass(frozen=True)
+class JsonFile:
+    text: TextFile
+    has_lines: bool
+    key: str
+    """Where in the document the rows are, if it is not a list itself."""
+
+    @classmethod
+    def of(cls, source: SourceFile, encoding: str, key: str) -> "JsonFile":
+        text = TextFile.of(source, encoding)
+        first, _, rest = text.sample().strip().partition("\n")
+        # The first line of a document that is spread over lines is not a whole object.
+        is_object = first.startswith("{") and first.rstrip().endswith("}")
+        return cls(text, not first or (is_object and bool(rest or not key)), key)
+
+    def read(self, start: int, stop: int, schema: pl.Schema | None) -> pl.DataFrame:
+        """The rows that begin between those offsets, with that schema or else their own."""
+        try:
+            if not self.has_lines:
+                return self._parse(self._document(), schema)
+            ends = (self.text.line_start(offset) for offset in (start, stop))
+            frames = [self._parse(chunk, schema) for chunk in self.text.chunks(*ends)]
+        except _ERRORS as error:
+            raise self._explain(error) from None
+        common = merged_schema(frame.schema for frame in frames)
+        if any(frame.width and frame.schema != common for frame in frames):
+            return self.read(start, stop, common)
+        return pl.concat([frame for frame in frames if frame.width] or [pl.DataFrame()])
+
+    def _document(self) -> bytes:
+        document = b"".join(self.text.chunks(0, self.text.source.size))
+        try:
+            for step in self.key.split(".") if self.key else []:
+                fields = msgspec.json.decode(document, type=dict[str, msgspec.Raw])
+                if step not in fields:
+                    raise no_such("key", step, fields)
+                document = bytes(fields[step])
+        except msgspec.DecodeError as error:
+            raise self._explain(error) from None
+        return document
+
+    def _parse(self, chunk: bytes, schema: pl.Schema | None) -> pl.DataFrame:
+        if not chunk or chunk.isspace():
+            return pl.DataFrame(schema=schema)
+        read = pl.read_ndjson if self.has_lines else pl.read_json
+        frame = read(chunk, schema=schema, infer_schema_length=None)
+        large = [column.name for column in frame if _may_be_rounded(column.alias(""))]
+        if not large:
+            return frame
+        texts = read(chunk, schema=dict.fromkeys(large, pl.String))
+        # Polars prints a whole float like an integer, so the file must tell which it was.
+        fields = pl.Series([chunk.decode()]).str.extract_all(r":\s*-?[0-9]{16,}\s*[,}]")
+        integers = fields.list.eval(pl.element().str.extract("(-?[0-9]+)"))
+        return frame.with_columns(text for text in texts if text.alias("").is_in(integers).any())
+
+    def _explain(self, error: BaseException) -> KiteboxesError:
+        """Polars names no line, so the file is read again by a parser that does."""
+        path = self.text.source.path
+        if isinstance(error, UnicodeDecodeError):
+            return self.text.undecodable(error)
+        chunks = self.text.chunks(0, self.text.source.size)
+        lines = (line for chunk in chunks for line in chunk.splitlines())
+        for number, part in enumerate(lines if self.has_lines else [b"".join(chunks)]):
+            try:
+                value = json.loads(part, parse_constant=_refuse_constant) if part.strip() else {}
+            except UnicodeDecodeError as undecodable:
+                return self.text.undecodable(undecodable)
+            except json.JSONDecodeError as invalid:
+                where = f"Line {number + invalid.lineno:,} of {path}"
+                return KiteboxesError(f"{where} is not valid JSON: {invalid.msg}.")
+            except ValueError as constant:
+                return KiteboxesError(f"{path} has the value {constant}. JSON only has null.")
+            if self.has_lines and not isinstance(value, dict):
+                return KiteboxesError(f"Line {number + 1:,} of {path} is not a JSON object.")
+        return KiteboxesError(
+            f"{path} is not a table: its rows must be objects, and a key cannot hold lists or "
+            f"objects in some rows and other values in others ({str(error).splitlines()[0]})."
+        )
+
+
+def merged_schema(schemas: Iterable[pl.Schema]) -> pl.Schema:
+    """Every key, in order of appearance. One that holds text anywhere is text."""
+    types: dict[str, list[pl.DataType]] = {}
+    for schema in schemas:
+        for name, dtype in schema.items():
+            types.setdefault(name, []).append(dtype)
+    return pl.Schema({name: _supertype(name, each) for name, each in types.items()})
+
+
+def _supertype(name: str, types: Sequence[pl.DataType]) -> pl.DataType:
+    if pl.String in types:
+        return pl.String()
+    kinds = {t.is_numeric() or t.base_type() for t in types if t != pl.Null}
+    if len(kinds) > 1:
+        listed = " and ".join(dict.fromkeys(str(dtype) for dtype in types if dtype != pl.Null))
+        raise KiteboxesError(f"The key {name!r} holds values of different kinds: {listed}.")
+    empties = [pl.DataFrame(schema={"value": dtype}) for dtype in types]
+    return pl.concat(empties, how="vertical_relaxed").dtypes[0]
+
+
+def _may_be_rounded(column: pl.Series) -> bool:
+    if column.dtype == pl.Float64:
+        return bool((column.abs() >= EXACT_BELOW).any())
+    return column.dtype.is_integer() and column.dtype != pl.Int64
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(name)

@@ -1,0 +1,90 @@
+"""Reading the file formats other than CSV."""
+
+import itertools
+from collections.abc import Sequence
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.tables import excel, schemas
+from kiteboxes.kernels.tables.columnar import Columnar, DeltaVersion
+from kiteboxes.kernels.tables.json_rows import JsonFile, merged_schema
+from kiteboxes.operations.imports import Parsed
+from kiteboxes.operations.tasks import Part, Tasks
+
+
+def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> list[Part]:
+    """The frames, which come from those sources, with one schema."""
+    schema = schemas.common_schema(sources, _schemas(tasks, frames))
+    return [tasks.add(schemas.conform, frame, schema) for frame in frames]
+
+
+def read_columnar(
+    tasks: Tasks, files: Sequence[SourceFile], format: str, wanted: Sequence[str]
+) -> Parsed:
+    sources = [Columnar(file, format, wanted, len(files) > 1) for file in files]
+    counts = tasks.fetch([tasks.add(Columnar.rows, source) for source in sources])
+    paths, frames = [], []
+    for source, count in zip(sources, counts, strict=True):
+        for span in [None] if count is None else tasks.layout_of(count).ranges:
+            paths.append(source.file.path)
+            frames.append(tasks.add(Columnar.read, source, span))
+    return Parsed(conformed(tasks, paths, frames))
+
+
+def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
+    frames = conformed(tasks, [table.path], [tasks.add(DeltaVersion.read, table)])
+    return Parsed(frames, [f"Read version {table.version} (`version_as_of`)."])
+
+
+def read_excel(
+    tasks: Tasks, files: Sequence[SourceFile], sheet: str, skip: int | None, header: bool | None
+) -> Parsed:
+    results = [tasks.add(excel.read_sheet, file, sheet, skip, header) for file in files]
+    frames = [tasks.item(result, 0) for result in results]
+    notes = tasks.fetch([tasks.item(result, 1) for result in results], hold=frames)
+    frames = conformed(tasks, [file.path for file in files], frames)
+    return Parsed(frames, list(dict.fromkeys(itertools.chain(*notes))))
+
+
+def read_json(tasks: Tasks, files: Sequence[SourceFile], encoding: str, key: str) -> Parsed:
+    """Blocks of lines are read in parallel, and again if they lack another block's types."""
+    sources: list[JsonFile] = tasks.fetch([tasks.add(JsonFile.of, f, encoding, key) for f in files])
+    blocks = []
+    for source in sources:
+        offsets = source.text.offsets(tasks.layout_of(1).partitions)
+        spans = itertools.pairwise(offsets) if source.has_lines else [(0, offsets[-1])]
+        blocks += [(source, *span) for span in spans]
+    frames = [tasks.add(JsonFile.read, *block, None) for block in blocks]
+    while True:
+        found = _schemas(tasks, frames)
+        schema = merged_schema(found)
+        stale = [i for i, own in enumerate(found) if not _fits(own, schema)]
+        if not stale:
+            break
+        for index in stale:
+            frames[index] = tasks.add(JsonFile.read, *blocks[index], schema)
+    if not schema:
+        raise KiteboxesError(f"{files[0].path} is empty: it has no object with a key.")
+    notes = [note for source in sources for note in source.text.notes]
+    if not key:
+        lists = (n for n, t in schema.items() if isinstance(t, pl.List) and t.inner == pl.Struct)
+        notes += [
+            f"{name!r} holds lists of objects. To read it as rows, set `key`." for name in lists
+        ]
+    plain = pl.Schema({name: schemas.plain_type(dtype) for name, dtype in schema.items()})
+    return Parsed([tasks.add(_padded, frame, plain) for frame in frames], [*dict.fromkeys(notes)])
+
+
+def _schemas(tasks: Tasks, frames: Sequence[Part]) -> list[pl.Schema]:
+    return tasks.fetch([tasks.add(schemas.schema_of, frame) for frame in frames], hold=frames)
+
+
+def _fits(own: pl.Schema, common: pl.Schema) -> bool:
+    return all(dtype in (pl.Null, common[name]) for name, dtype in own.items())
+
+
+def _padded(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    absent = {name: pl.Series().clear(frame.height) for name in schema if name not in frame.schema}
+    return schemas.conform(pl.DataFrame({**frame.to_dict(), **absent}), schema)
