@@ -59,7 +59,7 @@ def _derive(
     table = Table(rows, {name: a for name, a in inputs.items() if name not in scalars})
     [dtype] = pl.LazyFrame(schema=schema).select(expression).collect_schema().dtypes()
     values = op.positions("values", rows, into) if into else op.attribute("values", rows, dtype)
-    row_by_row = expression.meta.is_row_separable()
+    row_by_row = expression.meta.is_row_separable(schema=schema)
     if not row_by_row:
         op.placement = "one worker"
 

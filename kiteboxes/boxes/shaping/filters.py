@@ -8,8 +8,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, EdgeAttribute, SegmentationName, VertexAttribute, box
 from kiteboxes.boxes.filter_language import Filter, filter_expression
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.shaping.by_row import derive_by_row
-from kiteboxes.state import Graph, Table
+from kiteboxes.state import Graph
 
 
 @box("Filter by attributes", Category.SUBGRAPH)
@@ -66,7 +65,7 @@ def _all_pass(tests: list[tuple[Attribute, Filter]]) -> Attribute:
         for i, (attribute, text) in enumerate(tests)
     )
     inputs = {str(i): attribute for i, (attribute, _) in enumerate(tests)}
-    return derive_by_row(passed, Table.of(**inputs))
+    return ops.derive(passed, tests[0][0].rows, **inputs)
 
 
 def _segment_ids(graph: Graph, name: str) -> Attribute:
