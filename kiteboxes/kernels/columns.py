@@ -50,9 +50,13 @@ def evaluate(
     return typed.with_columns(expression.alias(ROW)).select(ROW).collect().to_series()
 
 
-def true_positions(mask: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
-    found = mask.arg_true().cast(dtype)
-    return found + start if start else found
+def true_positions(mask: pl.Series, start: int, dtype: pl.UInt32 | pl.Int64) -> pl.Series:
+    """Several times faster than `arg_true` where the mask is irregular."""
+    return keep(positions(range(start, start + len(mask)), dtype), mask)
+
+
+def keep(column: pl.Series, mask: pl.Series) -> pl.Series:
+    return column.filter(mask)
 
 
 def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:

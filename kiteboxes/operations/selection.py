@@ -7,7 +7,16 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns
 from kiteboxes.kernels.columns import ROW, TARGET
-from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation
+from kiteboxes.metagraph import (
+    Attribute,
+    EdgeBundle,
+    Entity,
+    Operation,
+    Positions,
+    Table,
+    VertexSet,
+    operation,
+)
 from kiteboxes.metagraph.entities import require_rows
 from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.shuffle import exchange, rows_to_targets
@@ -43,6 +52,8 @@ def select(op: Operation, mask: Attribute) -> Positions:
 def take(values: A, positions: Positions) -> A:
     """`values[positions]`, on the rows of `positions`. A null position gives null."""
     require_rows(positions.into, [values])
+    if positions.operation.name == "select":
+        return cast(A, _keep(values, positions.operation.inputs[0], positions.rows))
     return cast(A, _take(values, positions))
 
 
@@ -55,6 +66,21 @@ def take_edges(edges: EdgeBundle, positions: Positions) -> EdgeBundle:
 
 
 @operation()
+def _keep(op: Operation, values: Attribute, mask: Entity, rows: VertexSet) -> Attribute:
+    """Filtering by the mask is three times as fast as gathering the positions that it selects."""
+    kept = op.like("values", rows, values)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        if tasks.count(rows) == tasks.count(values.rows):
+            return {kept: tasks.parts(values)}
+        pairs = zip(tasks.parts(values), tasks.parts(cast(Attribute, mask)), strict=True)
+        return {kept: [tasks.add(columns.keep, *pair) for pair in pairs]}
+
+    return kept
+
+
+@operation()
 def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
     taken = op.like("values", positions.rows, values)
 
@@ -62,8 +88,6 @@ def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
     def _(tasks: Tasks) -> Results:
         sources, wanted = tasks.parts(values), tasks.parts(positions)
         layout = tasks.layout(values.rows)
-        if positions.operation.name == "select" and tasks.count(positions.rows) == layout.rows:
-            return {taken: sources}
         spans = [range(layout.partitions)] * len(wanted)
         if layout.partitions > MOST_PARTITIONS_READ:
             bounds = tasks.fetch([tasks.add(columns.bounds, part) for part in wanted])
