@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from kiteboxes.boxes.declare.catalogue import box_type
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace.diagram import Box, Diagram, Wire, upstream
+from kiteboxes.workspace.boxes import Box, Wire, upstream
+from kiteboxes.workspace.custom import box_type
+from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.placement import tidy_places
 
 

@@ -5,7 +5,8 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
-from kiteboxes.workspace.diagram import Box, Diagram
+from kiteboxes.workspace.boxes import Box
+from kiteboxes.workspace.diagram import Diagram
 
 
 class CellBoxes:

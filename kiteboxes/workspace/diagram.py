@@ -5,38 +5,19 @@ import itertools
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, MutableSet
+from collections.abc import Iterator, Mapping, MutableSet
+from pathlib import Path
 from typing import Any
 
-import msgspec
 import traitlets
 from msgspec.structs import replace
 
-from kiteboxes.boxes.declare.catalogue import box_type
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Wire, upstream
+from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.placement import free_place
 
 UNDO_STEPS = 500
-
-
-class Wire(msgspec.Struct, frozen=True):
-    """The output plug that an input is connected to."""
-
-    box: str
-    plug: str
-
-
-class Box(msgspec.Struct, frozen=True, omit_defaults=True):
-    id: str
-    kind: str
-    x: int
-    y: int
-    inputs: dict[str, Wire] = {}
-    parameters: dict[str, Any] = {}
-    """Only those that were set, as JSON."""
-
-
-Boxes = Mapping[str, Box]
 
 
 class Diagram(traitlets.HasTraits):
@@ -188,23 +169,9 @@ class Diagram(traitlets.HasTraits):
 
     def new_id(self, kind: str) -> str:
         # An untrusted id is never reused: undo could bring its old box back.
-        ids = (f"{kind}_{n}" for n in itertools.count(1))
+        stem = Path(kind).stem if kind.startswith(CUSTOM) else kind
+        ids = (f"{stem}_{n}" for n in itertools.count(1))
         return next(i for i in ids if i not in self.boxes and i not in self.untrusted)
-
-
-def upstream(boxes: Boxes, box_ids: Iterable[str]) -> list[str]:
-    """These boxes and all that they depend on, each after its inputs."""
-    order: dict[str, None] = {}
-    entered: set[str] = set()
-    stack = [(box_id, False) for box_id in reversed(list(box_ids))]
-    while stack:
-        box_id, inputs_done = stack.pop()
-        if inputs_done:
-            order[box_id] = None
-        elif box_id not in entered and box_id in boxes:
-            entered.add(box_id)
-            stack += [(box_id, True), *((w.box, False) for w in boxes[box_id].inputs.values())]
-    return list(order)
 
 
 @contextlib.contextmanager

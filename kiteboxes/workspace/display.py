@@ -23,6 +23,12 @@ def output_widget(handle: Handle) -> ipywidgets.Widget:
     return widgets.OutputPanel(handle.workspace, handle.box_id, handle.plug)
 
 
+def wizard(workspace: Workspace) -> ipywidgets.Widget:
+    from kiteboxes import widgets
+
+    return widgets.Wizard(workspace)
+
+
 def show(widget: ipywidgets.Widget, text: str) -> None:
     from kiteboxes import widgets
 

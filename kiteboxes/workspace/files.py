@@ -1,5 +1,6 @@
 """The workspace file: versioned JSON, written atomically, with paths relative to it."""
 
+import hashlib
 import json
 import os
 import tempfile
@@ -15,12 +16,13 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.atomic import atomic_write
 from kiteboxes.kernels.files import source_file
 from kiteboxes.metagraph.identity import digest
-from kiteboxes.workspace.diagram import Box
+from kiteboxes.workspace.boxes import CUSTOM, Box
 
 FORMAT = "kiteboxes workspace"
 VERSION = 1
 MOST_BYTES = 16 << 20
 MOST_BOXES = 10_000
+MOST_NESTING = 20
 
 
 class WorkspaceFile:
@@ -29,6 +31,10 @@ class WorkspaceFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.abspath(Path(path).expanduser()))
         self._known: bytes | None = None
+
+    @property
+    def digest(self) -> bytes:
+        return hashlib.sha256(self._known or b"").digest()
 
     def load(self) -> list[Box]:
         if source_file(str(self.path)).size > MOST_BYTES:
@@ -106,14 +112,23 @@ def _too_large(name: str) -> KiteboxesError:
 def _box(raw: msgspec.Raw, number: int) -> Box:
     fields = msgspec.json.decode(raw)
     try:
+        if _depth(fields) > MOST_NESTING:
+            raise ValueError(f"its parameters are nested more than {MOST_NESTING} deep")
         return msgspec.convert(fields, Box)
-    except msgspec.ValidationError as error:
+    except ValueError as error:
         name = fields.get("id", number) if isinstance(fields, dict) else number
         raise ValueError(f"in box {name}: {error}") from None
 
 
+def _depth(value: object) -> int:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + max(map(_depth, items), default=0)
+
+
 def _map_paths(box: Box, change: Callable[[str], str]) -> Box:
     """Unknown boxes and parameters pass through, so that saving never damages them."""
+    if box.kind.startswith(CUSTOM):
+        box = msgspec.structs.replace(box, kind=CUSTOM + change(box.kind.removeprefix(CUSTOM)))
     known = catalogue()[box.kind].parameters if box.kind in catalogue() else {}
     parameters = {
         name: known[name].kind.map_paths(value, change) if name in known else value

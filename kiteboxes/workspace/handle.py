@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from kiteboxes.boxes.declare.catalogue import box_type
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
 from kiteboxes.workspace import display
 from kiteboxes.workspace.box_methods import HandleBoxes
+from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import blaming
 
 if TYPE_CHECKING:
@@ -75,6 +76,10 @@ class Handle(HandleBoxes):
         if plug not in outputs:
             raise BoxError(self.box_id, str(no_such("output", plug, outputs)))
         return self.workspace.handle(self.box_id, plug)
+
+    def custom_box(self, name: str | os.PathLike[str], /, *inputs: Handle, **values: Any) -> Handle:
+        """Adds a custom box after this one, by its name or the path of its file."""
+        return self.workspace.custom_box(name, self, *inputs, **values)
 
     def compute(self, job: Job | None = None) -> Handle:
         """Computes all of this output without fetching it. For an export, this writes it."""

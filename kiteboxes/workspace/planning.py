@@ -2,16 +2,20 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
-from kiteboxes.boxes.declare import Context
-from kiteboxes.boxes.declare.catalogue import box_type, catalogue
-from kiteboxes.boxes.declare.context import NotReady
+from kiteboxes.boxes.declare import Context, templates
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.declare.context import NotReady, Scope
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
-from kiteboxes.workspace.diagram import Box, Boxes, Diagram, Wire, upstream
+from kiteboxes.workspace import parameters
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
+from kiteboxes.workspace.custom import box_type, find_type
+from kiteboxes.workspace.diagram import Diagram
 
 
 @dataclass(eq=False)
@@ -22,6 +26,8 @@ class Plan:
     context: Context
     inputs: Mapping[str, State]
     outputs: Mapping[str, State]
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The box's parameters, with the values of workspace parameters filled in."""
     error: BoxError | None = None
     failure: Exception | None = None
     """What the box itself raised."""
@@ -36,6 +42,7 @@ class Planner:
     """Keeps each box's latest plan, and makes a new one only if something it rests on changed."""
 
     def __init__(self, diagram: Diagram, engine: Engine) -> None:
+        self.scope = Scope()
         self._diagram = diagram
         self._engine = engine
         self._latest: dict[str, Plan] = {}
@@ -52,7 +59,7 @@ class Planner:
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
-                planned[box_id] = self._latest[box_id] = self._plan(boxes[box_id], planned, job)
+                planned[box_id] = self._latest[box_id] = self._plan(box_id, boxes, planned, job)
             except NotReady:
                 unready.add(box_id)
         for box_id in set(self._latest) - self._diagram.boxes.keys():
@@ -83,28 +90,70 @@ class Planner:
                     break
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
 
-    def _plan(self, box: Box, planned: Mapping[str, Plan], job: Job | None) -> Plan:
-        trusted = box.id not in self._diagram.untrusted
-        sources = {plug: (planned.get(wire.box), wire.plug) for plug, wire in box.inputs.items()}
-        # repr tells 1 from 1.0 and True, and sees the order of mappings.
-        recipe = catalogue().get(box.kind), repr(box.parameters), sources, trusted
-        old = self._latest.get(box.id)
-        if old and old.recipe == recipe and not (old.retry and job) and not old.context.outdated:
-            return old
-        context = Context(self._engine, job or Job(), trusted, self._diagram.objects, bool(job))
-        plan = Plan(recipe, context, {}, {})
+    def _plan(
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+    ) -> Plan:
+        box, diagram = boxes[box_id], self._diagram
+        trusted = box_id not in diagram.untrusted
+        context = Context(
+            self._engine, job or Job(), trusted, diagram.objects, bool(job), self.scope
+        )
+        plan = Plan(None, context, {}, {})
         try:
             plan.inputs = {plug: _output(planned, wire) for plug, wire in box.inputs.items()}
-            plan.outputs = box_type(box.kind).apply(plan.inputs, box.parameters, plan.context)
+            declared = box_type(box.kind)
+            plan.values = self._filled(box, declared, boxes)
+            sources = {plug: (planned[wire.box], wire.plug) for plug, wire in box.inputs.items()}
+            # repr tells 1 from 1.0 and True, and sees the order of mappings.
+            plan.recipe = declared, repr(plan.values), sources, trusted, self.scope
+            old = self._latest.get(box_id)
+            if (
+                old
+                and old.recipe == plan.recipe
+                and not (old.retry and job)
+                and not old.context.outdated
+            ):
+                return old
+            plan.outputs = declared.apply(plan.inputs, plan.values, context)
         except Cancelled:
             raise
         except BoxError as error:
             plan.error = error
         except Exception as error:
-            plan.error = BoxError(box.id, describe(error))
+            plan.error = BoxError(box_id, describe(error))
             plan.error.__cause__ = _unexpected(error)
             plan.failure = error
         return plan
+
+    def _filled(self, box: Box, declared: BoxType, boxes: Boxes) -> Mapping[str, Any]:
+        if not templates.has_template(box.parameters):
+            return box.parameters
+        wanted = set(templates.referred_names(box.parameters))
+        values = {
+            name: parameters.value_of(holder, self.scope.values) if name in wanted else None
+            for name, holder in parameters.declared_in(boxes).items()
+        }
+        filled = {
+            name: templates.fill(declared.parameter(name).kind, value, values)
+            for name, value in box.parameters.items()
+        }
+        return self._diagram.as_json(box.kind, filled)
+
+
+def plan_inside(
+    boxes: Boxes, box_ids: list[str], scope: Scope, trusted: bool, outer: Context
+) -> dict[str, Plan]:
+    """Plans the boxes inside a custom box, which is then outdated whenever any of them is."""
+    diagram = Diagram()
+    diagram.boxes, diagram.untrusted = boxes, set() if trusted else set(boxes)
+    planner = Planner(diagram, outer.engine)
+    planner.scope = scope
+    plans = planner.plans(boxes, box_ids, outer.job if outer.may_wait else None)
+    if not plans.keys() >= set(box_ids):
+        raise NotReady
+    kinds = {boxes[box_id].kind for box_id in plans}
+    outer.watch(lambda: [*map(find_type, kinds), *(p.context.outdated for p in plans.values())])
+    return plans
 
 
 def _output(planned: Mapping[str, Plan], wire: Wire) -> State:

@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.declare.catalogue import box_type, for_each_box
-from kiteboxes.engine import Engine, shared_engine
+from kiteboxes.boxes.declare.catalogue import for_each_box
+from kiteboxes.boxes.declare.kinds import Parametric
+from kiteboxes.engine import Engine, Job, shared_engine
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import arranging, display, methods
+from kiteboxes.workspace import arranging, custom, display, extraction, methods, parameters, script
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
+from kiteboxes.workspace.boxes import Wire
 from kiteboxes.workspace.cells import CellBoxes
-from kiteboxes.workspace.diagram import Diagram, Wire, blaming
+from kiteboxes.workspace.custom import box_type
+from kiteboxes.workspace.diagram import Diagram, blaming
 from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle
 from kiteboxes.workspace.planning import Planner
@@ -52,7 +55,9 @@ class Workspace(WorkspaceBoxes):
         workspace = cls(client, engine=engine)
         workspace._file = WorkspaceFile(path)
         workspace.diagram.boxes = {box.id: box for box in workspace._file.load()}
-        workspace.diagram.untrusted = set() if trust else set(workspace.diagram.boxes)
+        workspace.diagram.untrusted = set(workspace.diagram.boxes)
+        if trust:
+            workspace.trust()
         return workspace
 
     @classmethod
@@ -83,10 +88,23 @@ class Workspace(WorkspaceBoxes):
         own = self._file if file.path == self.path else None
         (own or file).save(self.diagram.boxes.values(), overwrite or not own)
         self._file = own or file
+        if not self.diagram.untrusted & self.diagram.boxes.keys():
+            custom.trusted_contents.add(self._file.digest)
+
+    @property
+    def folder(self) -> Path:
+        """Where its custom boxes are looked for, and uploads go."""
+        return self.path.parent if self.path else Path.cwd()
+
+    def to_python(self) -> str:
+        """A script that builds this workspace again, with the same results."""
+        boxes = self.diagram.boxes
+        return script.to_python(boxes, self.planner.plans(boxes, boxes, Job()))
 
     def trust(self) -> None:
         """Lets the boxes that came from a file run their Python code and open connections."""
         self.diagram.untrusted.clear()
+        custom.trust_all_used(self.diagram.boxes)
         self.diagram.revision += 1
 
     @property
@@ -106,9 +124,52 @@ class Workspace(WorkspaceBoxes):
         self._cells.handles.add(handle)
         return handle
 
-    def add(self, kind: str, /, **parameters: Any) -> Handle:
+    def parameter(
+        self,
+        name: str,
+        value: Any,
+        *,
+        options: Sequence[str] | None = None,
+        help: str | None = None,
+    ) -> Parametric:
+        """Declares or changes a workspace parameter, and returns a reference for boxes to use.
+
+        The value's type decides its kind. A `Path` makes it a file, and `options` a choice.
+        """
+        old = parameters.declared_in(self.diagram.boxes).get(name)
+        kind = old.kind if old and options is None else parameters.kind_for(value, options)
+        given = {"name": name, "value": value, "options": options, "help": help}
+        settings = {key: item for key, item in given.items() if item is not None}
+        with self.diagram.edit():
+            if old and old.kind != kind:
+                self.diagram.remove(old.id)
+            self[old.id if old and old.kind == kind else self.diagram.add(kind)].set(**settings)
+        return Parametric(f"${name}" if name.isascii() and name.isidentifier() else f"${{{name}}}")
+
+    def custom_box(self, name: str | os.PathLike[str], /, *inputs: Handle, **values: Any) -> Handle:
+        """Adds a custom box, by its name in a `custom_boxes` folder or by the path of its file."""
+        return self._call(custom.kind_named(os.fspath(name), self.folder), inputs, values)
+
+    def make_custom_box(self, name: str, boxes: Sequence[Handle | str]) -> Handle:
+        """Saves these boxes in `custom_boxes` beside the workspace, and uses that instead."""
+        box_ids = [box if isinstance(box, str) else box.box_id for box in boxes]
+        return self[extraction.extract(self.diagram, box_ids, name, self.folder)]
+
+    def copy(self) -> Workspace:
+        """The same boxes in a workspace without a file, which edits do not carry back from."""
+        twin = Workspace(engine=self.engine)
+        twin.diagram.boxes, twin.diagram.objects = self.diagram.boxes, self.diagram.objects
+        twin.diagram.untrusted = set(self.diagram.untrusted)
+        twin.planner.scope = self.planner.scope
+        return twin
+
+    def wizard(self) -> ipywidgets.Widget:
+        """The workspace's Wizard steps as a step-by-step form, working on a copy of it."""
+        return display.wizard(self.copy())
+
+    def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
-        return self[self.diagram.add(kind, parameters=parameters)]
+        return self[self.diagram.add(kind, parameters=values)]
 
     def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:
         """Connects an output to the named input of the target's box, by default its first."""
@@ -137,8 +198,8 @@ class Workspace(WorkspaceBoxes):
         with blaming(kind):
             handles, values = _bind(box_type(kind), args, kwargs)
             inputs = {plug: self._wire(handle) for plug, handle in handles.items()}
-            parameters = self.diagram.as_json(kind, values)
-        wanted = kind, inputs, repr(sorted(parameters.items()))
+            written = self.diagram.as_json(kind, values)
+        wanted = kind, inputs, repr(sorted(written.items()))
         with self.diagram.edit():
             twins = (
                 box.id
@@ -147,7 +208,7 @@ class Workspace(WorkspaceBoxes):
                 and (box.kind, box.inputs, repr(sorted(box.parameters.items()))) == wanted
             )
             twin = next(twins, None)
-            box_id = twin or self.diagram.add(kind, inputs, parameters)
+            box_id = twin or self.diagram.add(kind, inputs, written)
             self.diagram.untrusted.discard(box_id)  # The user has just written the same box.
             self.planner.plan(box_id)
         self._cells.made(self.diagram[box_id], new=not twin)
@@ -178,7 +239,8 @@ def _bind(
         name = next(plugs if isinstance(value, Handle) else names, None)
         if name is None or name in given:
             raise KiteboxesError(
-                f"Too many arguments. The call is {declared.id}{methods.signature(declared)}."
+                f"Too many arguments. Its inputs are {list(declared.inputs)}, and parameters go "
+                f"by keyword: {', '.join(declared.parameters)}."
             )
         given[name] = value
     for name in given.keys() - declared.inputs.keys():
@@ -199,7 +261,7 @@ def _call_on_handle(
 def _install(declared: BoxType) -> None:
     if declared.inputs:
         methods.install(declared, Handle, _call_on_handle)
-    else:
+    if all(plug.optional for plug in declared.inputs.values()):
         methods.install(declared, Workspace, Workspace._call)
 
 

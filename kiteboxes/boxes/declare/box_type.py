@@ -18,6 +18,7 @@ from kiteboxes.boxes.declare.signature import (
     split_docstring,
 )
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.metagraph.identity import function_identity
 from kiteboxes.state import Graph, Segmentation, State
 
 APPLY_TO = "apply_to_"
@@ -37,7 +38,10 @@ class BoxType:
 
     @functools.cached_property
     def _hints(self) -> dict[str, Any]:
-        return get_type_hints(self.function, include_extras=True)
+        hints = get_type_hints(self.function, include_extras=True)
+        for name in {"return", *inspect.signature(self.function).parameters} - hints.keys():
+            raise TypeError(f"The box {self.id} needs a type annotation for {name}.")
+        return hints
 
     @functools.cached_property
     def _arguments(self) -> list[tuple[inspect.Parameter, Any]]:
@@ -57,26 +61,30 @@ class BoxType:
         return {plug.name: plug for plug in output_plugs(self._hints["return"])}
 
     @functools.cached_property
-    def parameters(self) -> dict[str, Parameter]:
-        """Those of the function, then an `apply_to_<plug>` for each graph input."""
-        declared = [
+    def own_parameters(self) -> list[Parameter]:
+        return [
             Parameter(a.name, kind_of(hint), hint, a.default, a.kind is not a.KEYWORD_ONLY)
             for a, hint in self._arguments
             if not is_state(hint)
         ]
-        added = [
-            _apply_to(p) for p in self.inputs.values() if p.types in [(Graph,), (Segmentation,)]
-        ]
-        return {parameter.name: parameter for parameter in [*declared, *added]}
+
+    @functools.cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        """Its own, then an `apply_to_<plug>` for each graph input."""
+        graphs = [p for p in self.inputs.values() if p.types in [(Graph,), (Segmentation,)]]
+        return {p.name: p for p in [*self.own_parameters, *map(_apply_to, graphs)]}
 
     @functools.cached_property
     def help(self) -> tuple[str, dict[str, str]]:
         """The description, and a sentence for each parameter."""
-        prose, parameters = split_docstring(inspect.getdoc(self.function) or "")
+        prose, parameters = self.describe()
         for name in self.parameters:
             if name.startswith(APPLY_TO):
                 parameters.setdefault(name, "The segmentation to work on, such as `.clusters`.")
         return prose, parameters
+
+    def describe(self) -> tuple[str, dict[str, str]]:
+        return split_docstring(inspect.getdoc(self.function) or "")
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.parameters:
@@ -90,18 +98,8 @@ class BoxType:
         for name in values:
             self.parameter(name)
         inputs = self.focus(states, values)
-        arguments = {
-            name: _value(parameter, values, inputs)
-            for name, parameter in self.parameters.items()
-            if not name.startswith(APPLY_TO)
-        }
-        kinds = [parameter.kind for parameter in self.parameters.values()]
-        if any(isinstance(kind, Code) and kind.language == "python" for kind in kinds):
-            context.require_trust("runs Python code")
-        arguments |= {name: context for name, hint in self._hints.items() if hint is Context}
-        returned = self.function(**inputs.states, **arguments)
-        made = returned if isinstance(returned, tuple) else [returned] * len(self.outputs)
-        outputs = dict(zip(self.outputs, made, strict=True))
+        arguments = {p.name: _value(p, values, inputs) for p in self.own_parameters}
+        outputs = self.run(inputs.states, arguments, context)
         first = next(iter(self.inputs.values()), None)
         if first and first.types == (Graph,) and isinstance(root := states[first.name], Graph):
             path = self._path(first.name, states, values)
@@ -109,6 +107,25 @@ class BoxType:
                 plug: root.replace_at(path, state) if isinstance(state, Graph) else state
                 for plug, state in outputs.items()
             }
+        return outputs
+
+    def run(
+        self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context
+    ) -> dict[str, State]:
+        """Calls the function with focused inputs and checked values."""
+        kinds = [parameter.kind for parameter in self.own_parameters]
+        if any(isinstance(kind, Code) and kind.language == "python" for kind in kinds):
+            context.require_trust("runs Python code")
+        if not self.function.__module__.startswith("kiteboxes."):
+            context.watch(lambda: function_identity(inspect.unwrap(self.function)))
+        contexts = {name: context for name, hint in self._hints.items() if hint is Context}
+        returned = self.function(**states, **values, **contexts)
+        made = returned if isinstance(returned, tuple) else [returned] * len(self.outputs)
+        outputs = dict(zip(self.outputs, made, strict=True))
+        for name, state in outputs.items():
+            if not isinstance(state, self.outputs[name].types):
+                promised, given = self.outputs[name].label, type(state).__name__
+                raise KiteboxesError(f"Its function must return a {promised}, not a {given}.")
         return outputs
 
     def fits(self, state: State) -> bool:
@@ -145,7 +162,7 @@ class BoxType:
                     focused[name] = state.at(self._path(name, states, values))
                 elif Graph not in plug.types:
                     focused[name] = state.vertex_table
-        return Inputs(focused)
+        return Inputs(focused, values=values)
 
     def _path(
         self, plug: str, states: Mapping[str, Any], values: Mapping[str, Json]

@@ -1,14 +1,17 @@
 """All known boxes. `@box` adds one."""
 
 import enum
-import functools
 import importlib
+import importlib.metadata
 import pkgutil
+import threading
+import warnings
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 import kiteboxes.boxes
 from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.declare.frames import planning_version
 from kiteboxes.errors import no_such
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -34,23 +37,32 @@ class Category(enum.StrEnum):
     WORKFLOW = "Workflow"
     VISUALIZATION = "Visualization"
     EXPORT = "Export"
+    INTERFACE = "Parameters, plugs and wizards"
     CUSTOM = "Custom"
 
 
 _declared: dict[str, BoxType] = {}
+_loading = threading.Event()
 _watchers: list[Callable[[BoxType], None]] = []
 
 
+@overload
+def box(title: F, /) -> F: ...
+@overload
 def box(
-    title: str | None = None,
+    title: str | None = None, category: str = ..., *, lynxkite: Sequence[str] | None = None
+) -> Callable[[F], F]: ...
+def box(
+    title: Any = None,
     category: str = Category.CUSTOM,
     *,
     lynxkite: Sequence[str] | None = None,
-) -> Callable[[F], F]:
+) -> Any:
     """Declares a box. The function's name is its id and the name of its Python method.
 
     Arguments annotated with a state are input plugs, and the others are parameters. The return
-    type gives the output plugs, and the docstring gives the help.
+    type gives the output plugs, and the docstring gives the help. A function that returns a Polars
+    DataFrame gets its inputs as DataFrames too.
 
     Args:
         title: Its name on the canvas. By default, the function's name in words.
@@ -58,10 +70,19 @@ def box(
         lynxkite: The LynxKite operations that it stands for. By default, the one of its title.
     """
 
+    if callable(title):
+        return box()(title)
+
     def declare(function: F) -> F:
         named = title or function.__name__.replace("_", " ").capitalize()
         twin = [] if category == Category.CUSTOM else [named]
-        box_type = BoxType(function, named, str(category), twin if lynxkite is None else lynxkite)
+        stands_for = twin if lynxkite is None else lynxkite
+        box_type = BoxType(planning_version(function), named, str(category), stands_for)
+        if not function.__module__.startswith("kiteboxes."):
+            taken = catalogue().get(box_type.id)
+            if taken and taken.function.__module__.startswith("kiteboxes."):
+                raise TypeError(f"kiteboxes has a box named {box_type.id}. Choose another name.")
+            _ = box_type.parameters, box_type.outputs  # A faulty signature fails now, in its cell.
         for watcher in _watchers:
             watcher(box_type)
         _declared[box_type.id] = box_type
@@ -71,7 +92,9 @@ def box(
 
 
 def catalogue() -> dict[str, BoxType]:
-    _load_families()
+    if not _loading.is_set():
+        _loading.set()
+        _load_families()
     return _declared
 
 
@@ -88,7 +111,11 @@ def for_each_box(watcher: Callable[[BoxType], None]) -> None:
     _watchers.append(watcher)
 
 
-@functools.cache
 def _load_families() -> None:
     for family in pkgutil.walk_packages(kiteboxes.boxes.__path__, "kiteboxes.boxes."):
         importlib.import_module(family.name)
+    for plugin in importlib.metadata.entry_points(group="kiteboxes.boxes"):
+        try:
+            plugin.load()
+        except Exception as error:
+            warnings.warn(f"The boxes of {plugin.value} did not load: {error!r}", stacklevel=1)

@@ -8,6 +8,7 @@ from kiteboxes.engine import Engine, Job
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile, is_url, match_files
 from kiteboxes.metagraph import Scalar, Table
+from kiteboxes.state import State
 
 T = TypeVar("T")
 
@@ -20,6 +21,19 @@ class NotReady(BaseException):
     """Planning would have to wait for an import. No `except Exception` should swallow this."""
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What a workspace is given from outside, as a custom box or on the command line."""
+
+    inputs: Mapping[str, State] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """For workspace parameters, in place of their own values."""
+    within: tuple[str, ...] = ()
+    """The kinds of the custom boxes that it is inside."""
+    spent: list[int] = field(default_factory=list, compare=False)
+    """The sizes of all custom boxes planned so far for the outermost one."""
+
+
 @dataclass
 class Context:
     engine: Engine
@@ -28,6 +42,7 @@ class Context:
     objects: Mapping[str, Any]
     """Python objects that were passed as parameters, by the names that stand for them."""
     may_wait: bool = True
+    scope: Scope = field(default_factory=Scope)
     notes: list[str] = field(default_factory=list)
     """Sentences shown with the box, such as what an import detected."""
     dropped: dict[str, Table] = field(default_factory=dict)

@@ -2,21 +2,38 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.boxes.declare.embedding import into_python, into_sql
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.kernels.files import is_url
 
 Json = Any
 Options = Mapping[str, pl.DataType | None]
 """Valid names, with the type of the attribute that each stands for, if it does."""
+
+
+PARAMETRIC = "$parametric"
+"""The only key of the JSON object that stands for a `Parametric`."""
+
+
+@dataclass(frozen=True)
+class Parametric:
+    """A value that refers to workspace parameters, such as `Parametric(">$min_age")`.
+
+    Write `${name}` where the name runs into other text, and `$$` for a dollar sign. In SQL, Python
+    and filters, what is put in stays a value and can never become code.
+    """
+
+    template: str
 
 
 @dataclass(frozen=True)
@@ -27,6 +44,8 @@ class Inputs:
     """The inputs by plug, as the box's function gets them."""
     key_dtype: pl.DataType | None = None
     """In a mapping: the type of the attribute that this value is for."""
+    values: Mapping[str, Json] = field(default_factory=dict)
+    """The box's other parameters, as written."""
 
 
 class Kind:
@@ -45,6 +64,8 @@ class Kind:
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
         """A Python argument as a workspace keeps it. `objects` can take what JSON cannot."""
         match value:
+            case Parametric():
+                return {PARAMETRIC: value.template}
             case float() if not math.isfinite(value):
                 return str(value)
             case np.generic() | np.ndarray():
@@ -62,6 +83,12 @@ class Kind:
     def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
         """The value with `change` applied to the local file paths in it."""
         return value
+
+    def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Json:
+        """Fills a template: each of `values` goes between two of `texts`."""
+        if list(texts) == ["", ""]:
+            return values[0]
+        return "".join(f"{text}{value}" for text, value in zip(texts, [*values, ""], strict=True))
 
 
 @dataclass(frozen=True)
@@ -88,6 +115,11 @@ class Code(Text):
 
     def form(self, inputs: Inputs) -> dict[str, Json]:
         return {"kind": "code", "language": self.language}
+
+    def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Json:
+        if self.language == "json":
+            return super().embed([*texts, ""], [*map(json.dumps, values), ""])
+        return (into_python if self.language == "python" else into_sql)(texts, values)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Plug:
     @property
     def label(self) -> str:
         names = ["graph" if t is Segmentation else t.__name__.lower() for t in self.types]
-        return " or ".join(names)
+        return "result" if len(names) > 3 else " or ".join(names)
 
     def accepts(self, given: type) -> bool:
         """A graph also fits a table plug, as the table of its vertices."""

@@ -1,0 +1,46 @@
+"""Putting values into code so that they stay values, whatever characters they hold."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+_SQL_TOKEN = re.compile(
+    r"""  '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `[^`]*+` | --[^\n]*+\n | /\*.*?\*/
+        | (?P<open>['"`] | -- | /\*)""",
+    re.DOTALL | re.VERBOSE,
+)
+
+
+def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
+    """A value becomes a literal; inside quotes, part of that string or name."""
+    code = texts[0]
+    for value, text in zip(values, texts[1:], strict=True):
+        inside = next((m["open"] for m in _SQL_TOKEN.finditer(code) if m["open"]), None)
+        if inside in ("'", '"', "`"):
+            code += " " * (inside != "`" and _ends_in_escape(code)) + _escaped(str(value), inside)
+        elif inside is None:
+            code += f" {_literal(value)} "
+        code += text
+    return code
+
+
+def _ends_in_escape(code: str) -> bool:
+    return (len(code) - len(code.rstrip("\\"))) % 2 == 1
+
+
+def _escaped(text: str, quote: str) -> str:
+    return (text if quote == "`" else text.replace("\\", "\\\\")).replace(quote, 2 * quote)
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, str):
+        return "'" + _escaped(value, "'") + "'"
+    return str(value).lower() if value >= 0 else f"({value})"
+
+
+def into_python(texts: Sequence[str], values: Sequence[Any]) -> str:
+    """A value becomes a variable, which a line above the code sets."""
+    names = [f"_parameter_{i}" for i in range(len(values))]
+    setting = "; ".join(f"{name} = {value!r}" for name, value in zip(names, values, strict=True))
+    code = texts[0] + "".join(name + text for name, text in zip(names, texts[1:], strict=True))
+    return f"{setting}\n{code}" if values else code

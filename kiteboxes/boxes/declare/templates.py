@@ -1,0 +1,58 @@
+"""Box parameters that refer to workspace parameters, as `$name` or `${name}`."""
+
+import string
+from collections.abc import Iterator, Mapping
+
+from kiteboxes.boxes.declare.kinds import PARAMETRIC, Json, Kind, Many, Pairs
+from kiteboxes.errors import KiteboxesError, no_such
+
+
+class _Template(string.Template):
+    braceidpattern = r"[^{}]+"
+
+
+def template_in(value: Json) -> str | None:
+    """The template, if the value is one."""
+    is_one = isinstance(value, dict) and value.keys() == {PARAMETRIC}
+    return str(value[PARAMETRIC]) if is_one else None
+
+
+def referred_names(value: Json) -> Iterator[str]:
+    if (template := template_in(value)) is not None:
+        yield from _Template(template).get_identifiers()
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from referred_names(item)
+
+
+def has_template(value: Json) -> bool:
+    return PARAMETRIC in repr(value)
+
+
+def fill(kind: Kind, value: Json, values: Mapping[str, Json]) -> Json:
+    """The value with each template in it filled, in the way that its kind keeps values values."""
+    if (template := template_in(value)) is not None:
+        return _fill_one(kind, template, values)
+    if isinstance(kind, Pairs) and isinstance(value, dict):
+        return {key: fill(kind.value, item, values) for key, item in value.items()}
+    if isinstance(kind, Many) and isinstance(value, list):
+        return [fill(kind.item, item, values) for item in value]
+    return value
+
+
+def _fill_one(kind: Kind, template: str, values: Mapping[str, Json]) -> Json:
+    texts, found, end = [""], [], 0
+    for match in _Template.pattern.finditer(template):
+        texts[-1] += template[end : match.start()]
+        end = match.end()
+        if name := match["named"] or match["braced"]:
+            if name not in values:
+                raise no_such("workspace parameter", name, values)
+            found.append(values[name])
+            texts.append("")
+        elif match["escaped"]:
+            texts[-1] += "$"
+        else:
+            raise KiteboxesError("A `$` must start a name. Write `$$` for a dollar sign.")
+    texts[-1] += template[end:]
+    return kind.embed(texts, found)

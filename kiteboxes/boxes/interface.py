@@ -1,0 +1,137 @@
+"""Boxes that make a workspace reusable: its parameters, its plugs as a custom box, its wizard."""
+
+from typing import Annotated, Literal
+
+from kiteboxes.boxes.declare import Category, Choice, Context, FilePath, Inputs, Name, box
+from kiteboxes.boxes.declare.kinds import Many, Options, Text
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.state import State
+
+AttributeSort = Literal["vertex attribute", "edge attribute", "column", "segmentation"]
+
+
+def _listed_options(inputs: Inputs) -> Options:
+    return dict.fromkeys(Many(Text()).check(inputs.values.get("options") or [], inputs))
+
+
+@box("Text parameter", Category.INTERFACE, lynxkite=["Anchor"])
+def text_parameter(*, name: Name, value: str = "", help: str = "") -> None:
+    """A workspace parameter. Any box's parameter can refer to it as `$name`.
+
+    It is also a parameter of the workspace as a custom box, in a wizard and on the command line.
+
+    Args:
+        name: What to call it.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("Number parameter", Category.INTERFACE, lynxkite=[])
+def number_parameter(*, name: Name, value: float = 0, help: str = "") -> None:
+    """A workspace parameter that is a number. See Text parameter.
+
+    Args:
+        name: What to call it.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("Checkbox parameter", Category.INTERFACE, lynxkite=[])
+def checkbox_parameter(*, name: Name, value: bool = False, help: str = "") -> None:
+    """A workspace parameter that is true or false. See Text parameter.
+
+    Args:
+        name: What to call it.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("File parameter", Category.INTERFACE, lynxkite=[])
+def file_parameter(*, name: Name, value: FilePath, help: str = "") -> None:
+    """A workspace parameter that is a path or URL. See Text parameter.
+
+    Args:
+        name: What to call it.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("Choice parameter", Category.INTERFACE, lynxkite=[])
+def choice_parameter(
+    *,
+    name: Name,
+    options: list[str],
+    value: Annotated[str, Choice("option", _listed_options)],
+    help: str = "",
+) -> None:
+    """A workspace parameter that is one of some options. See Text parameter.
+
+    Args:
+        name: What to call it.
+        options: What can be chosen.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("Attribute parameter", Category.INTERFACE, lynxkite=[])
+def attribute_parameter(
+    *, name: Name, picks: AttributeSort = "vertex attribute", value: Name, help: str = ""
+) -> None:
+    """A workspace parameter that names something in the first input of a custom box.
+
+    Args:
+        name: What to call it.
+        picks: What the custom box's form offers.
+        value: Its value, unless it is given another from outside.
+        help: A sentence for those who set it.
+    """
+
+
+@box("Box input", Category.INTERFACE, lynxkite=["Input"])
+def box_input(
+    context: Context, *, name: Name = "input", takes: Literal["graph", "table", "any"] = "any"
+) -> State:
+    """An input plug of this workspace when it is used as a custom box.
+
+    Args:
+        name: The plug's name.
+        takes: What can be wired to it.
+    """
+    if name not in context.scope.inputs:
+        raise KiteboxesError(
+            "This has a value only inside a custom box. Use the workspace as one, and dive into it."
+        )
+    return context.scope.inputs[name]
+
+
+@box("Box output", Category.INTERFACE, lynxkite=["Output"])
+def box_output(result: State, *, name: Name = "output") -> None:
+    """An output plug of this workspace when it is used as a custom box.
+
+    Args:
+        name: The plug's name.
+    """
+
+
+@box("Wizard step", Category.INTERFACE, lynxkite=[])
+def wizard_step(
+    show: State | None = None,
+    *,
+    number: int = 1,
+    title: Name,
+    description: str = "",
+    ask: list[str] = [],
+) -> None:
+    """One page of the workspace's wizard. It shows the output that is wired to it, if any.
+
+    Args:
+        number: Steps come in this order.
+        title: The page's heading.
+        description: Text below the heading.
+        ask: The fields on the page: names of workspace parameters, or `box_id.parameter`.
+    """

@@ -1,0 +1,168 @@
+"""Custom boxes: a workspace file, used as one box in other workspaces."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+from kiteboxes.boxes.declare import Category, Choice, Context, Inputs, catalogue, pickers
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.declare.context import Scope, Untrusted
+from kiteboxes.boxes.declare.signature import REQUIRED, Parameter, Plug
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.files import SourceFile, source_file
+from kiteboxes.state import Graph, State, Table
+from kiteboxes.workspace import files, parameters
+from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes
+
+FOLDER = "custom_boxes"
+MOST_NESTING = 20
+MOST_INNER_BOXES = 10_000
+
+trusted_contents: set[bytes] = set()
+"""Hashes of the definitions that the user wrote or agreed to in this process. No file holds it."""
+
+_TAKES = {"graph": (Graph,), "table": (Table,)}
+_PICKERS = {
+    "vertex attribute": pickers.vertex_attribute,
+    "edge attribute": pickers.edge_attribute,
+    "column": pickers.column,
+    "segmentation": pickers.segmentation,
+}
+
+
+def box_type(kind: str) -> BoxType:
+    """The type of a declared or a custom box. A changed definition gives a new one."""
+    if kind.startswith(CUSTOM):
+        return _custom_type(source_file(kind.removeprefix(CUSTOM)))
+    return catalogue.box_type(kind)
+
+
+def find_type(kind: str) -> BoxType | None:
+    """None for a box that is unknown here, or whose definition cannot be read."""
+    if not kind.startswith(CUSTOM):
+        return catalogue.catalogue().get(kind)
+    try:
+        return box_type(kind)
+    except KiteboxesError:
+        return None
+
+
+def available(folder: Path) -> dict[str, str]:
+    """The kinds of custom box by name, in the `custom_boxes` of this folder and those above."""
+    found = (
+        path
+        for above in [folder, *folder.parents]
+        for path in sorted(above.glob(f"{FOLDER}/*.json"))
+    )
+    return {path.stem: f"{CUSTOM}{path}" for path in reversed(list(found))}
+
+
+def kind_named(name: str, folder: Path) -> str:
+    """The kind for a custom box's name, or for the path of any workspace file."""
+    if name.endswith(".json"):
+        return f"{CUSTOM}{Path(name).expanduser().resolve()}"
+    if name not in (kinds := available(folder)):
+        raise no_such("custom box", name, kinds)
+    return kinds[name]
+
+
+def trust_all_used(boxes: Boxes) -> None:
+    """Trusts the present content of each custom box among these, and of those inside them."""
+    waiting, seen = [box.kind for box in boxes.values()], set()
+    while waiting:
+        if isinstance(used := find_type(waiting.pop()), CustomBoxType) and used not in seen:
+            seen.add(used)
+            trusted_contents.add(used.digest)
+            waiting += [box.kind for box in used.boxes.values()]
+
+
+@functools.lru_cache(maxsize=256)
+def _custom_type(file: SourceFile) -> CustomBoxType:
+    return CustomBoxType(file)
+
+
+class CustomBoxType(BoxType):
+    """Its plugs are the workspace's Box inputs and Box outputs, from top to bottom."""
+
+    def __init__(self, file: SourceFile) -> None:
+        self.path = Path(file.path)
+        super().__init__(
+            self.run, self.path.stem.replace("_", " ").capitalize(), Category.CUSTOM, []
+        )
+        self.id = f"{CUSTOM}{file.path}"
+        with file.unchanged():
+            definition = files.WorkspaceFile(file.path)
+            self.boxes = {box.id: box for box in definition.load()}
+        self.digest = definition.digest
+        self._declared = parameters.declared_in(self.boxes)
+        self._results = self._named("box_output", "output")
+        self.inputs = {
+            name: Plug(name, _TAKES.get(str(box.parameters.get("takes")), get_args(State)))
+            for name, box in self._named("box_input", "input").items()
+        }
+        self.outputs = {name: Plug(name, self._gives(box)) for name, box in self._results.items()}
+        self.own_parameters = [_parameter(name, box) for name, box in self._declared.items()]
+
+    def _named(self, kind: str, default: str) -> dict[str, Box]:
+        boxes = sorted((b for b in self.boxes.values() if b.kind == kind), key=lambda b: b.y)
+        return {str(box.parameters.get("name", default)): box for box in boxes}
+
+    def _gives(self, result: Box) -> tuple[type, ...]:
+        wire = result.inputs.get("result")
+        source = (
+            wire and wire.box in self.boxes and catalogue.catalogue().get(self.boxes[wire.box].kind)
+        )
+        plug = source.outputs.get(wire.plug) if wire and source else None
+        return plug.types if plug else get_args(State)
+
+    def describe(self) -> tuple[str, dict[str, str]]:
+        comments = [
+            str(b.parameters.get("comment", "")) for b in self.boxes.values() if b.kind == "comment"
+        ]
+        helps = {name: str(box.parameters.get("help", "")) for name, box in self._declared.items()}
+        return "\n\n".join([*comments[:1], f"A custom box, defined in `{self.path.name}`."]), helps
+
+    def run(
+        self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context
+    ) -> dict[str, State]:
+        from kiteboxes.workspace.planning import plan_inside  # Planning a box plans its inside.
+
+        outer = context.scope
+        if self.id in outer.within:
+            raise KiteboxesError(f"The custom box {self.path.name} contains itself.")
+        spent = outer.spent if outer.within else []
+        spent.append(len(self.boxes))
+        if len(outer.within) >= MOST_NESTING or sum(spent) > MOST_INNER_BOXES:
+            raise KiteboxesError(
+                f"Custom boxes can nest {MOST_NESTING} deep, with {MOST_INNER_BOXES:,} boxes."
+            )
+        trusted = context.watch(lambda: self.digest in trusted_contents) and context.trusted
+        scope = Scope(states, values, (*outer.within, self.id), spent)
+        plans = plan_inside(
+            self.boxes, [b.id for b in self._results.values()], scope, trusted, context
+        )
+        for box_id, plan in plans.items():
+            if plan.error:
+                failed = plans.get(plan.error.box_id)
+                untrusted = failed and isinstance(failed.failure, Untrusted)
+                error = Untrusted if untrusted else KiteboxesError
+                raise error(f"In {self.path.name}: {plan.error}")
+            context.notes += plan.context.notes
+            context.dropped |= {f"{why} ({box_id})": t for why, t in plan.context.dropped.items()}
+        return {name: plans[box.id].inputs["result"] for name, box in self._results.items()}
+
+
+def _parameter(name: str, box: Box) -> Parameter:
+    declared = catalogue.box_type(box.kind).parameters["value"]
+    kind = declared.kind
+    if box.kind == "attribute_parameter":
+        picker = _PICKERS.get(str(box.parameters.get("picks")), pickers.vertex_attribute)
+        return Parameter(name, picker(), str, REQUIRED)
+    if isinstance(kind, Choice):
+        kind = Choice.of(list(kind.options(Inputs({}, values=box.parameters))))
+    default = parameters.value_of(box, {}) if "value" in box.parameters else declared.default
+    return replace(declared, name=name, kind=kind, default=default)

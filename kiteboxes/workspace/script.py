@@ -1,0 +1,131 @@
+"""A workspace as a Python script that builds it again."""
+
+import json
+import keyword
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from kiteboxes.boxes.declare.templates import template_in
+from kiteboxes.workspace import custom, parameters
+from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Wire, upstream
+from kiteboxes.workspace.planning import Plan
+
+LINE_LENGTH = 100
+
+
+def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
+    """Boxes that only feed the next are chained. Each chain is named after its last box."""
+    order = upstream(boxes, sorted(boxes, key=lambda i: boxes[i].kind not in parameters.KINDS))
+    names = _variables(order)
+    uses = Counter(wire.box for box in boxes.values() for wire in box.inputs.values())
+    chains: dict[str, list[str]] = {}
+    lines = ["import kiteboxes as kb", "", "ws = kb.Workspace()"]
+
+    def variable(wire: Wire) -> str:
+        if wire.box in chains:
+            lines.append(_assignment(names[wire.box], chains.pop(wire.box)))
+        declared = custom.find_type(boxes[wire.box].kind)
+        first = declared and next(iter(declared.outputs), None) == wire.plug
+        return names[wire.box] + ("" if first else f".output({_literal(wire.plug)})")
+
+    for box in (boxes[box_id] for box_id in order):
+        declared = custom.find_type(box.kind)
+        if not declared or not box.parameters.keys() <= declared.parameters.keys():
+            lines.append(f"# Left out, since it or a parameter is unknown: {_literal(box.id)}")
+            del names[box.id]
+            continue
+        wires = {
+            p: box.inputs[p]
+            for p in declared.inputs
+            if p in box.inputs and box.inputs[p].box in names
+        }
+        settings = [_keyword(name, _literal(value)) for name, value in _relative(box).items()]
+        first = next(iter(declared.inputs), None)
+        if plans[box.id].error:  # A method would raise the error, but `add` keeps it on the box.
+            sources = {
+                p: variable(w) for p, w in wires.items() if order.index(w.box) < order.index(box.id)
+            }
+            lines.append(f"{names[box.id]} = ws{_call('add', [_literal(box.kind), *settings])}")
+            lines += [f"ws.wire({s}, {names[box.id]}, {_literal(p)})" for p, s in sources.items()]
+            continue
+        others = [_keyword(plug, variable(wire)) for plug, wire in wires.items() if plug != first]
+        if box.kind.startswith(CUSTOM):
+            call = _call(
+                "custom_box", [_literal(_short(box.kind.removeprefix(CUSTOM))), *others, *settings]
+            )
+        else:
+            call = _call(box.kind, [*others, *settings])
+        source = wires.get(first or "")
+        if (
+            source
+            and source.box in chains
+            and uses[source.box] == 1
+            and len(plans[source.box].outputs) == 1
+        ):
+            chains[box.id] = [*chains.pop(source.box), call]
+        else:
+            chains[box.id] = [variable(source) if source else "ws", call]
+        if not uses[box.id]:
+            lines.append(_assignment(names[box.id], chains.pop(box.id)))
+    lines += [_assignment(names[box_id], chain) for box_id, chain in chains.items()]
+    return "\n".join([*lines, "ws.tidy()", ""])
+
+
+def _variables(box_ids: list[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    taken = {"kb", "ws", *keyword.kwlist}
+    for box_id in box_ids:
+        name = re.sub(r"\W|^(?=\d)|^$", "_", box_id.lower(), flags=re.ASCII)
+        while name in taken:
+            name += "_"
+        taken.add(names.setdefault(box_id, name))
+    return names
+
+
+def _short(path: str) -> str:
+    return Path(os.path.relpath(path)).as_posix() if Path(path).is_relative_to(Path.cwd()) else path
+
+
+def _relative(box: Box) -> dict[str, Any]:
+    known = custom.box_type(box.kind).parameters
+    return {
+        name: known[name].kind.map_paths(value, _short) for name, value in box.parameters.items()
+    }
+
+
+def _keyword(name: str, value: str) -> str:
+    plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
+    return f"{name}={value}" if plain else f"**{{{_literal(name)}: {value}}}"
+
+
+def _literal(value: Any) -> str:
+    if (template := template_in(value)) is not None:
+        return f"kb.Parametric({_literal(template)})"
+    match value:
+        case str() if "\n" in value and value.replace("\n", "").isprintable():
+            return '"""' + value.replace("\\", "\\\\").replace('"', '\\"') + '"""'
+        case str():
+            return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(value)
+        case list():
+            return f"[{', '.join(map(_literal, value))}]"
+        case dict():
+            return f"{{{', '.join(f'{_literal(k)}: {_literal(v)}' for k, v in value.items())}}}"
+    return repr(value)
+
+
+def _call(method: str, arguments: list[str]) -> str:
+    line = f".{method}({', '.join(arguments)})"
+    if len(line) + 4 <= LINE_LENGTH and "\n" not in line:
+        return line
+    return f".{method}(\n" + "".join(f"        {argument},\n" for argument in arguments) + "    )"
+
+
+def _assignment(name: str, chain: list[str]) -> str:
+    line = f"{name} = {''.join(chain)}"
+    if len(line) <= LINE_LENGTH and "\n" not in line:
+        return line
+    return f"{name} = (\n    {chain[0]}" + "\n    ".join(chain[1:]) + "\n)"
