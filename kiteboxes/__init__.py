@@ -7,18 +7,22 @@ from kiteboxes.errors import BoxError, Cancelled, KiteboxesError
 
 if TYPE_CHECKING:
     from kiteboxes.boxes.declare import box
+    from kiteboxes.boxes.declare.kinds import Parametric
     from kiteboxes.engine import Engine, Job
     from kiteboxes.state import Graph, Table
+    from kiteboxes.widgets import Browser
     from kiteboxes.workspace import Handle, Workspace
 
 __all__ = [
     "BoxError",
+    "Browser",
     "Cancelled",
     "Engine",
     "Graph",
     "Handle",
     "Job",
     "KiteboxesError",
+    "Parametric",
     "Table",
     "Workspace",
     "box",
@@ -26,7 +30,9 @@ __all__ = [
 
 # Loaded on first use, so that Dask workers and the NetworKit process import only kernels.
 _HOMES = {
+    "Browser": "widgets",
     "Engine": "engine",
+    "Parametric": "boxes.declare.kinds",
     "Graph": "state",
     "Handle": "workspace",
     "Job": "engine",

@@ -1,0 +1,236 @@
+"""The wiring canvas: what it draws, and what each gesture on it means."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import traitlets
+
+from kiteboxes.boxes.declare import Category, File
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.templates import template_in
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.widgets.monitor import Monitor
+from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.status import run_through, statuses
+from kiteboxes.workspace import arranging, custom, files
+from kiteboxes.workspace.boxes import CUSTOM, Box, Wire
+from kiteboxes.workspace.custom import box_type, find_type
+from kiteboxes.workspace.placement import COLUMN, ROW, free_place
+
+SUMMARY_LENGTH = 80
+
+
+class Canvas(Drawn):
+    module = "canvas"
+
+    catalogue = traitlets.List().tag(sync=True)
+    scene = traitlets.Dict().tag(sync=True)
+    selection = traitlets.List().tag(sync=True)
+    """The ids of the selected boxes."""
+    clipboard = traitlets.Unicode().tag(sync=True)
+    """The selection as text. The browser needs it at hand when the keys are pressed."""
+    inspected = traitlets.List().tag(sync=True)
+    """The [box, plug] of each open inspector."""
+    saving = traitlets.Dict().tag(sync=True)
+
+    trail = traitlets.List().tag(sync=True)
+    """The titles of the custom boxes that this canvas is inside."""
+
+    def __init__(self, monitor: Monitor, dive: Callable[[str | None], None]) -> None:
+        super().__init__()
+        self._dive = dive
+        self._monitor = monitor
+        self._diagram = monitor.workspace.diagram
+        self._listed: list[BoxType] = []
+        self.observe(self._copy, "selection")
+
+    def update(self) -> None:
+        boxes, status = self._monitor.snapshot.boxes, statuses(self._monitor)
+        with self.hold_sync():
+            if not self._listed:
+                self.on_list_boxes()
+            self.scene = {
+                "boxes": [_drawn(box) | {"status": status[box.id]} for box in boxes.values()],
+                "busy": bool(self._monitor.requests),
+                "canUndo": self._diagram.can_undo,
+                "canRedo": self._diagram.can_redo,
+            }
+            self._copy()
+
+    def on_list_boxes(self) -> None:
+        customs = map(find_type, custom.available(self._monitor.workspace.folder).values())
+        listed = [*catalogue().values(), *filter(None, customs)]
+        if listed != self._listed:
+            self._listed = listed
+            self.catalogue = _catalogue_entries(listed)
+
+    def _copy(self, *_: object) -> None:
+        self.clipboard = files.encode(self._selected()).decode()
+
+    def _selected(self) -> list[Box]:
+        boxes = self._diagram.boxes
+        return [boxes[box_id] for box_id in self.selection if box_id in boxes]
+
+    def _select(self, box_ids: Sequence[str]) -> None:
+        self.send({"type": "select", "boxes": list(box_ids)})
+
+    def on_add(
+        self,
+        kind: str,
+        place: Sequence[float] | None = None,
+        source: Sequence[str] | None = None,
+        onto: Sequence[str] | None = None,
+    ) -> None:
+        """Adds a box: alone, wired from a `source` output, or `onto` the wire to an input."""
+        first = next(iter(box_type(kind).inputs), None)
+        inputs = {first: Wire(*source)} if first and source else {}
+        with self._diagram.edit():
+            box_id = self._diagram.add(kind, inputs, place=(place[0], place[1]) if place else None)
+            if onto:
+                self.on_insert(box_id, onto)
+        self._select([box_id])
+
+    def on_add_after_selection(self, kind: str) -> None:
+        """Continues from the selected box if the new one fits it."""
+        selected = self._selected()
+        outputs = self._outputs(selected[0].id) if len(selected) == 1 else {}
+        plug = next((p for p, kinds in outputs.items() if kind in kinds), None)
+        self.on_add(kind, source=[selected[0].id, plug] if plug else None)
+
+    def on_offer(self, box: str, plug: str) -> None:
+        self.send({"type": "offer", "kinds": self._outputs(box).get(plug, [])})
+
+    def _outputs(self, box_id: str) -> dict[str, list[str]]:
+        """The kinds of box that fit each output. Without a planned state, its type decides."""
+        plan = self._monitor.snapshot.plans.get(box_id)
+        if plan and not plan.error:
+            return {p: [b.id for b in self._listed if b.fits(s)] for p, s in plan.outputs.items()}
+        firsts = {b.id: next(iter(b.inputs.values())) for b in self._listed if b.inputs}
+        return {
+            name: [kind for kind, first in firsts.items() if any(map(first.accepts, plug.types))]
+            for name, plug in box_type(self._diagram[box_id].kind).outputs.items()
+        }
+
+    def on_insert(self, box: str, onto: Sequence[str], place: Sequence[float] = ()) -> None:
+        with self._diagram.edit():
+            if place:
+                self._diagram.move(box, *place)
+            try:
+                arranging.insert(self._diagram, box, *onto)
+            except KiteboxesError as error:
+                self.say(str(error))
+
+    def on_wire(self, source: Sequence[str], box: str, plug: str) -> None:
+        self._diagram.wire(Wire(*source), box, plug)
+
+    def on_move(self, places: dict[str, Sequence[float]]) -> None:
+        with self._diagram.edit():
+            for box_id, place in places.items():
+                self._diagram.move(box_id, *place)
+
+    def on_remove(self, boxes: list[str], inputs: list[list[str]]) -> None:
+        arranging.remove_all(self._diagram, boxes, inputs)
+
+    def on_duplicate(self) -> None:
+        if boxes := self._selected():
+            left, bottom = min(box.x for box in boxes), max(box.y for box in boxes)
+            taken = [(box.x, box.y) for box in self._diagram.boxes.values()]
+            place = free_place([(left - COLUMN, bottom + ROW)], taken)
+            self._select(arranging.add_copies(self._diagram, boxes, place, foreign=False))
+
+    def on_paste(self, text: str, place: Sequence[float]) -> None:
+        boxes = files.decode(text.encode(), "The pasted text")
+        self._select(arranging.add_copies(self._diagram, boxes, (place[0], place[1]), foreign=True))
+
+    def on_tidy(self, width: float) -> None:
+        arranging.tidy(self._diagram, max(3, round(width / COLUMN * 1.25)))
+
+    def on_undo(self) -> None:
+        self._diagram.undo()
+
+    def on_redo(self) -> None:
+        self._diagram.redo()
+
+    def on_run(self) -> None:
+        """Runs the selection, or else everything but exports."""
+        self._monitor.retry()
+        boxes = self._diagram.boxes
+        feeding = {wire.box for box in boxes.values() for wire in box.inputs.values()}
+        for box_id in [box.id for box in self._selected()] or boxes.keys() - feeding:
+            self._run(box_id)
+
+    def _run(self, box_id: str) -> None:
+        self._monitor.start(box_id, lambda job: run_through(self._monitor, [box_id], job))
+
+    def on_stop(self) -> None:
+        self._monitor.stop()
+
+    def on_extract(self, name: str) -> None:
+        self._select([self._monitor.workspace.make_custom_box(name, self.selection).box_id])
+
+    def on_dive(self, box: str | None = None) -> None:
+        self._dive(box)
+
+    def on_trust(self) -> None:
+        self._monitor.workspace.trust()
+
+    def on_overwrite(self) -> None:
+        self.save(overwrite=True)
+
+    def save(self, overwrite: bool = False) -> None:
+        workspace = self._monitor.workspace
+        assert workspace.path
+        try:
+            workspace.save(overwrite=overwrite)
+            self.saving = {"file": workspace.path.name}
+        except KiteboxesError as error:
+            self.saving = {"file": workspace.path.name, "problem": str(error)}
+
+
+def _catalogue_entries(boxes: Sequence[BoxType]) -> list[dict[str, str]]:
+    order = {str(category): i for i, category in enumerate(Category)}
+    return [
+        {"kind": box.id, "title": box.title, "category": box.category, "help": box.help[0]}
+        for box in sorted(boxes, key=lambda b: (order.get(b.category, len(order)), b.title))
+    ]
+
+
+def _drawn(box: Box) -> dict[str, Any]:
+    """A box of an unknown kind is drawn too, with the plugs that its wires tell of."""
+    wires = {plug: [wire.box, wire.plug] for plug, wire in box.inputs.items()}
+    drawn = {"id": box.id, "kind": box.kind, "x": box.x, "y": box.y, "wires": wires}
+    if not (declared := find_type(box.kind)):
+        unknown = {"title": box.kind, "category": "", "summary": ""}
+        return drawn | unknown | {"inputs": list(wires), "outputs": []}
+    spare = [name for name, plug in declared.inputs.items() if plug.optional and name not in wires]
+    return drawn | {
+        "title": declared.title,
+        "custom": box.kind.startswith(CUSTOM),
+        "category": declared.category,
+        "summary": _summary(box, declared),
+        "inputs": [name for name in declared.inputs if name not in spare[1:]],
+        "outputs": list(declared.outputs),
+    }
+
+
+def _summary(box: Box, declared: BoxType) -> str:
+    def brief(value: Any) -> str:
+        if (template := template_in(value)) is not None:
+            return template
+        if isinstance(value, dict):
+            return "; ".join(f"{key} {brief(item)}" for key, item in value.items())
+        return ", ".join(map(brief, value)) if isinstance(value, list) else str(value)
+
+    values = [
+        name
+        if value is True
+        else os.path.basename(brief(value))
+        if isinstance(parameter.kind, File)
+        else brief(value)
+        for name, parameter in declared.parameters.items()
+        if (value := box.parameters.get(name)) not in (None, "", [], {})
+    ]
+    summary = " · ".join(values)
+    return summary if box.kind == "comment" else " ".join(summary.split())[:SUMMARY_LENGTH]

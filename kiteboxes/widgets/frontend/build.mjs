@@ -1,0 +1,32 @@
+// Bundles each widget into ../static, with the world's outline and the bundled code's licences.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { geoMercator, geoPath } from "d3-geo";
+import { build } from "esbuild";
+import { feature } from "topojson-client";
+
+const modules = ["canvas/canvas.tsx", "view/view.ts", "view/standalone.ts", "code.ts", "file.ts",
+  "overview.ts", "table.ts", "theme.ts", "styles/theme.css"];
+const { metafile } = await build({
+  entryPoints: modules.map((path) => `src/${path}`),
+  entryNames: "[name]",
+  outdir: "../static",
+  bundle: true,
+  format: "esm",
+  minify: true,
+  metafile: true,
+  legalComments: "none",
+  define: { "process.env.NODE_ENV": '"production"' },
+});
+
+// Natural Earth's countries (public domain), in Mercator with one unit per degree of longitude.
+const world = JSON.parse(readFileSync("node_modules/world-atlas/countries-110m.json"));
+const projection = geoMercator().scale(180 / Math.PI).translate([0, 0]);
+writeFileSync("../static/world.txt", geoPath(projection).digits(2)(feature(world, world.objects.countries)));
+
+const packages = Object.keys(metafile.inputs).flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
+const licence = (folder) => {
+  const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`));
+  const file = readdirSync(folder).find((entry) => /^licen[sc]e/i.test(entry));
+  return `${name}\n\n${file ? readFileSync(`${folder}/${file}`, "utf8") : license}`;
+};
+writeFileSync("../static/licenses.txt", [...new Set([...packages, "node_modules/world-atlas"])].map(licence).join("\n\n"));

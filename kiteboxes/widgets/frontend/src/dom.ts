@@ -1,0 +1,39 @@
+import type { AnyModel } from "@anywidget/types";
+
+type Child = Node | string | false | null | undefined;
+
+/** Makes an element. Strings become text nodes, so users' text can never turn into markup. */
+export function h<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<Omit<HTMLElementTagNameMap[Tag], "style">> & { style?: string } = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter((child): child is Node | string => !!child));
+  return element;
+}
+
+export const count = (n: number) => n.toLocaleString("en-US");
+
+/** Calls `draw` with a trait's value now and whenever it changes. */
+export function follow<T>(model: AnyModel, trait: string, draw: (value: T) => void) {
+  const update = () => Object.keys(model.get(trait)).length && draw(model.get(trait));
+  model.on(`change:${trait}`, update);
+  update();
+}
+
+export function save(model: AnyModel, trait: string, value: unknown) {
+  model.set(trait, value);
+  model.save_changes();
+}
+
+/** Shows the kernel's passing notices inside `parent`. */
+export function showNotices(model: AnyModel, parent: HTMLElement) {
+  model.on("msg:custom", (message) => {
+    if (message.type !== "notice") return;
+    parent.querySelector(":scope > .kb-notice")?.remove();
+    const notice = h("div", { className: "kb-notice", role: "alert" }, message.text);
+    parent.append(notice);
+    setTimeout(() => notice.remove(), 6000);
+  });
+}

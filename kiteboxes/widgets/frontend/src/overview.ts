@@ -1,0 +1,81 @@
+import type { RenderProps } from "@anywidget/types";
+import { count, follow, h } from "./dom";
+
+interface Histogram {
+  bars: [label: string, count: number][];
+  undefined: number;
+  logarithmic: boolean | null;
+}
+interface Attribute {
+  name: string;
+  type: string;
+  origin: string;
+  histogram: Histogram | null;
+}
+interface Overview {
+  path: string[];
+  counts: [string, number][];
+  dropped: [string, number][];
+  values: [string, string | null][];
+  vertex: Attribute[];
+  edge: Attribute[];
+  segmentations: [string, number][];
+}
+
+const section = (title: string, rows: Node[]) => rows.length > 0 && h("section", {}, h("h5", {}, title), ...rows);
+
+function chart({ bars, undefined: missing, logarithmic }: Histogram, setLog: (on: boolean) => void) {
+  const tallest = Math.max(1, ...bars.map(([, n]) => n));
+  const describe = (i: number) => (bars[i] ? `${bars[i][0]}: ${count(bars[i][1])}` : "No values");
+  const readout = h("span", {}, describe(bars.findIndex(([, n]) => n === tallest)));
+  const bar = ([, n]: [string, number], i: number) =>
+    h("div", { onpointerenter: () => (readout.textContent = describe(i)) }, h("i", { style: `height:${n && Math.max(2, (100 * n) / tallest)}%` }));
+  const toggle = h("input", { type: "checkbox", checked: !!logarithmic, onchange: () => setLog(toggle.checked) });
+  return h(
+    "div",
+    { className: "kb-histogram" },
+    h("div", { className: "kb-bars" }, ...bars.map(bar)),
+    h("div", { className: "kb-axis" }, h("span", {}, bars[0]?.[0]), h("span", {}, bars.length > 1 && bars.at(-1)![0])),
+    h("div", { className: "kb-axis kb-readout" }, readout, h("span", {}, `${count(missing)} undefined`), logarithmic !== null && h("label", {}, toggle, "log axis")),
+  );
+}
+
+function render({ model, el }: RenderProps) {
+  el.classList.add("kb-overview");
+  follow<Overview>(model, "overview", (graph) => {
+    const stepTo = (path: string[]) => () => model.send({ type: "step", path });
+    const attributes = (side: "vertex" | "edge") =>
+      graph[side].flatMap(({ name, type, origin, histogram }) => {
+        const ask = (shown: boolean, logarithmic = false) => model.send({ type: "histogram", side, name, shown, logarithmic });
+        const line = h(
+          "button",
+          { className: "kb-line", ariaExpanded: `${!!histogram}`, title: "Histogram", onclick: () => ask(!histogram) },
+          h("b", {}, name), h("em", {}, type), h("small", {}, origin),
+        );
+        return histogram ? [line, chart(histogram, (on) => ask(true, on))] : [line];
+      });
+    const crumbs = ["Graph", ...graph.path].map((name, i) => h("button", { onclick: stepTo(graph.path.slice(0, i)) }, name));
+    const tile = (n: number, label: string, className = "") => h("div", { className }, h("b", {}, count(n)), label);
+    el.replaceChildren(
+      graph.path.length ? h("nav", {}, ...crumbs) : "",
+      h(
+        "div",
+        { className: "kb-tiles" },
+        ...graph.counts.map(([noun, n]) => tile(n, noun)),
+        ...graph.dropped.map(([why, n]) => n > 0 && tile(n, `dropped: ${why}`, "kb-dropped")),
+      ),
+      h(
+        "div",
+        { className: "kb-sections" },
+        section("Vertex attributes", attributes("vertex")),
+        section("Edge attributes", attributes("edge")),
+        section("Segmentations", graph.segmentations.map(([name, n]) =>
+          h("button", { className: "kb-line", onclick: stepTo([...graph.path, name]) }, h("b", {}, name), h("small", {}, `${count(n)} segments ›`)))),
+        section("Graph attributes", graph.values.map(([name, value]) =>
+          h("div", { className: "kb-line" }, h("b", {}, name), h("span", { title: value ?? "" }, value ?? "undefined")))),
+      ),
+    );
+  });
+}
+
+export default { render };

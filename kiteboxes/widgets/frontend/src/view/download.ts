@@ -1,0 +1,17 @@
+import { h } from "../dom";
+
+/** Hands the user a file. For PNG, `text` is SVG, which is drawn at twice its size. */
+export async function download(name: string, format: string, text: string) {
+  let blob = new Blob([text], { type: format === "html" ? "text/html" : "image/svg+xml" });
+  if (format === "png") {
+    const image = h("img", { src: URL.createObjectURL(blob) });
+    await image.decode();
+    const canvas = new OffscreenCanvas(2 * image.width, 2 * image.height);
+    canvas.getContext("2d")!.drawImage(image, 0, 0, canvas.width, canvas.height);
+    URL.revokeObjectURL(image.src);
+    blob = await canvas.convertToBlob();
+  }
+  const link = h("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}

@@ -1,0 +1,145 @@
+import type { AnyModel, RenderProps } from "@anywidget/types";
+import type { Core, NodeSingular } from "cytoscape";
+import { count, follow, h, save, showNotices } from "../dom";
+import { download } from "./download";
+import { addAll, cytoscapeIn, drawMap, fitted, restyle } from "./drawing";
+import { legend } from "./legend";
+import type { Scene } from "./scene";
+
+const HOVER_MS = 120;
+const SETTLE_MS = 200;
+/** With more edges, redrawing them for each frame of a pan or a hover would stutter. */
+const SMOOTH_UP_TO = 10_000;
+
+function debounced(action: () => void, milliseconds: number) {
+  let timer: number;
+  return () => (clearTimeout(timer), void (timer = setTimeout(action, milliseconds)));
+}
+
+function drive(cy: Core, view: HTMLElement, el: HTMLElement, model: AnyModel, signal: AbortSignal) {
+  let scene: Scene | undefined;
+  let outline: Path2D | undefined;
+  let styledZoom = 1;
+  let following = true;
+  let hovered: NodeSingular | undefined;
+  const send = (type: string, details = {}) => model.send({ type, ...details });
+  const tool = (label: string, action: () => void) => h("button", { onclick: action }, label);
+
+  const map = h("canvas", { className: "kb-map" });
+  const key = h("div", { className: "kb-legend" });
+  const caption = h("div", { className: "kb-caption" });
+  const tooltip = h("div", { className: "kb-tooltip", hidden: true });
+  const search = h("input", { type: "search", placeholder: "Find vertices…", onchange: () => send("search", { text: search.value }) });
+  const keep = tool("", () => send("keep"));
+  const reset = tool("Reset", () => send("reset"));
+  const exports = ["png", "svg", "html"].map((format) => tool(format.toUpperCase(), () => send("export", { format })));
+  el.append(h("div", { className: "kb-tools" }, search, keep, reset, h("span"), tool("Fit", fit), ...exports), key, caption, tooltip);
+  view.prepend(map);
+
+  const style = () => scene && !cy.destroyed() && restyle(cy, scene, (styledZoom = cy.zoom()), getComputedStyle(view));
+  const paintMap = () => scene && drawMap(map, cy, outline, scene);
+  const styleForZoom = () => Math.abs(Math.log(cy.zoom() / styledZoom)) > 0.1 && style();
+  function fit() {
+    following = true;
+    if (scene && cy.width()) cy.viewport(fitted(cy, scene, key.offsetWidth));
+  }
+  function showSelection() {
+    const chosen = model.get("selection").length;
+    keep.hidden = !chosen || !scene?.canKeep;
+    keep.textContent = `Filter to ${count(chosen)} selected`;
+  }
+
+  cy.off("click"); // ipycytoscape's handler, which would show tooltips as HTML.
+  cy.userZoomingEnabled(false);
+  cy.minZoom(0.05).maxZoom(200);
+  view.tabIndex = 0;
+  view.addEventListener("pointerdown", (event) => event.target instanceof HTMLCanvasElement && view.focus({ preventScroll: true }), { capture: true });
+  view.addEventListener("focusin", () => cy.userZoomingEnabled(true));
+  view.addEventListener("focusout", () => cy.userZoomingEnabled(false));
+  // Cytoscape remembers where it is on the page, and a notebook moves it without telling.
+  view.addEventListener("pointermove", () => (cy as any).renderer().invalidateContainerClientCoordsCache(), { capture: true });
+
+  follow<Scene>(model, "scene", (next) => {
+    const same = scene?.id === next.id;
+    const chosen = new Set(model.get("selection"));
+    scene = next;
+    key.replaceChildren(...legend(next.legend));
+    caption.textContent = next.caption;
+    search.hidden = next.search === null;
+    search.value = next.search ?? "";
+    reset.hidden = !next.canReset;
+    outline ??= next.map ? new Path2D(next.map.outline) : undefined;
+    (cy as any).renderer().textureOnViewport = next.edges.src.length > SMOOTH_UP_TO;
+    if (same) cy.nodes().positions((node) => ({ x: next.vertices.x[+node.id()], y: next.vertices.y[+node.id()] }));
+    else {
+      leave();
+      cy.elements().remove();
+      cy.resize();
+      fit();
+      style();
+      cy.batch(() => addAll(cy, next));
+      cy.nodes().filter((node) => chosen.has(node.data("key"))).select();
+      reportSelection();
+    }
+    paintMap();
+    showSelection();
+  });
+
+  function reportSelection() {
+    if (!cy.destroyed()) save(model, "selection", cy.nodes(":selected").map((node) => node.data("key")));
+    showSelection();
+  }
+  function leave() {
+    hovered = undefined;
+    tooltip.hidden = true;
+    cy.edges(".near").removeClass("near");
+  }
+  const askForDetails = debounced(() => {
+    if (!hovered) return;
+    if (scene!.edges.src.length <= SMOOTH_UP_TO) hovered.connectedEdges().addClass("near");
+    if (!hovered.hasClass("segment")) send("details", { index: +hovered.id() });
+  }, HOVER_MS);
+  function showDetails(node: NodeSingular, rows: [string, string | null][]) {
+    const { x, y } = node.renderedPosition();
+    tooltip.replaceChildren(...rows.flatMap(([name, value]) => [h("span", {}, name), h("b", {}, value ?? "undefined")]));
+    tooltip.hidden = !rows.length;
+    tooltip.style.left = `${x + 18 + tooltip.offsetWidth < cy.width() ? x + 18 : x - 18 - tooltip.offsetWidth}px`;
+    tooltip.style.top = `${Math.max(4, Math.min(y - 12, cy.height() - tooltip.offsetHeight - 4))}px`;
+  }
+  const dragged = new Map<string, number[]>();
+  const pin = debounced(() => (send("pin", { places: Object.fromEntries(dragged) }), dragged.clear()), 0);
+
+  cy.on("viewport", paintMap);
+  cy.on("zoom", debounced(styleForZoom, SETTLE_MS));
+  cy.on("dragpan scrollzoom pinchzoom dragfree", () => (following = false));
+  cy.on("select unselect", debounced(reportSelection, 0));
+  cy.on("mouseover", "node", (event) => ((hovered = event.target), askForDetails()));
+  cy.on("mouseout grab", "node", leave);
+  cy.on("dbltap", "node", (event) => scene!.search !== null && !event.target.hasClass("segment") && send("expand", { key: event.target.data("key") }));
+  cy.on("dragfree", "node", ({ target }) => {
+    if (scene!.search !== null) dragged.set(target.data("key"), [target.position("x"), target.position("y")].map(Math.round)), pin();
+  });
+  model.on("msg:custom", (message) => {
+    if (message.type === "details" && hovered?.id() === `${message.index}`) showDetails(hovered, message.rows);
+    if (message.type === "file") void download(message.name, message.format, message.text);
+  });
+
+  const resizing = new ResizeObserver(() => (cy.resize(), following && fit(), paintMap()));
+  const theming = new MutationObserver(debounced(() => (style(), paintMap()), SETTLE_MS));
+  resizing.observe(view);
+  theming.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
+  signal.addEventListener("abort", () => (resizing.disconnect(), theming.disconnect(), cy.destroy()));
+}
+
+function render({ model, el, signal }: RenderProps) {
+  showNotices(model, el);
+  const start = () => {
+    const view = el.closest<HTMLElement>(".kb-view");
+    const cy = cytoscapeIn(view);
+    if (view && cy) drive(cy, view, el, model, signal);
+    else if (!signal.aborted) setTimeout(start, 10);
+  };
+  start();
+}
+
+export default { render };

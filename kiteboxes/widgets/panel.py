@@ -1,0 +1,194 @@
+"""The inspector of one output. It follows edits, and never shows an old result as current."""
+
+from __future__ import annotations
+
+import functools
+import html
+import os
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import ipywidgets
+import polars as pl
+
+from kiteboxes.engine import Job
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.state import Export, Graph, Html, Plot, State, Table, View
+from kiteboxes.widgets import pictures
+from kiteboxes.widgets.graph_view import GraphView
+from kiteboxes.widgets.instrument import Instrument
+from kiteboxes.widgets.monitor import monitor_of
+from kiteboxes.widgets.overview import Overview
+from kiteboxes.widgets.pages import ExportPage, HtmlPage, Page, PlotPage, Source
+from kiteboxes.widgets.parts import Theme, button, column, row, set_children, styled, text
+from kiteboxes.widgets.showing import Pictured
+from kiteboxes.widgets.status import run_through
+from kiteboxes.widgets.table_grid import TableGrid
+from kiteboxes.workspace import Workspace
+from kiteboxes.workspace.custom import find_type
+
+
+class OutputPanel(Pictured):
+    """Tabs over one output. A `bare` panel, inside an instrument, shows only the first."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        box_id: str,
+        plug: str,
+        dismiss: Callable[[], None] | None = None,
+        bare: bool = False,
+    ) -> None:
+        self.box_id, self.plug = box_id, plug
+        self._monitor = monitor_of(workspace)
+        self._bare = bare
+        self._lock = threading.RLock()
+        self._output: State | str | None = None
+        """The planned state, the reason why there is none, or None while an import is read."""
+        self._job = Job()
+        self._tab = ""
+        self._tabs, self._body = row([], "tabs"), column([], "body")
+        self._status = styled(ipywidgets.HTML(), "status")
+        declared = find_type(workspace.diagram[box_id].kind)
+        title = text(declared.title if declared else box_id, "title")
+        close = [button("×", dismiss, "close", tooltip="Close")] if dismiss else []
+        head = row([title, self._tabs, *close], "panel-head")
+        status = row([self._status, button("Run again", self._run_again, "retry")], "status-row")
+        alone = not (dismiss or bare)
+        super().__init__([*([Theme()] if alone else []), head, status, self._body])
+        styled(self, "panel", "root" if alone else "bare" if bare else "docked")
+        self._say("busy", "Reading…")
+        self._monitor.follow(self._update)
+
+    @property
+    def page(self) -> Any:
+        """The widget of the open tab."""
+        return next(iter(self._body.children), None)
+
+    @property
+    def selection(self) -> pl.DataFrame:
+        """For a graph view: the vertices that are selected in it, with their attributes."""
+        return self._view().selected_vertices()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """For a graph view: writes it with its legend, as `.svg` or `.html`."""
+        pictures.save(self._view().fetch(self._source(), Job()), Path(path))
+
+    def _view(self) -> GraphView:
+        with self._lock:
+            self._present(self._monitor.workspace.handle(self.box_id, self.plug).state)
+            if not isinstance(self.page, GraphView):
+                raise KiteboxesError("This works on the widget of a graph view.")
+            return self.page
+
+    def close(self) -> None:
+        self._monitor.unfollow(self._update)
+        self._job.cancel()
+        super().close()
+
+    def _update(self) -> None:
+        snapshot = self._monitor.snapshot
+        if snapshot.boxes is not self._monitor.workspace.diagram.boxes:
+            return  # A newer one is on its way.
+        if self.box_id not in snapshot.boxes:
+            self._present("This box was removed.")
+        elif plan := snapshot.plans.get(self.box_id):
+            self._present(str(plan.error) if plan.error else plan.outputs[self.plug])
+        else:
+            self._present(None if self._monitor.requests else "Stopped.")
+
+    def _present(self, output: State | str | None) -> None:
+        with self._lock:
+            if output == self._output or not self.comm:
+                return
+            self._output = output
+            self._job.cancel()
+            if isinstance(output, str):
+                self._say("failed", output)
+            elif output is None:
+                self._say("busy", "Reading…")
+            else:
+                self._open(self._tab)
+
+    def _source(self) -> Source:
+        assert self._output
+        assert not isinstance(self._output, str)
+        return Source(self._monitor, self.box_id, self.plug, self._output, self._reload, self._bare)
+
+    def _open(self, tab: str) -> None:
+        with self._lock:
+            tabs = _tabs(self._source().state)
+            tab = tab if tab in tabs else next(iter(tabs))
+            if tab != self._tab:
+                self._tab = tab
+                set_children(self._body, [tabs[tab]()])
+                set_children(self._tabs, map(self._tab_button, tabs if len(tabs) > 1 else []))
+            self._reload()
+
+    def _tab_button(self, name: str) -> ipywidgets.Widget:
+        classes = ["tab", "current"] if name == self._tab else ["tab"]
+        return button(name, lambda: self._open(name), *classes)
+
+    def _reload(self) -> None:
+        """Fetches the page's data on a thread, and draws it unless something newer has begun."""
+        with self._lock:
+            source, page = self._source(), self.page
+            page.source = source
+            self._job.cancel()
+            self._say("busy", "Computing…")
+
+            def work(job: Job) -> Any:
+                run_through(self._monitor, [self.box_id], job)
+                return page.fetch(source, job)
+
+            def done(data: Any) -> None:
+                with self._lock:
+                    if not job.cancelled:
+                        page.draw(data)
+                        self._say("", "")
+                        if isinstance(page, GraphView):
+                            self.picture_changed(data, lambda: pictures.graph_svg(data))
+
+            def failed(message: str) -> None:
+                with self._lock:
+                    if job is self._job and source.state == self._output:
+                        self._say("failed", message)
+
+            job = self._job = self._monitor.start(self.box_id, work, done, failed)
+
+    def _run_again(self) -> None:
+        self._monitor.retry()
+        if self._output and not isinstance(self._output, str):
+            self._reload()
+        else:
+            self._monitor.start(
+                self.box_id, functools.partial(run_through, self._monitor, [self.box_id])
+            )
+
+    def _say(self, state: str, message: str) -> None:
+        self._status.value = html.escape(message)
+        for name in ("busy", "failed"):
+            (self.add_class if name == state else self.remove_class)(f"kb-{name}")
+
+
+def _tabs(state: State) -> dict[str, Callable[[], Page]]:
+    def instrument(kind: str) -> Callable[[], Page]:
+        return lambda: Instrument(kind, functools.partial(OutputPanel, bare=True))
+
+    quick = {"SQL": instrument("sql"), "Chart": instrument("histogram")}
+    match state:
+        case Graph():
+            drawing = {"View": instrument("graph_visualization")}
+            return {"Overview": Overview, "Tables": TableGrid, **quick, **drawing}
+        case Table():
+            return {"Rows": TableGrid, **quick}
+        case View():
+            return {"Graph": GraphView}
+        case Plot():
+            return {"Plot": PlotPage, "Data": TableGrid}
+        case Html():
+            return {"Page": HtmlPage}
+        case Export():
+            return {"Export": ExportPage}

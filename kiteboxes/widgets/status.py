@@ -1,0 +1,113 @@
+"""What the canvas says of each box: its state, progress, time, counts and dropped rows."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+from kiteboxes.boxes.declare.context import Untrusted
+from kiteboxes.engine import Engine, Job
+from kiteboxes.metagraph import Entity, VertexSet, ancestry
+from kiteboxes.state import Export, Graph, State, Table
+from kiteboxes.widgets.monitor import Monitor
+from kiteboxes.workspace.boxes import upstream
+from kiteboxes.workspace.planning import Plan
+
+
+def sizes(state: State | None) -> dict[str, VertexSet]:
+    match state:
+        case Graph(edge_bundle=None):
+            return {"vertices": state.vertices}
+        case Graph():
+            return {"vertices": state.vertices, "edges": state.edges.rows}
+        case Table():
+            return {"rows": state.rows}
+    return {}
+
+
+@functools.lru_cache(maxsize=1024)
+def own_work(plan: Plan) -> list[Entity]:
+    """What running a box computes: sizes and new results, but no column that it only carries."""
+    outputs = [state for state in plan.outputs.values() if not isinstance(state, Export)]
+    inherited = {entity for state in plan.inputs.values() for entity in state.entities()}
+    names = {name for state in plan.inputs.values() for name, _ in _named(state)}
+    inherited |= {
+        entity
+        for state in outputs
+        for name, entity in _named(state)
+        if name in names and carried_from(entity)
+    }
+    return [
+        *(rows for state in outputs for rows in sizes(state).values()),
+        *(e for state in outputs for e in state.entities() if e not in inherited),
+        *(table.rows for table in plan.context.dropped.values()),
+    ]
+
+
+def carried_from(entity: Entity) -> Entity | None:
+    """The attribute that this one is a mere selection or rearrangement of, if it is."""
+    op = entity.operation
+    return op.inputs[0] if op.name in ("_take", "_keep") else None
+
+
+def _named(state: State) -> list[tuple[str, Entity]]:
+    if isinstance(state, Graph):
+        return [*state.vertex_attributes.items(), *state.edge_attributes.items()]
+    return list(state.columns.items()) if isinstance(state, Table) else []
+
+
+def run_through(monitor: Monitor, box_ids: Iterable[str], job: Job) -> None:
+    """Runs these boxes, and those upstream first, so that each shows its own time and error."""
+    workspace = monitor.workspace
+    for box_id in upstream(workspace.diagram.boxes, box_ids):
+        plan = workspace.planner.plan(box_id, job)
+        monitor.failures.pop(box_id, None)
+        with workspace.planner.tracing(box_id):
+            workspace.engine.compute(own_work(plan), job)
+
+
+def statuses(monitor: Monitor) -> dict[str, dict[str, Any]]:
+    snapshot, engine = monitor.snapshot, monitor.workspace.engine
+    found: dict[str, dict[str, Any]] = {}
+    for box_id in upstream(snapshot.boxes, snapshot.boxes):
+        sources = [found.get(wire.box, {}) for wire in snapshot.boxes[box_id].inputs.values()]
+        plan, failure = snapshot.plans.get(box_id), monitor.failures.get(box_id)
+        if any(source.get("state") in ("error", "blocked") for source in sources):
+            found[box_id] = {"state": "blocked"}
+        elif plan and plan.error:
+            untrusted = isinstance(plan.failure, Untrusted)
+            found[box_id] = {"state": "error", "message": plan.error.cause, "untrusted": untrusted}
+        elif plan and failure and failure[0] == plan.outputs:
+            found[box_id] = {"state": "error", "message": failure[1]}
+        elif plan and (work := own_work(plan)) and all(map(engine.has, work)):
+            found[box_id] = {"state": "done", **_results(plan, engine)}
+        else:
+            found[box_id] = {"state": "idle"}
+    for request in monitor.requests:
+        waiting = [
+            i for i in upstream(snapshot.boxes, [request.box_id]) if found[i]["state"] == "idle"
+        ]
+        for box_id in waiting:
+            found[box_id] = {"state": "running"}
+        if waiting:
+            found[waiting[0]]["progress"] = round(request.job.progress, 2)
+    return found
+
+
+def _results(plan: Plan, engine: Engine) -> dict[str, Any]:
+    before = sizes(next(iter(plan.inputs.values()), None))
+    counts = []
+    for noun, rows in sizes(next(iter(plan.outputs.values()), None)).items():
+        count = engine.count(rows)
+        known = noun in before and engine.has(before[noun])
+        counts.append([noun, count, count - engine.count(before[noun]) if known else 0])
+    return {
+        "counts": counts,
+        "dropped": sum(engine.count(table.rows) for table in plan.context.dropped.values()),
+        "seconds": sum(engine.seconds.get(op_id) or 0 for op_id in _own_operations(plan)),
+    }
+
+
+@functools.lru_cache(maxsize=1024)
+def _own_operations(plan: Plan) -> set[str]:
+    inputs = {e.operation.id for state in plan.inputs.values() for e in state.entities()}
+    return ancestry((e for state in plan.outputs.values() for e in state.entities()), inputs)
