@@ -1,0 +1,76 @@
+"""The small commands: `lab`, `convert`, `boxes` and `cache`."""
+
+import argparse
+import inspect
+import json
+import os
+import sys
+from pathlib import Path
+
+from kiteboxes.boxes.declare.catalogue import box_type, catalogue
+from kiteboxes.cli.opening import open_workspace
+from kiteboxes.engine.disk import DiskCache, default_folder, default_limit
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.atomic import atomic_write
+from kiteboxes.kernels.extras import require_extra
+from kiteboxes.workspace import methods
+
+
+def lab(options: argparse.Namespace) -> None:
+    require_extra("lab", "jupyterlab")
+    opened = [str(notebook_for(Path(options.file)))] if options.file else []
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *opened, *options.jupyter])
+
+
+def notebook_for(path: Path) -> Path:
+    """For a workspace, the notebook of the same name. One that shows it is made if need be."""
+    import nbformat
+
+    notebook = path.with_suffix(".ipynb") if path.suffix == ".json" else path
+    if path.suffix == ".json" and not notebook.exists():
+        code = f"import kiteboxes as kb\n\nws = kb.Workspace.open({path.name!r})\nws"
+        made = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+        made.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+        with atomic_write(notebook) as draft:
+            nbformat.write(made, draft)
+    if not notebook.exists():
+        raise KiteboxesError(f"There is no {path}. To start a workspace, end its name in .json.")
+    return notebook
+
+
+def convert(options: argparse.Namespace) -> None:
+    target, forms = Path(options.target), [".json", ".py"]
+    if target.suffix not in forms:
+        raise no_such("form", target.suffix, forms)
+    if target.exists() and not options.overwrite:
+        raise KiteboxesError(f"{target} exists. --overwrite replaces it.")
+    workspace = open_workspace(options)
+    if target.suffix == ".json":
+        workspace.save(target)
+    else:
+        with atomic_write(target) as draft:
+            draft.write_text(workspace.to_python(), "utf-8")
+
+
+def boxes(options: argparse.Namespace) -> None:
+    everything = sorted(catalogue().values(), key=lambda box: (box.category, box.title))
+    listed = [box_type(options.box)] if options.box else everything
+    if options.json:
+        fields = "id", "title", "category", "lynxkite"
+        print(json.dumps([{f: getattr(box, f) for f in fields} for box in listed], indent=2))
+    elif options.box:
+        print(
+            f"{listed[0].id}{methods.signature(listed[0])}\n\n{inspect.getdoc(listed[0].function)}"
+        )
+    else:
+        for box in listed:
+            print(f"{box.category:<30} {box.id}")
+
+
+def cache(options: argparse.Namespace) -> None:
+    disk = DiskCache(default_folder(), default_limit())
+    if options.action == "clear":
+        disk.clear()
+    sizes = [size for _, size, _ in disk.entries()]
+    used = f"{sum(sizes) / 1e6:,.1f} MB of at most {disk.limit / 1e6:,.0f}"
+    print(f"{disk.folder}: {len(sizes):,} results, {used}")
