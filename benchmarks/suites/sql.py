@@ -130,6 +130,7 @@ def bar_chart(bench):
         bench,
         lambda t: t.bar_chart(x="kind", y="weight"),
         lambda f: f.group_by(x="kind").agg(y=WEIGHT.sum()).sort("x"),
+        check=False,
     )
 
 

@@ -220,6 +220,14 @@ def test_flight_routes_queries_do_arithmetic_on_text(local_ws):
     assert routes.sql(query).to_polars().rows() == [(49, 20), (49, 146)]
 
 
+def test_order_by_prefers_the_cast_column_to_its_input(local_ws):
+    airports = graph(
+        local_ws, 2, [], vertex={"airportID": ["100", "49"], "segment_name": ["a", "b"]}
+    )
+    query = "select cast(airportID as int), segment_name from vertices order by airportID limit 10"
+    assert airports.sql(query).to_polars().rows() == [(49, "b"), (100, "a")]
+
+
 def test_only_named_columns_are_computed():
     people = kb.Workspace(engine=kb.Engine(disk_limit=0)).create_example_graph().compute_degree()
     query = "select name from (select * from vertices) where {} > 1"

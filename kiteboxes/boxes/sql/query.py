@@ -34,6 +34,10 @@ def sql(
     so on. Those of a further input have its name in front, as in `two.vertices`. Only the columns
     that the query names are computed.
 
+    The dialect is Spark SQL. Names ignore letter case and are quoted with backticks, and "x" is a
+    column if there is one of that name and otherwise text. Groups come in key order, joins in the
+    order of their left side, and ties keep their order. The page docs/sql.md has the rest.
+
     Args:
         sql: The query. If it is empty, the result is the first input, or its vertices.
         input_names: Other names for the connected inputs, in order.
