@@ -377,3 +377,9 @@ def test_what_is_changed_or_left_out_is_reported(local_ws, tmp_path):
     assert "Left out: 'first day'." in notes
     assert "Left out: 'source', 'weight'." in notes
     assert values(round_trip(made, tmp_path, "net", weight="km"), "edge_weight", "edges") == [5]
+
+
+def test_names_that_look_like_patterns(local_ws, tmp_path):
+    vertex = {"*": [[1]], "^a.*$": ["x"], "id": [0]}
+    back = round_trip(graph(local_ws, 1, [], vertex), tmp_path, "graphml")
+    assert columns(back) == vertex | {"*": ["[1]"]}

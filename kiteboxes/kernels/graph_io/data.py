@@ -105,8 +105,12 @@ def from_parts(
     """From the computed tables of a graph on its way out. Keys with a name are checked."""
     if key_name is not None:
         require_keys(keys.to_series(), f"The key {key_name!r}")
-    columns = vertex.to_dict(), edge.to_dict(), graph.to_dict()
-    return GraphData(keys.to_series(), *ends, directed.item() is not False, *columns)
+    # A Series' own methods would take a name such as `^a$` for a pattern.
+    parts = [{c.name: c.alias("") for c in frame} for frame in (vertex, edge, graph)]
+    is_directed = directed.item() is not False
+    return GraphData(
+        keys.to_series(), ends["src"], ends["dst"], is_directed, parts[0], parts[1], parts[2]
+    )
 
 
 def unused(name: str, taken: Container[str]) -> str:

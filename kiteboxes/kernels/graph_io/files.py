@@ -16,6 +16,7 @@ from kiteboxes.kernels.graph_io import gexf, gml, graphml, matrix_market, metis,
 from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
 from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.shaping.conversion import to_text
 
 MEMORY_PER_BYTE = 25
 """Of a file, at the peak of reading it."""
@@ -118,13 +119,6 @@ def _all_writable(columns: Columns) -> Columns:
 
 
 def _writable(column: pl.Series) -> pl.Series:
-    if is_held_as_is(column.dtype):
-        return column.cast(pl.Float64) if column.dtype.is_float() else column
-    if column.dtype == pl.Binary:
-        return column.bin.encode("base64")
-    if column.dtype == pl.Duration:
-        return column.dt.to_string()
-    if not column.dtype.is_nested():
-        return column.cast(pl.String)
-    wrapped = column.to_frame("v").to_struct().struct.json_encode()
-    return wrapped.str.strip_prefix('{"v":').str.strip_suffix("}").set(column.is_null(), None)
+    if column.dtype.is_float():
+        return column.cast(pl.Float64)
+    return column if is_held_as_is(column.dtype) else to_text(column)

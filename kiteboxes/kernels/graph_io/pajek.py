@@ -22,8 +22,8 @@ from kiteboxes.kernels.graph_io.data import (
     whole_if_exact,
 )
 from kiteboxes.kernels.graph_io.lines import Lines, joined, optional
-from kiteboxes.kernels.graph_io.values import EXACT_IN_FLOAT
 from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
 
 BYTES_PER_VERTEX = 200
 _HEADING = re.compile(r"^[ \t]*\*(\w+)(.*)\n", re.MULTILINE)

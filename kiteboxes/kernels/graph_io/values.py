@@ -11,8 +11,8 @@ import polars as pl
 
 from kiteboxes.kernels.graph_io.data import Columns, unused
 from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
 
-EXACT_IN_FLOAT = 2**53
 BYTES_PER_CELL = 16
 _INFERRED = {bool, float, bytes, dt.date, dt.datetime, dt.time, dt.timedelta, decimal.Decimal}
 

@@ -6,8 +6,8 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.edges import Edges
-from kiteboxes.kernels.graph_io.values import EXACT_IN_FLOAT
 from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
 
 
 def only_vertex(matches: pl.Series, condition: str) -> int:
