@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -263,6 +264,18 @@ def test_a_parser_may_change_its_ways_in_a_late_block(local_ws, write, name):
     loaded = local_ws.import_graph_text(write("early\n" * 20 + "late\n" * 20, name), parser=parse)
     assert edge_list(loaded) == [("1", "2")] * 20 + [("a", "1")] * 20
     assert edge_attributes(loaded)["late"] == [None] * 20 + [True] * 20
+
+
+def test_a_parser_keeps_its_constants_and_runs_in_another_process(local_ws, write):
+    path, wanted = write("a\nb\nc\n"), {"a", "c"}
+
+    def parse(graph, file, line, path=path):
+        if line in wanted:
+            graph.add_vertex(line, same=path.samefile(file), process=os.getpid())
+
+    found = vertices(local_ws.import_graph_text(path, parser=parse))
+    assert (found["id"], found["same"]) == (["a", "c"], [True, True])
+    assert os.getpid() not in found["process"]
 
 
 def test_a_saved_parser_runs_only_when_trusted(local_ws, write, tmp_path):

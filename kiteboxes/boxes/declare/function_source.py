@@ -12,6 +12,7 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -74,6 +75,8 @@ def _write_value(name: str, value: Any, user: FunctionType, statements: dict[str
         statements[name] = f"from {home} import {own_name}{f' as {name}' * (own_name != name)}"
     elif isinstance(value, re.Pattern):
         statements[name] = f"{name} = __import__('re').compile({value.pattern!r}, {value.flags})"
+    elif isinstance(value, Path):
+        statements[name] = f"{name} = __import__('pathlib').Path({str(value)!r})"
     else:
         statements[name] = f"{name} = {_literal(name, value)}"
 
