@@ -1,7 +1,7 @@
 """Aggregating straight into an array with a place for each group, which needs no hash table.
 
 Each kernel takes the rows, as TARGET and `x`, and the number of groups. It gives one value per
-group, or None to leave the work to Polars. NumPy's `ufunc.at` is within a third of a compiled loop
+group, or None to leave the work to Polars. NumPy's `ufunc.at` is almost as quick as a compiled loop
 here, and has nothing to compile.
 """
 
@@ -20,13 +20,13 @@ LISTS_FROM = 500_000
 
 
 def count(rows: pl.DataFrame, groups: int) -> pl.Series:
-    counts = np.zeros(groups, np.int64)
+    counts = np.zeros(groups, np.uint32)
     if groups == 1:
         counts += rows.height
     else:
         for (targets,) in _batches(rows.select(TARGET)):
-            np.add.at(counts, targets, 1)
-    return _where(counts > 0, pl.Series(counts))
+            np.add.at(counts, targets, np.uint32(1))
+    return _where(counts > 0, pl.Series(counts).cast(pl.Int64))
 
 
 def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -39,6 +39,23 @@ def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     if max(-(low or 0), high or 0) * len(x) >= 2**63:
         return None
     return _fold(np.add, 0, rows, groups, pl.Int64())
+
+
+def average(rows: pl.DataFrame, groups: int) -> pl.Series:
+    """Weighted by `w`, if the rows have it. Null where the weights add up to zero."""
+    if groups == 1 and rows.width == 2:
+        return pl.Series([rows["x"].mean()], dtype=pl.Float64)
+    # As the two parts of a complex number, both sums take one visit to memory.
+    sums, terms = np.zeros(groups, np.complex128), np.full(BATCH, 1j)
+    with np.errstate(all="ignore"):
+        for targets, values, *weights in _batches(rows.select(TARGET, pl.exclude(TARGET))):
+            batch = terms[: len(targets)]
+            batch.real = values
+            for weight in weights:
+                batch.real *= weight
+                batch.imag = weight
+            np.add.at(sums, targets, batch)
+        return _where(sums.imag != 0, pl.Series(sums.real / sums.imag))
 
 
 def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -89,17 +106,17 @@ def _fold(
     ufunc: np.ufunc, start: float, rows: pl.DataFrame, groups: int, dtype: pl.DataType
 ) -> pl.Series:
     folded = np.full(groups, start, np.float64 if dtype == pl.Float64 else np.int64)
-    met = np.zeros(groups, bool)
     with np.errstate(invalid="ignore", over="ignore"):
         if groups == 1:
-            met[0] = rows.height > 0
             for chunk in rows["x"].get_chunks():
                 folded[0] = ufunc.reduce(chunk.to_numpy(), dtype=folded.dtype, initial=folded[0])
         else:
             for targets, values in _batches(rows.select(TARGET, "x")):
-                targets = targets.astype(np.intp)
                 ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
-                met[targets] = True
+    met = folded != start
+    if not met.all():  # A group can also come back to where it started, as a sum to 0.
+        for (targets,) in _batches(rows.select(TARGET)):
+            met[targets] = True
     return _where(met, pl.Series(folded))
 
 

@@ -27,7 +27,7 @@ class Aggregator:
     check: Callable[[pl.Series], pl.Series] | None = None
     """Gets each partition of the result, to refuse it or to change its type."""
     dense: Callable[[pl.DataFrame, int], pl.Series | None] | None = None
-    """A quicker way to the same result. If there is a `partial`, it has one column and is that."""
+    """A quicker way to the same result. It also stands in for a `partial` of one column."""
 
     def reduce(self, rows: pl.LazyFrame, groups: int) -> pl.LazyFrame:
         if self.distinct and groups == 1:
@@ -58,12 +58,12 @@ def reduce_partition(
     """What one partition sends on: its complete rows, or their partial aggregates by TARGET."""
     rows = _complete(frame, schema)
     reduced = aggregator.reduce(rows.lazy(), groups)
-    if aggregator.partial and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
+    names = list(aggregator.partial or ())
+    if len(names) == 1 and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
         values = aggregator.dense(rows, groups)
         if values is not None:
             targets = values.is_not_null().arg_true()
-            [name] = aggregator.partial
-            partials = pl.DataFrame({TARGET: targets, name: values.drop_nulls()})
+            partials = pl.DataFrame({TARGET: targets, names[0]: values.drop_nulls()})
             return partials.cast(reduced.collect_schema())
     return reduced.collect()
 

@@ -24,6 +24,7 @@ WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
 _MODE = X.sort_by(-N, X).first()
+_QUOTIENT = pl.when(W.sum() != 0).then(X.sum() / W.sum())
 _IN_ORDER = Aggregator(X, dense=dense.vector)
 
 
@@ -55,7 +56,8 @@ def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attrib
 
 
 def average(by: Positions, x: Attribute) -> Attribute:
-    return derive(X / N, by.into, x=total(by, _float(x)), n=count(by, x))
+    partial = {"x": X.sum(), "w": pl.len().cast(pl.Float64)}
+    return aggregate(Aggregator(_QUOTIENT, partial, dense=dense.average), by, x=_float(x))
 
 
 def minimum(by: Positions, x: Attribute) -> Attribute:
@@ -125,9 +127,9 @@ def weighted_sum(by: Positions, x: Attribute, w: Attribute) -> Attribute:
 
 def weighted_average(by: Positions, x: Attribute, w: Attribute) -> Attribute:
     """Null where the weights add up to zero."""
-    counted = derive(pl.when(X.is_not_null()).then(W.cast(pl.Float64)), by.rows, x=x, w=w)
-    sums = {"x": weighted_sum(by, _float(x), w), "w": total(by, counted)}
-    return derive(pl.when(W != 0).then(X / W), by.into, **sums)
+    partial = {"x": (X * W).sum(), "w": W.sum()}
+    aggregator = Aggregator(_QUOTIENT, partial, dense=dense.average)
+    return aggregate(aggregator, by, x=_float(x), w=_float(w))
 
 
 def _by_weight(

@@ -154,7 +154,8 @@ def _continuous(visits: _Visits, length: int, step: float, window: float) -> _Se
     low = bucket_of(pl.max_horizontal("began", pl.col("done") - window), step)
     complete = (ROW + length - 1 <= LAST) | (pl.col("first") == ROW)
     count = pl.when(complete).then(bucket_of(pl.col("ended"), step) - low + 1).clip(0)
-    stay, bucket = spans(*(ops.derive(e, stays, **inputs) for e in (low, count)), "sequences")
+    lowest, buckets = (ops.derive(number, stays, **inputs) for number in (low, count))
+    stay, bucket = spans(lowest, buckets, "sequences")
     place = ops.take(visits.place, arrival)
     places = [ops.take(place, _ahead(stays, i, ROW + i <= LAST, last=last)) for i in range(length)]
     return _Sequences(ops.take(person, stay), bucket, [ops.take(p, stay) for p in places])
