@@ -102,7 +102,8 @@ class DeltaVersion:
             table = deltalake.DeltaTable(path)
             if version is not None and version > table.version():
                 raise KiteboxesError(f"The latest version of {path} is {table.version()}.")
-            return cls(path, table.metadata().id, table.version() if version is None else version)
+            chosen = table.version() if version is None else version
+            return cls(path, str(table.metadata().id), chosen)
 
     def read(self) -> pl.DataFrame:
         with unreadable(self.path, "a Delta table"):

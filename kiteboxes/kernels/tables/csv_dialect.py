@@ -81,6 +81,8 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         found.append(f"Skipped {above} line{'s' * (above > 1)} above the table (`skip_rows`).")
     if not header and hints.header is None and not hints.columns:
         found.append("The first row is data, not column names (`header`).")
+    elif header and hints.header is None and not any(map(headers.has_values, table)):
+        found.append("The first row is taken for column names (`header`).")
     unnamed = [] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w]
     first = ends[start] if header and table else above
     return Dialect(file, syntax, skipped + first, names, unnamed, found)
@@ -142,13 +144,16 @@ def _complete(syntax: Syntax, lines: Sequence[str]) -> Syntax:
 
 def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
     """Of the delimiters that split most rows, the evenest. CleverCSV decides between equals."""
-    evenness = {}
+    evenness: dict[str, float] = {}
     for delimiter in DELIMITERS + " ":
+        if delimiter == " " and any(evenness.values()):
+            break  # Text has spaces too, so they count only if nothing else splits the rows.
         rows = _rows(lines, replace(syntax, delimiter=delimiter, trim_left=True))[0]
         widths = [len(row) for row in rows[headers.first_row(rows) :] if "".join(row).strip()]
-        if widths and widths[0] > 1 and (delimiter != " " or not evenness):
-            share = widths.count(headers.usual_width(rows)) / len(widths)
-            if delimiter != " " or (share > 0.9 and len(widths) > 1 and widths[1] > 1):
+        if widths and widths[0] > 1:
+            usual = headers.usual_width(rows)
+            share = widths.count(usual) / len(widths) if usual > 1 else 0
+            if delimiter != " " or (share > 0.9 and len(widths) > 1):
                 evenness[delimiter] = share * (1 + (len(set(widths)) == 1))
     best = [delimiter for delimiter, even in evenness.items() if even == max(evenness.values())]
     if len(best) < 2:

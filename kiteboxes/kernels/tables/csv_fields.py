@@ -106,7 +106,7 @@ class Splitter:
             floats = pl.selectors.float()
             if any(frame.select((floats.abs() >= EXACT_BELOW).any()).row(0)):  # So is NaN.
                 return False
-        negative = any((c.min() or 0) < 0 for c in frame if c.dtype.is_numeric())
+        negative = any((c < 0).any() for c in frame if c.dtype.is_numeric())
         coded = _count_codes(chunk, self.syntax, negative)
         for text in (column for column in frame if column.dtype == pl.String):
             for sign in "0+":

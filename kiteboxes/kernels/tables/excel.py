@@ -37,7 +37,7 @@ def read_sheet(
         notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
     if header is None and not (header := headers.has_header(sample[start:])):
         notes.append("The first row is data, not column names (`header`).")
-    rows = [cells[index] for index in filled if index >= start + header]
+    rows = [cells[index] for index in filled if index >= start + bool(header)]
     titles = sample[start] if header else [""] * len(sample[start])
     by_column = list(zip(*rows, strict=True)) or [()] * len(titles)
     used = [

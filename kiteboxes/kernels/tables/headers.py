@@ -23,18 +23,19 @@ def usual_width(rows: Rows) -> int:
 def first_row(rows: Rows) -> int:
     """The index of the table's first row, below any comments, titles and blank rows."""
     start = _below_comments(rows)
-    filled = [_filled(row) for row in rows]
+    filled, width = [_filled(row) for row in rows], usual_width(rows)
     for gap in reversed(range(start + 1, min(start + LONGEST_PREAMBLE, len(rows) - 1))):
         # Above a blank row, a title and `name, value` lines are details of the export.
         is_details = max(filled[start:gap]) <= 2 and filled[start] < filled[gap + 1] == max(filled)
-        if not filled[gap] and is_details and not _has_values(rows[gap + 1]):
+        is_prose = all(len(row) != width == filled[gap + 1] > 1 for row in rows[start:gap])
+        if not filled[gap] and (is_details or is_prose) and not has_values(rows[gap + 1]):
             return gap + 1
     if _groups_columns(rows[start:]):
         return start + 1
     for index in range(start, min(start + LONGEST_PREAMBLE, len(rows))):
-        narrow = len(rows[index]) < usual_width(rows) or max(filled) > 2
-        if filled[index] > 1 or not narrow or _has_values(rows[index]):
-            titled = not _has_values(rows[index]) or not filled[index - 1]
+        narrow = len(rows[index]) < width or max(filled) > 2
+        if filled[index] > 1 or not narrow or has_values(rows[index]):
+            titled = not has_values(rows[index]) or not filled[index - 1]
             return index if titled else start
     return start
 
@@ -82,9 +83,9 @@ def require_same_columns(paths: Sequence[str], columns: Sequence[Sequence[str]])
 
 def _groups_columns(rows: Rows) -> bool:
     """Whether the first row has names only here and there, above a full header."""
-    if len(rows) < 3 or _has_values(rows[0]) or _has_values(rows[1]):
+    if len(rows) < 3 or has_values(rows[0]) or has_values(rows[1]):
         return False
-    return _filled(rows[0]) + 2 <= _filled(rows[1]) >= _filled(rows[2]) and _has_values(rows[2])
+    return _filled(rows[0]) + 2 <= _filled(rows[1]) >= _filled(rows[2]) and has_values(rows[2])
 
 
 def _below_comments(rows: Rows) -> int:
@@ -96,7 +97,7 @@ def _below_comments(rows: Rows) -> int:
         # The last comment is the header if it fits and there is no other: `# source,target`.
         if not _is_comment(row) or not below:
             return index
-        named = has_header(below) and any(map(_has_values, below[1:]))
+        named = has_header(below) and any(map(has_values, below[1:]))
         if len(row) == width and not _is_comment(below[0]) and not named:
             return index
     return len(rows)
@@ -114,7 +115,7 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell.strip()))
 
 
-def _has_values(row: Sequence[str]) -> bool:
+def has_values(row: Sequence[str]) -> bool:
     return any(map(_is_value, row))
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.tables.headers import require_same_columns
+from kiteboxes.metagraph import DType
 
 
 def plain_type(dtype: pl.DataType) -> pl.DataType:
@@ -101,5 +102,5 @@ def _as_text(column: pl.Series) -> pl.Series:
     return record.str.strip_prefix('{"value":').str.strip_suffix("}").set(column.is_null(), None)
 
 
-def _instance(dtype: pl.DataType | type[pl.DataType]) -> pl.DataType:
-    return dtype() if isinstance(dtype, type) else dtype
+def _instance(dtype: DType) -> pl.DataType:
+    return dtype if isinstance(dtype, pl.DataType) else dtype()
