@@ -1,11 +1,13 @@
 """Maximal cliques by NetworKit (Eppstein and others, 2010), and communities of adjacent ones."""
 
 import array
+import signal
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms.effort import require_patience
 from kiteboxes.kernels.algorithms.forests import root_of
@@ -23,19 +25,27 @@ SECONDS_PER_OVERLAP = 3e-9
 @on_network
 def maximal_cliques(network: Network, least: int) -> dict[str, Any]:
     members, sizes = array.array("I"), array.array("I")
+    refusals: list[KiteboxesError] = []
 
     def keep(clique: list[int]) -> None:
-        if len(clique) >= least:
-            members.extend(clique)
-            sizes.append(len(clique))
-            # Their number can be exponential, and is not known in advance.
-            if len(sizes) % CLIQUES_PER_CHECK == 0:
-                require_memory(
-                    len(members) * BYTES_PER_LINK, f"Listing over {len(sizes):,} cliques"
-                )
+        if len(clique) < least:
+            return
+        members.extend(clique)
+        sizes.append(len(clique))
+        # Their number can be exponential, and is not known in advance.
+        if len(sizes) % CLIQUES_PER_CHECK == 0:
+            try:
+                require_memory(len(members) * BYTES_PER_LINK, f"Listing {len(sizes):,} cliques")
+            except KiteboxesError as refusal:
+                # An exception in a callback deadlocks NetworKit. An interrupt makes it give up.
+                refusals.append(refusal)
+                signal.raise_signal(signal.SIGINT)
 
-    if network.size:
-        networkit_graph.load().clique.MaximalCliques(network.networkit(), callback=keep).run()
+    try:
+        if network.size:
+            networkit_graph.load().clique.MaximalCliques(network.networkit(), callback=keep).run()
+    except RuntimeError as error:
+        raise refusals[0] if refusals else error from None
     return _in_order(np.asarray(members), np.repeat(np.arange(len(sizes)), np.asarray(sizes)))
 
 

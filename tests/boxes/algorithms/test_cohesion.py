@@ -3,11 +3,15 @@ import math
 
 import igraph
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kiteboxes import KiteboxesError
+from kiteboxes.kernels.algorithms import cliques as clique_kernels
+from kiteboxes.kernels.edges import Edges
 from tests.boxes.algorithms.oracles import in_order, simple
 from tests.graphs import graph, multigraphs, segments, table, values
 
@@ -118,3 +122,11 @@ def test_infocom_communities(local_ws, size, count, threshold):
     handle = graph(local_ws, size, list(reference.edges))
     found = handle.find_infocom_communities(adjacency_threshold=threshold)
     assert numbered(found, "communities") == sorted(expected, key=lambda c: (-len(c), c))
+
+
+def test_cliques_that_outgrow_memory_stop_the_search(monkeypatch):
+    monkeypatch.setattr(clique_kernels, "CLIQUES_PER_CHECK", 10)
+    monkeypatch.setattr(clique_kernels, "BYTES_PER_LINK", 1e15)
+    src, dst = np.array(nx.turan_graph(90, 30).edges).T  # It has 3^30 maximal cliques.
+    with pytest.raises(KiteboxesError, match="Listing 10 cliques needs"):
+        clique_kernels.maximal_cliques({"edges": Edges(src, dst, 90, 90, "turan")}, 3)
