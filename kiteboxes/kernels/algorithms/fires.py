@@ -19,7 +19,8 @@ SECONDS_PER_BURN = 1e-7
 def forest_fire(
     network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
 ) -> pl.Series:
-    pairs, scores = len(network.pairs), np.empty(0)
+    pairs = len(network.pairs)
+    scores: Array = np.empty(0)
     if pairs:
         burns, instead = burn_ratio * pairs, "Lower `burn_ratio`, raise `spread_prob`"
         require_patience(

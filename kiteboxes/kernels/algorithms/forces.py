@@ -18,6 +18,7 @@ from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 
 PIVOTS = 30
 LEAF_SIZE = 8
+VERTICES_PER_THREAD = 2000
 NEAR = 4.0
 """Two groups are opened when their squared distance is under this many times their variances."""
 ROUNDS_PER_TREE = 10
@@ -69,7 +70,8 @@ def _first_guess(network: Network, seed: int) -> Array:
     guess = layout.packed(hops, component, layout.by_pivots(hops, component, 2, PIVOTS, seed))
     plane = guess.explode().to_numpy() + generator(seed).normal(0, 0.3, 2 * network.size)
     points: Array = plane.view(complex)
-    return points - points.mean()
+    points -= points.mean()
+    return points
 
 
 def _repulsion(points: Array, mass: Array) -> Callable[[Array], Array]:
@@ -90,14 +92,15 @@ def _repulsion(points: Array, mass: Array) -> Callable[[Array], Array]:
         return np.concatenate([levels[-1], *reversed(levels)])
 
     node_mass = by_node(mass)
+    threads = min(thread_count(), len(points) // VERTICES_PER_THREAD + 1)
 
     def repulsion(points: Array) -> Array:
-        points, pushed, threads = points[order], np.empty_like(points), thread_count()
+        points, pushed = points[order], np.empty_like(points)
         center = by_node(mass * points) / node_mass
         variance = by_node(mass * np.abs(points) ** 2) / node_mass - np.abs(center) ** 2
         tree = bounds, node_mass, center, variance
         in_threads(lambda i: _push(points, mass, *tree, i, threads, pushed), range(threads))
-        force = np.empty_like(points)
+        force: Array = np.empty_like(points)
         force[order] = pushed
         return force
 

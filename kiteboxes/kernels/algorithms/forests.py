@@ -56,7 +56,7 @@ def root_of(item: int, parents: Array) -> int:
 @compiled
 def _join_in_turn(src: Array, dst: Array, parents: Array, joins: Array) -> None:
     for e in range(len(src)):
-        a, b = root_of(np.int64(src[e]), parents), root_of(np.int64(dst[e]), parents)
+        a, b = root_of(parents[src[e]], parents), root_of(parents[dst[e]], parents)
         joins[e] = a != b
         parents[max(a, b)] = min(a, b)
 

@@ -3,8 +3,6 @@
 Pivot MDS is from Brandes and Pich (2006), and Maxent-Stress from Meyerhenke and others (2015).
 """
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
@@ -47,11 +45,13 @@ def maxent_stress(
         for c in np.flatnonzero(sizes > 3):
             own = by_component[edge_starts[c] : edge_starts[c + 1]]
             ends = own_number[pairs.src[own]], own_number[pairs.dst[own]]
-            lengths = None if pairs.weights is None else pairs.weights[own]
+            # Its forces are tuned for lengths near 1.
+            unit = 1.0 if pairs.weights is None else pairs.weights[own].mean()
+            lengths = None if pairs.weights is None else pairs.weights[own] / unit
             graph = networkit_graph.build(sizes[c], *ends, lengths, directed=False)
             method = networkit.viz.MaxentStress(graph, dimensions, radius, tolerance=tolerance)
             method.run()
-            points[members[starts[c] : starts[c + 1]]] = method.getCoordinates()
+            points[members[starts[c] : starts[c + 1]]] = unit * np.array(method.getCoordinates())
     return packed(network, component, points)
 
 
@@ -128,14 +128,15 @@ def packed(network: Network, component: Array, points: Array) -> pl.Series:
     return pl.Series(points, dtype=pl.Array(pl.Float64, dimensions)).arr.to_list()
 
 
-def _corners(boxes: Array) -> Any:
+def _corners(boxes: Array) -> Array:
     """Where to put boxes of these widths and heights, so that they fill a rough square."""
     widths, heights = boxes.T
     before = np.cumsum(widths) - widths
     row_width = max(widths.max(), np.sqrt((widths * heights).sum()))
     _, first, row = np.unique(before // row_width, return_index=True, return_inverse=True)
     row_heights = np.maximum.reduceat(heights, first)
-    return np.c_[before - before[first][row], (np.cumsum(row_heights) - row_heights)[row]]
+    tops = np.cumsum(row_heights) - row_heights
+    return np.column_stack([before - before[first][row], tops[row]])
 
 
 def _require_room_for_distances(network: Network, radius: int) -> None:

@@ -5,7 +5,7 @@ A search is breadth-first, or Dijkstra's if edges have lengths. Betweenness foll
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,7 +21,7 @@ LONG_PATH = 30
 SECONDS_PER_EDGE = 4e-9
 SECONDS_PER_VERTEX = 3e-8
 SECONDS_PER_HEAP_VERTEX = 2e-7
-ONE = np.int64(1)
+ONE = cast(int, np.int64(1))
 """For a literal 1, Numba would compile the search a second time."""
 MANY_PATHS = 2.0**500
 """Path counts outgrow floats on large grids, so they are kept as multiples of powers of this."""
@@ -97,7 +97,7 @@ def _sources_at_once(graph: Adjacency) -> int:
     if len(graph.weights):
         return 1
     if len(graph.neighbors) > STEPS_PER_BATCH // hops.TOGETHER:
-        from_hub = distances(graph, np.diff(graph.offsets).argmax(keepdims=True))
+        from_hub = distances(graph, np.diff(graph.offsets).argmax(0, keepdims=True))
         if from_hub[from_hub < np.inf].mean() > LONG_PATH:
             return 1
     return hops.TOGETHER
