@@ -21,6 +21,17 @@ hypothesis.settings.load_profile("quick")
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI installs everything, so there a skip is a failure. Only the reference data may lack."""
+    report = yield
+    if report.skipped and os.environ.get("KITEBOXES_NO_SKIPS"):
+        reason = report.longrepr[-1]
+        if "reference data" not in reason:
+            report.outcome, report.longrepr = "failed", reason
+    return report
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
     os.environ["KITEBOXES_CACHE"] = str(tmp_path_factory.mktemp("cache"))
@@ -41,7 +52,7 @@ def client():
 
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

@@ -1,0 +1,69 @@
+"""Sets up a virtual environment in .venv, then runs a task in it. It needs only Python.
+
+python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
+python dev.py test        runs the tests; further arguments go to pytest
+python dev.py check       runs the linters and type checkers
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+FRONT_END = ROOT / "kiteboxes" / "widgets" / "frontend"
+PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+
+
+def run(program: str, *arguments: str) -> None:
+    path = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
+    command = [shutil.which(program, path=path) or program, *arguments]
+    if code := subprocess.call(command, cwd=ROOT, env=os.environ | {"PATH": path}):
+        sys.exit(code)
+
+
+def set_up(extra: str) -> None:
+    """Installs the package with that extra, unless nothing that goes into it has changed."""
+    sources = [ROOT / "pyproject.toml", *FRONT_END.glob("*.*"), *FRONT_END.glob("src/**/*.*")]
+    state = hashlib.sha256(b"".join(path.read_bytes() for path in sorted(sources))).hexdigest()
+    stamp = PROGRAMS.parent / f"installed-{extra}"
+    if stamp.exists() and stamp.read_text() == state:
+        return
+    if not shutil.which("uv", path=PROGRAMS):
+        venv.create(PROGRAMS.parent, with_pip=True)
+        run("python", "-m", "pip", "install", "--quiet", "uv")
+    options = ["--system-certs", "--compile-bytecode", "--reinstall-package=kiteboxes"]
+    run("uv", "pip", "install", f"--python={PROGRAMS.parent}", *options, "-e", f".[{extra}]")
+    stamp.write_text(state)
+
+
+def tutorial(*arguments: str) -> None:
+    set_up("lab")
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    run("jupyter", "lab", "tutorials/flight-routes.ipynb", *as_root, *arguments)
+
+
+def test(*arguments: str) -> None:
+    set_up("dev")
+    run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup", *arguments)
+
+
+def check() -> None:
+    set_up("dev")
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("mypy")
+    run("lint-imports")
+    run("npm", "run", "check", "--prefix", str(FRONT_END))
+
+
+if __name__ == "__main__":
+    tasks = {task.__name__: task for task in (tutorial, test, check)}
+    if len(sys.argv) < 2 or sys.argv[1] not in tasks:
+        sys.exit(__doc__)
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("kiteboxes needs Python 3.11 or later.")
+    tasks[sys.argv[1]](*sys.argv[2:])
