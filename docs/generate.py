@@ -1,0 +1,102 @@
+"""Writes what derives from the box declarations: the box reference, and the methods' type stub."""
+
+from pathlib import Path
+
+from kiteboxes.boxes.declare import Category, Choice, Inputs, Range
+from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
+from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.kinds import Checkbox, Code, File, Kind, Many, Pairs
+from kiteboxes.boxes.declare.signature import REQUIRED
+from kiteboxes.state import Segmentation
+from kiteboxes.workspace import methods
+
+ROOT = Path(__file__).parents[1]
+MADE_BY = "Made by docs/generate.py from the box declarations. Edit those, and run it again."
+
+
+def generated() -> dict[Path, str]:
+    ours = [box for box in catalogue().values() if box.function.__module__.startswith("kiteboxes.")]
+    ours.sort(key=lambda box: box.title.lower())
+    files = {ROOT / "kiteboxes" / "workspace" / "box_methods.pyi": _stub(ours)}
+    index = [f"<!-- {MADE_BY} -->\n# Boxes\n", "| Category | Boxes |\n|---|---|"]
+    for category in Category:
+        if boxes := [box for box in ours if box.category == category]:
+            name = "-".join(category.lower().replace(",", "").split()) + ".md"
+            index.append(f"| [{category}]({name}) | {', '.join(box.title for box in boxes)} |")
+            page = "\n\n".join([f"<!-- {MADE_BY} -->\n# {category}", *map(_section, boxes)])
+            files[ROOT / "docs" / "boxes" / name] = page + "\n"
+    files[ROOT / "docs" / "boxes" / "README.md"] = "\n".join(index) + "\n"
+    return files
+
+
+def _section(box: BoxType) -> str:
+    prose, helps = box.help
+    inputs = [
+        f"`{plug.name}`" + " (a segmentation)" * (plug.types == (Segmentation,))
+        for plug in box.inputs.values()
+    ]
+    outputs = ", ".join(f"`{name}`" for name in box.outputs) or "none"
+    parts = [
+        f"## {box.title}",
+        f"`{box.id}` · in: {', '.join(inputs) or 'none'} · out: {outputs}",
+        prose,
+    ]
+    rows = [
+        [
+            f"`{p.name}`",
+            _values(p.kind),
+            "required" if p.default is REQUIRED else _default(p.default),
+            helps.get(p.name, ""),
+        ]
+        for p in box.parameters.values()
+        if not p.name.startswith(APPLY_TO)
+    ]
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    table = "\n".join(["| Parameter | Values | Default | Meaning |", "|---|---|---|---|", *lines])
+    return "\n\n".join([*parts, table] if rows else parts)
+
+
+def _default(value: object) -> str:
+    return "" if value in (None, "", [], {}) or "\n" in str(value) else f"`{value}`"
+
+
+def _values(kind: Kind) -> str:
+    match kind:
+        case Choice(noun="choice"):
+            return ", ".join(f"`{option}`" for option in kind.options(Inputs({})))
+        case Choice():
+            return kind.noun
+        case Many():
+            return f"list of {_values(kind.item)}"
+        case Pairs():
+            return f"{_values(kind.key)} → {_values(kind.value)}"
+        case Range():
+            return str(kind)
+        case Code():
+            return kind.language
+    return {Checkbox: "true or false", File: "path"}.get(type(kind), getattr(kind, "noun", "text"))
+
+
+def _stub(boxes: list[BoxType]) -> str:
+    def method(box: BoxType) -> str:
+        summary = " ".join(box.help[0].partition("\n\n")[0].split()).replace("\\", "\\\\")
+        return f'    def {box.id}{methods.signature(box)}:\n        """{summary} """\n'
+
+    starting = [box for box in boxes if all(plug.optional for plug in box.inputs.values())]
+    return "".join(
+        [
+            f"# {MADE_BY}\n",
+            "from os import PathLike\nfrom typing import Any, Literal\n\n",
+            "from kiteboxes.workspace.handle import Handle\n\n",
+            "class WorkspaceBoxes:\n",
+            *map(method, starting),
+            "\nclass HandleBoxes:\n",
+            *(method(box) for box in boxes if box.inputs),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    for path, content in generated().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content, "utf-8")

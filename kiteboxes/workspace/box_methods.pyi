@@ -1,0 +1,435 @@
+# Made by docs/generate.py from the box declarations. Edit those, and run it again.
+from os import PathLike
+from typing import Any, Literal
+
+from kiteboxes.workspace.handle import Handle
+
+class WorkspaceBoxes:
+    def attribute_parameter(self, *, name: str, picks: Literal['vertex attribute', 'edge attribute', 'column', 'segmentation'] = 'vertex attribute', value: str, help: str = '') -> Handle:
+        """A workspace parameter that names something in the first input of a custom box. """
+    def box_input(self, *, name: str = 'input', takes: Literal['graph', 'table', 'any'] = 'any') -> Handle:
+        """An input plug of this workspace when it is used as a custom box. """
+    def checkbox_parameter(self, *, name: str, value: bool = False, help: str = '') -> Handle:
+        """A workspace parameter that is true or false. See Text parameter. """
+    def choice_parameter(self, *, name: str, options: list[str], value: str, help: str = '') -> Handle:
+        """A workspace parameter that is one of some options. See Text parameter. """
+    def comment(self, comment: str = '') -> Handle:
+        """A note on the canvas. """
+    def create_a_graph_with_certain_degrees(self, *, size: int = 100, degrees: list[int] = [1, 2, 3, 4], algorithm: str = 'Chung–Lu', seed: int = 0) -> Handle:
+        """Makes a graph whose vertices have the given degrees. """
+    def create_barabasi_albert_graph(self, *, size: int = 100, attachments_per_vertex: int = 1, connected_at_start: int = 0, seed: int = 0) -> Handle:
+        """Makes a scale-free graph, in which each new vertex prefers to link to well-linked ones. """
+    def create_clustered_random_graph(self, *, size: int = 100, clusters: int = 10, probability_in: float = 0.6, probability_out: float = 0.01, seed: int = 0) -> Handle:
+        """Makes a graph with planted clusters, which the vertex attribute `cluster` names. """
+    def create_dorogovtsev_mendes_random_graph(self, *, size: int = 100, seed: int = 0) -> Handle:
+        """Makes a planar graph of triangles: each new vertex links to both ends of a random edge. """
+    def create_erdos_renyi_graph(self, *, size: int = 100, probability: float = 0.01, seed: int = 0) -> Handle:
+        """Makes a directed graph in which every possible edge is equally likely. """
+    def create_example_graph(self) -> Handle:
+        """Makes a tiny graph to try boxes on: four people and four relationships. """
+    def create_graph_in_python(self, code: str, *, outputs: list[str] = [], seed: int = 0) -> Handle:
+        """Makes a graph with Python code. """
+    def create_hyperbolic_random_graph(self, *, size: int = 100, avg_degree: float = 4.5, exponent: float = 3.0, temperature: float = 0.0, seed: int = 0) -> Handle:
+        """Makes a scale-free graph with many triangles, from nearby points in a hyperbolic disk. """
+    def create_lfr_random_graph(self, *, size: int = 100, avg_degree: int = 3, max_degree: int = 10, degree_exponent: float = 2.5, min_community: int = 5, max_community: int = 30, community_exponent: float = 1.5, avg_mixing: float = 0.2, seed: int = 0) -> Handle:
+        """Makes a benchmark for community detection, with the answer in the attribute `community`. """
+    def create_mocnik_random_graph(self, *, size: int = 100, dimension: int = 2, density: float = 2.5, seed: int = 0) -> Handle:
+        """Makes a directed spatial graph, like a road network, from random points in a ball. """
+    def create_p2p_random_graph(self, *, size: int = 100, dense_areas: int = 10, max_degree: int = 10, neighborhood_radius: float = 0.2, seed: int = 0) -> Handle:
+        """Makes a graph like a peer-to-peer network, from random points with some crowded areas. """
+    def create_vertices(self, *, size: int = 10) -> Handle:
+        """Makes a graph without edges, whose vertices are numbered from 0 in the attribute `ordinal`. """
+    def file_parameter(self, *, name: str, value: str | PathLike[str], help: str = '') -> Handle:
+        """A workspace parameter that is a path or URL. See Text parameter. """
+    def import_arrow(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from Arrow files, also known as Feather, or from Arrow streams. """
+    def import_avro(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from Avro files of records. """
+    def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool = True, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from CSV or other delimited text, which may be compressed. """
+    def import_dataframe(self, frame: Any, *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a Polars, pandas, Arrow or Dask frame from the notebook. """
+    def import_delta(self, filename: str | PathLike[str], *, version_as_of: int | None = None, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a version of a Delta table. """
+    def import_excel(self, filename: str | PathLike[str], *, sheet: str = '', header: bool | None = None, skip_rows: int | None = None, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from a sheet of an Excel or OpenDocument workbook. """
+    def import_database(self, url: str, table: str, *, password_variable: str = '', version: int = 0, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table, or the result of a query, from a database. """
+    def import_graph(self, filename: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', encoding: str = 'utf-8') -> Handle:
+        """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
+    def import_graph_object(self, graph: Any) -> Handle:
+        """Takes a NetworkX, igraph or NetworKit graph from the notebook. """
+    def import_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '') -> Handle:
+        """Loads a graph from edge lists, adjacency lists, or lines that your own parser reads. """
+    def import_json(self, filename: str | PathLike[str], *, key: str = '', encoding: str = '', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from JSON Lines, or from a JSON list of objects. It may be compressed. """
+    def import_orc(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from ORC files. """
+    def import_parquet(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+        """Reads a table from Parquet files. """
+    def import_well_known_graph_dataset(self, *, name: Literal['Karate Club'] = 'Karate Club') -> Handle:
+        """Gives Zachary's karate club: 34 members and their 78 friendships, each stored both ways. """
+    def number_parameter(self, *, name: str, value: float = 0, help: str = '') -> Handle:
+        """A workspace parameter that is a number. See Text parameter. """
+    def text_parameter(self, *, name: str, value: str = '', help: str = '') -> Handle:
+        """A workspace parameter. Any box's parameter can refer to it as `$name`. """
+    def wizard_step(self, *, number: int = 1, title: str, description: str = '', ask: list[str] = []) -> Handle:
+        """One page of the workspace's wizard. It shows the output that is wired to it, if any. """
+
+class HandleBoxes:
+    def add_constant_edge_attribute(self, *, name: str = 'weight', value: str = '1', type: Literal['number', 'String'] = 'number', apply_to_graph: str | None = None) -> Handle:
+        """Gives every edge the same value. """
+    def add_constant_vertex_attribute(self, *, name: str, value: str = '1', type: Literal['number', 'String'] = 'number', apply_to_graph: str | None = None) -> Handle:
+        """Gives every vertex the same value. """
+    def add_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '', apply_to_graph: str | None = None) -> Handle:
+        """Loads more files into a graph, as Import graph text does, matching vertices by their `id`. """
+    def add_random_edge_attribute(self, *, name: str = 'random', dist: Literal['Standard Normal', 'Standard Uniform'] = 'Standard Normal', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Gives every edge a random number. """
+    def add_random_vertex_attribute(self, *, name: str = 'random', dist: Literal['Standard Normal', 'Standard Uniform'] = 'Standard Normal', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Gives every vertex a random number. """
+    def add_rank_attribute(self, *, rankattr: str = 'ranking', keyattr: str, order: Literal['ascending', 'descending'] = 'ascending', apply_to_graph: str | None = None) -> Handle:
+        """Ranks the vertices or edges 0, 1, 2, ... by an attribute. """
+    def add_reversed_edges(self, *, distattr: str = '', apply_to_graph: str | None = None) -> Handle:
+        """Adds a reversed copy of every edge, with the same attributes, after the originals. """
+    def aggregate_edge_attribute_globally(self, *, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates attributes over all edges, in their order, into graph attributes. """
+    def aggregate_edge_attribute_to_vertices(self, *, aggregate: dict[str, list[str]] = {}, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', prefix: str = 'edge', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's own edges. """
+    def aggregate_from_segmentation(self, *, aggregate: dict[str, list[str]] = {}, prefix: str | None = None, add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's segments into attributes of the vertex. """
+    def aggregate_on_neighbors(self, *, aggregate: dict[str, list[str]] = {}, direction: Literal['all edges', 'incoming edges', 'outgoing edges', 'symmetric edges', 'in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'all edges', prefix: str = 'neighborhood', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's neighbors. """
+    def aggregate_to_segmentation(self, *, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each segment's members into attributes of the segment. """
+    def aggregate_vertex_attribute_globally(self, *, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates attributes over all vertices, in their order, into graph attributes. """
+    def bar_chart(self, *, x: str, y: str | None = None) -> Handle:
+        """Draws a bar for each value of a column, as high as the sum of another. """
+    def box_output(self, *, name: str = 'output') -> Handle:
+        """An output plug of this workspace when it is used as a custom box. """
+    def bucketed_visualization(self, *, x: str | None = None, y: str | None = None, buckets: int = 4, logarithmic: bool = False, width: str | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Draws all of a graph, however large, as a grid of buckets and the edges between them. """
+    def bundle_vertex_attributes_into_a_vector(self, *, output: str, elements: list[str], apply_to_graph: str | None = None) -> Handle:
+        """Joins numbers and vectors into one vector, such as a position or a model's features. """
+    def combine_segmentations(self, *, segmentations: list[str], name: str = 'combined', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each choice of one segment per segmentation that has members in common. """
+    def compare_segmentation_edges(self, *, golden: str, test: str, apply_to_graph: str | None = None) -> Handle:
+        """Scores predicted edges against true ones, given as the edges of two segmentations. """
+    def compare_sharding_methods(self, *, methods: list[Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best']] = [], shards: int = 8, rounds: int = 100, bandwidth: float = 125.0, imbalance: float = 1.05, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Shards the graph by several methods, and weighs the time each takes against what it saves. """
+    def compute_assortativity(self, *, name: str = 'assortativity', attribute: str | None = None, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Measures whether edges join similar vertices, from -1 for opposites to 1 for the same. """
+    def compute_centrality(self, *, name: str = 'centrality', algorithm: Literal['Average distance', 'Betweenness', 'Betweenness (estimate)', 'Closeness', 'Closeness (estimate)', 'Eigenvector', 'Harmonic', 'Harmonic Closeness', 'K-Path', 'Katz', 'Laplacian', 'Lin', 'Sfigality'] = 'Average distance', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, max_diameter: float | None = None, count_parallel_edges: bool = False, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores how central each vertex is, by one of several measures. """
+    def compute_clustering_coefficient(self, *, name: str = 'clustering_coefficient', directed: bool = True, below_two_neighbors: Literal['1', '0', 'undefined'] = '1', apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex the share of possible edges between its neighbors that exist. """
+    def compute_coverage_of_segmentation(self, *, name: str = 'coverage', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds the share of the edges' weight that is inside segments. Without edges it is undefined. """
+    def compute_degree(self, *, name: str = 'degree', direction: Literal['all edges', 'incoming edges', 'outgoing edges', 'symmetric edges', 'in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'all edges', apply_to_graph: str | None = None) -> Handle:
+        """Counts the edges or neighbors of each vertex. A vertex with none gets 0. """
+    def compute_diameter(self, *, name: str = 'diameter', max_error: float = 0.1, apply_to_graph: str | None = None) -> Handle:
+        """Finds the most hops that a shortest path needs, or bounds on that number. """
+    def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, starting_distance: str, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+        """Finds how far each vertex is from the nearest of some starting vertices. """
+    def compute_edge_betweenness(self, *, name: str = 'edge_betweenness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Counts the shortest paths along each edge. Paths that tie share one count. """
+    def compute_edge_cut_of_segmentation(self, *, name: str = 'edge_cut', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Adds up the weight of the edges between different segments. """
+    def compute_effective_diameter(self, *, name: str = 'effective diameter', ratio: float = 0.9, algorithm: Literal['estimate', 'exact'] = 'estimate', approximations: int = 64, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds how many hops a vertex needs, on average, to reach most of its component. """
+    def compute_embeddedness(self, *, name: str = 'embeddedness', apply_to_graph: str | None = None) -> Handle:
+        """Counts, for each edge, the neighbors that its two ends have in common. """
+    def compute_hits(self, *, hub: str = 'hub', authority: str = 'authority', weight: str | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Scores hubs, which point at good authorities, and authorities, which good hubs point at. """
+    def compute_hub_dominance(self, *, name: str = 'hub_dominance', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the largest share of its other members that one member is connected to. """
+    def compute_in_python(self, code: str, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
+        """Runs Python code that computes attributes, a table or a figure. """
+    def compute_inputs(self) -> Handle:
+        """Computes all of its input when it is run, so that later boxes find the results ready. """
+    def compute_maximum_flow(self, *, source: str, target: str, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', capacity: str | None = None, name: str = 'flow', apply_to_graph: str | None = None) -> Handle:
+        """Finds the maximum flow from one vertex to another, and the minimum cut that limits it. """
+    def compute_modularity_of_segmentation(self, *, name: str = 'modularity', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds how much more of the edges' weight is inside segments than chance would put there. """
+    def compute_neighbor_similarity(self, *, name: str = 'similarity', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Jaccard', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', apply_to_graph: str | None = None) -> Handle:
+        """Scores each edge by the neighbors that its two ends share. """
+    def compute_pagerank(self, *, name: str = 'page_rank', weights: str | None = None, iterations: int | None = None, damping: float = 0.85, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+        """Ranks vertices by how often a random walk along the edges visits them. """
+    def compute_personalized_pagerank(self, *, preference: str, name: str = 'personalized_page_rank', weights: str | None = None, iterations: int | None = None, damping: float = 0.85, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+        """Ranks vertices by how often a random walk visits them if it keeps restarting at chosen ones. """
+    def compute_segment_conductance(self, *, name: str = 'conductance', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the weight of the edges that leave it, relative to its degrees. """
+    def compute_segment_density(self, *, name: str = 'density', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the share of its pairs of members that are connected. """
+    def compute_segment_expansion(self, *, name: str = 'expansion', relative: bool = True, weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the weight of the edges that leave it, relative to its size. """
+    def compute_segment_fragmentation(self, *, name: str = 'fragmentation', apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the share of its members outside the component that has most of them. """
+    def compute_segment_stability(self, *, name: str = 'stability', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each segment the share of its members with more neighbors in it than in any other. """
+    def connect_vertices_on_attribute(self, *, from_attr: str, to_attr: str, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`. """
+    def convert_edge_attribute_to_number(self, *, attr: list[str] = [], type: Literal['float', 'integer'] = 'float', apply_to_graph: str | None = None) -> Handle:
+        """Reads text edge attributes as numbers, in place. """
+    def convert_edge_attribute_to_string(self, *, attr: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Turns edge attributes into text, in place. """
+    def convert_vertex_attribute_to_number(self, *, attr: list[str] = [], type: Literal['float', 'integer'] = 'float', apply_to_graph: str | None = None) -> Handle:
+        """Reads text vertex attributes as numbers, in place. """
+    def convert_vertex_attribute_to_string(self, *, attr: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Turns vertex attributes into text, in place. """
+    def copy_edge_attribute(self, *, name: str, destination: str, apply_to_graph: str | None = None) -> Handle:
+        """Gives an edge attribute a second name. """
+    def copy_edges_to_base_graph(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the base graph's edges with those of the segmentation, copied to their members. """
+    def copy_edges_to_segmentation(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the segmentation's edges with those of the base graph, copied to their segments. """
+    def copy_graph_attribute(self, *, name: str, destination: str, apply_to_graph: str | None = None) -> Handle:
+        """Gives a graph attribute a second name. """
+    def copy_graph_attribute_from_other_graph(self, source: Handle, *, graph_attribute: str, save_as: str = '', apply_to_destination: str | None = None, apply_to_source: str | None = None) -> Handle:
+        """Adds a graph attribute of the second graph to the first. The two need not be related. """
+    def copy_segmentation(self, *, name: str, destination: str, apply_to_graph: str | None = None) -> Handle:
+        """Copies a segmentation, with its links, its attributes and the segmentations inside it. """
+    def copy_vertex_attribute(self, *, name: str, destination: str, apply_to_graph: str | None = None) -> Handle:
+        """Gives a vertex attribute a second name. """
+    def copy_vertex_attributes_from_segmentation(self, *, prefix: str | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Copies every attribute of each segment to its members. """
+    def copy_vertex_attributes_to_segmentation(self, *, prefix: str = '', apply_to_graph: str | None = None) -> Handle:
+        """Copies every attribute of each vertex to the segments that it is the only member of. """
+    def correlate_two_attributes(self, *, attr_a: str, attr_b: str, apply_to_graph: str | None = None) -> Handle:
+        """Computes Pearson's correlation, as the graph attribute `correlation of <a> and <b>`. """
+    def count_triangles(self, *, name: str = 'triangle_count', bothdir: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Counts the triangles that each vertex is in. A third of the sum is the graph's count. """
+    def create_edges_from_co_occurrence(self, *, loops: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the base graph's edges with one from each member of a segment to each member. """
+    def create_edges_from_set_overlaps(self, *, min_overlap: int = 3, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the segmentation's edges with one each way between segments that share members. """
+    def create_random_edges(self, *, degree: float = 10.0, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with random ones. """
+    def create_scale_free_random_edges(self, *, iterations: int = 10, per_iteration_multiplier: float = 1.3, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with random ones, of which a few vertices get very many. """
+    def create_snowball_sample(self, *, ratio: float = 0.0001, radius: int = 3, attr_name: str = 'distance_from_start_point', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Keeps some random start vertices, and those within a few hops of them along the edges. """
+    def custom_plot(self, plot_code: str = '') -> Handle:
+        """Draws a table with a Vega-Lite specification. """
+    def define_segmentation_links_from_matching_attributes(self, *, base_id_attr: str, seg_id_attr: str, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Replaces a segmentation's links with one from each vertex to each segment of equal value. """
+    def derive_column(self, *, name: str, value: str) -> Handle:
+        """Adds a column to the end of a table, computed from a SQL expression. """
+    def derive_edge_attribute(self, *, output: str, expr: str, defined_attrs: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Computes an edge attribute from a SQL expression. """
+    def derive_graph_attribute(self, *, output: str, expr: str, apply_to_graph: str | None = None) -> Handle:
+        """Computes a graph attribute from a SQL expression. """
+    def derive_vertex_attribute(self, *, output: str, expr: str, defined_attrs: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Computes a vertex attribute from a SQL expression. """
+    def discard_edge_attributes(self, *, name: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Removes edge attributes. """
+    def discard_edges(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Removes the edges and their attributes. Boxes that need edges then ask for new ones. """
+    def discard_graph_attributes(self, *, name: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Removes graph attributes. """
+    def discard_loop_edges(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Removes the edges that end where they start. """
+    def discard_segmentation(self, *, name: str, apply_to_graph: str | None = None) -> Handle:
+        """Removes a segmentation, with those inside it. """
+    def discard_vertex_attributes(self, *, name: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Removes vertex attributes. """
+    def draw_roc_curve(self, *, true_label: str, predicted_score: str, sample_size: int | None = None) -> Handle:
+        """Draws how well a score tells two classes apart, and gives the area under that curve. """
+    def export_graph(self, path: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', direction: Literal['auto', 'directed', 'undirected'] = 'auto', key: str | None = None, weight: str | None = None, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists', apply_to_graph: str | None = None) -> Handle:
+        """Writes the graph as a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
+    def export_to_arrow(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
+        """Writes the table as an Arrow file, also known as Feather, which keeps every type. """
+    def export_to_avro(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
+        """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC. """
+    def export_to_csv(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, delimiter: str = ',', quote: str = '"', quote_all: bool = False, header: bool = True, null_value: str = '', date_format: str = '', timestamp_format: str = '', for_spreadsheet: bool = False) -> Handle:
+        """Writes the table as CSV in UTF-8. """
+    def export_to_database(self, url: str, name: str, *, mode: Literal['The table must not exist', 'Drop the table if it already exists', 'Insert into an existing table'] = 'The table must not exist', password_variable: str = '') -> Handle:
+        """Writes the table to a database when it is computed, in one transaction. """
+    def export_to_delta(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists') -> Handle:
+        """Writes the table as a new version of a Delta table. Timestamps are in microseconds. """
+    def export_to_excel(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists', sheet: str = 'Table') -> Handle:
+        """Writes the table as an Excel workbook of one sheet. """
+    def export_to_json(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, lines: bool = True) -> Handle:
+        """Writes the table as JSON Lines, or as a JSON list of objects. """
+    def export_to_orc(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
+        """Writes the table as ORC. """
+    def export_to_parquet(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
+        """Writes the table as Parquet, which keeps every type. """
+    def expose_internal_edge_id(self, *, name: str = 'id', apply_to_graph: str | None = None) -> Handle:
+        """Numbers the edges 0, 1, 2, ... in their present order. """
+    def expose_internal_vertex_id(self, *, name: str = 'id', apply_to_graph: str | None = None) -> Handle:
+        """Numbers the vertices 0, 1, 2, ... in their present order. """
+    def fill_edge_attributes_with_constant_default_values(self, *, fill: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Gives a value to the edges where an attribute is undefined. """
+    def fill_vertex_attributes_with_constant_default_values(self, *, fill: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Gives a value to the vertices where an attribute is undefined. """
+    def filter_by_attributes(self, *, vertex: dict[str, str] = {}, edge: dict[str, str] = {}, segmentation: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Keeps the vertices and edges that pass all the filters. """
+    def filter_with_sql(self, filter: str = '', *, vertex_filter: str = '', edge_filter: str = '') -> Handle:
+        """Keeps the rows of a table, or the vertices and edges of a graph, that meet a SQL condition. """
+    def find_articulation_points(self, *, name: str = 'is_articulation_point', apply_to_graph: str | None = None) -> Handle:
+        """Marks the vertices whose loss would split their component as true, and the others as false. """
+    def find_bridges(self, *, name: str = 'is_bridge', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Marks the edges whose loss would split their component as true, and the others as false. """
+    def find_communities_with_label_propagation(self, *, name: str = 'communities', weight: str | None = None, variant: Literal['classic', 'degree-ordered'] = 'classic', iterations: int | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Finds communities by letting each vertex join the one that most of its edges lead to. """
+    def find_communities_with_the_leiden_method(self, *, name: str = 'communities', weight: str | None = None, resolution: float = 1.0, iterations: int = 3, count_parallel_edges: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Finds communities like the Louvain method, but each is connected and they are often better. """
+    def find_communities_with_the_louvain_method(self, *, name: str = 'communities', weight: str | None = None, resolution: float = 1.0, count_parallel_edges: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Splits the vertices into communities with many edges inside and few between them. """
+    def find_connected_components(self, *, name: str = 'connected_components', directions: Literal['ignore directions', 'require both directions'] = 'ignore directions', apply_to_graph: str | None = None) -> Handle:
+        """Makes one segment for each group of vertices that paths connect. """
+    def find_infocom_communities(self, *, cliques_name: str = 'maximal_cliques', communities_name: str = 'communities', bothdir: bool = False, min_cliques: int = 3, adjacency_threshold: float = 0.6, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds overlapping communities by joining maximal cliques that share many vertices. """
+    def find_k_shortest_paths(self, *, source: str, target: str, k: int = 3, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path', apply_to_graph: str | None = None) -> Handle:
+        """Finds the k shortest paths from one vertex to another that visit no vertex twice. """
+    def find_k_core_decomposition(self, *, name: str = 'core', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex the largest k for which it is in a group where all have k neighbors. """
+    def find_maximal_cliques(self, *, name: str = 'maximal_cliques', bothdir: bool = False, min: int = 3, apply_to_graph: str | None = None) -> Handle:
+        """Makes one segment for each group of vertices that are all linked and that none can join. """
+    def find_maximum_matching(self, *, name: str = 'matching', weight: str | None = None, exact: bool = True, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Chooses as many edges as possible, or as heavy ones, such that no two share a vertex. """
+    def find_modular_clustering(self, *, name: str = 'modular_clusters', weights: str | None = None, max_iterations: int = -1, min_increment_per_iteration: float = 0.001, count_parallel_edges: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Searches for the clustering of highest modularity. """
+    def find_optimal_spanning_tree(self, *, name: str = 'in_tree', weight: str | None = None, optimize: Literal['Maximal weight', 'Minimal weight'] = 'Maximal weight', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Marks the heaviest or lightest set of edges that connects each component without a cycle. """
+    def find_shortest_path(self, *, source: str, target: str, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path_step', apply_to_graph: str | None = None) -> Handle:
+        """Finds a shortest path from one vertex to another. """
+    def find_similar_vertices(self, *, name: str = 'similarity', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Jaccard', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with ones from each vertex to those whose neighbors are most like its own. """
+    def find_strongly_connected_components(self, *, name: str = 'strongly_connected_components', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each group of vertices that can all reach each other along the edges. """
+    def find_topological_order(self, *, name: str = 'topological_order', level_name: str = 'topological_level', allow_cycles: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Numbers the vertices from 0 so that every edge leads from a lower number to a higher one. """
+    def find_triangles(self, *, name: str = 'triangles', bothdir: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Makes one segment for each three vertices that are all linked to each other. """
+    def find_vertex_coloring(self, *, name: str = 'color', apply_to_graph: str | None = None) -> Handle:
+        """Gives the vertices few colors, numbered from 1, so that no edge joins two of the same. """
+    def graph_metrics(self, *, custom_percentile: float = 0.8, apply_to_graph: str | None = None) -> Handle:
+        """Describes a graph by its size, its degrees and the sizes of its components. """
+    def graph_rejoin(self, source: Handle, *, attrs: list[str] = [], edge_attrs: list[str] = [], segs: list[str] = [], edge: bool = False, onto: Literal['vertices', 'edges'] | None = None, apply_to_target: str | None = None, apply_to_source: str | None = None) -> Handle:
+        """Copies attributes, segmentations or edges from the source to the same items of the target. """
+    def graph_union(self, b: Handle, *, apply_to_a: str | None = None, apply_to_b: str | None = None) -> Handle:
+        """Puts two graphs side by side: the vertices and edges of the first, then those of the second. """
+    def graph_visualization(self, *, label: str | None = None, color: str | None = None, size: str | None = None, geo_coordinates: str | None = None, position: str | None = None, width: str | None = None, edge_color: str | None = None, directed: bool = True, beside: str | None = None, centers: dict[str, str] = {}, search: str = '', radius: int = 1, max_vertices: int | None = None, max_edges: int = 50000, expanded: list[str] = [], pinned: dict[str, list[float]] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Draws the graph, or the part around some centers, freely or on a world map. """
+    def grow_segmentation(self, *, direction: Literal['in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'in-neighbors', update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Adds to each segment the neighbors of its members. """
+    def hash_vertex_attribute(self, *, attr: list[str] = [], salt: str, apply_to_graph: str | None = None) -> Handle:
+        """Replaces values with salted hashes, so that they can be matched but not read. """
+    def histogram(self, *, x: str, buckets: int = 20, logarithmic: bool = False, logarithmic_counts: bool = False) -> Handle:
+        """Draws how often the values of a column occur. Every row is counted. """
+    def line_chart(self, *, x: str, y: str) -> Handle:
+        """Draws one column against another as a line. """
+    def make_all_segments_empty(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Removes all links of a segmentation, and keeps its segments. """
+    def merge_parallel_edges(self, *, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', apply_to_graph: str | None = None) -> Handle:
+        """Leaves one edge for each source and destination, and aggregates the edge attributes. """
+    def merge_parallel_edges_by_attribute(self, *, key: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', undefined: Literal['keep', 'drop'] = 'keep', apply_to_graph: str | None = None) -> Handle:
+        """Leaves one edge for each source, destination and key, and aggregates the edge attributes. """
+    def merge_parallel_segmentation_links(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Leaves one link for each vertex and segment, in that order. It runs partitioned. """
+    def merge_two_edge_attributes(self, *, name: str, attr1: str, attr2: str, apply_to_graph: str | None = None) -> Handle:
+        """Takes one edge attribute where it is defined, and another elsewhere. Both stay. """
+    def merge_two_vertex_attributes(self, *, name: str, attr1: str, attr2: str, apply_to_graph: str | None = None) -> Handle:
+        """Takes one vertex attribute where it is defined, and another elsewhere. Both stay. """
+    def merge_vertices_by_attribute(self, *, key: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', undefined: Literal['keep', 'drop'] = 'keep', apply_to_graph: str | None = None) -> Handle:
+        """Leaves one vertex for each value of an attribute, and aggregates the vertex attributes. """
+    def one_hot_encode_attribute(self, *, output: str, cat_attr: str, categories: list[str], apply_to_graph: str | None = None) -> Handle:
+        """Turns a category into a vector with 1 in that category's place and 0 in the others. """
+    def place_vertices_with_edge_lengths(self, *, name: str = 'position', dimensions: int = 2, length: str | None = None, algorithm: Literal['Pivot MDS', 'Maxent-Stress'] = 'Pivot MDS', pivots: int = 100, radius: int = 1, tolerance: float = 0.1, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex coordinates, so that distances in space resemble those in the graph. """
+    def place_vertices_with_forces(self, *, name: str = 'position', weight: str | None = None, iterations: int = 200, gravity: float = 0.02, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Lays the graph out in the plane with the forces of ForceAtlas2, so that communities show. """
+    def predict_from_communities(self, *, attribute: str, segmentation: str, metric: Literal['average', 'median', 'min', 'max', 'most_common', 'sum', 'first'] = 'average', minimal_samples: int = 3, apply_to_graph: str | None = None) -> Handle:
+        """Predicts a numeric attribute from the most uniform segment that each vertex is in. """
+    def predict_links(self, *, name: str = 'score', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Adamic-Adar', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with the likeliest missing ones, judged by shared neighbors. """
+    def project_bipartite_graph(self, *, onto: Literal['sources', 'destinations'] = 'sources', side: str | None = None, value: str = 'true', weighting: Literal['count', 'jaccard', 'collaboration'] = 'count', min_shared: int = 1, both_ways: bool = True, name: str = 'weight', apply_to_graph: str | None = None) -> Handle:
+        """Keeps one side of a two-sided graph, and connects its vertices that share a neighbor. """
+    def pull_segmentation_one_level_up(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Copies a segmentation of a segmentation to the graph above, under the same name. """
+    def rename_edge_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Renames edge attributes. """
+    def rename_graph_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Renames graph attributes. """
+    def rename_segmentation(self, *, before: str, after: str, apply_to_graph: str | None = None) -> Handle:
+        """Renames a segmentation. """
+    def rename_vertex_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
+        """Renames vertex attributes. """
+    def replace_edges_with_triadic_closure(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with one from A to C for every path A, B, C. """
+    def replace_with_edge_graph(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Makes the line graph: a vertex per edge, and an edge from e to f if e ends where f starts. """
+    def reverse_edge_direction(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Swaps the ends of every edge. Attributes stay. """
+    def run_vertex_program(self, *, name: str = 'value', initial: Any, scatter: Any = 'value', gather: Any = 'sent', combine: Literal['sum', 'min', 'max'] = 'sum', apply: Any, iterations: int | None = None, tolerance: float = 1e-12, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+        """Runs your own gather-apply-scatter program, written as Polars expressions. """
+    def sample_edges_from_co_occurrence(self, *, probability: float = 0.001, loops: bool = True, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the base graph's edges with a random sample of the pairs that share a segment. """
+    def sample_graph_by_random_walks(self, *, start_points: int = 1, walks_from_one_point: int = 10000, walk_abortion_probability: float = 0.15, vertex_attr_name: str = 'first_reached', edge_attr_name: str = 'first_traversed', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Records when random walks first come to each vertex and edge. It removes nothing. """
+    def scatter_plot(self, *, x: str, y: str) -> Handle:
+        """Draws a point for each row. """
+    def score_edges_with_the_forest_fire_model(self, *, name: str = 'forest_fire_score', spread_prob: float = 0.99, burn_ratio: float = 10, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt. """
+    def segment_by_event_sequence(self, *, location: str, time_attr: str, time_window_step: float, time_window_length: float, algorithm: Literal['continuous', 'with-gaps'] = 'continuous', sequence_length: int = 2, name: str = 'event_sequences', apply_to_graph: str | None = None) -> Handle:
+        """Groups the people who visited the same locations in the same order at about the same time. """
+    def segment_by_interval(self, *, begin_attr: str, end_attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
+        """Puts each vertex into all the intervals that its own range, such as a lifetime, touches. """
+    def segment_by_numeric_attribute(self, *, attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each interval of a numeric attribute that has a vertex in it. """
+    def segment_by_string_attribute(self, *, attr: str, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each distinct value of an attribute, be it text or any other type. """
+    def segment_by_vector_attribute(self, *, attr: str, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each distinct element of a vector attribute, such as a list of tags. """
+    def shard_graph(self, *, method: Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best'] = 'dbh', shards: int = 8, imbalance: float = 1.05, seed: int = 0, name: str = 'shard', apply_to_graph: str | None = None) -> Handle:
+        """Divides the graph into shards, which the vertex programs after this box then run on. """
+    def split_edges(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
+        """Replaces each edge with a number of copies, which keep its attributes. """
+    def split_vertices(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
+        """Replaces each vertex with a number of copies, which keep its attributes and segments. """
+    def sql(self, sql: str = '', two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, input_names: list[str] = []) -> Handle:
+        """Runs a SQL query over up to ten graphs and tables. """
+    def stacked_bar_chart(self, *, x: str, y: str | None = None, colored_by: str) -> Handle:
+        """Draws a bar chart whose bars are divided by the values of a further column. """
+    def take_edges_as_vertices(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Makes a graph with one vertex per edge, and no edges or segmentations. """
+    def take_segmentation_as_base_graph(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Makes a segmentation the whole graph, with its own edges, attributes and segmentations. """
+    def take_segmentation_links_as_base_graph(self, *, apply_to_graph: str | None = None) -> Handle:
+        """Makes a graph with one vertex for each membership of a vertex in a segment. """
+    def transform(self, *, new: dict[str, str] = {}) -> Handle:
+        """Replaces columns of a table with SQL expressions. Their names and order stay. """
+    def use_base_graph_as_segmentation(self, *, name: str = 'self_as_segmentation', apply_to_graph: str | None = None) -> Handle:
+        """Adds a copy of the graph as a segmentation, with each vertex linked to its own copy. """
+    def use_other_graph_as_segmentation(self, segmentation: Handle, *, name: str = 'segmentation', apply_to_graph: str | None = None, apply_to_segmentation: str | None = None) -> Handle:
+        """Adds the second graph, as it is, as a segmentation with no links yet. """
+    def use_table_as_edge_attributes(self, attributes: Handle, *, id_attr: str, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
+        """Adds a table's columns to the edges that have the same key. """
+    def use_table_as_edges(self, table: Handle, *, attr: str, src: str, dst: str, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the graph's edges with one edge per row of the table. """
+    def use_table_as_graph(self, *, src: str, dst: str) -> Handle:
+        """Makes a graph with one edge per row, and one vertex per distinct value at either end. """
+    def use_table_as_segmentation(self, table: Handle, *, base_id_attr: str, base_id_column: str, seg_id_column: str, name: str = 'segmentation', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segmentation from a table with one row for each membership. """
+    def use_table_as_segmentation_links(self, links: Handle, *, base_id_attr: str, base_id_column: str, seg_id_attr: str, seg_id_column: str, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Replaces a segmentation's links with one link for each row of a table. """
+    def use_table_as_vertex_attributes(self, attributes: Handle, *, id_attr: str, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
+        """Adds a table's columns to the vertices that have the same key. """
+    def use_table_as_vertices(self) -> Handle:
+        """Makes a graph with one vertex per row, one attribute per column, and no edges. """
+    def weighted_aggregate_edge_attribute_globally(self, *, weight: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates attributes over all edges, with a weight for each, into graph attributes. """
+    def weighted_aggregate_edge_attribute_to_vertices(self, *, weight: str, aggregate: dict[str, list[str]] = {}, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', prefix: str = 'edge', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's own edges, with a weight for each edge. """
+    def weighted_aggregate_from_segmentation(self, *, weight: str, aggregate: dict[str, list[str]] = {}, prefix: str | None = None, add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's segments, with a weight for each segment. """
+    def weighted_aggregate_on_neighbors(self, *, weight: str, aggregate: dict[str, list[str]] = {}, direction: Literal['all edges', 'incoming edges', 'outgoing edges', 'symmetric edges', 'in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'all edges', prefix: str = 'neighborhood', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each vertex's neighbors, weighted by neighbor or by edge. """
+    def weighted_aggregate_to_segmentation(self, *, weight: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates the attributes of each segment's members, with a weight for each member. """
+    def weighted_aggregate_vertex_attribute_globally(self, *, weight: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Aggregates attributes over all vertices, with a weight for each, into graph attributes. """
+    def wizard_step(self, *, number: int = 1, title: str, description: str = '', ask: list[str] = []) -> Handle:
+        """One page of the workspace's wizard. It shows the output that is wired to it, if any. """
