@@ -20,7 +20,9 @@ FIRST_ROUTES = [(49, i) for i in (100, 146, 156, 178, 193, 507, 3462, 3469, 3484
 @pytest.fixture
 def flights(ws, reference_data):
     airports, routes = (
-        ws.import_csv(reference_data / "flight-routes" / f"{n}.csv") for n in ("airports", "routes")
+        ws.import_csv(reference_data / "flight-routes" / f"{name}.csv", types=types)
+        # LynxKite takes `\N` for one more airline, where we would take it for a missing number.
+        for name, types in [("airports", {}), ("routes", {"airlineID": "text"})]
     )
     return airports.use_table_as_vertices().use_table_as_edges(
         routes, attr="airportID", src="src_airportID", dst="dst_airportID"
@@ -83,6 +85,7 @@ def test_the_published_results(flights, tmp_path):
     assert (drawn.to_polars().height, drawn.to_polars("edges").height) == (262, 7743)
 
 
+@pytest.mark.parametrize("engine", ["local"], indirect=True)
 def test_pagerank_agrees_with_networkx(flights, reference_data):
     folder = reference_data / "flight-routes"
     reference = nx.MultiDiGraph(

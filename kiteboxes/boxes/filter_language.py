@@ -1,6 +1,7 @@
 """The filter language: short texts such as `>15`, `[1,5)` or `any(a,b)`, as Polars expressions."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import polars as pl
@@ -39,6 +40,22 @@ class FilterText(ValueText):
 
     def read(self, text: str, dtype: pl.DataType) -> object:
         return filter_expression(text, dtype)
+
+    def embed(self, texts: Sequence[str], values: Sequence[Any]) -> str:
+        if list(texts) == ["", ""] and values[0] == "":
+            return ""  # An empty parameter turns the filter off.
+        written = texts[0]
+        for value, text in zip(values, texts[1:], strict=True):
+            if '"' in re.sub(_QUOTED, "", written):
+                written += quoted(value)[1:-1] + text
+            else:
+                written += (quoted(value) if isinstance(value, str) else str(value).lower()) + text
+        return written
+
+
+def quoted(value: object) -> str:
+    """The filter value that is exactly this text."""
+    return '"' + str(value).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 Filter = Annotated[str, FilterText()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from typing import TYPE_CHECKING
 
 from kiteboxes.boxes.declare import File
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def open_workspace(options: argparse.Namespace, client: Client | None = None) -> Workspace:
-    path = options.workspace
+    path = os.path.abspath(options.workspace)
     with source_file(path).open() as file:
         ours = files.FORMAT.encode() in file.read(files.MOST_BYTES)
     if not ours:

@@ -61,10 +61,11 @@ def _set(workspace: Workspace, name: str, value: str) -> None:
     declared = parameters.declared_in(workspace.diagram.boxes)
     box_id, _, parameter = name.rpartition(".")
     if name in declared:
-        box_id, parameter = declared[name].id, "value"
-    elif box_id not in workspace:
+        workspace[declared[name].id].set(value=value)
+    elif box_id in workspace:
+        workspace.diagram.set(box_id, {parameter: value})
+    else:
         raise no_such("workspace parameter", name, declared)
-    workspace.diagram.set(box_id, {parameter: value})
 
 
 def _wanted(

@@ -7,12 +7,14 @@ import ipywidgets
 import polars as pl
 import traitlets
 
+from kiteboxes.boxes.filter_language import quoted
 from kiteboxes.engine import Job
 from kiteboxes.widgets import pictures
 from kiteboxes.widgets.pages import Page, Source
 from kiteboxes.widgets.parts import Drawn, styled
 from kiteboxes.widgets.scene import Scene, build_scene
 from kiteboxes.widgets.values import show_value
+from kiteboxes.workspace.boxes import Wire
 from kiteboxes.workspace.diagram import Diagram
 
 EXPLORABLE = "graph_visualization"
@@ -106,16 +108,14 @@ class _Feed(Drawn):
         source = self._view.source
         wire = self._diagram[source.box_id].inputs["graph"]
         name = source.state.titles.get("key", "vertex_number")
-        values = ",".join(
-            '"' + k.replace("\\", "\\\\").replace('"', '\\"') + '"' for k in self.selection
-        )
+        values = ",".join(map(quoted, self.selection))
         same_part = {"apply_to_graph": self._parameter("apply_to_graph", None)}
         with self._diagram.edit():
             if "key" not in source.state.titles:
                 numbered = self._diagram.add(
                     "expose_internal_vertex_id", {"graph": wire}, {"name": name, **same_part}
                 )
-                wire = type(wire)(numbered, "graph")
+                wire = Wire(numbered, "graph")
             added = self._diagram.add(
                 "filter_by_attributes", {"graph": wire}, {"vertex": {name: values}, **same_part}
             )

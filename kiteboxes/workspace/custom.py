@@ -16,7 +16,7 @@ from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.files import SourceFile, source_file
 from kiteboxes.state import Graph, State, Table
 from kiteboxes.workspace import files, parameters
-from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes
+from kiteboxes.workspace.boxes import CUSTOM, Box
 
 FOLDER = "custom_boxes"
 MOST_NESTING = 20
@@ -70,9 +70,9 @@ def kind_named(name: str, folder: Path) -> str:
     return kinds[name]
 
 
-def trust_all_used(boxes: Boxes) -> None:
+def trust_as_they_are(kinds: list[str]) -> None:
     """Trusts the present content of each custom box among these, and of those inside them."""
-    waiting, seen = [box.kind for box in boxes.values()], set()
+    waiting, seen = list(kinds), set()
     while waiting:
         if isinstance(used := find_type(waiting.pop()), CustomBoxType) and used not in seen:
             seen.add(used)

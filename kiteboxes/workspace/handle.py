@@ -11,9 +11,9 @@ import polars as pl
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
-from kiteboxes.workspace import display
+from kiteboxes.workspace import display, frames, graph_objects
 from kiteboxes.workspace.box_methods import HandleBoxes
-from kiteboxes.workspace.custom import box_type
+from kiteboxes.workspace.custom import box_type, find_type
 from kiteboxes.workspace.diagram import blaming
 
 if TYPE_CHECKING:
@@ -112,6 +112,12 @@ class Handle(HandleBoxes):
         """Like `to_polars`. Needs pandas."""
         return self.to_polars(table).to_pandas(use_pyarrow_extension_array=True)
 
+    to_arrow = frames.to_arrow
+    to_dask = frames.to_dask
+    to_networkx = graph_objects.to_networkx
+    to_igraph = graph_objects.to_igraph
+    to_networkit = graph_objects.to_networkit
+
     def counts(self) -> dict[str, int]:
         """The number of `rows` of a table, or of `vertices` and `edges` of a graph."""
         state = self.state
@@ -159,4 +165,8 @@ class Handle(HandleBoxes):
         return f"<Handle on {self.box_id}>"
 
     def _ipython_display_(self) -> None:
-        display.show(self.widget(), repr(self))
+        declared = find_type(self.workspace.diagram[self.box_id].kind)
+        if declared and declared.outputs:
+            display.show(self.widget(), repr(self))
+        else:
+            print(repr(self))

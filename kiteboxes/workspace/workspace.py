@@ -101,10 +101,15 @@ class Workspace(WorkspaceBoxes):
         boxes = self.diagram.boxes
         return script.to_python(boxes, self.planner.plans(boxes, boxes, Job()))
 
-    def trust(self) -> None:
-        """Lets the boxes that came from a file run their Python code and open connections."""
-        self.diagram.untrusted.clear()
-        custom.trust_all_used(self.diagram.boxes)
+    def trust(self, *custom_boxes: str | os.PathLike[str]) -> None:
+        """Lets boxes that came from elsewhere run their Python code and open connections.
+
+        That is all of this workspace's boxes or, if any are named, only those custom boxes.
+        """
+        kinds = [custom.kind_named(os.fspath(name), self.folder) for name in custom_boxes]
+        if not kinds:
+            self.diagram.untrusted.clear()
+        custom.trust_as_they_are(kinds or [box.kind for box in self.diagram.boxes.values()])
         self.diagram.revision += 1
 
     @property
@@ -147,7 +152,10 @@ class Workspace(WorkspaceBoxes):
         return Parametric(f"${name}" if name.isascii() and name.isidentifier() else f"${{{name}}}")
 
     def custom_box(self, name: str | os.PathLike[str], /, *inputs: Handle, **values: Any) -> Handle:
-        """Adds a custom box, by its name in a `custom_boxes` folder or by the path of its file."""
+        """Adds a custom box, by its name in a `custom_boxes` folder or by the path of its file.
+
+        If it has Python code or opens connections, call `trust(name)` first.
+        """
         return self._call(custom.kind_named(os.fspath(name), self.folder), inputs, values)
 
     def make_custom_box(self, name: str, boxes: Sequence[Handle | str]) -> Handle:

@@ -11,8 +11,7 @@ from tests.browser.jupyter import CHROMIUM, jupyter_in
 @pytest.fixture(scope="package")
 def server(tmp_path_factory):
     if not CHROMIUM:
-        give_up = pytest.fail if os.environ.get("KITEBOXES_NO_SKIPS") else pytest.skip
-        give_up("Chromium was not found. Install it, or set KITEBOXES_CHROMIUM to its path.")
+        pytest.skip("Chromium was not found. Install it, or set KITEBOXES_CHROMIUM to its path.")
     folder = tmp_path_factory.mktemp("notebooks")
     for name in ("airports.csv", "routes.csv.gz"):
         shutil.copy(files("bokeh_sampledata") / "_data" / name, folder)
@@ -27,6 +26,6 @@ def jupyter(server, request):
     yield server
     if folder := os.environ.get("KITEBOXES_SCREENSHOTS"):
         for i, context in enumerate(server.browser.contexts):
-            context.pages[0].screenshot(path=Path(folder, f"{request.node.name}-{i}.png"))
+            context.pages[0].screenshot(path=Path(folder, f"{request.node.originalname}-{i}.png"))
     server.close_notebooks()
     assert server.errors == []

@@ -72,7 +72,8 @@ class Context:
         if not self.trusted:
             raise Untrusted(
                 f"This box {action}, and it came from a file. Read it, and if you agree, press "
-                "Trust in the editor or call `trust()` on the workspace."
+                "Trust in the editor, call `ws.trust()` (with a custom box's name, if you are "
+                "adding one), or pass --trust."
             )
 
     @property
