@@ -72,6 +72,17 @@ def test_constant_messages_text_values_and_infinite_starts(local_ws):
     assert hops == [0, 1, math.inf, math.inf]
 
 
+def test_widest_routes(local_ws):
+    pipes = graph(local_ws, 4, [(1, 0), (1, 2), (2, 0)], edge={"capacity": [1, 5, 3]})
+    widest = pipes.run_vertex_program(
+        initial=pl.when(pl.col("id") == 1).then(float("inf")).otherwise(0.0),
+        gather=pl.min_horizontal("sent", "capacity"),
+        combine="max",
+        apply=pl.max_horizontal("value", "gathered"),
+    )
+    assert values(widest, "value") == [3, math.inf, 5, 0]
+
+
 def test_a_saved_program_is_readable_and_needs_no_trust(local_ws, tmp_path):
     made = local_ws.create_example_graph().run_vertex_program(
         initial=pl.col("age"), apply=(value + gathered.fill_null(0)) / 2, iterations=1
