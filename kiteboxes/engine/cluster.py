@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
-import dask
+import dask.config
 import distributed
 import polars as pl
+from dask.base import annotate
 from dask.sizeof import sizeof
 from distributed import stealing
 
@@ -95,7 +96,7 @@ class ClusterDomain:
             pins = {"workers": defaultdict(list, workers).__getitem__, "allow_other_workers": True}
         # A checkpoint is part of its graph on purpose, and Dask's advice would only puzzle users.
         quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
-        with dask.annotate(**pins), dask.config.set(quiet):
+        with annotate(**pins), dask.config.set(quiet):
             return self._client.get(dict(graph), keys, sync=False)
 
     def isolated(self, watcher: Watcher) -> Callable[..., Any]:

@@ -26,7 +26,8 @@ class Adjacency(NamedTuple):
 def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> Adjacency:
     """Sorts into blocks of vertices, then within each block: in cache, twice as fast as at once."""
     ends, neighbors, weights = map(read_only, (ends, neighbors, weights))
-    sorted_ = np.empty(len(ends), np.uint16), np.empty(len(ends), np.uint32), np.empty(len(weights))
+    new_neighbors, new_weights = np.empty(len(ends), np.uint32), np.empty(len(weights))
+    sorted_ = np.empty(len(ends), np.uint16), new_neighbors, new_weights
     blocks = counting_sort(
         len(ends),
         (vertices >> BLOCK_BITS) + 1,
@@ -41,7 +42,9 @@ def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> A
         ),
         blocks,
     )
-    return Adjacency(*map(read_only, (offsets[: vertices + 1], *sorted_[1:])))
+    return Adjacency(
+        read_only(offsets[: vertices + 1]), read_only(new_neighbors), read_only(new_weights)
+    )
 
 
 def counting_sort(

@@ -95,8 +95,8 @@ class LabelPropagation(Program):
         if self.iterations is not None:
             own = own[:0]
         bound = int(max(labels.max(initial=0), own.max(initial=0))) + 1
-        distinct, codes = renumber([labels, own], bound)
-        given = *map(read_only, (*edges, *codes, asked)), winners_only
+        distinct, (labels_seen, labels_held) = renumber([labels, own], bound)
+        given = *edges, read_only(labels_seen), read_only(labels_held), asked, winners_only
 
         def count(start: int, stop: int) -> pl.DataFrame:
             room = edges.offsets[stop] - edges.offsets[start]

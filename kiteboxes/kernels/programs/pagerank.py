@@ -83,7 +83,8 @@ def _sum_at(ends: Array, vertices: int, values: Array, weights: Array) -> pl.Dat
 
 def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:
     if isinstance(inbox[0][0], slice):
-        return inbox[0][1]["sum"].to_numpy() + base
+        total: Array = inbox[0][1]["sum"].to_numpy() + base
+        return total
     total = np.full(length, base)
     for where, partial in inbox:
         np.add.at(total, where, partial["sum"].to_numpy())

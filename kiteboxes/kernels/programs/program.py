@@ -21,8 +21,11 @@ COMPILED_FROM = 300_000
 """With fewer edges, NumPy is done before Numba has started."""
 
 Where = Array | slice
-Inbox = Sequence[tuple[Where, pl.DataFrame]]
-"""From each shard, its partial results and the masters that they are for."""
+Inbox = Sequence[tuple[Any, pl.DataFrame]]
+"""From each shard, the masters that it has partial results for, and those results.
+
+The masters are an array, or a slice of all if a graph in one piece sends results without MIRROR.
+"""
 
 
 class ShardEdges(NamedTuple):
