@@ -1,0 +1,1 @@
+"""Machine learning: training models, applying them, and embeddings."""

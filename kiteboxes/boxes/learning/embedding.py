@@ -1,0 +1,109 @@
+"""Boxes that give each vertex a vector to learn from or to draw."""
+
+from typing import Annotated, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.algorithms.reading import Count, weighted_network
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericEdgeAttribute,
+    Range,
+    VectorVertexAttribute,
+    box,
+)
+from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.learning.models import complete_vertices
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.extras import require_extra
+from kiteboxes.kernels.learning import embedding
+from kiteboxes.state import Graph
+
+Bias = Annotated[float, Range(1e-6, 1e6)]
+
+
+@box("Embed vertices", Category.MACHINE_LEARNING)
+def embed_vertices(
+    context: Context,
+    graph: Graph,
+    *,
+    save_as: Name = "embedding",
+    dimensions: Count = 128,
+    walk_length: Annotated[int, Range(2)] = 20,
+    walks_per_node: Count = 10,
+    p: Bias = 1.0,
+    q: Bias = 1.0,
+    direction: EdgeDirection = "all edges",
+    weight: NumericEdgeAttribute | None = None,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Gives similar vectors to vertices that random walks visit together, by Node2vec.
+
+    A vertex without neighbors gets none. Loops are ignored, and without a weight parallel edges
+    count once. Time grows with vertices times walks times their length times dimensions, and
+    memory with the sum of the squared degrees. It runs in the NetworKit process, on one thread so
+    that the seed fixes the result, and needs no extra.
+
+    Args:
+        save_as: The new vertex attribute.
+        dimensions: The length of the vectors.
+        walk_length: The number of vertices in a walk.
+        walks_per_node: How many walks start from each vertex.
+        p: Above 1, walks avoid stepping straight back.
+        q: Above 1, walks stay near where they came from, and below 1 they roam.
+        direction: The edges that a walk may leave by. At a dead end it stays.
+        weight: A strength: after its first step, a walk picks edges in proportion to it. Those
+            between the same two vertices add up. Edges without one are left out and reported,
+            one of 0 counts as no edge, and a negative one is an error.
+        seed: The same seed gives the same vectors.
+        run_anyway: Start even if it would take hours.
+    """
+    network = weighted_network(context, graph, weight, "strength", direction)
+    walks = walk_length, walks_per_node, p, q
+    op = ops.isolated(embedding.node2vec, network, dimensions, *walks, seed, run_anyway)
+    vectors = op.attribute("vectors", graph.vertices, pl.List(pl.Float64))
+    return graph.with_vertex_attributes({save_as: vectors})
+
+
+@box("Reduce attribute dimensions", Category.MACHINE_LEARNING)
+def reduce_attribute_dimensions(
+    context: Context,
+    graph: Graph,
+    *,
+    vector: VectorVertexAttribute,
+    save_as: Name = "embedding",
+    dimensions: Count = 2,
+    method: Literal["t-SNE", "PCA"] = "t-SNE",
+    perplexity: Annotated[float, Range(above=0)] = 30.0,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Shortens vectors, so that those that were close stay close.
+
+    A vertex whose vector is undefined, or has an element that is undefined or not finite, gets none
+    and is reported. Edges play no part. It runs in the NetworKit process and needs the `learning`
+    extra.
+
+    Args:
+        vector: The vertex attribute to shorten. Its vectors must be of one length.
+        save_as: The new vertex attribute.
+        dimensions: The length of the new vectors. t-SNE allows at most 3.
+        method: t-SNE keeps neighborhoods, which suits pictures, and takes minutes for some ten
+            thousand vertices. PCA keeps the directions of most variance, in linear time.
+        perplexity: For t-SNE: about how many neighbors count. It must be below the vertex count.
+        seed: The same seed gives the same vectors.
+        run_anyway: Start even if it would take hours.
+    """
+    require_extra("learning", "sklearn")
+    if method == "t-SNE" and dimensions > 3:
+        raise KiteboxesError("t-SNE gives at most 3 dimensions. PCA can give more.")
+    kept = complete_vertices(context, graph, [vector])
+    given = ops.take(graph.vertex_attributes[vector], kept)
+    settings = dimensions, method, perplexity, seed, run_anyway
+    op = ops.isolated(embedding.reduce_dimensions, given, vector, *settings)
+    reduced = op.attribute("vectors", kept.rows, pl.List(pl.Float64))
+    return graph.with_vertex_attributes({save_as: ops.take(reduced, ops.invert(kept))})

@@ -1,0 +1,108 @@
+"""What the boxes that train and apply models share."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeVar
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import NUMERIC, TEXT, VECTOR, Context, Types, vertex_attribute
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.extras import require_extra
+from kiteboxes.kernels.learning import models, prediction, training
+from kiteboxes.kernels.learning.features import summary_type
+from kiteboxes.metagraph import DType, Positions, Scalar
+from kiteboxes.operations.broadcast import map_partitions
+from kiteboxes.operations.shaping.by_row import derive_by_row
+from kiteboxes.state import Graph, Table
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+QUANTITY = Types("numeric or true/false", lambda dtype: NUMERIC.fits(dtype) or dtype == pl.Boolean)
+CLASS = Types("numeric, true/false or text", lambda dtype: QUANTITY.fits(dtype) or TEXT.fits(dtype))
+_NUMBERS = Types("numeric or vector", lambda dtype: QUANTITY.fits(dtype) or VECTOR.fits(dtype))
+_FEATURE = Types("numeric, vector or text", lambda dtype: CLASS.fits(dtype) or VECTOR.fits(dtype))
+NumericFeature = Annotated[str, vertex_attribute(_NUMBERS)]
+Feature = Annotated[str, vertex_attribute(_FEATURE)]
+
+_TRAINING_HELP = """
+It learns from the vertices where all chosen attributes are defined and finite, and reports the
+others as left out. Edges play no part. A vector counts as one feature per element. Training runs
+in the NetworKit process and needs the `learning` extra.
+"""
+
+
+def trains(function: F) -> F:
+    """Adds what all training has in common to a box's docstring."""
+    own = inspect.getdoc(function) or ""
+    function.__doc__ = own.replace("\nArgs:", f"{_TRAINING_HELP}\nArgs:")
+    return function
+
+
+def complete_vertices(context: Context, graph: Graph, names: Sequence[str]) -> Positions:
+    """The vertices where these attributes are defined and finite. The others are reported."""
+    inputs = {str(i): graph.vertex_attributes[name] for i, name in enumerate(names)}
+    usable = pl.all_horizontal(_usable(pl.col(key), a.dtype) for key, a in inputs.items())
+    complete = derive_by_row(usable, Table.of(**inputs))
+    others = ops.select(ops.derive(~pl.col("complete"), graph.vertices, complete=complete))
+    reason = f"{' or '.join(map(repr, dict.fromkeys(names)))} is undefined or not finite"
+    context.dropped[reason] = ops.take_table(graph.vertex_table, others)
+    return ops.select(complete)
+
+
+def _usable(value: pl.Expr, dtype: DType) -> pl.Expr:
+    if isinstance(dtype, pl.List):
+        return value.list.eval(_usable(pl.element(), dtype.inner)).list.all().fill_null(False)
+    return value.is_finite().fill_null(False) if dtype.is_float() else value.is_not_null()
+
+
+def trained(
+    context: Context,
+    graph: Graph,
+    label: str | None,
+    features: list[str],
+    method: str,
+    form: models.Form,
+    fit: Callable[..., training.Fields],
+    /,
+    **settings: Any,
+) -> Scalar:
+    require_extra("learning", "sklearn")
+    if not features:
+        raise KiteboxesError("Choose at least one attribute for 'features'.")
+    if label in features:
+        raise KiteboxesError(f"{label!r} is the label, so it cannot be a feature too.")
+    kept = complete_vertices(context, graph, features if label is None else [label, *features])
+    table = ops.take_table(graph.vertex_table.select(features), kept)
+    labels = None if label is None else ops.take(graph.vertex_attributes[label], kept)
+    dtype = form.dtype(table.schema, labels.dtype if labels else pl.Int64())
+    op = ops.isolated(training.train, dict(table.columns), labels, method, dtype, fit, settings)
+    return op.scalar("model", dtype)
+
+
+def applied(graph: Graph, model: Scalar, features: list[str], name: str) -> Graph:
+    """Adds the model's outputs. `features` stand in for its own, in their order."""
+    own = models.fields_of(models.fields_of(model.dtype)["features"])
+    features = features or list(own)
+    if len(features) != len(own):
+        raise KiteboxesError(
+            f"The model has {len(own)} features ({', '.join(map(repr, own))}), and 'features' "
+            f"lists {len(features)}."
+        )
+    for feature, (original, summary) in zip(features, own.items(), strict=True):
+        if feature not in graph.vertex_attributes:
+            missing = no_such("vertex attribute", feature, graph.vertex_attributes)
+            raise KiteboxesError(f"Set 'features' to what the model should read. {missing}")
+        dtype = graph.vertex_attributes[feature].dtype
+        if not _FEATURE.fits(dtype) or summary_type(dtype) != summary:
+            raise KiteboxesError(
+                f"{feature!r} is {dtype}, which is not the kind of value that the model's "
+                f"feature {original!r} had in training."
+            )
+    table = Table.of(**{str(i): graph.vertex_attributes[f] for i, f in enumerate(features)})
+    schema = models.output_types(model.dtype)
+    made = map_partitions(prediction.predict, table, model, schema, features)
+    return graph.with_vertex_attributes(
+        {name if key == "prediction" else f"{name}_{key}": a for key, a in made.columns.items()}
+    )

@@ -1,0 +1,142 @@
+"""Boxes that predict vertex attributes, and the split that predictions are tested on."""
+
+from typing import Annotated, Any, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericVertexAttribute,
+    Types,
+    VertexAttribute,
+    box,
+    graph_attribute,
+)
+from kiteboxes.boxes.learning.models import Feature, NumericFeature, applied, trained, trains
+from kiteboxes.boxes.learning.training import PENALTY, LinearMethod, Share
+from kiteboxes.kernels.learning import models, training, trees
+from kiteboxes.state import Graph
+
+
+def _models(adjective: str, has_classes: bool) -> Types:
+    def fits(dtype: pl.DataType) -> bool:
+        form = models.form_of(dtype)
+        return form is not None and form.has_classes == has_classes
+
+    return Types(adjective, fits)
+
+
+Regressor = Annotated[str, graph_attribute(_models("regression model", False))]
+Classifier = Annotated[str, graph_attribute(_models("classification or clustering model", True))]
+
+
+@box("Predict with model", Category.MACHINE_LEARNING)
+def predict_with_model(
+    graph: Graph, *, model: Regressor, name: Name = "prediction", features: list[Feature] = []
+) -> Graph:
+    """Gives each vertex the number that a regression model predicts for it.
+
+    It is undefined where a feature is undefined or not finite. A text value that training never saw
+    counts as none of the known ones. It runs partitioned, in linear time, and needs no extra.
+
+    Args:
+        model: The graph attribute that a training box made.
+        name: The new vertex attribute.
+        features: The attributes to read, in the order of the model's. By default, the same ones.
+    """
+    return applied(graph, graph.graph_attributes[model], features, name)
+
+
+@box("Classify with model", Category.MACHINE_LEARNING)
+def classify_with_model(
+    graph: Graph, *, model: Classifier, name: Name = "prediction", features: list[Feature] = []
+) -> Graph:
+    """Gives each vertex the class or cluster that a model puts it in.
+
+    A class has the label's type. Trees and logistic regression add `<name>_certainty`, the
+    probability of that class, and the latter also `<name>_probability_of_0` and
+    `<name>_probability_of_1`. All are undefined where a feature is undefined or not finite. A text
+    value that training never saw counts as none of the known ones. It runs partitioned, in linear
+    time, and needs no extra.
+
+    Args:
+        model: The graph attribute that a training box made.
+        name: The new vertex attribute.
+        features: The attributes to read, in the order of the model's. By default, the same ones.
+    """
+    return applied(graph, graph.graph_attributes[model], features, name)
+
+
+@box("Predict vertex attribute", Category.MACHINE_LEARNING)
+@trains
+def predict_vertex_attribute(
+    context: Context,
+    graph: Graph,
+    *,
+    label: NumericVertexAttribute,
+    features: list[NumericFeature],
+    method: Literal[
+        LinearMethod,
+        "Logistic regression",
+        "Naive Bayes",
+        "Decision tree",
+        "Random forest",
+        "Gradient-boosted trees",
+    ] = "Linear regression",
+    seed: int = 0,
+) -> Graph:
+    """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`.
+
+    The prediction is undefined where a feature is. It covers the vertices that were learned from
+    too, so judge it on others: see Split to train and test set. Time grows about linearly with
+    the vertices, and predicting runs partitioned.
+
+    Args:
+        label: The vertex attribute to predict.
+        features: The vertex attributes to predict it from.
+        method: Logistic regression and Naive Bayes treat each label value as a class, and add
+            `<label>_prediction_certainty`. Naive Bayes reads the features as counts and compares
+            their proportions, so it needs several. The others predict a number. Trees have 5
+            levels, a forest has 20 trees, and boosting corrects one tree with 20 more.
+        seed: For the tree methods: decides their samples and ties.
+    """
+    linear = models.LINEAR, training.linear_regression, {"method": method, "penalty": PENALTY}
+    grown = models.REGRESSION_TREES
+    recipes: dict[str, tuple[models.Form, Any, dict[str, Any]]] = {
+        "Logistic regression": (models.SOFTMAX, training.multinomial_regression, {}),
+        "Naive Bayes": (models.SOFTMAX, training.naive_bayes, {}),
+        "Decision tree": (grown, trees.decision_tree, {"impurity": "squared_error", "seed": seed}),
+        "Random forest": (grown, trees.tree_ensemble, {"boosted": False, "seed": seed}),
+        "Gradient-boosted trees": (grown, trees.tree_ensemble, {"boosted": True, "seed": seed}),
+    }
+    form, fit, settings = recipes.get(method, linear)
+    model = trained(context, graph, label, features, method, form, fit, **settings)
+    return applied(graph, model, [], f"{label}_prediction")
+
+
+@box("Split to train and test set", Category.MACHINE_LEARNING)
+def split_to_train_and_test_set(
+    graph: Graph, *, source: VertexAttribute, test_set_ratio: Share = 0.1, seed: int = 0
+) -> Graph:
+    """Deals the values of an attribute at random into `<source>_train` and `<source>_test`.
+
+    Each defined value lands in exactly one of them. Each vertex is drawn on its own, so the ratio
+    holds on average. It runs partitioned, in linear time.
+
+    Args:
+        source: The vertex attribute to split, usually the label.
+        test_set_ratio: Each vertex's chance of being in the test set.
+        seed: The same seed picks the same vertices, for any attribute.
+    """
+    draws = ops.random_uniform(graph.vertices, seed, "test set")
+    inputs = {"value": graph.vertex_attributes[source], "draw": draws}
+    tested = pl.col("draw") < test_set_ratio
+    return graph.with_vertex_attributes(
+        {
+            f"{source}_{part}": ops.derive(pl.when(chosen).then("value"), graph.vertices, **inputs)
+            for part, chosen in {"train": ~tested, "test": tested}.items()
+        }
+    )

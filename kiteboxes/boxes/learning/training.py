@@ -1,0 +1,235 @@
+"""Boxes that train a model and keep it as a graph attribute."""
+
+from typing import Annotated, Literal
+
+from kiteboxes.boxes.algorithms.reading import Count
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericVertexAttribute,
+    Range,
+    box,
+    vertex_attribute,
+)
+from kiteboxes.boxes.learning.models import (
+    CLASS,
+    QUANTITY,
+    Feature,
+    NumericFeature,
+    trained,
+    trains,
+)
+from kiteboxes.kernels.learning import models, training, trees
+from kiteboxes.state import Graph
+
+LinearMethod = Literal["Linear regression", "Ridge regression", "Lasso"]
+NotNegative = Annotated[float, Range(0)]
+Share = Annotated[float, Range(0, 1)]
+Bins = Annotated[int, Range(2)]
+PENALTY = 0.01
+
+
+@box("Train linear regression model", Category.MACHINE_LEARNING)
+@trains
+def train_linear_regression_model(
+    context: Context,
+    graph: Graph,
+    *,
+    label: NumericVertexAttribute,
+    features: list[NumericFeature],
+    name: Name = "model",
+    method: LinearMethod = "Linear regression",
+    penalty: NotNegative = PENALTY,
+) -> Graph:
+    """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it.
+
+    The model has `coefficients`, in the order and units of the features, `intercept`, and `r2`, the
+    share of the label's variance that it explains. It costs vertices times features squared.
+
+    Args:
+        label: The vertex attribute to predict.
+        features: The vertex attributes to predict it from.
+        name: The new graph attribute.
+        method: Ridge regression shrinks the coefficients, and Lasso sets the weak ones to 0.
+        penalty: For those two: how strongly. It is in the label's units, and applies to features
+            scaled to variance 1.
+    """
+    fit, settings = training.linear_regression, {"method": method, "penalty": penalty}
+    model = trained(context, graph, label, features, method, models.LINEAR, fit, **settings)
+    return graph.with_graph_attributes({name: model})
+
+
+@box("Train a logistic regression model", Category.MACHINE_LEARNING)
+@trains
+def train_a_logistic_regression_model(
+    context: Context,
+    graph: Graph,
+    *,
+    label: Annotated[str, vertex_attribute(QUANTITY)],
+    features: list[NumericFeature],
+    name: Name = "model",
+    max_iter: Count | None = None,
+    elastic_net_param: Share = 0.0,
+    reg_param: NotNegative = 0.0,
+    threshold: Share | None = None,
+) -> Graph:
+    """Fits the probability that a label is 1 rather than 0. Classify with model applies it.
+
+    The model has `coefficients`, in the order and units of the features, `intercept` and
+    `threshold`. Each round costs vertices times features.
+
+    Args:
+        label: The vertex attribute to predict. Both 0 and 1, or false and true, must occur.
+        features: The vertex attributes to predict it from.
+        name: The new graph attribute.
+        max_iter: The most rounds. By default, it runs until it converges.
+        elastic_net_param: The kind of penalty, from 0 (ridge) to 1 (lasso).
+        reg_param: The strength of the penalty, on features scaled to variance 1.
+        threshold: A vertex is classed as 1 if its probability is above this. By default, the one
+            that gives the best F1 score in training, which need not be 0.5.
+    """
+    model = trained(
+        context,
+        graph,
+        label,
+        features,
+        "Logistic regression",
+        models.LOGISTIC,
+        training.logistic_regression,
+        threshold=threshold,
+        max_iter=max_iter,
+        elastic_net_param=elastic_net_param,
+        reg_param=reg_param,
+    )
+    return graph.with_graph_attributes({name: model})
+
+
+@box("Train a k-means clustering model", Category.MACHINE_LEARNING)
+@trains
+def train_a_k_means_clustering_model(
+    context: Context,
+    graph: Graph,
+    *,
+    features: list[NumericFeature],
+    name: Name = "model",
+    k: Count = 2,
+    max_iter: Count | None = None,
+    seed: int = 0,
+) -> Graph:
+    """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest.
+
+    Features are not scaled, so those with large values count most. The model has `centers`, which
+    are numbered from 0 in ascending order, and `squared_error`. Each round costs vertices times
+    features times `k`.
+
+    Args:
+        features: The vertex attributes that are the coordinates.
+        name: The new graph attribute.
+        k: The number of clusters. There must be as many different points.
+        max_iter: The most rounds. By default, it runs until it converges.
+        seed: Decides the starting centers.
+    """
+    fit, settings = training.k_means, {"k": k, "max_iter": max_iter, "seed": seed}
+    model = trained(context, graph, None, features, "k-means", models.CENTERS, fit, **settings)
+    return graph.with_graph_attributes({name: model})
+
+
+@box("Train a decision tree classification model", Category.MACHINE_LEARNING)
+@trains
+def train_a_decision_tree_classification_model(
+    context: Context,
+    graph: Graph,
+    *,
+    label: Annotated[str, vertex_attribute(CLASS)],
+    features: list[Feature],
+    name: Name = "model",
+    impurity: Literal["entropy", "gini"] = "entropy",
+    max_bins: Bins | None = None,
+    max_depth: Count = 5,
+    min_info_gain: NotNegative = 0.0,
+    min_instances_per_node: Count = 1,
+    seed: int = 0,
+) -> Graph:
+    """Fits a tree of yes/no questions that lead to a class. Classify with model applies it.
+
+    A leaf gives its most common class, or the lowest of equals. A text feature counts as one yes/no
+    feature per value. The model has the tree's nodes and the `importances` of the features. It
+    costs about a sort of each feature for each level.
+
+    Args:
+        label: The vertex attribute to predict.
+        features: The vertex attributes to predict it from.
+        name: The new graph attribute.
+        impurity: How to measure how mixed the classes in a node are.
+        max_bins: Split each feature only between this many quantiles. By default, anywhere.
+        max_depth: The most questions on the way to a leaf.
+        min_info_gain: A node is split only if that lowers its impurity by this much.
+        min_instances_per_node: The fewest vertices in a leaf.
+        seed: Decides between equally good splits.
+    """
+    model = trained(
+        context,
+        graph,
+        label,
+        features,
+        "Decision tree",
+        models.CLASSIFICATION_TREES,
+        trees.decision_tree,
+        impurity=impurity,
+        max_bins=max_bins,
+        max_depth=max_depth,
+        min_info_gain=min_info_gain,
+        min_instances_per_node=min_instances_per_node,
+        seed=seed,
+    )
+    return graph.with_graph_attributes({name: model})
+
+
+@box("Train a decision tree regression model", Category.MACHINE_LEARNING)
+@trains
+def train_a_decision_tree_regression_model(
+    context: Context,
+    graph: Graph,
+    *,
+    label: NumericVertexAttribute,
+    features: list[Feature],
+    name: Name = "model",
+    max_bins: Bins | None = None,
+    max_depth: Count = 5,
+    min_info_gain: NotNegative = 0.0,
+    min_instances_per_node: Count = 1,
+    seed: int = 0,
+) -> Graph:
+    """Fits a tree of yes/no questions that lead to a number. Predict with model applies it.
+
+    A leaf gives the mean of its labels. A text feature counts as one yes/no feature per value. The
+    model has the tree's nodes and the `importances` of the features. It costs about a sort of each
+    feature for each level.
+
+    Args:
+        label: The vertex attribute to predict.
+        features: The vertex attributes to predict it from.
+        name: The new graph attribute.
+        max_bins: Split each feature only between this many quantiles. By default, anywhere.
+        max_depth: The most questions on the way to a leaf.
+        min_info_gain: A node is split only if that lowers the label's variance by this much.
+        min_instances_per_node: The fewest vertices in a leaf.
+        seed: Decides between equally good splits.
+    """
+    model = trained(
+        context,
+        graph,
+        label,
+        features,
+        "Decision tree",
+        models.REGRESSION_TREES,
+        trees.decision_tree,
+        impurity="squared_error",
+        max_bins=max_bins,
+        max_depth=max_depth,
+        min_info_gain=min_info_gain,
+        min_instances_per_node=min_instances_per_node,
+        seed=seed,
+    )
+    return graph.with_graph_attributes({name: model})

@@ -1,0 +1,1 @@
+"""Fitting models with scikit-learn, and applying them without it."""

@@ -1,0 +1,94 @@
+"""Giving vertices vectors: from walks in the graph, or from longer vectors."""
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.algorithms.effort import require_patience
+from kiteboxes.kernels.algorithms.network import Network, Pairs, on_network
+from kiteboxes.kernels.learning import training
+from kiteboxes.kernels.learning.features import as_vectors, vectors
+from kiteboxes.kernels.limits import require_memory
+
+SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 3e-6, 8e-8
+SECONDS_PER_TSNE_POINT = 1.5e-2
+BYTES_PER_TWO_STEP_PATH, BYTES_PER_ARC = 12, 200
+
+
+@on_network
+def node2vec(
+    network: Network,
+    dimensions: int,
+    walk_length: int,
+    walks_per_node: int,
+    p: float,
+    q: float,
+    seed: int,
+    run_anyway: bool,
+) -> pl.Series:
+    """By Grover and Leskovec (2016). NetworKit refuses isolated vertices, so they stay outside."""
+    pairs, arcs = network.pairs, network.arcs
+    if not len(pairs):
+        return pl.Series(dtype=pl.List(pl.Float64)).extend_constant(None, network.size)
+    out, into = (np.bincount(end, minlength=network.size) for end in (arcs.src, arcs.dst))
+    linked = out + into > 0
+    size, place = int(linked.sum()), np.cumsum(linked) - 1
+    steps = size * walks_per_node * walk_length
+    tables = BYTES_PER_TWO_STEP_PATH * (out.astype(float) @ into) + BYTES_PER_ARC * len(arcs)
+    require_memory(tables + 8 * steps + 32 * size * dimensions, "Node2vec on this graph")
+    seconds = steps * (SECONDS_PER_STEP + SECONDS_PER_STEP_AND_DIMENSION * dimensions)
+    require_patience(seconds, "Node2vec", "Ask for fewer walks or dimensions", run_anyway)
+    # A loop lets a walk that reaches a dead end keep its full length.
+    ends = np.flatnonzero(linked & (out == 0))
+    weights = (
+        None
+        if pairs.weights is None
+        else np.r_[pairs.weights / pairs.weights.max(), np.ones(len(ends))]
+    )
+    walked = Pairs(place[np.r_[pairs.src, ends]], place[np.r_[pairs.dst, ends]], weights)
+    with networkit_graph.repeatable(seed) as networkit:
+        graph = walked.networkit(size, directed=network.rules.directed)
+        model = networkit.embedding.Node2Vec(graph, p, q, walk_length, walks_per_node, dimensions)
+        model.run()
+    found = as_vectors(np.array(model.getFeatures()))
+    return found.gather(pl.Series(place).set(pl.Series(~linked), None))
+
+
+def reduce_dimensions(
+    given: pl.Series,
+    name: str,
+    dimensions: int,
+    method: str,
+    perplexity: float,
+    seed: int,
+    run_anyway: bool,
+) -> pl.Series:
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
+    if not len(given):
+        return pl.Series(dtype=pl.List(pl.Float64))
+    points, state = vectors(given.alias(name)), seed % training.SEEDS
+    count, length = points.shape
+    if dimensions > length:
+        raise KiteboxesError(f"`dimensions` is {dimensions}, but the vectors have only {length}.")
+    reduced = np.zeros((count, dimensions))
+    if (points == points[0]).all():
+        return as_vectors(reduced)
+    if method == "PCA":
+        estimator = PCA(min(dimensions, count), random_state=state)
+    elif perplexity >= count:
+        raise KiteboxesError(
+            f"`perplexity` must be below the number of vectors, which is {count}. Lower it, or "
+            "use PCA."
+        )
+    else:
+        require_patience(count * SECONDS_PER_TSNE_POINT, "t-SNE", "Use PCA", run_anyway)
+        start = "pca" if count >= dimensions else "random"
+        estimator = TSNE(dimensions, perplexity=perplexity, init=start, random_state=state)
+    with training.repeatable():
+        # Centered first, because the quick solvers lose small differences between large values.
+        found = estimator.fit_transform(points - points.mean(axis=0))
+    reduced[:, : found.shape[1]] = found
+    return as_vectors(reduced)

@@ -1,0 +1,73 @@
+"""What a model is: a struct of plain numbers and text.
+
+Its type shows its form and the names of its features, so both are known before it is trained.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from kiteboxes.kernels.learning.features import summary_type
+
+_NUMBERS, _INDICES = pl.List(pl.Float64), pl.List(pl.Int64)
+_ROWS = pl.List(_NUMBERS)
+_TREES = {
+    "roots": _INDICES,
+    "left": _INDICES,
+    "right": _INDICES,
+    "column": _INDICES,
+    "cut": _NUMBERS,
+    "values": _ROWS,
+    "importances": _NUMBERS,
+}
+"""Nodes of all trees. A vertex goes left if its `column` is at most `cut`. At a leaf, where `left`
+is -1, it takes `values`; those of all trees add up."""
+
+
+@dataclass(frozen=True)
+class Form:
+    fields: Mapping[str, pl.DataType]
+    has_classes: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return ["method", "features", *self.fields, *["classes"] * self.has_classes]
+
+    def dtype(self, features: pl.Schema, label: pl.DataType) -> pl.Struct:
+        summaries = pl.Struct({name: summary_type(dtype) for name, dtype in features.items()})
+        types = {"method": pl.String(), "features": summaries, "classes": pl.List(label)}
+        return pl.Struct({name: {**types, **self.fields}[name] for name in self.names})
+
+
+LINEAR = Form({"coefficients": _NUMBERS, "intercept": pl.Float64(), "r2": pl.Float64()})
+LOGISTIC = Form(
+    {"coefficients": _NUMBERS, "intercept": pl.Float64(), "threshold": pl.Float64()}, True
+)
+SOFTMAX = Form({"coefficients": _ROWS, "intercepts": _NUMBERS}, True)
+CENTERS = Form({"centers": _ROWS, "squared_error": pl.Float64()}, True)
+REGRESSION_TREES = Form(_TREES)
+CLASSIFICATION_TREES = Form(_TREES, True)
+_FORMS = LINEAR, LOGISTIC, SOFTMAX, CENTERS, REGRESSION_TREES, CLASSIFICATION_TREES
+
+
+def form_of(dtype: pl.DataType) -> Form | None:
+    """None if this is not the type of a model."""
+    names = [field.name for field in dtype.fields] if isinstance(dtype, pl.Struct) else []
+    return next((form for form in _FORMS if form.names == names), None)
+
+
+def fields_of(dtype: pl.DataType) -> pl.Schema:
+    assert isinstance(dtype, pl.Struct)
+    return pl.Schema(dtype.to_schema())
+
+
+def output_types(dtype: pl.DataType) -> dict[str, pl.DataType]:
+    """What applying a model of this type gives."""
+    form = form_of(dtype)
+    classes = fields_of(dtype).get("classes")
+    if not isinstance(classes, pl.List):
+        return {"prediction": pl.Float64()}
+    chances = ["certainty"] * (form != CENTERS)
+    chances += ["probability_of_0", "probability_of_1"] * (form == LOGISTIC)
+    return pl.Schema({"prediction": classes.inner, **dict.fromkeys(chances, pl.Float64)})

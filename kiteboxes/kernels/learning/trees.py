@@ -1,0 +1,136 @@
+"""Fitting decision trees, and copying them into plain arrays."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.compiled import Array, thread_count
+from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes
+
+ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
+
+
+def decision_tree(
+    matrix: Array,
+    label: pl.Series,
+    impurity: str,
+    max_bins: int | None = None,
+    max_depth: int = 5,
+    min_info_gain: float = 0.0,
+    min_instances_per_node: int = 1,
+    seed: int = 0,
+) -> Fields:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    settings = {
+        "criterion": impurity,
+        "max_depth": min(max_depth, len(matrix)),
+        "min_samples_leaf": min(min_instances_per_node, len(matrix)),
+        "random_state": seed % SEEDS,
+    }
+    ranks, cuts = _ranked(matrix, max_bins)
+    if impurity == "squared_error":
+        wanted, mean, spread = _standardized(label)
+        tree = DecisionTreeRegressor(**settings).fit(ranks, wanted).tree_
+        nodes = _nodes([tree], cuts, min_info_gain / spread**2)
+        return nodes | {"values": nodes["values"] * spread + mean}
+    classes, codes = number_classes(label)
+    # It warns if most labels differ, as they do in any small example.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        tree = DecisionTreeClassifier(**settings).fit(ranks, codes).tree_
+    return _nodes([tree], cuts, min_info_gain) | {"classes": classes}
+
+
+def tree_ensemble(matrix: Array, label: pl.Series, boosted: bool, seed: int) -> Fields:
+    from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
+    from sklearn.tree import DecisionTreeRegressor
+
+    ranks, cuts = _ranked(matrix, None)
+    wanted, mean, spread = _standardized(label)
+    shape = {
+        "n_estimators": ENSEMBLE_TREES,
+        "max_depth": ENSEMBLE_DEPTH,
+        "random_state": seed % SEEDS,
+    }
+    if boosted and len(matrix) > 1:
+        # As in Spark, the first tree counts in full and the later ones correct it.
+        first = DecisionTreeRegressor(max_depth=ENSEMBLE_DEPTH, random_state=seed % SEEDS)
+        fitted = GradientBoostingRegressor(init=first, **shape).fit(ranks, wanted)
+        members = [fitted.init_, *fitted.estimators_[:, 0]]
+        shares = [1.0] + [fitted.learning_rate] * ENSEMBLE_TREES
+    else:
+        forest = RandomForestRegressor(max_features=1 / 3, n_jobs=thread_count(), **shape)
+        members, shares = (
+            forest.fit(ranks, wanted).estimators_,
+            [1 / ENSEMBLE_TREES] * ENSEMBLE_TREES,
+        )
+    trees = [member.tree_ for member in members]
+    nodes = _nodes(trees, cuts, 0.0)
+    nodes["values"] *= spread * np.repeat(shares, [tree.node_count for tree in trees])[:, None]
+    nodes["values"][: trees[0].node_count] += mean
+    return nodes
+
+
+def _standardized(label: pl.Series) -> tuple[Array, float, float]:
+    """A tree's sums of squares lose the differences between labels that are large or tiny."""
+    wanted = label.cast(pl.Float64).to_numpy()
+    mean, spread = wanted.mean(), wanted.std() or 1.0
+    return (wanted - mean) / spread, mean, spread
+
+
+def _ranked(matrix: Array, max_bins: int | None) -> tuple[Array, list[Array]]:
+    """Each value's bin, and for each column the cuts between its bins.
+
+    scikit-learn's trees round to 32 bits, which would merge large ids or times. Ranks survive that.
+    """
+    ranks, cuts = np.empty(matrix.shape, np.float32, order="F"), []
+    for i, column in enumerate(matrix.T):
+        values, rank, counts = np.unique(column, return_inverse=True, return_counts=True)
+        last = np.arange(len(values) - 1)
+        if max_bins and len(values) > max_bins:
+            quantiles = np.arange(1, max_bins) * len(column) / max_bins
+            last = np.unique(np.searchsorted(np.cumsum(counts), quantiles).clip(max=last[-1]))
+            rank = np.searchsorted(last, rank)
+        ranks[:, i] = rank
+        middle = values[last] / 2 + values[last + 1] / 2
+        cuts.append(np.where(middle < values[last + 1], middle, values[last]))
+    return ranks, cuts
+
+
+def _nodes(trees: Sequence[Any], cuts: list[Array], min_gain: float) -> Fields:
+    """The trees laid end to end. A node whose split gains less than `min_gain` becomes a leaf."""
+
+    def joined(name: str) -> Array:
+        return np.concatenate([getattr(tree, name) for tree in trees])
+
+    sizes = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *sizes[:-1]])
+    splits, column = joined("children_left") >= 0, joined("feature")
+    left, right = (
+        np.where(splits, joined(f"children_{side}") + np.repeat(roots, sizes), -1)
+        for side in ("left", "right")
+    )
+    weight = joined("weighted_n_node_samples")
+    impurity = joined("impurity") * weight
+    gain = (impurity - impurity[left] - impurity[right]).clip(min=0)
+    splits &= gain >= min_gain * weight
+    used, level = np.zeros(len(splits), bool), roots
+    while len(level := level[splits[level]]):
+        used[level] = True
+        level = np.r_[left[level], right[level]]
+    starts = np.cumsum([0, *map(len, cuts)])
+    cut = np.zeros(len(used))
+    cut[used] = np.concatenate(cuts)[starts[column[used]] + joined("threshold")[used].astype(int)]
+    importances = np.bincount(column[used], gain[used], len(cuts))
+    return {
+        "roots": roots,
+        "left": np.where(used, left, -1),
+        "right": np.where(used, right, -1),
+        "column": np.where(used, column, -1),
+        "cut": cut,
+        "values": joined("value")[:, 0],
+        "importances": importances / (importances.sum() or 1),
+    }
