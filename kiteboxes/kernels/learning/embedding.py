@@ -11,7 +11,7 @@ from kiteboxes.kernels.learning import training
 from kiteboxes.kernels.learning.features import as_vectors, vectors
 from kiteboxes.kernels.limits import require_memory
 
-SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 3e-6, 8e-8
+SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 2.2e-6, 1.3e-7
 SECONDS_PER_TSNE_POINT = 1.5e-2
 BYTES_PER_TWO_STEP_PATH, BYTES_PER_ARC = 12, 200
 

@@ -1,0 +1,70 @@
+"""The box that plans the most profitable network."""
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.algorithms.reading import edge_weights
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericEdgeAttribute,
+    NumericVertexAttribute,
+    box,
+)
+from kiteboxes.kernels.specialized.steiner import steiner_forest
+from kiteboxes.state import Graph
+
+
+@box("Find Steiner tree", Category.GRAPH_COMPUTATION)
+def find_steiner_tree(
+    context: Context,
+    graph: Graph,
+    *,
+    edge_costs: NumericEdgeAttribute,
+    root_costs: NumericVertexAttribute,
+    gain: NumericVertexAttribute,
+    ename: Name = "arc",
+    vname: Name = "node",
+    pname: Name = "profit",
+    rname: Name = "rootpoints",
+) -> Graph:
+    """Chooses roots, and trees of edges from them, that reach the most gain for the least cost.
+
+    This is the prize-collecting Steiner problem, as in planning a fiber network. Edges are used in
+    their own direction only, so add reversed edges if they work both ways. Loops are never chosen,
+    and of parallel edges the cheapest is. A branch that only breaks even is left out.
+
+    The answer is not always the best. On 2,000 random graphs of 10 vertices and 30 edges it was
+    the exhaustive optimum in 99.9% of cases, and at worst 3.8% below it. Larger graphs miss it more
+    often. The graph attribute `<pname>_upper_bound` is a profit that no solution exceeds, so it
+    tells how much could be missing on yours. On a large graph it costs some tens of shortest path
+    searches. It runs in the NetworKit process.
+
+    Args:
+        edge_costs: The cost of using each edge. Edges without one are left out and reported, and a
+            negative one is an error.
+        root_costs: The cost of starting a tree at each vertex. Where it is undefined or negative,
+            none can start.
+        gain: What reaching each vertex earns. Undefined counts as 0, and negative as a cost.
+        ename: The new edge attribute: 1 on the chosen edges, and undefined elsewhere.
+        vname: The new vertex attribute that marks the reached vertices in the same way.
+        pname: The new graph attribute: the gains less the costs of the edges and roots.
+        rname: The new vertex attribute that marks the roots.
+    """
+    columns = [
+        edge_weights(context, graph, edge_costs),
+        graph.vertex_attributes[root_costs],
+        graph.vertex_attributes[gain],
+    ]
+    op = ops.isolated(steiner_forest, graph.edges, columns, [edge_costs, root_costs, gain])
+    money = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
+    marks = {vname: "vertices", rname: "roots"}
+    totals = {pname: "profit", f"{pname}_upper_bound": "bound"}
+    return (
+        graph.with_edge_attributes({ename: op.attribute("edges", graph.edges.rows, pl.Int64)})
+        .with_vertex_attributes(
+            {n: op.attribute(key, graph.vertices, pl.Int64) for n, key in marks.items()}
+        )
+        .with_graph_attributes({name: op.scalar(key, money) for name, key in totals.items()})
+    )

@@ -1,0 +1,1 @@
+"""Steiner trees, dispersion, fingerprinting, hyperbolic geometry and geography."""
