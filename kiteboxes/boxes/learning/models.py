@@ -14,7 +14,6 @@ from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
 from kiteboxes.metagraph import DType, Positions, Scalar
 from kiteboxes.operations.broadcast import map_partitions
-from kiteboxes.operations.shaping.by_row import derive_by_row
 from kiteboxes.state import Graph, Table
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -44,7 +43,7 @@ def complete_vertices(context: Context, graph: Graph, names: Sequence[str]) -> P
     """The vertices where these attributes are defined and finite. The others are reported."""
     inputs = {str(i): graph.vertex_attributes[name] for i, name in enumerate(names)}
     usable = pl.all_horizontal(_usable(pl.col(key), a.dtype) for key, a in inputs.items())
-    complete = derive_by_row(usable, Table.of(**inputs))
+    complete = ops.derive(usable, graph.vertices, **inputs)
     others = ops.select(ops.derive(~pl.col("complete"), graph.vertices, complete=complete))
     reason = f"{' or '.join(map(repr, dict.fromkeys(names)))} is undefined or not finite"
     context.dropped[reason] = ops.take_table(graph.vertex_table, others)

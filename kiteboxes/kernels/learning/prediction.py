@@ -15,7 +15,7 @@ def predict(features: pl.DataFrame, stored: pl.Series, names: list[str]) -> pl.D
     """The columns of `models.output_types`, undefined where a feature is. Errors use `names`."""
     model, form = stored.to_list()[0], models.form_of(stored.dtype)
     matrix = encode([f.alias(n) for f, n in zip(features, names, strict=True)], model["features"])
-    complete = np.isfinite(matrix).all(axis=1)
+    complete = np.asarray(np.isfinite(matrix).all(axis=1))
     matrix[~complete] = 0
     if form == models.LINEAR:
         made = pl.DataFrame(
@@ -44,7 +44,7 @@ def linear(matrix: Array, coefficients: list[float], intercept: float) -> Array:
 
 def sigmoid(scores: Array) -> Array:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-scores))
+        return np.asarray(1 / (1 + np.exp(-scores)))
 
 
 def _classify(

@@ -37,7 +37,7 @@ def circular_layout(links: Any, random: np.random.Generator) -> Array:
 def _connected(pull: Any, random: np.random.Generator) -> Array:
     size, total = pull.shape[0], pull.sum(axis=1)
     if size < 4:
-        return np.arange(size) * math.tau / size
+        return np.linspace(0, math.tau, size, endpoint=False)
     if size <= SOLVED_DIRECTLY:
         _, vectors = np.linalg.eigh(pull.toarray() / np.sqrt(np.outer(total, total)))
         points = vectors[:, -2] + 1j * vectors[:, -3]

@@ -85,20 +85,14 @@ def _match(
     )
     worths = np.column_stack(scoring.importances(left_degrees, right_degrees)).astype(float)
     totals = left @ worths[:, 0] + scoring.multi_neighbors_preference, right @ worths[:, 1]
-    arrays = [
-        a
-        for m in (left, right)
-        for a in (m.indptr.astype(np.int64), m.indices.astype(np.int64), m.data)
-    ]
+    lefts, rights = (
+        (m.indptr.astype(np.int64), m.indices.astype(np.int64), m.data) for m in (left, right)
+    )
     limits = scoring.min_overlap, scoring.min_similarity - 10.0**-DIGITS
 
-    def scored(room: int) -> tuple[int, dict[str, Array]]:
-        found = {
-            "left": np.empty(room, np.int64),
-            "right": np.empty(room, np.int64),
-            "score": np.empty(room),
-        }
-        return _score(*arrays, worths, *totals, *limits, *found.values()), found
+    def scored(room: int) -> tuple[int, tuple[Array, ...]]:
+        found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
+        return _score(*lefts, *rights, worths, *totals, *limits, *found), found
 
     count, found = scored(room := left.nnz + right.nnz)
     if count > room:
@@ -106,7 +100,7 @@ def _match(
         require_memory(count * BYTES_PER_CANDIDATE, what)
         count, found = scored(count)
     pairs = (
-        pl.DataFrame(found)
+        pl.DataFrame(dict(zip(("left", "right", "score"), found, strict=True)))
         .head(count)
         .with_columns(pl.col("score").round_sig_figs(DIGITS))
         .sort("left", "right")
