@@ -239,7 +239,7 @@ def test_gexf_with_drawing_and_time(read, tmp_path):
 def test_gml_as_other_programs_write_it(read):
     text = """Creator "graph [ me" graph [ name "two\nlines" # a " comment
         node [ id 2 label "Zoë" graphics [ x 1 y 2.5 ] ] node [ id 1 size 1e-05 ]
-        edge [ source 1 target 2 key 0 ] edge [ source 2 target 1 key 0 w NaN ] ]"""
+        edge [ source 1 target 2 key 0 ] edge [ source 2 target 1 key 0 w NaN label INF ] ]"""
     found = read("gml", text.encode("cp1252"), encoding="cp1252")
     assert columns(found) == {
         "graphics_x": [1, None],
@@ -250,6 +250,7 @@ def test_gml_as_other_programs_write_it(read):
     }
     assert edge_list(found) == [(1, 2), (2, 1)]
     assert values(found, "key", "edge_attributes") == [0, 0]
+    assert values(found, "label", "edge_attributes") == [None, float("inf")]
     assert values(found, "name", "graph_attributes") == ["two\nlines"]
     assert not is_directed(found)
 

@@ -21,7 +21,8 @@ RESERVED = {
 _ASIDE = "_set_aside"
 _MISREAD = re.compile(
     r'(?P<string>"[^"]*")|(?P<comment>#.*)|\b(?P<opening>graph|edge)\s*\['
-    r"|\b(?P<special>key|directed|multigraph|self)\b|\b(?P<constant>NaN|Inf)\b"
+    r"|\b(?P<special>key|directed|multigraph|self|(id|label|source|target)(?=\s+(NAN|INF)\b))\b"
+    r"|\b(?P<constant>NaN|Inf)\b"
     r"|(?<![\w.])(?P<mantissa>\d+)(?=[eE][+-]?\d)"
 )
 
@@ -59,7 +60,7 @@ def _as_multigraph(text: str) -> str:
             case "opening", opening:
                 added = f"key {next(places)}" if opening[0] == "e" else "directed 1 multigraph 1"
                 return f"{opening} {added} "
-            case "special", name:
+            case "special", name:  # It would take these for its own use, or make text of a NAN.
                 return name + _ASIDE
             case "constant", constant:
                 return constant.upper()
