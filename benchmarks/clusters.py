@@ -47,7 +47,7 @@ class Rounds(Job):
         super().__init__()
         self._client, self._notes = client, []
         self.ranked = graph.compute_pagerank(iterations=rounds)
-        start = time.perf_counter()
+        start = self._start = time.perf_counter()
         graph.workspace.engine.compute([self.ranked.state.vertex_attributes["page_rank"]], self)
         self.total_seconds = time.perf_counter() - start
 
@@ -59,6 +59,8 @@ class Rounds(Job):
 
     def _per_round(self, field: int) -> float:
         first, last = self._notes[0], self._notes[-1]
+        if first is last:  # A small graph in one piece ends before its first report.
+            first = 0, self._start, last[2]
         return (last[field] - first[field]) / (last[0] - first[0])
 
     @property

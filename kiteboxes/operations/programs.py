@@ -19,6 +19,8 @@ INDEXING_BYTES = 24
 """For the ends of an edge while its shard is built, and again for each attribute."""
 INDEXING_SHARE = 0.25
 """Of a thread's memory. Dask lets held data fill 60% before it spills."""
+ONE_PIECE_BELOW = 8_000_000
+"""A round over fewer edges takes less time than an exchange between workers."""
 TASKS_PER_CHECKPOINT = 5_000
 """The scheduler remembers how to redo every round since the last checkpoint."""
 FEWEST_ROUNDS_PER_CHECKPOINT = 25
@@ -55,7 +57,7 @@ def vertex_program(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        pieces = _divide(tasks, program, table, sharding)
+        pieces = _divide(tasks, program, table, sharding, tasks.layout(vertices.rows).partitions)
         spread = min(len(pieces), tasks.layout(edges.rows).partitions)
         owned = _master_ranges(tasks, vertices, spread if program.bulky_partials else 1)
         return {values: _Run(tasks, program, pieces, owned).to_end()}
@@ -64,7 +66,7 @@ def vertex_program(
 
 
 def _divide(
-    tasks: Tasks, program: Program, edges: Table, sharding: Sharding | None
+    tasks: Tasks, program: Program, edges: Table, sharding: Sharding | None, ranges: int
 ) -> list[list[Part]]:
     """The pieces of each shard."""
     frames = tasks.frames(edges)
@@ -77,7 +79,8 @@ def _divide(
     # Whole partitions, as few shards as will do: free to make, and even whatever the degrees.
     size = tasks.count(edges.rows) * (1 + program.both_ways) * (len(edges.columns) - 1)
     room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
-    side_by_side = 1 if program.converges_in_shard else tasks.domain.workers
+    small = ranges == 1 and tasks.count(edges.rows) < ONE_PIECE_BELOW
+    side_by_side = 1 if small or program.converges_in_shard else tasks.domain.workers
     count = math.ceil(size * INDEXING_BYTES / room / side_by_side) * side_by_side
     spans = _evenly(len(frames), max(1, min(count, len(frames))))
     return [frames[span.start : span.stop] for span in spans]
