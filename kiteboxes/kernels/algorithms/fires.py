@@ -36,7 +36,7 @@ def forest_fire(
 
         burnt = sum(in_threads(batch, generator(seed).spawn(BATCHES)), np.zeros(len(neighbors)))
         scores = np.bincount(pair_of_slot.astype(np.int64), burnt)
-        scores /= scores.max()
+        scores = scores / scores.max()
     return pl.Series(scores).gather(network.pair_of_edge()).fill_null(0.0)
 
 
