@@ -58,7 +58,8 @@ def _cells(file: SourceFile, name: str) -> tuple[list[list[Any]], list[str]]:
         book = python_calamine.load_workbook(content)
         if name and name not in book.sheet_names:
             raise no_such("sheet", name, book.sheet_names)
-        sheets = [book.get_sheet_by_name(each) for each in ([name] if name else book.sheet_names)]
+        names = [name] if name else book.sheet_names
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
         tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
         if len(tables) > 1:
             raise KiteboxesError(
