@@ -72,11 +72,12 @@ def trained(
         raise KiteboxesError("Choose at least one attribute for 'features'.")
     if label in features:
         raise KiteboxesError(f"{label!r} is the label, so it cannot be a feature too.")
-    kept = complete_vertices(context, graph, features if label is None else [label, *features])
-    table = ops.take_table(graph.vertex_table.select(features), kept)
-    labels = None if label is None else ops.take(graph.vertex_attributes[label], kept)
-    dtype = form.dtype(table.schema, labels.dtype if labels else pl.Int64())
-    op = ops.isolated(training.train, dict(table.columns), labels, method, dtype, fit, settings)
+    names = features if label is None else [label, *features]
+    kept = complete_vertices(context, graph, names)
+    table = ops.take_table(graph.vertex_table.select(names), kept)
+    classes = pl.Int64() if label is None else table[label].dtype
+    dtype = form.dtype(table.select(features).schema, classes)
+    op = ops.isolated(training.train, dict(table.columns), label, method, dtype, fit, settings)
     return op.scalar("model", dtype)
 
 

@@ -8,12 +8,14 @@ from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms.effort import require_patience
 from kiteboxes.kernels.algorithms.network import Network, Pairs, on_network
 from kiteboxes.kernels.learning import training
-from kiteboxes.kernels.learning.features import as_vectors, vectors
+from kiteboxes.kernels.learning.features import as_vectors, require_moderate, vectors
 from kiteboxes.kernels.limits import require_memory
 
 SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 2.2e-6, 1.3e-7
 SECONDS_PER_TSNE_POINT = 1.5e-2
 BYTES_PER_TWO_STEP_PATH, BYTES_PER_ARC = 12, 200
+LEAST_WEIGHT = 1e-30
+"""Relative to the greatest. NetworKit keeps its chances in 32 bits."""
 
 
 @on_network
@@ -44,7 +46,7 @@ def node2vec(
     weights = (
         None
         if pairs.weights is None
-        else np.r_[pairs.weights / pairs.weights.max(), np.ones(len(ends))]
+        else np.r_[(pairs.weights / pairs.weights.max()).clip(LEAST_WEIGHT), np.ones(len(ends))]
     )
     walked = Pairs(place[np.r_[pairs.src, ends]], place[np.r_[pairs.dst, ends]], weights)
     with networkit_graph.repeatable(seed) as networkit:
@@ -69,7 +71,8 @@ def reduce_dimensions(
 
     if not len(given):
         return pl.Series(dtype=pl.List(pl.Float64))
-    points, state = vectors(given.alias(name)), seed % training.SEEDS
+    require_moderate(given := given.alias(name))
+    points, state = vectors(given), seed % training.SEEDS
     count, length = points.shape
     if dimensions > length:
         raise KiteboxesError(f"`dimensions` is {dimensions}, but the vectors have only {length}.")

@@ -11,6 +11,8 @@ from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.limits import require_memory
 
 COPIES_OF_MATRIX = 3
+LARGEST = 1e140
+"""Sums of the squares of larger numbers can overflow."""
 
 
 def summary_type(dtype: pl.DataType) -> pl.DataType:
@@ -18,6 +20,15 @@ def summary_type(dtype: pl.DataType) -> pl.DataType:
     if dtype == pl.String:
         return pl.List(pl.String)
     return pl.List(pl.Float64) if isinstance(dtype, pl.List) else pl.Float64()
+
+
+def require_moderate(column: pl.Series) -> None:
+    numbers = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
+    if numbers.dtype == pl.Float64 and len(huge := numbers.filter(numbers.abs() > LARGEST)):
+        raise KiteboxesError(
+            f"{column.name!r} has the value {huge[0]:g}, which is too large to learn from. Scale "
+            "it down, or filter it out."
+        )
 
 
 def summarize(feature: pl.Series) -> Any:

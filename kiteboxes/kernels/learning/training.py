@@ -1,5 +1,6 @@
 """Fitting models. Each fitter takes the feature matrix and the labels, and returns model fields."""
 
+import functools
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.learning.features import encode, summarize
+from kiteboxes.kernels.learning.features import encode, require_moderate, summarize
 from kiteboxes.kernels.learning.prediction import linear, sigmoid
 
 Fields = dict[str, Any]
@@ -23,31 +24,43 @@ SEEDS = 2**32
 def repeatable() -> Iterator[None]:
     """On several threads, scikit-learn adds up in an order that differs between runs."""
     from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
 
     with (
-        threadpool_limits(1),
+        _thread_pools().limit(limits=1),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         yield
 
 
+@functools.cache
+def _thread_pools() -> Any:
+    """Finding them takes longer than a small fit. Importing scikit-learn has loaded them all."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 def train(
-    features: Mapping[str, pl.Series],
-    label: pl.Series | None,
+    columns: Mapping[str, pl.Series],
+    label: str | None,
     method: str,
     dtype: pl.DataType,
     fit: Callable[..., Fields],
     settings: Mapping[str, Any],
 ) -> pl.Series:
-    named = [feature.alias(name) for name, feature in features.items()]
-    if not len(named[0]):
+    named = {name: column.alias(name) for name, column in columns.items()}
+    features = [column for name, column in named.items() if name != label]
+    if not len(features[0]):
         raise KiteboxesError(
             "There is nothing to learn from: no vertex has all the chosen attributes defined."
         )
-    summaries = {feature.name: summarize(feature) for feature in named}
+    for column in named.values():
+        require_moderate(column)
+    summaries = {feature.name: summarize(feature) for feature in features}
     with repeatable():
-        fields = fit(encode(named, summaries), label, **settings)
+        fields = fit(
+            encode(features, summaries), None if label is None else named[label], **settings
+        )
     plain = {
         k: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for k, v in fields.items()
     }

@@ -9,7 +9,7 @@ from kiteboxes.kernels.algorithms.triangles import embeddedness
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.adjacency import adjacency
 
-SECONDS_PER_STEP = 2e-9
+SECONDS_PER_STEP = 3e-10
 
 
 @on_network

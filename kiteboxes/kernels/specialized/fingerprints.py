@@ -13,7 +13,7 @@ from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.paths.matching import matching
 
-SECONDS_PER_SHARED_NEIGHBOR = 2e-8
+SECONDS_PER_SHARED_NEIGHBOR = 1e-8
 BYTES_PER_CANDIDATE = 120
 DIGITS = 12
 """Similarities are rounded, so that equal fractions tie however they were added up."""

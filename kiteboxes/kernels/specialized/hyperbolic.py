@@ -96,13 +96,14 @@ def likeliest_edges(
     placed = pl.DataFrame({"radial": radial, "angle": angular % math.tau}).with_row_index("vertex")
     placed = placed.drop_nulls().sort("radial", maintain_order=True).with_row_index("rank", 1)
     vertices = placed["vertex"].to_numpy()
-    known = network.matrix()[vertices][:, vertices]
+    known, count = network.matrix()[vertices][:, vertices], min(count, len(vertices) ** 2)
     # No vertex can be the source of more than `count` of the best pairs.
     wanted = growth.links_made(placed["rank"].to_numpy(), len(vertices)).clip(max=count)
     coordinates = np.array(placed["radial"]), np.array(placed["angle"])
     src, dst = _nearest(
         *coordinates, wanted, known.indptr.astype(np.int64), known.indices.astype(np.int64)
     )
+    count = min(count, len(src))
     best = (
         placed[src]
         .select("rank", src="vertex", src_angle="angle")

@@ -18,6 +18,7 @@ from kiteboxes.kernels.programs.adjacency import adjacency
 
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
 """The ascent can be quadratic. It stops after the larger of these, which leaves a valid bound."""
+LARGEST = 1e290
 REGROWTHS = 3
 MOST_VARIATIONS, VARIED_ARCS = 200, 10**6
 
@@ -89,8 +90,11 @@ def _attempts(cost: Array, reduced: Array, gain: Array) -> Iterator[tuple[Array,
 def _finite(column: pl.Series, name: str) -> Array:
     """NaN where it is undefined."""
     numbers = column.cast(pl.Float64)
-    if len(invalid := numbers.filter(~numbers.is_finite())):
-        raise KiteboxesError(f"{name!r} must be finite or undefined, but it has {invalid[0]}.")
+    if len(invalid := numbers.filter(numbers.is_nan() | (numbers.abs() > LARGEST))):
+        raise KiteboxesError(
+            f"{name!r} has the value {invalid[0]:g}. It must be undefined, or finite and small "
+            "enough to add up."
+        )
     return numbers.to_numpy()
 
 

@@ -241,13 +241,17 @@ def _tree(given, **features):
             "one is -1",
         ),
         (lambda g: _tree(g, features=["x", "y"]), "has 1 features"),
+        (
+            lambda g: g.train_a_k_means_clustering_model(features=["far"]),
+            "1e.308, which is too large",
+        ),
         (lambda g: _tree(g, features=["v"]), "not the kind of value"),
     ],
 )
 def test_errors_name_the_cause(local_ws, build, message):
     columns = {"x": [-1, -1], "y": [1, 2], "v": [[1], [1, 2]], "no": [float("nan"), None]}
     with pytest.raises(kb.KiteboxesError, match=message):
-        build(graph(local_ws, 2, [], columns)).compute()
+        build(graph(local_ws, 2, [], columns | {"far": [0.0, 1e308]})).compute()
 
 
 def test_split_deals_each_value_once(ws, local_ws):

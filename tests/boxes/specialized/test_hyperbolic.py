@@ -111,7 +111,7 @@ def test_tiny_graphs(partitioned_ws, size, edges, predicted, grown):
     assert values(mapped, "radial") == pytest.approx([0, 2 * math.log(2)][:size])
     result = mapped.compute_hyperbolic_edge_probability(
         **COORDINATES
-    ).predict_edges_with_hyperbolic_positions(**COORDINATES)
+    ).predict_edges_with_hyperbolic_positions(**COORDINATES, size=10**30)
     chances = values(result, PROBABILITY, "edge_attributes")
     assert len(chances) == len(edges) + predicted
     assert all(0 <= p <= 1 for p in chances)
