@@ -23,12 +23,13 @@ def map_hyperbolic_coordinates(graph: Graph, *, seed: int = 0) -> Graph:
     """Places the vertices in a hyperbolic disk, as `radial` and `angular`, with neighbors close.
 
     The radius grows with a vertex's rank by falling degree, and of equals the earlier is nearer the
-    center. The angles are evenly spaced from 0 to 2 pi, in an order that keeps neighbors together.
-    It suits scale-free graphs with many triangles. Direction, weights, loops and parallel edges
-    play no part. It takes nearly linear time, in the NetworKit process.
+    center. The largest component is spaced evenly from 0 to 2 pi, in an order that keeps neighbors
+    together, and the others are laid over it side by side. It suits scale-free graphs with many
+    triangles. Direction, weights, loops and parallel edges play no part. It takes nearly linear
+    time, in the NetworKit process.
 
     Args:
-        seed: Decides the starting angles.
+        seed: Breaks ties between angles.
     """
     return _with_coordinates(
         graph, ops.isolated(hyperbolic.map_coordinates, plain_network(graph), seed)
