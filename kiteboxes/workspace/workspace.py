@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,6 +56,25 @@ class Workspace(WorkspaceBoxes):
         workspace._file = WorkspaceFile(path)
         workspace.diagram.boxes = {box.id: box for box in workspace._file.load()}
         workspace.diagram.untrusted = set(workspace.diagram.boxes)
+        if trust:
+            workspace.trust()
+        return workspace
+
+    @classmethod
+    def from_lynxkite(
+        cls,
+        path: str | os.PathLike[str],
+        files: Mapping[str, str | os.PathLike[str]] | None = None,
+        *,
+        client: Client | None = None,
+        engine: Engine | None = None,
+        trust: bool = False,
+    ) -> Workspace:
+        """Opens LynxKite's YAML or JSON. `files` has the path for each import box, by its id."""
+        from kiteboxes.workspace.lynxkite.opening import open_into
+
+        workspace = cls(client, engine=engine)
+        open_into(workspace, path, files or {}, trust)
         if trust:
             workspace.trust()
         return workspace

@@ -1,0 +1,34 @@
+"""The box that holds the place of another tool's box."""
+
+from typing import Annotated
+
+from kiteboxes.boxes.declare import Category, Code, box
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.state import State
+
+
+@box("Untranslated box", Category.WORKFLOW, lynxkite=[])
+def untranslated_box(
+    input: State | None = None,
+    two: State | None = None,
+    three: State | None = None,
+    four: State | None = None,
+    five: State | None = None,
+    six: State | None = None,
+    seven: State | None = None,
+    eight: State | None = None,
+    nine: State | None = None,
+    ten: State | None = None,
+    *,
+    reason: str = "It stands for a box that could not be translated. Replace it.",
+    original: Annotated[str, Code(language="yaml")] = "",
+) -> State:
+    """Stands for a box of a LynxKite workspace that could not be translated. It always fails.
+
+    Wire other boxes in its place, or remove the cause and open the LynxKite file again.
+
+    Args:
+        reason: Why it could not be translated.
+        original: The box as LynxKite wrote it, without passwords and salts.
+    """
+    raise KiteboxesError(reason)

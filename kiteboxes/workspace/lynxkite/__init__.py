@@ -1,0 +1,1 @@
+"""Opening LynxKite's workspaces. All that is specific to LynxKite is in this package."""

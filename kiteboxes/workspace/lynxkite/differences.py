@@ -1,0 +1,143 @@
+"""How our boxes differ from LynxKite's, as data. Keys are our kinds, and names are snake case."""
+
+from typing import Any
+
+OLD_WORDS = {"project": "graph", "scalar": "graph attribute", "double": "number"}
+"""Renamed in LynxKite 4.0, in the titles of boxes."""
+
+RENAMED = {
+    "apply_to_project": "apply_to_graph",
+    "scalar": "graph_attribute",
+    "jdbc_url": "url",
+    "jdbc_table": "table",
+}
+RENAMED_IN = {
+    "export_to_database": {"jdbc_table": "name"},
+    "predict_from_communities": {"attribute_to_predict": "attribute"},
+}
+RENAMED_INPUTS = {"project": "graph", "one": "input"}
+
+MAPPINGS = {
+    "aggregate_": "aggregate",
+    "filterva_": "vertex",
+    "filterea_": "edge",
+    "change_": "change",
+    "fill_": "fill",
+    "new_": "new",
+}
+"""For the beginning of a dynamic id, the mapping that holds the rest as a key."""
+
+DROPPED = {
+    # Labels, buttons and LynxKite's own bookkeeping.
+    "text", "summary", "compute", "save", "imported_table", "last_settings", "version",
+    # Ways of computing, which leave the result as it is or make it exact.
+    "persist", "bits", "eager", "schema", "key_column", "num_partitions", "partition_predicates",
+    "connection_properties", "apply_to_input",
+    # Our CSV doubles quotes and keeps spaces.
+    "escape", "drop_leading_white_space", "drop_trailing_white_space",
+}  # fmt: skip
+"""Left out wherever our box has no such parameter."""
+DROPPED_IN = {"embed_vertices": {"iterations", "context_size"}}
+
+NO_VALUE = {
+    "!unset", "!no weight", "!unit distances", "No weighting", "Unit weight", "Unit length",
+    "<infer from code>", "yyyy-MM-dd", "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+}  # fmt: skip
+"""As a choice, a list or a date format, these mean what our default does."""
+
+_GROUPS: list[tuple[str, dict[str, Any]]] = [
+    ("compute_pagerank", {"iterations": 5}),
+    ("compute_distance_via_shortest_path", {"iterations": 10}),
+    ("compute_centrality", {"seed": 1}),
+    ("find_modular_clustering", {"max_iterations": 30}),
+    (
+        """compute_centrality find_k_core_decomposition find_modular_clustering
+        find_communities_with_the_louvain_method compute_segment_conductance
+        compute_segment_expansion compute_coverage_of_segmentation
+        compute_edge_cut_of_segmentation compute_modularity_of_segmentation""",
+        {"count_parallel_edges": True},
+    ),
+    ("compute_segment_expansion", {"relative": False}),
+    (
+        "compute_segment_density compute_hub_dominance compute_segment_stability",
+        {"as_stored": True},
+    ),
+    ("find_maximal_cliques find_triangles find_infocom_communities", {"bothdir": True}),
+    (
+        "merge_parallel_edges merge_parallel_edges_by_attribute merge_vertices_by_attribute",
+        {"others": "drop"},
+    ),
+    ("merge_parallel_edges_by_attribute merge_vertices_by_attribute", {"undefined": "drop"}),
+    (
+        """grow_segmentation merge_parallel_segmentation_links pull_segmentation_one_level_up
+        make_all_segments_empty use_table_as_segmentation_links
+        define_segmentation_links_from_matching_attributes""",
+        {"update_size": False},
+    ),
+    ("derive_vertex_attribute derive_edge_attribute", {"defined_attrs": True}),
+    ("draw_roc_curve", {"sample_size": 1000}),
+    ("import_well_known_graph_dataset", {"name": "Cora"}),
+    ("train_a_logistic_regression_model train_a_k_means_clustering_model", {"max_iter": 20}),
+    (
+        "train_a_decision_tree_classification_model train_a_decision_tree_regression_model",
+        {"max_bins": 32},
+    ),
+    ("embed_vertices", {"direction": "outgoing edges"}),
+    (
+        "import_csv",
+        {
+            "infer": False,
+            "delimiter": ",",
+            "escape": "\\",
+            "skip_rows": 0,
+            "decimal": ".",
+            "ignore_leading_white_space": False,
+            "ignore_trailing_white_space": False,
+            "skip_blank_rows": False,
+        },
+    ),
+]
+
+
+def defaults(kind: str) -> dict[str, Any]:
+    """What makes our box behave as LynxKite's does when the file says nothing."""
+    return {k: v for kinds, values in _GROUPS if kind in kinds.split() for k, v in values.items()}
+
+
+UNSET_CHOICES = ("use_table_as_", "compute_hyperbolic_", "predict_edges_with_hyperbolic_")
+"""How the kinds begin whose attributes and columns have no default in LynxKite either."""
+
+TEXT_CHOICES = {
+    "segment_by_string_attribute",
+    "define_segmentation_links_from_matching_attributes",
+    "one_hot_encode_attribute",
+}
+"""Ours offer any attribute, and LynxKite's only text."""
+
+_GENERATORS = """create_barabasi_albert_graph create_a_graph_with_certain_degrees
+    create_dorogovtsev_mendes_random_graph create_erdos_renyi_graph create_hyperbolic_random_graph
+    create_mocnik_random_graph create_p2p_random_graph"""
+EXTRA_ATTRIBUTES = {
+    **{kind: ["id"] for kind in _GENERATORS.split()},
+    "create_clustered_random_graph": ["id", "cluster"],
+    "create_lfr_random_graph": ["id", "community"],
+}
+"""The vertex attributes that only our box makes."""
+
+IDLE_WITHOUT = {
+    "derive_vertex_attribute": ["output", "expr"],
+    "derive_edge_attribute": ["output", "expr"],
+    "derive_graph_attribute": ["output", "expr"],
+    "bundle_vertex_attributes_into_a_vector": ["output"],
+    "one_hot_encode_attribute": ["output"],
+    "compute_assortativity": ["attribute"],
+}
+"""LynxKite's box passes its graph on if one of these parameters has no value."""
+COSMETIC = {
+    "set vertex attribute icons",
+    "set edge attribute icons",
+    "set graph attribute icon",
+    "set segmentation icon",
+}
+IDLE = "rename_vertex_attributes"
+"""Without parameters, this box passes its graph on."""
