@@ -56,3 +56,10 @@ def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]
     """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads."""
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, *arguments))
+
+
+def read_only(array: Array) -> Array:
+    """Numba would compile a second version of a kernel for writable arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -5,8 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
-from kiteboxes.kernels.programs.program import read_only
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import concat
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.compiled import Array, compiled, read_only
 from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency, over_rows
 from kiteboxes.kernels.programs.mirrors import renumber
 from kiteboxes.kernels.programs.program import (
@@ -21,7 +21,6 @@ from kiteboxes.kernels.programs.program import (
     Round,
     ShardEdges,
     State,
-    read_only,
 )
 
 FREE_ROUNDS = 200

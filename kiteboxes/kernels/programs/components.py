@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.compiled import Array, compiled, read_only
 from kiteboxes.kernels.programs.mirrors import renumber
 from kiteboxes.kernels.programs.program import (
     COMPILED_FROM,
@@ -19,7 +19,6 @@ from kiteboxes.kernels.programs.program import (
     Round,
     ShardEdges,
     State,
-    read_only,
 )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import concat
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, read_only
 from kiteboxes.kernels.numbering import number_keys
 from kiteboxes.kernels.programs.program import (
     MIRROR,
@@ -19,7 +19,6 @@ from kiteboxes.kernels.programs.program import (
     ShardEdges,
     State,
     Where,
-    read_only,
 )
 
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"

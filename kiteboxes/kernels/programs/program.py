@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, read_only
 
 VALUE = "value"
 """The column of a state that is the program's result."""
@@ -119,10 +119,3 @@ class Program:
 
     def finish(self, state: State) -> pl.Series:
         return state.columns[VALUE]
-
-
-def read_only(array: Array) -> Array:
-    """Numba would compile a second version of a kernel for writable arrays."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
