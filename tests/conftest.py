@@ -21,6 +21,14 @@ hypothesis.settings.load_profile("quick")
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The browser tests share one server, and start first because they take the longest."""
+    for item in items:
+        if "browser" in item.path.parts:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     """CI installs everything, so there a skip is a failure. Only the reference data may lack."""

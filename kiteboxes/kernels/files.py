@@ -65,8 +65,10 @@ def source_file(path: str) -> SourceFile:
             return SourceFile(path, stat.st_size, hashlib.file_digest(file, "sha256").hexdigest())
     except FileNotFoundError:
         raise _missing(path) from None
-    except OSError as error:
-        raise KiteboxesError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except (OSError, ValueError) as error:
+        raise KiteboxesError(
+            f"Cannot read {path}: {getattr(error, 'strerror', 0) or error}."
+        ) from None
 
 
 def match_files(pattern: str) -> tuple[SourceFile, ...]:

@@ -11,5 +11,5 @@ def require_memory(size: float, what: str) -> None:
     if size > available:
         raise KiteboxesError(
             f"{what} needs about {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
-            "is free. Filter the input first."
+            "is free. Ask for less, or filter the input first."
         )

@@ -53,7 +53,7 @@ def vertex_program(
     vertices = Table(edges.source, vertex_inputs)
     table = Table(edges.rows, {SRC: edges.src, DST: edges.dst, **edge_inputs})
     values = op.attribute("values", vertices.rows, dtype)
-    op.placement = "sharded"
+    op.placement, op.costly = "sharded", True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

@@ -135,7 +135,9 @@ class _Field(ipywidgets.VBox):
         self._shown: tuple[Spec, Any] | None = None
         self._slot = column([], "slot")
         self.problem = text("", "problem")
-        label = text(name.replace("_", " ").capitalize(), "label")
+        label = text(
+            name.upper() if name in ("sql", "url") else name.replace("_", " ").capitalize(), "label"
+        )
         explanation = styled(ipywidgets.HTML(markup(help_text)), "help")
         super().__init__([label, self._slot, self.problem, explanation])
         styled(self, "field", "field-" + "_".join(name.split()))

@@ -14,7 +14,7 @@ from kiteboxes.widgets.parts import asset
 
 WIDTH, HEIGHT = 820, 440
 """The frame that a scene is fitted into, in pixels."""
-LABEL_CELL = 120, 30
+LETTER_WIDTH, LINE_HEIGHT = 7, 15
 LABEL_ZOOMS = [1, 2, 4, 8, 16, 32]
 LONGEST_LABEL = 28
 EDGE_COLOR = "#7c8796"
@@ -170,17 +170,20 @@ def _label_zooms(shapes: pl.DataFrame) -> pl.Series:
         pl.when(pl.col("label").is_not_null()).then(pl.col("size")).rank("ordinal", descending=True)
     )
 
+    letters = shapes["label"].str.len_chars().quantile(0.8) or 1
+    cell = 2 * LETTER_WIDTH * (letters + 1), 2 * LINE_HEIGHT
+
     def stands_out(zoom: int) -> pl.Expr:
         # Two labels that are closer than half a cell share a cell in one of four shifted grids.
-        cells = [
+        grids = [
             [
                 (pl.col(axis) * zoom / size + shift).floor()
-                for axis, size, shift in zip("xy", LABEL_CELL, shifts, strict=True)
+                for axis, size, shift in zip("xy", cell, shifts, strict=True)
             ]
             for shifts in [(0, 0), (0, 0.5), (0.5, 0), (0.5, 0.5)]
         ]
         return pl.all_horizontal(
-            pl.col("rank") == pl.col("rank").min().over(cell) for cell in cells
+            pl.col("rank") == pl.col("rank").min().over(grid) for grid in grids
         )
 
     zooms = [pl.when(pl.col("segment") | stands_out(zoom)).then(zoom) for zoom in LABEL_ZOOMS]

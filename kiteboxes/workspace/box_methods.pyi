@@ -83,6 +83,8 @@ class HandleBoxes:
         """Gives every vertex the same value. """
     def add_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '', apply_to_graph: str | None = None) -> Handle:
         """Loads more files into a graph, as Import graph text does, matching vertices by their `id`. """
+    def add_popularity_x_similarity_optimized_edges(self, *, externaldegree: float = 1.5, internaldegree: float = 1.5, exponent: float = 0.6, replace: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Adds random edges that make a scale-free graph with many triangles. """
     def add_random_edge_attribute(self, *, name: str = 'random', dist: Literal['Standard Normal', 'Standard Uniform'] = 'Standard Normal', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Gives every edge a random number. """
     def add_random_vertex_attribute(self, *, name: str = 'random', dist: Literal['Standard Normal', 'Standard Uniform'] = 'Standard Normal', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
@@ -111,6 +113,8 @@ class HandleBoxes:
         """Draws all of a graph, however large, as a grid of buckets and the edges between them. """
     def bundle_vertex_attributes_into_a_vector(self, *, output: str, elements: list[str], apply_to_graph: str | None = None) -> Handle:
         """Joins numbers and vectors into one vector, such as a position or a model's features. """
+    def classify_with_model(self, *, model: str, name: str = 'prediction', features: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex the class or cluster that a model puts it in. """
     def combine_segmentations(self, *, segmentations: list[str], name: str = 'combined', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each choice of one segment per segmentation that has members in common. """
     def compare_segmentation_edges(self, *, golden: str, test: str, apply_to_graph: str | None = None) -> Handle:
@@ -129,6 +133,8 @@ class HandleBoxes:
         """Counts the edges or neighbors of each vertex. A vertex with none gets 0. """
     def compute_diameter(self, *, name: str = 'diameter', max_error: float = 0.1, apply_to_graph: str | None = None) -> Handle:
         """Finds the most hops that a shortest path needs, or bounds on that number. """
+    def compute_dispersion(self, *, name: str = 'dispersion', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers. """
     def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, starting_distance: str, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Finds how far each vertex is from the nearest of some starting vertices. """
     def compute_edge_betweenness(self, *, name: str = 'edge_betweenness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -143,6 +149,8 @@ class HandleBoxes:
         """Scores hubs, which point at good authorities, and authorities, which good hubs point at. """
     def compute_hub_dominance(self, *, name: str = 'hub_dominance', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each segment the largest share of its other members that one member is connected to. """
+    def compute_hyperbolic_edge_probability(self, *, radial: str, angular: str, temperature: float | None = None, exponent: float | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Gives each edge `hyperbolic_edge_probability`: how likely it is, given where its ends lie. """
     def compute_in_python(self, code: str, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
         """Runs Python code that computes attributes, a table or a figure. """
     def compute_inputs(self) -> Handle:
@@ -235,6 +243,8 @@ class HandleBoxes:
         """Removes vertex attributes. """
     def draw_roc_curve(self, *, true_label: str, predicted_score: str, sample_size: int | None = None) -> Handle:
         """Draws how well a score tells two classes apart, and gives the area under that curve. """
+    def embed_vertices(self, *, save_as: str = 'embedding', dimensions: int = 128, walk_length: int = 20, walks_per_node: int = 10, p: float = 1.0, q: float = 1.0, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', weight: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives similar vectors to vertices that random walks visit together, by Node2vec. """
     def export_graph(self, path: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', direction: Literal['auto', 'directed', 'undirected'] = 'auto', key: str | None = None, weight: str | None = None, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists', apply_to_graph: str | None = None) -> Handle:
         """Writes the graph as a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
     def export_to_arrow(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
@@ -297,6 +307,8 @@ class HandleBoxes:
         """Finds a shortest path from one vertex to another. """
     def find_similar_vertices(self, *, name: str = 'similarity', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Jaccard', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with ones from each vertex to those whose neighbors are most like its own. """
+    def find_steiner_tree(self, *, edge_costs: str, root_costs: str, gain: str, ename: str = 'arc', vname: str = 'node', pname: str = 'profit', rname: str = 'rootpoints', apply_to_graph: str | None = None) -> Handle:
+        """Chooses roots, and trees of edges from them, that reach the most gain for the least cost. """
     def find_strongly_connected_components(self, *, name: str = 'strongly_connected_components', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each group of vertices that can all reach each other along the edges. """
     def find_topological_order(self, *, name: str = 'topological_order', level_name: str = 'topological_level', allow_cycles: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -305,6 +317,8 @@ class HandleBoxes:
         """Makes one segment for each three vertices that are all linked to each other. """
     def find_vertex_coloring(self, *, name: str = 'color', apply_to_graph: str | None = None) -> Handle:
         """Gives the vertices few colors, numbered from 1, so that no edge joins two of the same. """
+    def fingerprint_based_on_attributes(self, *, left_name: str, right_name: str, weights: str | None = None, min_overlap: int = 1, min_similarity: float = 0.5, weighting_mode: Literal['InverseInDegree', 'InDegree', 'InverseInDegreeBasedHybrid'] = 'InverseInDegree', multi_neighbors_preference: float = 0.0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Pairs vertices that have only one name with those that have only the other, by their edges. """
     def graph_metrics(self, *, custom_percentile: float = 0.8, apply_to_graph: str | None = None) -> Handle:
         """Describes a graph by its size, its degrees and the sizes of its components. """
     def graph_rejoin(self, source: Handle, *, attrs: list[str] = [], edge_attrs: list[str] = [], segs: list[str] = [], edge: bool = False, onto: Literal['vertices', 'edges'] | None = None, apply_to_target: str | None = None, apply_to_source: str | None = None) -> Handle:
@@ -321,8 +335,14 @@ class HandleBoxes:
         """Draws how often the values of a column occur. Every row is counted. """
     def line_chart(self, *, x: str, y: str) -> Handle:
         """Draws one column against another as a line. """
+    def link_base_graph_and_segmentation_by_fingerprint(self, *, min_overlap: int = 1, min_similarity: float = 0.0, weighting_mode: Literal['InverseInDegree', 'InDegree', 'InverseInDegreeBasedHybrid'] = 'InverseInDegree', multi_neighbors_preference: float = 0.0, run_anyway: bool = False, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+        """Extends a few known links between two graphs to a one-to-one matching, by their edges. """
+    def lookup_region(self, *, position: str, shapefile: str | PathLike[str], attribute: str, output: str = 'region', ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex a field of the shape that it lies in, such as the name of its country. """
     def make_all_segments_empty(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Removes all links of a segmentation, and keeps its segments. """
+    def map_hyperbolic_coordinates(self, *, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Places the vertices in a hyperbolic disk, as `radial` and `angular`, with neighbors close. """
     def merge_parallel_edges(self, *, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', apply_to_graph: str | None = None) -> Handle:
         """Leaves one edge for each source and destination, and aggregates the edge attributes. """
     def merge_parallel_edges_by_attribute(self, *, key: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', undefined: Literal['keep', 'drop'] = 'keep', apply_to_graph: str | None = None) -> Handle:
@@ -341,14 +361,22 @@ class HandleBoxes:
         """Gives each vertex coordinates, so that distances in space resemble those in the graph. """
     def place_vertices_with_forces(self, *, name: str = 'position', weight: str | None = None, iterations: int = 200, gravity: float = 0.02, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Lays the graph out in the plane with the forces of ForceAtlas2, so that communities show. """
+    def predict_edges_with_hyperbolic_positions(self, *, radial: str, angular: str, size: int = 100, externaldegree: float = 1.5, internaldegree: float = 1.5, exponent: float = 0.6, apply_to_graph: str | None = None) -> Handle:
+        """Adds the likeliest missing edges, given where the vertices lie in a hyperbolic disk. """
     def predict_from_communities(self, *, attribute: str, segmentation: str, metric: Literal['average', 'median', 'min', 'max', 'most_common', 'sum', 'first'] = 'average', minimal_samples: int = 3, apply_to_graph: str | None = None) -> Handle:
         """Predicts a numeric attribute from the most uniform segment that each vertex is in. """
     def predict_links(self, *, name: str = 'score', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Adamic-Adar', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with the likeliest missing ones, judged by shared neighbors. """
+    def predict_vertex_attribute(self, *, label: str, features: list[str], method: Literal['Linear regression', 'Ridge regression', 'Lasso', 'Logistic regression', 'Naive Bayes', 'Decision tree', 'Random forest', 'Gradient-boosted trees'] = 'Linear regression', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`. """
+    def predict_with_model(self, *, model: str, name: str = 'prediction', features: list[str] = [], apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex the number that a regression model predicts for it. """
     def project_bipartite_graph(self, *, onto: Literal['sources', 'destinations'] = 'sources', side: str | None = None, value: str = 'true', weighting: Literal['count', 'jaccard', 'collaboration'] = 'count', min_shared: int = 1, both_ways: bool = True, name: str = 'weight', apply_to_graph: str | None = None) -> Handle:
         """Keeps one side of a two-sided graph, and connects its vertices that share a neighbor. """
     def pull_segmentation_one_level_up(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Copies a segmentation of a segmentation to the graph above, under the same name. """
+    def reduce_attribute_dimensions(self, *, vector: str, save_as: str = 'embedding', dimensions: int = 2, method: Literal['t-SNE', 'PCA'] = 't-SNE', perplexity: float = 30.0, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Shortens vectors, so that those that were close stay close. """
     def rename_edge_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
         """Renames edge attributes. """
     def rename_graph_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
@@ -375,6 +403,8 @@ class HandleBoxes:
         """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt. """
     def segment_by_event_sequence(self, *, location: str, time_attr: str, time_window_step: float, time_window_length: float, algorithm: Literal['continuous', 'with-gaps'] = 'continuous', sequence_length: int = 2, name: str = 'event_sequences', apply_to_graph: str | None = None) -> Handle:
         """Groups the people who visited the same locations in the same order at about the same time. """
+    def segment_by_geographical_proximity(self, *, position: str, shapefile: str | PathLike[str], name: str = 'shapes', distance: float = 0.0, ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment for each shape in a shapefile, of the vertices that are in or near it. """
     def segment_by_interval(self, *, begin_attr: str, end_attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
         """Puts each vertex into all the intervals that its own range, such as a lifetime, touches. """
     def segment_by_numeric_attribute(self, *, attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
@@ -387,6 +417,8 @@ class HandleBoxes:
         """Divides the graph into shards, which the vertex programs after this box then run on. """
     def split_edges(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
         """Replaces each edge with a number of copies, which keep its attributes. """
+    def split_to_train_and_test_set(self, *, source: str, test_set_ratio: float = 0.1, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Deals the values of an attribute at random into `<source>_train` and `<source>_test`. """
     def split_vertices(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
         """Replaces each vertex with a number of copies, which keep its attributes and segments. """
     def sql(self, sql: str = '', two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, input_names: list[str] = []) -> Handle:
@@ -399,6 +431,16 @@ class HandleBoxes:
         """Makes a segmentation the whole graph, with its own edges, attributes and segmentations. """
     def take_segmentation_links_as_base_graph(self, *, apply_to_graph: str | None = None) -> Handle:
         """Makes a graph with one vertex for each membership of a vertex in a segment. """
+    def train_a_decision_tree_classification_model(self, *, label: str, features: list[str], name: str = 'model', impurity: Literal['entropy', 'gini'] = 'entropy', max_bins: int | None = None, max_depth: int = 5, min_info_gain: float = 0.0, min_instances_per_node: int = 1, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Fits a tree of yes/no questions that lead to a class. Classify with model applies it. """
+    def train_a_decision_tree_regression_model(self, *, label: str, features: list[str], name: str = 'model', max_bins: int | None = None, max_depth: int = 5, min_info_gain: float = 0.0, min_instances_per_node: int = 1, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Fits a tree of yes/no questions that lead to a number. Predict with model applies it. """
+    def train_a_k_means_clustering_model(self, *, features: list[str], name: str = 'model', k: int = 2, max_iter: int | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest. """
+    def train_a_logistic_regression_model(self, *, label: str, features: list[str], name: str = 'model', max_iter: int | None = None, elastic_net_param: float = 0.0, reg_param: float = 0.0, threshold: float | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Fits the probability that a label is 1 rather than 0. Classify with model applies it. """
+    def train_linear_regression_model(self, *, label: str, features: list[str], name: str = 'model', method: Literal['Linear regression', 'Ridge regression', 'Lasso'] = 'Linear regression', penalty: float = 0.01, apply_to_graph: str | None = None) -> Handle:
+        """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it. """
     def transform(self, *, new: dict[str, str] = {}) -> Handle:
         """Replaces columns of a table with SQL expressions. Their names and order stay. """
     def use_base_graph_as_segmentation(self, *, name: str = 'self_as_segmentation', apply_to_graph: str | None = None) -> Handle:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from kiteboxes.boxes.declare import Choice, File, Range, Text, templates
+from kiteboxes.boxes.declare import Choice, File, Inputs, Range, Text, templates
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.boxes.declare.kinds import PARAMETRIC, Checkbox, Kind
 from kiteboxes.errors import KiteboxesError
@@ -64,10 +64,12 @@ def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[s
         declared = custom.box_type(box.kind)
         for name, value in box.parameters.items():
             plain = not isinstance(value, dict | list) and not name.startswith(APPLY_TO)
-            holder = plain and box.kind != "comment" and _holder(declared.parameter(name).kind)
-            if holder:
+            kind = declared.parameter(name).kind
+            if plain and (holder := _holder(kind)):
                 exposed = _unused(name, taken)
                 settings = {"name": exposed, "value": value, "help": declared.help[1].get(name, "")}
+                if isinstance(kind, Choice) and kind.noun == "choice":
+                    holder, settings["options"] = "choice_parameter", list(kind.options(Inputs({})))
                 inner.add(holder, parameters=settings)
                 inner.set(box.id, {name: {PARAMETRIC: f"${{{exposed}}}"}})
     return {name: {PARAMETRIC: f"${{{name}}}"} for name in passed}

@@ -180,7 +180,7 @@ def test_inspectors(jupyter):
     expect(table.locator("td")).to_have_text([str(airports["Altitude"].max())])
     table.get_by_role("button", name="Keep as a box").click()
     expect(g.box(page, "sql_1")).to_contain_text("select max(Altitude)")
-    table.get_by_role("button", name="Close").click()
+    table.get_by_title("Close").click()
 
     graph.get_by_role("button", name="Chart").click()
     g.pick(g.field(page, "x", ".kb-instrument"), "Altitude")

@@ -32,7 +32,7 @@ ws"""
     expect(page.locator(".kb-id")).to_have_text("tenfold_degree_1")
     expect(page.locator(".react-flow__node")).to_have_count(3)
     g.add(page, "Tenfold degree", "tenfold_degree_2")
-    g.type_into(g.field(page, "direction"), "incoming edges")
+    g.pick(g.field(page, "direction"), "incoming edges")
     g.type_into(g.field(page, "output"), "y")
     g.add(page, "SQL", "sql_2")
     page.locator(".kb-side .cm-content").click()

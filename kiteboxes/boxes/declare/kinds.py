@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import math
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -72,6 +74,8 @@ class Kind:
                 return self.to_json(value.tolist(), objects)
             case None | str() | bool() | int() | float():
                 return value
+            case datetime.date() | datetime.time():
+                return str(value)
             case os.PathLike():
                 return os.fspath(value)
             case Mapping():
@@ -130,6 +134,14 @@ class File(Text):
 
     def form(self, inputs: Inputs) -> dict[str, Json]:
         return {"kind": "file"}
+
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        if isinstance(value, str) and re.search(r"://[^/@]*:[^/@]+@", value):
+            raise KiteboxesError(
+                "A password in a URL would be saved with the workspace. Give it to fsspec in the "
+                "environment instead, such as in FSSPEC_FTP_PASSWORD."
+            )
+        return super().to_json(value, objects)
 
     def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
         return change(value) if value and isinstance(value, str) and not is_url(value) else value
@@ -258,6 +270,11 @@ class Pairs(Kind):
             return {"kind": "mapping", "value": self.value.form(inputs)}
         values = {key: self.value.form(keyed) for key, keyed in self._keyed(inputs).items()}
         return {"kind": "mapping", "values": values}
+
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        if not isinstance(value, Mapping):
+            return super().to_json(value, objects)
+        return {str(key): self.value.to_json(item, objects) for key, item in value.items()}
 
     def _keyed(self, inputs: Inputs) -> dict[str, Inputs]:
         options = self.key.options(inputs) if isinstance(self.key, Choice) else {}

@@ -45,5 +45,5 @@ def comment(comment: Annotated[str, Code(language="markdown")] = "") -> None:
     """A note on the canvas.
 
     Args:
-        comment: Its text, in Markdown.
+        comment: Its text, shown as it is.
     """

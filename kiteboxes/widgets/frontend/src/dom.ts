@@ -15,6 +15,9 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
 
 export const count = (n: number) => n.toLocaleString("en-US");
 
+/** The plural noun, or its singular for one. */
+export const plural = (n: number, noun: string) => (n === 1 ? noun.replace("vertices", "vertex").replace(/s$/, "") : noun);
+
 /** Calls `draw` with a trait's value now and whenever it changes. */
 export function follow<T>(model: AnyModel, trait: string, draw: (value: T) => void) {
   const update = () => Object.keys(model.get(trait)).length && draw(model.get(trait));

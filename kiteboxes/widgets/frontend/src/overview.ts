@@ -1,5 +1,5 @@
 import type { RenderProps } from "@anywidget/types";
-import { count, follow, h } from "./dom";
+import { count, follow, h, plural } from "./dom";
 
 interface Histogram {
   bars: [label: string, count: number][];
@@ -61,7 +61,7 @@ function render({ model, el }: RenderProps) {
       h(
         "div",
         { className: "kb-tiles" },
-        ...graph.counts.map(([noun, n]) => tile(n, noun)),
+        ...graph.counts.map(([noun, n]) => tile(n, plural(n, noun))),
         ...graph.dropped.map(([why, n]) => n > 0 && tile(n, `dropped: ${why}`, "kb-dropped")),
       ),
       h(
@@ -70,7 +70,7 @@ function render({ model, el }: RenderProps) {
         section("Vertex attributes", attributes("vertex")),
         section("Edge attributes", attributes("edge")),
         section("Segmentations", graph.segmentations.map(([name, n]) =>
-          h("button", { className: "kb-line", onclick: stepTo([...graph.path, name]) }, h("b", {}, name), h("small", {}, `${count(n)} segments ›`)))),
+          h("button", { className: "kb-line", onclick: stepTo([...graph.path, name]) }, h("b", {}, name), h("small", {}, `${count(n)} ${plural(n, "segments")} ›`)))),
         section("Graph attributes", graph.values.map(([name, value]) =>
           h("div", { className: "kb-line" }, h("b", {}, name), h("span", { title: value ?? "" }, value ?? "undefined")))),
       ),

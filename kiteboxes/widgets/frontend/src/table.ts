@@ -1,5 +1,5 @@
 import type { RenderProps } from "@anywidget/types";
-import { count, follow, h } from "./dom";
+import { count, follow, h, plural } from "./dom";
 
 interface Page {
   tables: string[];
@@ -38,7 +38,7 @@ function render({ model, el }: RenderProps) {
     const atEnd = start + size >= total;
     footer.replaceChildren(
       options.length > 1 ? menu : "",
-      h("span", {}, total ? `${count(start + 1)}–${count(start + page.rows.length)} of ${count(total)} rows` : "No rows"),
+      h("span", {}, total ? `${count(start + 1)}–${count(start + page.rows.length)} of ${count(total)} ${plural(total, "rows")}` : "No rows"),
       step("«", "First page", 0, !start),
       step("‹", "Previous page", start - size, !start),
       step("›", "Next page", start + size, atEnd),

@@ -7,7 +7,9 @@ function render({ el, signal }: RenderProps) {
     if (!root) return void (signal.aborted || setTimeout(guard, 20));
     root.dataset.lmSuppressShortcuts = "true";
     root.tabIndex = -1;
-    for (const type of ["keydown", "contextmenu"]) root.addEventListener(type, (e) => e.stopPropagation(), { signal });
+    root.addEventListener("contextmenu", (e) => e.stopPropagation(), { signal });
+    // React Flow listens for held modifiers on the window.
+    root.addEventListener("keydown", (e) => ["Control", "Meta", "Shift"].includes(e.key) || e.stopPropagation(), { signal });
     // When the focused control is redrawn, the next key would otherwise go to the notebook.
     let inside = false;
     const track = (e: Event) => (inside = root.contains(e.target as Node));

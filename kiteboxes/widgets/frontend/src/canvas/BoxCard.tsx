@@ -1,6 +1,6 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
 import { createContext, memo, useContext, useEffect } from "react";
-import { count } from "../dom";
+import { count, plural } from "../dom";
 import { CategoryIcon } from "./icons";
 import type { BoxNode, Plug, Status } from "./types";
 
@@ -17,11 +17,11 @@ function Results({ status }: { status: Status }) {
     <footer>
       {status.counts.map(([noun, n, change]) => (
         <span key={noun}>
-          <b>{brief(n)}</b> {noun}
+          <b>{brief(n)}</b> {plural(n, noun)}
           {change !== 0 && <em>{change > 0 ? "+" : "−"}{brief(Math.abs(change))}</em>}
         </span>
       ))}
-      {!!status.dropped && <span className="kb-dropped">{brief(status.dropped)} rows dropped</span>}
+      {!!status.dropped && <span className="kb-dropped">{brief(status.dropped)} {plural(status.dropped, "rows")} dropped</span>}
     </footer>
   );
 }

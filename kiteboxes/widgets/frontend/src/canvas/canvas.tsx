@@ -220,6 +220,7 @@ function Canvas({ model }: { model: AnyModel }) {
           }}
           onMove={(event) => event && ((following.current = false), setRoaming(true))}
           deleteKeyCode={null}
+          panActivationKeyCode={null}
           disableKeyboardA11y
           connectOnClick={false}
           zoomOnScroll={focused}

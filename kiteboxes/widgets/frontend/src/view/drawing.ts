@@ -62,7 +62,7 @@ export function restyle(cy: Core, scene: Scene, zoom: number, css: CSSStyleDecla
     },
     // In a grid, straight edges along a row would hide each other.
     "edge:simple": few && !scene.movable && !scene.map ? { "curve-style": "unbundled-bezier", "control-point-distances": 36 } : {},
-    "edge:loop": { "curve-style": "bezier", "control-point-step-size": 16 * scale },
+    "edge:loop": { "curve-style": "bezier", "loop-direction": "50deg", "control-point-step-size": (edge: any) => size(edge.source()) * 0.6 + 18 * scale },
     "edge[!link]": few && scene.directed ? { "target-arrow-shape": "triangle", "target-arrow-color": "data(color)", "arrow-scale": 0.9 * scale } : {},
     "edge.near": { "line-color": color("--kb-selection"), "line-opacity": 0.75, "z-index": 1 },
   };
