@@ -13,7 +13,7 @@ from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.kernels.tables.csv_blocks import Rules
 from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
-from kiteboxes.kernels.tables.readings import Spelling
+from kiteboxes.kernels.tables.readings import MISSING_WORDS, Spelling
 from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.sql import query
@@ -61,6 +61,7 @@ def import_csv(
     date_format: str = "",
     timestamp_format: str = "",
     null_value: str = "",
+    missing_values: list[str] = MISSING_WORDS,
     quote: Character = '"',
     escape: Character = "",
     comment: str = "",
@@ -94,6 +95,8 @@ def import_csv(
         date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
         timestamp_format: How dates with a time are written, such as `%d/%m/%Y %H.%M`.
         null_value: A text that is a missing value in every column, as an empty field is.
+        missing_values: The texts that are missing values among numbers, dates and booleans. Among
+            text they stay text. Unless it is listed, `NaN` is a number.
         quote: The character around fields that hold delimiters or line breaks. It may be empty.
         escape: The character before a quote within quotes, if quotes are not just doubled.
         comment: Lines that begin with this are skipped.
@@ -113,7 +116,7 @@ def import_csv(
         Syntax(delimiter, quote, escape, comment, *trims), encoding, skip_rows, header, columns
     )
     spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
-    rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows)
+    rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows, missing_values)
     source = Import(read_csv, context.files(filename), hints, rules, infer, imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 

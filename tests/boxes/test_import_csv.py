@@ -340,3 +340,14 @@ def test_real_files(local_ws, reference_data):
     assert (votes.shape, votes.dtypes) == ((103_689, 2), [pl.Int64, pl.Int64])
     airports = local_ws.import_csv(reference_data / "flight-routes" / "airports.csv").to_polars()
     assert (airports.height, airports.schema["lat"]) == (8107, pl.Float64)
+
+
+def test_which_texts_are_missing_can_be_chosen(partitioned_ws, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,c,d\n1,1,1,x\nNA,-999,NaN,-999\n")
+
+    def second_row(**parameters):
+        return repr(partitioned_ws.import_csv(tmp_path / "t.csv", **parameters).to_polars().row(1))
+
+    assert second_row() == "(None, -999, None, '-999')"
+    assert second_row(missing_values=[]) == "('NA', -999, nan, '-999')"
+    assert second_row(missing_values=["-999", "NA"]) == "(None, None, nan, '-999')"

@@ -28,6 +28,7 @@ class Rules:
     null_value: str
     error_handling: str
     skip_blank_rows: bool
+    missing: Sequence[str]
 
     def ladder(self, name: str) -> Sequence[Reading]:
         return readings.ladder(self.spelling, self.types.get(name, ""))
@@ -115,13 +116,13 @@ def finish(
     frame: pl.DataFrame, rules: Rules, rungs: Mapping[str, int], names: Sequence[str]
 ) -> pl.DataFrame:
     """The named columns. Those that had no values in this block get their type from the others."""
+
+    def typed(text: pl.Series, name: str) -> pl.Series:
+        _, values = readings.first_fit(text, rules.ladder(name), rungs[name], rules.missing)
+        return values.alias(name)
+
     chosen = [frame[name] for name in names]
-    return pl.DataFrame(
-        readings.first_fit(c.alias(""), rules.ladder(c.name), rungs[c.name])[1].alias(c.name)
-        if c.dtype == pl.String
-        else c
-        for c in chosen
-    )
+    return pl.DataFrame(typed(c.alias(""), c.name) if c.dtype == pl.String else c for c in chosen)
 
 
 def count_quotes(dialect: Dialect, start: int, stop: int) -> int:
@@ -158,9 +159,10 @@ class _Reader:
 
     def read(self, chunk: bytes) -> pl.DataFrame:
         numeric, markers = {}, {}
+        own_nulls = self.rules.null_value or set(self.rules.missing) - set(readings.MISSING_WORDS)
         for index, name in enumerate(self.names):
             reading = self.rules.ladder(name)[self.findings.rungs[name]]
-            if reading in _PARSED_AS and not self.rules.null_value:
+            if reading in _PARSED_AS and not own_nulls:
                 numeric[str(index)] = _PARSED_AS[reading]
             if name in self.findings.markers:
                 markers[str(index)] = self.findings.markers[name]
@@ -175,9 +177,9 @@ class _Reader:
         if self.rules.null_value:
             text = text.replace(self.rules.null_value, None)
         ladder, start = self.rules.ladder(name), found.rungs[name]
-        rung, values = readings.first_fit(text, ladder, start)
+        rung, values = readings.first_fit(text, ladder, start, self.rules.missing)
         if rung == len(ladder):
-            misfit = readings.misfits(text, ladder[start]).first()
+            misfit = readings.misfits(text, ladder[start], self.rules.missing).first()
             raise KiteboxesError(
                 f"Column {name!r} cannot be read as {ladder[0].type}: it has the value {misfit!r}."
             )
@@ -190,7 +192,7 @@ class _Reader:
             found.examples |= {name: marked[0]} if len(marked) else {}
         elif ladder[rung] is TEXT and rung > start:
             earlier = NUMBER if ladder[start] is NOTHING else ladder[start]
-            odd = readings.misfits(text, earlier)
+            odd = readings.misfits(text, earlier, self.rules.missing)
             if len(odd) and (earlier is ladder[start] or 2 * len(odd) <= text.count()):
                 found.examples[name] = odd[0]
         return values.alias(name)

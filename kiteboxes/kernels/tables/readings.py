@@ -11,8 +11,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-MISSING = ["", "NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "None", "NaN", "nan"]
+MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "None", "NaN", "nan"]
 """Missing values among numbers, dates or booleans. Among text they are text."""
+MISSING = ["", *MISSING_WORDS]
 EXACT_BELOW = 2**53
 """From here on, two integers can be the same float."""
 
@@ -48,34 +49,50 @@ class Spelling:
     timestamp_format: str = ""
 
 
-def first_fit(text: pl.Series, ladder: Sequence[Reading], start: int) -> tuple[int, pl.Series]:
+def first_fit(
+    text: pl.Series, ladder: Sequence[Reading], start: int, missing: Sequence[str] = MISSING_WORDS
+) -> tuple[int, pl.Series]:
     """The first reading from `start` that fits, and the values. Past the end, if none does."""
-    head = functools.cache(lambda: _present(text.head(30)))
+    head = functools.cache(lambda: _present(text.head(30), missing))
     for index, reading in enumerate(ladder[start:], start):
         if reading is TEXT:
             return index, text
-        if (index > start or reading is NOTHING) and reading.read(head()).has_nulls():
+        read = _reader(reading, missing)
+        if (index > start or reading is NOTHING) and read(head()).has_nulls():
             continue
-        values = reading.read(text)
+        values = read(text)
         if values.null_count() > text.null_count():
-            rest = _present(text.filter(values.is_null()))
-            if reading.read(rest).has_nulls():
+            rest = _present(text.filter(values.is_null()), missing)
+            if read(rest).has_nulls():
                 continue
-            values = reading.read(text.str.strip_chars()) if len(rest) else values
+            values = read(text.str.strip_chars()) if len(rest) else values
         if reading is NOTHING:
             return index, text
         return index, values if values.count() else reading.read(text.clear()).clear(len(text))
     return len(ladder), text
 
 
-def misfits(text: pl.Series, reading: Reading) -> pl.Series:
-    present = _present(text)
-    return present.filter(reading.read(present).is_null())
+def misfits(text: pl.Series, reading: Reading, missing: Sequence[str]) -> pl.Series:
+    present = _present(text, missing)
+    return present.filter(_reader(reading, missing)(present).is_null())
 
 
-def _present(text: pl.Series) -> pl.Series:
+def _present(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     stripped = text.drop_nulls().str.strip_chars()
-    return stripped.filter(~stripped.is_in(MISSING))
+    return stripped.filter(~stripped.is_in(["", *missing]))
+
+
+def _reader(reading: Reading, missing: Sequence[str]) -> Read:
+    """No reading fits the usual missing values. The user's may be like -999, and may lack NaN."""
+
+    def read(text: pl.Series) -> pl.Series:
+        values = reading.read(_unless(text, text.is_in(missing)))
+        nan = (text == "NaN").fill_null(False)
+        if reading.type == "number" and "NaN" not in missing and nan.any():
+            return values.cast(pl.Float64).set(nan, float("nan"))
+        return values
+
+    return reading.read if missing == MISSING_WORDS else read
 
 
 def _unless(values: pl.Series, wrong: pl.Series) -> pl.Series:
