@@ -45,7 +45,7 @@ class WorkspaceBoxes:
         """Reads a table from Arrow files, also known as Feather, or from Arrow streams. """
     def import_avro(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from Avro files of records. """
-    def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool = True, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+    def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', missing_values: list[str] = ['NA', 'N/A', 'n/a', '#N/A', '<NA>', '\\N', 'NULL', 'null', 'None', 'NaN', 'nan'], quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool = True, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from CSV or other delimited text, which may be compressed. """
     def import_dataframe(self, frame: Any, *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a Polars, pandas, Arrow or Dask frame from the notebook. """
@@ -67,12 +67,18 @@ class WorkspaceBoxes:
         """Reads a table from ORC files. """
     def import_parquet(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from Parquet files. """
+    def import_snapshot(self, path: str | PathLike[str]) -> Handle:
+        """Reads what Save to snapshot saved. """
+    def import_union_of_table_snapshots(self, paths: list[str | PathLike[str]]) -> Handle:
+        """Reads the rows of several snapshots of tables, one after another. """
     def import_well_known_graph_dataset(self, *, name: Literal['Karate Club'] = 'Karate Club') -> Handle:
         """Gives Zachary's karate club: 34 members and their 78 friendships, each stored both ways. """
     def number_parameter(self, *, name: str, value: float = 0, help: str = '') -> Handle:
         """A workspace parameter that is a number. See Text parameter. """
     def text_parameter(self, *, name: str, value: str = '', help: str = '') -> Handle:
         """A workspace parameter. Any box's parameter can refer to it as `$name`. """
+    def untranslated_box(self, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, reason: str = 'It stands for a box that could not be translated. Replace it.', original: str = '') -> Handle:
+        """Stands for a box of a LynxKite workspace that could not be translated. It always fails. """
     def wizard_step(self, *, number: int = 1, title: str, description: str = '', ask: list[str] = []) -> Handle:
         """One page of the workspace's wizard. It shows the output that is wired to it, if any. """
 
@@ -397,6 +403,8 @@ class HandleBoxes:
         """Replaces the base graph's edges with a random sample of the pairs that share a segment. """
     def sample_graph_by_random_walks(self, *, start_points: int = 1, walks_from_one_point: int = 10000, walk_abortion_probability: float = 0.15, vertex_attr_name: str = 'first_reached', edge_attr_name: str = 'first_traversed', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Records when random walks first come to each vertex and edge. It removes nothing. """
+    def save_to_snapshot(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists') -> Handle:
+        """Saves a graph, table, plot, view or page with all its data, for Import snapshot. """
     def scatter_plot(self, *, x: str, y: str) -> Handle:
         """Draws a point for each row. """
     def score_edges_with_the_forest_fire_model(self, *, name: str = 'forest_fire_score', spread_prob: float = 0.99, burn_ratio: float = 10, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -443,6 +451,8 @@ class HandleBoxes:
         """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it. """
     def transform(self, *, new: dict[str, str] = {}) -> Handle:
         """Replaces columns of a table with SQL expressions. Their names and order stay. """
+    def untranslated_box(self, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, reason: str = 'It stands for a box that could not be translated. Replace it.', original: str = '') -> Handle:
+        """Stands for a box of a LynxKite workspace that could not be translated. It always fails. """
     def use_base_graph_as_segmentation(self, *, name: str = 'self_as_segmentation', apply_to_graph: str | None = None) -> Handle:
         """Adds a copy of the graph as a segmentation, with each vertex linked to its own copy. """
     def use_other_graph_as_segmentation(self, segmentation: Handle, *, name: str = 'segmentation', apply_to_graph: str | None = None, apply_to_segmentation: str | None = None) -> Handle:
