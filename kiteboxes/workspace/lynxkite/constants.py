@@ -39,6 +39,13 @@ def _joined(items: list[Any], between: str = "") -> str:
     return between.join(map(text_of, items))
 
 
+def _split(text: str, by: str) -> list[str]:
+    parts = text.split(by)
+    while len(parts) > 1 and not parts[-1]:
+        parts.pop()
+    return parts
+
+
 _METHODS: dict[str, Callable[..., Any]] = {
     "+": _add, "++": operator.concat, "-": operator.sub, "*": _numeric(operator.mul),
     "/": _numeric(operator.truediv), "%": _numeric(math.fmod), "max": max, "min": min,
@@ -74,6 +81,10 @@ class Evaluator:
         self._steps += 1 + (len(value) if isinstance(value, str | list) else 0)
         if self._steps > MOST_STEPS:
             raise KiteboxesError(f"Computing it takes more than {MOST_STEPS:,} steps.")
+        if isinstance(value, int) and abs(value) >= 2**63:
+            raise KiteboxesError("An integer in it does not fit in 64 bits.")
+        if isinstance(value, list) and any(isinstance(item, list) for item in value):
+            raise KiteboxesError("A list of lists cannot be computed here.")
         return value
 
     def _compute(self, node: Node, local: Mapping[str, Any]) -> Any:
@@ -99,7 +110,7 @@ class Evaluator:
             case Call(Name("Seq" | "List" | "Vector" | "Set"), "apply", items):
                 return list(map(of, items))
             case Call(target, "split", [Literal(str(by))]) if re.fullmatch(r"[\w ,;:/-]+", by):
-                return re.sub(f"({by})+$", "", text_of(of(target))).split(by)
+                return _split(text_of(of(target)), by)
             case Call(target, method, arguments):
                 values = [of(target), *map(of, arguments)]
                 try:

@@ -8,6 +8,8 @@ OLD_WORDS = {"project": "graph", "scalar": "graph attribute", "double": "number"
 RENAMED = {
     "apply_to_project": "apply_to_graph",
     "scalar": "graph_attribute",
+    "mo": "min_overlap",
+    "ms": "min_similarity",
     "jdbc_url": "url",
     "jdbc_table": "table",
 }
@@ -48,7 +50,8 @@ NO_VALUE = {
 _GROUPS: list[tuple[str, dict[str, Any]]] = [
     ("compute_pagerank", {"iterations": 5}),
     ("compute_distance_via_shortest_path", {"iterations": 10}),
-    ("compute_centrality", {"seed": 1}),
+    ("compute_centrality predict_vertex_attribute", {"seed": 1}),
+    ("add_popularity_x_similarity_optimized_edges", {"replace": True}),
     ("find_modular_clustering", {"max_iterations": 30}),
     (
         """compute_centrality find_k_core_decomposition find_modular_clustering
@@ -71,7 +74,8 @@ _GROUPS: list[tuple[str, dict[str, Any]]] = [
     (
         """grow_segmentation merge_parallel_segmentation_links pull_segmentation_one_level_up
         make_all_segments_empty use_table_as_segmentation_links
-        define_segmentation_links_from_matching_attributes""",
+        define_segmentation_links_from_matching_attributes
+        link_base_graph_and_segmentation_by_fingerprint""",
         {"update_size": False},
     ),
     ("derive_vertex_attribute derive_edge_attribute", {"defined_attrs": True}),
@@ -94,6 +98,7 @@ _GROUPS: list[tuple[str, dict[str, Any]]] = [
             "ignore_leading_white_space": False,
             "ignore_trailing_white_space": False,
             "skip_blank_rows": False,
+            "missing_values": [],
         },
     ),
 ]
@@ -111,6 +116,7 @@ TEXT_CHOICES = {
     "segment_by_string_attribute",
     "define_segmentation_links_from_matching_attributes",
     "one_hot_encode_attribute",
+    "fingerprint_based_on_attributes",
 }
 """Ours offer any attribute, and LynxKite's only text."""
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare.embedding import into_sql
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import DType
 from kiteboxes.operations.sql.parsing import MOST_CHARACTERS
 from kiteboxes.workspace.lynxkite import scala
 from kiteboxes.workspace.lynxkite.scala import Block, Call, Cases, Lambda, Literal, Name, Node
@@ -32,6 +33,7 @@ _CONSTANTS = {
     "double.NaN": _NAN, "double.PositiveInfinity": _INFINITY,
     "double.NegativeInfinity": f"-{_INFINITY}",
 }  # fmt: skip
+_SOME_VECTOR = {DOUBLE: "array(0.0)", INT: "array(0)", STRING: "array('')", BOOLEAN: "array(true)"}
 _SAME, _ELEMENT = "that of the receiver", "that of an element"
 _UNARY = "sqrt cbrt exp sin cos tan asin acos atan sinh cosh tanh log1p"
 _BELOW_ONE = f"if({{0}} = 0, -{_INFINITY}, {_NAN})"
@@ -127,15 +129,11 @@ class Value:
     binding: int = _TIGHTEST
     """How tightly its outermost SQL operator binds."""
 
-    def __post_init__(self) -> None:
-        if len(self.sql) > MOST_CHARACTERS:
-            raise KiteboxesError(f"As SQL it would have over {MOST_CHARACTERS:,} characters.")
-
     def within(self, binding: int = _TIGHTEST) -> str:
         return self.sql if self.binding >= binding else f"({self.sql})"
 
 
-def type_of(dtype: pl.DataType | type[pl.DataType] | None) -> str:
+def type_of(dtype: DType | None) -> str:
     """The type that LynxKite would have given an attribute. All its numbers are doubles."""
     if isinstance(dtype, pl.List):
         return VECTOR
@@ -162,12 +160,21 @@ def to_sql(code: str, look_up: Callable[[str], Value], table: str) -> str:
         return _certain(_Translator(look_up, table).value(scala.parse(code), {})).sql
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Translator:
     look_up: Callable[[str], Value]
     table: str
+    written: int = 0
+    """Characters in all parts so far. A `val` is written out at each use, so they can pile up."""
 
     def value(self, node: Node, local: Mapping[str, Value]) -> Value:
+        value = self._translated(node, local)
+        self.written += len(value.sql)
+        if len(value.sql) > MOST_CHARACTERS or self.written > 100 * MOST_CHARACTERS:
+            raise KiteboxesError(f"As SQL it would have over {MOST_CHARACTERS:,} characters.")
+        return value
+
+    def _translated(self, node: Node, local: Mapping[str, Value]) -> Value:
         def of(child: Node) -> Value:
             return self.value(child, local)
 
@@ -228,7 +235,7 @@ class _Translator:
             if method == "map"
             else f"collect_list(_element) filter (where {result.sql})"
         )
-        if "`" in gathered or "_element" in value.sql or "`src$" in value.sql.replace("dst", "src"):
+        if re.search(r"`|\(select ", gathered) or re.search(r"`(src|dst)\$", value.sql):
             raise KiteboxesError(
                 f"`{method}` is translated only over the item's own vectors, with a function that "
                 "names no attribute."
@@ -237,12 +244,13 @@ class _Translator:
             f"select array_join({value.sql}, '\\t') as _key, first({value.sql}) as _vector "
             f"from {self.table} where size({value.sql}) > 0 group by 1"
         )
-        return Value(
+        found = (
             f"(select {gathered} from (select _key, explode(_vector) as _element "
-            f"from ({vectors})) where _key = array_join({value.sql}, '\\t'))",
-            VECTOR,
-            result.type if method == "map" else value.element,
+            f"from ({vectors})) where _key = array_join({value.sql}, '\\t'))"
         )
+        element = result.type if method == "map" else value.element
+        empty = f"slice({_SOME_VECTOR.get(element, value.sql)}, 1, 0)"
+        return Value(f"coalesce({found}, {empty})", VECTOR, element)
 
 
 def _literal(value: str | float) -> Value:

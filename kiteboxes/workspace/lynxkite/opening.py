@@ -19,7 +19,7 @@ from kiteboxes.workspace.boxes import Box, Wire, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.lynxkite import anchor, differences, reading
 from kiteboxes.workspace.lynxkite.draft import Draft, Setting, Step, snake_case
-from kiteboxes.workspace.lynxkite.parametric import Parameters
+from kiteboxes.workspace.lynxkite.parametric import Declared, Parameters
 from kiteboxes.workspace.lynxkite.reading import Original
 from kiteboxes.workspace.lynxkite.translation import kind_for, translate
 from kiteboxes.workspace.placement import COLUMN, free_place
@@ -79,7 +79,7 @@ class _Opening:
         self._diagram.boxes = _apart(self._boxes)
         self._diagram.untrusted = set(self._boxes)
 
-    def _open_anchor(self, box: Original) -> tuple[list[anchor.Declared], list[anchor.WizardStep]]:
+    def _open_anchor(self, box: Original) -> tuple[list[Declared], list[anchor.WizardStep]]:
         try:
             found = anchor.read_anchor(box)
         except KiteboxesError as error:

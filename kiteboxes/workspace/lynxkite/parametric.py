@@ -10,16 +10,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from kiteboxes.boxes.declare.kinds import Parametric
-from kiteboxes.errors import no_such
+from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.workspace.lynxkite import scala
-from kiteboxes.workspace.lynxkite.constants import Evaluator
+from kiteboxes.workspace.lynxkite.constants import MOST_STEPS, Evaluator
 from kiteboxes.workspace.lynxkite.scala import FIRST_MARK, MARK
 
-Language = Literal["text", "sql", "scala", "fixed"]
+Language = Literal["text", "filter", "sql", "scala", "fixed"]
 """What a parameter's text is. One that is `fixed` can hold no reference."""
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|/\*.*?(?:\*/|\Z)"""
 _COMMENT = {"sql": r"--[^\n]*", "scala": r"//[^\n]*"}
+_FILTER_SYNTAX = r"""[,()\[\]"<>=!*]"""
 _NUMBER = r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,3}[1-9]"
 """Those that are printed again as they were written."""
 
@@ -73,6 +74,10 @@ class Parameters:
             stays = alone and alone.kind in ("number_parameter", "checkbox_parameter")
             return token[0] if stays else paste(token[0], lambda p: False)
 
+        def in_filter(value: re.Match[str]) -> str:
+            alone = len(value[0].strip()) == 1
+            return paste(value[0], lambda p: alone and not re.search(_FILTER_SYNTAX, p.value))
+
         evaluator = Evaluator(look_up)
         text = "".join(
             self._marks[part.name]
@@ -80,10 +85,14 @@ class Parameters:
             else evaluator.text(part)
             for part in scala.parse_template(template).parts
         )
+        if sum(len(self.by_mark[c].value) for c in text if c in self.by_mark) > MOST_STEPS:
+            raise KiteboxesError(f"Filled in, it would have over {MOST_STEPS:,} characters.")
         text = paste(text, lambda p: language != "fixed" and not re.search("[{}]", p.name))
         if language in _COMMENT:
             word = rf"(?P<word>(?:[0-9]\.|[\w$]|{MARK}|\.(?=[0-9]))+)"
             return re.sub(f"(?s){QUOTED}|{_COMMENT[language]}|{word}", in_code, text), fixed
+        if language == "filter":
+            return re.sub(f"(?:(?!{_FILTER_SYNTAX}).)+", in_filter, text), fixed
         return text if len(text) == 1 else in_text(text), fixed
 
     def resolved(self, text: str) -> str:

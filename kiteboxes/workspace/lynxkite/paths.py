@@ -11,7 +11,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import is_url
 from kiteboxes.workspace.lynxkite.draft import Draft
 
-_PREFIX = re.compile(r"\w+\$/*")
+_PREFIX = re.compile(r"^\w+\$/*")
 """Such as UPLOAD$/ and DATA$/."""
 
 
@@ -51,7 +51,8 @@ def _destination(draft: Draft, written: str) -> str:
 def _source(draft: Draft, written: str) -> str:
     if "snapshot" in draft.kind:
         return _snapshot(written)
-    if not written or _PREFIX.match(written):
+    # Opening a file from elsewhere should not search whole disks.
+    if not written or _PREFIX.match(written) or glob.has_magic(os.path.dirname(written)):
         return ""
     return written if is_url(written) else str(draft.setting.path.parent / written)
 

@@ -21,7 +21,9 @@ Scalar = str | bool | int | float | None
 # It leaves every scalar as text, so `yes` and `007` stay as LynxKite wrote them.
 _Loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _SECRET = re.compile(
-    r"(?<=SECRET\()[^)]+|(?<=password=)[^&;,]+|(?<=pwd=)[^&;,]+|(?<=:)[^/:@\s]+(?=@)", re.I
+    r"""(SECRET\()[^)]+ | (password=|pwd=)[^&;,]+
+    | (://[^/:@\s]*:)[^/\s]+(?=@) | (:thin:[^/:@\s]+/)[^:@\s]+(?=@)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -65,7 +67,7 @@ def as_text(value: Scalar) -> str:
 
 
 def without_secrets(text: str) -> str:
-    return _SECRET.sub("hidden", text)
+    return _SECRET.sub(r"\1\2\3\4hidden", text)
 
 
 def read(path: str) -> list[Original]:

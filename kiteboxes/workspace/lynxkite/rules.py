@@ -10,9 +10,9 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.state import Graph, Table, graph_table
 from kiteboxes.workspace.lynxkite import expressions
-from kiteboxes.workspace.lynxkite.draft import Draft
+from kiteboxes.workspace.lynxkite.draft import Draft, snake_case
 from kiteboxes.workspace.lynxkite.expressions import Value
-from kiteboxes.workspace.lynxkite.reading import embedded, without_secrets
+from kiteboxes.workspace.lynxkite.reading import Scalar, as_text, embedded, without_secrets
 
 Rule = Callable[[Draft], None]
 
@@ -131,6 +131,12 @@ def _use_model(draft: Draft) -> None:
         draft.values |= {"model": model.model_name, "features": model.features}
 
 
+def _fingerprint(draft: Draft) -> None:
+    """`extra` holds the members of a JSON object."""
+    extra = embedded(f"{{{draft.take('extra')}}}", dict[str, Scalar], "extra")
+    draft.texts |= {snake_case(name): as_text(value) for name, value in extra.items()}
+
+
 def _rank(draft: Draft) -> None:
     if "keyattr" not in draft.texts and (graph := draft.graph):
         tables = [*_edge_table(graph), graph.vertex_table]
@@ -192,6 +198,7 @@ _GROUPS: dict[str, Rule] = {
     train_a_k_means_clustering_model train_a_decision_tree_classification_model
     train_a_decision_tree_regression_model""": _train,
     "predict_with_model classify_with_model": _use_model,
+    "fingerprint_based_on_attributes link_base_graph_and_segmentation_by_fingerprint": _fingerprint,
     "add_rank_attribute": _rank,
     "weighted_aggregate_on_neighbors": _weighted_neighbors,
     "bar_chart stacked_bar_chart line_chart scatter_plot": _chart,

@@ -33,8 +33,8 @@ def kind_for(operation_id: str, folder: Path) -> str:
 
 def translate(draft: Draft) -> None:
     """Raises `KiteboxesError` with the reason if it cannot."""
-    needed = map(draft.peek, differences.IDLE_WITHOUT.get(draft.kind, []))
-    is_idle = any(text in ("", "!unset") for text in needed)
+    needed = differences.IDLE_WITHOUT.get(draft.kind, [])
+    is_idle = any(draft.texts.get(name, "") in ("", "!unset") for name in needed)
     if is_idle or _title(draft.original.operation_id) in differences.COSMETIC:
         draft.become(differences.IDLE)
     elif draft.kind == "graph_visualization":

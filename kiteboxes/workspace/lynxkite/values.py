@@ -14,6 +14,7 @@ from kiteboxes.boxes.declare import Choice, Code, Inputs, Kind, Range, Text
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.boxes.declare.kinds import Checkbox, Many, Pairs
 from kiteboxes.boxes.declare.signature import REQUIRED
+from kiteboxes.boxes.filter_language import FilterText
 from kiteboxes.state import Graph, Segmentation
 from kiteboxes.workspace.lynxkite import differences
 from kiteboxes.workspace.lynxkite.draft import Draft
@@ -50,7 +51,7 @@ def fill_defaults(draft: Draft) -> None:
     draft.values = differences.defaults(draft.kind) | draft.values
     for parameter in draft.declared.own_parameters:
         name, kind = parameter.name, parameter.kind
-        if name == "seed":
+        if name == "seed" and draft.declared.lynxkite:
             draft.values.setdefault(name, _java_hash(draft.original.id))
         elif (
             name not in draft.values
@@ -94,6 +95,8 @@ def _says_nothing(draft: Draft, name: str) -> bool:
 def _value(draft: Draft, name: str, kind: Kind) -> Any:
     if isinstance(kind, Code) and kind.language == "sql":
         return spark_sql(draft.take(name, "sql"))
+    if isinstance(kind, FilterText):
+        return draft.take(name, "filter")
     is_code = isinstance(kind, Code) and kind.language != "markdown"
     text = draft.take(name, "fixed" if is_code else "text")
     return text if re.search(MARK, text) else _typed(text, kind)
