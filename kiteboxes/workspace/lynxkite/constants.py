@@ -98,11 +98,8 @@ class Evaluator:
                 return local[name] if name in local else self._look_up(name)
             case scala.Interpolation(parts):
                 return "".join(text_of(of(part)) for part in parts)
-            case Block(bindings, result):
-                local = dict(local)
-                for name, bound in bindings:
-                    local[name] = of(bound)
-                return of(result)
+            case Block():
+                return node.value(local, self._value)
             case Cases(branches, otherwise):
                 return of(next((then for test, then in branches if of(test)), otherwise))
             case Lambda(parameter, body):

@@ -187,11 +187,8 @@ class _Translator:
                 return local.get(name) or self.look_up(name)
             case scala.Interpolation(parts):
                 return _joined(list(map(of, parts)))
-            case Block(bindings, result):
-                local = dict(local)
-                for name, bound in bindings:
-                    local[name] = of(bound)
-                return of(result)
+            case Block():
+                return node.value(local, self.value)
             case Cases(branches, otherwise):
                 return _cases([(of(test), of(then)) for test, then in branches], of(otherwise))
             case Call(Name("Some" | "Option"), "apply", [inner]):

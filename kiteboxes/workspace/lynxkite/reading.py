@@ -27,6 +27,13 @@ _SECRET = re.compile(
 )
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes code line by line, as it was typed."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> Any:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 class Source(msgspec.Struct, rename="camel"):
     box_id: str
     id: str
@@ -58,7 +65,9 @@ class Original(msgspec.Struct, rename="camel"):
                 for name, value in fields[group].items()
                 if name != "last_settings" and value is not None
             }
-        return str(yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=MOST_BYTES))
+        return str(
+            yaml.dump(fields, None, _Dumper, allow_unicode=True, sort_keys=False, width=MOST_BYTES)
+        )
 
 
 def as_text(value: Scalar) -> str:

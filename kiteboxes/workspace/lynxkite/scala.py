@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
 from kiteboxes.errors import KiteboxesError
+
+T = TypeVar("T")
 
 MOST_CHARACTERS = 100_000
 MOST_NESTING = 25
@@ -58,6 +60,12 @@ class Cases:
 class Block:
     bindings: tuple[tuple[str, Node], ...]
     result: Node
+
+    def value(self, outer: Mapping[str, T], evaluate: Callable[[Node, Mapping[str, T]], T]) -> T:
+        local = dict(outer)
+        for name, bound in self.bindings:
+            local[name] = evaluate(bound, local)
+        return evaluate(self.result, local)
 
 
 @dataclass(frozen=True)
