@@ -48,7 +48,9 @@ def tutorial(*arguments: str) -> None:
 
 def test(*arguments: str) -> None:
     set_up("dev")
-    run("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup", *arguments)
+    # One more than the cores, since tests of the cluster and the browser often wait.
+    processes = min(4, (os.cpu_count() or 1) + 1)
+    run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", *arguments)
 
 
 def check() -> None:

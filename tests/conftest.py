@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import dask.config
 import hypothesis
 import pytest
 
@@ -17,6 +18,16 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+
+# Tests run side by side, so no process should spend the processor on watching or waiting.
+os.environ.update(
+    DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED="False",
+    DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL="1s",
+    DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__INTERVAL="5s",
+    DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED="False",
+    OMP_WAIT_POLICY="passive",
+)
+dask.config.refresh()
 
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 

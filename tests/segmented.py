@@ -12,20 +12,24 @@ from tests.graphs import graph, multigraphs, table
 
 
 @kb.box()
-def given_segmentation(graph: kb.Graph, segments: kb.Graph, links: kb.Table) -> kb.Graph:
+def given_segmentation(base: kb.Graph, segments: kb.Graph, links: kb.Table, name: str) -> kb.Graph:
     src, dst = (
-        ops.derive_positions(pl.col("x"), links.rows, side.vertices, x=links[name])
-        for name, side in {"vertex": graph, "segment": segments}.items()
+        ops.derive_positions(pl.col("end"), links.rows, side.vertices, end=links[end])
+        for end, side in (("member", base), ("segment", segments))
     )
-    return graph.with_segmentation("s", replace(segments, links=EdgeBundle(src, dst)))
+    return base.with_segmentation(name, replace(segments, links=EdgeBundle(src, dst)))
 
 
-def segmented(ws, size, edges, count, links, vertex=None, edge=None, segment=None):
-    """A graph with the segmentation `s` of `count` segments, and (vertex, segment) links."""
-    rows = pl.DataFrame(links, {"vertex": pl.Int64, "segment": pl.Int64}, orient="row")
-    return graph(ws, size, edges, vertex, edge).given_segmentation(
-        graph(ws, count, [], segment), table(ws, rows)
-    )
+def segment(base, name, segments, links):
+    """`base` with `segments` as a segmentation, linked by (member, segment) pairs."""
+    frame = pl.DataFrame(links, {"member": pl.Int64, "segment": pl.Int64}, orient="row")
+    return base.given_segmentation(segments, table(base.workspace, frame), name)
+
+
+def segmented(ws, size, edges, count, links, vertex=None, edge=None, **attributes):
+    """A graph with the segmentation `s` of `count` segments, whose attributes are `segment`."""
+    segments = graph(ws, count, [], attributes.get("segment"))
+    return segment(graph(ws, size, edges, vertex, edge), "s", segments, links)
 
 
 def example_components(ws):

@@ -1,6 +1,6 @@
-"""The bytes that two workers send each other in a round of PageRank, at 32 shards.
+"""The bytes that workers send in a round of PageRank, with each of 32 shards on its own worker.
 
-The baseline is a hash edge-cut that sends 8 bytes for each edge between the workers.
+The baseline is a hash edge-cut that sends 8 bytes for each cut edge.
 """
 
 import argparse
@@ -9,16 +9,17 @@ import polars as pl
 
 from benchmarks import clusters, data
 
-SHARDS, WORKERS, ROUNDS = 32, 2, 3
+SHARDS = 32
+ROUNDS = 3
 METHODS = ["random", "grid", "dbh", "hdrf"]
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:
     rows = []
-    with clusters.cluster(WORKERS) as client:
+    with clusters.cluster(SHARDS) as client:
         graph = clusters.graph(client, data.edge_table("rmat", options.edges))
         hashed = graph.shard_graph(method="hash", shards=SHARDS)
-        homes = hashed.to_polars("edges", columns=["src_shard", "dst_shard"]) % WORKERS
+        homes = hashed.to_polars("edges", columns=["src_shard", "dst_shard"])
         baseline = (homes["src_shard"] != homes["dst_shard"]).sum() * 8 / 1e6
         rows.append(("hash edge-cut, a message per cut edge (counted)", None, baseline, None, 1.0))
         for method in (method for method in METHODS if options.only in method):

@@ -30,6 +30,11 @@ def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Colu
         src: The column with each edge's source.
         dst: The column with each edge's destination.
     """
+    if table[src].dtype.is_float() or table[dst].dtype.is_float():
+        context.notes.append(
+            "The ids are decimal numbers, so 1.1 and 1.10 are one vertex. If they are not, import "
+            "these columns as text."
+        )
     groups = ops.group(*([key] for key in ops.comparable([table[src], table[dst]])))
     vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]})
     return _with_rows_as_edges(context, vertices, table, groups.members, "an end is empty")

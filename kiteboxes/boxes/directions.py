@@ -5,6 +5,7 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Context
 from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations.spans import spans
 from kiteboxes.state import Graph
@@ -74,3 +75,11 @@ def _mutual(edges: EdgeBundle, once: bool) -> EdgeBundle:
         return ops.take_edges(pairs, ops.select(ops.derive(times > 0, pairs.rows, **counts)))
     origin, _ = spans(pairs.src, ops.derive(times, pairs.rows, **counts), "edges")
     return ops.take_edges(pairs, origin)
+
+
+def with_known_direction(context: Context, graph: Graph) -> Graph:
+    """For imports: reads the graph attribute `directed`, so that planning can go by it."""
+    marked = graph.graph_attributes.get("directed")
+    if marked and marked.dtype == pl.Boolean and context.fetch(marked) is False:
+        return graph.with_graph_attributes({"directed": ops.literal(False, pl.Boolean)})
+    return graph

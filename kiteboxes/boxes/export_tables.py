@@ -1,5 +1,6 @@
 """Boxes that write tables to files. Each writes only when it is computed."""
 
+from pathlib import Path
 from typing import Literal
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
@@ -23,7 +24,7 @@ def export_to_csv(
     *,
     save_mode: TableSaveMode = "error if exists",
     as_folder: bool = False,
-    delimiter: Character = ",",
+    delimiter: Character = "",
     quote: Character = '"',
     quote_all: bool = False,
     header: bool = True,
@@ -41,7 +42,7 @@ def export_to_csv(
         path: The file to write. It is compressed if its name ends in `.gz`.
         save_mode: What to do if it exists.
         as_folder: Whether to write a folder with a file for each partition, all in parallel.
-        delimiter: The character between fields, or `tab`.
+        delimiter: The character between fields, or `tab`. By default a comma, but a tab for `.tsv`.
         quote: The character around fields that need it. It is doubled within them.
         quote_all: Whether to quote every field.
         header: Whether to write the column names.
@@ -51,7 +52,8 @@ def export_to_csv(
         for_spreadsheet: Whether to add a byte order mark, and an apostrophe before text that a
             spreadsheet would take for a formula.
     """
-    if not delimiter or not quote or delimiter == quote:
+    delimiter = delimiter or ("\t" if ".tsv" in Path(path.lower()).suffixes else ",")
+    if not quote or delimiter == quote:
         raise KiteboxesError("The delimiter and the quote must be two different characters.")
     formats = date_format, timestamp_format
     writer = writers.Csv(delimiter, quote, quote_all, header, null_value, *formats, for_spreadsheet)

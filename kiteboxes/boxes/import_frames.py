@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Sql, box
@@ -25,8 +26,10 @@ def _freeze(frame: Any) -> Snapshot:
     if is_instance(frame, _DASK):
         return Snapshot(frame.copy(), content=frame.__dask_keys__())
     if is_instance(frame, _PANDAS):
-        return Snapshot(from_pandas(frame))
-    return Snapshot(frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame))
+        frame = from_pandas(frame)
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+    # A column of numbers can be a view of a NumPy array, which its owner may go on changing.
+    return Snapshot(frame.gather(np.arange(frame.height, dtype=np.uint32)))
 
 
 FRAME = NotebookObject("data frame", _is_frame, _freeze)

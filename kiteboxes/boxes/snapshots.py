@@ -1,15 +1,16 @@
 """Boxes that keep a result with its data, apart from the cache, and bring it back."""
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.charts.custom import _REACHING_OUT, _words
+from kiteboxes.boxes.charts.custom import check_spec_trusted
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
+from kiteboxes.boxes.directions import with_known_direction
 from kiteboxes.boxes.exporting import SaveMode
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.destinations import Destination
 from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.snapshot_folder import SUFFIX, manifest_content
 from kiteboxes.operations.snapshots import Contents, Opened
-from kiteboxes.state import Export, Html, Plot, State, Table
+from kiteboxes.state import Export, Graph, Html, Plot, State, Table
 from kiteboxes.state.records import from_snapshot, to_record
 
 
@@ -46,9 +47,9 @@ def import_snapshot(context: Context, path: FilePath) -> State:
     state = from_snapshot(Opened(folder, context.watch(lambda: manifest_content(folder))))
     if isinstance(state, Html):
         context.require_trust("shows a page that can run scripts")
-    if isinstance(state, Plot) and any(map(_REACHING_OUT.search, _words(state.spec))):
-        context.require_trust("can make the browser load a URL")
-    return state
+    if isinstance(state, Plot):
+        check_spec_trusted(context, state.spec)
+    return with_known_direction(context, state) if isinstance(state, Graph) else state
 
 
 @box("Import union of table snapshots", Category.IMPORT)

@@ -18,11 +18,12 @@ if TYPE_CHECKING:
 
 def open_workspace(options: argparse.Namespace, client: Client | None = None) -> Workspace:
     path = os.path.abspath(options.workspace)
+    trust = getattr(options, "trust", False)
     with source_file(path).open() as file:
         ours = files.FORMAT.encode() in file.read(files.MOST_BYTES)
     if not ours:
-        return Workspace.from_lynxkite(path, files=dict(options.file), client=client)
-    workspace = Workspace.load(path, client)
+        return Workspace.from_lynxkite(path, files=dict(options.file), client=client, trust=trust)
+    workspace = Workspace.load(path, client, trust=trust)
     for box_id, target in options.file:
         declared = box_type(workspace.diagram[box_id].kind).parameters.values()
         name = next((p.name for p in declared if isinstance(p.kind, File)), None)

@@ -23,8 +23,6 @@ def run(options: argparse.Namespace) -> int:
     """One failure does not stop the other outputs, but makes the exit code 1."""
     with _cluster(options.scheduler) as client:
         workspace = open_workspace(options, client)
-        if options.trust:
-            workspace.trust()
         for name, value in options.parameter:
             _set(workspace, name, value)
         problems: set[str] = set()

@@ -17,9 +17,12 @@ import polars as pl
 from dask.base import annotate
 from dask.sizeof import sizeof
 from distributed import stealing
+from distributed.client import ClosedClientError, FutureCancelledError
+from distributed.comm.core import CommClosedError
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 4_000_000
@@ -70,6 +73,17 @@ class ClusterDomain:
     def run(
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
+        try:
+            return self._run(graph, hold, fetch, watcher)
+        except (ClosedClientError, CommClosedError, FutureCancelledError) as error:
+            raise KiteboxesError(
+                f"The cluster is gone, or was restarted ({error}). Save the workspace, and load it "
+                "with a new client."
+            ) from None
+
+    def _run(
+        self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
+    ) -> tuple[list[Any], list[Any]]:
         futures = self._submit(graph, [*hold, *fetch])
         # One wait, on its own thread: each that timed out would leave a coroutine per future.
         waiting = _waiters.submit(self._wait_for, futures)
@@ -78,8 +92,9 @@ class ClusterDomain:
                 watcher.raise_if_cancelled()
             waiting.result()
         except BaseException:
-            self._client.cancel(futures)
-            self._client.run(isolation.stop, watcher.token)
+            if self._client.status == "running":
+                self._client.cancel(futures)
+                self._client.run(isolation.stop, watcher.token)
             raise
         failed = [future for future in futures if future.status != "finished"]
         fetched = self._client.gather([*failed[:1], *futures[len(hold) :]])

@@ -23,7 +23,7 @@ from kiteboxes.engine.settling import Held, settle
 from kiteboxes.engine.storing import Store
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
 from kiteboxes.kernels import columns
-from kiteboxes.metagraph import Entity, Operation, Scalar, Table, VertexSet
+from kiteboxes.metagraph import ONE, Entity, Operation, Scalar, Table, VertexSet
 from kiteboxes.operations.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ class Engine:
         return frame if frame.schema == table.schema else frame.cast(table.schema)
 
     def has(self, entity: Entity) -> bool:
-        return entity.id in self.memory or entity in self.store
+        return entity == ONE or entity.id in self.memory or entity in self.store
 
     def explain(self, entities: Iterable[Entity]) -> pl.DataFrame:
         """The steps that computing the entities would take now, and where each would run."""
@@ -153,6 +153,8 @@ class Engine:
         return list(steps.values())
 
     def _recall(self, entity: Entity) -> Held | None:
+        if entity == ONE:
+            return Held(1, 1)
         held: Held | None = self.memory.get(entity.id)
         parts = held.value if held and isinstance(held.value, list) else []
         if all(self.domain.still_holds(part.held) for part in parts):

@@ -22,6 +22,11 @@ def frame_of(names: Sequence[str], columns: Sequence[pl.Series], height: int) ->
     return pl.DataFrame([column.alias(name) for name, column in zip(names, columns, strict=True)])
 
 
+def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
+    """It loses its name, which Polars would take for a pattern if it is `*` or like `^a$`."""
+    return frame.get_column(name).alias("")
+
+
 def concat(pieces: Sequence[Piece]) -> Piece:
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
 

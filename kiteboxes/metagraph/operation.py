@@ -113,7 +113,5 @@ def ancestry(entities: Iterable[Entity], since: Container[str] = ()) -> set[str]
     return seen
 
 
-_one = Operation("one", None)
-ONE = _one.vertex_set()
+ONE = Operation("one", None).vertex_set()
 """The single row that scalars live on."""
-_one.lowers(lambda tasks: {ONE: 1})

@@ -144,7 +144,7 @@ class Tasks:
     def unpack(self, frames: Sequence[Part], table: Table) -> dict[Entity, list[Part]]:
         """The results for an output table, from DataFrames with its column names."""
         return {
-            column: [self.item(frame, name) for frame in frames]
+            column: [self.add(columns.column_of, frame, name) for frame in frames]
             for name, column in table.columns.items()
         }
 

@@ -151,5 +151,5 @@ def _size(returned: Any, name: str, only: bool) -> int:
 def _column(returned: Any, name: str, only: bool, dtype: pl.DataType, scalar: bool) -> pl.Series:
     value = _output(returned, name, only)
     if isinstance(value, pl.Series):
-        return value
+        return value.alias("")
     return pl.Series([value], dtype=dtype, strict=False) if scalar else pl.Series(value)

@@ -52,6 +52,12 @@ class Graph:
         return self.edge_bundle
 
     @property
+    def is_undirected(self) -> bool:
+        """Whether it was imported as undirected, with each edge stored once."""
+        marked = self.graph_attributes.get("directed")
+        return marked is not None and marked == ops.literal(False, pl.Boolean)
+
+    @property
     def vertex_table(self) -> Table:
         return Table(self.vertices, self.vertex_attributes)
 

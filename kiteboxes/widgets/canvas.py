@@ -25,17 +25,17 @@ SUMMARY_LENGTH = 80
 class Canvas(Drawn):
     module = "canvas"
 
-    catalogue = traitlets.List().tag(sync=True)
+    catalogue: traitlets.List[Any] = traitlets.List().tag(sync=True)
     scene = traitlets.Dict().tag(sync=True)
-    selection = traitlets.List().tag(sync=True)
+    selection: traitlets.List[Any] = traitlets.List().tag(sync=True)
     """The ids of the selected boxes."""
     clipboard = traitlets.Unicode().tag(sync=True)
     """The selection as text. The browser needs it at hand when the keys are pressed."""
-    inspected = traitlets.List().tag(sync=True)
+    inspected: traitlets.List[Any] = traitlets.List().tag(sync=True)
     """The [box, plug] of each open inspector."""
     saving = traitlets.Dict().tag(sync=True)
 
-    trail = traitlets.List().tag(sync=True)
+    trail: traitlets.List[Any] = traitlets.List().tag(sync=True)
     """The titles of the custom boxes that this canvas is inside."""
 
     def __init__(self, monitor: Monitor, dive: Callable[[str | None], None]) -> None:
@@ -61,7 +61,8 @@ class Canvas(Drawn):
 
     def on_list_boxes(self) -> None:
         customs = map(find_type, custom.available(self._monitor.workspace.folder).values())
-        listed = [*catalogue().values(), *filter(None, customs)]
+        addable = (box for box in catalogue().values() if box.id != "untranslated_box")
+        listed = [*addable, *filter(None, customs)]
         if listed != self._listed:
             self._listed = listed
             self.catalogue = _catalogue_entries(listed)

@@ -58,7 +58,7 @@ class CodeField(Drawn):
 
     value = traitlets.Unicode().tag(sync=True)
     language = traitlets.Unicode().tag(sync=True)
-    words = traitlets.List().tag(sync=True)
+    words: traitlets.List[Any] = traitlets.List().tag(sync=True)
     """Column and table names to complete."""
 
 

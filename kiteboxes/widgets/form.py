@@ -51,6 +51,8 @@ class Form(ipywidgets.VBox):
             # A snapshot from before the user's latest edit would undo what they just typed.
             if not box or box is not self._monitor.workspace.diagram.boxes.get(self.box_id):
                 return
+            if not plan and not snapshot.complete:
+                return
             error = self._error(plan)
             if (box.parameters, plan, error) == self._shown:
                 return
@@ -93,6 +95,7 @@ class Form(ipywidgets.VBox):
                 continue
             entry = fields[name] = self.fields.get(name) or self._field(declared, box, name)
             default = None if parameter.default is REQUIRED else parameter.default
+            default = declared.implied(focused).get(name, default) if focused else default
             checkable = not applies and not has_template(values.get(name))
             problem = _problem(parameter, values.get(name), focused) if checkable else ""
             entry.show(spec, default if written is None else written, problem)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 import time
 import weakref
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 SHORTEST_PAUSE = 0.04
 """Jupyter drops messages that come much faster."""
+ANSWER_SECONDS = 0.04
+"""An edit is shown after this long, even if boxes far downstream are not planned yet."""
 BUSY_PAUSE = 0.1
 IDLE_PAUSE = 0.5
 
@@ -31,6 +34,8 @@ class Snapshot:
     boxes: Boxes = field(default_factory=dict)
     plans: dict[str, Plan] = field(default_factory=dict)
     """Lacks the boxes that wait for an import to be parsed."""
+    complete: bool = True
+    """If not, it also lacks boxes that there was no time for. Another follows at once."""
 
 
 @dataclass(frozen=True)
@@ -156,8 +161,12 @@ class Monitor:
         for request in self.requests:
             if request.recipe != self._recipe(request.box_id):
                 request.job.cancel()
-        plans = planner.plans(boxes, boxes, None)
-        self.snapshot = Snapshot(boxes, plans)
+        until = math.inf if boxes is self.snapshot.boxes else time.monotonic() + ANSWER_SECONDS
+        plans = planner.plans(boxes, boxes, None, until)
+        self.snapshot = Snapshot(boxes, plans, time.monotonic() < until)
+        if not self.snapshot.complete:
+            self.refresh()
+            return
         reading = {request.box_id for request in self.requests}
         for box_id in boxes.keys() - plans.keys() - reading:
             is_next = all(

@@ -96,7 +96,7 @@ class OutputPanel(Pictured):
             self._present("This box was removed.")
         elif plan := snapshot.plans.get(self.box_id):
             self._present(str(plan.error) if plan.error else plan.outputs[self.plug])
-        else:
+        elif snapshot.complete:
             self._present(None if self._monitor.requests else "Stopped.")
 
     def _present(self, output: State | str | None) -> None:

@@ -55,7 +55,7 @@ def graph_html(scene: Scene) -> str:
 
 def canvas_svg(boxes: list[dict[str, Any]]) -> str:
     places = {box["id"]: (box["x"], box["y"]) for box in boxes}
-    parts = []
+    parts: list[str] = []
     for box in boxes:
         x, y = places[box["id"]]
         for source in (places[s] for s, _ in box["wires"].values() if s in places):

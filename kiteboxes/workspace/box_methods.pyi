@@ -257,7 +257,7 @@ class HandleBoxes:
         """Writes the table as an Arrow file, also known as Feather, which keeps every type. """
     def export_to_avro(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
         """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC. """
-    def export_to_csv(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, delimiter: str = ',', quote: str = '"', quote_all: bool = False, header: bool = True, null_value: str = '', date_format: str = '', timestamp_format: str = '', for_spreadsheet: bool = False) -> Handle:
+    def export_to_csv(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, delimiter: str = '', quote: str = '"', quote_all: bool = False, header: bool = True, null_value: str = '', date_format: str = '', timestamp_format: str = '', for_spreadsheet: bool = False) -> Handle:
         """Writes the table as CSV in UTF-8. """
     def export_to_database(self, url: str, name: str, *, mode: Literal['The table must not exist', 'Drop the table if it already exists', 'Insert into an existing table'] = 'The table must not exist', password_variable: str = '') -> Handle:
         """Writes the table to a database when it is computed, in one transaction. """

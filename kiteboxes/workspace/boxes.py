@@ -1,6 +1,7 @@
 """Boxes and wires as plain data."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -27,6 +28,11 @@ class Box(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 Boxes = Mapping[str, Box]
+
+
+def id_stem(kind: str) -> str:
+    """What the ids of such boxes begin with."""
+    return PurePath(kind).stem if kind.startswith(CUSTOM) else kind
 
 
 def upstream(boxes: Boxes, box_ids: Iterable[str]) -> list[str]:

@@ -18,7 +18,6 @@ class CellBoxes:
 
     def __init__(self, diagram: Diagram) -> None:
         self._diagram = diagram
-        self.handles: weakref.WeakSet[Any] = weakref.WeakSet()
         self._by_cell: dict[str, dict[str, Box]] = {}
         self._this_run: dict[str, Box] = {}
         _all.add(self)
@@ -36,7 +35,9 @@ class CellBoxes:
         wanted = {*made, *(i for boxes in self._by_cell.values() for i in boxes)}
         if succeeded:
             with self._diagram.edit():
-                self._remove(reversed(earlier.values()), wanted | {h.box_id for h in self.handles})
+                self._remove(
+                    reversed(earlier.values()), wanted | {h.box_id for h in self._diagram.handles}
+                )
         self._by_cell[cell_id] = {
             i: b for i, b in (earlier | made).items() if i in self._diagram.boxes
         }

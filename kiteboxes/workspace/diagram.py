@@ -4,16 +4,16 @@ import contextlib
 import itertools
 import os
 import threading
+import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping, MutableSet
-from pathlib import Path
 from typing import Any
 
 import traitlets
 from msgspec.structs import replace
 
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
-from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Wire, upstream
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, id_stem, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.placement import free_place
 
@@ -32,6 +32,7 @@ class Diagram(traitlets.HasTraits):
         self.objects: dict[str, Any] = {}
         self.untrusted: MutableSet[str] = set()
         """The boxes that came from a file."""
+        self.handles: weakref.WeakSet[Any] = weakref.WeakSet()
         self._undo: deque[Boxes] = deque(maxlen=UNDO_STEPS)
         self._redo: list[Boxes] = []
         self._lock = threading.RLock()
@@ -168,10 +169,9 @@ class Diagram(traitlets.HasTraits):
             self.boxes = {**self.boxes, box.id: box}
 
     def new_id(self, kind: str) -> str:
-        # An untrusted id is never reused: undo could bring its old box back.
-        stem = Path(kind).stem if kind.startswith(CUSTOM) else kind
-        ids = (f"{stem}_{n}" for n in itertools.count(1))
-        return next(i for i in ids if i not in self.boxes and i not in self.untrusted)
+        # A removed box keeps its id while a handle has it, or while it is untrusted.
+        taken = {*self.boxes, *self.untrusted, *(handle.box_id for handle in self.handles)}
+        return next(i for n in itertools.count(1) if (i := f"{id_stem(kind)}_{n}") not in taken)
 
 
 @contextlib.contextmanager

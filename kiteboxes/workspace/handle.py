@@ -104,13 +104,16 @@ class Handle(HandleBoxes):
             job: To watch or cancel the work from another thread.
         """
         whole = self._table(table)
+        columns = [columns] if isinstance(columns, str) else columns
         for name in set(columns or ()) - whole.columns.keys():
             raise BoxError(self.box_id, str(no_such("column", name, whole.columns)))
         return self._fetch(whole if columns is None else whole.select(columns), job)
 
-    def to_pandas(self, table: str = "vertices") -> pandas.DataFrame:
+    def to_pandas(
+        self, table: str = "vertices", *, columns: Sequence[str] | None = None
+    ) -> pandas.DataFrame:
         """Like `to_polars`. Needs pandas."""
-        return self.to_polars(table).to_pandas(use_pyarrow_extension_array=True)
+        return self.to_polars(table, columns=columns).to_pandas(use_pyarrow_extension_array=True)
 
     to_arrow = frames.to_arrow
     to_dask = frames.to_dask

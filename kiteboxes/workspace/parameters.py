@@ -46,4 +46,4 @@ def kind_for(value: object, options: Sequence[str] | None) -> str:
     if options is not None:
         return "choice_parameter"
     sorts = {"checkbox": bool, "number": int | float, "file": os.PathLike, "text": object}
-    return next(f"{sort}_parameter" for sort, types in sorts.items() if isinstance(value, types))  # type: ignore[arg-type]
+    return next(f"{sort}_parameter" for sort, types in sorts.items() if isinstance(value, types))

@@ -29,7 +29,7 @@ def tidy_places(sources: Mapping[str, Sequence[str]], columns: int) -> dict[str,
         depth[box] = max((depth.get(source, 0) + 1 for source in feeding), default=0)
     # A box moves up to the first that it feeds, so that its wire passes behind no other box.
     needed_at: dict[str, int] = {}
-    for box, feeding in reversed(sources.items()):
+    for box, feeding in reversed(list(sources.items())):
         depth[box] = max(depth[box], needed_at.get(box, 0) - 1)
         needed_at |= {s: min(depth[box], needed_at.get(s, depth[box])) for s in feeding}
     places: dict[str, Point] = {}

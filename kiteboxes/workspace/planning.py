@@ -1,6 +1,8 @@
 """Planning boxes: turning a diagram into states, and tracing errors back to their boxes."""
 
 import contextlib
+import math
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,15 +49,19 @@ class Planner:
         self._engine = engine
         self._latest: dict[str, Plan] = {}
 
-    def plans(self, boxes: Boxes, box_ids: Iterable[str], job: Job | None) -> dict[str, Plan]:
+    def plans(
+        self, boxes: Boxes, box_ids: Iterable[str], job: Job | None, until: float = math.inf
+    ) -> dict[str, Plan]:
         """The plans of these boxes and those upstream.
 
         Without a job this returns at once: an import that is not parsed yet is left out, and so
-        is everything downstream of it.
+        is everything downstream of it. So are the boxes not reached by the monotonic time `until`.
         """
         planned: dict[str, Plan] = {}
         unready: set[str] = set()
         for box_id in upstream(boxes, box_ids):
+            if time.monotonic() > until:
+                break
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady

@@ -9,9 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from kiteboxes.boxes.declare.templates import template_in
 from kiteboxes.workspace import custom, parameters
-from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Wire, upstream
+from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Wire, id_stem, upstream
 from kiteboxes.workspace.planning import Plan
 
 LINE_LENGTH = 100
@@ -20,6 +22,13 @@ LINE_LENGTH = 100
 def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
     """Boxes that only feed the next are chained. Each chain is named after its last box."""
     order = upstream(boxes, sorted(boxes, key=lambda i: boxes[i].kind not in parameters.KINDS))
+    # The script's boxes get new ids, numbered by kind, and wizard steps name boxes by their ids.
+    made: Counter[str] = Counter()
+    new_ids = {}
+    for box_id in order:
+        made[stem := id_stem(boxes[box_id].kind)] += 1
+        new_ids[box_id] = f"{stem}_{made[stem]}"
+    boxes = {box_id: _asking_for(box, new_ids) for box_id, box in boxes.items()}
     names = _variables(order)
     uses = Counter(wire.box for box in boxes.values() for wire in box.inputs.values())
     chains: dict[str, list[str]] = {}
@@ -73,6 +82,15 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
             lines.append(_assignment(names[box.id], chains.pop(box.id)))
     lines += [_assignment(names[box_id], chain) for box_id, chain in chains.items()]
     return "\n".join([*lines, "ws.tidy()", ""])
+
+
+def _asking_for(box: Box, new_ids: Mapping[str, str]) -> Box:
+    asked = box.parameters.get("ask")
+    if box.kind != "wizard_step" or not isinstance(asked, list):
+        return box
+    parts = (str(name).rpartition(".") for name in asked)
+    renamed = [new_ids.get(box_id, box_id) + dot + name for box_id, dot, name in parts]
+    return replace(box, parameters=box.parameters | {"ask": renamed})
 
 
 def _variables(box_ids: list[str]) -> dict[str, str]:

@@ -99,13 +99,19 @@ class Workspace(WorkspaceBoxes):
     def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> None:
         """Writes the boxes, but no data, to `path` or to the workspace's own file.
 
-        If something else has changed its own file meanwhile, that takes `overwrite=True`.
+        It takes `overwrite=True` to replace a file that is not a workspace, or its own file after
+        something else has changed that.
         """
         file = WorkspaceFile(path) if path else self._file
         if file is None:
             raise KiteboxesError("This workspace has no file yet. Give `save` a path.")
         own = self._file if file.path == self.path else None
-        (own or file).save(self.diagram.boxes.values(), overwrite or not own)
+        if not own and not overwrite and file.path.exists():
+            try:
+                file.load()
+            except KiteboxesError as error:
+                raise KiteboxesError(f"{error} To replace it, pass `overwrite=True`.") from None
+        (own or file).save(self.diagram.boxes.values(), overwrite)
         self._file = own or file
         if not self.diagram.untrusted & self.diagram.boxes.keys():
             custom.trusted_contents.add(self._file.digest)
@@ -145,7 +151,7 @@ class Workspace(WorkspaceBoxes):
 
     def handle(self, box_id: str, plug: str | None = None) -> Handle:
         handle = Handle(self, self.diagram[box_id].id, plug)
-        self._cells.handles.add(handle)
+        self.diagram.handles.add(handle)
         return handle
 
     def parameter(
@@ -267,7 +273,8 @@ def _bind(
         if name is None or name in given:
             raise KiteboxesError(
                 f"Too many arguments. Its inputs are {list(declared.inputs)}, and parameters go "
-                f"by keyword: {', '.join(declared.parameters)}."
+                f"by keyword: {', '.join(declared.parameters)}. An input is another box's "
+                "output: `ws.import_dataframe(frame)` makes one."
             )
         given[name] = value
     for name in given.keys() - declared.inputs.keys():

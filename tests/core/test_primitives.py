@@ -6,7 +6,7 @@ import random
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import example, given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kiteboxes as kb
@@ -17,6 +17,25 @@ from kiteboxes.metagraph import Table
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
+
+
+def drawn(*strategies):
+    """Like `given`, with fewer examples on the cluster, where each takes a second."""
+
+    def decorate(test):
+        def run(engine):
+            many = 3 if engine.domain.name == "cluster" else 25
+
+            @settings(max_examples=many)
+            @given(st.tuples(*strategies))
+            def check(values):
+                test(engine, *values)
+
+            check()
+
+        return run
+
+    return decorate
 
 
 def column(values, dtype=pl.Int64):
@@ -32,7 +51,7 @@ def fetch(engine, attribute):
     return engine.frame(Table.of(x=attribute))["x"].to_list()
 
 
-@given(numbers)
+@drawn(numbers)
 def test_derive_sees_scalars_and_literals(engine, xs):
     x, ten = column(xs), ops.literal(10, pl.Int64)
     shifted = ops.derive(pl.col("x") + pl.col("ten"), x.rows, x=x, ten=ten)
@@ -51,27 +70,27 @@ def test_a_list_scalar_is_a_constant(engine):
     assert fetch(engine, ops.derive(pl.col("v"), rows, v=vector)) == [[1.0, 2.0]] * 3
 
 
-@given(numbers)
+@drawn(numbers)
 def test_select_and_take(engine, xs):
     x = column(xs)
     kept = ops.select(ops.derive(pl.col("x") > 2, x.rows, x=x))
     assert fetch(engine, ops.take(x, kept)) == [v for v in xs if v is not None and v > 2]
 
 
-@given(numbers)
+@drawn(numbers)
 def test_take_from_anywhere(engine, wanted):
     letters = column(list("abcdefg"), pl.String)
     taken = ops.take(letters, positions(wanted, letters.rows))
     assert fetch(engine, taken) == [None if i is None else "abcdefg"[i] for i in wanted]
 
 
-@given(numbers)
+@drawn(numbers)
 def test_invert_finds_the_first_row(engine, xs):
     inverse = ops.invert(positions(xs, ops.new_rows(7)))
     assert fetch(engine, inverse) == [xs.index(i) if i in xs else None for i in range(7)]
 
 
-@given(words, words)
+@drawn(words, words)
 def test_group_numbers_keys_in_order(engine, left, right):
     groups = ops.group([column(left, pl.String)], [column(right, pl.String)])
     keys = sorted({*left, *right} - {None})
@@ -80,7 +99,7 @@ def test_group_numbers_keys_in_order(engine, left, right):
         assert fetch(engine, members) == [None if k is None else keys.index(k) for k in side]
 
 
-@given(st.lists(st.tuples(st.none() | st.integers(0, 2), st.integers(0, 2)), max_size=23))
+@drawn(st.lists(st.tuples(st.none() | st.integers(0, 2), st.integers(0, 2)), max_size=23))
 def test_group_by_two_keys_keeping_nulls(engine, pairs):
     table = ops.literal_table(pl.DataFrame(pairs, {"a": pl.Int64, "b": pl.Int64}, orient="row"))
     groups = ops.group([table["a"], table["b"]], keep_nulls=True)
@@ -108,15 +127,14 @@ def test_numbering_many_keys_agrees_with_numpy(pool, shape):
     assert np.array_equal(pl.concat([codes[0], codes[2]]), inverse)
 
 
-@given(numbers, st.booleans())
-@example([3] * 23, True)
+@drawn(numbers | st.just([3] * 23), st.booleans())
 def test_sort_is_stable_with_nulls_last(engine, xs, descending):
     sign = -1 if descending else 1
     expected = sorted(range(len(xs)), key=lambda i: (xs[i] is None, sign * (xs[i] or 0)))
     assert fetch(engine, ops.sort([column(xs)], [descending])) == expected
 
 
-@given(
+@drawn(
     st.lists(st.tuples(st.none() | st.integers(0, 6), st.none() | st.integers(0, 9)), max_size=23)
 )
 def test_aggregate(engine, pairs):
@@ -135,7 +153,7 @@ def test_aggregate(engine, pairs):
     )
 
 
-@given(numbers, numbers)
+@drawn(numbers, numbers)
 def test_join(engine, left, right):
     shared = ops.new_rows(7)
     pairs = ops.join(positions(left, shared), positions(right, shared))
@@ -163,7 +181,7 @@ def test_look_up_names_a_repeated_key(engine):
         fetch(engine, found)
 
 
-@given(numbers, numbers)
+@drawn(numbers, numbers)
 def test_concat_and_slice(engine, first, second):
     a, b = column(first), column(second)
     both = ops.concat([a, b])

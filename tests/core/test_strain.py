@@ -17,6 +17,7 @@ from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
 from kiteboxes.workspace import files
+from tests.core import killed_writers
 from tests.graphs import graph, multigraphs, values
 from tests.waiting import until
 
@@ -49,6 +50,13 @@ def test_an_interrupt_stops_networkit_and_leaves_the_engine_usable(tmp_path):
         [sys.executable, "-c", INTERRUPTED, tmp_path], capture_output=True, text=True, check=True
     )
     assert interrupted.stdout.split() == ["interrupted", "False", "1"]
+
+
+@posix
+def test_a_kill_in_mid_write_leaves_the_old_content_or_the_new(tmp_path):
+    subprocess.run([sys.executable, "-m", killed_writers.__name__, tmp_path], check=True)
+    for kind, folder in killed_writers.trials(tmp_path):
+        killed_writers.check(kind, folder)
 
 
 INTERRUPTED = """

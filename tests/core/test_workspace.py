@@ -52,7 +52,7 @@ def test_building_runs_nothing_but_the_import(fresh, edges):
         .filter_by_attributes(vertex={"degree": ">1"})
     )
     graph.compute_centrality(algorithm="Betweenness").sql("select * from edges")
-    assert parsing == {"one", "read_csv"}
+    assert parsing == {"read_csv"}
     assert ran(fresh) == set()
 
 
@@ -309,3 +309,18 @@ def test_broken_boxes_in_a_file_fail_alone_and_survive_saving(tmp_path):
             ws[box_id].compute()
     ws.save()
     assert json.loads(ws.path.read_text()) == json.loads(content)
+
+
+def test_saving_spares_a_file_that_is_not_a_workspace(local_ws, edges):
+    with pytest.raises(kb.KiteboxesError, match=r"not a kiteboxes workspace.*overwrite=True"):
+        local_ws.save(edges)
+    assert edges.read_text().startswith("a,b")
+
+
+def test_a_handle_on_a_removed_box_never_finds_another(local_ws):
+    example = local_ws.create_example_graph()
+    old = example.compute_degree(name="old")
+    local_ws.undo()
+    example.compute_degree(name="new")
+    with pytest.raises(kb.KiteboxesError, match="no box 'compute_degree_1'"):
+        old.to_polars()

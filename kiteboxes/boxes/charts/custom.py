@@ -56,8 +56,7 @@ def custom_plot(
     if not plot_code.strip():
         return _default(table)
     spec = _parse(plot_code)
-    if any(_REACHING_OUT.search(word) for word in _words(spec)):
-        context.require_trust("can make the browser load a URL")
+    check_spec_trusted(context, spec)
     if "data" in spec:
         return Plot(spec, Table(ONE, {}))
     plain = _plain_names(table)
@@ -90,6 +89,11 @@ def _parse(text: str) -> Spec:
     if not isinstance(spec, dict) or not spec.keys() & set(_VIEWS):
         raise KiteboxesError(f"Parameter 'plot_code': It needs one of {', '.join(_VIEWS)}.")
     return spec
+
+
+def check_spec_trusted(context: Context, spec: Any) -> None:
+    if any(_REACHING_OUT.search(word) for word in _words(spec)):
+        context.require_trust("can make the browser load a URL")
 
 
 def _words(part: Any) -> Iterator[str]:

@@ -98,6 +98,7 @@ class BoxType:
         for name in values:
             self.parameter(name)
         inputs = self.focus(states, values)
+        values = {**self.implied(inputs), **values}
         arguments = {p.name: _value(p, values, inputs) for p in self.own_parameters}
         outputs = self.run(inputs.states, arguments, context)
         first = next(iter(self.inputs.values()), None)
@@ -108,6 +109,16 @@ class BoxType:
                 for plug, state in outputs.items()
             }
         return outputs
+
+    def implied(self, inputs: Inputs) -> dict[str, Json]:
+        """Defaults that the input changes: the edges of an undirected graph go both ways."""
+        graph, direction = (
+            next(iter(inputs.states.values()), None),
+            self.parameters.get("direction"),
+        )
+        follows_edges = direction and direction.default == "outgoing edges"
+        undirected = follows_edges and isinstance(graph, Graph) and graph.is_undirected
+        return {"direction": "all edges"} if undirected else {}
 
     def run(
         self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context

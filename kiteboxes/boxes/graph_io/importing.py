@@ -9,6 +9,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
+from kiteboxes.boxes.directions import with_known_direction
 from kiteboxes.boxes.import_tables import imported
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
@@ -68,7 +69,7 @@ def import_graph(
         codecs.lookup(encoding)
     except LookupError:
         raise KiteboxesError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
-    return _graph(imported(context, Import(read_graph, file, name, encoding)))
+    return _graph(context, imported(context, Import(read_graph, file, name, encoding)))
 
 
 @box("Import graph object", Category.IMPORT, lynxkite=[])
@@ -83,7 +84,9 @@ def import_graph_object(context: Context, graph: Annotated[Any, GRAPH_OBJECT]) -
     Args:
         graph: The graph, which is copied, or the name of a variable, which is followed.
     """
-    return _graph(imported(context, Import(read_graph_object, GRAPH_OBJECT.read(context, graph))))
+    return _graph(
+        context, imported(context, Import(read_graph_object, GRAPH_OBJECT.read(context, graph)))
+    )
 
 
 @box("Import well-known graph dataset", Category.IMPORT)
@@ -104,10 +107,10 @@ def import_well_known_graph_dataset(
     data = objects.from_networkx(networkx.karate_club_graph().to_directed())
     data.vertex["x"] = pl.Series(np.eye(len(data.keys)).tolist())
     data.vertex["y"] = (data.vertex["club"] == "Officer").cast(pl.Int64)
-    return _graph(imported(context, Import(read_graph_object, Snapshot(data))))
+    return _graph(context, imported(context, Import(read_graph_object, Snapshot(data))))
 
 
-def _graph(packed: Table) -> Graph:
+def _graph(context: Context, packed: Table) -> Graph:
     """The graph in a table made by `GraphData.packed`."""
     vertices, edges, whole = (unpacked(packed[part]) for part in ("vertices", "edges", "graph"))
     src, dst = (
@@ -115,13 +118,14 @@ def _graph(packed: Table) -> Graph:
         for end in ("src", "dst")
     )
     scalars = ops.take_table(whole, ops.derive_positions(pl.lit(0), ONE, whole.rows))
-    return Graph(
+    graph = Graph(
         vertices.rows,
         _attributes(vertices),
         EdgeBundle(src, dst),
         _attributes(edges),
         cast(dict[str, Scalar], _attributes(scalars)),
     )
+    return with_known_direction(context, graph)
 
 
 def _attributes(table: Table) -> dict[str, Attribute]:

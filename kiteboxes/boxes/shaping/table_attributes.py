@@ -49,7 +49,9 @@ def use_table_as_vertex_attributes(
     """
     items = graph.vertex_table
     fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
-    return graph.with_vertex_attributes(_added(items, fetched, id_attr, prefix, if_exists))
+    return graph.with_vertex_attributes(
+        _added(items, fetched, id_attr, id_column, prefix, if_exists)
+    )
 
 
 @box("Use table as edge attributes", Category.EDGE_ATTRIBUTES)
@@ -77,7 +79,7 @@ def use_table_as_edge_attributes(
     """
     items = graph.edge_table
     fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
-    return graph.with_edge_attributes(_added(items, fetched, id_attr, prefix, if_exists))
+    return graph.with_edge_attributes(_added(items, fetched, id_attr, id_column, prefix, if_exists))
 
 
 def _fetch(
@@ -95,8 +97,12 @@ def _fetch(
 
 
 def _added(
-    items: Table, fetched: Table, id_attr: str, prefix: str, if_exists: IfExists
+    items: Table, fetched: Table, id_attr: str, id_column: str, prefix: str, if_exists: IfExists
 ) -> dict[str, Attribute]:
+    if not prefix and id_attr != id_column and id_attr in fetched.columns:
+        raise KiteboxesError(
+            f"The table's own column {id_attr!r} would replace the key. Set a `prefix`."
+        )
     return {
         name: _settled(items, new, name, id_attr, if_exists) if name in items.columns else new
         for name, new in fetched.prefixed(prefix and f"{prefix}_").columns.items()

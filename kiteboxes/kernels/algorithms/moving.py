@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kiteboxes.kernels.algorithms.network import Network
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.compiled import Array, compiled, read_only
 from kiteboxes.kernels.programs.adjacency import adjacency
-from kiteboxes.kernels.programs.program import read_only
 
 SHUFFLED_TOGETHER = 4096
 LEAST_GAIN = 1e-12

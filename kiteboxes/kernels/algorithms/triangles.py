@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.programs.adjacency import adjacency
-from kiteboxes.kernels.programs.program import read_only
 
 MOST_THREADS = 8
 """Each needs counters of its own."""

@@ -82,8 +82,7 @@ class GraphData:
             graph = self.merged({DIRECTED: pl.Series([False])}, graph)
             self.notes.append(
                 "The graph is undirected. Each edge is stored once, and the graph attribute "
-                f"{DIRECTED!r} is false. In boxes that follow edges, choose 'all edges', or add "
-                "reversed edges first."
+                f"{DIRECTED!r} is false. Boxes with a `direction` follow the edges both ways."
             )
         parts = {
             "vertices": _marked(self.merged({ID: self.keys}, self.vertex)),

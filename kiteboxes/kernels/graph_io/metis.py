@@ -91,7 +91,8 @@ def write(data: GraphData) -> Lines:
     size, edges = len(data.keys), _simple_edges(data)
     pair = pl.col("pair")
     arcs = pl.concat([edges, edges.with_columns(pair % size * size + pair // size)]).sort("pair")
-    words = joined(arcs["pair"] % size + 1, *([" ", arcs[WEIGHT]] if data.edge else []))
+    weight = [joined(" ", arcs[WEIGHT])] if data.edge else []
+    words = joined(arcs["pair"] % size + 1, *weight)
     starts = np.searchsorted(arcs["pair"].to_numpy(), np.arange(size + 1) * size)
     text = pl.Series(pa.LargeListArray.from_arrays(starts, words.to_arrow())).list.join(" ")
     if data.vertex:

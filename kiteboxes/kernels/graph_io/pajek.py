@@ -5,6 +5,7 @@ named relations, and stops at an empty line.
 """
 
 import re
+import sys
 import tempfile
 import warnings
 from pathlib import Path
@@ -141,6 +142,6 @@ def write(data: GraphData) -> Lines:
 def _numbers(column: pl.Series, name: str) -> pl.Series:
     size = column.cast(pl.Float64).abs()
     fits = size < EXACT_IN_FLOAT if column.dtype.is_integer() else size.is_finite()
-    if len(unfit := column.filter(~fits | size.is_between(0, 2.3e-308, "none"))):
+    if len(unfit := column.filter(~fits | size.is_between(0, sys.float_info.min, "none"))):
         raise KiteboxesError(f"Pajek cannot hold the value {unfit[0]} of {name!r}.")
     return column

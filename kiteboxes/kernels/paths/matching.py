@@ -106,7 +106,7 @@ def _augment(offsets: Array, neighbors: Array, mate: Array) -> None:
             here = queue[head]
             head += 1
             for slot in range(offsets[here], offsets[here + 1]):
-                there = np.int64(neighbors[slot])
+                there: Any = np.int64(neighbors[slot])
                 if label[there] == _UNSEEN:
                     before[there] = here
                     if mate[there] < 0:

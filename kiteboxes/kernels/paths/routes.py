@@ -163,7 +163,8 @@ def _search(
                 path.append(came_by[path[-1], 0])
             break
         for slot in range(offsets[here], offsets[here + 1]):
-            there, arc = np.int64(neighbors[slot]), np.int64(numbers[slot])
+            there: Any = np.int64(neighbors[slot])
+            arc = np.int64(numbers[slot])
             reached = distance[here] + (lengths[arc] if len(lengths) else 1.0)
             if reached >= distance[there] or reached + ahead[there] >= limit:
                 continue

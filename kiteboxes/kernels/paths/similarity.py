@@ -67,7 +67,8 @@ def _worth(neighbors: Array, size: int, measure: str) -> Array:
         return np.ones(size)
     worth: Array = 1 / np.log(np.maximum(np.bincount(neighbors, minlength=size), 2))
     # Multiples of 2^-40 add up exactly, so the order of a sum cannot break a tie.
-    return np.round(worth * 2**40) / 2**40
+    worth = np.round(worth * 2**40) / 2**40
+    return worth
 
 
 def _running(counts: Array) -> Array:

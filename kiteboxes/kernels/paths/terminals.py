@@ -38,7 +38,7 @@ def amounts(edges: Edges, values: pl.Series, what: str, undefined: float) -> Arr
             f"{what} must be finite and not negative, but it is {invalid[0]:g} on an edge "
             f"({len(invalid):,} such in all). Filter out those edges, or derive another attribute."
         )
-    if not np.isfinite(2 * numbers.sum()):
+    if not np.isfinite(2 * float(numbers.sum())):
         raise KiteboxesError(f"{what} is too large to add up. Scale it down.")
     return numbers.fill_null(undefined).to_numpy(writable=True)
 

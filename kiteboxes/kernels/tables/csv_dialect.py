@@ -153,7 +153,9 @@ def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
         if widths and widths[0] > 1:
             usual = headers.usual_width(rows)
             share = widths.count(usual) / len(widths) if usual > 1 else 0
-            if delimiter != " " or (share > 0.9 and len(widths) > 1):
+            # One word above names such as New York is the header of a single column, not a title.
+            one_column = len(rows[0]) == 1 and not any(f[:1].isdigit() for row in rows for f in row)
+            if delimiter != " " or (share > 0.9 and len(widths) > 1 and not one_column):
                 evenness[delimiter] = share * (1 + (len(set(widths)) == 1))
     best = [delimiter for delimiter, even in evenness.items() if even == max(evenness.values())]
     if len(best) < 2:

@@ -1,29 +1,7 @@
 """A graph whose segmentation has edges and a segmentation of its own."""
 
-from dataclasses import replace
-
-import polars as pl
-
-import kiteboxes as kb
-from kiteboxes import operations as ops
-from kiteboxes.metagraph import EdgeBundle
-from tests.graphs import graph, table, values
-
-
-@kb.box()
-def given_segmentation(base: kb.Graph, segments: kb.Graph, links: kb.Table, name: str) -> kb.Graph:
-    src, dst = (
-        ops.derive_positions(pl.col("end"), links.rows, side.vertices, end=links[end])
-        for end, side in (("member", base), ("segment", segments))
-    )
-    return base.with_segmentation(name, replace(segments, links=EdgeBundle(src, dst)))
-
-
-def segment(base, name, segments, links):
-    """`base` with `segments` as a segmentation, linked by (member, segment) pairs."""
-    frame = pl.DataFrame(links, {"member": pl.Int64, "segment": pl.Int64}, orient="row")
-    return base.given_segmentation(segments, table(base.workspace, frame), name)
-
+from tests.graphs import graph, values
+from tests.segmented import segment
 
 LINKS = [(0, 0), (1, 0), (1, 1), (2, 1), (3, 2)]
 INNER_LINKS = [(0, 0), (1, 0), (2, 1)]
