@@ -36,6 +36,7 @@ def main() -> None:
         table = markdown(importlib.import_module(f"{suites.__name__}.{name}").run(options))
         print(f"\n{name}\n\n{table}\n")
         if options.write:
+            table = f"`{name} --edges {options.edges} --repeats {options.repeats}`\n\n{table}"
             start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
             before, after = re.split(f"(?s){start}.*{end}", PAGE.read_text("utf-8"))
             PAGE.write_text(f"{before}{start}\n{table}\n{end}{after}", "utf-8")

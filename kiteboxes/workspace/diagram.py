@@ -52,7 +52,9 @@ class Diagram(traitlets.HasTraits):
             try:
                 yield
             except BaseException:
-                self.boxes = before
+                if self.boxes is not before:
+                    self.boxes = before
+                    self.revision += 1  # Another thread may have seen the half-made edit.
                 raise
             finally:
                 self._depth -= 1

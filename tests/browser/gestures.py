@@ -15,8 +15,10 @@ def expect_state(page, box_id, state):
 
 def middle(locator):
     """The centre of an element, once it has stopped moving."""
-    locator.click(trial=True)
-    area = locator.bounding_box()
+    before, area = None, locator.bounding_box()
+    while area != before:
+        locator.page.wait_for_timeout(300)
+        before, area = area, locator.bounding_box()
     return area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
 
 

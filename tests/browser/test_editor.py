@@ -32,7 +32,6 @@ def test_flight_routes_with_mouse_and_keys(jupyter):
     g.choose_box(page, "Use table as vertices", "use_table_as_vertices_1")
     g.add(page, "Use table as edges", "use_table_as_edges_1")
     expect(g.box(page, "use_table_as_edges_1")).to_contain_text("'table' is not connected")
-    page.keyboard.press("l")
     g.wire(page, "import_csv_1", "use_table_as_edges_1", "table")
     for name, option in {"attr": "AirportID", "src": "SourceID", "dst": "DestinationID"}.items():
         g.pick(g.field(page, name), option)
@@ -127,17 +126,20 @@ def test_keys_edit_the_canvas_and_never_the_notebook(jupyter):
     expect(page.locator(".kb-notice")).to_contain_text("cycle")
 
     # A box dragged from the catalogue onto a wire goes into that wire.
-    on_wire = first.locator('.react-flow__edge[data-id*="compute_pagerank_1"]').bounding_box()
     first.get_by_role("button", name="Add box").click()
     page.keyboard.type("discard loop")
-    option = g.middle(page.get_by_role("option", name="Discard loop edges"))
-    g.drag(
-        page, option, (on_wire["x"] + on_wire["width"] / 2, on_wire["y"] + on_wire["height"] / 2)
-    )
+    x, y = g.middle(page.get_by_role("option", name="Discard loop edges"))
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 30, y + 30, steps=3)
+    expect(page.locator(".kb-catalogue")).to_have_css("opacity", "0")
+    page.mouse.move(*g.middle(page.get_by_label("to compute_pagerank_1")), steps=3)
+    page.mouse.up()
     expect(page.get_by_label("Edge from discard_loop_edges_1 to compute_pagerank_1")).to_have_count(
         1
     )
 
+    expect(page.locator(".kb-id")).to_have_text("discard_loop_edges_1")
     page.keyboard.press("Control+a")
     expect(page.locator(".kb-form")).to_have_count(0)
     until(

@@ -65,10 +65,10 @@ def _worth(neighbors: Array, size: int, measure: str) -> Array:
     """What each vertex adds to the score of a pair that shares it."""
     if measure != "Adamic-Adar":
         return np.ones(size)
-    worth: Array = 1 / np.log(np.maximum(np.bincount(neighbors, minlength=size), 2))
+    worth = 1 / np.log(np.maximum(np.bincount(neighbors, minlength=size), 2))
     # Multiples of 2^-40 add up exactly, so the order of a sum cannot break a tie.
-    worth = np.round(worth * 2**40) / 2**40
-    return worth
+    rounded: Array = np.round(worth * 2**40) / 2**40
+    return rounded
 
 
 def _running(counts: Array) -> Array:
