@@ -12,9 +12,7 @@ from tests.graphs import graph, multigraphs, table
 
 
 @kb.box()
-def given_segmentation(
-    base: kb.Graph, segments: kb.Graph, links: kb.Table, name: str = "s"
-) -> kb.Graph:
+def given_segmentation(base: kb.Graph, segments: kb.Graph, links: kb.Table, name: str) -> kb.Graph:
     src, dst = (
         ops.derive_positions(pl.col("end"), links.rows, side.vertices, end=links[end])
         for end, side in (("member", base), ("segment", segments))

@@ -11,7 +11,7 @@ from benchmarks import clusters, data
 
 SHARDS = 32
 ROUNDS = 3
-METHODS = ["random", "grid", "dbh", "hdrf"]
+METHODS = ["random", "grid", "dbh", "hdrf", "best"]
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:

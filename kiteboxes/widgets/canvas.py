@@ -145,8 +145,8 @@ class Canvas(Drawn):
         boxes = files.decode(text.encode(), "The pasted text")
         self._select(arranging.add_copies(self._diagram, boxes, (place[0], place[1]), foreign=True))
 
-    def on_tidy(self, width: float) -> None:
-        arranging.tidy(self._diagram, max(3, round(width / COLUMN * 1.25)))
+    def on_tidy(self, aspect: float) -> None:
+        arranging.tidy(self._diagram, aspect)
 
     def on_undo(self) -> None:
         self._diagram.undo()

@@ -11,11 +11,11 @@ from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.placement import tidy_places
 
 
-def tidy(diagram: Diagram, columns: int) -> None:
+def tidy(diagram: Diagram, aspect: float = 2.0) -> None:
     boxes = diagram.boxes
     sources = {i: [w.box for w in boxes[i].inputs.values()] for i in upstream(boxes, boxes)}
     with diagram.edit():
-        for box_id, place in tidy_places(sources, columns).items():
+        for box_id, place in tidy_places(sources, aspect).items():
             diagram.move(box_id, *place)
 
 

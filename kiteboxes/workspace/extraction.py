@@ -35,7 +35,7 @@ def extract(diagram: Diagram, box_ids: Sequence[str], name: str, folder: Path) -
     arguments = _add_boxes(inner, diagram, chosen)
     inputs = _add_inputs(inner, diagram, chosen)
     outputs = _add_outputs(inner, diagram, chosen)
-    tidy(inner, columns=5)
+    tidy(inner)
     file = files.WorkspaceFile(path)
     file.save(inner.boxes.values(), overwrite=False)
     if not chosen.keys() & diagram.untrusted:

@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 
 COLUMN = 260
 ROW = 140
+MOST_COLUMNS = 40
+ROOMY_WIDTH = 4 * COLUMN
+"""Anything narrower is readable anyway, and better left unwrapped."""
 
 Point = tuple[int, int]
 
@@ -19,8 +22,8 @@ def free_place(inputs: Sequence[Point], taken: Sequence[Point]) -> Point:
     return x, y
 
 
-def tidy_places(sources: Mapping[str, Sequence[str]], columns: int) -> dict[str, Point]:
-    """Flows left to right, and starts a new band below after `columns`, as text wraps.
+def tidy_places(sources: Mapping[str, Sequence[str]], aspect: float) -> dict[str, Point]:
+    """Flows left to right, and wraps like text so as to fill a frame of this width over height.
 
     `sources` has the boxes that feed each box, and lists every box after those.
     """
@@ -36,6 +39,18 @@ def tidy_places(sources: Mapping[str, Sequence[str]], columns: int) -> dict[str,
     for box in sorted(sources, key=lambda box: (depth[box], not sources[box])):
         level = next((places[source][1] for source in sources[box] if source in places), 0)
         places[box] = free_place([((depth[box] - 1) * COLUMN, level)], list(places.values()))
+    deepest = max(depth.values(), default=0)
+    wrappings = (_wrapped(places, n) for n in range(min(deepest + 1, MOST_COLUMNS), 0, -1))
+    return min(wrappings, key=lambda wrapped: _frame_width(wrapped, aspect))
+
+
+def _frame_width(places: Mapping[str, Point], aspect: float) -> float:
+    right, bottom = (max((place[axis] for place in places.values()), default=0) for axis in (0, 1))
+    return max(right + COLUMN, (bottom + ROW) * aspect, ROOMY_WIDTH)
+
+
+def _wrapped(unwrapped: Mapping[str, Point], columns: int) -> dict[str, Point]:
+    places = dict(unwrapped)
     bands: dict[int, list[str]] = defaultdict(list)
     for box, (x, _) in places.items():
         bands[x // COLUMN // columns].append(box)

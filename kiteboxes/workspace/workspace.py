@@ -212,9 +212,9 @@ class Workspace(WorkspaceBoxes):
     def remove(self, box: Handle | str) -> None:
         self.diagram.remove(box if isinstance(box, str) else box.box_id)
 
-    def tidy(self, columns: int = 4) -> None:
-        """Lays the boxes out from left to right, starting a new band after so many columns."""
-        arranging.tidy(self.diagram, columns)
+    def tidy(self) -> None:
+        """Lays the boxes out from left to right, in as many bands as suit the canvas."""
+        arranging.tidy(self.diagram)
 
     def undo(self) -> None:
         self.diagram.undo()

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-CYTOSCAPE = "document.querySelector('.kb-view .custom-widget')?._cyreg?.cy"
+CYTOSCAPE = "document.querySelector('.custom-widget')?._cyreg?.cy"
 
 
 def box(page, box_id):

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tests.graphs import graph, multigraphs, table, values
-from tests.segmented import links_of
+from tests.graphs import graph, multigraphs, values
+from tests.segmented import links_of, segment
 
 MODES = st.sampled_from(["InverseInDegree", "InDegree", "InverseInDegreeBasedHybrid"])
 
@@ -41,8 +41,7 @@ def best_pairs(lefts, rights, degrees, mode, preference=0, overlap=1, least=0):
 
 
 def two_graphs(ws, size, edges, other_edges, links):
-    rows = pl.DataFrame(links, {"vertex": pl.Int64, "segment": pl.Int64}, orient="row")
-    return graph(ws, size, edges).given_segmentation(graph(ws, size, other_edges), table(ws, rows))
+    return segment(graph(ws, size, edges), "s", graph(ws, size, other_edges), links)
 
 
 def test_names_are_exchanged(ws):

@@ -136,7 +136,7 @@ function Canvas({ model }: { model: AnyModel }) {
     send("move", { places: Object.fromEntries(moved.map(({ id, position }) => [id, [position.x + dx, position.y + dy]])) });
   const actions = {
     add: () => (send("list_boxes"), setOffer(offer ? undefined : {})),
-    tidy: () => ((following.current = true), send("tidy", { width: pane().width })),
+    tidy: () => ((following.current = true), send("tidy", { aspect: pane().width / pane().height })),
     fit,
     fullScreen: () => void (document.fullscreenElement ? document.exitFullscreen() : frame.current!.closest(".kb-root")!.requestFullscreen()),
   };

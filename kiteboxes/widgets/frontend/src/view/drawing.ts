@@ -35,7 +35,8 @@ export function fitted(cy: Core, { vertices: v }: Scene, legendWidth: number) {
   const span = (values: number[]) => (values.length ? [Math.min(...values), Math.max(...values)] : [0, 0]);
   const [[left, right], [top, bottom]] = [span(v.x), span(v.y)];
   const [width, height] = [cy.width() - legendWidth, cy.height()];
-  const zoom = Math.max(0.05, Math.min(1.6, (width - 2 * PADDING) / (right - left), (height - 3 * PADDING) / (bottom - top)));
+  const side = Math.max(PADDING, ...v.label.map((label) => 3.2 * (label?.length ?? 0)));
+  const zoom = Math.max(0.05, Math.min(1.6, (width - 2 * side) / (right - left), (height - 3 * PADDING) / (bottom - top)));
   return { zoom, pan: { x: width / 2 - ((left + right) / 2) * zoom, y: height / 2 + 8 - ((top + bottom) / 2) * zoom } };
 }
 
