@@ -124,14 +124,11 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         for edges in (10, options.edges)
     ]
     rows.append((f"Growth over {REDRAWS} redraws", "{} widgets, {:.1f} MB".format(*growth())))
-    with tempfile.TemporaryDirectory() as folder:
-        # Without this, Jupyter drops some of the loader's messages, and it never finishes.
-        config = Path(folder, ".jupyter", "jupyter_server_config.py")
-        config.parent.mkdir()
-        config.write_text("c.ZMQChannelsWebsocketConnection.limit_rate = False")
-        with jupyter_in(Path(folder)) as jupyter:
-            ours, theirs = (draw_seconds(jupyter, cell, 262, 7743) for cell in (OURS, THEIRS))
-            large = draw_seconds(jupyter, OURS, 3300, 37_000)
+    # Under the limit, Jupyter drops some of the loader's messages, and it never finishes.
+    unlimited = "--ServerApp.iopub_msg_rate_limit=1000000"
+    with tempfile.TemporaryDirectory() as folder, jupyter_in(Path(folder), unlimited) as jupyter:
+        ours, theirs = (draw_seconds(jupyter, cell, 262, 7743) for cell in (OURS, THEIRS))
+        large = draw_seconds(jupyter, OURS, 3300, 37_000)
     rows += [
         ("Draw 262 vertices and 7,743 edges", f"{ours:.1f} s"),
         ("The same by ipycytoscape's own loader", f"{theirs:.1f} s ({theirs / ours:.1f}x ours)"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import threading
 import time
 import weakref
@@ -23,6 +24,7 @@ from kiteboxes.engine.settling import Held, settle
 from kiteboxes.engine.storing import Store
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
 from kiteboxes.kernels import columns
+from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.metagraph import ONE, Entity, Operation, Scalar, Table, VertexSet
 from kiteboxes.operations.tasks import Tasks
 
@@ -32,6 +34,8 @@ if TYPE_CHECKING:
     from kiteboxes.engine.cluster import ClusterDomain
 
 Known = dict[Entity, Held]
+
+SIDE_BY_SIDE_ROWS = 100_000
 
 
 class OperationFailed(KiteboxesError):
@@ -166,17 +170,37 @@ class Engine:
         known: Known = {}
         steps = self._plan(wanted, known)
         uses = Counter([*wanted, *(entity for step in steps for entity in step.inputs)])
-        for done, step in enumerate(steps):
-            job.begin(step.operation.name.strip("_"), done, len(steps))
+
+        def run(step: Step) -> Known:
             made = self._once(step, job, functools.partial(self._run, step, known, job))
-            known.update({entity: held for entity, held in made.items() if uses[entity]})
-            for entity in step.inputs:
+            return {entity: held for entity, held in made.items() if uses[entity]}
+
+        # A cluster has its workers busy with the partitions of one column.
+        done, side_by_side = 0, self.domain.workers if self.domain.name == "local" else 1
+        while done < len(steps):
+            batch = self._next_batch(steps[done : done + side_by_side], known)
+            job.begin(batch[0].operation.name.strip("_"), done, len(steps))
+            for made in in_threads(run, batch) if batch[1:] else [run(batch[0])]:
+                known.update(made)
+            del made
+            for entity in (entity for step in batch for entity in step.inputs):
                 uses[entity] -= 1
                 if not uses[entity]:
                     del known[entity]
-            del made
+            done += len(batch)
         job.begin("", 1, 1)
         return known
+
+    @staticmethod
+    def _next_batch(steps: list[Step], known: Known) -> list[Step]:
+        """Polars selects from one column on one core, so large columns go several at a time."""
+
+        def is_ready(step: Step) -> bool:
+            if step.loads or not step.operation.carries or not known.keys() >= {*step.inputs}:
+                return False
+            return max(known[entity].rows for entity in step.inputs) >= SIDE_BY_SIDE_ROWS
+
+        return list(itertools.takewhile(is_ready, steps)) or steps[:1]
 
     def _once(self, step: Step, job: Job, run: Callable[[], Known]) -> Known:
         """Runs the step, unless another request has done so meanwhile or is doing so now."""

@@ -37,6 +37,8 @@ class Operation:
     """Keep the outputs on disk, however quick this run was."""
     has_effect = False
     """It changes the outside world, so it runs each time it is asked for."""
+    carries: Attribute | None = None
+    """The attribute that it merely selects from or rearranges. Such steps run side by side."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 

@@ -69,6 +69,7 @@ def take_edges(edges: EdgeBundle, positions: Positions) -> EdgeBundle:
 def _keep(op: Operation, values: Attribute, mask: Entity, rows: VertexSet) -> Attribute:
     """Filtering by the mask is three times as fast as gathering the positions that it selects."""
     kept = op.like("values", rows, values)
+    op.carries = values
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -83,6 +84,7 @@ def _keep(op: Operation, values: Attribute, mask: Entity, rows: VertexSet) -> At
 @operation()
 def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
     taken = op.like("values", positions.rows, values)
+    op.carries = values
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

@@ -11,7 +11,7 @@ from kiteboxes.operations.histogram import has_histogram, histogram
 from kiteboxes.state import Graph, Table
 from kiteboxes.widgets.pages import Page, Source
 from kiteboxes.widgets.parts import Drawn
-from kiteboxes.widgets.status import carried_from, sizes
+from kiteboxes.widgets.status import sizes
 from kiteboxes.widgets.values import show_type, show_value
 from kiteboxes.workspace.boxes import upstream
 
@@ -105,6 +105,8 @@ def _origins(source: Source, path: tuple[str, ...]) -> dict[tuple[str, str], str
                     ("edge", graph.edge_attributes),
                 ):
                     for name, attribute in named.items():
-                        origin = seen.get(attribute) or seen.get(carried_from(attribute)) or box_id
+                        origin = (
+                            seen.get(attribute) or seen.get(attribute.operation.carries) or box_id
+                        )
                         origins[side, name] = seen[attribute] = origin
     return origins

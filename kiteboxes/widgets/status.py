@@ -34,19 +34,13 @@ def own_work(plan: Plan) -> list[Entity]:
         entity
         for state in outputs
         for name, entity in _named(state)
-        if name in names and carried_from(entity)
+        if name in names and entity.operation.carries
     }
     return [
         *(rows for state in outputs for rows in sizes(state).values()),
         *(e for state in outputs for e in state.entities() if e not in inherited),
         *(table.rows for table in plan.context.dropped.values()),
     ]
-
-
-def carried_from(entity: Entity) -> Entity | None:
-    """The attribute that this one is a mere selection or rearrangement of, if it is."""
-    op = entity.operation
-    return op.inputs[0] if op.name in ("_take", "_keep") else None
 
 
 def _named(state: State) -> list[tuple[str, Entity]]:

@@ -96,7 +96,7 @@ def command(page, name, **arguments):
 
 
 @contextlib.contextmanager
-def jupyter_in(folder: Path):
+def jupyter_in(folder: Path, *settings: str):
     """Serves `folder` with settings of its own, so that the user's are neither read nor changed."""
     home = folder / ".jupyter"
     for plugin, values in _SETTINGS.items():
@@ -123,7 +123,7 @@ def jupyter_in(folder: Path):
         "--LabApp.extension_manager=readonly",
     ]
     with open(home / "server.log", "w") as log, sync_playwright() as playwright:
-        arguments = [sys.executable, "-m", "jupyterlab", *options]
+        arguments = [sys.executable, "-m", "jupyterlab", *options, *settings]
         server = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=log, stderr=log)
         try:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)

@@ -153,6 +153,13 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
     assert stored(tmp_path / "file" / "cache")[1].height == 1000
 
 
+def test_large_columns_that_are_taken_side_by_side_stay_their_own():
+    frame = pl.DataFrame({name: range(i, 150_000 + i) for i, name in enumerate("abc")})
+    table = ops.literal_table(frame)
+    backwards = ops.take_table(table, ops.sort([table["a"]], [True]))
+    assert kb.Engine(memory_limit=0, disk_limit=0).frame(backwards).equals(frame.reverse())
+
+
 def test_a_long_chain_needs_no_recursion(local_engine):
     value = ops.literal(0, pl.Int64)
     for _ in range(1100):
