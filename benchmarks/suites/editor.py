@@ -101,13 +101,16 @@ def growth() -> tuple[int, float]:
 
 
 def draw_seconds(jupyter, cell: str, vertices: int, edges: int) -> float:
-    """From running the cell until cytoscape has every element and has painted them."""
+    """From running the cell until cytoscape has painted every element.
+
+    ipycytoscape's loader can lose the edges on the way, so for it the vertices are enough.
+    """
     page = jupyter.open([SET_UP.format(vertices=vertices, edges=edges), ""])
     page.get_by_text("ready", exact=True).wait_for()
     page.locator(".jp-Cell .cm-content").last.fill(cell)
     start = time.perf_counter()
     command(page, "notebook:run-cell")
-    gestures.wait_until_drawn(page, f"cy.elements().length === {vertices + edges}")
+    gestures.wait_until_drawn(page, f"cy.elements().length >= {vertices + edges * (cell == OURS)}")
     page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     seconds = time.perf_counter() - start
     jupyter.close_notebooks()
@@ -124,14 +127,17 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         for edges in (10, options.edges)
     ]
     rows.append((f"Growth over {REDRAWS} redraws", "{} widgets, {:.1f} MB".format(*growth())))
-    # Under the limit, Jupyter drops some of the loader's messages, and it never finishes.
+    # Under the limit, Jupyter drops so many of the loader's messages that nothing shows.
     unlimited = "--ServerApp.iopub_msg_rate_limit=1000000"
     with tempfile.TemporaryDirectory() as folder, jupyter_in(Path(folder), unlimited) as jupyter:
         ours, theirs = (draw_seconds(jupyter, cell, 262, 7743) for cell in (OURS, THEIRS))
         large = draw_seconds(jupyter, OURS, 3300, 37_000)
     rows += [
         ("Draw 262 vertices and 7,743 edges", f"{ours:.1f} s"),
-        ("The same by ipycytoscape's own loader", f"{theirs:.1f} s ({theirs / ours:.1f}x ours)"),
+        (
+            "The same by ipycytoscape's own loader, until its vertices show",
+            f"{theirs:.1f} s ({theirs / ours:.1f}x ours)",
+        ),
         ("Draw 3,300 vertices and 37,000 edges, all of them", f"{large:.1f} s"),
     ]
     return pl.DataFrame(rows, ["Job", "Result"], orient="row")
