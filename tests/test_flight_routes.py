@@ -20,9 +20,9 @@ FIRST_ROUTES = [(49, i) for i in (100, 146, 156, 178, 193, 507, 3462, 3469, 3484
 @pytest.fixture
 def flights(ws, reference_data):
     airports, routes = (
-        ws.import_csv(reference_data / "flight-routes" / f"{name}.csv", types=types)
+        ws.import_csv(reference_data / "flight-routes" / f"{name}.csv", missing_values=[])
         # LynxKite takes `\N` for one more airline, where we would take it for a missing number.
-        for name, types in [("airports", {}), ("routes", {"airlineID": "text"})]
+        for name in ("airports", "routes")
     )
     return airports.use_table_as_vertices().use_table_as_edges(
         routes, attr="airportID", src="src_airportID", dst="dst_airportID"

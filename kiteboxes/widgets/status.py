@@ -1,8 +1,8 @@
 """What the canvas says of each box: its state, progress, time, counts and dropped rows."""
 
-import functools
-from collections.abc import Iterable
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 from kiteboxes.boxes.declare.context import Untrusted
 from kiteboxes.engine import Engine, Job
@@ -11,6 +11,14 @@ from kiteboxes.state import Export, Graph, State, Table
 from kiteboxes.widgets.monitor import Monitor
 from kiteboxes.workspace.boxes import upstream
 from kiteboxes.workspace.planning import Plan
+
+T = TypeVar("T")
+
+
+def _once_per_plan(compute: Callable[[Plan], T]) -> Callable[[Plan], T]:
+    """A cache that keeps no outdated plan alive."""
+    known: weakref.WeakKeyDictionary[Plan, T] = weakref.WeakKeyDictionary()
+    return lambda plan: known[plan] if plan in known else known.setdefault(plan, compute(plan))
 
 
 def sizes(state: State | None) -> dict[str, VertexSet]:
@@ -24,7 +32,7 @@ def sizes(state: State | None) -> dict[str, VertexSet]:
     return {}
 
 
-@functools.lru_cache(maxsize=1024)
+@_once_per_plan
 def own_work(plan: Plan) -> list[Entity]:
     """What running a box computes: sizes and new results, but no column that it only carries."""
     outputs = [state for state in plan.outputs.values() if not isinstance(state, Export)]
@@ -101,7 +109,7 @@ def _results(plan: Plan, engine: Engine) -> dict[str, Any]:
     }
 
 
-@functools.lru_cache(maxsize=1024)
+@_once_per_plan
 def _own_operations(plan: Plan) -> set[str]:
     inputs = {e.operation.id for state in plan.inputs.values() for e in state.entities()}
     return ancestry((e for state in plan.outputs.values() for e in state.entities()), inputs)

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -324,3 +325,9 @@ def test_a_handle_on_a_removed_box_never_finds_another(local_ws):
     example.compute_degree(name="new")
     with pytest.raises(kb.KiteboxesError, match="no box 'compute_degree_1'"):
         old.to_polars()
+
+
+def test_a_workspace_of_format_version_1_keeps_opening():
+    """Never edit `stored/`: it stands for the files that users have."""
+    ws = kb.Workspace.load(Path(__file__).with_name("stored") / "version-1.json")
+    assert ws["sql_1"].to_polars().rows() == [(1 + 2 + 3,)]
