@@ -8,6 +8,7 @@ import hypothesis
 import pytest
 
 import kiteboxes as kb
+from tests import cluster_coverage
 
 hypothesis.settings.register_profile(
     "quick",
@@ -101,8 +102,9 @@ def engine(request):
 
 
 @pytest.fixture
-def ws(engine):
-    return kb.Workspace(engine=engine)
+def ws(engine, request):
+    yield (workspace := kb.Workspace(engine=engine))
+    cluster_coverage.note(request.node, workspace)
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import polars as pl
 
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.kernels.extras import require_extra
 from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
 from kiteboxes.workspace import display, frames, graph_objects
 from kiteboxes.workspace.box_methods import HandleBoxes
@@ -113,6 +114,7 @@ class Handle(HandleBoxes):
         self, table: str = "vertices", *, columns: Sequence[str] | None = None
     ) -> pandas.DataFrame:
         """Like `to_polars`. Needs pandas."""
+        require_extra("python", "pandas")
         return self.to_polars(table, columns=columns).to_pandas(use_pyarrow_extension_array=True)
 
     to_arrow = frames.to_arrow
