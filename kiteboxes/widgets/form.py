@@ -145,11 +145,6 @@ class _Field(ipywidgets.VBox):
         super().__init__([label, self._slot, self.problem, explanation])
         styled(self, "field", "field-" + "_".join(name.split()))
 
-    @property
-    def slot(self) -> ipywidgets.Widget:
-        """What `fields.field` made."""
-        return self._slot.children[0]
-
     def show(self, spec: Spec, value: Any, problem: str) -> None:
         self.problem.value = html.escape(problem)
         if (spec, value) != self._shown:
