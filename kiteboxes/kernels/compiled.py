@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class _Deferred:
-    """Stands in for a Numba dispatcher, because importing Numba takes half a second."""
+    """Stands in for a Numba dispatcher, because importing Numba takes 0.2 s."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         functools.update_wrapper(self, function)
@@ -23,9 +23,9 @@ class _Deferred:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        import numba
+        from kiteboxes.kernels import machine_code
 
-        return numba.njit(cache=True, nogil=True, error_model="numpy")(self._function)
+        return machine_code.dispatcher(self._function)
 
     @property
     def _numba_type_(self) -> Any:

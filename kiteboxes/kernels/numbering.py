@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, first_rows
+from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.integer_numbering import number_integers
 
 COMPILED_FROM = 500_000
 """With fewer keys, Polars is done before Numba has started."""
-CHECKED_AT_ONCE = 1 << 20
+HASHED_AT_ONCE = 1 << 18
 
 
 def number_keys(
@@ -74,14 +75,18 @@ def _as_integers(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series] | None:
 
 def _by_hash(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series] | None:
     """Numbers the keys' hashes instead. Gives up if two different keys turn out to share one."""
-    hashes, codes = number_integers(keys.hash_rows().reinterpret(signed=True))
-    distinct = keys[first_rows(codes, len(hashes))].rechunk()
-    for start in range(0, keys.height, CHECKED_AT_ONCE):
-        rows = slice(start, start + CHECKED_AT_ONCE)
-        if not distinct[codes[rows]].equals(keys[rows]):
-            return None
-    ordered = distinct.with_row_index(ROW).sort(pl.exclude(ROW), nulls_last=True)
-    return ordered.drop(ROW), first_rows(ordered[ROW], len(hashes)).gather(codes)
+    starts = range(0, keys.height, HASHED_AT_ONCE)
+    pieces = [keys.slice(start, HASHED_AT_ONCE) for start in starts]
+    hashed = concat(in_threads(pl.DataFrame.hash_rows, pieces))
+    hashes, codes = number_integers(hashed.reinterpret(signed=True))
+    rows = first_rows(codes, len(hashes)).sort()  # Text is fetched faster in row order.
+    found = keys[rows].with_columns(codes[rows].alias(ROW)).rechunk()
+    ordered = found.sort(pl.exclude(ROW), nulls_last=True)
+    distinct, ranks = ordered.drop(ROW), first_rows(ordered[ROW], len(hashes))
+    final = in_threads(lambda start: ranks[codes.slice(start, HASHED_AT_ONCE)], starts)
+    if all(in_threads(lambda piece, own: distinct[own].equals(piece), pieces, final)):
+        return distinct, pl.concat(final, rechunk=True)
+    return None
 
 
 def renumber(

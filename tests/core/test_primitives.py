@@ -107,14 +107,18 @@ def test_group_by_two_keys_keeping_nulls(engine, pairs):
     assert fetch(engine, groups.members[0]) == [keys.index(pair) for pair in pairs]
 
 
+SHAPES = ["integer", "as drawn", "far apart", "narrow pair", "wide pair", "text"]
+
+
 @pytest.mark.parametrize("pool", [90_000, 10**8])
-@pytest.mark.parametrize("shape", ["integer", "as drawn", "narrow pair", "wide pair", "text"])
+@pytest.mark.parametrize("shape", SHAPES)
 def test_numbering_many_keys_agrees_with_numpy(pool, shape):
     drawn = np.random.default_rng(0).integers(0, pool, 600_000)
     wide = drawn * 0x2545F4914F6CDD1D
     columns = {
         "integer": [wide],
         "as drawn": [drawn - 7],
+        "far apart": [np.r_[-(2**63), 2**63 - 1, np.where(drawn % 2, drawn, 2**60 + drawn)]],
         "narrow pair": [drawn % 1000 - 500, drawn // 1000],
         "wide pair": [wide, wide[::-1] & 1],
         "text": [drawn.astype(str)],

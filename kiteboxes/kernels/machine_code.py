@@ -1,0 +1,32 @@
+"""Numba's dispatchers, with a disk cache that is quick to read and whose faults cost only time."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba's own version first sets up the whole compiler, which takes 0.3 s.
+        try:
+            rtsys.initialize(target_context)
+            return self._load_overload(sig, target_context)
+        except Exception:  # A damaged file fails in any way that unpickling can.
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # The disk is full.
+            super().save_overload(sig, data)
+
+
+def dispatcher(function: Callable[..., Any]) -> Any:
+    made = numba.njit(nogil=True, error_model="numpy")(function)
+    with contextlib.suppress(RuntimeError):  # No folder can be written to.
+        made._cache = _Cache(function)
+    return made
