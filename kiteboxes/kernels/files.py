@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 from kiteboxes.errors import KiteboxesError, no_such
 
@@ -38,11 +38,16 @@ class SourceFile:
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The raw bytes, not decompressed."""
-        import fsspec
-
-        local = not is_url(self.path)  # fsspec would take [ ] in a local name for a pattern.
-        with self.unchanged(), open(self.path, "rb") if local else fsspec.open(self.path) as file:
+        with self.unchanged(), _open(self.path) as file:
             yield file
+
+
+def _open(path: str) -> Any:
+    if not is_url(path):  # fsspec would take [ ] in a local name for a pattern.
+        return open(path, "rb")
+    import fsspec
+
+    return fsspec.open(path)
 
 
 def is_url(path: str) -> bool:

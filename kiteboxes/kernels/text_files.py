@@ -125,9 +125,9 @@ class TextFile:
 
 
 def detect_encoding(data: bytes) -> str:
-    if data.isascii():
-        return ASCII
-    from bs4.dammit import UnicodeDammit
+    if data.decode(errors="ignore").encode() == data:
+        return ASCII if data.isascii() else "utf-8"
+    from bs4.dammit import UnicodeDammit  # It takes 0.1 s to import.
 
     found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     return str(found.original_encoding)

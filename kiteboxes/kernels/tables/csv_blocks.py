@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -9,11 +11,12 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns
+from kiteboxes.kernels.byte_scans import count_bytes
 from kiteboxes.kernels.tables import readings
 from kiteboxes.kernels.tables.csv_dialect import Dialect
-from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote, Splitter, count_bytes
+from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote, Splitter
 from kiteboxes.kernels.tables.readings import INTEGER, NOTHING, NUMBER, TEXT, Reading, Spelling
-from kiteboxes.kernels.text_files import BLOCK_BYTES
+from kiteboxes.kernels.text_files import BLOCK_BYTES, SAMPLE_BYTES
 
 LONGEST_ROW = 4 * BLOCK_BYTES
 _PARSED_AS = {readings.BOOLEAN: pl.Boolean(), INTEGER: pl.Int64(), NUMBER: pl.Float64()}
@@ -69,11 +72,14 @@ class Findings:
 
 
 def probe(dialect: Dialect, rules: Rules) -> Findings:
-    """The readings of the first rows, so that most blocks can start with the right ones."""
+    """What the shapes of the first values rule out, so that most blocks are parsed only once."""
     reader = _Reader(dialect, rules, Findings())
-    sample = _below_header(dialect.file.sample().encode(), dialect)
-    with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
-        reader.read(sample)
+    size = min(SAMPLE_BYTES, max(SAMPLE_BYTES // 16, dialect.file.source.size // 64))
+    sample = _below_header(dialect.file.sample(size).encode(), dialect)
+    with contextlib.suppress(OpenQuote, BadRow):
+        frame = reader.splitter.split(reader.splitter.tidy(sample), {}, {})
+        for name, text in zip(dialect.names, frame, strict=True):
+            reader.guess(name, text)
     return reader.findings
 
 
@@ -156,6 +162,19 @@ class _Reader:
         )
         rungs = {name: known.rungs.get(name, 0) for name in self.names}
         self.findings = Findings(rungs, dict(known.markers), dict(known.examples))
+
+    def guess(self, name: str, text: pl.Series) -> None:
+        ladder, missing, found = self.rules.ladder(name), self.rules.missing, self.findings
+        values = readings.distinct_values(text, [self.rules.null_value])
+        markers = values.intersection(missing)
+        values -= markers
+        rung = found.rungs[name] = next((i for i, r in enumerate(ladder) if r.may_fit(values)), 0)
+        if ladder[rung] in _PARSED_AS and markers:
+            found.markers[name] = min(markers)
+        elif ladder[rung] is TEXT and rung:
+            odd = list(itertools.filterfalse(re.compile(NUMBER.shape).fullmatch, values))
+            if odd and 2 * len(odd) <= len(values):
+                found.examples[name] = min(odd)
 
     def read(self, chunk: bytes) -> pl.DataFrame:
         numeric, markers = {}, {}

@@ -133,21 +133,28 @@ def _complete(syntax: Syntax, lines: Sequence[str]) -> Syntax:
         spaced = [row[1].startswith(" ") for row in rows if row[1]]
         syntax = replace(syntax, trim_left=2 * sum(spaced) > len(spaced) and spaced[0])
     if syntax.trim_right is None:
-        padded = [any(f.strip() and f.endswith(" ") for f in row) for row in rows]
-        syntax = replace(syntax, trim_right=2 * sum(padded) > len(padded) > 1 and padded[0])
-    if not syntax.escape and syntax.quote and any("\\" + syntax.quote in line for line in lines):
+        padded = len(rows) > 1 and _is_padded(rows[0])
+        syntax = replace(syntax, trim_right=padded and 2 * sum(map(_is_padded, rows)) > len(rows))
+    if not syntax.escape and syntax.quote and "\\" + syntax.quote in "".join(lines):
         escaped = replace(syntax, escape="\\")
         if len(_rows(lines, escaped, strict=True)[0]) > len(_rows(lines, syntax, strict=True)[0]):
             return escaped
     return syntax
 
 
+def _is_padded(row: Sequence[str]) -> bool:
+    return any(field.endswith(" ") and field.strip() for field in row)
+
+
 def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
     """Of the delimiters that split most rows, the evenest. CleverCSV decides between equals."""
     evenness: dict[str, float] = {}
+    text = "".join(lines)
     for delimiter in DELIMITERS + " ":
         if delimiter == " " and any(evenness.values()):
             break  # Text has spaces too, so they count only if nothing else splits the rows.
+        if delimiter not in text:
+            continue
         rows = _rows(lines, replace(syntax, delimiter=delimiter, trim_left=True))[0]
         widths = [len(row) for row in rows[headers.first_row(rows) :] if "".join(row).strip()]
         if widths and widths[0] > 1:
@@ -162,7 +169,7 @@ def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
         return best[0] if best else ","
     import clevercsv
 
-    sample = "".join(lines)[:SNIFFED_CHARACTERS]
+    sample = text[:SNIFFED_CHARACTERS]
     found = clevercsv.Sniffer().sniff(sample[: sample.rfind("\n") + 1] or sample, best)
     return str(found.delimiter) if found and found.delimiter in best else best[0]
 

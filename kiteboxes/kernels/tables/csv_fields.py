@@ -7,18 +7,17 @@ where Polars gives up, the chunk is read again as text, or by Arrow's stricter p
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.byte_scans import count_bytes, count_codes, has_spare_spaces
 from kiteboxes.kernels.tables.csv_dialect import Syntax
 from kiteboxes.kernels.tables.readings import EXACT_BELOW
 
-CACHED_BYTES = 1 << 18
 _LIKE_ZLIB = (b"x^", b"x\x01")
 """Polars would try to decompress text that begins so."""
 
@@ -56,7 +55,7 @@ class Splitter:
         if syntax.comment and syntax.comment.encode() in chunk:
             changes.append(f"((?:^|{gap}) *{quoted})|^{_literal(syntax.comment)}.*")
         if syntax.delimiter == " ":
-            if _has_spare_spaces(chunk):
+            if has_spare_spaces(chunk):
                 changes.append(f"^ *({quoted})| +$|^ +|( ) *({quoted})| +( )")
         elif syntax.trim_left or syntax.trim_right:
             left, right = (" *" * bool(trim) for trim in (syntax.trim_left, syntax.trim_right))
@@ -73,10 +72,11 @@ class Splitter:
         self, chunk: bytes, numeric: Mapping[str, pl.DataType], markers: Mapping[str, str]
     ) -> pl.DataFrame:
         """Columns of text. The `numeric` ones may come as numbers, with their marker as null."""
-        self._refuse_escapes(chunk)
         frame = self._quickly(chunk, numeric, markers) if numeric else None
         if frame is not None and not self._numbers_are_exact(frame, chunk):
             frame = None
+        if frame is None or pl.String in frame.dtypes:
+            self._refuse_escapes(chunk)
         if frame is None:
             frame = self._quickly(chunk, {}, {})
         return (
@@ -102,12 +102,15 @@ class Splitter:
 
     def _numbers_are_exact(self, frame: pl.DataFrame, chunk: bytes) -> bool:
         """Whether none was NaN or rounded, and all fields like `007` are in columns of text."""
-        if pl.Float64 in frame.dtypes:
-            floats = pl.selectors.float()
-            if any(frame.select((floats.abs() >= EXACT_BELOW).any()).row(0)):  # So is NaN.
+        negative = False
+        for column in (c for c in frame if c.dtype.is_numeric() and c.count()):
+            lowest: Any = column.min()
+            negative |= lowest < 0
+            if column.dtype.is_float() and not (
+                -EXACT_BELOW < lowest <= cast(float, column.nan_max()) < EXACT_BELOW
+            ):
                 return False
-        negative = any((c < 0).any() for c in frame if c.dtype.is_numeric())
-        coded = _count_codes(chunk, self.syntax, negative)
+        coded = count_codes(chunk, self.syntax.delimiter + self.syntax.quote, negative)
         for text in (column for column in frame if column.dtype == pl.String):
             for sign in "0+":
                 if coded:
@@ -116,20 +119,20 @@ class Splitter:
 
     def _is_regular(self, frame: pl.DataFrame, chunk: bytes) -> bool:
         """Whether no row is short or blank, and no quote is left open."""
-        quoted = bool(self.syntax.quote) and self.syntax.quote.encode() in chunk
+        quote = self.syntax.quote.encode()
         # Polars notices an open quote, unless the last field ends in a doubled one.
-        ends_in_quote = quoted and self.syntax.quote.encode() in chunk[-3:]
-        if ends_in_quote and count_bytes(chunk, self.syntax.quote) % 2:
+        if quote and quote in chunk[-3:] and count_bytes(chunk, self.syntax.quote) % 2:
             return False
         if self.width == 1 and frame.dtypes == [pl.String] and b" " in chunk:
             return False
         if not frame[:, -1].has_nulls():
             return True
-        if frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+        may_be_blank = all(column.has_nulls() for column in frame)
+        if may_be_blank and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             return False
         delimiter = self.syntax.delimiter
         expected = frame.height * (self.width - 1)
-        for text in frame.select(pl.selectors.string()) if quoted else ():
+        for text in frame.select(pl.selectors.string()) if quote and quote in chunk else ():
             expected += count_bytes(text.alias("").str.join().cast(pl.Binary).item(), delimiter)
         return count_bytes(chunk, delimiter) == expected
 
@@ -227,49 +230,6 @@ class Splitter:
     @property
     def _names(self) -> list[str]:
         return [str(index) for index in range(self.width)]
-
-
-def count_bytes(chunk: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`, and other threads can run meanwhile."""
-    return sum(int(np.count_nonzero(piece == ord(character))) for piece in _pieces(chunk))
-
-
-def _pieces(chunk: bytes, overlap: int = 0) -> Iterator[Array]:
-    data = np.frombuffer(chunk, np.uint8)
-    return (data[i : i + CACHED_BYTES + overlap] for i in range(0, len(data), CACHED_BYTES))
-
-
-def _count_codes(chunk: bytes, syntax: Syntax, negative: bool) -> int:
-    """At least the number of fields that begin like `007` or `+49`, or like `-01` if `negative`."""
-    count = 0
-    opens = np.zeros(256, np.bool_)
-    opens[list(f"\n{syntax.delimiter}{syntax.quote}".encode())] = True
-    pads = np.zeros(256, np.bool_)
-    pads[list(b" \t-")] = True
-    last, has_plus = ord("-" if negative else ","), b"+" in chunk
-    others = [byte for byte in (syntax.delimiter + syntax.quote).encode() if byte > last]
-    for piece in [*_pieces(b"\n\n" + chunk[:3]), *_pieces(chunk, overlap=3)]:
-        before, first = piece[1:-2], piece[2:-1]
-        found = before <= last  # So are spaces, line ends, and the usual quotes and delimiters.
-        for other in others:
-            found |= before == other
-        found &= (first == ord("0")) | (first == ord("+")) if has_plus else first == ord("0")
-        at = np.flatnonzero(found)
-        if len(at := at[piece[3:][at] - ord("0") < 10]):
-            begins = opens[before[at]] | (pads[before[at]] & (opens | pads)[piece[at]])
-            count += int(np.count_nonzero(begins))
-    return count
-
-
-def _has_spare_spaces(chunk: bytes) -> bool:
-    """Whether a space is beside another, or at either end of a line."""
-    if chunk[:1] == b" " or chunk[-1:] == b" ":
-        return True
-    for piece in _pieces(chunk, overlap=1):
-        white, space = piece <= ord(" "), piece == ord(" ")
-        if (white[1:] & space[:-1]).any() or (space[1:] & white[:-1]).any():
-            return True
-    return False
 
 
 def _literal(text: str) -> str:

@@ -16,7 +16,9 @@ _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,:/T -]*([eE][-+]?\d+|Z|\+[\d:]+)?|true|fa
 
 def usual_width(rows: Rows) -> int:
     """The commonest number of fields. In a tie, that of the later rows."""
-    widths = Counter(len(row) for row in reversed(rows) if _filled(row) and not _is_comment(row))
+    if len(set(map(len, rows))) == 1:
+        return len(rows[0]) * any(map(_is_data, rows))
+    widths = Counter(map(len, filter(_is_data, reversed(rows))))
     return max(widths, key=widths.__getitem__, default=0)
 
 
@@ -42,6 +44,8 @@ def first_row(rows: Rows) -> int:
 
 def has_header(rows: Rows) -> bool:
     """True unless the first row holds values like those below it, and no name above values."""
+    if not has_values(rows[0]):
+        return True
     names, values = [], []
     for index, cell in enumerate(cell.strip() for cell in rows[0]):
         below = [row[index].strip() for row in rows[1:] if index < len(row)]
@@ -93,10 +97,9 @@ def _below_comments(rows: Rows) -> int:
     for index, row in enumerate(rows):
         if not _filled(row) or (_is_comment(row, "") and len(row) != width and width > 1):
             continue
-        below = [other for other in rows[index + 1 :] if _filled(other)]
-        # The last comment is the header if it fits and there is no other: `# source,target`.
-        if not _is_comment(row) or not below:
+        if not _is_comment(row) or not (below := list(filter(_filled, rows[index + 1 :]))):
             return index
+        # The last comment is the header if it fits and there is no other: `# source,target`.
         named = has_header(below) and any(map(has_values, below[1:]))
         if len(row) == width and not _is_comment(below[0]) and not named:
             return index
@@ -108,7 +111,11 @@ def _is_comment(row: Sequence[str], then: str = " ") -> bool:
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return len(row) - list(map(str.strip, row)).count("")
+
+
+def _is_data(row: Sequence[str]) -> bool:
+    return any(map(str.strip, row)) and not _is_comment(row)
 
 
 def _is_value(cell: str) -> bool:

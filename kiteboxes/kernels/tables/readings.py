@@ -6,7 +6,7 @@ reading together: each reports the first that fits it, and all go on from the la
 
 import functools
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,6 +19,9 @@ EXACT_BELOW = 2**53
 
 _CODE = r"^\s*([+-]?0[0-9]|\+[0-9]{7,}\s*$)"
 """Leading zeros, or a phone number: digits that are a name and not an amount."""
+_ANYTHING = "(?s).*"
+_UNPADDED = "(0|[1-9][0-9]*)"
+_FLOAT = r"(?i)[+-]?(({}(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
 _TIMES = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _JAVA_FIELDS = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
@@ -32,11 +35,17 @@ Read = Callable[[pl.Series], pl.Series]
 @dataclass(frozen=True)
 class Reading:
     type: str
+    shape: str
+    """A pattern that every fitting value matches, in the syntax of both Python and Polars."""
     read: Read
     """Gives null for each value that does not fit. If none fits, the nulls may be of any type."""
     note: str = ""
     doubt: str = ""
     """Why a column that ends with this reading cannot be read without asking."""
+
+    def may_fit(self, values: Collection[str]) -> bool:
+        """For a few values. Each call to Polars costs as much as matching hundreds here."""
+        return all(map(re.compile(self.shape).fullmatch, values))
 
 
 @dataclass(frozen=True)
@@ -53,13 +62,15 @@ def first_fit(
     text: pl.Series, ladder: Sequence[Reading], start: int, missing: Sequence[str] = MISSING_WORDS
 ) -> tuple[int, pl.Series]:
     """The first reading from `start` that fits, and the values. Past the end, if none does."""
-    head = functools.cache(lambda: _present(text.head(30), missing))
+    if ladder[start] is TEXT or (ladder[start] is NOTHING and not text.count()):
+        return start, text
+    head = distinct_values(text.head(30), missing)
     for index, reading in enumerate(ladder[start:], start):
         if reading is TEXT:
             return index, text
-        read = _reader(reading, missing)
-        if (index > start or reading is NOTHING) and read(head()).has_nulls():
+        if not reading.may_fit(head):
             continue
+        read = _reader(reading, missing)
         values = read(text)
         if values.null_count() > text.null_count():
             rest = _present(text.filter(values.is_null()), missing)
@@ -70,6 +81,11 @@ def first_fit(
             return index, text
         return index, values if values.count() else reading.read(text.clear()).clear(len(text))
     return len(ladder), text
+
+
+def distinct_values(text: pl.Series, missing: Sequence[str]) -> set[str]:
+    """Of a short column, without padding and missing values."""
+    return set(map(str.strip, filter(None, text.to_list()))).difference(["", *missing])
 
 
 def misfits(text: pl.Series, reading: Reading, missing: Sequence[str]) -> pl.Series:
@@ -151,12 +167,17 @@ def _shaped(pattern: str, read: Read) -> Read:
     return check_first
 
 
-def _spelled(groups: str, decimal: str, read: Read) -> Read:
+def _patterned(type: str, shape: str, read: Read, note: str = "", doubt: str = "") -> Reading:
+    """For a `read` that would accept more than has that shape."""
+    return Reading(type, shape, _matching(shape, read), note, doubt)
+
+
+def _spelled(type: str, groups: str, decimal: str, read: Read, note: str) -> Reading:
     """Numbers with one of `groups` between thousands, that decimal mark, or a true minus sign."""
     changes = {**dict.fromkeys(groups, ""), decimal: ".", "\u2212": "-"}
     grouped = f"|[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+" if groups else ""
-    pattern = f"[+\u2212-]?([0-9]+{grouped})([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?"
-    return _matching(pattern, lambda text: read(text.str.replace_many(changes)))
+    pattern = f"[+\u2212-]?({_UNPADDED}{grouped})([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?"
+    return _patterned(type, pattern, lambda text: read(text.str.replace_many(changes)), note)
 
 
 def _moments(formats: Sequence[str], dtype: pl.DataType) -> Read:
@@ -193,8 +214,8 @@ def _with_times(days: Sequence[str], between: str = " ") -> list[str]:
 def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[Reading]:
     timestamps = _moments([*_with_times(days), *days], pl.Datetime("us"))
     return [
-        Reading("date", _matching(shape, _moments(days, pl.Date())), note, doubt),
-        Reading("timestamp", _matching(f"({shape})( .*)?", timestamps), note, doubt),
+        _patterned("date", shape, _moments(days, pl.Date()), note, doubt),
+        _patterned("timestamp", f"({shape})( .*)?", timestamps, note, doubt),
     ]
 
 
@@ -205,13 +226,14 @@ def _iso_readings() -> list[Reading]:
     times = _with_times([day], "T ")
     zoned = [time + zone for zone in ("%#z", " UTC") for time in times if "%p" not in time]
     shape = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    readings = [Reading("date", _shaped(shape, _moments([day], pl.Date())))]
+    readings = [Reading("date", shape, _shaped(shape, _moments([day], pl.Date())))]
+    coarse = shape + r"[^.]*(\.[0-9]{1,6}([^0-9].*)?)?"
     for formats, zone in ([*fixed, *times, day], None), (zoned, "UTC"):
         micro = _moments(formats, pl.Datetime("us", zone))
         nano = _moments(formats, pl.Datetime("ns", zone))
         readings += [
-            Reading("timestamp", _shaped(shape + r"[^.]*(\.[0-9]{1,6}([^0-9].*)?)?", micro)),
-            Reading("timestamp", _matching(r"(1[7-9]|2[01])[0-9]{2}-.*", nano)),
+            Reading("timestamp", coarse, _shaped(coarse, micro)),
+            _patterned("timestamp", r"(1[7-9]|2[01])[0-9]{2}-.*", nano),
         ]
     return readings
 
@@ -222,7 +244,7 @@ def _date_readings(spelling: Spelling) -> list[Reading]:
         readings += _dates(".*", [day], "")
     if moment := strftime_format(spelling.timestamp_format):
         dtype = pl.Datetime("us", "UTC" if re.search("%[#:]?z", moment) else None)
-        readings.append(Reading("timestamp", _moments([moment], dtype)))
+        readings.append(Reading("timestamp", _ANYTHING, _moments([moment], dtype)))
     short, either = "[0-9]{1,2}", "(0?[1-9]|1[0-2])"
     doubt = (
         "could have the day or the month first. Set `date_format` to '%d/%m/%Y' or '%m/%d/%Y', "
@@ -246,8 +268,8 @@ def _number_readings(spelling: Spelling) -> list[Reading]:
     spaces = "\u00a0\u202f'"
     point, comma = [
         [
-            Reading("integer", _spelled(groups + spaces, mark, _integer), "has grouped digits"),
-            Reading("number", _spelled(groups + spaces, mark, _number), note),
+            _spelled("integer", groups + spaces, mark, _integer, "has grouped digits"),
+            _spelled("number", groups + spaces, mark, _number, note),
         ]
         for groups, mark, note in [(",", ".", "has grouped digits"), (".", ",", DECIMAL_COMMA)]
     ]
@@ -255,9 +277,10 @@ def _number_readings(spelling: Spelling) -> list[Reading]:
         return [NUMBER, *point] if spelling.decimal == "." else comma
     if spelling.delimiter == ";":
         return [POINT_OR_THOUSANDS, NUMBER, *comma, *point]
-    doubtful = Reading(
+    doubtful = _patterned(
         "number",
-        _matching(_THREE_DIGITS.format(","), point[1].read),
+        _THREE_DIGITS.format(","),
+        point[1].read,
         doubt="could have thousands commas or decimal commas. Set `decimal` to '.' or ','",
     )
     # Between commas, a quoted `1,2` is as likely a list as a number.
@@ -273,7 +296,10 @@ def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
     readings = [NOTHING, BOOLEAN, INTEGER, *_number_readings(spelling), *dates, TEXT]
     if not wanted:
         return tuple(readings)
-    padded = [Reading("integer", _any_integer), Reading("number", _any_number)]
+    padded = [
+        Reading("integer", "[+-]?[0-9]+", _any_integer),
+        Reading("number", _FLOAT.format("[0-9]+"), _any_number),
+    ]
     if spelling.decimal == ",":
         padded.pop()
     return tuple(reading for reading in [*padded, *readings] if reading.type == wanted)
@@ -292,11 +318,11 @@ def strftime_format(format: str) -> str:
 
 _THREE_DIGITS = "-?(0|[1-9][0-9]{{0,2}}([{}][0-9]{{3}})?)"
 DECIMAL_COMMA = "has decimal commas"
-NOTHING = Reading("nothing", lambda text: text.clear(len(text)))
+NOTHING = Reading("nothing", "", lambda text: text.clear(len(text)))
 """Fits a column of only missing values, which stays the text that it is."""
-BOOLEAN = Reading("boolean", _boolean)
-INTEGER = Reading("integer", _integer)
-NUMBER = Reading("number", _number)
-POINT_OR_THOUSANDS = Reading("number", _matching(_THREE_DIGITS.format("."), _number))
+BOOLEAN = Reading("boolean", "(?i)true|false", _boolean)
+INTEGER = Reading("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
+NUMBER = Reading("number", _FLOAT.format(_UNPADDED), _number)
+POINT_OR_THOUSANDS = _patterned("number", _THREE_DIGITS.format("."), _number)
 """Such as 1.234, which is in doubt only beside a column with decimal commas."""
-TEXT = Reading("text", lambda text: text)
+TEXT = Reading("text", _ANYTHING, lambda text: text)

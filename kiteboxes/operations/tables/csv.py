@@ -12,7 +12,7 @@ from kiteboxes.kernels.tables.csv_dialect import Dialect, Hints, sniff
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote
 from kiteboxes.kernels.tables.headers import require_same_columns
 from kiteboxes.kernels.tables.schemas import require_columns
-from kiteboxes.kernels.text_files import ASCII, SAMPLE_BYTES, detect_encoding
+from kiteboxes.kernels.text_files import ASCII, detect_encoding
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -42,9 +42,7 @@ def read_csv(
         spelling=replace(rules.spelling, delimiter=first.syntax.delimiter),
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
-    known = Findings()
-    if first.file.source.size > SAMPLE_BYTES:
-        [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
+    [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
     reads = _read_files(tasks, dialects, rules, known)
     while stale := _disagreeing(reads, rules, known := _merged(reads)):
         again = _read_blocks(tasks, [reads[i].block for i in stale], rules, known)
