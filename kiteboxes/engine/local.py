@@ -1,6 +1,7 @@
 """The local domain: Dask's threaded scheduler, in this process, with no open port."""
 
 import functools
+import graphlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
@@ -9,12 +10,11 @@ from typing import Any
 import dask.local
 import dask.threaded
 import psutil
-from dask.task_spec import Task
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.kernels.compiled import thread_count
-from kiteboxes.operations.tasks import Watcher
+from kiteboxes.operations.tasks import TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 1 << 30
 """Polars and our kernels use all cores on a single partition, and then nothing is shuffled."""
@@ -36,29 +36,28 @@ class LocalDomain:
         return self._partitions or rows // ROWS_PER_PARTITION + 1
 
     def run(
-        self, graph: dict[str, Task], hold: list[str], fetch: list[str], watcher: Watcher
+        self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
-        def submit(*call: Any) -> Future[Any]:
-            watcher.raise_if_cancelled()
-            return _threads.submit(*call)
-
         # The scheduler gets its own thread, so that this one can give up at once.
-        scheduled = _threads.submit(
-            dask.local.get_async,
-            submit,
-            self.workers,
-            graph,
-            [hold, fetch],
-            pack_exception=dask.threaded.pack_exception,
-        )
+        schedule = _in_turn if graph.light else self._side_by_side
+        scheduled = _threads.submit(schedule, graph, [*hold, *fetch], watcher)
         try:
             while not wait([scheduled], POLL_SECONDS).done:
                 watcher.raise_if_cancelled()
         except BaseException:
             isolation.stop(watcher.token)
             raise
-        held, fetched = scheduled.result()
-        return list(held), list(fetched)
+        values = list(scheduled.result())
+        return values[: len(hold)], values[len(hold) :]
+
+    def _side_by_side(self, graph: TaskGraph, keys: list[str], watcher: Watcher) -> Any:
+        def submit(*call: Any) -> Future[Any]:
+            watcher.raise_if_cancelled()
+            return _threads.submit(*call)
+
+        return dask.local.get_async(
+            submit, self.workers, graph, keys, pack_exception=dask.threaded.pack_exception
+        )
 
     def isolated(self, watcher: Watcher) -> Callable[..., Any]:
         return functools.partial(isolation.call, watcher.token)
@@ -73,3 +72,12 @@ class LocalDomain:
 
     def still_holds(self, held: Any) -> bool:
         return True
+
+
+def _in_turn(graph: TaskGraph, keys: list[str], watcher: Watcher) -> list[Any]:
+    values: dict[Any, Any] = {}
+    order = graphlib.TopologicalSorter({key: task.dependencies for key, task in graph.items()})
+    for key in order.static_order():
+        watcher.raise_if_cancelled()
+        values[key] = graph[key](values)
+    return [values[key] for key in keys]

@@ -16,6 +16,7 @@ from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 
 PINNED = "pinned"
 """How the keys of tasks with a `home` begin."""
+LIGHT_ROWS = 100_000
 
 
 class Part:
@@ -40,7 +41,9 @@ A new vertex set takes its size from its attributes. One without any is given as
 
 
 class TaskGraph(dict[str, Task]):
-    def __init__(self) -> None:
+    def __init__(self, light: bool) -> None:
+        self.light = light
+        """Its inputs are so small that scheduling a task would take longer than running it."""
         self.homes: dict[str, int] = {}
         """The `home` of each task that has one."""
 
@@ -92,6 +95,8 @@ class Tasks:
         self.watcher = watcher
         self._name = name
         self._inputs = inputs
+        sizes = [size for rows, size in inputs.items() if isinstance(rows, VertexSet)]
+        self._light = max(sizes, default=LIGHT_ROWS) < LIGHT_ROWS
         # Dask answers a key that is still alive with its old value, so keys are never reused.
         self._keys = (f"{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
 
@@ -158,8 +163,9 @@ class Tasks:
         kept = list(dict.fromkeys(part for part in hold if part.call))
         if not wanted and not kept:
             return []
+        graph = _graph([*wanted, *kept], self._light)
         held, values = self.domain.run(
-            _graph([*wanted, *kept]), [p.key for p in kept], [p.key for p in wanted], self.watcher
+            graph, [p.key for p in kept], [p.key for p in wanted], self.watcher
         )
         for part, value in zip(kept, held, strict=True):
             part.call, part.held = None, value
@@ -169,8 +175,8 @@ class Tasks:
         self.watcher.report(fraction)
 
 
-def _graph(roots: list[Part]) -> TaskGraph:
-    graph = TaskGraph()
+def _graph(roots: list[Part], light: bool) -> TaskGraph:
+    graph = TaskGraph(light)
 
     def argument(value: Any) -> Any:
         if isinstance(value, Part):
