@@ -9,11 +9,11 @@ from typing import Any
 
 import dask.local
 import dask.threaded
-import psutil
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.kernels.compiled import thread_count
+from kiteboxes.kernels.limits import total_memory
 from kiteboxes.operations.tasks import TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 1 << 30
@@ -30,7 +30,7 @@ class LocalDomain:
     def __init__(self, partitions: int | None = None) -> None:
         self._partitions = partitions
         self.workers = thread_count()
-        self.memory = int(psutil.virtual_memory().total * MEMORY_SHARE)
+        self.memory = int(total_memory() * MEMORY_SHARE)
 
     def partitions(self, rows: int) -> int:
         return self._partitions or rows // ROWS_PER_PARTITION + 1

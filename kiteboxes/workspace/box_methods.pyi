@@ -141,8 +141,8 @@ class HandleBoxes:
         """Finds the most hops that a shortest path needs, or bounds on that number. """
     def compute_dispersion(self, *, name: str = 'dispersion', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers. """
-    def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, starting_distance: str, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
-        """Finds how far each vertex is from the nearest of some starting vertices. """
+    def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, source: str = '', attr: str = 'id', starting_distance: str | None = None, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+        """Finds how far each vertex is from a source, or from the nearest of several. """
     def compute_edge_betweenness(self, *, name: str = 'edge_betweenness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts the shortest paths along each edge. Paths that tie share one count. """
     def compute_edge_cut_of_segmentation(self, *, name: str = 'edge_cut', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:

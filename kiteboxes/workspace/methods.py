@@ -1,5 +1,6 @@
 """The Python method of each box, made from its declaration."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -13,27 +14,32 @@ def install(declared: BoxType, owner: type, call: Callable[..., Any]) -> None:
     """Gives `owner` a method that does `call(self, declared.id, args, kwargs)`."""
     if hasattr(owner, declared.id) and not isinstance(vars(owner).get(declared.id), _BoxMethod):
         raise TypeError(f"A box cannot be named {declared.id}: {owner.__name__} uses that name.")
-    setattr(owner, declared.id, _BoxMethod(declared, call))
+    setattr(owner, declared.id, _BoxMethod(declared, owner, call))
 
 
 class _BoxMethod:
-    """Builds the method when it is looked up, to keep start-up quick."""
+    """Builds the method when it is first looked up, to keep start-up quick."""
 
-    def __init__(self, declared: BoxType, call: Callable[..., Any]) -> None:
+    def __init__(self, declared: BoxType, owner: type, call: Callable[..., Any]) -> None:
         self._declared = declared
+        self._owner = owner
         self._call = call
 
     def __get__(self, instance: object, owner: type) -> Any:
+        return self._method if instance is None else self._method.__get__(instance)
+
+    @functools.cached_property
+    def _method(self) -> Any:
         declared, call = self._declared, self._call
 
         def method(self: object, /, *args: Any, **kwargs: Any) -> Any:
             return call(self, declared.id, args, kwargs)
 
         method.__name__ = declared.id
-        method.__qualname__ = f"{owner.__name__}.{declared.id}"
+        method.__qualname__ = f"{self._owner.__name__}.{declared.id}"
         method.__doc__ = inspect.getdoc(declared.function)
         method.__signature__ = signature(declared)  # type: ignore[attr-defined]
-        return method if instance is None else method.__get__(instance)
+        return method
 
 
 class _Source(str):

@@ -186,6 +186,21 @@ def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch
     assert found == [expected.get(v) for v in range(300)]
 
 
+def test_distances_from_one_source(ws):
+    example = ws.create_example_graph()
+    from_bob = example.compute_distance_via_shortest_path(source="Bob", attr="name")
+    assert values(from_bob, "shortest_distance") == [1, 1, 0, None]
+    with pytest.raises(kb.BoxError, match="No vertex has the 'name' 'Al'"):
+        from_bob.set(source="Al").compute()
+    with pytest.raises(kb.BoxError, match="either `source` or `starting_distance`"):
+        example.compute_distance_via_shortest_path()
+
+
+def test_a_starting_distance_needs_no_id(local_ws):
+    pair = graph(local_ws, 2, [(0, 1)], {"start": [5, None]})
+    assert distances(pair.discard_vertex_attributes(name=["id"])) == [5, 6]
+
+
 def test_integer_distances_are_never_rounded(local_ws):
     with pytest.raises(kb.KiteboxesError, match="would not be exact"):
         distances(graph(local_ws, 2, [(0, 1)], {"start": [2**53, None]}))

@@ -11,11 +11,16 @@ from kiteboxes.boxes.declare import (
     Name,
     NumericEdgeAttribute,
     NumericVertexAttribute,
+    VertexAttribute,
     box,
 )
 from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.paths.terminals import terminals
 from kiteboxes.boxes.programs.inputs import NUMBER, Iterations, edge_weights, oriented
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.paths.terminals import only_vertex
 from kiteboxes.kernels.programs.distances import Distances
+from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph
 
@@ -27,11 +32,13 @@ def compute_distance_via_shortest_path(
     *,
     name: Name = "shortest_distance",
     edge_distance: NumericEdgeAttribute | None = None,
-    starting_distance: NumericVertexAttribute,
+    source: str = "",
+    attr: VertexAttribute = "id",
+    starting_distance: NumericVertexAttribute | None = None,
     iterations: Iterations | None = None,
     direction: EdgeDirection = "outgoing edges",
 ) -> Graph:
-    """Finds how far each vertex is from the nearest of some starting vertices.
+    """Finds how far each vertex is from a source, or from the nearest of several.
 
     The result is the least starting distance plus path length, and undefined where no path
     leads. It is an integer if the starting distances and the lengths are. Lengths may be
@@ -42,12 +49,20 @@ def compute_distance_via_shortest_path(
         name: The new vertex attribute.
         edge_distance: The length of each edge. Edges whose length is undefined or infinite are
             left out and reported. By default 1, which counts hops.
-        starting_distance: Paths start where this is a finite number, and at that value. A
-            shorter path from elsewhere can lower it.
+        source: The value of `attr` on the one vertex that paths start from.
+        attr: The vertex attribute that `source` is chosen by.
+        starting_distance: In place of `source`: paths start wherever this is a finite number, and
+            at that value. A shorter path from elsewhere can lower it.
         iterations: Only paths of at most this many edges count. By default, all do.
         direction: Follow the edges, go against them, or both.
     """
-    given = graph.vertex_attributes[starting_distance]
+    if bool(source) == bool(starting_distance):
+        raise KiteboxesError("Say where paths start: set either `source` or `starting_distance`.")
+    given = (
+        graph.vertex_attributes[starting_distance]
+        if starting_distance
+        else _zero_at(graph, attr, source)
+    )
     integers = given.dtype.is_integer() and (
         edge_distance is None or graph.edge_attributes[edge_distance].dtype.is_integer()
     )
@@ -62,3 +77,10 @@ def compute_distance_via_shortest_path(
         edge_weights(context, graph, edge_distance, finite, math.inf, "not a finite number"),
     )
     return graph.with_vertex_attributes({name: distances})
+
+
+def _zero_at(graph: Graph, attr: str, source: str) -> Attribute:
+    [choice] = terminals(graph, attr, source=source)
+    chosen = ops.gathered(only_vertex, *choice).scalar("position", pl.Int64)
+    zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
+    return ops.derive(zero, graph.vertices, own=ops.own_positions(graph.vertices), chosen=chosen)
