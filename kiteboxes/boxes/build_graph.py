@@ -7,7 +7,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Column, Context, Range, VertexAttribute, box
 from kiteboxes.boxes.shaping.filters import discard_loop_edges
-from kiteboxes.metagraph import Positions
+from kiteboxes.metagraph import EdgeBundle, Positions
+from kiteboxes.operations.matching import match_rows
 from kiteboxes.operations.shaping.columns import ordinals
 from kiteboxes.state import Graph, Table, complete_edges
 
@@ -89,13 +90,13 @@ def connect_vertices_on_attribute(
 
     Undefined values match nothing, and those of different types are matched as text. If both are
     the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
-    The edges are ordered by the value, then by source and destination.
+    The edges are ordered by source, then by destination.
 
     Args:
         from_attr: The attribute of each edge's source.
         to_attr: The attribute of each edge's destination.
     """
     keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
-    members = ops.group(*([key] for key in ops.comparable(list(keys)))).members
-    connected = graph.with_edges(ops.join(members[0], members[-1]))
+    values = ops.comparable(list(keys))
+    connected = graph.with_edges(EdgeBundle(*match_rows(values[:1], values[-1:], False)))
     return discard_loop_edges(connected) if len(keys) == 1 else connected

@@ -1,11 +1,12 @@
 """Making, cutting and joining the partitions of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.compiled import Array, in_threads, thread_count
 from kiteboxes.kernels.layout import Layout
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
@@ -14,6 +15,13 @@ TARGET = "\0target"
 """The column that holds a row's position in another vertex set. No user's column is so named."""
 ROW = "\0row"
 """The column that holds a row's own position."""
+
+ROWS_PER_THREAD = 200_000
+CONSTANT_CHUNK = 1 << 18
+MOST_SPARE_PLACES = 8
+"""For each row, in the arrays that threads fill on their own before they are merged."""
+RECHUNKED_FROM = 1 / 32
+"""Fetching this share of a column's rows repays copying it into one chunk first."""
 
 
 def frame_of(names: Sequence[str], columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
@@ -27,8 +35,31 @@ def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
     return frame.get_column(name).alias("")
 
 
+def with_column(frame: pl.DataFrame, name: str, column: pl.Series) -> pl.DataFrame:
+    return frame.with_columns(column.alias(name))
+
+
+def typed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Positions are stored narrower than their declared type."""
+    return frame if frame.schema == schema else frame.cast(schema)
+
+
 def concat(pieces: Sequence[Piece]) -> Piece:
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+
+
+def shares(rows: int) -> list[slice]:
+    """Equal parts of the rows, one for each thread that is worth starting."""
+    count = max(1, min(thread_count(), rows // ROWS_PER_THREAD))
+    return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
+
+
+def in_shares(function: Callable[..., pl.Series], *columns: pl.Series) -> pl.Series:
+    """For what Polars does to a column on one core: does it to parts of the rows side by side."""
+    parts = shares(len(columns[0]))
+    if len(parts) == 1:
+        return function(*columns)
+    return pl.concat(in_threads(function, *([c[part] for part in parts] for c in columns)))
 
 
 def piece(column: pl.Series, start: int, length: int, dtype: pl.DataType) -> pl.Series:
@@ -43,6 +74,10 @@ def positions(rows: range, dtype: pl.UInt32 | pl.Int64) -> pl.Series:
     return pl.int_range(rows.start, rows.stop, dtype=dtype, eager=True)
 
 
+def shift(positions: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
+    return positions.cast(dtype) + start if start else positions
+
+
 def evaluate(
     frame: pl.DataFrame,
     expression: pl.Expr,
@@ -50,9 +85,18 @@ def evaluate(
     scalars: Mapping[str, pl.Series],
 ) -> pl.Series:
     """One value of `expression` for each row. `scalars` are seen as constant columns."""
+    if not frame.width and frame.height > CONSTANT_CHUNK and expression.meta.is_row_separable():
+        return repeated(evaluate(pl.DataFrame(height=1), expression, schema, scalars), frame.height)
     constants = {name: pl.lit(value).first() for name, value in scalars.items()}
     typed = frame.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
     return typed.with_columns(expression.alias(ROW)).select(ROW).collect().to_series()
+
+
+def repeated(value: pl.Series, length: int) -> pl.Series:
+    """One value on all rows. Its chunks share their memory."""
+    whole, rest = divmod(length, CONSTANT_CHUNK)
+    chunk = value.new_from_index(0, min(length, CONSTANT_CHUNK))
+    return concat([*[chunk] * whole, chunk[:rest]])
 
 
 def true_positions(mask: pl.Series, start: int, dtype: pl.UInt32 | pl.Int64) -> pl.Series:
@@ -61,7 +105,8 @@ def true_positions(mask: pl.Series, start: int, dtype: pl.UInt32 | pl.Int64) -> 
 
 
 def keep(column: pl.Series, mask: pl.Series) -> pl.Series:
-    return column.filter(mask)
+    """Given a mask in chunks of its own, Polars would copy the column to match them."""
+    return in_shares(lambda values, wanted: values.filter(wanted.rechunk()), column, mask)
 
 
 def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:
@@ -75,7 +120,19 @@ def bounds(column: pl.Series) -> tuple[Any, Any]:
 
 def gather(values: Sequence[pl.Series], start: int, wanted: pl.Series) -> pl.Series:
     """The values at global positions, from consecutive partitions that begin at `start`."""
-    return concat(values).rechunk().gather(wanted - start if start else wanted)
+    column, wanted = concat(values), wanted - start if start else wanted
+    if _is_each_row(wanted, len(column)):
+        return column
+    if len(wanted) >= RECHUNKED_FROM * len(column):
+        column = column.rechunk()
+    return in_shares(column.gather, wanted)
+
+
+def _is_each_row(wanted: pl.Series, rows: int) -> bool:
+    """As after a join in which each row has one partner."""
+    if len(wanted) != rows or not rows or (wanted[0], wanted[-1]) != (0, rows - 1):
+        return False
+    return wanted.equals(positions(range(rows), pl.UInt32()))
 
 
 def split_by_owner(frame: pl.DataFrame, layout: Layout) -> list[pl.DataFrame]:
@@ -101,16 +158,29 @@ def answer(requests: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
 def first_rows(targets: pl.Series, length: int) -> pl.Series:
     """For each position below `length`, the first index at which `targets` holds it, or null."""
     count = len(targets)
-    first = np.full(length, count, np.uint32)
-    np.minimum.at(first, targets.to_numpy(), np.arange(count, dtype=np.uint32))
+
+    def first_in(share: slice) -> Array:
+        first, rows = np.full(length, count, np.uint32), range(count)[share]
+        indices = np.arange(rows.start, rows.stop, dtype=np.uint32)
+        np.minimum.at(first, targets[share].to_numpy(), indices)
+        return first
+
+    parts = shares(count)
+    if len(parts) == 1 or len(parts) * length > MOST_SPARE_PLACES * count:
+        first = first_in(slice(None))
+    else:
+        first, *later = in_threads(first_in, parts)
+        for other in later:
+            np.minimum(first, other, out=first)
     found = pl.Series(first)
-    return pl.select(pl.when(found < count).then(found)).to_series()
+    missing = found == count
+    return pl.select(pl.when(~missing).then(found)).to_series() if missing.any() else found
 
 
 def place(pieces: Sequence[pl.DataFrame], column: str, length: int) -> pl.Series:
     """A column of `length` with each value at its TARGET and null elsewhere. The first wins."""
     frame = concat(pieces)
-    return frame[column].gather(first_rows(frame[TARGET], length))
+    return gather([frame[column]], 0, first_rows(frame[TARGET], length))
 
 
 def random_uniform(rows: range, seed: int) -> pl.Series:

@@ -5,34 +5,40 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, in_threads
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_NUMBER = 40
-BATCH = 1 << 16
+BATCH = 1 << 17
 
 
 def spread(starts: Array, lengths: Array, noun: str) -> tuple[Array, Array]:
     """For each number of each span in turn: the span's index, and the number."""
-    total = float(lengths.sum(dtype=np.float64))
+    batches = [slice(row, row + BATCH) for row in range(0, len(lengths), BATCH)]
+    sizes = np.array([lengths[batch].sum(dtype=np.float64) for batch in batches])
+    total = float(sizes.sum())
     require_memory(total * BYTES_PER_NUMBER, f"Making {total:,.0f} {noun}")
     if total == len(lengths) and lengths.max(initial=0) <= 1:
         return np.arange(len(lengths), dtype=np.uint32), starts
     index, numbers = np.empty(int(total), np.uint32), np.empty(int(total), starts.dtype)
 
-    def fill(row: int, place: int) -> None:
-        own = lengths[row : row + BATCH]
-        ends = np.cumsum(own)
-        places = slice(place, place + ends[-1])
-        index[places] = np.repeat(np.arange(row, row + len(own), dtype=np.uint32), own)
-        numbers[places] = np.repeat(starts[row : row + BATCH] - ends + own, own) + np.arange(
-            ends[-1]
+    def fill(batch: slice, place: float) -> None:
+        own_starts, own_lengths = (
+            read_only(each[batch].astype(np.int64, copy=False)) for each in (starts, lengths)
         )
+        _list(own_starts, own_lengths, batch.start, index[int(place) :], numbers[int(place) :])
 
-    rows = np.arange(0, len(lengths), BATCH)
-    sizes = np.add.reduceat(lengths, rows)
-    in_threads(fill, rows, np.cumsum(sizes) - sizes)
+    in_threads(fill, batches, np.cumsum(sizes) - sizes)
     return index, numbers
+
+
+@compiled
+def _list(starts: Array, lengths: Array, first: int, index: Array, numbers: Array) -> None:
+    place = 0
+    for i in range(len(starts)):
+        for offset in range(lengths[i]):
+            index[place], numbers[place] = first + i, starts[i] + offset
+            place += 1
 
 
 def list_spans(spans: pl.DataFrame, first_row: int, noun: str) -> pl.DataFrame:
@@ -64,8 +70,10 @@ def sample_spans(spans: pl.DataFrame, first_row: int, noun: str, chance: float) 
 
 
 def _bounds(spans: pl.DataFrame) -> tuple[Array, Array]:
-    starts, lengths = (spans[name].fill_null(0).to_numpy() for name in ("start", "length"))
-    return starts, lengths.astype(np.int64, copy=False)
+    lengths = spans["length"].fill_null(0).to_numpy()
+    if "start" not in spans:
+        return np.zeros(len(lengths), np.int64), lengths
+    return spans["start"].fill_null(0).to_numpy(), lengths
 
 
 def _uniform(state: Array) -> Array:

@@ -21,7 +21,15 @@ from kiteboxes.operations.rows import (
     random_uniform,
     slice_rows,
 )
-from kiteboxes.operations.selection import invert, select, take, take_edges, take_table, unless_any
+from kiteboxes.operations.selection import (
+    invert,
+    select,
+    take,
+    take_edges,
+    take_table,
+    unless_any,
+    where,
+)
 from kiteboxes.operations.whole import gathered, isolated
 
 __all__ = [
@@ -61,4 +69,5 @@ __all__ = [
     "take_table",
     "tally",
     "unless_any",
+    "where",
 ]

@@ -1,4 +1,4 @@
-"""The operation that runs a kernel on each partition, with one small input that all of them see."""
+"""Operations that run a kernel on each partition. It must treat each row on its own."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,6 +8,22 @@ import polars as pl
 from kiteboxes.kernels import columns
 from kiteboxes.metagraph import Attribute, DType, Operation, Table, operation
 from kiteboxes.operations.tasks import Results, Tasks
+
+
+@operation()
+def map_columns(
+    op: Operation, kernel: Callable[..., pl.Series], dtype: DType, first: Attribute, *more: Any
+) -> Attribute:
+    """`kernel(first, *more)`, in which each attribute stands for its partition."""
+    values = op.attribute("values", first.rows, dtype)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        parts = tasks.parts(first)
+        others = [tasks.parts(a) if isinstance(a, Attribute) else [a] * len(parts) for a in more]
+        return {values: [tasks.add(kernel, *each) for each in zip(parts, *others, strict=True)]}
+
+    return values
 
 
 @operation()

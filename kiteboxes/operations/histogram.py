@@ -12,8 +12,9 @@ from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Attribute, Operation, Scalar, Table, operation
 from kiteboxes.operations.expressions import derive, derive_scalar
 from kiteboxes.operations.rows import count
+from kiteboxes.operations.selection import where
 from kiteboxes.operations.sql.aggregates import summary
-from kiteboxes.operations.sql.relational import page, where
+from kiteboxes.operations.sql.relational import page
 from kiteboxes.operations.tasks import Results, Tasks
 from kiteboxes.operations.whole import gathered
 

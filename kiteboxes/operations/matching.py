@@ -5,36 +5,89 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import grouped
-from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation
-from kiteboxes.operations.aggregation import tally
+from kiteboxes.kernels import joining
+from kiteboxes.kernels.columns import ROW, TARGET
+from kiteboxes.metagraph import (
+    Attribute,
+    EdgeBundle,
+    Operation,
+    Positions,
+    Table,
+    VertexSet,
+    operation,
+)
+from kiteboxes.operations.aggregation import COUNT, aggregate
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.selection import invert, select, take, unless_any
-from kiteboxes.operations.shuffle import rows_to_targets
-from kiteboxes.operations.tasks import Results, Tasks
+from kiteboxes.operations.shuffle import exchange, key_table, to_owners, typed_frames
+from kiteboxes.operations.tasks import Part, Results, Tasks
+
+
+def join(left: Positions, right: Positions) -> EdgeBundle:
+    """An edge from each left row to each right row that points at the same position.
+
+    They are ordered by left row, then right row.
+    """
+    assert left.into == right.into
+    return EdgeBundle(*match_rows([left], [right], False))
 
 
 @operation()
-def join(op: Operation, left: Positions, right: Positions) -> EdgeBundle:
-    """An edge from each left row to each right row that points at the same position.
+def match_rows(
+    op: Operation, left: Sequence[Attribute], right: Sequence[Attribute], outer: bool
+) -> tuple[Positions, Positions]:
+    """Each left row with each right row of equal keys, ordered by left and then right row.
 
-    They are ordered by that position, then left row, then right row.
+    A null matches nothing. With `outer`, a left row without a match is paired with null.
     """
-    assert left.into == right.into
-    rows = op.vertex_set()
-    pairs = EdgeBundle(
-        op.positions("left", rows, left.rows), op.positions("right", rows, right.rows)
-    )
+    sides = key_table(left[0].rows, left), key_table(right[0].rows, right)
+    keys, pairs = list(sides[0].columns), _pairs(op, sides[0].rows, sides[1].rows)
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        sizes = map(len, tasks.layout(left.into).ranges)
-        sides = zip(rows_to_targets(tasks, left), rows_to_targets(tasks, right), sizes, strict=True)
-        frames = [tasks.add(grouped.pair_up, *side) for side in sides]
-        return tasks.unpack(frames, Table.of(left=pairs.src, right=pairs.dst))
+        ours, theirs = typed_frames(tasks, sides[0], TARGET), typed_frames(tasks, sides[1], ROW)
+        if len(theirs) == 1:
+            frames = [tasks.add(joining.match_keys, [f], theirs, keys, outer) for f in ours]
+            return _unpack_pairs(tasks, frames, pairs)
+        count, layout = max(len(ours), len(theirs)), tasks.layout(sides[0].rows)
+        by_hash = [
+            exchange(tasks, [tasks.add(joining.split_by_hash, f, keys, count) for f in s], count)
+            for s in (ours, theirs)
+        ]
+        found = [
+            tasks.add(joining.match_keys, *both, keys, outer) for both in zip(*by_hash, strict=True)
+        ]
+        frames = [
+            tasks.add(joining.in_left_order, pieces, rows.start)
+            for pieces, rows in zip(to_owners(tasks, found, layout), layout.ranges, strict=True)
+        ]
+        return _unpack_pairs(tasks, frames, pairs)
 
     return pairs
+
+
+@operation()
+def cross_rows(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
+    """Each left row with each right row."""
+    pairs = _pairs(op, left, right)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        size = tasks.count(right)
+        frames = [tasks.add(joining.all_pairs, part, size) for part in tasks.positions(left)]
+        return _unpack_pairs(tasks, frames, pairs)
+
+    return pairs
+
+
+def _pairs(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
+    rows = op.vertex_set()
+    return op.positions("left", rows, left), op.positions("right", rows, right)
+
+
+def _unpack_pairs(tasks: Tasks, frames: list[Part], pairs: tuple[Positions, Positions]) -> Results:
+    return tasks.unpack(frames, Table(pairs[0].rows, {TARGET: pairs[0], ROW: pairs[1]}))
 
 
 def as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -68,7 +121,7 @@ def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> lis
     """
     groups = group(*([key] for key in comparable([unique, *wanted])))
     own, *others = groups.members
-    repeated = select(derive(pl.col("n") > 1, own.into, n=tally(own)))
+    repeated = select(derive(pl.col("n") > 1, own.into, n=aggregate(COUNT, own)))
     owner = unless_any(
         invert(own),
         offending=take(groups.keys[0], repeated),

@@ -18,7 +18,6 @@ from kiteboxes.metagraph import (
     operation,
 )
 from kiteboxes.metagraph.entities import require_rows
-from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.shuffle import exchange, rows_to_targets
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -29,20 +28,47 @@ MOST_PARTITIONS_READ = 3
 EXAMPLES_IN_ERROR = 5
 
 
-@operation()
-def select(op: Operation, mask: Attribute) -> Positions:
+def select(mask: Attribute) -> Positions:
     """New rows for those where `mask` is true, in order, as positions in the old rows."""
     if mask.dtype != pl.Boolean:
         raise KiteboxesError(f"A condition must be true or false, and this one is {mask.dtype}.")
-    kept = op.positions("kept", op.vertex_set(), mask.rows)
+    return _select(mask, _count_kept(mask))
+
+
+def where(table: Table, mask: Attribute) -> Table:
+    """The rows where `mask` is true."""
+    return take_table(table, select(mask))
+
+
+def selection_of(rows: VertexSet) -> Positions | None:
+    """The result of `select` that has these rows, if that is how they were made."""
+    made_by = rows.operation
+    return select(cast(Attribute, made_by.inputs[0])) if made_by.name == "_count_kept" else None
+
+
+@operation()
+def _count_kept(op: Operation, mask: Attribute) -> VertexSet:
+    """A step of its own, because most selections never need their positions."""
+    rows = op.vertex_set()
+    op.lowers(
+        lambda tasks: {
+            rows: sum(tasks.fetch([tasks.add(pl.Series.sum, part) for part in tasks.parts(mask)]))
+        }
+    )
+    return rows
+
+
+@operation()
+def _select(op: Operation, mask: Attribute, rows: VertexSet) -> Positions:
+    kept = op.positions("kept", rows, mask.rows)
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
         layout = tasks.layout(mask.rows)
         return {
             kept: [
-                tasks.add(columns.true_positions, part, rows.start, layout.dtype)
-                for part, rows in zip(tasks.parts(mask), layout.ranges, strict=True)
+                tasks.add(columns.true_positions, part, own.start, layout.dtype)
+                for part, own in zip(tasks.parts(mask), layout.ranges, strict=True)
             ]
         }
 
@@ -52,7 +78,7 @@ def select(op: Operation, mask: Attribute) -> Positions:
 def take(values: A, positions: Positions) -> A:
     """`values[positions]`, on the rows of `positions`. A null position gives null."""
     require_rows(positions.into, [values])
-    if positions.operation.name == "select":
+    if positions.operation.name == "_select":
         return cast(A, _keep(values, positions.operation.inputs[0], positions.rows))
     return cast(A, _take(values, positions))
 
@@ -146,18 +172,18 @@ def invert(op: Operation, positions: Positions) -> Positions:
 
 def unless_any(values: A, *, offending: Attribute, message: str) -> A:
     """`values`, or an error if `offending` has rows. `{}` in the message shows the first few."""
-    examples = take(offending, slice_rows(offending.rows, 0, EXAMPLES_IN_ERROR))
-    return cast(A, _unless_any(values, examples, message))
+    return cast(A, _unless_any(values, offending, message))
 
 
 @operation()
-def _unless_any(op: Operation, values: Attribute, examples: Attribute, message: str) -> Attribute:
+def _unless_any(op: Operation, values: Attribute, offending: Attribute, message: str) -> Attribute:
     checked = op.like("values", values.rows, values)
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        if tasks.count(examples.rows):
-            found = columns.concat(tasks.fetch(tasks.parts(examples))).to_list()
+        if tasks.count(offending.rows):
+            heads = [tasks.item(part, slice(EXAMPLES_IN_ERROR)) for part in tasks.parts(offending)]
+            found = columns.concat(tasks.fetch(heads))[:EXAMPLES_IN_ERROR].to_list()
             raise KiteboxesError(message.replace("{}", ", ".join(map(repr, found))))
         return {checked: tasks.parts(values)}
 

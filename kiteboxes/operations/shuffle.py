@@ -5,8 +5,23 @@ from collections.abc import Sequence
 from kiteboxes.kernels import columns, ordering
 from kiteboxes.kernels.columns import ROW, TARGET
 from kiteboxes.kernels.layout import Layout
-from kiteboxes.metagraph import Positions
+from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.tasks import Part, Tasks
+
+
+def key_table(rows: VertexSet, keys: Sequence[Attribute]) -> Table:
+    return Table(rows, {f"key {i}": key for i, key in enumerate(keys)})
+
+
+def typed_frames(tasks: Tasks, table: Table, positions_as: str | None = None) -> list[Part]:
+    """The partitions in their declared types, perhaps with a column of each row's position."""
+    frames = [tasks.add(columns.typed, frame, table.schema) for frame in tasks.frames(table)]
+    if positions_as is None:
+        return frames
+    return [
+        tasks.add(columns.with_column, frame, positions_as, positions)
+        for frame, positions in zip(frames, tasks.positions(table.rows), strict=True)
+    ]
 
 
 def exchange(tasks: Tasks, senders: Sequence[Part], receivers: int) -> list[list[Part]]:

@@ -31,7 +31,7 @@ class Sample:
 @operation()
 def spans(
     op: Operation,
-    start: Attribute,
+    start: Attribute | None,
     length: Attribute,
     noun: str,
     into: VertexSet | None = None,
@@ -39,11 +39,11 @@ def spans(
 ) -> tuple[Positions, Attribute]:
     """For each row, `length` new rows: the row they came from, and the numbers from `start` on.
 
-    A null length is 0, and none is negative. The numbers are positions if `into` is given. A
-    result that cannot fit is refused with its count of `noun`. With `sample`, each new row is
-    made only by chance.
+    Without `start` they begin at 0. A null length is 0, and none is negative. The numbers are
+    positions if `into` is given. A result that cannot fit is refused with its count of `noun`.
+    With `sample`, each new row is made only by chance.
     """
-    table = Table.of(start=start, length=length)
+    table = Table.of(start=start, length=length) if start else Table.of(length=length)
     kernel, settings = kernels.list_spans, []
     if sample and sample.chance < 1:
         uniform = random_uniform(table.rows, sample.seed, "spans")
@@ -66,10 +66,7 @@ def spans(
 def matches(
     left: Positions, right: Positions, noun: str, sample: Sample | None = None
 ) -> EdgeBundle:
-    """Like `join`, but ordered by left row, then right row. Only `right` is sorted.
-
-    The pairs of one position are made wherever their left rows are, so a hub is shared out.
-    """
+    """Like `join`, but the pairs are made wherever their left rows are, so a hub is shared out."""
     return EdgeBundle(*matched(left, right, own_positions(right.rows), noun, sample))
 
 

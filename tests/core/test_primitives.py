@@ -14,6 +14,7 @@ from kiteboxes import operations as ops
 from kiteboxes.kernels import layout
 from kiteboxes.kernels.numbering import number_keys
 from kiteboxes.metagraph import Table
+from kiteboxes.operations.matching import match_rows
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
@@ -162,8 +163,32 @@ def test_join(engine, left, right):
     shared = ops.new_rows(7)
     pairs = ops.join(positions(left, shared), positions(right, shared))
     matches = itertools.product(enumerate(left), enumerate(right))
-    expected = sorted((a, i, j) for (i, a), (j, b) in matches if a is not None and a == b)
-    assert engine.frame(Table.of(i=pairs.src, j=pairs.dst)).rows() == [row[1:] for row in expected]
+    expected = [(i, j) for (i, a), (j, b) in matches if a is not None and a == b]
+    assert engine.frame(Table.of(i=pairs.src, j=pairs.dst)).rows() == expected
+
+
+@pytest.mark.parametrize("outer", [False, True])
+@pytest.mark.parametrize("rights", [0, 150_000])
+def test_a_large_join_agrees_with_polars(local_engine, outer, rights):
+    drawn = pl.Series(np.random.default_rng(0).integers(-50_000, 50_000, 650_000) << 40)
+    left, right = drawn[:500_000], drawn[500_000:].scatter([3], None)[:rights]
+    keys = [[ops.literal_table(side.to_frame("k"))["k"]] for side in (left, right)]
+    i, j = match_rows(*keys, outer)
+    left, right = left.to_frame("k").with_row_index("i"), right.to_frame("k").with_row_index("j")
+    expected = left.join(right, "k", "left" if outer else "inner").select("i", "j").sort("i", "j")
+    assert local_engine.frame(Table.of(i=i, j=j)).equals(expected)
+
+
+def test_large_columns_are_selected_taken_and_inverted_in_parts(local_engine):
+    size = 600_001
+    row = ops.row_numbers(rows := ops.new_rows(size))
+    odd = ops.select(ops.derive(pl.col("row") % 2 == 1, rows, row=row))
+    wrapped = ops.derive_positions(pl.col("row") * 2 % (size - 1), rows, rows, row=row)
+    assert fetch(local_engine, ops.take(row, odd)) == list(range(1, size, 2))
+    assert fetch(local_engine, ops.take(row, wrapped)) == [*range(0, size - 1, 2)] * 2 + [0]
+    firsts = [None if i % 2 else i // 2 for i in range(size - 1)]
+    assert fetch(local_engine, ops.invert(wrapped)) == [*firsts, None]
+    assert fetch(local_engine, ops.derive(pl.lit("a"), rows)) == ["a"] * size
 
 
 def test_a_join_too_large_for_memory_is_refused(local_engine):

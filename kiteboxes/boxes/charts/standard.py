@@ -11,7 +11,7 @@ from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import histogram as histograms
 from kiteboxes.operations.sql.aggregates import summary
-from kiteboxes.operations.sql.relational import order_by, where
+from kiteboxes.operations.sql.relational import order_by
 from kiteboxes.state import Plot, Table
 
 MOST_BARS = 40
@@ -187,8 +187,8 @@ def _drawable(context: Context, table: Table, x: str, y: str) -> Table:
         for axis, c in rows.columns.items()
     )
     left_out = ops.derive(~placed, rows.rows, **rows.columns)
-    context.dropped["a value is undefined or not finite"] = where(table, left_out)
-    return where(rows, ops.derive(placed, rows.rows, **rows.columns))
+    context.dropped["a value is undefined or not finite"] = ops.where(table, left_out)
+    return ops.where(rows, ops.derive(placed, rows.rows, **rows.columns))
 
 
 def _cell(values: Attribute, cells: int, crowded: pl.Expr, n: Attribute) -> Attribute:

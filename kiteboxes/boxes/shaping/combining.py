@@ -10,7 +10,7 @@ from kiteboxes.boxes.literals import is_text
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.shaping.conversion import to_number
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.shaping.columns import convert
+from kiteboxes.operations.broadcast import map_columns
 
 
 def common_number(dtypes: Sequence[Any]) -> pl.DataType:
@@ -40,7 +40,7 @@ def _cast(attribute: Attribute, dtype: pl.DataType, name: str) -> Attribute:
     if attribute.dtype == dtype:
         return attribute
     if attribute.dtype.is_numeric():
-        return convert(to_number, dtype, attribute, dtype, name)
+        return map_columns(to_number, dtype, attribute, dtype, name)
     return ops.derive(pl.col("value").cast(dtype), attribute.rows, value=attribute)
 
 

@@ -22,7 +22,7 @@ from kiteboxes.boxes.literals import Value, is_text, literal
 from kiteboxes.boxes.shaping.combining import first_defined
 from kiteboxes.kernels.shaping import conversion
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.shaping.columns import convert
+from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.state import Graph, Table
 
 NumberType = Literal["float", "integer"]
@@ -39,7 +39,7 @@ def _numbers(table: Table, kind: NumberType) -> dict[str, Attribute]:
         if column.dtype.is_integer() or (column.dtype.is_numeric() and kind == "float"):
             return column
         dtype = pl.Float64() if kind == "float" else pl.Int64()
-        return convert(conversion.to_number, dtype, column, dtype, name)
+        return map_columns(conversion.to_number, dtype, column, dtype, name)
 
     return {name: converted(name, column) for name, column in table.columns.items()}
 
@@ -83,7 +83,9 @@ def convert_edge_attribute_to_number(
 
 
 def _texts(table: Table) -> dict[str, Attribute]:
-    return {name: convert(conversion.to_text, pl.String, c) for name, c in table.columns.items()}
+    return {
+        name: map_columns(conversion.to_text, pl.String, c) for name, c in table.columns.items()
+    }
 
 
 @box("Convert vertex attribute to String", Category.VERTEX_ATTRIBUTES)
@@ -130,7 +132,7 @@ def hash_vertex_attribute(
     secret = reveal(context, salt)
     columns = graph.vertex_table.select(attr).columns
     return graph.with_vertex_attributes(
-        {name: convert(conversion.sha256, pl.String, c, secret) for name, c in columns.items()}
+        {name: map_columns(conversion.sha256, pl.String, c, secret) for name, c in columns.items()}
     )
 
 

@@ -1,6 +1,7 @@
 """Boxes that rearrange edges, or multiply vertices and edges."""
 
 from dataclasses import replace
+from typing import cast
 
 import polars as pl
 
@@ -16,7 +17,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.directions import flowing
 from kiteboxes.boxes.shaping.workflow import take_edges_as_vertices
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
-from kiteboxes.operations.shaping.columns import repeat
+from kiteboxes.operations.spans import spans
 from kiteboxes.state import Graph, Table
 
 
@@ -47,7 +48,7 @@ def replace_edges_with_triadic_closure(graph: Graph) -> Graph:
     """Replaces the edges with one from A to C for every path A, B, C.
 
     A and C may be the same, and several paths give parallel edges. Each edge attribute `x` becomes
-    `ab_x` and `bc_x`. The new edges are ordered by B, then by their first and second edge.
+    `ab_x` and `bc_x`. The new edges are ordered by their first edge, then by their second.
     """
     edges = graph.edges
     paths = ops.join(edges.dst, edges.src)
@@ -77,7 +78,7 @@ def split_edges(
             removed and reported.
         idx: A new edge attribute that numbers each edge's copies from 0.
     """
-    origin, index = repeat(_copy_counts(context, graph.edge_table, rep))
+    origin, index = spans(None, _copy_counts(context, graph.edge_table, rep), "copies")
     return graph.pull_edges(origin).with_edge_attributes({idx: index})
 
 
@@ -95,16 +96,14 @@ def split_vertices(
         idx: A new vertex attribute that numbers each vertex's copies from 0.
     """
     times = _copy_counts(context, graph.vertex_table, rep)
-    origin, index = repeat(times)
+    origin, index = spans(None, times, "copies")
     first_copy = ops.invert(origin)
 
     def spread(edges: EdgeBundle) -> tuple[EdgeBundle, Positions]:
         """An edge from each copy of the source, and the edge that it came from."""
-        edge, offset = repeat(ops.take(times, edges.src))
-        first = ops.take(ops.take(first_copy, edges.src), edge)
-        copy = pl.col("first") + pl.col("offset")
-        src = ops.derive_positions(copy, edge.rows, origin.rows, first=first, offset=offset)
-        return EdgeBundle(src, ops.take(edges.dst, edge)), edge
+        first, count = ops.take(first_copy, edges.src), ops.take(times, edges.src)
+        edge, src = spans(first, count, "copies", origin.rows)
+        return EdgeBundle(cast(Positions, src), ops.take(edges.dst, edge)), edge
 
     split = graph.with_new_vertices(ops.take_table(graph.vertex_table, origin))
     if graph.edge_bundle:

@@ -8,7 +8,6 @@ from kiteboxes.boxes.declare import Category, Column, Name, Sql, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Scalar
 from kiteboxes.operations.sql import expression
-from kiteboxes.operations.sql.relational import where
 from kiteboxes.state import Graph, Table, graph_table, graph_tables
 
 
@@ -86,7 +85,7 @@ def filter_with_sql(
             raise KiteboxesError("A table has no vertices or edges. Use the parameter 'filter'.")
         if not filter.strip():
             return input
-        return where(input, _in_table(input, filter))
+        return ops.where(input, _in_table(input, filter))
     graph = input
     for name, condition in {"filter": filter, "vertex_filter": vertex_filter}.items():
         if condition.strip():

@@ -1,16 +1,14 @@
 """Operations that make one column, partition by partition."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import polars as pl
 
 from kiteboxes.kernels import columns
 from kiteboxes.kernels.limits import require_memory
-from kiteboxes.kernels.shaping import copies, correlation, randomness
+from kiteboxes.kernels.shaping import correlation, randomness
 from kiteboxes.metagraph import (
     Attribute,
-    DType,
     Entity,
     Operation,
     Positions,
@@ -21,16 +19,6 @@ from kiteboxes.metagraph import (
 )
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Results, Tasks
-
-
-@operation()
-def convert(
-    op: Operation, kernel: Callable[..., pl.Series], dtype: DType, column: Attribute, *args: Any
-) -> Attribute:
-    """`kernel(partition, *args)` for each partition. It must treat each row on its own."""
-    values = op.attribute("values", column.rows, dtype)
-    op.lowers(lambda tasks: {values: [tasks.add(kernel, p, *args) for p in tasks.parts(column)]})
-    return values
 
 
 @operation()
@@ -62,21 +50,6 @@ def random_normal(op: Operation, rows: VertexSet, seed: int, stream: str) -> Att
 
 
 @operation()
-def repeat(op: Operation, times: Attribute) -> tuple[Positions, Attribute]:
-    """`times` new rows for each row, in order: the row that each copies, and 0, 1, 2, ..."""
-    rows = op.vertex_set()
-    origin, index = op.positions("origin", rows, times.rows), op.attribute("index", rows, pl.Int64)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        pairs = zip(tasks.parts(times), tasks.positions(times.rows), strict=True)
-        frames = [tasks.add(copies.repeat, *pair) for pair in pairs]
-        return tasks.unpack(frames, Table.of(origin=origin, index=index))
-
-    return origin, index
-
-
-@operation()
 def shifted(
     op: Operation, positions: Positions, before: Sequence[VertexSet], into: VertexSet
 ) -> Positions:
@@ -86,7 +59,7 @@ def shifted(
     @op.lowers
     def _(tasks: Tasks) -> Results:
         start, dtype = sum(map(tasks.count, before)), tasks.layout(into).dtype
-        return {moved: [tasks.add(copies.shift, p, start, dtype) for p in tasks.parts(positions)]}
+        return {moved: [tasks.add(columns.shift, p, start, dtype) for p in tasks.parts(positions)]}
 
     return moved
 

@@ -1,20 +1,22 @@
 """Matching the rows of two vertex sets that were picked, in any number of steps, from one set."""
 
-from kiteboxes.metagraph import Positions, VertexSet
+from kiteboxes.metagraph import Entity, Positions, VertexSet
 from kiteboxes.operations.rows import own_positions
-from kiteboxes.operations.selection import invert, take
+from kiteboxes.operations.selection import invert, selection_of, take
 
-_PICKING = {"select": "kept", "slice_rows": "kept", "sort": "order"}
-"""The operations whose rows are distinct rows of another set, and the output that says which."""
+_PICKING = {"slice_rows": "kept", "sort": "order"}
+"""Other operations whose rows are distinct rows of another set, and the output that says which."""
+
+
+def _picked_by(rows: VertexSet) -> Entity | None:
+    return selection_of(rows) or rows.operation.outputs.get(_PICKING.get(rows.operation.name, ""))
 
 
 def _origins(rows: VertexSet) -> dict[VertexSet, Positions]:
     """`rows` and its ancestors, nearest first, with the position of each row in them."""
     found = {rows: own_positions(rows)}
     so_far = None
-    while isinstance(
-        step := rows.operation.outputs.get(_PICKING.get(rows.operation.name, "")), Positions
-    ):
+    while isinstance(step := _picked_by(rows), Positions):
         rows = step.into
         so_far = found[rows] = take(step, so_far) if so_far else step
     return found

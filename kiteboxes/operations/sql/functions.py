@@ -18,8 +18,8 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import sql_functions
 from kiteboxes.metagraph import DType
+from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.sql import values
-from kiteboxes.operations.sql.relational import map_partitions
 from kiteboxes.operations.sql.values import Value, cast, combine
 
 CONVERSIONS: dict[str, Callable[[Value], Value]] = {
@@ -237,7 +237,7 @@ def _case(condition: pl.Expr, then: pl.Expr, otherwise: pl.Expr) -> pl.Expr:
 
 def _by_kernel(kernel: Callable[..., pl.Series], dtype: DType, *arguments: Value) -> Value:
     rows = combine(lambda *x: x[0], arguments).rows
-    return Value.of(map_partitions(kernel, [argument.on(rows) for argument in arguments], dtype))
+    return Value.of(map_columns(kernel, dtype, *(argument.on(rows) for argument in arguments)))
 
 
 def _hash(text: Value, salt: Value) -> Value:

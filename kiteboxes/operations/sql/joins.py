@@ -9,12 +9,13 @@ from sqlglot import exp
 from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Attribute, Positions, VertexSet
 from kiteboxes.operations.expressions import derive, derive_positions
+from kiteboxes.operations.matching import cross_rows, match_rows
 from kiteboxes.operations.rows import concat
 from kiteboxes.operations.selection import invert, select, take
 from kiteboxes.operations.sql.functions import FUNCTIONS
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, conjuncts, require_only, unsupported
-from kiteboxes.operations.sql.relational import cross_rows, match_rows, order_by
+from kiteboxes.operations.sql.relational import order_by
 from kiteboxes.operations.sql.scope import Field, Scope
 from kiteboxes.operations.sql.translation import mask, translate
 from kiteboxes.operations.sql.values import Value, comparable, unified

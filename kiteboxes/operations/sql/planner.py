@@ -11,11 +11,11 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.rows import concat
+from kiteboxes.operations.selection import where
 from kiteboxes.operations.sql.aggregates import summary
 from kiteboxes.operations.sql.grouping import aggregates_in, summarize
 from kiteboxes.operations.sql.names import Tables, find_table
 from kiteboxes.operations.sql.parsing import Node, parse, require_only, unsupported
-from kiteboxes.operations.sql.relational import where
 from kiteboxes.operations.sql.scope import Field, Scope
 from kiteboxes.operations.sql.selecting import PAGING, paged, plan_select
 from kiteboxes.operations.sql.sources import renamed, values_table

@@ -1,79 +1,28 @@
-"""The operations behind WHERE, ORDER BY, GROUP BY and JOIN. Their row order never varies."""
+"""The operations behind ORDER BY and GROUP BY. Their row order never varies."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import relational
-from kiteboxes.kernels.columns import ROW, TARGET
+from kiteboxes.kernels.columns import ROW
 from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
-    DType,
     Operation,
     Positions,
     Table,
-    VertexSet,
     operation,
 )
 from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.selection import take, take_table
-from kiteboxes.operations.shuffle import exchange, to_key_ranges, to_owners
+from kiteboxes.operations.shuffle import key_table, to_key_ranges, typed_frames
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
 ALL_ROWS = 2**62
 Order = Sequence[tuple[Attribute, Direction]]
-
-
-def _keys(rows: VertexSet, keys: Sequence[Attribute]) -> Table:
-    return Table(rows, {f"key {i}": key for i, key in enumerate(keys)})
-
-
-def _frames(tasks: Tasks, table: Table, positions_as: str | None = None) -> list[Part]:
-    frames = [tasks.add(relational.typed, frame, table.schema) for frame in tasks.frames(table)]
-    if positions_as is None:
-        return frames
-    return [
-        tasks.add(relational.with_positions, frame, positions_as, positions)
-        for frame, positions in zip(frames, tasks.positions(table.rows), strict=True)
-    ]
-
-
-def where(table: Table, mask: Attribute) -> Table:
-    """The rows where `mask` is true. It is quicker than `select`, since it makes no positions."""
-    if mask.dtype != pl.Boolean:
-        raise KiteboxesError(f"A condition must be true or false, and this one is {mask.dtype}.")
-    rows = count_kept(mask)
-    return Table(rows, {name: keep(column, mask, rows) for name, column in table.columns.items()})
-
-
-@operation()
-def count_kept(op: Operation, mask: Attribute) -> VertexSet:
-    rows = op.vertex_set()
-    op.lowers(
-        lambda tasks: {
-            rows: sum(tasks.fetch([tasks.add(pl.Series.sum, part) for part in tasks.parts(mask)]))
-        }
-    )
-    return rows
-
-
-@operation()
-def keep(op: Operation, values: Attribute, mask: Attribute, rows: VertexSet) -> Attribute:
-    """`rows` is `count_kept(mask)`."""
-    kept = op.like("values", rows, values)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        if tasks.count(rows) == tasks.count(values.rows):
-            return {kept: tasks.parts(values)}
-        pairs = zip(tasks.parts(values), tasks.parts(mask), strict=True)
-        return {kept: [tasks.add(relational.keep, *pair) for pair in pairs]}
-
-    return kept
 
 
 def page(table: Table, order: Order, limit: int | None, offset: int) -> Table:
@@ -98,14 +47,14 @@ def order_by(order: Order, limit: int | None) -> Positions:
 @operation()
 def _sort(op: Operation, keys: Order, limit: int | None) -> tuple[Positions, list[Attribute]]:
     """The positions and the sorted keys. With a limit, a partition sends only its first rows."""
-    table = _keys(keys[0][0].rows, [key for key, _ in keys])
+    table = key_table(keys[0][0].rows, [key for key, _ in keys])
     order = {name: direction for name, (_, direction) in zip(table.columns, keys, strict=True)}
     positions = op.positions("order", op.vertex_set(), table.rows)
     sorted_keys = {name: op.like(name, positions.rows, key) for name, key in table.columns.items()}
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        frames = _frames(tasks, table, ROW)
+        frames = typed_frames(tasks, table, ROW)
         if len(frames) == 1:
             ranges = [frames]
         elif limit is not None and limit <= tasks.layout(table.rows).step:
@@ -149,7 +98,7 @@ def group_by(
 
     Without keys, all rows are one group and the results are scalars.
     """
-    table = _keys(inputs.rows, keys)
+    table = key_table(inputs.rows, keys)
     names, table = list(table.columns), table.with_columns(inputs.columns)
     whole = {f"value {i}": reduction.whole for i, reduction in enumerate(reductions)}
     merge = {name: r.merge for name, r in zip(whole, reductions, strict=True)}
@@ -163,7 +112,7 @@ def group_by(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        frames = _frames(tasks, table)
+        frames = typed_frames(tasks, table)
         in_steps = mergeable and len(frames) > 1
         if in_steps:
             frames = [
@@ -175,75 +124,3 @@ def group_by(
         return tasks.unpack(groups, result)
 
     return [result[name] for name in names], [result[name] for name in whole]
-
-
-@operation()
-def match_rows(
-    op: Operation, left: Sequence[Attribute], right: Sequence[Attribute], outer: bool
-) -> tuple[Positions, Positions]:
-    """Each left row with each right row of equal keys, ordered by left and then right row.
-
-    A null matches nothing. With `outer`, a left row without a match is paired with null.
-    """
-    sides = _keys(left[0].rows, left), _keys(right[0].rows, right)
-    keys, pairs = list(sides[0].columns), _pairs(op, sides[0].rows, sides[1].rows)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        ours, theirs = _frames(tasks, sides[0], TARGET), _frames(tasks, sides[1], ROW)
-        if len(theirs) == 1:
-            frames = [tasks.add(relational.match_keys, [f], theirs, keys, outer) for f in ours]
-            return _unpack_pairs(tasks, frames, pairs)
-        count, layout = max(len(ours), len(theirs)), tasks.layout(sides[0].rows)
-        by_hash = [
-            exchange(tasks, [tasks.add(relational.split_by_hash, f, keys, count) for f in s], count)
-            for s in (ours, theirs)
-        ]
-        found = [
-            tasks.add(relational.match_keys, *both, keys, outer)
-            for both in zip(*by_hash, strict=True)
-        ]
-        frames = [
-            tasks.add(relational.in_left_order, pieces, rows.start)
-            for pieces, rows in zip(to_owners(tasks, found, layout), layout.ranges, strict=True)
-        ]
-        return _unpack_pairs(tasks, frames, pairs)
-
-    return pairs
-
-
-@operation()
-def cross_rows(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
-    """Each left row with each right row."""
-    pairs = _pairs(op, left, right)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        size = tasks.count(right)
-        frames = [tasks.add(relational.all_pairs, part, size) for part in tasks.positions(left)]
-        return _unpack_pairs(tasks, frames, pairs)
-
-    return pairs
-
-
-def _pairs(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
-    rows = op.vertex_set()
-    return op.positions("left", rows, left), op.positions("right", rows, right)
-
-
-def _unpack_pairs(tasks: Tasks, frames: list[Part], pairs: tuple[Positions, Positions]) -> Results:
-    return tasks.unpack(frames, Table(pairs[0].rows, {TARGET: pairs[0], ROW: pairs[1]}))
-
-
-@operation()
-def map_partitions(
-    op: Operation, kernel: Callable[..., pl.Series], inputs: Sequence[Attribute], dtype: DType
-) -> Attribute:
-    """For a kernel that works row by row on Series."""
-    values = op.attribute("values", inputs[0].rows, dtype)
-    op.lowers(
-        lambda tasks: {
-            values: [tasks.add(kernel, *p) for p in zip(*map(tasks.parts, inputs), strict=True)]
-        }
-    )
-    return values

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -10,10 +10,9 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
-from kiteboxes.operations.selection import take
+from kiteboxes.operations.selection import select, take
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, bare
-from kiteboxes.operations.sql.relational import count_kept, keep
 from kiteboxes.operations.sql.values import UnknownColumn, Value
 
 
@@ -55,19 +54,17 @@ class Scope:
 
     def taken(self, positions: Positions) -> Scope:
         """The same names on the rows that `positions` picks."""
-        return self._moved(positions.rows, lambda attribute: take(attribute, positions))
 
-    def where(self, mask: Attribute) -> Scope:
-        rows = count_kept(mask)
-        return self._moved(rows, lambda attribute: keep(attribute, mask, rows))
-
-    def _moved(self, rows: VertexSet, move: Callable[[Attribute], Attribute]) -> Scope:
         def moved(attribute: Attribute) -> Attribute:
-            return move(attribute) if attribute.rows == self.rows else attribute  # Or a constant.
+            is_constant = attribute.rows != self.rows
+            return attribute if is_constant else take(attribute, positions)
 
         fields = [replace(f, attribute=moved(f.attribute)) for f in self.fields]
         known = {meaning: moved(attribute) for meaning, attribute in self.known.items()}
-        return replace(self, rows=rows, fields=fields, known=known)
+        return replace(self, rows=positions.rows, fields=fields, known=known)
+
+    def where(self, mask: Attribute) -> Scope:
+        return self.taken(select(mask))
 
     def knowing(self, nodes: Sequence[Node], attributes: Sequence[Attribute]) -> Scope:
         known = dict(zip(map(self.meaning, nodes), attributes, strict=True))

@@ -9,13 +9,13 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute
 from kiteboxes.operations.expressions import derive_positions
+from kiteboxes.operations.matching import match_rows
 from kiteboxes.operations.rows import count, slice_rows
 from kiteboxes.operations.selection import invert, take, unless_any
 from kiteboxes.operations.sql.aggregates import summary
 from kiteboxes.operations.sql.grouping import aggregates_in, is_count, summarize
 from kiteboxes.operations.sql.joins import is_matched, matching, side_by_side
 from kiteboxes.operations.sql.parsing import Node, require_only, unsupported, written
-from kiteboxes.operations.sql.relational import match_rows
 from kiteboxes.operations.sql.scope import Scope
 from kiteboxes.operations.sql.sources import clause, source
 from kiteboxes.operations.sql.translation import translate

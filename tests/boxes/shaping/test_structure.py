@@ -51,11 +51,11 @@ def test_paths_of_two_edges(ws):
     closure = made.replace_edges_with_triadic_closure()
     columns = ["src_id", "dst_id", "edge_ab_w", "edge_bc_w"]
     assert closure.to_polars("edges", columns=columns).rows() == [
-        (1, 1, 3, 1),
         (0, 2, 1, 2),
         (0, 0, 1, 3),
+        (1, 1, 3, 1),
     ]
-    assert edge_list(made.replace_with_edge_graph(), "edge_w") == [(3, 1), (1, 2), (1, 3)]
+    assert edge_list(made.replace_with_edge_graph(), "edge_w") == [(1, 2), (1, 3), (3, 1)]
 
 
 @given(multigraphs())
