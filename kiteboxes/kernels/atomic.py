@@ -4,11 +4,14 @@ import contextlib
 import os
 import re
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
 from kiteboxes.errors import KiteboxesError
+
+PROBE_BYTES = 1 << 20
 
 
 @contextlib.contextmanager
@@ -25,8 +28,9 @@ def atomic_write(path: Path) -> Iterator[Path]:
         with open(draft, "rb+") as written:
             os.fsync(written.fileno())
         draft.replace(target)
-    except OSError as error:
-        raise KiteboxesError(f"Cannot write {path}: {error.strerror or error}.") from None
+    except Exception as error:
+        _blame_the_disk(path, error)
+        raise
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
@@ -54,7 +58,19 @@ def atomic_folder(path: Path, keep_parts: bool) -> Iterator[tuple[Path, int]]:
             target.rename(old)
         draft.replace(target)
         shutil.rmtree(old, ignore_errors=True)
-    except OSError as error:
-        raise KiteboxesError(f"Cannot write {path}: {error.strerror or error}.") from None
+    except Exception as error:
+        _blame_the_disk(path, error)
+        raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _blame_the_disk(path: Path, error: Exception) -> None:
+    """Some writers hide a full disk behind errors of their own, so this tries it again."""
+    try:
+        if isinstance(error, OSError) and error.strerror:
+            raise error
+        with tempfile.TemporaryFile(dir=path.resolve().parent) as probe:
+            probe.write(bytes(PROBE_BYTES))
+    except OSError as cause:
+        raise KiteboxesError(f"Cannot write {path}: {cause.strerror}.") from None

@@ -23,7 +23,7 @@ def total_memory() -> int:
 
 def require_memory(size: float, what: str) -> None:
     """Raises unless `size` bytes are free. `what` starts the message: "Making 9 edges"."""
-    unused = total_memory() - psutil.Process().memory_info().rss
+    unused = max(0, total_memory() - psutil.Process().memory_info().rss)
     available = min(psutil.virtual_memory().available, unused)
     if size > available:
         raise KiteboxesError(

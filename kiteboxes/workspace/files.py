@@ -100,7 +100,9 @@ def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
         for box_id, times in Counter(box.id for box in boxes).items():
             if times > 1:
                 raise ValueError(f"{times} boxes have the id {box_id}")
-    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+    except RecursionError:
+        raise KiteboxesError(f"{name} is nested more than {MOST_NESTING} deep.") from None
+    except (ValueError, msgspec.DecodeError) as error:
         raise KiteboxesError(f"{name} is damaged, or not a kiteboxes workspace: {error}.") from None
     return [_map_paths(box, lambda path: os.path.abspath(folder / path)) for box in boxes]
 

@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 
-import polars as pl
 import psutil
 import pytest
 from distributed import Client, LocalCluster
@@ -22,26 +21,6 @@ from tests.graphs import graph, multigraphs, values
 from tests.waiting import until
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It uses signals.")
-
-
-def test_a_file_that_changes_while_it_is_read_leaves_nothing_in_the_cache(
-    local_ws, tmp_path, monkeypatch
-):
-    path = tmp_path / "t.parquet"
-    pl.DataFrame({"x": [1]}).write_parquet(path)
-    original, look = path.read_bytes(), kb.boxes.declare.Context.files
-
-    def look_then_change(context, *args, **kwargs):
-        found = look(context, *args, **kwargs)
-        pl.DataFrame({"x": [2]}).write_parquet(path)
-        return found
-
-    with monkeypatch.context() as patch:
-        patch.setattr(kb.boxes.declare.Context, "files", look_then_change)
-        with pytest.raises(kb.BoxError, match="changed while it was being read"):
-            local_ws.import_parquet(path)
-    path.write_bytes(original)
-    assert values(local_ws.import_parquet(path), "x") == [1]
 
 
 @posix

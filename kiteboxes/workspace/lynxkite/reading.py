@@ -98,7 +98,7 @@ def read(path: str) -> list[Original]:
         for box_id, times in Counter(box.id for box in boxes).items():
             if times > 1:
                 raise ValueError(f"{times} boxes have the id {box_id}")
-    except (ValueError, RecursionError, yaml.YAMLError) as error:
+    except (ValueError, yaml.YAMLError) as error:
         reason = " ".join(str(error).split())
         raise KiteboxesError(
             f"{path} cannot be opened as a LynxKite workspace: {reason}."
@@ -116,7 +116,7 @@ def embedded(text: str, shape: Any, name: str) -> Any:
 
 def _document(text: str) -> object:
     # YAML has neither JSON's tabs nor its escaped surrogate pairs.
-    with contextlib.suppress(msgspec.DecodeError):
+    with contextlib.suppress(msgspec.DecodeError, RecursionError):
         return msgspec.json.decode(text)
     _require_small(text)
     return yaml.load(text, _Loader)
