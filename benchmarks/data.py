@@ -10,6 +10,8 @@ import polars as pl
 from kiteboxes.kernels.atomic import atomic_write
 
 FOLDER = Path(tempfile.gettempdir()) / "kiteboxes-benchmark-data"
+CSV_SEED = 2027
+"""Not the seed of the graphs that the code was profiled on."""
 
 
 def rmat(edges: int, seed: int = 0) -> pl.DataFrame:
@@ -68,3 +70,22 @@ def edge_table(shape: str, edges: int) -> Path:
         ).write_parquet(path)
 
     return cached(f"{shape}-{edges}.parquet", write)
+
+
+def edge_file(shape: str, edges: int) -> Path:
+    """CSV with `src` and `dst`. After the shape's name may come ", text ids" or ", wide"."""
+
+    def write(path: Path) -> None:
+        frame = sparse_ids(SHAPES[shape.partition(",")[0]](edges, CSV_SEED))
+        if "text ids" in shape:
+            frame = frame.select(pl.format("user{}", end).alias(end) for end in ("src", "dst"))
+        if "wide" in shape:
+            draws = pl.Series(np.random.default_rng(CSV_SEED).integers(0, 10**6, frame.height))
+            frame = frame.with_columns(
+                **{f"count {i}": draws // 7**i for i in range(4)},
+                **{f"amount {i}": (draws + i) / 100 for i in range(3)},
+                **{f"label {i}": "label " + (draws % 10**i).cast(pl.String) for i in range(1, 4)},
+            )
+        frame.write_csv(path)
+
+    return cached(f"{shape}-{edges}-{CSV_SEED}.csv", write)

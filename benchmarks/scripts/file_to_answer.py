@@ -1,7 +1,8 @@
 """One contender's way from a CSV file to one answer. It prints its times, memory and answer.
 
-Run as `file_to_answer.py CONTENDER JOB FILE`. Each contender imports what it needs, and returns a
-function that does a job and gives numbers to compare with the others'.
+Run as `file_to_answer.py CONTENDER JOB FILE SOURCE`. Each contender imports what it needs, and
+returns a function that does a job and gives numbers to compare with the others'. Distances are from
+the vertex whose id is SOURCE.
 """
 
 import json
@@ -19,7 +20,7 @@ def kiteboxes():
 
     ws = kb.Workspace()
 
-    def answer(job, path):
+    def answer(job, path, source):
         graph = ws.import_csv(path).use_table_as_graph(src="src", dst="dst")
         if job == "pagerank":
             ranks = graph.compute_pagerank(iterations=ROUNDS).to_polars()
@@ -29,29 +30,25 @@ def kiteboxes():
                 "connected_components.belongs_to", columns=["base_id", "segment_id"]
             )
             return [links["segment_id"].n_unique()]
-        # The start is the least id, as for the peers. Vertices are in the order of their ids.
-        start = graph.derive_vertex_attribute(
-            output="start", expr="case when id = min(id) over () then 0 end"
-        )
-        hops = start.compute_distance_via_shortest_path(starting_distance="start").to_polars()
+        hops = graph.compute_distance_via_shortest_path(source=source).to_polars()
         return [hops["shortest_distance"].sum()]
 
     return answer
 
 
-def numbered(path):
+def numbered(path, source):
     """The edges as positions, by Polars joins: its fastest way for ids with gaps."""
     import polars as pl
 
-    edges = pl.read_csv(path)
-    ids = pl.concat([edges["src"], edges["dst"]]).unique().sort().to_frame("id").with_row_index()
+    edges = pl.read_csv(path, columns=["src", "dst"])
+    ids = pl.concat([edges["src"], edges["dst"]]).unique().to_frame("id").with_row_index()
     ends = (
         edges.select(id=end)
         .join(ids, on="id", how="left", maintain_order="left")["index"]
         .to_numpy()
         for end in ("src", "dst")
     )
-    return ids.height, *ends
+    return ids.height, *ends, ids["id"].index_of(pl.Series([source]).cast(ids["id"].dtype)[0])
 
 
 def scipy():
@@ -59,8 +56,8 @@ def scipy():
     import polars  # noqa: F401
     from scipy.sparse import coo_array, csgraph
 
-    def answer(job, path):
-        n, src, dst = numbered(path)
+    def answer(job, path, source):
+        n, src, dst, start = numbered(path, source)
         # Left as coordinates: converting to CSR costs more than it saves in 20 rounds.
         matrix = coo_array((np.ones(len(src)), (dst.view(np.int32), src.view(np.int32))), (n, n))
         if job == "pagerank":
@@ -72,7 +69,7 @@ def scipy():
             return [ranks.max()]
         if job == "components":
             return [csgraph.connected_components(matrix, connection="weak")[0]]
-        hops = csgraph.dijkstra(matrix.T, indices=0, unweighted=True)
+        hops = csgraph.dijkstra(matrix.T, indices=start, unweighted=True)
         return [hops[np.isfinite(hops)].sum()]
 
     return answer
@@ -83,8 +80,8 @@ def networkit():
     import numpy as np
     import polars  # noqa: F401
 
-    def answer(job, path):
-        n, src, dst = numbered(path)
+    def answer(job, path, source):
+        n, src, dst, start = numbered(path, source)
         ends = src.astype(np.int64), dst.astype(np.int64)
         graph = nk.GraphFromCoo(ends, n, directed=job != "components")
         if job == "pagerank":
@@ -94,19 +91,61 @@ def networkit():
             return [max(ranks.run().scores()) * n]
         if job == "components":
             return [nk.components.ConnectedComponents(graph).run().numberOfComponents()]
-        hops = np.array(nk.distance.BFS(graph, 0, storePaths=False).run().getDistances())
+        hops = np.array(nk.distance.BFS(graph, start, storePaths=False).run().getDistances())
         return [hops[hops < n].sum()]
 
     return answer
 
 
-def main(contender, job, path):
+def igraph():
+    import igraph as ig
+    import numpy as np
+    import polars  # noqa: F401
+
+    def answer(job, path, source):
+        n, src, dst, start = numbered(path, source)
+        graph = ig.Graph(n, np.column_stack([src, dst]), directed=True)
+        if job == "pagerank":  # It cannot be told to stop after so many rounds.
+            return [max(graph.pagerank(damping=DAMPING)) * n]
+        if job == "components":
+            return [len(graph.connected_components("weak"))]
+        hops = np.array(graph.distances(start)[0])
+        return [hops[np.isfinite(hops)].sum()]
+
+    return answer
+
+
+def rustworkx():
+    import polars  # noqa: F401
+    import rustworkx as rx
+
+    def answer(job, path, source):
+        n, src, dst, start = numbered(path, source)
+        graph = rx.PyDiGraph(node_count_hint=n, edge_count_hint=len(src))
+        graph.extend_from_edge_list(list(zip(src.tolist(), dst.tolist(), strict=True)))
+        if job == "pagerank":  # Nor can this one.
+            return [max(rx.pagerank(graph, DAMPING, tol=1e-3 / n).values()) * n]
+        if job == "components":
+            return [rx.number_weakly_connected_components(graph)]
+        return [sum(i * len(layer) for i, layer in enumerate(rx.bfs_layers(graph, [start])))]
+
+    return answer
+
+
+CONTENDERS = {
+    "kiteboxes": kiteboxes,
+    "SciPy": scipy,
+    "NetworKit": networkit,
+    "igraph": igraph,
+    "rustworkx": rustworkx,
+}
+
+
+def main(contender, *arguments):
     start = time.perf_counter()
-    answer = {"kiteboxes": kiteboxes, "Polars + SciPy": scipy, "Polars + NetworKit": networkit}[
-        contender
-    ]()
+    answer = CONTENDERS[contender]()
     imported = time.perf_counter()
-    result = [float(number) for number in answer(job, path)]
+    result = [float(number) for number in answer(*arguments)]
     end = time.perf_counter()
     # Unlike getrusage, this does not inherit the peak of the process that started this one.
     peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())

@@ -1,19 +1,28 @@
 """The Flight Routes pipeline, from two CSV files to the top airports of each region.
 
-Run as `flight_routes.py CONTENDER FOLDER`. It prints its times, and numbers to compare.
+Run as `flight_routes.py CONTENDER FOLDER`. It does the job twice, each time with an empty result
+cache, and prints its times and numbers to compare.
 """
 
 import json
+import os
 import sys
+import tempfile
 import time
+from pathlib import Path
+
+CACHE = os.environ.get("KITEBOXES_CACHE")
+SETTLING_SECONDS = 1
+"""For the first run's results to reach the disk."""
 
 
 def kiteboxes():
     import kiteboxes as kb
 
-    ws = kb.Workspace()
+    kb.Workspace()
 
     def answer(folder):
+        ws = kb.Workspace(engine=kb.Engine(cache=Path(tempfile.mkdtemp(dir=CACHE))))
         airports, routes = (
             ws.import_csv(f"{folder}/{name}.csv") for name in ("airports", "routes")
         )
@@ -64,4 +73,8 @@ if __name__ == "__main__":
     imported = time.perf_counter()
     result = answer(sys.argv[2])
     work = time.perf_counter() - imported
-    print(json.dumps({"imports": imported - start, "work": work, "answer": result}))
+    time.sleep(SETTLING_SECONDS)
+    again = time.perf_counter()
+    answer(sys.argv[2])
+    times = {"imports": imported - start, "work": work, "again": time.perf_counter() - again}
+    print(json.dumps(times | {"answer": result}))

@@ -1,67 +1,61 @@
 """From a CSV file to an answer in a new process, with an empty result cache."""
 
 import argparse
-import json
 import math
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import polars as pl
 
 from benchmarks import data
+from benchmarks.processes import file_to_answer, first_ever
+from benchmarks.scripts.file_to_answer import CONTENDERS
 
-SCRIPT = Path(__file__).parents[1] / "scripts" / "file_to_answer.py"
-CONTENDERS = ["kiteboxes", "Polars + SciPy", "Polars + NetworKit"]
+JOBS = ["pagerank", "components", "distances"]
 CASES = [
-    ("pagerank", "rmat"),
-    ("components", "rmat"),
-    ("distances", "rmat"),
-    ("pagerank", "road"),
+    *((job, shape) for shape in ("rmat", "rmat, text ids", "road") for job in JOBS),
     ("pagerank", "hub"),
-    ("pagerank", "rmat, text ids"),
+    ("pagerank", "rmat, wide"),
 ]
+REPEATED_WITHIN = 1.5
+"""A peer that takes longer than so many times the fastest one is timed only once."""
+CONVERGED_TOLERANCE = 0.05
+"""igraph and rustworkx go on with PageRank after the rounds at which the others stop."""
 
 
-def edge_file(shape: str, edges: int) -> Path:
-    def write(path: Path) -> None:
-        frame = data.sparse_ids(data.SHAPES[shape.partition(",")[0]](edges))
-        text = frame.select(pl.format("user{}", end).alias(end) for end in ("src", "dst"))
-        (text if "text" in shape else frame).write_csv(path)
+def _case(job: str, shape: str, options: argparse.Namespace) -> dict:
+    path = data.edge_file(shape, options.edges)
+    compiling = first_ever(file_to_answer, "kiteboxes", job, path)
+    file_to_answer("kiteboxes", job, data.edge_file(shape, min(options.edges, 1_000_000)))
+    peers = {contender: file_to_answer(contender, job, path) for contender in CONTENDERS}
+    ours = peers.pop("kiteboxes")
+    for _ in range(options.repeats - 1):
+        ours = _faster(ours, file_to_answer("kiteboxes", job, path))
+        slowest = REPEATED_WITHIN * min(run["work"] for run in peers.values())
+        for name in [name for name, run in peers.items() if run["work"] < slowest]:
+            peers[name] = _faster(peers[name], file_to_answer(name, job, path))
+    for name, run in peers.items():
+        converged = job == "pagerank" and name in ("igraph", "rustworkx")
+        tolerance = CONVERGED_TOLERANCE if converged else 1e-3 * (job == "pagerank")
+        assert math.isclose(*run["answer"], *ours["answer"], rel_tol=tolerance), (name, run, ours)
+    fastest = _faster(*peers.values())
+    return {
+        "Job": job,
+        "Graph": shape,
+        "kiteboxes (s)": ours["work"],
+        "First ever (s)": compiling["work"],
+        **{f"{name} (s)": run["work"] for name, run in peers.items()},
+        "Speed-up": fastest["work"] / ours["work"],
+        "With imports": min(map(_in_all, peers.values())) / _in_all(ours),
+        "Peak MB: ours / fastest peer": f"{ours['memory']:,.0f} / {fastest['memory']:,.0f}",
+    }
 
-    return data.cached(f"{shape}-{edges}.csv", write)
+
+def _faster(*runs: dict) -> dict:
+    return min(runs, key=lambda run: run["work"])
 
 
-def measure(contender: str, job: str, path: Path, cache: str | None = None) -> dict:
-    with tempfile.TemporaryDirectory() as empty:
-        environment = os.environ | {"KITEBOXES_CACHE": cache or empty}
-        command = [sys.executable, SCRIPT, contender, job, path]
-        return json.loads(subprocess.check_output(command, env=environment))
+def _in_all(run: dict) -> float:
+    return run["imports"] + run["work"]
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:
-    rows = []
-    for job, shape in (case for case in CASES if options.only in " ".join(case)):
-        path = edge_file(shape, options.edges)
-        measure("kiteboxes", job, edge_file(shape, min(options.edges, 1_000_000)))  # Compiles.
-        runs = [[measure(c, job, path) for c in CONTENDERS] for _ in range(options.repeats)]
-        ours, *peers = (min(each, key=lambda r: r["work"]) for each in zip(*runs, strict=True))
-        assert all(math.isclose(p["answer"][0], ours["answer"][0], rel_tol=1e-3) for p in peers), (
-            runs
-        )
-        rows.append(
-            {
-                "Job": job,
-                "Graph": shape,
-                **{f"{c} (s)": r["work"] for c, r in zip(CONTENDERS, [ours, *peers], strict=True)},
-                "Speed-up": min(p["work"] for p in peers) / ours["work"],
-                "With imports": min(p["work"] + p["imports"] for p in peers)
-                / (ours["work"] + ours["imports"]),
-                "Peak MB: ours / SciPy / NetworKit": " / ".join(
-                    f"{r['memory']:,.0f}" for r in [ours, *peers]
-                ),
-            }
-        )
-    return pl.DataFrame(rows)
+    return pl.DataFrame([_case(*c, options) for c in CASES if options.only in " ".join(c)])
