@@ -1,9 +1,11 @@
 """Writing a file so that readers, and a crash, see either all of the old one or all of the new."""
 
 import contextlib
+import ctypes
 import os
 import re
 import shutil
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -54,6 +56,8 @@ def atomic_folder(path: Path, keep_parts: bool) -> Iterator[tuple[Path, int]]:
             for part in sorted(draft.iterdir()):
                 part.rename(target / part.name)
             return
+        if names and _swap(draft, target):
+            return
         if names:
             target.rename(old)
         draft.replace(target)
@@ -63,6 +67,13 @@ def atomic_folder(path: Path, keep_parts: bool) -> Iterator[tuple[Path, int]]:
         raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _swap(a: Path, b: Path) -> bool:
+    """In one step, which only Linux offers. Two renames leave a moment with neither in place."""
+    here, exchange = -100, 2
+    rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
+    return bool(rename and rename(here, bytes(a), here, bytes(b), exchange) == 0)
 
 
 def _blame_the_disk(path: Path, error: Exception) -> None:

@@ -224,13 +224,15 @@ def _summary(box: Box, declared: BoxType) -> str:
             return "; ".join(f"{key} {brief(item)}" for key, item in value.items())
         return ", ".join(map(brief, value)) if isinstance(value, list) else str(value)
 
+    def shown(name: str, value: Any) -> str:
+        if value is True:
+            return name
+        is_file = isinstance(declared.parameters[name].kind, File)
+        return os.path.basename(brief(value)) if is_file else brief(value)
+
     values = [
-        name
-        if value is True
-        else os.path.basename(brief(value))
-        if isinstance(parameter.kind, File)
-        else brief(value)
-        for name, parameter in declared.parameters.items()
+        shown(name, value)
+        for name in declared.parameters
         if (value := box.parameters.get(name)) not in (None, "", [], {})
     ]
     summary = " · ".join(values)

@@ -90,7 +90,8 @@ class Monitor:
     ) -> Job:
         """Runs `work` for a box on a thread. `failed` also hears of Stop."""
         request = Request(box_id, self._recipe(box_id), Job())
-        self.requests = [*self.requests, request]
+        with self._lock:
+            self.requests = [*self.requests, request]
 
         def run() -> None:
             try:

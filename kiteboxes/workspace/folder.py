@@ -31,23 +31,15 @@ def _sort(path: Path) -> str | None:
         return "snapshot"
     if path.is_dir():
         return "folder"
+    if path.suffix != ".json":
+        return None
     try:
-        kinds = (
-            {box.kind for box in files.WorkspaceFile(path).load()}
-            if path.suffix == ".json"
-            else None
-        )
+        kinds = {box.kind for box in files.WorkspaceFile(path).load()}
     except KiteboxesError:
         return None
-    if kinds is None:
-        return None
-    return (
-        "wizard"
-        if "wizard_step" in kinds
-        else "custom box"
-        if "box_output" in kinds
-        else "workspace"
-    )
+    if "wizard_step" in kinds:
+        return "wizard"
+    return "custom box" if "box_output" in kinds else "workspace"
 
 
 def named(folder: Path, name: str, suffix: str) -> Path:

@@ -34,6 +34,8 @@ def write(kind, folder, turn):
         ws.save(folder / "w.json")
     elif kind == "export":
         made.export_to_csv(folder / "t.csv", save_mode="overwrite").compute()
+    elif kind == "folder":
+        made.export_to_csv(folder / "parts", as_folder=True, save_mode="overwrite").compute()
     elif kind == "snapshot":
         made.save_to_snapshot(folder / "s.snapshot", save_mode="overwrite").compute()
     else:
@@ -50,13 +52,14 @@ def check(kind, folder):
     rows = {
         "save": lambda: kb.Workspace.load(folder / "w.json")["create_vertices_1"].to_polars(),
         "export": lambda: pl.read_csv(folder / "t.csv"),
+        "folder": lambda: pl.read_csv(folder / "parts" / "*"),
         "snapshot": lambda: ws.import_snapshot(folder / "s.snapshot").to_polars(),
     }[kind]()
     assert rows["ordinal"].to_list() in [list(range(size)) for size in SIZES]
 
 
 def trials(top):
-    kinds = itertools.cycle(["save", "export", "snapshot", "cache"])
+    kinds = itertools.cycle(["save", "export", "folder", "snapshot", "cache"])
     return [(next(kinds), Path(top, str(i))) for i in range(KILLS)]
 
 
