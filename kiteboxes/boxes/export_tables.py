@@ -57,6 +57,7 @@ def export_to_csv(
         raise KiteboxesError("The delimiter and the quote must be two different characters.")
     formats = date_format, timestamp_format
     writer = writers.Csv(delimiter, quote, quote_all, header, null_value, *formats, for_spreadsheet)
+    writer.check_formats()
     return _exported(context, table, path, save_mode, as_folder, writer)
 
 

@@ -13,7 +13,8 @@ from kiteboxes.kernels.graph_text.dialect import Dialect, Format
 from kiteboxes.kernels.graph_text.line_parser import parser_name
 from kiteboxes.kernels.graph_text.matching import match_parts
 from kiteboxes.kernels.graph_text.records import IdType
-from kiteboxes.operations.graph_text import TextLoad
+from kiteboxes.operations.graph_text import VERTICES, Loaded, read_graph_text
+from kiteboxes.operations.imports import Import
 from kiteboxes.state import Graph
 
 Parser = Annotated[str, FunctionSource()]
@@ -148,10 +149,11 @@ def _load(
     context.notes.append(f"Read {_listed([each.removeprefix(folder) for each in paths])}.")
     if left_out:
         context.notes.append(f"Left out {_listed(left_out)}. A glob such as `name*` takes all.")
-    load = TextLoad(files, encoding, dialect, parser)
-    loaded = load.result(context.fetch(load.summary))
-    context.notes += loaded.notes
-    return finalise(context, graph, loaded, paths)
+    source = Import(read_graph_text, files, encoding, dialect, parser)
+    summary = context.fetch(source.summary)
+    edges, notes = source.result(summary)
+    context.notes += notes
+    return finalise(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
 
 
 def _listed(names: Sequence[str]) -> str:

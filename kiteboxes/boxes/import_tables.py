@@ -13,13 +13,15 @@ from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.kernels.tables.csv_blocks import Rules
 from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
+from kiteboxes.kernels.tables.excel import Sheet
 from kiteboxes.kernels.tables.readings import MISSING_WORDS, Spelling
 from kiteboxes.kernels.tables.schemas import require_columns
+from kiteboxes.kernels.tables.text_columns import Typing
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.sql import query
 from kiteboxes.operations.tables import files
-from kiteboxes.operations.tables.csv import read_csv
 from kiteboxes.operations.tables.live import Visit
+from kiteboxes.operations.tables.spellings import CsvImport
 from kiteboxes.state import Table
 
 
@@ -54,6 +56,8 @@ def import_csv(
     header: Detected | None = None,
     columns: list[str] = [],
     skip_rows: Count | None = None,
+    units_row: Detected | None = None,
+    totals_row: Detected | None = None,
     encoding: str = "",
     infer: bool = True,
     types: dict[str, ColumnType] = {},
@@ -88,6 +92,10 @@ def import_csv(
         header: Whether the first row holds the column names.
         columns: Names for the columns. The first row is then data, unless `header` is set.
         skip_rows: The number of lines above the table.
+        units_row: Whether to leave out the row below the header. Unless this is set, one that
+            looks like units is an error.
+        totals_row: Whether to leave out the last row. Unless this is set, one that begins with
+            a word such as `Total` is an error.
         encoding: Such as `utf-8`, `utf-16` or `windows-1252`.
         infer: Whether to find each column's type. Otherwise all are text.
         types: The types of some columns, in place of those found.
@@ -112,12 +120,11 @@ def import_csv(
     if delimiter and delimiter == quote:
         raise KiteboxesError("The delimiter and the quote must differ.")
     trims = ignore_leading_white_space, ignore_trailing_white_space
-    hints = Hints(
-        Syntax(delimiter, quote, escape, comment, *trims), encoding, skip_rows, header, columns
-    )
+    syntax = Syntax(delimiter, quote, escape, comment, *trims)
+    hints = Hints(syntax, encoding, skip_rows, header, columns, units_row, totals_row)
     spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
     rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows, missing_values)
-    source = Import(read_csv, context.files(filename), hints, rules, infer, imported_columns)
+    source = CsvImport(context.files(filename), hints, rules, infer, imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -241,6 +248,10 @@ def import_json(
     *,
     key: str = "",
     encoding: str = "",
+    infer: bool = True,
+    types: dict[str, ColumnType] = {},
+    decimal: Literal[".", ","] | None = None,
+    date_format: str = "",
     imported_columns: list[str] = [],
     limit: Count | None = None,
     sql: Sql = "",
@@ -249,16 +260,22 @@ def import_json(
 
     Each key of any object is a column. Lists and objects within stay lists and records. A key
     that holds text in some rows is text in all, and so is one whose integers would be rounded.
+    Text that is all dates is read as dates, and `NaN` is a missing value.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.json`, or a URL.
         key: Where the list is, if the file is one object, such as `results` or `data.items`.
         encoding: Such as `utf-16`. By default, it is detected.
+        infer: Whether to read dates that are written as text.
+        types: The types of some columns, in place of those found.
+        decimal: The decimal mark of numbers that are written as text.
+        date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
         imported_columns: The columns to keep. By default, all.
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    source = Import(files.read_json, context.files(filename), encoding, key)
+    typing = Typing(Spelling("", decimal or "", date_format), types, infer)
+    source = Import(files.read_json, context.files(filename), encoding, key, typing)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -270,6 +287,12 @@ def import_excel(
     sheet: str = "",
     header: Detected | None = None,
     skip_rows: Count | None = None,
+    units_row: Detected | None = None,
+    totals_row: Detected | None = None,
+    infer: bool = True,
+    types: dict[str, ColumnType] = {},
+    decimal: Literal[".", ","] | None = None,
+    date_format: str = "",
     imported_columns: list[str] = [],
     limit: Count | None = None,
     sql: Sql = "",
@@ -277,20 +300,30 @@ def import_excel(
     """Reads a table from a sheet of an Excel or OpenDocument workbook.
 
     Titles above the table and blank rows are skipped. A column whose cells have one type gets
-    that type, and any other is text. A formula gives its saved result, and an error such as
-    `#DIV/0!` is a missing value.
+    that type, and any other is text. Text that is all dates is read as dates. A formula gives its
+    saved result, and an error such as `#DIV/0!` is a missing value.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.xlsx`, or a URL.
         sheet: The sheet's name. It is needed if several sheets hold tables.
         header: Whether the first row holds the column names. By default, it is detected.
         skip_rows: The number of rows above the table. By default, it is detected.
+        units_row: Whether to leave out the row below the header. Unless this is set, one that
+            looks like units is an error.
+        totals_row: Whether to leave out the last row. Unless this is set, one that begins with
+            a word such as `Total` is an error.
+        infer: Whether to read dates that are written as text.
+        types: The types of some columns, in place of those found.
+        decimal: The decimal mark of numbers that are written as text.
+        date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
         imported_columns: The columns to keep. By default, all.
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("excel", "python_calamine")
-    source = Import(files.read_excel, context.files(filename), sheet, skip_rows, header)
+    place = Sheet(sheet, skip_rows, header, units_row, totals_row)
+    typing = Typing(Spelling("", decimal or "", date_format), types, infer)
+    source = Import(files.read_excel, context.files(filename), place, typing)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -305,8 +338,7 @@ def imported(
     summary = context.fetch(source.summary)
     table, notes = source.result(summary)
     context.notes += notes
-    if dropped := source.dropped(summary):
-        context.dropped["the number of fields is wrong"] = dropped
+    context.dropped |= source.dropped(summary)
     table = table.select(require_columns(columns, list(table.columns)))
     if limit is not None:
         table = ops.take_table(table, ops.slice_rows(table.rows, 0, limit))

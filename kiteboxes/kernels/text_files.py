@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import io
+import itertools
 import lzma
 import zipfile
 import zlib
@@ -68,13 +69,8 @@ class TextFile:
         blocks = max(partitions, -(-size // BLOCK_BYTES)) if self.can_be_cut else 1
         return [0, *sorted({size * i // blocks for i in range(1, blocks)} - {0}), size]
 
-    def line_start(self, offset: int) -> int:
-        """Where the first line after one of `offsets` begins."""
-        if offset in (0, self.source.size):
-            return offset
-        with self.source.open() as content:
-            content.seek(offset)
-            return offset + len(content.readline())
+    def blocks(self, partitions: int = 1) -> list["Block"]:
+        return [Block(self, *ends) for ends in itertools.pairwise(self.offsets(partitions))]
 
     def sample(self, size: int = SAMPLE_BYTES) -> str:
         """The first lines."""
@@ -122,6 +118,29 @@ class TextFile:
             f"{self.source.path} is not valid {error.encoding} near {near!r}. Set `encoding`, "
             "for example to 'windows-1252'."
         )
+
+
+@dataclass(frozen=True)
+class Block:
+    """The lines that begin from byte `start` up to `stop`. A compressed file is one block."""
+
+    file: TextFile
+    start: int
+    stop: int
+
+    def chunks(self) -> Iterator[bytes]:
+        ends = map(self._line_from, (self.start, self.stop))
+        try:
+            yield from filter(None, self.file.chunks(*ends))
+        except UnicodeDecodeError as error:
+            raise self.file.undecodable(error) from None
+
+    def _line_from(self, offset: int) -> int:
+        if offset in (0, self.file.source.size):
+            return offset
+        with self.file.source.open() as content:
+            content.seek(offset - 1)
+            return offset - 1 + len(content.readline())
 
 
 def detect_encoding(data: bytes) -> str:

@@ -1,7 +1,7 @@
-"""The operation behind imports: one parse gives both the schema and the table."""
+"""The operation behind imports: one parse gives both the schemas and the tables."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,47 +11,78 @@ import polars as pl
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
+_MAIN, _DROPPED = "table", "dropped: "
+
 
 @dataclass(frozen=True)
 class Parsed:
     frames: Sequence[Part]
     """DataFrames in row order, all of one schema."""
-    notes: Sequence[str] = field(default_factory=list)
+    notes: Sequence[str] = ()
     """What the reader detected, for the box to show."""
-    dropped: Sequence[Part] = ()
-    """DataFrames of the malformed rows that were left out, as text in the column `row`."""
+    dropped: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """DataFrames of the rows that were left out, by the reason."""
+    others: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """The DataFrames of further tables, by name."""
+    apart: Mapping[str, tuple[pl.DataType, Sequence[Part]]] = field(default_factory=dict)
+    """Columns beside `frames` that are already held as Series, and so need no copy."""
+    fractional: Sequence[str] = ()
+    """The columns that were text, and are numbers of which some are not whole."""
+
+
+class _Summary(msgspec.Struct):
+    empties: dict[str, bytes]
+    """Each table without its rows, in Arrow's format."""
+    notes: list[str]
+    fractional: list[str]
 
 
 class Import:
-    """A table whose columns are known only once `read(tasks, *args)` has seen all the data."""
+    """Tables whose columns are known only once `read(tasks, *args)` has seen all the data."""
 
     def __init__(self, read: Callable[..., Parsed], *args: Any) -> None:
         op = self._op = Operation(read.__name__, [read, args])
         op.costly = True
+        op.lowers(lambda tasks: self._results(tasks, read(tasks, *args)))
         self.summary: Scalar = op.scalar("summary", pl.Binary)
-        """Fetch this and pass it to `result`."""
-
-        @op.lowers
-        def _(tasks: Tasks) -> Results:
-            parsed = read(tasks, *args)
-            [empty] = tasks.fetch([tasks.add(_empty, parsed.frames[0])], hold=parsed.frames)
-            summary = msgspec.msgpack.encode([empty, parsed.notes, bool(parsed.dropped)])
-            table, _ = self.result(summary)
-            results = tasks.unpack(parsed.frames, table)
-            if dropped := self.dropped(summary):
-                results |= tasks.unpack(parsed.dropped, dropped)
-            sizes = {} if table.columns else {table.rows: 0}
-            return {**results, **sizes, self.summary: [tasks.add(pl.Series, [summary])]}
+        """Fetch this and pass it to the methods."""
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
-        """The table and the reader's notes."""
-        empty, notes, _ = msgspec.msgpack.decode(summary)
-        return self._op.table(pl.read_ipc(io.BytesIO(empty)).schema), notes
+        """The main table and the reader's notes."""
+        return self.table(summary, _MAIN), _decoded(summary).notes
 
-    def dropped(self, summary: bytes) -> Table | None:
-        _, _, any_dropped = msgspec.msgpack.decode(summary)
-        return self._op.table({"row": pl.String}, "dropped") if any_dropped else None
+    def table(self, summary: bytes, name: str) -> Table:
+        empty = pl.read_ipc(io.BytesIO(_decoded(summary).empties[name]))
+        return self._op.table(empty.schema, name)
+
+    def dropped(self, summary: bytes) -> dict[str, Table]:
+        names = (name for name in _decoded(summary).empties if name.startswith(_DROPPED))
+        return {name.removeprefix(_DROPPED): self.table(summary, name) for name in names}
+
+    def fractional(self, summary: bytes) -> list[str]:
+        return _decoded(summary).fractional
+
+    def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
+        frames = {_MAIN: parsed.frames, **parsed.others}
+        frames |= {_DROPPED + reason: parts for reason, parts in parsed.dropped.items()}
+        firsts = [tasks.add(_schema, parts[0]) for parts in frames.values()]
+        held = [part for parts in frames.values() for part in parts]
+        schemas = dict(zip(frames, tasks.fetch(firsts, hold=held), strict=True))
+        schemas[_MAIN] = {name: each[0] for name, each in parsed.apart.items()} | schemas[_MAIN]
+        results: dict[Any, Any] = {}
+        for name, parts in frames.items():
+            table = self._op.table(schemas[name], name)
+            results |= tasks.unpack(parts, table) or {table.rows: 0}
+            if name == _MAIN:
+                results |= {table[column]: each[1] for column, each in parsed.apart.items()}
+        empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
+        summary = _Summary(empties, list(parsed.notes), list(parsed.fractional))
+        return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
 
 
-def _empty(frame: pl.DataFrame) -> bytes:
-    return frame.clear().write_ipc(None).getvalue()
+def _schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:
+    return dict(frame.schema)
+
+
+def _decoded(summary: bytes) -> _Summary:
+    return msgspec.msgpack.decode(summary, type=_Summary)

@@ -131,6 +131,8 @@ COLUMNS = [
     (["true", "FALSE", "NA"], [True, False, None]),
     (['"1,234.5"', "2", "\u22123"], [1234.5, 2.0, -3.0]),
     (['"1,234,567"', "2"], [1234567, 2]),
+    (["1.5", "\uff11\uff12\uff0e\uff15"], [1.5, 12.5]),
+    (["7", "\uff10\uff17"], ["7", "\uff10\uff17"]),
     (['"1,2"', "3"], ["1,2", "3"]),
     (["2024-01-31", "2024-02-30"], ["2024-01-31", "2024-02-30"]),
     (["2024-01-31", "2024-01-31 10:30"], [datetime(2024, 1, 31), datetime(2024, 1, 31, 10, 30)]),
@@ -203,6 +205,7 @@ def test_whatever_pythons_csv_module_writes(read, rows):
 
 
 SHAPES = [
+    ("a,b\nBob,?\nAl,1\nTotal,oil\n", {"a": ["Bob", "Al", "Total"], "b": ["?", "1", "oil"]}),
     ("1,2\n3,4\n", {"column_1": [1, 3], "column_2": [2, 4]}),
     ("a,b,1\nc,d,2\n", {"column_1": ["a", "c"], "column_2": ["b", "d"], "column_3": [1, 2]}),
     ("1 2\n3  4\n", {"column_1": [1, 3], "column_2": [2, 4]}),
@@ -232,7 +235,14 @@ def test_shapes_of_tables(read, content, expected):
     assert same(read(content), expected)
 
 
+UNITS, TOTALS = "a,b\n,[kg]\nx,1\ny,2\n", "a,b,c\n1,2,x\n3,4,y\nTotal,6,\n,,\n\n"
 OVERRIDES = [
+    (UNITS, {"units_row": True}, {"a": ["x", "y"], "b": [1, 2]}),
+    (UNITS, {"units_row": False}, {"a": [None, "x", "y"], "b": ["[kg]", "1", "2"]}),
+    (TOTALS, {"totals_row": True}, {"a": [1, 3], "b": [2, 4], "c": ["x", "y"]}),
+    ("a,b\nTotal,6\n", {"totals_row": False}, {"a": ["Total"], "b": [6]}),
+    ("a\n45322\n", {"types": {"a": "date"}}, {"a": [date(2024, 1, 31)]}),
+    ("a\n45322.75\n", {"types": {"a": "timestamp"}}, {"a": [datetime(2024, 1, 31, 18)]}),
     ("a,b\n1,NA\n", {"infer": False}, {"a": ["1"], "b": ["NA"]}),
     ("a,b\n007,1\n", {"types": {"a": "integer", "b": "text"}}, {"a": [7], "b": ["1"]}),
     ("a,b\nc,d\n", {"header": False}, {"column_1": ["a", "c"], "column_2": ["b", "d"]}),
@@ -270,6 +280,8 @@ def test_each_choice_can_be_overridden(read, content, parameters, expected):
 
 
 REFUSED = [
+    (UNITS, "looks like units.* `units_row`"),
+    (TOTALS, "begins with 'Total'.* `totals_row`"),
     ("", "is empty"),
     ("\n\n", "is empty"),
     ("a,b\n1,2\n3\n4,5\n", "Line 3 .* has 1 field, and the table has 2"),
@@ -314,6 +326,20 @@ def test_ragged_rows_can_be_dropped_or_repaired(ws, file):
     assert [rows["row"].to_list() for rows in strict.dropped().values()] == [["3", "6,7,8"]]
     lenient = ws.import_csv(path, error_handling="PERMISSIVE").to_polars()
     assert lenient.rows() == [(1, 2), (3, None), (4, 5), (6, 7), (9, 10)]
+
+
+def test_blank_rows_and_day_numbers_are_reported(partitioned_ws, file):
+    table = partitioned_ws.import_csv(file("a,day\n1,45322\n,\n2,45323\n,\n"))
+    assert table.dropped()["every field is empty"]["row"].to_list() == [",", ","]
+    assert "types={'day': 'date'}" in " ".join(table.notes)
+
+
+def test_decimals_are_numbers_but_as_keys_they_are_as_written(ws, file):
+    table = ws.import_csv(file("id,n\n1.1,1.0\n1.10,2.0\nNA,3.0\n1.2,4.0\n"), limit=3)
+    assert table.to_polars()["id"].to_list() == [1.1, 1.1, None]
+    vertices = table.use_table_as_vertices()
+    assert list(vertices.filter_by_attributes(vertex={"n": "<3"}).to_networkx()) == ["1.1", "1.10"]
+    assert same(list(vertices.to_networkx(key="n")), [1.0, 2.0, 3.0])
 
 
 def test_several_files_are_one_table(ws, file):

@@ -90,6 +90,17 @@ def test_integer_weights_stay_integers(local_ws, write):
     assert frame.select("edge_weight", "edge_field_4").row(0) == (9007199254740993, 7)
 
 
+def test_titles_and_units_around_a_header(local_ws, write):
+    path = write("Calls in May\n\nEnds,,Facts\nsource,target,km\n1,2,3\n2,3,4\n")
+    assert local_ws.import_graph_text(path, header=True).to_polars("edges").rows() == [
+        (2, 3, 1),
+        (3, 4, 2),
+    ]
+    path = write("a,b\n-,-\n1,2\n2,3\n", "units")
+    with pytest.raises(kb.BoxError, match=r"line 2: '-,-' looks like a second header, or units"):
+        local_ws.import_graph_text(path, header=True)
+
+
 def test_header(local_ws, write):
     write("source,target,kind\na,b,friend\n", "graph.txt.1")
     path = write("b,c,foe\n", "graph.txt.2").with_suffix("")

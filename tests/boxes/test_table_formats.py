@@ -3,6 +3,7 @@ import json
 import os
 import zipfile
 from datetime import UTC, date, datetime
+from math import inf
 
 import fastavro
 import polars as pl
@@ -61,7 +62,7 @@ def test_any_table_survives_a_round_trip(partitioned_ws, tmp_path_factory, forma
             "x": st.integers(-999, 999).map(lambda n: n / 8),
             "text": st.text(letters, min_size=1),
         }
-    for name in {"csv": ["list"], "excel": ["list"], "json": ["day"]}.get(format, []):
+    for name in {"csv": ["list"], "excel": ["list"]}.get(format, []):
         del first[name], values[name]
     row = st.fixed_dictionaries({n: v if n == "n" else st.none() | v for n, v in values.items()})
     frame = pl.DataFrame([first, *data.draw(st.lists(row, max_size=8))])
@@ -242,6 +243,13 @@ JSON = [
     ('{"a":{"x":1}}\n{"a":{"y":2}}\n', {}, {"a": [{"x": 1, "y": None}, {"x": None, "y": 2}]}),
     ('\ufeff[\n {"a": 1},\n {"a": 2}\n]', {}, {"a": [1, 2]}),
     ('{\n "a": 1\n}', {}, {"a": [1]}),
+    ('{"a":NaN,"b":"\\" NaN"}\n{"a":1.5}\n', {}, {"a": [None, 1.5], "b": ['" NaN', None]}),
+    ('{"r":[{"a":-Infinity},{"a":1}]}', {"key": "r", "types": {"a": "number"}}, {"a": [-inf, 1.0]}),
+    ('{"a":null}\n{"a":"31.01.2024"}\n', {}, {"a": [None, date(2024, 1, 31)]}),
+    ('{"a":"2024-01-31"}\n{"a":"soon"}\n', {}, {"a": ["2024-01-31", "soon"]}),
+    ('{"a":"2024-01-31"}\n', {"infer": False}, {"a": ["2024-01-31"]}),
+    ('{"a":"01/02/2024","b":"1.10"}\n', {}, {"a": ["01/02/2024"], "b": ["1.10"]}),
+    ('{"a":"01/02/2024"}\n', {"date_format": "%d/%m/%Y"}, {"a": [date(2024, 2, 1)]}),
     ('{"data": {"rows": [{"a": 1}]}}', {"key": "data.rows"}, {"a": [1]}),
 ]
 
@@ -262,7 +270,7 @@ def test_shapes_of_json(partitioned_ws, tmp_path, content, parameters, expected,
         ('{"a":1}\n{"a":2}\n{"a":', "Line 3 .* not valid JSON"),
         ('[{"a":1},\n{"a":2},]', "Line 2 .* not valid JSON"),
         ('{"a":1}\n[2]\n', "Line 2 .* not a JSON object"),
-        ('{"a":NaN}\n', "the value NaN"),
+        ('{"a":NaN}\n{"a":}\n', "Line 2 .* not valid JSON"),
         ("[1, 2]", "not a table"),
         ('{"a":1}\n{"a":[1]}\n', "different kinds|not a table"),
     ],
@@ -303,6 +311,45 @@ def test_a_sheet_as_people_make_it(local_ws, tmp_path):
     with pytest.raises(BoxError, match=r"several sheets.*'first', 'second'"):
         load(local_ws, "excel", path)
     assert load(local_ws, "excel", path, sheet="second").rows() == [(1, 2), (3, 4)]
+
+
+def test_a_sheet_with_units_totals_and_values_as_text(local_ws, tmp_path):
+    rows = [
+        ["name", "mass", "due date", "seen"],
+        ["", "kg"],
+        ["a", "1,5", 45322, "31 Jan 2024"],
+        ["b", "2", 45323, "1 Feb 2024"],
+        ["Total", 3.5],
+    ]
+    table = local_ws.import_excel
+    path = workbook(tmp_path / "a.xlsx", data=rows)
+    with pytest.raises(BoxError, match=r"looks like units: \['kg'\]"):
+        table(path)
+    with pytest.raises(BoxError, match="begins with 'Total'"):
+        table(path, units_row=True)
+    notes = " ".join(table(path, units_row=True, totals_row=True).notes)
+    assert "types={'mass': 'number'}" in notes
+    assert "types={'due date': 'date'}" in notes
+    types = {"mass": "number", "due date": "date"}
+    assert table(path, units_row=True, totals_row=True, types=types).to_polars().rows() == [
+        ("a", 1.5, date(2024, 1, 31), date(2024, 1, 31)),
+        ("b", 2.0, date(2024, 2, 1), date(2024, 2, 1)),
+    ]
+
+
+@pytest.mark.parametrize("format", ["csv", "json"])
+def test_bytes_within_lists_and_records_become_hexadecimal(local_ws, tmp_path, format):
+    frame = pl.DataFrame({"n": [1, 2], "a": [[{"b": b"\xff", "c": 1}, None], None]})
+    export(local_ws.import_dataframe(frame), format, tmp_path / "a")
+    first, second = load(local_ws, format, tmp_path / "a")["a"].to_list()
+    assert (json.loads(first) if format == "csv" else first) == [{"b": "ff", "c": 1}, None]
+    assert second is None
+
+
+@pytest.mark.parametrize("wrong", [{"date_format": "%Q"}, {"timestamp_format": "%Q"}])
+def test_a_bad_date_format_is_refused_by_name(local_ws, tmp_path, wrong):
+    with pytest.raises(BoxError, match=f"`{next(iter(wrong))}` cannot be '%Q'"):
+        local_ws.import_dataframe(PEOPLE).export_to_csv(tmp_path / "a.csv", **wrong)
 
 
 def test_a_spreadsheet_gets_no_formula_and_no_rounded_id(local_ws, tmp_path):

@@ -9,6 +9,7 @@ from kiteboxes import operations as ops
 from kiteboxes.errors import no_such
 from kiteboxes.kernels.graph_io.data import DIRECTED, ID, WEIGHT
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Table
+from kiteboxes.operations.tables.spellings import as_written
 from kiteboxes.state import Graph
 
 
@@ -30,7 +31,7 @@ class Outgoing:
         if key is not None and key not in vertex:
             raise no_such("vertex attribute", key, vertex)
         key = ID if key is None and ID in vertex else key
-        keys = ops.row_numbers(graph.vertices) if key is None else vertex.pop(key)
+        keys = ops.row_numbers(graph.vertices) if key is None else as_written([vertex.pop(key)])[0]
         marked = DIRECTED in whole and whole[DIRECTED].dtype == pl.Boolean
         direction = whole.pop(DIRECTED) if marked else ops.literal(True, pl.Boolean)
         return cls(

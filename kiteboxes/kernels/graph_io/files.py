@@ -17,6 +17,7 @@ from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.shaping.conversion import to_text
+from kiteboxes.kernels.tables.schemas import hexadecimal
 
 MEMORY_PER_BYTE = 25
 """Of a file, at the peak of reading it."""
@@ -121,4 +122,4 @@ def _all_writable(columns: Columns) -> Columns:
 def _writable(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.cast(pl.Float64)
-    return column if is_held_as_is(column.dtype) else to_text(column)
+    return column if is_held_as_is(column.dtype) else to_text(hexadecimal(column))

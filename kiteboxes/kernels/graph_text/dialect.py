@@ -7,6 +7,7 @@ from typing import Literal
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_text.records import IdType, shown
+from kiteboxes.kernels.tables.headers import LONGEST_PREAMBLE
 from kiteboxes.kernels.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 
 Format = Literal["edge_list", "adjacency"]
@@ -30,7 +31,8 @@ class Dialect:
     comments: tuple[str, ...]
     header: bool
     id_type: IdType
-    header_line: str = ""
+    header_lines: tuple[str, ...] = ()
+    """The header, after any titles above it."""
     exact: bool = False
     """Nobody named the fields, so every line must have as many as the first."""
 
@@ -38,9 +40,11 @@ class Dialect:
 def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     """Fills in what the user left open, from the first lines that hold data."""
     lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
+    titles = _count_titles(lines, given.separator) if given.header else 0
+    header_lines, lines = tuple(lines[: titles + given.header]), lines[titles:]
     separator = given.separator or _separator(lines)
-    header_line = lines[0] if given.header and lines else ""
-    found = replace(given, separator=separator, header_line=header_line)
+    header_line = header_lines[-1] if header_lines else ""
+    found = replace(given, separator=separator, header_lines=header_lines)
     if given.format == "adjacency" or not lines:
         return found
     first = split(lines[0], separator)
@@ -58,6 +62,15 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     if not header_line or len(set(names)) < len(names) or "" in names:
         names = [f"field_{i + 3}" if i else WEIGHT for i in range(len(names))]
     return replace(found, fields=tuple(names), exact=True)
+
+
+def _count_titles(lines: Sequence[str], separator: str) -> int:
+    """The lines of words above a header that begins like `source` and has integers below it."""
+    for index, line in enumerate(lines[:LONGEST_PREAMBLE]):
+        if re.match(r"-?\d", line):
+            above = split(lines[index - 1], separator or _separator([line]))
+            return index - 1 if index and above and _SOURCE.fullmatch(above[0]) else 0
+    return 0
 
 
 def looks_like_header(lines: Sequence[str], separator: str) -> bool:

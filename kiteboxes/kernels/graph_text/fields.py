@@ -63,13 +63,18 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
 
 def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     head = rows["text"].head(LINES_BELOW_HEADER).to_list()
-    if dialect.header:  # Of several parts, often only the first has it.
-        return rows[1:] if head[0].strip() == dialect.header_line else rows
-    if dialect.id_type != "text" and looks_like_header(head, dialect.separator):
+    above = len(dialect.header_lines)
+    if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Often only one part has it.
+        rows, head = rows[above:], head[above:]
+    if head and dialect.id_type != "text" and looks_like_header(head, dialect.separator):
+        advice = (
+            "a second header, or units. If so, remove it or add its first word to `comments`"
+            if dialect.header
+            else "a header. If it is one, set `header`"
+        )
         raise BadLine(
             rows[LINE][0],
-            f"{shown(head[0])} looks like a header. If it is one, set `header`, and if these are "
-            "ids, set `id_type` to 'text'.",
+            f"{shown(head[0])} looks like {advice}, and if these are ids, set `id_type` to 'text'.",
         )
     return rows
 
@@ -121,8 +126,8 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
         checks.append(
             (
                 weight.is_not_null() & weight.cast(pl.Float64, strict=False).is_null(),
-                "Its weight is not a number. To read that field as text, give it another name "
-                "in `edge_fields`.",
+                "Its weight is not a number like 1234.5. Import CSV reads other spellings. To read "
+                "that field as text, give it another name in `edge_fields`.",
             )
         )
     _refuse(rows, checks)

@@ -3,6 +3,7 @@
 import __future__
 
 import ast
+import contextlib
 import inspect
 import itertools
 import operator
@@ -13,7 +14,6 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, describe
-from kiteboxes.kernels.graph_text.blocks import Block
 from kiteboxes.kernels.graph_text.records import (
     ATTRIBUTE,
     DST,
@@ -28,6 +28,7 @@ from kiteboxes.kernels.graph_text.records import (
     parse_block,
     shown,
 )
+from kiteboxes.kernels.text_files import Block
 
 _FILE_NAME = "<parser>"
 
@@ -46,7 +47,10 @@ class GraphBuilder:
         self._vertices += self._checked(id), self._line, attributes or None
 
     def add_edge(self, src: int | str, dst: int | str, **attributes: Any) -> None:
-        self._edges += self._checked(src), self._checked(dst), attributes or None
+        if type(src) is int is type(dst) and not (src | dst) >> 63:
+            self._edges += src, dst, attributes or None
+        else:
+            self._edges += self._checked(src), self._checked(dst), attributes or None
 
     def _checked(self, id: Any) -> int | str:
         if type(id) is int and id.bit_length() < 64:
@@ -64,7 +68,7 @@ class GraphBuilder:
 
 
 def parse_with(code: str, id_type: IdType, block: Block) -> ParsedBlock:
-    parser, path = _define(code), block.path
+    parser, path = _define(code), block.file.source.path
 
     def parse(chunk: bytes, begins_file: bool) -> Records:
         graph, lines = GraphBuilder(id_type), decode_lines(chunk).split("\n")
@@ -126,9 +130,10 @@ def _frame(cells: list[Any], *names: str) -> pl.DataFrame:
 
 
 def _ids(ids: list[Any]) -> pl.Series:
-    if set(map(type, ids)) - {int}:
-        return pl.Series(list(map(str, ids)), dtype=pl.String)
-    return pl.Series(ids, dtype=pl.Int64 if max(ids, default=0) < 2**63 else pl.Int128)
+    for dtype in (pl.Int64, pl.Int128):
+        with contextlib.suppress(TypeError, OverflowError):
+            return pl.Series(ids, dtype=dtype)
+    return pl.Series(list(map(str, ids)), dtype=pl.String)
 
 
 def _values(name: str, values: list[Any]) -> pl.Series:

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, cast
 
 import polars as pl
 
-from kiteboxes.kernels.graph_text.blocks import Block
 from kiteboxes.kernels.tables import readings
+from kiteboxes.kernels.text_files import Block
 
 IdType = Literal["auto", "integer", "text"]
 

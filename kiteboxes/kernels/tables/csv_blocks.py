@@ -64,6 +64,10 @@ class Findings:
     examples: dict[str, str] = field(default_factory=dict)
     """A value that is in doubt, or that made a column of numbers text."""
     filled: set[str] = field(default_factory=set)
+    fractional: set[str] = field(default_factory=set)
+    """The columns of numbers that are not all whole."""
+    notes: list[str] = field(default_factory=list)
+    last_line: bytes = b""
     blank: int = 0
     repaired: int = 0
     dropped: int = 0
@@ -76,6 +80,8 @@ def probe(dialect: Dialect, rules: Rules) -> Findings:
     reader = _Reader(dialect, rules, Findings())
     size = min(SAMPLE_BYTES, max(SAMPLE_BYTES // 16, dialect.file.source.size // 64))
     sample = _below_header(dialect.file.sample(size).encode(), dialect)
+    if dialect.totals_row:
+        sample = sample[: _last_line(sample, dialect).start]
     with contextlib.suppress(OpenQuote, BadRow):
         frame = reader.splitter.split(reader.splitter.tidy(sample), {}, {})
         for name, text in zip(dialect.names, frame, strict=True):
@@ -95,7 +101,8 @@ def read_block(
             before = dict(reader.findings.rungs)
             try:
                 frames.append(reader.read(rest + chunk if rest else chunk))
-                rest = b""
+                rest, last = b"", chunk[_last_line(chunk, block.dialect)]
+                reader.findings.last_line = last or reader.findings.last_line
             except OpenQuote:
                 if len(rest := rest + chunk) > LONGEST_ROW:
                     raise
@@ -129,6 +136,10 @@ def finish(
 
     chosen = [frame[name] for name in names]
     return pl.DataFrame(typed(c.alias(""), c.name) if c.dtype == pl.String else c for c in chosen)
+
+
+def blank_rows(dialect: Dialect, count: int) -> pl.DataFrame:
+    return pl.select(row=pl.repeat(dialect.syntax.delimiter * (len(dialect.names) - 1), count))
 
 
 def count_quotes(dialect: Dialect, start: int, stop: int) -> int:
@@ -169,6 +180,8 @@ class _Reader:
         markers = values.intersection(missing)
         values -= markers
         rung = found.rungs[name] = next((i for i, r in enumerate(ladder) if r.may_fit(values)), 0)
+        if ladder[rung] is INTEGER and name not in self.rules.types:
+            found.notes += readings.serial_note(name, values)
         if ladder[rung] in _PARSED_AS and markers:
             found.markers[name] = min(markers)
         elif ladder[rung] is TEXT and rung:
@@ -188,7 +201,9 @@ class _Reader:
         frame = self.splitter.split(self.splitter.tidy(chunk), numeric, markers)
         frame.columns = list(self.names)
         self.findings.filled |= {c.name for c in frame if c.null_count() < frame.height}
-        return pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
+        frame = pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
+        self.findings.fractional |= {column.name for column in frame if _has_fractions(column)}
+        return frame
 
     def _typed(self, column: pl.Series) -> pl.Series:
         # Polars would take a name such as `*` for a pattern.
@@ -198,10 +213,7 @@ class _Reader:
         ladder, start = self.rules.ladder(name), found.rungs[name]
         rung, values = readings.first_fit(text, ladder, start, self.rules.missing)
         if rung == len(ladder):
-            misfit = readings.misfits(text, ladder[start], self.rules.missing).first()
-            raise KiteboxesError(
-                f"Column {name!r} cannot be read as {ladder[0].type}: it has the value {misfit!r}."
-            )
+            raise readings.misfit_error(name, text, ladder[start], self.rules.missing)
         found.rungs[name] = rung
         if values.null_count() > text.null_count() and name not in found.markers:
             word: str = text.filter(values.is_null()).drop_nulls()[0]
@@ -217,10 +229,33 @@ class _Reader:
         return values.alias(name)
 
 
+def _has_fractions(column: pl.Series) -> bool:
+    if column.dtype != pl.Float64:
+        return False
+    if any(value % 1 > 0 for value in filter(None, column.head(30).to_list())):
+        return True
+    return bool((column != column.alias("").floor()).any())
+
+
 def _chunks(block: Block) -> Iterator[bytes]:
-    start, stop = (_position(cut, block.dialect) for cut in (block.start, block.stop))
-    for index, chunk in enumerate(block.dialect.file.chunks(start, stop)):
-        yield _below_header(chunk, block.dialect) if start == index == 0 else chunk
+    """A file with a row of totals must be one block."""
+    dialect, held_back = block.dialect, b""
+    start, stop = (_position(cut, dialect) for cut in (block.start, block.stop))
+    for index, chunk in enumerate(dialect.file.chunks(start, stop)):
+        chunk = _below_header(chunk, dialect) if start == index == 0 else chunk
+        if dialect.totals_row:
+            chunk = held_back + chunk
+            last = _last_line(chunk, dialect).start
+            chunk, held_back = chunk[:last], chunk[last:]
+        yield chunk
+
+
+def _last_line(chunk: bytes, dialect: Dialect) -> slice:
+    """Where the last line that is not blank is."""
+    blanks, stop = f" \r\n{dialect.syntax.delimiter}".encode(), len(chunk)
+    while stop and chunk[stop - 1] in blanks:
+        stop -= 1
+    return slice(chunk.rfind(b"\n", 0, stop) + 1, stop)
 
 
 def _below_header(chunk: bytes, dialect: Dialect) -> bytes:

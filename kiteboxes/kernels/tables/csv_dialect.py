@@ -37,6 +37,8 @@ class Hints:
     skip_rows: int | None = None
     header: bool | None = None
     columns: Sequence[str] = ()
+    units_row: bool | None = None
+    totals_row: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Dialect:
     unnamed: Sequence[str]
     """Columns with a blank in the header. They are left out if they are empty too."""
     notes: Sequence[str]
+    totals_row: bool | None
 
 
 def sniff(source: SourceFile, hints: Hints) -> Dialect:
@@ -85,7 +88,9 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         found.append("The first row is taken for column names (`header`).")
     unnamed = [] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w]
     first = ends[start] if header and table else above
-    return Dialect(file, syntax, skipped + first, names, unnamed, found)
+    if header and headers.has_units(table[1:], hints.units_row, source.path):
+        first = ends[start + 1]
+    return Dialect(file, syntax, skipped + first, names, unnamed, found, hints.totals_row)
 
 
 def _header_fields(table: headers.Rows) -> list[str]:

@@ -1,7 +1,8 @@
 """Reading and writing spreadsheets, cell by cell: a sheet has at most a million rows."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables import headers, schemas
 from kiteboxes.kernels.tables.columnar import unreadable
-from kiteboxes.kernels.tables.readings import EXACT_BELOW, MISSING
+from kiteboxes.kernels.tables.readings import EXACT_BELOW, MISSING, serial_note
+
+Cells = list[list[Any]]
 
 SAMPLE_ROWS = 200
 MOST_ROWS = 2**20 - 1
@@ -22,36 +25,54 @@ FIRST_DAY = datetime.date(1900, 3, 1)
 """Excel has no earlier year, and takes 1900 for a leap year."""
 
 
-def read_sheet(
-    file: SourceFile, name: str, skip_rows: int | None, header: bool | None
-) -> tuple[pl.DataFrame, list[str]]:
-    """The table, and notes on how it was found."""
-    cells, notes = _cells(file, name)
-    cells = cells[skip_rows or 0 :]
-    filled = [index for index, row in enumerate(cells) if row.count("") < len(row)]
-    if not filled:
-        raise KiteboxesError(f"The sheet of {file.path} is empty.")
-    sample = [[_text(cell) for cell in row] for row in cells[: filled[0] + SAMPLE_ROWS]]
-    start = filled[0] if skip_rows is not None else headers.first_row(sample)
-    if start > filled[0]:
-        notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
-    if header is None and not (header := headers.has_header(sample[start:])):
-        notes.append("The first row is data, not column names (`header`).")
-    rows = [cells[index] for index in filled if index >= start + bool(header)]
-    titles = sample[start] if header else [""] * len(sample[start])
-    by_column = list(zip(*rows, strict=True)) or [()] * len(titles)
-    used = [
-        (t, values) for t, values in zip(titles, by_column, strict=True) if t or {*values} - {""}
-    ]
-    names, renamed = headers.column_names([title for title, _ in used])
-    columns = [_column(values).alias(n) for n, (_, values) in zip(names, used, strict=True)]
-    for column, (_, values) in zip(columns, used, strict=True):
-        if column.dtype == pl.String and set(map(type, values)) - {str}:
-            notes.append(f"Column {column.name!r} is text, because its cells have several types.")
-    return pl.DataFrame(columns), notes + renamed
+@dataclass(frozen=True)
+class Sheet:
+    """Where the table is. What is empty or None is detected."""
+
+    name: str
+    skip_rows: int | None
+    header: bool | None
+    units_row: bool | None
+    totals_row: bool | None
+
+    def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
+        """The table, and notes on it. The user has chosen the types of the `typed` columns."""
+        cells, notes = _cells(file, self.name)
+        titles, rows = self._table(cells[self.skip_rows or 0 :], file.path, notes)
+        by_column = list(zip(*rows, strict=True)) or [()] * len(titles)
+        used = [(t, c) for t, c in zip(titles, by_column, strict=True) if t or {*c} - {""}]
+        names, renamed = headers.column_names([title for title, _ in used])
+        columns = []
+        for name, (_, values) in zip(names, used, strict=True):
+            columns.append(column := _column(values).alias(name))
+            if name in typed:
+                continue
+            if column.dtype == pl.String and set(map(type, values)) - {str}:
+                notes.append(f"Column {name!r} has cells of several types, so it is read as text.")
+            elif column.dtype == pl.Int64:
+                notes += serial_note(name, [*map(str, column.head(SAMPLE_ROWS).drop_nulls())])
+        return pl.DataFrame(columns), notes + renamed
+
+    def _table(self, cells: Cells, path: str, notes: list[str]) -> tuple[list[str], Cells]:
+        """The column names as they are written, and the rows that are not blank."""
+        filled = [index for index, row in enumerate(cells) if row.count("") < len(row)]
+        if not filled:
+            raise KiteboxesError(f"The sheet of {path} is empty.")
+        sample = [[_text(cell) for cell in row] for row in cells[: filled[0] + SAMPLE_ROWS]]
+        start = filled[0] if self.skip_rows is not None else headers.first_row(sample)
+        if start > filled[0]:
+            notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
+        if (header := self.header) is None and not (header := headers.has_header(sample[start:])):
+            notes.append("The first row is data, not column names (`header`).")
+        units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
+        rows = [cells[index] for index in filled if index >= start + header + units]
+        if rows and self.totals_row is None:
+            headers.refuse_totals(list(map(_text, rows[-1])), path)
+        titles = sample[start] if header else [""] * len(sample[start])
+        return titles, rows[:-1] if self.totals_row else rows
 
 
-def _cells(file: SourceFile, name: str) -> tuple[list[list[Any]], list[str]]:
+def _cells(file: SourceFile, name: str) -> tuple[Cells, list[str]]:
     import python_calamine
 
     with file.open() as content, unreadable(file.path, "a spreadsheet"):
@@ -73,8 +94,12 @@ def _cells(file: SourceFile, name: str) -> tuple[list[list[Any]], list[str]]:
 
 def _column(cells: Sequence[Any]) -> pl.Series:
     """Typed if all cells that are not missing have one type, and otherwise text."""
-    values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
-    kinds = set(map(type, values)) - {type(None)}
+    values, kinds = cells, set(map(type, cells))
+    if kinds == {str}:
+        return pl.Series(cells, dtype=pl.String).replace("", None)
+    if str in kinds:
+        values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
+        kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {int, float}:
         numbers = pl.Series(values, dtype=pl.Float64, strict=False)
         whole = ((numbers % 1 == 0) & (numbers.abs() < EXACT_BELOW)).all()

@@ -12,6 +12,8 @@ Rows = Sequence[Sequence[str]]
 LONGEST_PREAMBLE = 20
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,:/T -]*([eE][-+]?\d+|Z|\+[\d:]+)?|true|false", re.I)
 """What a number or date looks like, and a column's name does not."""
+_UNIT = re.compile(r"\S{1,5}|\(.*\)|\[.*\]")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.I)
 
 
 def usual_width(rows: Rows) -> int:
@@ -57,6 +59,38 @@ def has_header(rows: Rows) -> bool:
                 names.append(cell)
     years = [_is_year(cell) and not any(map(_is_year, below)) and below for cell, below in values]
     return bool(names) or not values or (len(years) > 1 and all(years))
+
+
+def has_units(rows: Rows, told: bool | None, path: str) -> bool:
+    """Whether the first of the rows below a header holds units. Raises if it may, untold."""
+    if told is not None or len(rows) < 3 or len(rows[0]) < 2 or has_values(rows[0]):
+        return bool(told and rows)
+    units = {i: cell.strip() for i, cell in enumerate(rows[0]) if cell.strip() not in MISSING}
+
+    def is_above_values(index: int) -> bool:
+        below = {row[index].strip() for row in rows[1:] if index < len(row)}.difference(MISSING)
+        return bool(below) and all(map(_is_value, below))
+
+    if (
+        all(map(_UNIT.fullmatch, units.values()))
+        and any(map(is_above_values, units))
+        and all(is_above_values(index) or not cell.isalnum() for index, cell in units.items())
+    ):
+        raise KiteboxesError(
+            f"In {path}, the row below the header looks like units: {list(units.values())[:9]}. "
+            "Set `units_row` to True to leave it out, or to False if it is data."
+        )
+    return False
+
+
+def refuse_totals(row: Sequence[str], path: str) -> None:
+    """Raises if a table's last row is a word such as `Total`, and numbers."""
+    label, *rest = [cell.strip() for cell in row if cell.strip(" -")] or [""]
+    if _TOTAL.fullmatch(label) and rest and all(re.search("[0-9]", cell) for cell in rest):
+        raise KiteboxesError(
+            f"The last row of {path} begins with {label!r}. Set `totals_row` to True to leave it "
+            "out, or to False if it is data."
+        )
 
 
 def column_names(header: Sequence[str]) -> tuple[list[str], list[str]]:

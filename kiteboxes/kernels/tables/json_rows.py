@@ -10,7 +10,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables.readings import EXACT_BELOW
-from kiteboxes.kernels.text_files import TextFile
+from kiteboxes.kernels.text_files import Block, TextFile
 
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeDecodeError)
 
@@ -30,22 +30,22 @@ class JsonFile:
         is_object = first.startswith("{") and first.rstrip().endswith("}")
         return cls(text, not first or (is_object and bool(rest or not key)), key)
 
-    def read(self, start: int, stop: int, schema: pl.Schema | None) -> pl.DataFrame:
-        """The rows that begin between those offsets, with that schema or else their own."""
+    def read(self, block: Block, schema: pl.Schema | None) -> pl.DataFrame:
+        """The block's rows, with that schema or else their own."""
         try:
             if not self.has_lines:
                 return self._parse(self._document(), schema)
-            ends = (self.text.line_start(offset) for offset in (start, stop))
-            frames = [self._parse(chunk, schema) for chunk in self.text.chunks(*ends)]
+            frames = [self._parse(chunk, schema) for chunk in block.chunks()]
         except _ERRORS as error:
             raise self._explain(error) from None
         common = merged_schema(frame.schema for frame in frames)
         if any(frame.width and frame.schema != common for frame in frames):
-            return self.read(start, stop, common)
+            return self.read(block, common)
         return pl.concat([frame for frame in frames if frame.width] or [pl.DataFrame()])
 
     def _document(self) -> bytes:
         document = b"".join(self.text.chunks(0, self.text.source.size))
+        document = _without_constants(document) if self.key else document
         try:
             for step in self.key.split(".") if self.key else []:
                 fields = msgspec.json.decode(document, type=dict[str, msgspec.Raw])
@@ -60,7 +60,12 @@ class JsonFile:
         if not chunk or chunk.isspace():
             return pl.DataFrame(schema=schema)
         read = pl.read_ndjson if self.has_lines else pl.read_json
-        frame = read(chunk, schema=schema, infer_schema_length=None)
+        try:
+            frame = read(chunk, schema=schema, infer_schema_length=None)
+        except pl.exceptions.PolarsError:
+            if (standard := _without_constants(chunk)) == chunk:
+                raise
+            return self._parse(standard, schema)
         large = [column.name for column in frame if _may_be_rounded(column.alias(""))]
         if not large:
             return frame
@@ -79,14 +84,12 @@ class JsonFile:
         lines = (line for chunk in chunks for line in chunk.splitlines())
         for number, part in enumerate(lines if self.has_lines else [b"".join(chunks)]):
             try:
-                value = json.loads(part, parse_constant=_refuse_constant) if part.strip() else {}
+                value = json.loads(part) if part.strip() else {}
             except UnicodeDecodeError as undecodable:
                 return self.text.undecodable(undecodable)
             except json.JSONDecodeError as invalid:
                 where = f"Line {number + invalid.lineno:,} of {path}"
                 return KiteboxesError(f"{where} is not valid JSON: {invalid.msg}.")
-            except ValueError as constant:
-                return KiteboxesError(f"{path} has the value {constant}. JSON only has null.")
             if self.has_lines and not isinstance(value, dict):
                 return KiteboxesError(f"Line {number + 1:,} of {path} is not a JSON object.")
         return KiteboxesError(
@@ -121,5 +124,13 @@ def _may_be_rounded(column: pl.Series) -> bool:
     return column.dtype.is_integer() and column.dtype != pl.Int64
 
 
-def _refuse_constant(name: str) -> None:
-    raise ValueError(name)
+def _without_constants(chunk: bytes) -> bytes:
+    """Python writes these, though JSON has none. NaN becomes null, and infinity text."""
+    if b"NaN" not in chunk and b"Infinity" not in chunk:
+        return chunk
+    # A mark goes before each constant. Strings are matched so that those in them get none.
+    pattern = r'("(?:[^"\\\n]|\\.)*")|(NaN|-?Infinity)'
+    marked = pl.Series([chunk.decode()]).str.replace_all(pattern, "${1}\0${2}")
+    spelled = {"\0NaN": "null", "\0Infinity": '"inf"', "\0-Infinity": '"-inf"', "\0": ""}
+    standard: bytes = marked.str.replace_many(spelled, leftmost=True).cast(pl.Binary).item()
+    return standard

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
+
 MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "None", "NaN", "nan"]
 """Missing values among numbers, dates or booleans. Among text they are text."""
 MISSING = ["", *MISSING_WORDS]
@@ -22,6 +24,8 @@ _CODE = r"^\s*([+-]?0[0-9]|\+[0-9]{7,}\s*$)"
 _ANYTHING = "(?s).*"
 _UNPADDED = "(0|[1-9][0-9]*)"
 _FLOAT = r"(?i)[+-]?(({}(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
+_WIDE_DIGIT = "[0-9\uff10-\uff19]"
+_SERIAL_OF_1970 = 25_569
 _TIMES = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _JAVA_FIELDS = {
     "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d",
@@ -207,6 +211,17 @@ def _moments(formats: Sequence[str], dtype: pl.DataType) -> Read:
     return read
 
 
+def _fullwidth(type: str, tail: str, read: Read) -> Reading:
+    shape = f"[+\uff0d-]?([0\uff10]|[1-9\uff11-\uff19]{_WIDE_DIGIT}*){tail}"
+    return _patterned(type, shape, lambda t: read(t.str.normalize("NFKC")), "has fullwidth digits")
+
+
+def _serial_moment(text: pl.Series) -> pl.Series:
+    """Days since the end of 1899, as spreadsheets count them. They keep milliseconds."""
+    milliseconds = ((_any_number(text) - _SERIAL_OF_1970) * 86_400_000).round().cast(pl.Int64)
+    return (milliseconds * 1000).cast(pl.Datetime("us"))
+
+
 def _with_times(days: Sequence[str], between: str = " ") -> list[str]:
     return [f"{day}{gap}{time}" for day in days for gap in between for time in _TIMES]
 
@@ -293,7 +308,7 @@ def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
     if wanted == "text":
         return (TEXT,)
     dates = _date_readings(spelling)
-    readings = [NOTHING, BOOLEAN, INTEGER, *_number_readings(spelling), *dates, TEXT]
+    readings = [NOTHING, BOOLEAN, INTEGER, *_number_readings(spelling), *_FULLWIDTH, *dates, TEXT]
     if not wanted:
         return tuple(readings)
     padded = [
@@ -302,7 +317,26 @@ def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
     ]
     if spelling.decimal == ",":
         padded.pop()
-    return tuple(reading for reading in [*padded, *readings] if reading.type == wanted)
+    return tuple(reading for reading in [*padded, *readings, *_SERIALS] if reading.type == wanted)
+
+
+def serial_note(name: str, values: Collection[str]) -> list[str]:
+    """For a column that is named like a date, and begins with what would be 1968 to 2050."""
+    if not values or not re.search(r"(?i)(?<![a-z])(date|day|datum)$|^date(?![a-z])", name):
+        return []
+    if not all(re.fullmatch(r"(2[5-9]|[34][0-9]|5[0-4])[0-9]{3}", value) for value in values):
+        return []
+    return [
+        f"Column {name!r} may hold a spreadsheet's day numbers. If so, set "
+        f"`types={{{name!r}: 'date'}}`."
+    ]
+
+
+def misfit_error(name: str, text: pl.Series, reading: Reading, missing: Sequence[str]) -> Exception:
+    misfit = misfits(text, reading, missing).first()
+    return KiteboxesError(
+        f"Column {name!r} cannot be read as {reading.type}: it has the value {misfit!r}."
+    )
 
 
 def strftime_format(format: str) -> str:
@@ -325,4 +359,16 @@ INTEGER = Reading("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
 NUMBER = Reading("number", _FLOAT.format(_UNPADDED), _number)
 POINT_OR_THOUSANDS = _patterned("number", _THREE_DIGITS.format("."), _number)
 """Such as 1.234, which is in doubt only beside a column with decimal commas."""
+_FULLWIDTH = [
+    _fullwidth("integer", "", _integer),
+    _fullwidth("number", f"([.\uff0e]{_WIDE_DIGIT}+)?", _number),
+]
+_SERIALS = [
+    _patterned(type, shape, read, "has a spreadsheet's day numbers")
+    for type, shape, read in [
+        ("date", "[1-9][0-9]{4}", lambda text: _serial_moment(text).cast(pl.Date)),
+        ("timestamp", r"[1-9][0-9]{4}(\.[0-9]+)?", _serial_moment),
+    ]
+]
+"""Only for columns that the user says are dates."""
 TEXT = Reading("text", _ANYTHING, lambda text: text)

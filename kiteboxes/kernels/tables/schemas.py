@@ -93,11 +93,40 @@ def flat(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def has_bytes(dtype: pl.DataType) -> bool:
+    if isinstance(dtype, pl.Struct):
+        return any(has_bytes(_instance(field.dtype)) for field in dtype.fields)
+    return (
+        has_bytes(_instance(dtype.inner))
+        if isinstance(dtype, pl.List | pl.Array)
+        else dtype == pl.Binary
+    )
+
+
+def hexadecimal(column: pl.Series) -> pl.Series:
+    """With bytes as text, also in lists and records, where Polars' JSON writer would panic."""
+
+    def encoded(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+        if not has_bytes(dtype):
+            return value
+        if isinstance(dtype, pl.List | pl.Array):
+            inner = _instance(dtype.inner)
+            return value.cast(pl.List(inner)).list.eval(encoded(pl.element(), inner))
+        if isinstance(dtype, pl.Struct):
+            fields = (
+                encoded(value.struct[i], _instance(f.dtype)) for i, f in enumerate(dtype.fields)
+            )
+            return pl.when(value.is_not_null()).then(pl.struct(fields))
+        return value.bin.encode("hex")
+
+    frame = column.to_frame("value").select(encoded(pl.col("value"), column.dtype))
+    return frame.to_series().alias(column.name)
+
+
 def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Binary:
-        return column.bin.encode("hex")
-    if column.dtype == pl.Duration:
-        return column.dt.to_string("iso")
+    column = hexadecimal(column)
+    if not column.dtype.is_nested():
+        return column.dt.to_string("iso") if column.dtype == pl.Duration else column
     record = column.to_frame().to_struct().struct.json_encode()
     return record.str.strip_prefix('{"value":').str.strip_suffix("}").set(column.is_null(), None)
 

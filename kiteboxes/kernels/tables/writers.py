@@ -45,6 +45,19 @@ class Csv(Writer):
     timestamp_format: str
     for_spreadsheet: bool
 
+    def check_formats(self) -> None:
+        examples = {"date_format": pl.Date(), "timestamp_format": pl.Datetime("us", "UTC")}
+        for name, dtype in examples.items():
+            format = getattr(self, name)
+            try:
+                if format:
+                    self._write(io.BytesIO(), pl.DataFrame({name: [0]}).cast(dtype), first=False)
+            except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+                raise KiteboxesError(
+                    f"`{name}` cannot be {format!r}. Examples are '%d/%m/%Y' or 'dd/MM/yyyy' for "
+                    "dates, and '%d/%m/%Y %H:%M' for timestamps."
+                ) from None
+
     def write(self, path: Path, frames: Frames) -> None:
         with _text_output(path, "wb") as output:
             for index, frame in enumerate(frames):
@@ -198,7 +211,7 @@ def _lazily(frames: Frames) -> pl.LazyFrame:
 
 
 def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.selectors.binary().bin.encode("hex"))
+    return frame.with_columns(schemas.hexadecimal(c) for c in frame if schemas.has_bytes(c.dtype))
 
 
 def _without_times(dtype: pl.DataType) -> pl.DataType:

@@ -10,7 +10,7 @@ from kiteboxes.kernels.tables import csv_blocks, readings
 from kiteboxes.kernels.tables.csv_blocks import Block, Cut, Findings, Rules
 from kiteboxes.kernels.tables.csv_dialect import Dialect, Hints, sniff
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote
-from kiteboxes.kernels.tables.headers import require_same_columns
+from kiteboxes.kernels.tables.headers import refuse_totals, require_same_columns
 from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.text_files import ASCII, detect_encoding
 from kiteboxes.operations.imports import Parsed
@@ -43,6 +43,7 @@ def read_csv(
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
     [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
+    notes = [*(note for dialect in dialects for note in dialect.notes), *known.notes]
     reads = _read_files(tasks, dialects, rules, known)
     while stale := _disagreeing(reads, rules, known := _merged(reads)):
         again = _read_blocks(tasks, [reads[i].block for i in stale], rules, known)
@@ -51,12 +52,15 @@ def read_csv(
             reads[index] = read
     present = [name for name in first.names if name in known.filled or name not in first.unnamed]
     names = list(dict.fromkeys(wanted)) or present
-    notes = [note for dialect in dialects for note in dialect.notes]
+    dropped = {"the number of fields is wrong": [r.dropped for r in reads]} if known.dropped else {}
+    if known.blank:
+        dropped["every field is empty"] = [tasks.add(csv_blocks.blank_rows, first, known.blank)]
     notes += [note for read in reads for note in read.block.dialect.file.notes]
     return Parsed(
         [tasks.add(csv_blocks.finish, r.rows, rules, known.rungs, names) for r in reads],
         [*dict.fromkeys(notes), *_notes(known, rules, names)],
-        [read.dropped for read in reads] if known.dropped else [],
+        dropped,
+        fractional=[name for name in names if name in known.fractional],
     )
 
 
@@ -94,11 +98,14 @@ def _read_files(
             elif isinstance(failure, OpenQuote) and len(reads) > 1:
                 continue
             _raise_first_failure(tasks, reads, rules)
+            _refuse_totals(dialects[index], reads)
             done[index] = reads
     return [read for index in sorted(done) for read in done[index]]
 
 
 def _at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+    if dialect.totals_row:
+        return _nowhere(tasks, dialect)
     return [Cut(offset) for offset in dialect.file.offsets(tasks.layout_of(1).partitions)]
 
 
@@ -142,6 +149,13 @@ def _raise_first_failure(tasks: Tasks, reads: Sequence[_Read], rules: Rules) -> 
                 raise error
 
 
+def _refuse_totals(dialect: Dialect, reads: Sequence[_Read]) -> None:
+    if dialect.totals_row is None:
+        line = next(filter(None, (read.findings.last_line for read in reversed(reads))), b"")
+        text = line.decode(errors="replace").replace(dialect.syntax.quote, "")
+        refuse_totals(text.split(dialect.syntax.delimiter), dialect.file.source.path)
+
+
 def _merged(reads: Sequence[_Read]) -> Findings:
     merged = Findings()
     for found in (read.findings for read in reads):
@@ -153,6 +167,7 @@ def _merged(reads: Sequence[_Read]) -> Findings:
                 merged.examples.setdefault(name, found.examples[name])
         merged.markers = found.markers | merged.markers
         merged.filled |= found.filled
+        merged.fractional |= found.fractional
         merged.blank += found.blank
         merged.repaired += found.repaired
         merged.dropped += found.dropped

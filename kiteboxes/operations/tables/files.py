@@ -7,9 +7,12 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
-from kiteboxes.kernels.tables import excel, schemas
+from kiteboxes.kernels.tables import schemas
 from kiteboxes.kernels.tables.columnar import Columnar, DeltaVersion
+from kiteboxes.kernels.tables.excel import Sheet
 from kiteboxes.kernels.tables.json_rows import JsonFile, merged_schema
+from kiteboxes.kernels.tables.schemas import require_columns
+from kiteboxes.kernels.tables.text_columns import Typing
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -38,24 +41,24 @@ def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
     return Parsed(frames, [f"Read version {table.version} (`version_as_of`)."])
 
 
-def read_excel(
-    tasks: Tasks, files: Sequence[SourceFile], sheet: str, skip: int | None, header: bool | None
-) -> Parsed:
-    results = [tasks.add(excel.read_sheet, file, sheet, skip, header) for file in files]
+def read_excel(tasks: Tasks, files: Sequence[SourceFile], sheet: Sheet, typing: Typing) -> Parsed:
+    results = [tasks.add(Sheet.read, sheet, file, typing.types) for file in files]
     frames = [tasks.item(result, 0) for result in results]
     notes = tasks.fetch([tasks.item(result, 1) for result in results], hold=frames)
     frames = conformed(tasks, [file.path for file in files], frames)
-    return Parsed(frames, list(dict.fromkeys(itertools.chain(*notes))))
+    require_columns(list(typing.types), _schemas(tasks, frames)[0].names())
+    return _typed(tasks, frames, typing, [*itertools.chain(*notes)])
 
 
-def read_json(tasks: Tasks, files: Sequence[SourceFile], encoding: str, key: str) -> Parsed:
+def read_json(
+    tasks: Tasks, files: Sequence[SourceFile], encoding: str, key: str, typing: Typing
+) -> Parsed:
     """Blocks of lines are read in parallel, and again if they lack another block's types."""
     sources: list[JsonFile] = tasks.fetch([tasks.add(JsonFile.of, f, encoding, key) for f in files])
     blocks = []
     for source in sources:
-        offsets = source.text.offsets(tasks.layout_of(1).partitions)
-        spans = itertools.pairwise(offsets) if source.has_lines else [(0, offsets[-1])]
-        blocks += [(source, *span) for span in spans]
+        cut = source.text.blocks(tasks.layout_of(1).partitions)
+        blocks += [(source, block) for block in (cut if source.has_lines else cut[:1])]
     frames = [tasks.add(JsonFile.read, *block, None) for block in blocks]
     while True:
         found = _schemas(tasks, frames)
@@ -74,7 +77,20 @@ def read_json(tasks: Tasks, files: Sequence[SourceFile], encoding: str, key: str
             f"{name!r} holds lists of objects. To read it as rows, set `key`." for name in lists
         ]
     plain = pl.Schema({name: schemas.plain_type(dtype) for name, dtype in schema.items()})
-    return Parsed([tasks.add(_padded, frame, plain) for frame in frames], [*dict.fromkeys(notes)])
+    require_columns(list(typing.types), plain.names())
+    return _typed(tasks, [tasks.add(_padded, frame, plain) for frame in frames], typing, notes)
+
+
+def _typed(tasks: Tasks, frames: Sequence[Part], typing: Typing, notes: Sequence[str]) -> Parsed:
+    """All frames go on from the latest reading that any of them needs, until they agree."""
+    known: dict[str, int] = {}
+    while True:
+        results = [tasks.add(typing.read, frame, known) for frame in frames]
+        typed = [tasks.item(result, 1) for result in results]
+        found = tasks.fetch([tasks.item(r, 0) for r in results], hold=[*frames, *typed])
+        known = {name: max(rungs[name] for rungs in found) for name in found[0]}
+        if all(rungs == known for rungs in found):
+            return Parsed(typed, [*dict.fromkeys(notes), *typing.notes(known)])
 
 
 def _schemas(tasks: Tasks, frames: Sequence[Part]) -> list[pl.Schema]:
