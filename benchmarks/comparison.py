@@ -23,6 +23,7 @@ from benchmarks import data
 
 T = TypeVar("T")
 
+OTHERS = "Other peers: s (our time / theirs)"
 WARM_UP_EDGES = 600_000
 """Enough to take the compiled paths, so that compiling and importing are not timed."""
 
@@ -59,7 +60,7 @@ class Bench:
 def compare(
     cases: Sequence[Callable[[Bench], object]], options: argparse.Namespace
 ) -> pl.DataFrame:
-    """A row per case: the best of the repeats for us, and for the fastest peer."""
+    """A row per case: the best of the repeats for us, for the fastest peer and for the others."""
     rows = []
     for case in (case for case in cases if options.only in case.__name__):
         case(Bench(min(options.edges, WARM_UP_EDGES)))
@@ -67,8 +68,13 @@ def compare(
         for _ in range(options.repeats):
             case(bench := Bench(options.edges))
             best = {name: min(s, best.get(name, s)) for name, s in bench.seconds.items()}
-        ours, peer = best.pop("kiteboxes"), min(best, key=best.__getitem__)
-        rows.append((case.__doc__ or case.__name__, ours, peer, best[peer], ours / best[peer]))
-        print(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in rows[-1]), sep=" | ")
-    columns = ["Job", "kiteboxes (s)", "Fastest peer", "Peer (s)", "Our time / theirs"]
-    return pl.DataFrame(rows, columns, orient="row")
+        ours = best.pop("kiteboxes")
+        peer, *others = sorted(best, key=best.__getitem__)
+        rest = ", ".join(f"{name} {best[name]:.3g} ({ours / best[name]:.3g})" for name in others)
+        job = case.__doc__ or case.__name__
+        rows.append((job, ours, peer, best[peer], ours / best[peer], rest))
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else cell for cell in rows[-1])
+        print(*cells, sep=" | ", flush=True)
+    columns = ["Job", "kiteboxes (s)", "Fastest peer", "Peer (s)", "Our time / theirs", OTHERS]
+    table = pl.DataFrame(rows, columns, orient="row")
+    return table if any(table[OTHERS]) else table.drop(OTHERS)
