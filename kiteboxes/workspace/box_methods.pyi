@@ -137,7 +137,7 @@ class HandleBoxes:
         """Finds the share of the edges' weight that is inside segments. Without edges it is undefined. """
     def compute_degree(self, *, name: str = 'degree', direction: Literal['all edges', 'incoming edges', 'outgoing edges', 'symmetric edges', 'in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'all edges', apply_to_graph: str | None = None) -> Handle:
         """Counts the edges or neighbors of each vertex. A vertex with none gets 0. """
-    def compute_diameter(self, *, name: str = 'diameter', max_error: float = 0.1, apply_to_graph: str | None = None) -> Handle:
+    def compute_diameter(self, *, name: str = 'diameter', max_error: float = 0.1, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Finds the most hops that a shortest path needs, or bounds on that number. """
     def compute_dispersion(self, *, name: str = 'dispersion', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers. """
@@ -301,7 +301,7 @@ class HandleBoxes:
         """Finds the k shortest paths from one vertex to another that visit no vertex twice. """
     def find_k_core_decomposition(self, *, name: str = 'core', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex the largest k for which it is in a group where all have k neighbors. """
-    def find_maximal_cliques(self, *, name: str = 'maximal_cliques', bothdir: bool = False, min: int = 3, apply_to_graph: str | None = None) -> Handle:
+    def find_maximal_cliques(self, *, name: str = 'maximal_cliques', bothdir: bool = False, min: int = 3, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Makes one segment for each group of vertices that are all linked and that none can join. """
     def find_maximum_matching(self, *, name: str = 'matching', weight: str | None = None, exact: bool = True, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Chooses as many edges as possible, or as heavy ones, such that no two share a vertex. """

@@ -12,6 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import betweenness, closeness, fires, local_scores, spectral
 from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.metagraph import Operation
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 Algorithm = Literal[
@@ -80,7 +81,7 @@ def compute_centrality(
     Euclidean length. `Laplacian` is the Laplacian energy lost with the vertex. `Sfigality` is the
     share of neighbors that have more neighbors; it is undefined without any, and takes no weight.
 
-    By default, loops are ignored. It runs in the NetworKit process.
+    By default, loops are ignored. It runs on one machine; K-Path is NetworKit's.
 
     Args:
         name: The new vertex attribute.
@@ -119,19 +120,19 @@ def compute_centrality(
 def _centrality(
     algorithm: Algorithm, network: dict[str, Any], sampling: Sampling, limit: float | None
 ) -> Operation:
+    flipped = network | {"edges": network["edges"].reversed()}
     match algorithm:
         case "Betweenness" | "Betweenness (estimate)":
-            return ops.isolated(betweenness.vertex_betweenness, network, sampling)
+            return stoppable(betweenness.vertex_betweenness, network, sampling)
         case "Closeness (estimate)":
-            return ops.isolated(closeness.closeness_estimate, network, sampling)
+            return stoppable(closeness.closeness_estimate, flipped, sampling)
         case "Closeness" | "Harmonic Closeness":
-            flipped = network | {"edges": network["edges"].reversed()}
-            return ops.isolated(closeness.closeness, flipped, algorithm, None, sampling)
+            return stoppable(closeness.closeness, flipped, algorithm, None, sampling)
         case "K-Path":
             return ops.isolated(local_scores.k_path, network, sampling.seed, sampling.run_anyway)
     if algorithm in _TOWARDS:
-        return ops.isolated(closeness.closeness, network, algorithm, limit, sampling)
-    return ops.isolated(_BY_STRENGTH[algorithm], network)
+        return stoppable(closeness.closeness, network, algorithm, limit, sampling)
+    return stoppable(_BY_STRENGTH[algorithm], network)
 
 
 @box("Compute edge betweenness", Category.GRAPH_COMPUTATION, lynxkite=[])
@@ -150,9 +151,9 @@ def compute_edge_betweenness(
     """Counts the shortest paths along each edge. Paths that tie share one count.
 
     It counts ordered pairs of vertices, so for "all edges" it is twice the undirected value of
-    NetworkX. Parallel edges are one link: the shortest of them all show its score, and longer
-    ones get 0, as loops do. It takes one search per vertex, in the NetworKit process. If that
-    would take over an hour, the box says so instead.
+    NetworkX. Parallel edges are one link: the shortest of them all show its score, and longer ones
+    get 0, as loops do. It takes one search per vertex, on one machine. If that would take over an
+    hour, the box says so instead.
 
     Args:
         name: The new edge attribute.
@@ -166,7 +167,7 @@ def compute_edge_betweenness(
     """
     network = weighted_network(context, graph, weight, "length", direction)
     sampling = Sampling(samples if estimate else None, seed, run_anyway)
-    op = ops.isolated(betweenness.edge_betweenness, network, sampling)
+    op = stoppable(betweenness.edge_betweenness, network, sampling)
     return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})
 
 
@@ -181,9 +182,9 @@ def compute_hits(
 ) -> Graph:
     """Scores hubs, which point at good authorities, and authorities, which good hubs point at.
 
-    Each score sums to 1, or is 0 throughout if there are no edges. Edges are followed as they
-    are, loops too, and without a weight parallel ones count once. It runs in the NetworKit
-    process until the scores settle, and a round takes linear time.
+    Each score sums to 1, or is 0 throughout if there are no edges. Edges are followed as they are,
+    loops too, and without a weight parallel ones count once. It runs on one machine until the
+    scores settle, and a round takes linear time.
 
     Args:
         hub: The new vertex attribute for the hub score.
@@ -194,7 +195,7 @@ def compute_hits(
     if hub == authority:
         raise KiteboxesError("`hub` and `authority` need different names.")
     network = weighted_network(context, graph, weight, "strength", "outgoing edges", loops=True)
-    op = ops.isolated(spectral.hits, network)
+    op = stoppable(spectral.hits, network)
     names = {hub: "hub", authority: "authority"}
     return graph.with_vertex_attributes(
         {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}
@@ -215,7 +216,7 @@ def score_edges_with_the_forest_fire_model(
 
     Keeping the edges that score high thins a graph and keeps much of its shape. Direction and
     weights play no part, parallel edges share one score, and loops get 0. The time grows with
-    `burn_ratio` times the number of edges. It runs in the NetworKit process.
+    `burn_ratio` times the number of edges. It runs on one machine.
 
     Args:
         name: The new edge attribute.
@@ -224,7 +225,7 @@ def score_edges_with_the_forest_fire_model(
         seed: Decides the fires.
         run_anyway: Start even if it would take hours.
     """
-    op = ops.isolated(
+    op = stoppable(
         fires.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway
     )
     return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})

@@ -4,13 +4,13 @@ from typing import Annotated, Any, Literal
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.directions import seen_from
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import cliques, local_scores, triangles
+from kiteboxes.kernels.algorithms import cliques, cores, infocom, triangles
 from kiteboxes.metagraph import EdgeBundle, Operation
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, standard_segments
 
 
@@ -28,8 +28,8 @@ def compute_clustering_coefficient(
 ) -> Graph:
     """Gives each vertex the share of possible edges between its neighbors that exist.
 
-    Neighbors are those with an edge in either direction. Weights, loops and parallel edges play
-    no part. The result is exact. It takes at most edges^1.5 steps, in the NetworKit process.
+    Neighbors are those with an edge in either direction. Weights, loops and parallel edges play no
+    part. The result is exact. It takes at most edges^1.5 steps, on one machine.
 
     Args:
         name: The new vertex attribute.
@@ -39,7 +39,7 @@ def compute_clustering_coefficient(
             NetworkX and Graphalytics give 0. "undefined" keeps them out of averages.
     """
     otherwise = None if below_two_neighbors == "undefined" else float(below_two_neighbors)
-    op = ops.isolated(triangles.clustering_coefficients, plain_network(graph), directed, otherwise)
+    op = stoppable(triangles.clustering_coefficients, plain_network(graph), directed, otherwise)
     return graph.with_vertex_attributes({name: op.attribute("shares", graph.vertices, pl.Float64)})
 
 
@@ -47,14 +47,14 @@ def compute_clustering_coefficient(
 def count_triangles(graph: Graph, *, name: Name = "triangle_count", bothdir: bool = False) -> Graph:
     """Counts the triangles that each vertex is in. A third of the sum is the graph's count.
 
-    Weights, loops and parallel edges play no part. It takes at most edges^1.5 steps, in the
-    NetworKit process.
+    Weights, loops and parallel edges play no part. It takes at most edges^1.5 steps, on one
+    machine.
 
     Args:
         name: The new vertex attribute.
         bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
     """
-    op = ops.isolated(triangles.triangle_counts, _linked(graph, bothdir))
+    op = stoppable(triangles.triangle_counts, _linked(graph, bothdir))
     return graph.with_vertex_attributes({name: op.attribute("counts", graph.vertices, pl.Int64)})
 
 
@@ -67,13 +67,13 @@ def compute_embeddedness(graph: Graph, *, name: Name = "embeddedness") -> Graph:
     """Counts, for each edge, the neighbors that its two ends have in common.
 
     Direction, weights and parallel edges play no part. A loop makes no neighbor, and gets the
-    number of its vertex's neighbors. The result is exact. It takes at most edges^1.5 steps, in
-    the NetworKit process.
+    number of its vertex's neighbors. The result is exact. It takes at most edges^1.5 steps, on one
+    machine.
 
     Args:
         name: The new edge attribute.
     """
-    op = ops.isolated(triangles.embeddedness, plain_network(graph))
+    op = stoppable(triangles.embeddedness, plain_network(graph))
     return graph.with_edge_attributes({name: op.attribute("counts", graph.edges.rows, pl.Int64)})
 
 
@@ -83,8 +83,7 @@ def find_k_core_decomposition(
 ) -> Graph:
     """Gives each vertex the largest k for which it is in a group where all have k neighbors.
 
-    Direction, weights and loops play no part. It takes nearly linear time, in the NetworKit
-    process.
+    Direction, weights and loops play no part. It takes nearly linear time, on one machine.
 
     Args:
         name: The new vertex attribute.
@@ -92,7 +91,7 @@ def find_k_core_decomposition(
             edge and its reverse, each count.
     """
     network = plain_network(graph, parallel=count_parallel_edges)
-    op = ops.isolated(local_scores.core_numbers, network)
+    op = stoppable(cores.core_numbers, network)
     return graph.with_vertex_attributes({name: op.attribute("cores", graph.vertices, pl.Int64)})
 
 
@@ -100,36 +99,43 @@ def find_k_core_decomposition(
 def find_triangles(graph: Graph, *, name: Name = "triangles", bothdir: bool = False) -> Graph:
     """Makes one segment for each three vertices that are all linked to each other.
 
-    Segments are in the order of their members. Weights, loops and parallel edges play no part.
-    It takes at most edges^1.5 steps, in the NetworKit process, and refuses a list that cannot fit
-    in memory. For the number alone, Count triangles is much cheaper.
+    Segments are in the order of their members. Weights, loops and parallel edges play no part. It
+    takes at most edges^1.5 steps, on one machine, and refuses a list that cannot fit in memory. For
+    the number alone, Count triangles is much cheaper.
 
     Args:
         name: The new segmentation.
         bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
     """
-    op = ops.isolated(triangles.list_triangles, _linked(graph, bothdir))
+    op = stoppable(triangles.list_triangles, _linked(graph, bothdir))
     return graph.with_segmentation(name, _segments(graph, op))
 
 
 @box("Find maximal cliques", Category.BUILD_SEGMENTATION)
 def find_maximal_cliques(
-    graph: Graph, *, name: Name = "maximal_cliques", bothdir: bool = False, min: Count = 3
+    graph: Graph,
+    *,
+    name: Name = "maximal_cliques",
+    bothdir: bool = False,
+    min: Count = 3,
+    run_anyway: bool = False,
 ) -> Graph:
     """Makes one segment for each group of vertices that are all linked and that none can join.
 
     Segments overlap, and a vertex may be in none. They are numbered by falling size, and equal
     ones by their members. Weights, loops and parallel edges play no part.
 
-    It runs in the NetworKit process. Sparse graphs are quick, but a dense core can hold
-    exponentially many cliques; the box stops with an error when they would not fit in memory.
+    It runs on one machine. Sparse graphs are quick, but a dense core can hold exponentially many
+    cliques. The box estimates their number first, and says so if they would not fit in memory or
+    would take over an hour.
 
     Args:
         name: The new segmentation.
         bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
         min: The fewest vertices that a clique must have.
+        run_anyway: Start whatever the estimate. It still stops before memory runs out.
     """
-    op = ops.isolated(cliques.maximal_cliques, _linked(graph, bothdir), min)
+    op = stoppable(cliques.maximal_cliques, _linked(graph, bothdir), min, run_anyway)
     return graph.with_segmentation(name, _segments(graph, op))
 
 
@@ -151,8 +157,8 @@ def find_infocom_communities(
     cliques that are joined, directly or not. A vertex in no clique is in no community.
 
     Both cliques and communities are numbered by falling size, and equal ones by their members.
-    Weights, loops and parallel edges play no part. It runs in the NetworKit process. On top of
-    Find maximal cliques, it takes a step for every two cliques that share a vertex.
+    Weights, loops and parallel edges play no part. It runs on one machine. On top of Find maximal
+    cliques, it takes a step for every two cliques that share a vertex.
 
     Args:
         cliques_name: The new segmentation of cliques.
@@ -160,13 +166,15 @@ def find_infocom_communities(
         bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
         min_cliques: The fewest vertices that a clique must have.
         adjacency_threshold: Higher values give more and smaller communities.
-        run_anyway: Start joining even if it would take hours.
+        run_anyway: Start even if it would take hours.
     """
     if cliques_name == communities_name:
         raise KiteboxesError("`cliques_name` and `communities_name` need different names.")
-    graph = find_maximal_cliques(graph, name=cliques_name, bothdir=bothdir, min=min_cliques)
+    graph = find_maximal_cliques(
+        graph, name=cliques_name, bothdir=bothdir, min=min_cliques, run_anyway=run_anyway
+    )
     links = graph.segmentations[cliques_name].parent_links
-    op = ops.isolated(cliques.infocom_communities, links, adjacency_threshold, run_anyway)
+    op = stoppable(infocom.infocom_communities, links, adjacency_threshold, run_anyway)
     return graph.with_segmentation(communities_name, _segments(graph, op))
 
 

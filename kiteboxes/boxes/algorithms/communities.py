@@ -4,12 +4,12 @@ from typing import Annotated
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network, weighted_network
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import communities
 from kiteboxes.metagraph import Operation
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -30,8 +30,8 @@ def find_communities_with_the_louvain_method(
     equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
     at resolution 1; it is undefined without edges.
 
-    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear
-    time in the NetworKit process, on one thread so that a seed always gives the same result.
+    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear time
+    on one machine, and a seed always gives the same result.
 
     Args:
         name: The new segmentation.
@@ -45,9 +45,7 @@ def find_communities_with_the_louvain_method(
     network = weighted_network(
         context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
     )
-    return _with_communities(
-        graph, name, ops.isolated(communities.louvain, network, resolution, seed)
-    )
+    return _with_communities(graph, name, stoppable(communities.louvain, network, resolution, seed))
 
 
 @box("Find modular clustering", Category.BUILD_SEGMENTATION)
@@ -64,15 +62,14 @@ def find_modular_clustering(
 ) -> Graph:
     """Searches for the clustering of highest modularity.
 
-    It makes several random starts and keeps the best. A start is the Louvain method with
-    refinement or, on large graphs, two passes of the Leiden method. Every segment is connected.
-    It stops after 20 starts in a row without a gain; on graphs of over 50,000 edges sooner, and
-    beyond a million edges it makes one start.
+    It makes several random starts and keeps the best. A start is two passes of the Leiden method.
+    Every segment is connected. It stops after 20 starts in a row without a gain; on graphs of over
+    50,000 edges sooner, and beyond a million edges it makes one start.
 
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
-    equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
-    which is undefined without edges. Direction is ignored, and a loop adds twice to its vertex's
-    degree. A start takes nearly linear time, in the NetworKit process.
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
+    ones by their first vertex. The segmentation gets the graph attribute `modularity`, which is
+    undefined without edges. Direction is ignored, and a loop adds twice to its vertex's degree. A
+    start takes nearly linear time, on one machine.
 
     Args:
         name: The new segmentation.
@@ -90,7 +87,7 @@ def find_modular_clustering(
         context, graph, weights, "strength", loops=True, parallel=count_parallel_edges
     )
     starts = max_iterations if max_iterations > 0 else None
-    op = ops.isolated(
+    op = stoppable(
         communities.modular_clustering, network, starts, min_increment_per_iteration, seed
     )
     return _with_communities(graph, name, op)
@@ -112,7 +109,7 @@ def find_communities_with_the_leiden_method(
 
     The segments, their order and their `modularity` are as in Find communities with the Louvain
     method. Direction is ignored, and a loop adds twice to its vertex's degree. A pass takes nearly
-    linear time in the NetworKit process, on one thread so that a seed always gives the same result.
+    linear time on one machine, and a seed always gives the same result.
 
     Args:
         name: The new segmentation.
@@ -127,7 +124,7 @@ def find_communities_with_the_leiden_method(
     network = weighted_network(
         context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
     )
-    op = ops.isolated(communities.leiden, network, resolution, iterations, seed)
+    op = stoppable(communities.leiden, network, resolution, iterations, seed)
     return _with_communities(graph, name, op)
 
 
@@ -137,14 +134,14 @@ def find_strongly_connected_components(
 ) -> Graph:
     """Makes a segment for each group of vertices that can all reach each other along the edges.
 
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
-    equal ones by their first vertex. Weights, loops and parallel edges change nothing. It takes
-    linear time, in the NetworKit process.
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
+    ones by their first vertex. Weights, loops and parallel edges change nothing. It takes linear
+    time, on one machine.
 
     Args:
         name: The new segmentation.
     """
-    op = ops.isolated(communities.strong_components, plain_network(graph, "outgoing edges"))
+    op = stoppable(communities.strongly_connected, plain_network(graph, "outgoing edges"))
     segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
     return graph.with_segmentation(name, segments)
 

@@ -8,30 +8,37 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
 from kiteboxes.boxes.declare import Category, Name, NumericVertexAttribute, Range, box
 from kiteboxes.boxes.directions import seen_from
-from kiteboxes.kernels.algorithms import closeness
+from kiteboxes.kernels.algorithms import diameters
 from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.metagraph import Attribute, Scalar
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
 @box("Compute diameter", Category.GRAPH_COMPUTATION)
 def compute_diameter(
-    graph: Graph, *, name: Name = "diameter", max_error: Annotated[float, Range(low=0)] = 0.1
+    graph: Graph,
+    *,
+    name: Name = "diameter",
+    max_error: Annotated[float, Range(low=0)] = 0.1,
+    run_anyway: bool = False,
 ) -> Graph:
     """Finds the most hops that a shortest path needs, or bounds on that number.
 
     Direction, weights, loops and parallel edges play no part. Of several components, the widest
     counts. Without vertices it is undefined.
 
-    It searches from chosen vertices until the bounds meet, in the NetworKit process. A few dozen
-    searches do for most graphs, but one that looks alike from everywhere, such as a long ring,
-    needs one per vertex. With a `max_error` of 1, one search is always enough.
+    It searches from chosen vertices until the bounds meet, on one machine. A few dozen searches do
+    for most graphs, but one that looks alike from everywhere, such as a long ring, needs one per
+    vertex. If the first 32 show that the rest would take over an hour, the box says so instead.
+    With a `max_error` of 1, one search is always enough.
 
     Args:
         name: The new graph attribute. Bounds are called `<name>_lower` and `<name>_upper`.
         max_error: By what share the upper bound may exceed the lower. 0 gives the exact value.
+        run_anyway: Go on even if it would take hours.
     """
-    op = ops.isolated(closeness.diameter_bounds, plain_network(graph), max_error)
+    op = stoppable(diameters.diameter_bounds, plain_network(graph), max_error, run_anyway)
     bounds = {f"{name}_{end}": op.scalar(end, pl.Int64) for end in ("lower", "upper")}
     return graph.with_graph_attributes(bounds if max_error else {name: bounds[f"{name}_lower"]})
 
@@ -50,9 +57,9 @@ def compute_effective_diameter(
     """Finds how many hops a vertex needs, on average, to reach most of its component.
 
     A vertex counts itself as reached, but needs at least one hop. Isolated vertices are left out,
-    so without edges it is undefined. Direction, weights, loops and parallel edges play no part.
-    The exact value takes one search per vertex, in the NetworKit process. If that would take over
-    an hour, the box says so instead.
+    so without edges it is undefined. Direction, weights, loops and parallel edges play no part. The
+    exact value takes one search per vertex, on one machine. If that would take over an hour, the
+    box says so instead.
 
     Args:
         name: The new graph attribute.
@@ -64,7 +71,7 @@ def compute_effective_diameter(
     """
     samples = approximations if algorithm == "estimate" else None
     sampling = Sampling(samples, seed, run_anyway, "Choose the algorithm 'estimate'")
-    op = ops.isolated(closeness.effective_diameter, plain_network(graph), ratio, sampling)
+    op = stoppable(diameters.effective_diameter, plain_network(graph), ratio, sampling)
     return graph.with_graph_attributes({name: op.scalar("hops", pl.Float64)})
 
 

@@ -10,6 +10,7 @@ from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribut
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import forces, layout
 from kiteboxes.metagraph import Operation
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -31,7 +32,7 @@ def place_vertices_with_edge_lengths(
 
     It suits roads, meshes and other graphs with a shape; for social networks, see Place vertices
     with forces. Components are placed side by side, the largest first. Direction and loops are
-    ignored, and of parallel edges the shortest counts. It runs in the NetworKit process.
+    ignored, and of parallel edges the shortest counts. It runs on one machine.
 
     Args:
         name: The new vertex attribute, a vector.
@@ -47,7 +48,7 @@ def place_vertices_with_edge_lengths(
     """
     network = weighted_network(context, graph, length, "length")
     if algorithm == "Pivot MDS":
-        op = ops.isolated(layout.pivot_mds, network, dimensions, pivots, seed)
+        op = stoppable(layout.pivot_mds, network, dimensions, pivots, seed)
     elif dimensions > 3:
         raise KiteboxesError("Maxent-Stress works in 2 or 3 dimensions. Pivot MDS can do more.")
     else:
@@ -68,10 +69,10 @@ def place_vertices_with_forces(
 ) -> Graph:
     """Lays the graph out in the plane with the forces of ForceAtlas2, so that communities show.
 
-    Edges pull their ends together, and vertices push each other apart, hubs the most. The result
-    is scaled so that the mean length of an edge is 1. Direction and loops are ignored, and without
-    a weight parallel edges count once. A round takes nearly linear time, so it suits large graphs.
-    It runs in the NetworKit process.
+    Edges pull their ends together, and vertices push each other apart, hubs the most. The result is
+    scaled so that the mean length of an edge is 1. Direction and loops are ignored, and without a
+    weight parallel edges count once. A round takes nearly linear time, so it suits large graphs. It
+    runs on one machine.
 
     Args:
         name: The new vertex attribute, a vector of two coordinates.
@@ -83,7 +84,7 @@ def place_vertices_with_forces(
         seed: Decides the starting positions.
     """
     network = weighted_network(context, graph, weight, "strength")
-    op = ops.isolated(forces.force_layout, network, iterations, gravity, seed)
+    op = stoppable(forces.force_layout, network, iterations, gravity, seed)
     return _with_positions(graph, name, op)
 
 

@@ -9,6 +9,7 @@ from kiteboxes.boxes.algorithms.reading import edge_weights, plain_network
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import forests, orders
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -24,9 +25,9 @@ def find_optimal_spanning_tree(
 ) -> Graph:
     """Marks the heaviest or lightest set of edges that connects each component without a cycle.
 
-    Those edges get 1, and the others are undefined. Direction is ignored. No loop is chosen, and
-    at most one of the edges between two vertices. It takes as long as sorting the edges, in the
-    NetworKit process.
+    Those edges get 1, and the others are undefined. Direction is ignored. No loop is chosen, and at
+    most one of the edges between two vertices. It takes as long as sorting the edges, on one
+    machine.
 
     Args:
         name: The new edge attribute.
@@ -37,7 +38,7 @@ def find_optimal_spanning_tree(
     """
     weights = None if weight is None else edge_weights(context, graph, weight)
     maximal = optimize == "Maximal weight"
-    op = ops.isolated(forests.spanning_forest, graph.edges, weights, maximal, seed)
+    op = stoppable(forests.spanning_forest, graph.edges, weights, maximal, seed)
     return graph.with_edge_attributes({name: op.attribute("chosen", graph.edges.rows, pl.Int64)})
 
 
@@ -48,14 +49,14 @@ def find_bridges(
     """Marks the edges whose loss would split their component as true, and the others as false.
 
     Direction and weights play no part, and a loop is never a bridge. It takes nearly linear time,
-    in the NetworKit process.
+    on one machine.
 
     Args:
         name: The new edge attribute.
         count_parallel_edges: By default, all edges between two vertices are one link, so a road
             stored both ways can be a bridge. With this set, each is a spare for the others.
     """
-    op = ops.isolated(forests.bridges, plain_network(graph, parallel=count_parallel_edges))
+    op = stoppable(forests.bridges, plain_network(graph, parallel=count_parallel_edges))
     return graph.with_edge_attributes({name: op.attribute("marks", graph.edges.rows, pl.Boolean)})
 
 
@@ -63,13 +64,13 @@ def find_bridges(
 def find_articulation_points(graph: Graph, *, name: Name = "is_articulation_point") -> Graph:
     """Marks the vertices whose loss would split their component as true, and the others as false.
 
-    Direction, weights, loops and parallel edges play no part. It takes nearly linear time, in the
-    NetworKit process.
+    Direction, weights, loops and parallel edges play no part. It takes nearly linear time, on one
+    machine.
 
     Args:
         name: The new vertex attribute.
     """
-    op = ops.isolated(forests.articulation_points, plain_network(graph))
+    op = stoppable(forests.articulation_points, plain_network(graph))
     return graph.with_vertex_attributes({name: op.attribute("marks", graph.vertices, pl.Boolean)})
 
 
@@ -84,8 +85,8 @@ def find_topological_order(
     """Numbers the vertices from 0 so that every edge leads from a lower number to a higher one.
 
     A vertex's level is the number of edges on the longest path that ends at it. The order is by
-    level, and within a level as the vertices are. Weights and parallel edges play no part. It
-    takes nearly linear time, in the NetworKit process.
+    level, and within a level as the vertices are. Weights and parallel edges play no part. It takes
+    nearly linear time, on one machine.
 
     Args:
         name: The new vertex attribute for the order.
@@ -95,7 +96,7 @@ def find_topological_order(
     """
     if name == level_name:
         raise KiteboxesError("`name` and `level_name` need different names.")
-    op = ops.isolated(orders.topological_order, plain_network(graph, "outgoing edges"))
+    op = stoppable(orders.topological_order, plain_network(graph, "outgoing edges"))
     found = {
         name: op.attribute("order", graph.vertices, pl.Int64),
         level_name: op.attribute("level", graph.vertices, pl.Int64),
@@ -122,10 +123,10 @@ def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
     Vertices take the lowest free color in turn: those with the most distinct incoming and outgoing
     edges first, and of equal ones the later. It then colors again while that saves a color. The
     result may not be the fewest possible. Weights and loops play no part. It takes nearly linear
-    time, in the NetworKit process.
+    time, on one machine.
 
     Args:
         name: The new vertex attribute.
     """
-    op = ops.isolated(orders.coloring, plain_network(graph, "outgoing edges"))
+    op = stoppable(orders.coloring, plain_network(graph, "outgoing edges"))
     return graph.with_vertex_attributes({name: op.attribute("colors", graph.vertices, pl.Int64)})

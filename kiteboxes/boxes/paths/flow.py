@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -14,6 +13,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.boxes.paths.terminals import Key, measured_edges, sum_type, terminals
 from kiteboxes.kernels.paths.flow import maximum_flow
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -51,7 +51,7 @@ def compute_maximum_flow(
         name: The name of the results.
     """
     edges = measured_edges(context, graph, direction, capacity, "capacity")
-    op = ops.isolated(maximum_flow, *edges, terminals(graph, attr, source=source, target=target))
+    op = stoppable(maximum_flow, *edges, terminals(graph, attr, source=source, target=target))
     rows, dtype = graph.edges.rows, sum_type(graph, capacity)
     on_edges = {
         name: op.attribute("flow", rows, dtype),

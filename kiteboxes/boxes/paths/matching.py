@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import edge_weights
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
 from kiteboxes.kernels.paths.matching import matching
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -39,7 +39,7 @@ def find_maximum_matching(
         run_anyway: Start even if it would take hours.
     """
     weights = None if weight is None else edge_weights(context, graph, weight)
-    op = ops.isolated(matching, graph.edges, weights, f"The weight {weight!r}", exact, run_anyway)
+    op = stoppable(matching, graph.edges, weights, f"The weight {weight!r}", exact, run_anyway)
     return graph.with_edge_attributes(
         {name: op.attribute("chosen", graph.edges.rows, pl.Boolean)}
     ).with_vertex_attributes({name: op.attribute("pair", graph.vertices, pl.Int64)})

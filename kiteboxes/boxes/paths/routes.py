@@ -17,6 +17,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.boxes.paths.terminals import Key, measured_edges, sum_type, terminals
 from kiteboxes.kernels.paths.routes import shortest_paths
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, Table
 
 
@@ -115,7 +116,7 @@ def _routes(
 ) -> Routes:
     """`mark` is the column that the graph gets under `name`."""
     edges = measured_edges(context, graph, direction, weight, "length")
-    op = ops.isolated(
+    op = stoppable(
         shortest_paths, *edges, terminals(graph, attr, source=source, target=target), count
     )
     steps = op.table(

@@ -4,12 +4,12 @@ from typing import Literal
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.kernels.paths.similarity import edge_similarity, most_similar
 from kiteboxes.metagraph import DType, EdgeBundle
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 Measure = Literal["Jaccard", "Adamic-Adar", "Common neighbors"]
@@ -35,7 +35,7 @@ def compute_neighbor_similarity(
             to either end. Adamic-Adar adds up 1 / ln(degree), so that hubs count for less.
         direction: The edges that lead from a vertex to its neighbors.
     """
-    op = ops.isolated(edge_similarity, plain_network(graph, direction), measure)
+    op = stoppable(edge_similarity, plain_network(graph, direction), measure)
     scores = op.attribute("scores", graph.edges.rows, _score_type(measure))
     return graph.with_edge_attributes({name: scores})
 
@@ -104,7 +104,7 @@ def _ranked(
     run_anyway: bool,
 ) -> Graph:
     network = plain_network(graph, direction)
-    op = ops.isolated(most_similar, network, measure, top, only_new, run_anyway)
+    op = stoppable(most_similar, network, measure, top, only_new, run_anyway)
     pairs = op.table({"score": _score_type(measure)}, "pairs")
     ends = (op.positions(f"pairs.{end}", pairs.rows, graph.vertices) for end in ("src", "dst"))
     return graph.with_edges(EdgeBundle(*ends), {name: pairs["score"]})

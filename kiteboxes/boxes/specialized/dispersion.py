@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import plain_network
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.kernels.specialized.dispersion import dispersion
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -20,14 +20,13 @@ def compute_dispersion(
     `normalized_<name>` is dispersion^0.61 / (embeddedness + 5).
 
     Neighbors are those with an edge in either direction. Weights and parallel edges play no part,
-    and a loop gets no value. It costs the sum of the edges' squared embeddedness, in the NetworKit
-    process.
+    and a loop gets no value. It costs the sum of the edges' squared embeddedness, on one machine.
 
     Args:
         name: The new edge attribute.
         run_anyway: Start even if it would take hours.
     """
-    op, rows = ops.isolated(dispersion, plain_network(graph), run_anyway), graph.edges.rows
+    op, rows = stoppable(dispersion, plain_network(graph), run_anyway), graph.edges.rows
     return graph.with_edge_attributes(
         {
             name: op.attribute("dispersion", rows, pl.Int64),

@@ -18,6 +18,7 @@ from kiteboxes.boxes.segmentation.links import relinked, relinking
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.specialized.fingerprints import Scoring, match_across_links, match_by_names
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, VertexSet
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, Segmentation
 
 Weighting = Literal["InverseInDegree", "InDegree", "InverseInDegreeBasedHybrid"]
@@ -48,7 +49,7 @@ def fingerprint_based_on_attributes(
     The graph attribute `fingerprinting matches found` counts the pairs.
 
     Loops are ignored, and without weights parallel edges count once. It takes a step for each left
-    vertex, right vertex and neighbor that they share, in the NetworKit process.
+    vertex, right vertex and neighbor that they share, on one machine.
 
     Args:
         left_name: The name in one data set.
@@ -74,7 +75,7 @@ def fingerprint_based_on_attributes(
     scoring = Scoring(
         min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
     )
-    op = ops.isolated(match_by_names, network, *sides, scoring)
+    op = stoppable(match_by_names, network, *sides, scoring)
     pairs, scores = _matches(op, graph.vertices, graph.vertices)
     made = {}
     for name, side in {left_name: pairs, right_name: pairs.reversed()}.items():
@@ -107,7 +108,7 @@ def link_base_graph_and_segmentation_by_fingerprint(
     the segmentation the graph attribute `fingerprinting matches found`.
 
     Both sides need edges. Weights, loops and parallel edges play no part. It takes a step for each
-    vertex, segment and neighbor that they share, in the NetworKit process.
+    vertex, segment and neighbor that they share, on one machine.
 
     Args:
         min_overlap: The fewest neighbors that a pair must share. Both ends of a link count.
@@ -121,7 +122,7 @@ def link_base_graph_and_segmentation_by_fingerprint(
     scoring = Scoring(
         min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
     )
-    op = ops.isolated(match_across_links, base.edges, segments.edges, graph.links, scoring)
+    op = stoppable(match_across_links, base.edges, segments.edges, graph.links, scoring)
     pairs, scores = _matches(op, base.vertices, segments.vertices)
     of_base, of_segments = (
         {"fingerprinting_similarity_score": ops.take(scores, ops.invert(end))}

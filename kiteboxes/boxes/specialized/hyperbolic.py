@@ -10,6 +10,7 @@ from kiteboxes.boxes.declare import Category, NumericVertexAttribute, Range, box
 from kiteboxes.boxes.shaping.combining import in_one_type
 from kiteboxes.kernels.specialized import hyperbolic
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 ExternalDegree = Annotated[float, Range(1)]
@@ -26,13 +27,13 @@ def map_hyperbolic_coordinates(graph: Graph, *, seed: int = 0) -> Graph:
     center. The largest component is spaced evenly from 0 to 2 pi, in an order that keeps neighbors
     together, and the others are laid over it side by side. It suits scale-free graphs with many
     triangles. Direction, weights, loops and parallel edges play no part. It takes nearly linear
-    time, in the NetworKit process.
+    time, on one machine.
 
     Args:
         seed: Breaks ties between angles.
     """
     return _with_coordinates(
-        graph, ops.isolated(hyperbolic.map_coordinates, plain_network(graph), seed)
+        graph, stoppable(hyperbolic.map_coordinates, plain_network(graph), seed)
     )
 
 
@@ -51,7 +52,7 @@ def compute_hyperbolic_edge_probability(
     model, so an edge and its reverse can differ. It is undefined if an end lacks a finite
     coordinate, and 1 for equal angles, as on a loop. Weights play no part, and each parallel edge
     counts in the mean degree. It runs partitioned, apart from ranking the radii and guessing the
-    temperature, which counts triangles in the NetworKit process.
+    temperature, which counts triangles on one machine.
 
     Args:
         radial: Each vertex's distance from the center.
@@ -65,7 +66,7 @@ def compute_hyperbolic_edge_probability(
     radius, angle = _coordinates(graph, radial, angular)
     rank = ops.derive(pl.col("r").rank("ordinal"), graph.vertices, r=radius)
     guesses = {
-        "temperature": (temperature, ops.isolated(hyperbolic.guess_temperature, edges)),
+        "temperature": (temperature, stoppable(hyperbolic.guess_temperature, edges)),
         "exponent": (exponent, ops.gathered(hyperbolic.guess_exponent, ops.tally(edges.src))),
     }
     constants = {
@@ -101,7 +102,7 @@ def add_popularity_x_similarity_optimized_edges(
     Each vertex gets a place in a hyperbolic disk: `radial` grows with its position, and `angular`
     is random. It links to those nearest to it, the more the nearer it is to the center. The new
     edges run both ways and have no loops, parallels or attributes. Old edges play no part in
-    choosing them. It takes nearly linear time, in the NetworKit process.
+    choosing them. It takes nearly linear time, on one machine.
 
     Args:
         externaldegree: How many links each vertex makes at least. The total is rounded down.
@@ -112,7 +113,7 @@ def add_popularity_x_similarity_optimized_edges(
         seed: The same seed gives the same edges.
     """
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
-    op = ops.isolated(hyperbolic.grown_edges, graph.vertices, growth, seed)
+    op = stoppable(hyperbolic.grown_edges, graph.vertices, growth, seed)
     graph = _with_coordinates(graph.with_edges(None) if replace else graph, op)
     return _with_more_edges(graph, _new_edges(graph, op))
 
@@ -133,8 +134,8 @@ def predict_edges_with_hyperbolic_positions(
     Each vertex proposes the few nearest to it that it has no edge with in either direction. The
     likeliest pairs, or the earliest of equals, are added both ways after the old edges, with
     `hyperbolic_edge_probability` at a temperature of 0.45. Vertices that lack a finite coordinate
-    get none. Weights, loops and parallel edges play no part. It takes nearly linear time, in the
-    NetworKit process.
+    get none. Weights, loops and parallel edges play no part. It takes nearly linear time, on one
+    machine.
 
     Args:
         radial: Each vertex's distance from the center.
@@ -147,7 +148,7 @@ def predict_edges_with_hyperbolic_positions(
     known = graph.with_edges(graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices))
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
     coordinates = _coordinates(graph, radial, angular)
-    op = ops.isolated(hyperbolic.likeliest_edges, plain_network(known), *coordinates, growth, size)
+    op = stoppable(hyperbolic.likeliest_edges, plain_network(known), *coordinates, growth, size)
     new = _new_edges(graph, op)
     probability = op.attribute("probability", new.rows, pl.Float64)
     if graph.edge_bundle:

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import edge_weights
 from kiteboxes.boxes.declare import (
     Category,
@@ -13,6 +12,7 @@ from kiteboxes.boxes.declare import (
     box,
 )
 from kiteboxes.kernels.specialized.steiner import steiner_forest
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 
@@ -35,11 +35,11 @@ def find_steiner_tree(
     their own direction only, so add reversed edges if they work both ways. Loops are never chosen,
     and of parallel edges the cheapest is. A branch that only breaks even is left out.
 
-    The answer is not always the best. On 2,000 random graphs of 10 vertices and 30 edges it was
-    the exhaustive optimum in 99.9% of cases, and at worst 3.8% below it. On a grid with 200,000
-    edges it was within 3.2% of the best. The graph attribute `<pname>_upper_bound` is a profit that
-    no solution exceeds, so it tells how much could be missing on your graph. A large one costs
-    about as much as a hundred shortest path searches. It runs in the NetworKit process.
+    The answer is not always the best. On 2,000 random graphs of 10 vertices and 30 edges it was the
+    exhaustive optimum in 99.9% of cases, and at worst 3.8% below it. On a grid with 200,000 edges
+    it was within 3.2% of the best. The graph attribute `<pname>_upper_bound` is a profit that no
+    solution exceeds, so it tells how much could be missing on your graph. A large one costs about
+    as much as a hundred shortest path searches. It runs on one machine.
 
     Args:
         edge_costs: The cost of using each edge. Edges without one are left out and reported, and a
@@ -57,7 +57,7 @@ def find_steiner_tree(
         graph.vertex_attributes[root_costs],
         graph.vertex_attributes[gain],
     ]
-    op = ops.isolated(steiner_forest, graph.edges, columns, [edge_costs, root_costs, gain])
+    op = stoppable(steiner_forest, graph.edges, columns, [edge_costs, root_costs, gain])
     money = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
     marks = {vname: "vertices", rname: "roots"}
     totals = {pname: "profit", f"{pname}_upper_bound": "bound"}

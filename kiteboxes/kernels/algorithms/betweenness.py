@@ -3,24 +3,17 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms import searches
 from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array
 
-COMPILED_FROM = 10_000_000
-"""With fewer steps, NetworKit is done before our faster kernel has compiled."""
 SEARCHES_PER_SOURCE = 2.5
 """Counting and tracing back the paths costs more than finding them."""
 
 
 @on_network
 def vertex_betweenness(network: Network, sampling: Sampling) -> Array:
-    size = network.size
-    if sampling.is_exact(size) and 0 < size * (size + len(network.arcs)) < COMPILED_FROM:
-        with networkit_graph.repeatable(0) as networkit:
-            return np.array(networkit.centrality.Betweenness(network.networkit()).run().scores())
     return _scores(network, sampling, of_edges=False)
 
 

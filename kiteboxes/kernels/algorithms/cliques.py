@@ -1,103 +1,232 @@
-"""Maximal cliques by NetworKit (Eppstein and others, 2010), and communities of adjacent ones."""
+"""Maximal cliques, by Bron and Kerbosch's search in degeneracy order (Eppstein and others, 2010).
 
-import array
-import signal
-from typing import Any
+Each vertex is the root of the cliques that it comes first in, and its later neighbors are the bits
+of a set. Their number can be exponential, so random descents (Knuth, 1975) forecast it first.
+"""
+
+from typing import Any, cast
 
 import numpy as np
-import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.algorithms.cores import peeled
 from kiteboxes.kernels.algorithms.effort import require_patience
-from kiteboxes.kernels.algorithms.forests import root_of
+from kiteboxes.kernels.algorithms.groups import as_segments
 from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array, compiled
-from kiteboxes.kernels.edges import Edges
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.kernels.limits import require_memory, total_memory
 from kiteboxes.kernels.programs.adjacency import adjacency
 
-CLIQUES_PER_CHECK = 100_000
-BYTES_PER_LINK = 60
-SECONDS_PER_OVERLAP = 3e-9
+BYTES_PER_LINK, MEMORY_SHARE = 40, 0.5
+SECONDS_PER_STEP = 5e-9
+STEPS_PER_LINK = 6
+"""Sorting the cliques and handing them over costs this much."""
+PROBED_FROM = 12
+"""A root with fewer later neighbors has at most 54 cliques."""
+PROBES, MOST_PROBES_PER_ROOT = 4000, 16
+_ZERO = cast(int, np.int64(0))
+"""For a literal 0, Numba would compile the helpers a second time."""
+_ONE, _NONE, _MULTIPLIER = np.uint64(1), np.uint64(0), np.uint64(6364136223846793005)
+_PAIRS, _NIBBLES, _BYTES, _SUM = (np.uint64((2**64 - 1) // divisor) for divisor in (3, 5, 17, 255))
 
 
 @on_network
-def maximal_cliques(network: Network, least: int) -> dict[str, Any]:
-    members, sizes = array.array("I"), array.array("I")
-    refusals: list[KiteboxesError] = []
+def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str, Any]:
+    size, pairs, graph = network.size, network.pairs, network.adjacency()
+    rank = np.empty(size, np.uint32)
+    rank[peeled(graph)[1]] = np.arange(size)
+    first = np.where(rank[pairs.src] < rank[pairs.dst], pairs.src, pairs.dst)
+    second = pairs.src + pairs.dst - first
+    later = adjacency(first.astype(np.uint32), second.astype(np.uint32), np.empty(0), size)
+    choices, threads = np.diff(later.offsets), thread_count()
+    room = MEMORY_SHARE * total_memory() / BYTES_PER_LINK / threads
 
-    def keep(clique: list[int]) -> None:
-        if len(clique) < least:
-            return
-        members.extend(clique)
-        sizes.append(len(clique))
-        # Their number can be exponential, and is not known in advance.
-        if len(sizes) % CLIQUES_PER_CHECK == 0:
-            try:
-                require_memory(len(members) * BYTES_PER_LINK, f"Listing {len(sizes):,} cliques")
-            except KiteboxesError as refusal:
-                # An exception in a callback deadlocks NetworKit. An interrupt makes it give up.
-                refusals.append(refusal)
-                signal.raise_signal(signal.SIGINT)
+    def search(roots: Array, probes: int) -> list[tuple[Array, Array, Array]]:
+        shares = [roots[i::threads].copy() for i in range(threads)]
+        return in_threads(lambda r: _search(*graph[:2], *later[:2], r, least, probes, room), shares)
 
-    try:
-        if network.size:
-            networkit_graph.load().clique.MaximalCliques(network.networkit(), callback=keep).run()
-    except RuntimeError as error:
-        raise refusals[0] if refusals else error from None
-    return _in_order(np.asarray(members), np.repeat(np.arange(len(sizes)), np.asarray(sizes)))
-
-
-def infocom_communities(links: Edges, threshold: float, run_anyway: bool) -> dict[str, Any]:
-    """`links` go from vertices to their cliques."""
-    members, cliques = links.src.astype(np.uint32), links.dst.astype(np.uint32)
-    of_vertex = adjacency(members, cliques, np.empty(0), links.vertex_count)
-    of_clique = adjacency(cliques, members, np.empty(0), links.target_count)
-    seconds = np.square(np.diff(of_vertex.offsets), dtype=float).sum() / 2 * SECONDS_PER_OVERLAP
-    require_patience(seconds, "Comparing the cliques", "Raise `min_cliques`", run_anyway)
-    community = np.arange(links.target_count)
-    _join_adjacent(*of_clique[:2], *of_vertex[:2], float(threshold), community)
-    return _in_order(members, community[cliques])
-
-
-def _in_order(members: Array, labels: Array) -> dict[str, Any]:
-    """Segments by falling size, and equal ones by their members."""
-    segments = (
-        pl.DataFrame({"member": members, "label": labels})
-        .group_by("label")
-        .agg(pl.col("member").unique().sort())
-        .sort(pl.col("member").list.len(), "member", descending=[True, False])
-        .with_row_index("segment")
-    )
-    links = segments.explode("member")
-    return {"segments": len(segments), "member": links["member"], "segment": links["segment"]}
+    if len(heavy := np.flatnonzero(choices >= max(PROBED_FROM, least - 1))):
+        probes = min(MOST_PROBES_PER_ROOT, PROBES // len(heavy) + 1)
+        steps, cliques, links = sum(totals for _, _, totals in search(heavy, probes)) / probes
+        if not run_anyway:
+            require_memory(links * BYTES_PER_LINK, f"Listing an estimated {cliques:,.0f} cliques")
+        seconds = (steps + STEPS_PER_LINK * links) * SECONDS_PER_STEP
+        instead = "Ask for larger cliques only, filter out the densest core"
+        require_patience(seconds, "Finding the cliques", instead, run_anyway)
+    found = search(np.flatnonzero(choices >= least - 1), 0)
+    members, sizes = (np.concatenate([share[i] for share in found]) for i in range(2))
+    if any(len(share[0]) > room for share in found):
+        raise KiteboxesError(
+            f"There are more than {len(sizes):,} cliques, which would not fit in memory. Ask for "
+            "larger ones only, or filter the input first."
+        )
+    del found
+    require_memory(len(members) * BYTES_PER_LINK, f"Listing {len(sizes):,} cliques")
+    starts = np.cumsum(sizes, dtype=np.int64) - sizes
+    lengths = np.flatnonzero(np.bincount(sizes))[::-1]
+    windows = np.lib.stride_tricks.sliding_window_view
+    return as_segments([windows(members, k)[starts[sizes == k]] for k in lengths], size)
 
 
 @compiled
-def _join_adjacent(
-    clique_offsets: Array,
-    members: Array,
-    vertex_offsets: Array,
-    cliques: Array,
-    threshold: float,
-    parents: Array,
-) -> None:
-    shared, met = np.zeros(len(parents), np.int32), np.empty(len(parents), np.int64)
-    for clique in range(len(parents)):
-        count = 0
-        for v in members[clique_offsets[clique] : clique_offsets[clique + 1]]:
-            for other in cliques[vertex_offsets[v] : vertex_offsets[v + 1]]:
-                if other >= clique:
-                    break
-                met[count] = other
-                count += shared[other] == 0
-                shared[other] += 1
-        a = clique_offsets[clique + 1] - clique_offsets[clique]
-        for other in met[:count]:
-            b = clique_offsets[other + 1] - clique_offsets[other]
-            if shared[other] >= threshold * (a + b) * (a * a + b * b) / (4 * a * b):
-                parents[root_of(clique, parents)] = root_of(other, parents)
-            shared[other] = 0
-    for clique in range(len(parents)):
-        parents[clique] = root_of(clique, parents)
+def _bits_in(word: Any) -> Any:
+    """Compilers know this for the processor's own instruction."""
+    pairs = word - ((word >> _ONE) & _PAIRS)
+    nibbles = (pairs & _NIBBLES) + ((pairs >> np.uint64(2)) & _NIBBLES)
+    return np.int64((((nibbles + (nibbles >> np.uint64(4))) & _BYTES) * _SUM) >> np.uint64(56))
+
+
+@compiled
+def _take_lowest(sets: Array, row: int, words: int) -> Any:
+    """Removes the lowest member of that set and returns it, or -1."""
+    for k in range(words):
+        word = sets[row, k]
+        if word:
+            sets[row, k] = word & (word - _ONE)
+            return 64 * k + _bits_in(~word & (word - _ONE))
+    return -1
+
+
+@compiled
+def _doubled(items: Array) -> Array:
+    longer = np.empty(2 * len(items), np.uint32)
+    for i in range(len(items)):
+        longer[i] = items[i]
+    return longer
+
+
+@compiled
+def _link(
+    own: Array, around: Array, later_offsets: Array, later: Array, place: Array, linked: Array
+) -> int:
+    """Gives each of a root's neighbors a row of `linked`: its set of the `own`, later, ones.
+
+    Those come first. An earlier neighbor that bars no clique gets none. Returns the number of rows.
+    """
+    words, rows = len(own) // 64 + 1, len(own)
+    for i in range(len(own)):
+        place[own[i]] = i + 1
+        for k in range(words):
+            linked[i, k] = 0
+    for u in around:
+        row, bars = place[u] - 1 if place[u] else rows, not len(own)
+        for k in range(words * (row == rows)):
+            linked[row, k] = 0
+        for w in later[later_offsets[u] : later_offsets[u + 1]]:
+            if place[w]:
+                i, bars = place[w] - 1, True
+                linked[row, i >> 6] |= _ONE << np.uint64(i & 63)
+                if row < len(own):
+                    linked[i, row >> 6] |= _ONE << np.uint64(row & 63)
+        rows += bars and row == rows
+    for u in own:
+        place[u] = 0
+    return rows
+
+
+@compiled
+def _search(
+    offsets: Array,
+    neighbors: Array,
+    later_offsets: Array,
+    later: Array,
+    roots: Array,
+    least: int,
+    probes: int,
+    room: float,
+) -> tuple[Array, Array, Array]:
+    """The members and sizes of the roots' cliques, or as many as just exceed `room`.
+
+    With `probes` it lists none, but makes that many descents from each root. The totals that come
+    third then estimate that multiple of the steps, cliques and members.
+    """
+    levels = most_rows = listed = cliques = 0
+    for root in roots:
+        levels = max(levels, later_offsets[root + 1] - later_offsets[root] + 2)
+        most_rows = max(most_rows, offsets[root + 1] - offsets[root] + 1)
+    place, totals = np.zeros(len(offsets), np.uint32), np.zeros(3)
+    members, sizes = np.empty(64 + levels, np.uint32), np.empty(64, np.uint32)
+    linked, clique = np.empty((most_rows, levels // 64 + 1), np.uint64), np.empty(levels, np.uint32)
+    # By depth: who could join the clique, who could but was tried, and who is still to be tried.
+    open_ = np.empty((levels, levels // 64 + 1), np.uint64)
+    tried, untried = np.empty(open_.shape, np.uint64), np.empty(open_.shape, np.uint64)
+    # The earlier neighbors that could join are the first `barring[depth]` of `earlier`.
+    earlier, barring = np.empty(most_rows, np.uint32), np.empty(levels, np.uint32)
+    for root in roots:
+        own = later[later_offsets[root] : later_offsets[root + 1]]
+        around = neighbors[offsets[root] : offsets[root + 1]]
+        barring[0] = _link(own, around, later_offsets, later, place, linked) - len(own)
+        for i in range(barring[0]):
+            earlier[i] = len(own) + i
+        words, clique[0], random = len(own) // 64 + 1, root, np.uint64(root)
+        for _ in range(max(1, probes)):
+            for k in range(words):
+                open_[0, k], tried[0, k] = ~_NONE, 0
+            open_[0, words - 1] = (_ONE << np.uint64(len(own) & 63)) - _ONE
+            depth, arrived, weight = _ZERO, True, 1.0
+            while depth >= 0 and (arrived or not probes):
+                skipped: Any = 0
+                if arrived:
+                    count, rivals = 0, np.int64(barring[depth])
+                    for k in range(words):
+                        count += _bits_in(open_[depth, k])
+                        rivals += _bits_in(tried[depth, k])
+                        untried[depth, k] = open_[depth, k] | tried[depth, k]
+                    totals[0] += weight * (8 + (count + rivals) * words)
+                    maximal = count + rivals == 0 and depth + 1 >= least
+                    totals[1] += maximal * weight
+                    totals[2] += maximal * weight * (depth + 1)
+                    if maximal and not probes:
+                        if listed + levels > len(members):
+                            members = _doubled(members)
+                        if cliques == len(sizes):
+                            sizes = _doubled(sizes)
+                        for i in range(depth + 1):
+                            members[listed + i] = clique[i]
+                        sizes[cliques], cliques, listed = depth + 1, cliques + 1, listed + depth + 1
+                        if listed > room:
+                            return members[:listed], sizes[:cliques], totals
+                    if count == 0 or depth + 1 + count < least:
+                        depth, arrived = depth - 1, False
+                        continue
+                    # A clique that has only neighbors of the pivot could take the pivot too.
+                    pivot, most = 0, -1
+                    for i in range(count + rivals):
+                        row = (
+                            earlier[i]
+                            if i < barring[depth]
+                            else _take_lowest(untried, depth, words)
+                        )
+                        shared = 0
+                        for k in range(words):
+                            shared += _bits_in(linked[row, k] & open_[depth, k])
+                        if shared > most:
+                            pivot, most = row, shared
+                    for k in range(words):
+                        untried[depth, k] = open_[depth, k] & ~linked[pivot, k]
+                    if probes:
+                        random = random * _MULTIPLIER + _ONE
+                        skipped = np.int64(random >> np.uint64(33)) % max(1, count - most)
+                        weight *= count - most
+                for _ in range(skipped + 1):
+                    chosen = _take_lowest(untried, depth, words)
+                    word, bit = (
+                        max(0, chosen >> 6),
+                        np.uint64(chosen >= 0) << np.uint64(chosen & 63),
+                    )
+                    open_[depth, word] ^= bit
+                    tried[depth, word] ^= bit
+                if chosen < 0:
+                    depth, arrived = depth - 1, False
+                    continue
+                for k in range(words):
+                    open_[depth + 1, k] = open_[depth, k] & linked[chosen, k]
+                    tried[depth + 1, k] = tried[depth, k] & linked[chosen, k]
+                kept = 0
+                for i in range(barring[depth]):
+                    if linked[earlier[i], word] & bit:
+                        earlier[i], earlier[kept] = earlier[kept], earlier[i]
+                        kept += 1
+                depth, arrived = depth + 1, True
+                clique[depth], barring[depth] = own[chosen], kept
+    return members[:listed], sizes[:cliques], totals

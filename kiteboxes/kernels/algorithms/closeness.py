@@ -1,18 +1,15 @@
-"""Measures made of shortest distances: closeness and its kin, and diameters."""
+"""Measures made of shortest distances: closeness and its kin."""
 
 from typing import Literal
 
 import numpy as np
 
-from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms import searches
-from kiteboxes.kernels.algorithms.effort import Sampling
+from kiteboxes.kernels.algorithms.effort import Sampling, generator
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array
 
 Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic Closeness"]
-
-NETWORKIT_SLOWER_BY = 4
 
 
 @on_network
@@ -39,35 +36,11 @@ def closeness(network: Network, measure: Measure, limit: float | None, sampling:
 
 @on_network
 def closeness_estimate(network: Network, sampling: Sampling) -> Array:
-    """By Cohen and others (2014): each vertex gets its own sample of those that it reaches."""
-    if not network.pairs:
-        return np.zeros(network.size)
-    sources = sampling.sources(network.size)
-    sampling.require_patience(NETWORKIT_SLOWER_BY * searches.forecast(network.adjacency(), sources))
-    with networkit_graph.repeatable(sampling.seed) as networkit:
-        # Undirected, NetworKit would need the graph to be connected.
-        graph = network.arcs.networkit(network.size, directed=True)
-        return np.array(networkit.centrality.ApproxCloseness(graph, len(sources)).run().scores())
-
-
-@on_network
-def diameter_bounds(network: Network, max_error: float) -> dict[str, int | None]:
-    if not network.size:
-        return {"lower": None, "upper": None}
-    distance = networkit_graph.load().distance
-    method = distance.Diameter(
-        network.networkit(), distance.DiameterAlgo.ESTIMATED_RANGE, max_error
-    )
-    lower, upper = method.run().getDiameter()
-    return {"lower": lower, "upper": upper}
-
-
-@on_network
-def effective_diameter(network: Network, ratio: float, sampling: Sampling) -> float | None:
+    """From the distances towards each vertex, in a sample of its own (Cohen and others, 2014)."""
     graph = network.adjacency()
-    linked = np.flatnonzero(np.diff(graph.offsets))
-    if not len(linked):
-        return None
-    sources = linked[sampling.sources(len(linked))]
-    sampling.require_patience(searches.forecast(graph, sources))
-    return float(searches.radii(graph, sources, ratio).mean())
+    sample = sampling.sources(network.size)
+    sampling.require_patience(searches.forecast(graph, sample))
+    order = generator(sampling.seed).permutation(network.size)
+    # One more, since a vertex can be in its own sample.
+    count, total = searches.first_to_reach(graph, order, len(sample) + 1)
+    return np.divide(count, total, out=np.zeros(network.size), where=count > 0)

@@ -1,9 +1,13 @@
-"""Refusing to start what would take hours, and sampling in its place.
+"""Forecasts of work: what is slow must be stoppable, and what would take hours is refused.
 
 Forecasts count steps and never read a clock, so a box does the same on every machine.
 """
 
+import contextlib
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +15,34 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
 
 HOUR = 3600
+QUICK_SECONDS = 3
+
+_unstoppable = ContextVar("unstoppable", default=False)
+
+
+class _TooSlowError(Exception):
+    """The kernel must start again where Stop can end it."""
+
+
+def here_if_quick(apart: Callable[..., Any], kernel: Callable[..., Any], *args: Any) -> Any:
+    """`kernel(*args)`, or `apart(kernel, *args)` if the kernel turns out to `expect` much work."""
+    token = _unstoppable.set(True)
+    try:
+        with contextlib.suppress(_TooSlowError):
+            return kernel(*args)
+    finally:
+        _unstoppable.reset(token)
+    return apart(kernel, *args)
+
+
+def expect(seconds: float) -> None:
+    """Announces work, as a forecast for one core."""
+    if seconds > QUICK_SECONDS and _unstoppable.get():
+        raise _TooSlowError
 
 
 def require_patience(seconds: float, what: str, instead: str, run_anyway: bool) -> None:
-    """Raises if `seconds`, a forecast for one core, is over an hour."""
+    """Like `expect`, and raises if the forecast is over an hour."""
     if seconds > HOUR and not run_anyway:
         hours = seconds / HOUR
         span = f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"
@@ -22,6 +50,7 @@ def require_patience(seconds: float, what: str, instead: str, run_anyway: bool) 
             f"{what} would take roughly {span} of processor time on this graph, so it was not "
             f"started. {instead}, or set `run_anyway` to go ahead."
         )
+    expect(seconds)
 
 
 @dataclass(frozen=True)

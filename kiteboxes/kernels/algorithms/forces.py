@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.algorithms import layout
-from kiteboxes.kernels.algorithms.effort import generator
+from kiteboxes.kernels.algorithms.effort import expect, generator
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 
+SECONDS_PER_VERTEX, ROUND_IN_VERTICES = 5e-7, 500
 PIVOTS = 30
 LEAF_SIZE = 8
 VERTICES_PER_THREAD = 2000
@@ -32,6 +33,7 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
     size, pairs = network.size, network.pairs
     if size < 2:
         return pl.Series([[0.0, 0.0]] * size, dtype=pl.List(pl.Float64))
+    expect(iterations * (size + ROUND_IN_VERTICES + len(pairs) / 50) * SECONDS_PER_VERTEX)
     springs = network.matrix()
     if pairs and pairs.weights is not None:
         springs /= pairs.weights.mean()

@@ -5,6 +5,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.effort import generator
+from kiteboxes.kernels.algorithms.groups import joined_in_turn
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
@@ -18,8 +19,7 @@ def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed
             raise KiteboxesError("A weight is NaN, which has no order. Filter out those edges.")
         shuffled = pl.DataFrame({"edge": order, "weight": weights.gather(order)}).drop_nulls()
         order = shuffled.sort("weight", descending=maximal, maintain_order=True)["edge"].to_numpy()
-    joins = np.empty(len(order), np.bool_)
-    _join_in_turn(edges.src[order], edges.dst[order], np.arange(edges.vertex_count), joins)
+    _, joins = joined_in_turn(edges.vertex_count, edges.src[order], edges.dst[order])
     return (
         pl.Series(dtype=pl.Int64)
         .extend_constant(None, len(edges.src))
@@ -42,23 +42,6 @@ def _weak_points(network: Network) -> tuple[Array, Array]:
     marks = np.zeros(len(network.pairs), np.bool_), np.zeros(network.size, np.bool_)
     _mark_weak_points(*network.adjacency(np.arange(len(network.pairs))), *marks)
     return marks
-
-
-@compiled
-def root_of(item: int, parents: Array) -> int:
-    """Union-find with path halving."""
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
-
-
-@compiled
-def _join_in_turn(src: Array, dst: Array, parents: Array, joins: Array) -> None:
-    for e in range(len(src)):
-        a, b = root_of(parents[src[e]], parents), root_of(parents[dst[e]], parents)
-        joins[e] = a != b
-        parents[max(a, b)] = min(a, b)
 
 
 @compiled

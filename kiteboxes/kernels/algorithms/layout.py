@@ -8,7 +8,7 @@ import polars as pl
 
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms import searches
-from kiteboxes.kernels.algorithms.effort import generator
+from kiteboxes.kernels.algorithms.effort import expect, generator
 from kiteboxes.kernels.algorithms.groups import by_falling_size, components
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array
@@ -16,6 +16,7 @@ from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.programs.adjacency import Adjacency
 
 BYTES_PER_KNOWN_DISTANCE = 100
+SECONDS_PER_PRODUCT = 3e-10
 SHARE_OF_LEAVES = 0.3
 """With more, NetworKit widens the radius to 2 by itself."""
 
@@ -64,6 +65,8 @@ def by_pivots(network: Network, component: Array, dimensions: int, pivots: int, 
     sizes = np.bincount(component)[component]
     require_memory(16.0 * np.minimum(sizes, pivots).sum(), f"Measuring from {pivots:,} pivots")
     graph, random = network.adjacency(), generator(seed)
+    used = np.minimum(sizes, pivots).astype(float)
+    expect((used * searches.visit_costs(graph) + used**2 * SECONDS_PER_PRODUCT).sum())
     members = np.argsort(component, kind="stable")
     points = np.zeros((network.size, dimensions))
     # Components of equal size are worked on together, as the rows of one array.

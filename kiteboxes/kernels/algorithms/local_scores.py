@@ -1,4 +1,4 @@
-"""Scores from degrees, from peeling and from short random walks."""
+"""Scores from degrees and from short random walks."""
 
 import math
 
@@ -18,7 +18,7 @@ SECONDS_PER_WALK_STEP = 3e-7
 def laplacian(network: Network) -> Array:
     """After Qi and others (2012). NetworKit's rounds weighted degrees down."""
     arcs, weights = network.arcs, network.arcs.weights_or_ones
-    degrees = np.bincount(arcs.src, weights, network.size)
+    degrees = network.strengths
     return degrees**2 + np.bincount(
         arcs.src, weights * (weights + 2 * degrees[arcs.dst]), network.size
     )
@@ -43,13 +43,4 @@ def k_path(network: Network, seed: int, run_anyway: bool) -> Array:
     seconds = steps * (SECONDS_PER_WALK_STEP + degree_met * SECONDS_PER_NEIGHBOR)
     require_patience(seconds, "K-Path centrality", "Choose 'Betweenness (estimate)'", run_anyway)
     with networkit_graph.repeatable(seed) as networkit:
-        graph = arcs.networkit(size, directed=True)
-        return np.array(networkit.centrality.KPathCentrality(graph).run().scores())
-
-
-@on_network
-def core_numbers(network: Network) -> Array:
-    if not network.size:
-        return np.zeros(0, np.int64)
-    method = networkit_graph.load().centrality.CoreDecomposition(network.networkit())
-    return np.array(method.run().scores()).astype(np.int64)
+        return np.array(networkit.centrality.KPathCentrality(network.networkit()).run().scores())

@@ -28,14 +28,17 @@ class Level(NamedTuple):
 
 
 def first_level(network: Network) -> Level:
-    arcs = network.arcs
-    volumes = np.bincount(arcs.src, arcs.weights, network.size).astype(float)
-    return Level(*network.adjacency(), volumes)
+    return Level(*network.adjacency(), network.strengths)
 
 
 def shuffled(size: int, random: np.random.Generator) -> Array:
     """Vertices move only within blocks, so that near ones stay near in memory."""
-    return np.argsort(np.arange(size) // SHUFFLED_TOGETHER + random.random(size))
+    order = np.arange(size)
+    blocks, rest = np.split(order, [size - size % SHUFFLED_TOGETHER])
+    blocks = blocks.reshape(-1, SHUFFLED_TOGETHER)
+    random.permuted(blocks, axis=1, out=blocks)
+    random.shuffle(rest)
+    return order
 
 
 def improve(
@@ -102,7 +105,7 @@ def _move(
         empties += members[label] == 0
     head, waiting = 0, size
     while waiting:
-        v, head, waiting = queue[head], (head + 1) % size, waiting - 1
+        v, head, waiting = queue[head], head + 1 if head + 1 < size else 0, waiting - 1
         queued[v], own, count = 0, labels[v], 0
         for e in range(offsets[v], offsets[v + 1]):
             if neighbors[e] != v:

@@ -91,12 +91,23 @@ class Network:
         weights = None if pairs.weights is None else np.tile(pairs.weights, 2)
         return Pairs(np.r_[pairs.src, pairs.dst], np.r_[pairs.dst, pairs.src], weights)
 
+    @functools.cached_property
+    def strengths(self) -> Array:
+        """For each vertex, the summed weight of the `arcs` that leave it."""
+        pairs = self.pairs
+        ends = [pairs.src] if self.rules.directed else [pairs.src, pairs.dst]
+        return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
+
     def adjacency(self, values: Array | None = None) -> Adjacency:
         """`arcs` by source. They carry their weights, or else `values`, one for each pair."""
-        arcs = self.arcs
-        carried = arcs.weights if values is None else np.resize(values.astype(float), len(arcs))
-        src, dst = arcs.src.astype(np.uint32), arcs.dst.astype(np.uint32)
-        return adjacency(src, dst, np.empty(0) if carried is None else carried, self.size)
+        pairs, copies = self.pairs, 1 if self.rules.directed else 2
+        carried = pairs.weights if values is None else values.astype(float)
+        src, dst = (
+            np.concatenate(ends[:copies], dtype=np.uint32, casting="unsafe")
+            for ends in [(pairs.src, pairs.dst), (pairs.dst, pairs.src)]
+        )
+        carried = np.empty(0) if carried is None else np.tile(carried, copies)
+        return adjacency(src, dst, carried, self.size)
 
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
@@ -113,10 +124,9 @@ class Network:
         return csr_array((arcs.weights_or_ones, (arcs.src, arcs.dst)), (self.size, self.size))
 
     def networkit(self) -> Any:
-        """The `networkit.Graph` of `pairs`. Later boxes share it, so never edit it."""
+        """The directed `networkit.Graph` of `arcs`. Later boxes share it, so never edit it."""
         return networkit_graph.kept(
-            (self.edges.key, self.rules),
-            lambda: self.pairs.networkit(self.size, directed=self.rules.directed),
+            (self.edges.key, self.rules), lambda: self.arcs.networkit(self.size, directed=True)
         )
 
     def _keys(self) -> Array:

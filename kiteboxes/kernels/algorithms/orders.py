@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms.groups import components
+from kiteboxes.kernels.algorithms.groups import first_members, strong_components
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.programs.adjacency import adjacency
@@ -14,13 +14,13 @@ MOST_RECOLORINGS = 10
 def topological_order(network: Network) -> dict[str, Array]:
     """Each strongly connected component is taken as one vertex."""
     edges, size = network.edges, network.size
-    component = components(size, edges.src, edges.dst, "strong").astype(np.uint32)
+    component = strong_components(size, edges.src, edges.dst)
+    first_member, component = first_members(component), component.astype(np.uint32)
     src, dst = component[edges.src], component[edges.dst]
     between = src != dst
     graph = adjacency(src[between], dst[between], np.empty(0), size)
     levels = np.zeros(size, np.int64)
     _find_levels(graph.offsets, graph.neighbors, np.bincount(dst[between], minlength=size), levels)
-    first_member = np.unique(component, return_index=True)[1]
     order = np.empty(size, np.int64)
     order[np.lexsort((first_member[component], levels[component]))] = np.arange(size)
     on_cycle = np.bincount(edges.src[~between], minlength=size) > 0

@@ -52,12 +52,19 @@ def reach(graph: Adjacency, sources: Array, limit: float) -> Reach:
     def batch(sources: Array) -> Array:
         sums = np.zeros((len(graph.offsets) - 1, len(Reach._fields)))
         if together == 1:
-            _add_distances(*graph, sources, limit, sums, *_heap(graph))
+            _add_distances(*graph, sources, limit, np.inf, sums, *_heap(graph))
         else:
             hops.add_hops(graph.offsets, graph.neighbors, sources, limit, sums)
         return sums
 
     return Reach(*_summed(batch, _batches(graph, sources, together)).T)
+
+
+def first_to_reach(graph: Adjacency, sources: Array, most: int) -> Array:
+    """Per vertex, of the first `most` sources to reach it: the others, and their distances' sum."""
+    sums = np.zeros((len(graph.offsets) - 1, len(Reach._fields)))
+    _add_distances(*graph, sources, np.inf, float(most), sums, *_heap(graph))
+    return sums.T[:2]
 
 
 def radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
@@ -103,11 +110,16 @@ def _sources_at_once(graph: Adjacency) -> int:
     return hops.TOGETHER
 
 
+def visit_costs(graph: Adjacency) -> Array:
+    """The seconds that a search spends on each vertex that it reaches."""
+    visit = SECONDS_PER_HEAP_VERTEX if len(graph.weights) else SECONDS_PER_VERTEX
+    return np.diff(graph.offsets) * SECONDS_PER_EDGE + visit
+
+
 def _forecast(
     graph: Adjacency, sources: Array, together: int, visits: Callable[[Array], Array]
 ) -> float:
-    visit = SECONDS_PER_HEAP_VERTEX if len(graph.weights) else SECONDS_PER_VERTEX
-    costs = np.diff(graph.offsets) * SECONDS_PER_EDGE + visit
+    costs = visit_costs(graph)
     if (worst := float(len(sources) * costs.sum())) < HOUR / 10:
         return worst
     count = PILOTS if together == 1 else 2
@@ -201,21 +213,25 @@ def _add_distances(
     lengths: Array,
     sources: Array,
     limit: float,
+    most: float,
     sums: Array,
     heap: Array,
     keys: Array,
 ) -> None:
+    """A vertex that has had `most` visits is closed by a negative distance, as are those beyond."""
     distance, order = np.full(len(sums), np.inf), np.empty(len(sums), np.uint32)
     for source in sources:
+        if distance[source] < 0:
+            continue
         order[0] = source
         reached = _search(offsets, neighbors, lengths, ONE, limit, distance, order, heap, keys)
-        for v in order[1:reached]:
-            sums[v, 0] += 1
+        for v in order[:reached]:
+            if v != source:
+                sums[v, 0] += 1
+                sums[v, 1] += distance[v]
+                sums[v, 2] += 1 / distance[v]
             sums[v, 3] += 1
-            sums[v, 1] += distance[v]
-            sums[v, 2] += 1 / distance[v]
-            distance[v] = np.inf
-        distance[source] = np.inf
+            distance[v] = np.inf if sums[v, 3] < most else -1
 
 
 @compiled

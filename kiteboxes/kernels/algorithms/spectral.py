@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.groups import components
+from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.algorithms.groups import strong_components
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array
 
@@ -13,6 +14,7 @@ TOLERANCE = 1e-10
 POWER_ROUNDS = 100
 """What has not settled by then goes on with a Krylov method, whose rounds cost more."""
 MOST_RESTARTS = 1000
+SECONDS_PER_RESTART_AND_EDGE = 5e-8
 KATZ_BETA = 0.1
 
 
@@ -21,15 +23,14 @@ def eigenvector(network: Network) -> Array:
     pairs, size = network.pairs, network.size
     if not pairs:
         return np.zeros(size)
-    strong = components(size, pairs.src, pairs.dst, "strong")
-    if network.rules.directed and (strong[pairs.src] != strong[pairs.dst]).all():
+    if network.rules.directed and _is_acyclic(network):
         raise KiteboxesError(
             "Eigenvector centrality is undefined here, because the edges form no cycle. "
             "Choose the direction 'all edges', or use Katz or PageRank."
         )
     incoming = network.matrix().T
     incoming /= incoming.max()
-    return _leading_vector(incoming.dot, size, shift=0.25, symmetric=not network.rules.directed)
+    return _leading_vector(network, incoming.dot, shift=0.25, symmetric=not network.rules.directed)
 
 
 @on_network
@@ -39,7 +40,7 @@ def hits(network: Network) -> dict[str, Array]:
         return dict.fromkeys(["hub", "authority"], np.zeros(network.size))
     matrix = network.matrix()
     matrix /= matrix.max()
-    hub = _leading_vector(lambda x: matrix @ (matrix.T @ x), network.size, shift=0, symmetric=True)
+    hub = _leading_vector(network, lambda x: matrix @ (matrix.T @ x), shift=0, symmetric=True)
     authority = matrix.T @ hub
     return {"hub": hub / hub.sum(), "authority": authority / authority.sum()}
 
@@ -59,6 +60,7 @@ def katz(network: Network) -> Array:
         if (scores - before <= TOLERANCE * scores).all():
             return _unit(scores)
     # Where most degrees are near the largest, as in a clique, rounds gain too little.
+    _expect_restarts(network)
     system, given = eye_array(network.size) - incoming, incoming.sum(axis=1) + KATZ_BETA
     scores, failed = linalg.gmres(system, given, scores, rtol=TOLERANCE, maxiter=MOST_RESTARTS)
     if failed:
@@ -66,16 +68,27 @@ def katz(network: Network) -> Array:
     return _unit(scores)
 
 
+def _is_acyclic(network: Network) -> bool:
+    pairs = network.pairs
+    strong = strong_components(network.size, pairs.src, pairs.dst)
+    return bool((strong[pairs.src] != strong[pairs.dst]).all())
+
+
+def _expect_restarts(network: Network) -> None:
+    expect(MOST_RESTARTS * (len(network.arcs) + network.size) * SECONDS_PER_RESTART_AND_EDGE)
+
+
 def _leading_vector(
-    multiply: Callable[[Array], Array], size: int, shift: float, symmetric: bool
+    network: Network, multiply: Callable[[Array], Array], shift: float, symmetric: bool
 ) -> Array:
     """Of unit length. Keeping a `shift` of the old vector stops it from going round a cycle."""
-    vector = _unit(np.ones(size))
+    vector = _unit(np.ones(network.size))
     for _ in range(POWER_ROUNDS):
         product = _unit(multiply(vector))
         if _length(product - vector) < TOLERANCE:
             return product
         vector = _unit(product + shift * vector)
+    _expect_restarts(network)
     return _by_arnoldi(multiply, vector, symmetric)
 
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.algorithms.groups import as_segments
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.limits import require_memory
@@ -16,7 +18,7 @@ from kiteboxes.kernels.programs.adjacency import adjacency
 
 MOST_THREADS = 8
 """Each needs counters of its own."""
-BYTES_PER_LISTED_TRIANGLE = 150
+BYTES_PER_LISTED_TRIANGLE, SECONDS_PER_LISTED_TRIANGLE = 150, 2e-7
 BOTH_WAYS = 0b11
 AT_VERTICES, AT_PAIRS, LISTED = range(3)
 
@@ -65,12 +67,11 @@ def list_triangles(network: Network) -> dict[str, Any]:
     graph = _oriented(network)
     count = int(_at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
     require_memory(count * BYTES_PER_LISTED_TRIANGLE, f"Listing {count:,} triangles")
+    expect(count * SECONDS_PER_LISTED_TRIANGLE)
     corners = np.empty(3 * count, np.int64)
     _visit_triangles(graph.offsets, graph.higher, graph.links, 0, 1, LISTED, corners)
-    vertices = np.sort(np.argsort(graph.rank).astype(np.uint32)[corners].reshape(-1, 3))
-    ordered = pl.DataFrame(vertices, ["a", "b", "c"], orient="row").sort("a", "b", "c")
-    members = ordered.to_numpy(order="c").ravel()
-    return {"segments": count, "member": members, "segment": np.repeat(np.arange(count), 3)}
+    vertices = np.argsort(graph.rank).astype(np.uint32)[corners]
+    return as_segments([vertices.reshape(-1, 3)], network.size)
 
 
 def _oriented(network: Network, with_slots: bool = False) -> Oriented:

@@ -9,9 +9,12 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms.effort import expect
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.paths.terminals import amounts, numbered_arcs, only_vertex, require_exact
+
+SECONDS_PER_EDGE_AND_ROUND = 2e-8
 
 
 def maximum_flow(
@@ -25,6 +28,8 @@ def maximum_flow(
     if source == target:
         raise KiteboxesError("The source and the target are the same vertex.")
     count = len(edges.src)
+    # Each round takes longer paths. On a grid, their number is about its side.
+    expect(count**1.5 * SECONDS_PER_EDGE_AND_ROUND)
     capacity = np.ones(count) if capacities is None else amounts(edges, capacities, what, 0)
     offsets, neighbors, numbers = numbered_arcs(edges, both_ways=True)
     arc = numbers.astype(np.int64)

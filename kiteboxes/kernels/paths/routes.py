@@ -14,12 +14,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.algorithms.effort import expect
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.paths.terminals import amounts, numbered_arcs, only_vertex, require_exact
 
 BYTES_PER_STEP = 64
+SECONDS_PER_DETOUR, SECONDS_PER_VERTEX = 1e-4, 2e-7
 _NONE = np.empty(0, np.int64)
 _STEPS = {
     "path": pl.Int64,
@@ -120,6 +122,9 @@ def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iter
     if first is None:
         return
     require_memory(count * len(first.vertices) * BYTES_PER_STEP, f"Finding {count:,} paths")
+    # At worst, the search for a detour covers the graph.
+    detour = SECONDS_PER_DETOUR + SECONDS_PER_VERTEX * len(searcher.ahead)
+    expect((count - 1) * len(first.vertices) * detour)
     candidates = [first]
     for wanted in range(count - 1, -1, -1):
         if not candidates:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.effort import require_patience
+from kiteboxes.kernels.algorithms.effort import expect, require_patience
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.limits import require_memory
@@ -27,9 +27,10 @@ def edge_similarity(network: Network, measure: str) -> pl.Series:
     smaller = np.where(flip, pairs.src, pairs.dst).astype(np.uint32)
     asked = adjacency(larger, smaller, np.arange(len(pairs), dtype=np.float64), network.size)
     worth, shared = _worth(neighbors, network.size, measure), np.empty(len(pairs))
+    work = _running(np.bincount(larger, degree[smaller], network.size))
+    expect(work[-1] / STEPS_PER_SECOND)
     over_rows(
-        lambda start, stop: _share(start, stop, offsets, neighbors, worth, *asked, shared),
-        _running(np.bincount(larger, degree[smaller], network.size)),
+        lambda start, stop: _share(start, stop, offsets, neighbors, worth, *asked, shared), work
     )
     if measure == "Jaccard":
         shared /= degree[larger] + degree[smaller] - shared

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.effort import generator
+from kiteboxes.kernels.algorithms.effort import expect, generator
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.algorithms.triangles import clustering_coefficients
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
@@ -21,7 +21,7 @@ from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.specialized.circular import circular_layout
 
 USUAL_EXPONENT, HOTTEST, PREDICTION_TEMPERATURE = 0.6, 0.85, 0.45
-BYTES_PER_EDGE = 120
+BYTES_PER_EDGE, SECONDS_PER_EDGE = 120, 1e-6
 
 
 @dataclass(frozen=True)
@@ -136,6 +136,7 @@ def _nearest(
 ) -> tuple[Array, Array]:
     """Edges from each vertex to the `wanted` nearest. The vertices are in order of radius."""
     require_memory(wanted.sum() * BYTES_PER_EDGE, f"Choosing {wanted.sum():,} edges")
+    expect(wanted.sum() * SECONDS_PER_EDGE)
     size, threads = len(radial), thread_count()
     rings = np.minimum(2 ** np.arange(size.bit_length() + 1) - 1, size)
     order = np.lexsort((angular, np.repeat(np.arange(len(rings) - 1), np.diff(rings))))

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms.effort import expect
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.programs.adjacency import adjacency
@@ -19,6 +20,7 @@ from kiteboxes.kernels.programs.adjacency import adjacency
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
 """The ascent can be quadratic. It stops after the larger of these, which leaves a valid bound."""
 LARGEST = 1e290
+SECONDS_PER_ARC = 1e-5
 REGROWTHS = 3
 MOST_VARIATIONS, VARIED_ARCS = 200, 10**6
 
@@ -53,6 +55,7 @@ def steiner_forest(edges: Edges, columns: list[pl.Series], names: list[str]) -> 
 
 def best_tree(src: Array, dst: Array, cost: Array, gain: Array) -> tuple[Array, float, float]:
     """The arcs of a tree from the last vertex, its profit, and a bound on any tree's profit."""
+    expect((len(src) + len(gain)) * SECONDS_PER_ARC)
     arcs = np.arange(len(src), dtype=np.uint32)
     leaving, entering = (
         adjacency(end.astype(np.uint32), arcs, np.empty(0), len(gain))[:2] for end in (src, dst)

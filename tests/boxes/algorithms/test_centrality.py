@@ -88,13 +88,10 @@ def test_hop_limit(local_ws):
 
 @given(weighted_multigraphs(), directions)
 def test_betweenness_is_that_of_networkx(local_ws, case, direction):
-    size, edges, weights = case
     for parameters, reference in both_weightings(case, direction):
         expected = in_order(nx.betweenness_centrality(reference, normalized=False, weight="weight"))
-        # Enough isolated vertices bring in the kernel for large graphs.
-        for padding in (0, 5000):
-            handle = weighted(local_ws, size + padding, edges, weights)
-            assert centrality(handle, "Betweenness", **parameters)[:size] == pytest.approx(expected)
+        found = centrality(weighted(local_ws, *case), "Betweenness", **parameters)
+        assert found == pytest.approx(expected)
 
 
 @given(weighted_multigraphs(), directions)
@@ -115,12 +112,11 @@ def test_edge_betweenness_is_that_of_networkx(local_ws, case, direction):
         assert edge_betweenness(weighted(local_ws, *case), **parameters) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("size", [4, 5000])
-def test_parallel_edges_can_make_paths(local_ws, size):
-    diamond = graph(local_ws, size, [(0, 1), (0, 1), (1, 3), (0, 2), (2, 3)])
-    assert centrality(diamond, "Betweenness")[:4] == [0, 0.5, 0.5, 0]
+def test_parallel_edges_can_make_paths(local_ws):
+    diamond = graph(local_ws, 4, [(0, 1), (0, 1), (1, 3), (0, 2), (2, 3)])
+    assert centrality(diamond, "Betweenness") == [0, 0.5, 0.5, 0]
     found = centrality(diamond, "Betweenness", count_parallel_edges=True)
-    assert found[:4] == pytest.approx([0, 2 / 3, 1 / 3, 0])
+    assert found == pytest.approx([0, 2 / 3, 1 / 3, 0])
 
 
 def test_betweenness_with_more_paths_than_a_float_can_count(local_ws):
@@ -165,6 +161,15 @@ def test_estimates_are_near(local_ws, algorithm):
     assert not np.array_equal(first, second)
 
 
+def test_each_vertex_gets_a_sample_of_those_that_it_reaches(local_ws):
+    reference = nx.disjoint_union(nx.barabasi_albert_graph(600, 2, seed=0), nx.path_graph(3))
+    handle = graph(local_ws, 603, list(reference.edges))
+    found = centrality(handle, "Closeness (estimate)", direction="all edges", samples=100)
+    exact = in_order(nx.closeness_centrality(reference, wf_improved=False))
+    assert found == pytest.approx(exact, rel=0.15)
+    assert found[600:] == exact[600:]
+
+
 def test_hours_of_work_are_refused_with_a_way_out(local_ws):
     size = 600_000
     ends = pl.DataFrame({"src": range(size)}).with_columns(dst=(pl.col("src") + 1) % size, w=1)
@@ -176,6 +181,8 @@ def test_hours_of_work_are_refused_with_a_way_out(local_ws):
     ):
         with pytest.raises(kb.KiteboxesError, match=r"roughly [\d.]+ hours.*estimate.*run_anyway"):
             slow.compute()
+    with pytest.raises(kb.KiteboxesError, match=r"roughly [\d.]+ hours.*max_error.*run_anyway"):
+        ring.compute_diameter(max_error=0).compute()
     assert centrality(ring, "Average distance", max_diameter=3) == [2] * size
 
 

@@ -1,5 +1,6 @@
 import itertools
 import math
+import re
 
 import igraph
 import networkx as nx
@@ -124,9 +125,27 @@ def test_infocom_communities(local_ws, size, count, threshold):
     assert numbered(found, "communities") == sorted(expected, key=lambda c: (-len(c), c))
 
 
+def test_cliques_of_more_neighbors_than_a_word_has_bits(local_ws):
+    reference = nx.complete_graph(150)
+    reference.remove_edges_from([(3, 140), (64, 65), (65, 128), (7, 70), (70, 149)])
+    reference.update(nx.gnm_random_graph(300, 2000, seed=0).edges - nx.complete_graph(150).edges)
+    cliques = map(sorted, igraph.Graph(300, list(reference.edges)).maximal_cliques(3))
+    found = graph(local_ws, 300, list(reference.edges)).find_maximal_cliques(name="x")
+    assert numbered(found, "x") == sorted(cliques, key=lambda c: (-len(c), c))
+
+
+def test_too_many_cliques_are_refused_with_their_number(local_ws):
+    turan = graph(local_ws, 90, list(nx.turan_graph(90, 30).edges))
+    with pytest.raises(KiteboxesError, match=r"an estimated [\d,]+ cliques") as refusal:
+        turan.find_maximal_cliques().compute()
+    estimate = re.search(r"estimated ([\d,]+)", str(refusal.value))[1]
+    assert int(estimate.replace(",", "")) == pytest.approx(3**30, rel=0.7)
+    with pytest.raises(KiteboxesError, match=r"roughly [\d,]+ days.*run_anyway"):
+        turan.find_maximal_cliques(min=31).compute()
+
+
 def test_cliques_that_outgrow_memory_stop_the_search(monkeypatch):
-    monkeypatch.setattr(clique_kernels, "CLIQUES_PER_CHECK", 10)
-    monkeypatch.setattr(clique_kernels, "BYTES_PER_LINK", 1e15)
-    src, dst = np.array(nx.turan_graph(90, 30).edges).T  # It has 3^30 maximal cliques.
-    with pytest.raises(KiteboxesError, match="Listing 10 cliques needs"):
-        clique_kernels.maximal_cliques({"edges": Edges(src, dst, 90, 90, "turan")}, 3)
+    monkeypatch.setattr(clique_kernels, "BYTES_PER_LINK", 1e7)
+    src, dst = np.array(nx.turan_graph(90, 30).edges).T
+    with pytest.raises(KiteboxesError, match="would not fit in memory"):
+        clique_kernels.maximal_cliques({"edges": Edges(src, dst, 90, 90, "turan")}, 3, True)

@@ -1,4 +1,3 @@
-import itertools
 import random
 
 import igraph
@@ -8,7 +7,6 @@ import pytest
 from hypothesis import given
 
 import kiteboxes as kb
-from kiteboxes.kernels.algorithms.communities import COMPILED_FROM
 from tests.boxes.algorithms.oracles import simple, weighted, weighted_multigraphs
 from tests.graphs import graph, segments, values
 
@@ -70,22 +68,19 @@ def test_quality_is_that_of_igraph(local_ws, size, count):
     reference = igraph.Graph(size, edges)
     igraph.set_random_number_generator(random.Random(0))
     theirs = [reference.community_multilevel(weights).modularity for _ in range(9)]
-    for method, vertices in itertools.product(METHODS, (size, COMPILED_FROM)):
-        found = find(weighted(local_ws, vertices, edges, weights), method, "w")
+    for method in METHODS:
+        found = find(weighted(local_ws, size, edges, weights), method, "w")
         assert modularity(found) > min(theirs) - 0.01
-        assert modularity(found) == pytest.approx(
-            reference.modularity(labels(found)[:size], weights)
-        )
+        assert modularity(found) == pytest.approx(reference.modularity(labels(found), weights))
 
 
 @each_method
-@pytest.mark.parametrize("size", [1000, COMPILED_FROM])
-def test_a_seed_fixes_the_result(method, size):
-    edges = list(nx.gnm_random_graph(1000, 4000, seed=1).edges)
+def test_a_seed_fixes_the_result(method):
+    edges = list(nx.gnm_random_graph(5000, 9000, seed=1).edges)
 
     def run(seed):
         ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
-        return labels(find(graph(ws, size, edges), method, seed=seed))
+        return labels(find(graph(ws, 5000, edges), method, seed=seed))
 
     assert run(-5) == run(-5) != run(6)
 

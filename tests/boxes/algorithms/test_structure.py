@@ -1,5 +1,6 @@
 import math
 
+import igraph
 import networkx as nx
 import numpy as np
 import polars as pl
@@ -127,6 +128,13 @@ def test_diameters(local_ws, case, ratio):
     needed = [max(1, d[math.ceil(ratio * len(d)) - 1]) for d in hops if len(d) > 1]
     found = handle.compute_effective_diameter(name="x", ratio=ratio, algorithm="exact")
     assert of_graph(found) == pytest.approx(np.mean(needed) if needed else None)
+
+
+@pytest.mark.parametrize("edges", [150, 250, 600])
+def test_diameter_after_many_searches(local_ws, edges):
+    reference = nx.disjoint_union(nx.gnm_random_graph(200, edges, seed=0), nx.cycle_graph(11))
+    found = graph(local_ws, 211, list(reference.edges)).compute_diameter(name="x", max_error=0)
+    assert of_graph(found) == igraph.Graph(211, list(reference.edges)).diameter()
 
 
 def test_effective_diameter_from_a_sample(local_ws):

@@ -1,0 +1,68 @@
+"""Overlapping communities, made of maximal cliques that share many vertices."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.algorithms.effort import require_patience
+from kiteboxes.kernels.algorithms.groups import root_of
+from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.programs.adjacency import adjacency
+
+SECONDS_PER_OVERLAP = 3e-9
+
+
+def infocom_communities(links: Edges, threshold: float, run_anyway: bool) -> dict[str, Any]:
+    """`links` go from vertices to their cliques."""
+    members, cliques = links.src.astype(np.uint32), links.dst.astype(np.uint32)
+    of_vertex = adjacency(members, cliques, np.empty(0), links.vertex_count)
+    of_clique = adjacency(cliques, members, np.empty(0), links.target_count)
+    seconds = np.square(np.diff(of_vertex.offsets), dtype=float).sum() / 2 * SECONDS_PER_OVERLAP
+    require_patience(seconds, "Comparing the cliques", "Raise `min_cliques`", run_anyway)
+    community = np.arange(links.target_count)
+    _join_adjacent(*of_clique[:2], *of_vertex[:2], float(threshold), community)
+    return _in_order(members, community[cliques])
+
+
+def _in_order(members: Array, labels: Array) -> dict[str, Any]:
+    """Segments by falling size, and equal ones by their members."""
+    segments = (
+        pl.DataFrame({"member": members, "label": labels})
+        .group_by("label")
+        .agg(pl.col("member").unique().sort())
+        .sort(pl.col("member").list.len(), "member", descending=[True, False])
+        .with_row_index("segment")
+    )
+    links = segments.explode("member")
+    return {"segments": len(segments), "member": links["member"], "segment": links["segment"]}
+
+
+@compiled
+def _join_adjacent(
+    clique_offsets: Array,
+    members: Array,
+    vertex_offsets: Array,
+    cliques: Array,
+    threshold: float,
+    parents: Array,
+) -> None:
+    shared, met = np.zeros(len(parents), np.int32), np.empty(len(parents), np.int64)
+    for clique in range(len(parents)):
+        count = 0
+        for v in members[clique_offsets[clique] : clique_offsets[clique + 1]]:
+            for other in cliques[vertex_offsets[v] : vertex_offsets[v + 1]]:
+                if other >= clique:
+                    break
+                met[count] = other
+                count += shared[other] == 0
+                shared[other] += 1
+        a = clique_offsets[clique + 1] - clique_offsets[clique]
+        for other in met[:count]:
+            b = clique_offsets[other + 1] - clique_offsets[other]
+            if shared[other] >= threshold * (a + b) * (a * a + b * b) / (4 * a * b):
+                parents[root_of(clique, parents)] = root_of(other, parents)
+            shared[other] = 0
+    for clique in range(len(parents)):
+        parents[clique] = root_of(clique, parents)
