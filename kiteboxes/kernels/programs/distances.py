@@ -8,7 +8,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.programs import paths
+from kiteboxes.kernels.programs import paths, sweeps
 from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.programs.program import (
     MIRROR,
@@ -46,7 +46,12 @@ class Distances(Program):
         # A negative cycle through several shards would show only after a round per vertex.
         return pl.col("weight") < 0 if self.converges_in_shard else None
 
-    def index(self, edges: ShardEdges) -> Roads:
+    def index(self, edges: ShardEdges) -> Roads | ShardEdges:
+        if edges.alone and self.iterations is None and edges.weights.min(initial=0) >= 0:
+            return edges  # They are followed only once, which may need no index.
+        return self._roads(edges)
+
+    def _roads(self, edges: ShardEdges) -> Roads:
         # Hops can be counted across shards only if each round makes one.
         hops = self.iterations if edges.alone or self.iterations is None else 1
         return Roads(adjacency(edges.src, edges.dst, edges.weights, edges.sources), hops)
@@ -55,10 +60,14 @@ class Distances(Program):
         starts = constants["start"].to_numpy()
         return _state(starts, starts < np.inf)
 
-    def gather(self, index: Roads, mirrors: pl.DataFrame) -> pl.DataFrame:
+    def gather(self, index: Roads | ShardEdges, mirrors: pl.DataFrame) -> pl.DataFrame:
         before = mirrors[VALUE].to_numpy()
         distances, fresh = before.copy(), mirrors["fresh"].arg_true().to_numpy()
-        if index.hops is not None:
+        if isinstance(index, ShardEdges):
+            if not sweeps.settle(index, distances):
+                reached = np.flatnonzero(distances < np.inf).astype(np.uint32)
+                paths.all_hops(self._roads(index).edges, distances, reached)
+        elif index.hops is not None:
             paths.some_hops(index.edges, distances, fresh, index.hops)
         elif len(fresh):
             paths.all_hops(index.edges, distances, fresh)
