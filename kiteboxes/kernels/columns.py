@@ -1,12 +1,12 @@
 """Making, cutting and joining the partitions of columns."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, in_threads, thread_count
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.layout import Layout
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
@@ -16,7 +16,10 @@ TARGET = "\0target"
 ROW = "\0row"
 """The column that holds a row's own position."""
 
+COMPILED_FROM = 500_000
+"""With fewer rows, Polars and NumPy are done before Numba has started."""
 ROWS_PER_THREAD = 200_000
+BATCH = 1 << 17
 CONSTANT_CHUNK = 1 << 18
 MOST_SPARE_PLACES = 8
 """For each row, in the arrays that threads fill on their own before they are merged."""
@@ -54,6 +57,14 @@ def shares(rows: int) -> list[slice]:
     return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
 
 
+def batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Pieces that fit in the processor's cache, and within the chunks of the first column."""
+    start = 0
+    for length in frame.to_series().chunk_lengths():
+        yield from frame.slice(start, length).iter_slices(BATCH)
+        start += length
+
+
 def in_shares(function: Callable[..., pl.Series], *columns: pl.Series) -> pl.Series:
     """For what Polars does to a column on one core: does it to parts of the rows side by side."""
     parts = shares(len(columns[0]))
@@ -70,8 +81,8 @@ def measure(column: pl.Series) -> tuple[int, pl.DataType, int]:
     return len(column), column.dtype, int(column.estimated_size())
 
 
-def positions(rows: range, dtype: pl.UInt32 | pl.Int64) -> pl.Series:
-    return pl.int_range(rows.start, rows.stop, dtype=dtype, eager=True)
+def positions(rows: range, dtype: pl.DataType) -> pl.Series:
+    return pl.int_range(rows.start, rows.stop, dtype=cast(pl.Int64, dtype), eager=True)
 
 
 def shift(positions: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
@@ -114,8 +125,11 @@ def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:
     return frame.explode("value", empty_as_null=False, keep_nulls=False)
 
 
-def bounds(column: pl.Series) -> tuple[Any, Any]:
-    return column.min(), column.max()
+def extremes(column: pl.Series) -> tuple[Any, Any]:
+    """The least and the greatest value, in one pass. NaN is skipped."""
+    both = column.to_frame("x").lazy().select(low=pl.min("x"), high=pl.max("x"))
+    low, high = both.collect().row(0)
+    return low, high
 
 
 def gather(values: Sequence[pl.Series], start: int, wanted: pl.Series) -> pl.Series:
@@ -157,24 +171,35 @@ def answer(requests: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
 
 def first_rows(targets: pl.Series, length: int) -> pl.Series:
     """For each position below `length`, the first index at which `targets` holds it, or null."""
-    count = len(targets)
+    count, parts = len(targets), shares(len(targets))
+
+    def places(share: slice) -> tuple[Array, Array]:
+        """The targets, and the first indices so far. Nulls have a spare place at the end."""
+        own = targets[share].cast(pl.UInt32).fill_null(length).to_numpy()
+        return read_only(own), np.full(length + 1, count, np.uint32)
 
     def first_in(share: slice) -> Array:
-        first, rows = np.full(length, count, np.uint32), range(count)[share]
-        indices = np.arange(rows.start, rows.stop, dtype=np.uint32)
-        np.minimum.at(first, targets[share].to_numpy(), indices)
+        own, first = places(share)
+        _note_first(own, share.start, first)
         return first
 
-    parts = shares(count)
-    if len(parts) == 1 or len(parts) * length > MOST_SPARE_PLACES * count:
-        first = first_in(slice(None))
+    if count < COMPILED_FROM:
+        own, first = places(slice(None))
+        np.minimum.at(first, own, np.arange(count, dtype=np.uint32))
     else:
-        first, *later = in_threads(first_in, parts)
+        roomy = len(parts) * length <= MOST_SPARE_PLACES * count
+        first, *later = in_threads(first_in, parts if roomy else [slice(0, count)])
         for other in later:
             np.minimum(first, other, out=first)
-    found = pl.Series(first)
-    missing = found == count
-    return pl.select(pl.when(~missing).then(found)).to_series() if missing.any() else found
+    found = pl.Series(first[:length])
+    met = found < count
+    return found if met.all() else pl.select(pl.when(met).then(found)).to_series()
+
+
+@compiled
+def _note_first(targets: Array, start: int, first: Array) -> None:
+    for i in range(len(targets) - 1, -1, -1):
+        first[targets[np.uint64(i)]] = start + i
 
 
 def place(pieces: Sequence[pl.DataFrame], column: str, length: int) -> pl.Series:

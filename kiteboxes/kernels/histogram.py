@@ -1,13 +1,18 @@
 """Buckets for numbers and dates: choosing their bounds, counting, and labelling them."""
 
+import functools
 import itertools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+from kiteboxes.kernels.columns import COMPILED_FROM, batches, extremes, shares
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
 
 SCHEMA = pl.Schema({"label": pl.String, "count": pl.Int64})
 _ROUND_STEPS = (1, 2, Fraction(5, 2), 5, 10)
@@ -26,19 +31,20 @@ def as_numbers(values: pl.Series) -> pl.Series:
     return values.to_physical()
 
 
-def split(values: pl.Series, logarithmic: bool) -> tuple[pl.Series, dict[str, int]]:
-    """The numbers that have a place on the axis, and by their labels how many do not."""
+def split(values: pl.Series, logarithmic: bool) -> tuple[pl.Series, tuple[Any, Any], Counter[str]]:
+    """The numbers that have a place on the axis, their extremes, and by label how many do not."""
     numbers = as_numbers(values)
+    low, high = extremes(numbers)
+    finite = not numbers.dtype.is_float() or math.isfinite(numbers.sum())
+    if low is None or (finite and not (logarithmic and low <= 0)):
+        return numbers, (low, high), Counter()
     tests = {"0": numbers == 0, "below 0": numbers < 0} if logarithmic else {}
-    if numbers.dtype.is_float() and not numbers.is_finite().all():
-        tests = {"-inf": numbers == -math.inf} | tests
+    if numbers.dtype.is_float():
+        tests |= {} if logarithmic else {"-inf": numbers == -math.inf}
         tests |= {"inf": numbers == math.inf, "NaN": numbers.is_nan()}
-        if logarithmic:
-            del tests["-inf"]
-    counts = {label: int(test.sum()) for label, test in tests.items()}
-    if any(counts.values()):
-        numbers = numbers.filter(~pl.select(pl.any_horizontal(*tests.values())).to_series())
-    return numbers, counts
+    numbers = numbers.filter(~pl.select(pl.any_horizontal(*tests.values())).to_series())
+    counts = Counter({label: int(test.sum()) for label, test in tests.items()})
+    return numbers, extremes(numbers), counts
 
 
 def starts(low: Any, high: Any, buckets: int, logarithmic: bool, rounded: bool) -> list[Any]:
@@ -69,10 +75,35 @@ def starts(low: Any, high: Any, buckets: int, logarithmic: bool, rounded: bool) 
 
 def count(numbers: pl.Series, bounds: Sequence[Any]) -> list[int]:
     """How many of the numbers are in each bucket."""
+    if len(numbers) >= COMPILED_FROM and -(2**53) < bounds[0] < bounds[-1] < 2**53:
+        counts = in_threads(lambda share: _tally(numbers[share], bounds), shares(len(numbers)))
+        return [int(total) for total in np.sum(counts, axis=0)]
     x = pl.first()
     tests = [(x < pl.lit(b, numbers.dtype)).sum().alias(str(i)) for i, b in enumerate(bounds[1:-1])]
     below = numbers.to_frame().lazy().select(tests).collect().row(0) if tests else ()
     return [end - start for start, end in itertools.pairwise([0, *below, len(numbers)])]
+
+
+def _tally(numbers: pl.Series, bounds: Sequence[Any]) -> Array:
+    edges, counts = np.array([*bounds[:-1], math.inf]), np.zeros(len(bounds) - 1, np.int64)
+    for batch in batches(numbers.to_frame()):
+        floats = read_only(batch.to_series().cast(pl.Float64).to_numpy())
+        _add_counts(floats, edges, len(counts) / (bounds[-1] - bounds[0]), counts)
+    return counts
+
+
+@compiled
+def _add_counts(numbers: Array, edges: Array, per_unit: float, counts: Array) -> None:
+    """Guesses each bucket as if all had one width, and then walks to the right one."""
+    low, last, one = edges[0], np.uint64(len(counts) - 1), np.uint64(1)
+    for i in range(np.uint64(len(numbers))):
+        x = numbers[i]
+        bucket = min(np.uint64((x - low) * per_unit), last)
+        while x < edges[bucket] and bucket:
+            bucket -= one
+        while x >= edges[bucket + one]:
+            bucket += one
+        counts[bucket] += 1
 
 
 def labels(bounds: Sequence[Any], dtype: pl.DataType) -> list[str]:
@@ -87,6 +118,20 @@ def _texts(numbers: Sequence[Any], dtype: pl.DataType) -> list[str]:
     unit = getattr(dtype, "time_unit", "ns")
     ticks = pl.Series(numbers) * (1 if dtype == pl.Date else _TICKS_PER_SECOND[unit])
     return [str(moment) for moment in ticks.cast(dtype)]
+
+
+def grid_cells(points: pl.DataFrame, ends: Sequence[tuple[float, float]], cells: int) -> pl.Series:
+    """Each point's cell, in a grid that divides the span of each column into that many."""
+    places = []
+    for i, (low, high) in enumerate(ends):
+        place = (pl.nth(i).cast(pl.Float64) - low) * (cells / (high - low or 1))
+        places.append(place.cast(pl.UInt32, wrap_numerical=True).clip(upper_bound=cells - 1))
+    number = functools.reduce(lambda outer, inner: outer * cells + inner, places)
+    return points.lazy().select(number).collect().to_series()
+
+
+def dense_ranks(pieces: Sequence[pl.DataFrame]) -> pl.Series:
+    return pl.concat(pieces).select(pl.struct(pl.all()).rank("dense")).to_series()
 
 
 def with_rest(top: pl.DataFrame, distinct: int, total: int) -> pl.DataFrame:

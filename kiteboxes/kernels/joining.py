@@ -4,19 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-import psutil
 
-from kiteboxes.kernels.columns import ROW, TARGET, concat, shares
+from kiteboxes.kernels.columns import COMPILED_FROM, ROW, TARGET, concat, shares
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.limits import require_memory, total_memory
 from kiteboxes.kernels.programs.adjacency import adjacency
 
 BYTES_PER_PAIR = 40
 UNCHECKED_PAIRS = 10_000_000
 """A join that cannot make more pairs than this is not sized first."""
-COMPILED_FROM = 500_000
-"""With fewer rows, Polars is done before Numba has started."""
-FEWEST_BUCKET_BITS = 19
+FEWEST_BUCKET_BITS = 18
 READ_AHEAD = 64
 _NO_ROW = 2**32 - 1
 _INTEGERS = (pl.Int64, pl.Int32, pl.UInt32)
@@ -73,7 +70,7 @@ def _match_integers(left: pl.DataFrame, right: pl.DataFrame, outer: bool) -> pl.
     """A hash join that is in order by itself. Polars takes up to three times as long to keep it.
 
     The right rows are grouped by a hash of their key, and each left row scans its bucket. It
-    gives up on other keys than one integer, and where the buckets promise too many pairs.
+    gives up on other keys than one integer, and where the pairs had better be counted exactly.
     """
     key, *rest = left.iter_columns()
     if len(rest) > 1 or key.dtype not in _INTEGERS or (outer and key.has_nulls()):
@@ -87,6 +84,7 @@ def _match_integers(left: pl.DataFrame, right: pl.DataFrame, outer: bool) -> pl.
     in_threads(lambda s: _hash(keys[s], bits, buckets[s]), shares(len(keys)))
     # The keys travel with their rows as the bits of a weight.
     offsets, rows, carried = adjacency(buckets, rows, keys.view(np.float64), 1 << bits)
+    offsets = offsets.astype(np.uint32)
 
     def locate(share: slice) -> tuple[int, Array, Array, Array]:
         wanted, own = _arrays(left[share])
@@ -102,8 +100,10 @@ def _match_integers(left: pl.DataFrame, right: pl.DataFrame, outer: bool) -> pl.
         return pl.DataFrame({TARGET: pairs[0][:count], ROW: pairs[1][:count]})
 
     located = in_threads(locate, shares(left.height))
-    if sum(room for room, *_ in located) * BYTES_PER_PAIR > psutil.virtual_memory().available:
+    most = sum(room for room, *_ in located)
+    if most * BYTES_PER_PAIR > total_memory() / 2:
         return None
+    require_memory(most * BYTES_PER_PAIR, f"A join of up to {most:,} pairs")
     pairs = pl.concat(in_threads(scan, located))
     return pairs.with_columns(pl.when(pl.col(ROW) != _NO_ROW).then(ROW)) if outer else pairs
 
@@ -115,7 +115,7 @@ def _arrays(side: pl.DataFrame) -> tuple[Array, Array]:
 
 @compiled
 def _hash(keys: Array, bits: int, buckets: Array) -> None:
-    for i in range(len(keys)):
+    for i in range(np.uint64(len(keys))):
         mixed = np.uint64(keys[i]) * np.uint64(0x9E3779B97F4A7C15)
         mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
         buckets[i] = mixed >> np.uint64(64 - bits)
@@ -125,10 +125,10 @@ def _hash(keys: Array, bits: int, buckets: Array) -> None:
 def _locate(buckets: Array, offsets: Array, scanned: Array) -> int:
     """Notes where each bucket starts and stops. Returns the sum of their lengths."""
     total = 0
-    for i in range(len(buckets)):
-        start, stop = offsets[buckets[i]], offsets[buckets[i] + 1]
+    for i in range(np.uint64(len(buckets))):
+        start, stop = offsets[buckets[i]], offsets[buckets[i] + np.uint32(1)]
         scanned[i, 0], scanned[i, 1] = start, stop
-        total += stop - start
+        total += np.int64(stop) - np.int64(start)
     return total
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kiteboxes.kernels.columns import ROW, concat, in_shares
+from kiteboxes.kernels.columns import ROW, concat, gather, in_shares
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def _contenders(frame: pl.DataFrame, name: str, direction: Direction, limit: int
     best = sample.top_k(limit) if direction.descending else sample.bottom_k(limit)
     worst = best.sort(descending=direction.descending).tail(1)
     within = in_shares(lambda part: part >= worst if direction.descending else part <= worst, key)
-    return frame.filter((within if direction.nulls_last else within.fill_null(True)).rechunk())
+    rows = (within if direction.nulls_last else within.fill_null(True)).arg_true()
+    return pl.DataFrame([gather([column], 0, rows) for column in frame])
 
 
 def with_null_flags(frame: pl.DataFrame, order: Mapping[str, Direction]) -> pl.DataFrame:

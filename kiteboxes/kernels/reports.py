@@ -1,10 +1,12 @@
-"""Figures worked out from counts: percentiles, and the ROC curve of a score."""
+"""Figures for reports: percentiles from counts, and the ROC curve of a score."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
+
+from kiteboxes.kernels.columns import gather, keep, true_positions
 
 ROC_SCHEMA = pl.Schema({"fpr": pl.Float64, "tpr": pl.Float64})
 STEPS_PER_UNIT = 1000
@@ -39,14 +41,25 @@ def describe(
     return pl.DataFrame(rows, description_schema(percentiles))
 
 
-def roc_curve(rows: pl.Series, positives: pl.Series) -> dict[str, Any]:
-    """The curve and the area under it, from the counts at each distinct score, ascending."""
-    true, false = (np.r_[0, n.to_numpy()[::-1].cumsum()] for n in (positives, rows - positives))
-    if not true[-1] or not false[-1]:
+def roc_curve(scores: pl.Series, positive: pl.Series) -> dict[str, Any]:
+    """The curve and the area under it, from rows whose scores descend."""
+    ends = (scores != scores.shift(-1)).fill_null(True).rechunk()
+    rows = true_positions(ends, 1, pl.Int64())
+    counts = pl.LazyFrame({"true": keep(positive.cum_sum(), ends).cast(pl.Int64), "rows": rows})
+    positives = int(positive.sum())
+    if positives in (0, len(scores)):
         return {"curve": ROC_SCHEMA.to_frame(), "area": None}
-    fpr, tpr = false / false[-1], true / true[-1]
+    true, fpr, tpr = pl.col("true"), pl.col("fpr"), pl.col("tpr")
+    rates = counts.select(
+        fpr=(pl.col("rows") - true) / (len(scores) - positives), tpr=true / positives
+    )
+    points = pl.concat([pl.LazyFrame({"fpr": [0.0], "tpr": [0.0]}), rates]).collect()
+    area = points.lazy().select((fpr.diff() * (tpr + tpr.shift())).sum() / 2).collect().item()
     # Both ends of every move into another step stay, so a long straight stretch stays straight.
-    moves = np.diff(np.floor((fpr + tpr) * STEPS_PER_UNIT)) > 0
-    kept = np.r_[True, moves] | np.r_[moves, True]
-    curve = pl.DataFrame({"fpr": fpr[kept], "tpr": tpr[kept]})
-    return {"curve": curve, "area": float(np.trapezoid(tpr, fpr))}
+    steps = points.lazy().select((fpr + tpr) * STEPS_PER_UNIT).collect().to_series()
+    moves = steps.search_sorted(pl.Series(range(1, 2 * STEPS_PER_UNIT + 1), dtype=pl.Float64))
+    kept = pl.concat([moves - 1, moves]).clip(0, points.height - 1).extend_constant(0, 1)
+    return {
+        "curve": pl.DataFrame([gather([c], 0, kept.unique().sort()) for c in points]),
+        "area": area,
+    }

@@ -5,11 +5,12 @@ import math
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns import BATCH, extremes, positions
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.layout import position_dtype
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_NUMBER = 40
-BATCH = 1 << 17
 
 
 def spread(starts: Array, lengths: Array, noun: str) -> tuple[Array, Array]:
@@ -18,8 +19,6 @@ def spread(starts: Array, lengths: Array, noun: str) -> tuple[Array, Array]:
     sizes = np.array([lengths[batch].sum(dtype=np.float64) for batch in batches])
     total = float(sizes.sum())
     require_memory(total * BYTES_PER_NUMBER, f"Making {total:,.0f} {noun}")
-    if total == len(lengths) and lengths.max(initial=0) <= 1:
-        return np.arange(len(lengths), dtype=np.uint32), starts
     index, numbers = np.empty(int(total), np.uint32), np.empty(int(total), starts.dtype)
 
     def fill(batch: slice, place: float) -> None:
@@ -42,6 +41,9 @@ def _list(starts: Array, lengths: Array, first: int, index: Array, numbers: Arra
 
 
 def list_spans(spans: pl.DataFrame, first_row: int, noun: str) -> pl.DataFrame:
+    if "start" in spans and not spans["length"].has_nulls() and extremes(spans["length"]) == (1, 1):
+        rows = range(first_row, first_row + spans.height)
+        return spans.select(origin=positions(rows, position_dtype(rows.stop)), number="start")
     index, numbers = spread(*_bounds(spans), noun)
     return pl.DataFrame(
         {"origin": index + np.int64(first_row) if first_row else index, "number": numbers}

@@ -184,7 +184,10 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
     import pyarrow
 
     try:
-        column = pl.Series(pyarrow.array(values, from_pandas=True))
+        if values.dtype == np.float64:
+            column = pl.Series(values.to_numpy(), nan_to_null=True)
+        else:
+            column = pl.Series(pyarrow.array(values, from_pandas=True))
         if column.null_count() == len(column):
             return pl.Series(dtype=dtype).extend_constant(None, len(column))
         if dtype.is_integer() and column.dtype.is_float() and (column != column.floor()).any():
@@ -208,4 +211,7 @@ def _check_ends(results: Mapping[str, Any]) -> None:
 def _fingerprint(result: pl.Series | int) -> object:
     if isinstance(result, int):
         return result
-    return result.to_frame("value").with_row_index().hash_rows().sum()
+    rows = result.to_frame("value").lazy().with_row_index()
+    return (
+        rows.select((pl.col("value").hash() ^ pl.col("index").hash()).hash().sum()).collect().item()
+    )

@@ -16,7 +16,6 @@ from kiteboxes.metagraph import (
     VertexSet,
     operation,
 )
-from kiteboxes.operations.rows import own_positions
 from kiteboxes.operations.tasks import Results, Tasks
 
 
@@ -76,6 +75,14 @@ def _derive(
     return values
 
 
-def row_numbers(rows: VertexSet) -> Attribute:
+@operation()
+def row_numbers(op: Operation, rows: VertexSet) -> Attribute:
     """0, 1, 2, ... as plain integers."""
-    return derive(pl.col("position"), rows, position=own_positions(rows))
+    numbers = op.attribute("numbers", rows, pl.Int64)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        ranges = tasks.layout(rows).ranges
+        return {numbers: [tasks.add(columns.positions, own, pl.Int64()) for own in ranges]}
+
+    return numbers

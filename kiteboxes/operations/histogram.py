@@ -1,9 +1,11 @@
-"""Exact histograms of attributes. Only counts leave the partitions."""
+"""Exact histograms of attributes, and grids for charts. Only counts leave the partitions."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
+import polars.selectors as cs
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns
@@ -13,6 +15,7 @@ from kiteboxes.metagraph import Attribute, Operation, Scalar, Table, operation
 from kiteboxes.operations.expressions import derive, derive_scalar
 from kiteboxes.operations.rows import count
 from kiteboxes.operations.selection import where
+from kiteboxes.operations.shuffle import key_table
 from kiteboxes.operations.sql.aggregates import summary
 from kiteboxes.operations.sql.relational import page
 from kiteboxes.operations.tasks import Results, Tasks
@@ -62,7 +65,7 @@ def count_in_ranges(op: Operation, values: Attribute, buckets: int, logarithmic:
     def _(tasks: Tasks) -> Results:
         split = [tasks.add(kernel.split, part, logarithmic) for part in tasks.parts(values)]
         numbers = [tasks.item(part, 0) for part in split]
-        facts = [tasks.add(_facts, part) for part in split]
+        facts = [tasks.item(part, slice(1, None)) for part in split]
         extremes: list[float] = []
         apart: Counter[str] = Counter()
         for ends, counts in tasks.fetch(facts, hold=numbers):
@@ -81,5 +84,32 @@ def count_in_ranges(op: Operation, values: Attribute, buckets: int, logarithmic:
     return table
 
 
-def _facts(split: tuple[pl.Series, dict[str, int]]) -> tuple[tuple[float, float], Counter[str]]:
-    return columns.bounds(split[0]), Counter(split[1])
+@operation()
+def grid_cells(op: Operation, axes: Sequence[Attribute], cells: int, exact_up_to: int) -> Attribute:
+    """Each row's cell, in ascending order, of a grid with so many equal `cells` along each axis.
+
+    With up to `exact_up_to` rows, each distinct point is a cell. The values must be finite.
+    """
+    points = key_table(axes[0].rows, axes)
+    cell = op.attribute("cell", points.rows, pl.UInt32)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        frames = [tasks.add(_physical, frame) for frame in tasks.frames(points)]
+        if tasks.count(points.rows) <= exact_up_to:
+            return {cell: [tasks.add(kernel.dense_ranks, frames)]}
+        found = tasks.fetch([tasks.add(_extremes, frame) for frame in frames])
+        ends = list(map(columns.extremes, pl.concat(found)))
+        return {cell: [tasks.add(kernel.grid_cells, frame, ends, cells) for frame in frames]}
+
+    return cell
+
+
+def _physical(points: pl.DataFrame) -> pl.DataFrame:
+    return points.with_columns(cs.temporal().to_physical())
+
+
+def _extremes(points: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
+        {c.name: pl.Series(columns.extremes(c), dtype=c.dtype) for c in points}
+    ).cast(pl.Float64)

@@ -118,7 +118,7 @@ def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
         layout = tasks.layout(values.rows)
         spans = [range(layout.partitions)] * len(wanted)
         if layout.partitions > MOST_PARTITIONS_READ:
-            bounds = tasks.fetch([tasks.add(columns.bounds, part) for part in wanted])
+            bounds = tasks.fetch([tasks.add(columns.extremes, part) for part in wanted])
             spans = [
                 range((low or 0) // layout.step, (high or 0) // layout.step + 1)
                 for low, high in bounds
@@ -159,7 +159,9 @@ def invert(op: Operation, positions: Positions) -> Positions:
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        ranges = tasks.layout(positions.into).ranges
+        ranges, parts = tasks.layout(positions.into).ranges, tasks.parts(positions)
+        if len(ranges) == len(parts) == 1:
+            return {inverse: [tasks.add(columns.first_rows, parts[0], len(ranges[0]))]}
         return {
             inverse: [
                 tasks.add(columns.place, pieces, ROW, len(rows))

@@ -166,6 +166,7 @@ def _summarized(spec: Spec, table: Table) -> Table | None:
         return None
     keys: dict[str, Attribute] = {}
     calls: dict[str, Any] = {}
+    widths: dict[str, Attribute] = {}
     for i, channel in enumerate(channels):
         name, field = f"field {i}", channel.get("field", "")
         channel.setdefault("title", _title(field, channel.get("aggregate")))
@@ -178,12 +179,18 @@ def _summarized(spec: Spec, table: Table) -> Table | None:
                 calls[name] = _AGGREGATES[aggregate], ops.derive(number, table.rows, x=table[field])
         elif binning := channel.get("bin"):
             most = 10 if binning is True else binning.get("maxbins", 10)
-            keys[name], keys[f"{name} end"] = _bins(table[field], most)
+            keys[name], widths[name] = _bins(table[field], most)
             channel.update(bin="binned", type="quantitative")
             spec["encoding"][f"{axes[id(channel)]}2"] = {"field": f"{name} end"}
         else:
             keys[name] = table[field]
-    return summary(table.rows, keys, **calls)
+    columns = {}
+    for name, column in summary(table.rows, keys, **calls).columns.items():
+        columns[name] = column
+        for suffix, steps in {"": 0, " end": 1}.items() if name in widths else ():
+            edge = (pl.col("bin") + steps) * pl.col("width")
+            columns[name + suffix] = ops.derive(edge, column.rows, bin=column, width=widths[name])
+    return Table.of(**columns)
 
 
 def _can_summarize(channel: Spec, table: Table, on_axis: bool) -> bool:
@@ -202,16 +209,17 @@ def _can_summarize(channel: Spec, table: Table, on_axis: bool) -> bool:
 
 
 def _bins(values: Attribute, most: int) -> tuple[Attribute, Attribute]:
-    """The start and end of each value's bin. Widths are 1, 2 or 5 times a power of ten."""
+    """Each value's bin, as its start divided by the width, and that: 1, 2 or 5 times 10^n."""
     x = pl.col("x").cast(pl.Float64)
     finite = ops.derive(pl.when(x.is_finite()).then(x), values.rows, x=values)
     ends = summary(values.rows, {}, low=("min", finite), high=("max", finite)).columns
     least = ((pl.col("high") - pl.col("low")) / most).replace(0, 1)
     unit = 10 ** least.log10().floor()
     width = pl.coalesce(pl.when(unit * k >= least).then(unit * k) for k in (1, 2, 5, 10))
-    inputs = {"x": finite, "width": ops.derive(width, ONE, **ends), **ends}
-    step = pl.col("width")
+    widths, step = ops.derive(width, ONE, **ends), pl.col("width")
     last = pl.max_horizontal((pl.col("high") / step).ceil() - 1, (pl.col("low") / step).floor())
-    index = (x / step + 1e-14).floor().clip(upper_bound=last)
-    start, end = (ops.derive((index + k) * step, values.rows, **inputs) for k in (0, 1))
-    return start, end
+    inputs = {"x": finite, "width": widths, "last": ops.derive(last, ONE, width=widths, **ends)}
+    index = (x / step + 1e-14).floor()
+    return ops.derive(
+        pl.when(index > pl.col("last")).then("last").otherwise(index), values.rows, **inputs
+    ), widths

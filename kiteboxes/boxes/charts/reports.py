@@ -9,10 +9,11 @@ from kiteboxes.boxes.charts import specs
 from kiteboxes.boxes.charts.standard import histogram
 from kiteboxes.boxes.declare import Category, Context, Range, Types, box, column
 from kiteboxes.boxes.directions import Direction, seen_from
-from kiteboxes.kernels import reports
+from kiteboxes.kernels import relational, reports
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.programs import connected_components
 from kiteboxes.operations.sql.aggregates import summary
+from kiteboxes.operations.sql.relational import page
 from kiteboxes.operations.whole import gathered
 from kiteboxes.state import Graph, Plot, Table
 
@@ -102,10 +103,13 @@ def draw_roc_curve(
         kept = ops.take(kept, ops.slice_rows(kept.rows, 0, sample_size))
     rows = ops.take_table(Table.of(**given), kept)
     positive = ops.derive(label == 1, rows.rows, **rows.columns)
-    by_score = summary(
-        rows.rows, {"score": rows["score"]}, rows=("count",), positives=("count_if", positive)
+    by_score = page(
+        Table.of(score=rows["score"], positive=positive),
+        [(rows["score"], relational.Direction(descending=True))],
+        None,
+        0,
     )
-    op = gathered(reports.roc_curve, by_score["rows"], by_score["positives"])
+    op = gathered(reports.roc_curve, by_score["score"], by_score["positive"])
     curve, area = op.table(reports.ROC_SCHEMA, "curve"), op.scalar("area", pl.Float64)
     note = ops.derive(pl.format("AUC {}", pl.col("area").round(4)), curve.rows, area=area)
     return Roc(Plot(specs.roc(), curve.with_columns({"note": note}), "note"), Table.of(AUC=area))

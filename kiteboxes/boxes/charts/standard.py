@@ -75,7 +75,7 @@ def line_chart(context: Context, table: Table, *, x: Label, y: Number) -> Plot:
     size = ops.count(rows.rows)
     if specs.measure(key.dtype) != "ordinal":
         crowded = pl.col("n") > MOST_LINE_POINTS
-        key = _cell(key, MOST_LINE_POINTS, crowded, size)
+        key = histograms.grid_cells([key], MOST_LINE_POINTS, MOST_LINE_POINTS)
         note = pl.when(crowded).then(pl.lit(f"Mean and range in {MOST_LINE_POINTS:,} intervals"))
     spread = {"y": ("avg", rows["y"]), "low": ("min", rows["y"]), "high": ("max", rows["y"])}
     data = summary(rows.rows, {"key": key}, x=("min", rows["x"]), **spread).select(["x", *spread])
@@ -97,7 +97,7 @@ def scatter_plot(context: Context, table: Table, *, x: Number, y: Number) -> Plo
     """
     rows = _drawable(context, table, x, y)
     size, crowded = ops.count(rows.rows), pl.col("n") > MOST_POINTS
-    cells = {f"{axis} cell": _cell(rows[axis], GRID, crowded, size) for axis in "xy"}
+    cells = {"cell": histograms.grid_cells([rows["x"], rows["y"]], GRID, MOST_POINTS)}
     data = summary(rows.rows, cells, x=("avg", rows["x"]), y=("avg", rows["y"]), count=("count",))
     note = pl.when(crowded).then(pl.format("{} rows, with close ones drawn as one point", "n"))
     data = data.select(["x", "y", "count"])
@@ -189,18 +189,3 @@ def _drawable(context: Context, table: Table, x: str, y: str) -> Table:
     left_out = ops.derive(~placed, rows.rows, **rows.columns)
     context.dropped["a value is undefined or not finite"] = ops.where(table, left_out)
     return ops.where(rows, ops.derive(placed, rows.rows, **rows.columns))
-
-
-def _cell(values: Attribute, cells: int, crowded: pl.Expr, n: Attribute) -> Attribute:
-    """The value itself or, if `crowded` holds of `n`, which of so many equal ranges it is in."""
-    ends = summary(values.rows, {}, low=("min", values), high=("max", values))
-    x, low, high = (
-        (pl.col(name).to_physical() if values.dtype.is_temporal() else pl.col(name)).cast(
-            pl.Float64
-        )
-        for name in ("x", "low", "high")
-    )
-    cell = ((x - low) / (high - low) * cells).floor().clip(0, cells - 1)
-    return ops.derive(
-        pl.when(crowded).then(cell).otherwise(x), values.rows, x=values, n=n, **ends.columns
-    )

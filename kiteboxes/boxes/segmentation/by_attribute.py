@@ -136,24 +136,24 @@ def _buckets(
     whole = step.is_integer() and step < LARGEST_BUCKET
     exact = whole and all(attribute.dtype.is_integer() for attribute in ends.values())
 
-    def bucket(x: Attribute) -> Attribute:
-        wide = pl.Int128 if x.dtype in (pl.UInt64, pl.Int128) else pl.Int64
-        number = _in_range(X.cast(wide) // int(step)) if exact else bucket_of(X, step)
-        return ops.derive(number, x.rows, x=x)
+    def bucket(name: str) -> pl.Expr:
+        wide = pl.Int128 if ends[name].dtype in (pl.UInt64, pl.Int128) else pl.Int64
+        x = pl.col(name)
+        return _in_range(x.cast(wide) // int(step)) if exact else bucket_of(x, step)
+
+    first = ops.derive(bucket("begin") - 1 if overlap else bucket("begin"), graph.vertices, **ends)
 
     def derive(expression: pl.Expr) -> Attribute:
-        buckets = {"low": bucket(ends["begin"]), "high": bucket(ends["end"])}
-        return ops.derive(expression, graph.vertices, **ends, **buckets)
+        return ops.derive(expression, graph.vertices, **ends, first=first)
 
-    forwards, count = pl.col("begin") <= pl.col("end"), pl.col("high") - pl.col("low") + 1
+    forwards, count = pl.col("begin") <= pl.col("end"), bucket("end") - pl.col("first") + 1
     unusable = ops.select(derive(forwards.is_not_null() & (~forwards | count.is_null())))
     reason = "its value is NaN or out of range" if begin == end else "its range is not valid"
     context.dropped[reason] = ops.take_table(graph.vertex_table, unusable)
     if begin == end and not overlap:
-        segments, label = segments_by(bucket(ends["begin"]))
+        segments, label = segments_by(first)
     else:
-        length = derive(pl.when(forwards).then(count + int(overlap)))
-        owner, number = spans(derive(pl.col("low") - int(overlap)), length, "links")
+        owner, number = spans(first, derive(pl.when(forwards).then(count)), "links")
         segments, label = segments_by(number, owner)
     steps = {"bottom": X, "top": X + 1 + int(overlap)}
     return segments.with_vertex_attributes(

@@ -45,12 +45,13 @@ def _measuring(function: F) -> F:
 class _Weights:
     """The edges that count: the weight of each, and its weight if it crosses between segments."""
 
-    edges: EdgeBundle
+    ends: EdgeBundle
+    """The segments of their ends. After the real ones come those of vertices that are in none."""
     whole: Attribute
     crossing: Attribute
 
-    def at_vertices(self, weights: Attribute) -> Attribute:
-        ends = ops.concat([self.edges.src, self.edges.dst])
+    def at_ends(self, weights: Attribute) -> Attribute:
+        ends = ops.concat([self.ends.src, self.ends.dst])
         return _or_zero(aggregators.total(ends, ops.concat([weights, weights])))
 
 
@@ -74,16 +75,16 @@ def compute_segment_conductance(
         name: The new segment attribute.
     """
     weights, segment = _weights(context, graph, weight, count_parallel_edges), partition(graph)
-    degree = weights.at_vertices(weights.whole)
+    volume = weights.at_ends(weights.whole)
     smaller = pl.max_horizontal(CUT, pl.min_horizontal(VOLUME, TOTAL - VOLUME))
     return per_segment(
         graph,
         name,
         pl.when(CUT > 0).then(CUT / smaller).otherwise(0.0),
         ops.tally(segment),
-        cut=aggregators.total(segment, weights.at_vertices(weights.crossing)),
-        volume=aggregators.total(segment, degree),
-        total=_sum(degree),
+        cut=_of_real(graph, weights.at_ends(weights.crossing)),
+        volume=_of_real(graph, volume),
+        total=_sum(volume),
     )
 
 
@@ -114,7 +115,7 @@ def compute_segment_expansion(
         name,
         pl.when(smaller > 0).then(CUT / smaller) if relative else CUT,
         ops.tally(segment),
-        cut=aggregators.total(segment, weights.at_vertices(weights.crossing)),
+        cut=_of_real(graph, weights.at_ends(weights.crossing)),
         total=ops.count(graph.base.vertices),
     )
 
@@ -174,14 +175,9 @@ def compute_modularity_of_segmentation(
     Args:
         name: The new graph attribute of the segmentation.
     """
-    weights, label = (
-        _weights(context, graph, weight, count_parallel_edges),
-        or_apart(partition(graph)),
-    )
-    volume = aggregators.total(label, weights.at_vertices(weights.whole))
-    chance = ops.derive(
-        (VOLUME / TOTAL / 2) ** 2, label.into, volume=volume, total=_sum(weights.whole)
-    )
+    weights = _weights(context, graph, weight, count_parallel_edges)
+    volume, total = weights.at_ends(weights.whole), _sum(weights.whole)
+    chance = ops.derive((VOLUME / TOTAL / 2) ** 2, volume.rows, volume=volume, total=total)
     modularity = ops.derive_scalar(X - pl.col("chance"), x=_coverage(weights), chance=_sum(chance))
     return graph.with_segments(graph.segments.with_graph_attributes({name: modularity}))
 
@@ -199,9 +195,15 @@ def _weights(context: Context, graph: Segmentation, name: str | None, parallel: 
         )
         whole = ops.unless_any(given, offending=ops.take(given, wrong), message=message)
     label = or_apart(partition(graph))
-    ends = {"a": ops.take(label, edges.src), "b": ops.take(label, edges.dst)}
+    ends = EdgeBundle(ops.take(label, edges.src), ops.take(label, edges.dst))
     crossing = pl.when(pl.col("a") != pl.col("b")).then(W).otherwise(0)
-    return _Weights(edges, whole, ops.derive(crossing, edges.rows, w=whole, **ends))
+    return _Weights(ends, whole, ops.derive(crossing, edges.rows, w=whole, a=ends.src, b=ends.dst))
+
+
+def _of_real(graph: Segmentation, values: Attribute) -> Attribute:
+    """From a result of `at_ends`, the values of the real segments."""
+    both = [graph.segments.vertices, graph.base.vertices]
+    return ops.take(values, ops.positions_in_concat(both, 0))
 
 
 def _coverage(weights: _Weights) -> Scalar:

@@ -1,35 +1,46 @@
-"""Pearson's correlation from the moments of partitions, merged around the common mean."""
+"""Pearson's correlation from the moments of batches, merged around the common mean."""
 
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns import batches, shares
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
 
 ROUNDING = 1e-14
 """A constant column can seem to deviate by this share of its mean."""
 
 
 def moments(frame: pl.DataFrame) -> pl.DataFrame:
-    """One row for the complete rows of the columns `a` and `b`."""
-    each = pl.col("a", "b")
-    return (
-        frame.lazy()
-        .drop_nulls()
-        .cast(pl.Float64)
-        .select(
-            each.mean(),
-            each.var(ddof=0).name.prefix("var_"),
-            cov=pl.cov("a", "b", ddof=0),
-            n=pl.len().cast(pl.Float64),
-        )
-        .collect()
-    )
+    """A row for each batch of the complete rows of the columns `a` and `b`."""
+    frame = frame.drop_nulls()
+    found = in_threads(lambda s: list(map(_of_batch, batches(frame[s]))), shares(len(frame)))
+    schema = dict.fromkeys(["n", "a", "b", "var_a", "var_b", "cov"], pl.Float64)
+    return pl.DataFrame([row for rows in found for row in rows], schema, orient="row")
+
+
+def _of_batch(batch: pl.DataFrame) -> tuple[float, ...]:
+    a, b = (read_only(column.cast(pl.Float64).to_numpy()) for column in batch)
+    return _moments(a, b)
+
+
+@compiled
+def _moments(a: Array, b: Array) -> tuple[float, ...]:
+    """Measured from the first row, they stay accurate far from zero."""
+    x = y = xx = yy = xy = 0.0
+    for i in range(np.uint64(len(a))):
+        dx, dy = a[i] - a[0], b[i] - b[0]
+        x, y, xx, yy, xy = x + dx, y + dy, xx + dx * dx, yy + dy * dy, xy + dx * dy
+    n = float(len(a))
+    x, y = x / n, y / n
+    return n, a[0] + x, b[0] + y, xx / n - x * x, yy / n - y * y, xy / n - x * y
 
 
 def correlate(pieces: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.Series:
-    parts = pl.concat(pieces).filter(pl.col("n") > 0)
+    parts = pl.concat(pieces)
     if parts["n"].sum() < 2:
         raise KiteboxesError("A correlation needs at least two vertices that have both attributes.")
 

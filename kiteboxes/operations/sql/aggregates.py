@@ -157,6 +157,10 @@ _BY_NAMES = {
 AGGREGATES = {name: aggregate for names, aggregate in _BY_NAMES.items() for name in names.split()}
 
 
+_IN_SUMMARIES = AGGREGATES | {"max": _repeatable("a", pl.Expr.max)}
+"""SQL's `max` takes three times as long, to rank NaN above all numbers. This one skips it."""
+
+
 def summary(
     rows: VertexSet, keys: Mapping[str, Attribute], /, **calls: tuple[str] | tuple[str, Attribute]
 ) -> Table:
@@ -165,6 +169,6 @@ def summary(
     for name, (function, *arguments) in calls.items():
         inputs |= {argument.id: argument for argument in arguments}
         columns = [pl.col(argument.id) for argument in arguments]
-        reductions.append(AGGREGATES[function].reduction(f"partial {name}", columns))
+        reductions.append(_IN_SUMMARIES[function].reduction(f"partial {name}", columns))
     distinct, values = group_by(list(keys.values()), Table(rows, inputs), reductions)
     return Table.of(**dict(zip([*keys, *calls], [*distinct, *values], strict=True)))
