@@ -1,189 +1,45 @@
-"""Merging, aggregating and segmenting, beside the Polars code for the same job on the same ids."""
+"""Making segmentations, beside the Polars code for the same job on the same ids."""
 
 import argparse
-import functools
-from collections.abc import Callable
 
 import polars as pl
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench, compare
-from kiteboxes import operations as ops
+from benchmarks.comparison import compare
+from benchmarks.segmented import Cases, Data, W, X, numbered
 
-W, X, SEGMENT = pl.col("weight"), pl.col("x"), pl.col("segment")
-CASES: list[Callable[[Bench], None]] = []
-
-
-@kb.box()
-def with_benchmark_attributes(graph: kb.Graph) -> kb.Graph:
-    """Leaves only the edge attributes `weight` and `kind`, and adds some vertex attributes."""
-    row, size = pl.col("row"), ops.count(graph.vertices)
-    made = {
-        "x": row * 7919 % 1000 / 1.0,
-        "y": row * 7919 % 1000 + 25.0,
-        "city": "city " + (row * 31 % 1000).cast(pl.String),
-        "team": row * 2_654_435_761 % (pl.col("size") // 4),
-        "tags": pl.concat_list(row // 4, row * 2_654_435_761 % (pl.col("size") // 4)),
-    }
-    inputs = {"row": ops.row_numbers(graph.vertices), "size": size}
-    attributes = {name: ops.derive(e, graph.vertices, **inputs) for name, e in made.items()}
-    edges = graph.edge_table.select(["weight", "kind"]).columns
-    return graph.with_edges(graph.edges, edges).with_vertex_attributes(attributes)
+CASES = Cases()
+case = CASES.add
 
 
-class Data:
-    """A computed graph with the segmentation `s`, and the same as Polars frames."""
+def same_links(name: str):
+    def check(ours: kb.Handle, theirs: pl.DataFrame) -> bool:
+        counted = ours.to_polars(f"{name}.graph_attributes", columns=["!belongsToEdges"])
+        return counted.item() == theirs.height
 
-    def __init__(self, bench: Bench, by: str | None, rows: bool) -> None:
-        start = bench.table().use_table_as_vertices() if rows else bench.graph()
-        if rows:
-            start = start.with_benchmark_rows()
-        self.graph = start.with_benchmark_attributes()
-        if by:
-            box = "segment_by_vector_attribute" if by == "tags" else "segment_by_string_attribute"
-            self.graph = getattr(self.graph, box)(attr=by, name="s")
-            links = self.graph.to_polars("s.belongs_to", columns=["base_id", "segment_id"])
-            self.links = links.select(id="base_id", segment="segment_id")
-        self.vertices = self.graph.compute().to_polars()
-        self.edges = bench.frame()
+    return check
 
 
-def case(job: str, ours: Callable, peer: Callable, by: str | None = None, rows: bool = False):
-    """With `rows`, the graph has as many vertices as it otherwise has edges."""
-
-    def run(bench: Bench) -> None:
-        data = Data(bench, by, rows)
-        bench.ours(lambda: ours(data.graph).compute())
-        bench.peer("Polars", lambda: peer(data).lazy().collect())
-
-    run.__name__, run.__doc__ = job.lower().replace(" ", "_"), job
-    CASES.append(run)
-
-
-@kb.box()
-def with_benchmark_rows(graph: kb.Graph) -> kb.Graph:
-    edges = ops.no_edges(graph.vertices, graph.vertices)
-    nothing = {name: ops.derive(pl.lit(0), edges.rows) for name in ("weight", "kind")}
-    return kb.Graph(graph.vertices, {"id": ops.row_numbers(graph.vertices)}, edges, nothing)
-
-
-def ends(data: Data, edges: pl.LazyFrame | None = None) -> pl.LazyFrame:
-    """The edges, with the segments of their ends as `a` and `b`."""
-    links = data.links.lazy()
-    edges = data.edges.lazy() if edges is None else edges
-    return edges.join(links.select(src="id", a="segment"), "src").join(
-        links.select(dst="id", b="segment"), "dst"
-    )
-
-
-def simple(data: Data) -> pl.LazyFrame:
-    pairs = {"src": pl.min_horizontal("src", "dst"), "dst": pl.max_horizontal("src", "dst")}
-    return data.edges.lazy().select(**pairs).filter(pl.col("src") != pl.col("dst")).unique()
-
-
-def both_ways(edges: pl.LazyFrame) -> pl.LazyFrame:
-    return pl.concat([edges.select("src", "dst"), edges.select(src="dst", dst="src")])
-
-
-def inner(data: Data, edges: pl.LazyFrame) -> pl.LazyFrame:
-    return ends(data, edges).filter(pl.col("a") == pl.col("b"))
-
-
-def volumes(data: Data) -> pl.LazyFrame:
-    edges = ends(data).select("a", "b", W, cut=W * (pl.col("a") != pl.col("b"))).cache()
-    return (
-        pl.concat([edges.drop("b"), edges.select(pl.col("b").alias("a"), W, "cut")])
-        .group_by("a")
-        .sum()
-    )
-
-
-def pairs(data: Data, on: str) -> pl.LazyFrame:
-    return data.links.lazy().join(data.links.lazy(), on)
-
-
-def numbered(members: pl.LazyFrame, *keys: str) -> pl.LazyFrame:
-    """Links to numbered segments, which have their sizes."""
-    segments = members.group_by(keys).len().with_row_index()
-    return members.join(segments, keys).select("id", "index", "len")
-
-
-def merged_vertices(data: Data) -> pl.DataFrame:
-    data.vertices.group_by("city").agg(X.mean())
-    return ends(data).collect()
-
-
-def stability(data: Data) -> pl.LazyFrame:
-    votes = ends(data, both_ways(simple(data))).group_by("src", "a", "b").len()
-    home = pl.col("a") == pl.col("b")
-    wins = (pl.col("len") * home).max() > (pl.col("len") * ~home).max()
-    return votes.group_by("src", "a").agg(wins).group_by("a").agg(pl.col("len").mean())
-
-
-case(
-    "Merge parallel edges",
-    lambda g: g.merge_parallel_edges(aggregate={"weight": "sum"}, others="drop"),
-    lambda d: d.edges.group_by("src", "dst").agg(W.sum()),
-)
-case(
-    "Merge parallel edges into vectors",
-    lambda g: g.merge_parallel_edges(),
-    lambda d: d.edges.group_by("src", "dst").agg("weight", "kind"),
-)
-case(
-    "Merge parallel edges by attribute",
-    lambda g: g.merge_parallel_edges_by_attribute(key="kind", aggregate={"weight": "sum"}),
-    lambda d: d.edges.group_by("src", "dst", "kind").agg(W.sum()),
-)
-case(
-    "Merge vertices by attribute",
-    lambda g: g.merge_vertices_by_attribute(key="city", aggregate={"x": "average"}, others="drop"),
-    merged_vertices,
-    by="city",
-)
-for attribute, aggregator, expression in [
-    ("weight", "sum", W.sum()),
-    ("weight", "std_deviation", W.std()),
-    ("weight", "median", W.median()),
-    ("weight", "vector", W),
-    ("kind", "count_distinct", pl.col("kind").n_unique()),
-    ("kind", "most_common", pl.col("kind").mode().min()),
-    ("kind", "set", pl.col("kind").unique().sort()),
-]:
-    case(
-        f"Edge attribute to vertices: {aggregator}",
-        functools.partial(
-            lambda chosen, g: g.aggregate_edge_attribute_to_vertices(
-                aggregate=chosen, direction="outgoing edges"
-            ),
-            {attribute: aggregator},
-        ),
-        functools.partial(lambda e, d: d.edges.group_by("src").agg(e), expression),
-    )
-case(
-    "Aggregate globally",
-    lambda g: g.aggregate_edge_attribute_globally(
-        aggregate={"weight": ["average", "max", "std_deviation"], "kind": "count_distinct"}
-    ),
-    lambda d: d.edges.select(a=W.mean(), b=W.max(), c=W.std(), d=pl.col("kind").n_unique()),
-)
 case(
     "Segment by String attribute",
     lambda g: g.segment_by_string_attribute(attr="city"),
     lambda d: numbered(d.vertices.lazy(), "city"),
     rows=True,
+    check=same_links("bucketing"),
 )
 case(
     "Segment by Vector attribute",
     lambda g: g.segment_by_vector_attribute(attr="tags"),
     lambda d: numbered(d.vertices.lazy().select("id", "tags").explode("tags"), "tags"),
     rows=True,
+    check=same_links("bucketing"),
 )
 case(
     "Segment by numeric attribute",
     lambda g: g.segment_by_numeric_attribute(attr="x", interval_size=10),
     lambda d: numbered(d.vertices.lazy().select("id", X // 10), "x"),
     rows=True,
+    check=same_links("bucketing"),
 )
 case(
     "Segment by interval",
@@ -193,22 +49,7 @@ case(
         "x",
     ),
     rows=True,
-)
-case(
-    "Aggregate to segmentation",
-    lambda g: g.aggregate_to_segmentation(aggregate={"x": "average"}),
-    lambda d: d.links.lazy().join(d.vertices.lazy(), "id").group_by("segment").agg(X.mean()),
-    by="team",
-    rows=True,
-)
-case(
-    "Aggregate from segmentation",
-    lambda g: g.aggregate_from_segmentation(aggregate={"size": "max"}),
-    lambda d: (
-        d.links.lazy().with_columns(pl.len().over("segment")).group_by("id").agg(pl.max("len"))
-    ),
-    by="tags",
-    rows=True,
+    check=same_links("bucketing"),
 )
 case(
     "Merge parallel segmentation links",
@@ -216,27 +57,7 @@ case(
     lambda d: d.links.unique(),
     by="tags",
     rows=True,
-)
-case("Copy edges to segmentation", lambda g: g.copy_edges_to_segmentation(), ends, by="city")
-case(
-    "Create edges from co-occurrence",
-    lambda g: g.create_edges_from_co_occurrence(),
-    lambda d: pairs(d, "segment").join(
-        d.graph.to_polars("s.vertices").lazy(), left_on="segment", right_on="id"
-    ),
-    by="tags",
-)
-case(
-    "Create edges from set overlaps",
-    lambda g: g.create_edges_from_set_overlaps(min_overlap=1),
-    lambda d: (
-        pairs(d, "id")
-        .filter(pl.col("segment_right") != SEGMENT)
-        .group_by("segment", "segment_right")
-        .len()
-    ),
-    by="tags",
-    rows=True,
+    check=same_links("s"),
 )
 case(
     "Grow segmentation",
@@ -250,37 +71,135 @@ case(
         ]
     ).unique(),
     by="city",
+    check=same_links("s"),
+)
+
+
+def rows_of_members(data: Data) -> pl.LazyFrame:
+    places = data.vertices.lazy().select(src="id", id=pl.int_range(pl.len()))
+    return data.edges.lazy().join(places, "src")
+
+
+def with_copy(data: Data) -> None:
+    data.graph = data.graph.use_base_graph_as_segmentation(name="s")
+
+
+def with_second(data: Data) -> None:
+    data.graph = data.graph.derive_vertex_attribute(output="region", expr="id % 97")
+    data.graph = data.graph.segment_by_string_attribute(attr="region", name="t")
+    data.more_links = data.links_of("t")
+
+
+def with_upper_level(data: Data) -> None:
+    data.graph = data.graph.segment_by_numeric_attribute(
+        apply_to_graph=".s", attr="id", interval_size=100, name="t"
+    )
+    data.more_links = data.links_of("s.t")
+
+
+def with_events(data: Data) -> None:
+    """Each edge is an event of its source."""
+    events = data.table.use_table_as_vertices()
+    data.graph = data.graph.use_other_graph_as_segmentation(events, name="s")
+    data.graph = data.graph.define_segmentation_links_from_matching_attributes(
+        base_id_attr="id", seg_id_attr="src"
+    )
+
+
+def event_sequences(data: Data) -> pl.LazyFrame:
+    """Two successive stays that fit in a window of 3, in buckets of 1."""
+    src, kind, began, ended = map(pl.col, ["src", "kind", "began", "ended"])
+    moved = src.ne_missing(src.shift()) | kind.ne_missing(kind.shift())
+    visits = data.edges.lazy().select(src, kind, W).sort(src, W).with_columns(moved=moved).cache()
+    stays = pl.concat(
+        [
+            visits.filter("moved").select(src, kind, began=W),
+            visits.filter(pl.col("moved").shift(-1, fill_value=True)).select(ended=W),
+        ],
+        how="horizontal",
+    )
+    goes_on = src.eq_missing(src.shift(-1))
+    done = pl.when(goes_on).then(ended.shift(-1)).otherwise(ended)
+    sequences = stays.select(
+        kind,
+        id=src,
+        after=pl.when(goes_on).then(kind.shift(-1)).otherwise(pl.lit("")),
+        low=pl.max_horizontal(began, done - 3).floor(),
+        high=ended.floor(),
+        complete=goes_on | src.ne_missing(src.shift()),
+    ).filter("complete", pl.col("low") <= pl.col("high"))
+    buckets = sequences.select("id", kind, "after", bucket=pl.int_ranges("low", pl.col("high") + 1))
+    return numbered(buckets.explode("bucket").unique().collect().lazy(), "bucket", "kind", "after")
+
+
+case(
+    "Use table as segmentation",
+    lambda g, table: g.use_table_as_segmentation(
+        table, base_id_attr="id", base_id_column="src", seg_id_column="kind"
+    ),
+    lambda d: numbered(rows_of_members(d).select("id", "kind").collect().lazy(), "kind"),
+    takes_table=True,
+    check=same_links("segmentation"),
 )
 case(
-    "Segment density",
-    lambda g: g.compute_segment_density(),
+    "Use table as segmentation links",
+    lambda g, table: g.use_table_as_segmentation_links(
+        table, base_id_attr="id", base_id_column="src", seg_id_attr="id", seg_id_column="dst"
+    ),
     lambda d: (
-        inner(d, d.edges.lazy())
-        .select("a", src=pl.min_horizontal("src", "dst"), dst=pl.max_horizontal("src", "dst"))
-        .unique()
-        .group_by("a")
-        .len()
+        rows_of_members(d)
+        .join(d.vertices.lazy().select(dst="id", segment=pl.int_range(pl.len())), "dst")
+        .select("id", "segment")
+    ),
+    prepare=with_copy,
+    takes_table=True,
+    check=same_links("s"),
+)
+case(
+    "Define segmentation links from matching attributes",
+    lambda g: g.define_segmentation_links_from_matching_attributes(
+        base_id_attr="city", seg_id_attr="city"
+    ),
+    lambda d: (
+        d.vertices.lazy()
+        .join(d.graph.to_polars("s.vertices").lazy(), "city")
+        .select("id", "id_right", pl.len().over("id_right"))
     ),
     by="city",
+    rows=True,
+    check=same_links("s"),
 )
 case(
-    "Hub dominance",
-    lambda g: g.compute_hub_dominance(),
-    lambda d: inner(d, both_ways(simple(d))).group_by("a", "src").len().group_by("a").max(),
+    "Combine segmentations",
+    lambda g: g.combine_segmentations(segmentations=["s", "t"]),
+    lambda d: numbered(d.links.join(d.more_links, "id").lazy(), "segment", "segment_right"),
     by="city",
-)
-case("Segment stability", lambda g: g.compute_segment_stability(), stability, by="city")
-case(
-    "Segment conductance",
-    lambda g: g.compute_segment_conductance(weight="weight"),
-    volumes,
-    by="city",
+    rows=True,
+    prepare=with_second,
+    check=same_links("combined"),
 )
 case(
-    "Modularity",
-    lambda g: g.compute_modularity_of_segmentation(weight="weight"),
-    volumes,
-    by="city",
+    "Pull segmentation one level up",
+    lambda g: g.pull_segmentation_one_level_up(apply_to_graph=".s.t", update_size=False),
+    lambda d: (
+        d.links.lazy()
+        .join(d.more_links.lazy(), left_on="segment", right_on="id")
+        .select("id", "segment_right")
+        .unique()
+    ),
+    by="team",
+    rows=True,
+    prepare=with_upper_level,
+    check=same_links("t"),
+)
+case(
+    "Segment by event sequence",
+    lambda g: g.segment_by_event_sequence(
+        location="Attribute: kind", time_attr="weight", time_window_step=1, time_window_length=3
+    ),
+    event_sequences,
+    prepare=with_events,
+    check=same_links("event_sequences"),
 )
 
 

@@ -1,14 +1,13 @@
 """The boxes that shape a graph, beside the Polars code that does the same to two frames.
 
 Polars gets a frame of edges with the users' ids, and a frame of vertices. Both sides carry all
-attributes along. Vertex boxes run on a graph with as many vertices as the others have edges.
+attributes along.
 """
 
 import argparse
 
 import numpy as np
 import polars as pl
-import polars_hash
 
 from benchmarks.comparison import Bench, compare
 
@@ -21,16 +20,6 @@ def _race(bench: Bench, box, polars, answer=lambda handle: handle.counts()["edge
     theirs = bench.peer("Polars", polars)
     assert answer(ours) == len(theirs)
     return ours, theirs
-
-
-def _column(bench: Bench, box, name: str, polars, same: bool = True):
-    """For a box that makes one vertex attribute."""
-    ours, theirs = _race(bench, box, polars, lambda handle: handle.counts()["vertices"])
-    assert not same or ours.to_polars(columns=[name]).to_series().equals(theirs.to_series())
-
-
-def _rows(bench: Bench):
-    return bench.table().use_table_as_vertices(), bench.frame().lazy()
 
 
 def _graph(bench: Bench, shape: str = "rmat"):
@@ -163,12 +152,14 @@ def connect(bench):
     graph = bench.table("road").use_table_as_vertices()
     graph = graph.filter_by_attributes(vertex={"weight": "<5.5"}).compute()
     rows = graph.to_polars().lazy().with_row_index()
-    pairs = rows.join(rows, left_on="dst", right_on="src").select("index", "index_right")
-    _race(
+    pairs = rows.join(rows, left_on="dst", right_on="src", maintain_order="left_right")
+    ours, theirs = _race(
         bench,
         lambda: graph.connect_vertices_on_attribute(from_attr="dst", to_attr="src"),
-        pairs.collect,
+        pairs.select("index", "index_right").collect,
     )
+    ends = ours.expose_internal_vertex_id().to_polars("edges", columns=["src_id", "dst_id"])
+    assert np.array_equal(ends, theirs)
 
 
 def _copies(frame):
@@ -212,173 +203,35 @@ def edges_as_vertices(bench):
     )
 
 
-def rejoin(bench):
-    "Graph rejoin"
-    graph, rows = _rows(bench)
-    source = graph.filter_by_attributes(vertex={"weight": ">5"}).compute()
-    rows = rows.with_row_index().collect().lazy()
-    kept = rows.filter(WEIGHT > 5).select("index", copy="weight").collect().lazy()
-    joined = rows.select("index").join(kept, "index", "left", maintain_order="left").select("copy")
-    _column(bench, lambda: graph.graph_rejoin(source, attrs="weight"), "weight", joined.collect)
-
-
-def table_as_attributes(bench):
-    "Use table as vertex attributes"
-    graph, rows = _rows(bench)
-    degrees = bench.graph().compute_degree().compute()
-    table = degrees.to_polars().lazy()
-    joined = rows.join(
-        table,
-        None,
-        "left",
-        left_on="dst",
-        right_on="id",
-        validate="m:1",
-        maintain_order="left",
-        coalesce=False,
-    )
-    _column(
-        bench,
-        lambda: graph.use_table_as_vertex_attributes(degrees, id_attr="dst", id_column="id"),
-        "degree",
-        joined.select("degree", "id").collect,
-    )
-
-
 def create_vertices(bench):
-    "Create vertices"
-    size = bench.edges
-    _column(
+    "Create vertices (ten times as many)"
+    size = 10 * bench.edges
+    _race(
         bench,
         lambda: bench.ws.create_vertices(size=size),
-        "ordinal",
-        lambda: pl.select(pl.int_range(size)),
+        lambda: pl.int_range(size, eager=True),
+        lambda handle: handle.counts()["vertices"],
     )
 
 
-def constant(bench):
-    "Add constant vertex attribute"
-    graph, rows = _rows(bench)
-    made = rows.with_columns(c=pl.lit(1, pl.Int64)).select("c")
-    _column(bench, lambda: graph.add_constant_vertex_attribute(name="c"), "c", made.collect)
+def compare_edges(bench):
+    "Compare segmentation edges"
+    graph, _, edges = _graph(bench)
+    both = graph.use_base_graph_as_segmentation(name="golden")
+    both = both.filter_by_attributes(edge={"weight": ">5"})
+    both = both.use_base_graph_as_segmentation(name="test").compute()
+    sides = edges, edges.filter(WEIGHT > 5).collect().lazy()
 
+    def polars():
+        firsts = [s.with_row_index().group_by("src", "dst").agg(pl.min("index")) for s in sides]
+        golden, test = pl.collect_all(firsts)
+        return golden.join(test, ["src", "dst"]).height / golden.height
 
-def random(bench):
-    "Add random vertex attribute"
-    graph, _ = _rows(bench)
-    draws = np.random.default_rng(0).standard_normal
-    _column(
-        bench,
-        graph.add_random_vertex_attribute,
-        "random",
-        lambda: pl.DataFrame(draws(bench.edges)),
-        False,
-    )
-
-
-def rank(bench):
-    "Add rank attribute"
-    graph, rows = _rows(bench)
-    ranks = rows.select(WEIGHT.rank("ordinal").cast(pl.Int64) - 1)
-    _column(bench, lambda: graph.add_rank_attribute(keyattr="weight"), "ranking", ranks.collect)
-
-
-def to_string(bench):
-    "Convert vertex attribute to String"
-    graph, rows = _rows(bench)
-    texts = rows.select(WEIGHT.cast(pl.String).str.strip_suffix(".0"))
-    _column(
-        bench,
-        lambda: graph.convert_vertex_attribute_to_string(attr="weight"),
-        "weight",
-        texts.collect,
-    )
-
-
-def to_number(bench):
-    "Convert vertex attribute to number"
-    graph = _rows(bench)[0].convert_vertex_attribute_to_string(attr="weight").compute()
-    numbers = graph.to_polars().lazy().select(WEIGHT.cast(pl.Float64))
-    _column(
-        bench,
-        lambda: graph.convert_vertex_attribute_to_number(attr="weight"),
-        "weight",
-        numbers.collect,
-    )
-
-
-def sha256(bench):
-    "Hash vertex attribute"
-    graph, rows = _rows(bench)
-    hashes = rows.select(
-        polars_hash.concat_str(KIND, pl.lit("s")).chash.sha2_256().str.to_uppercase()
-    )
-    _column(
-        bench, lambda: graph.hash_vertex_attribute(attr="kind", salt="s"), "kind", hashes.collect
-    )
-
-
-def _with_gaps(bench: Bench):
-    graph = _rows(bench)[0]
-    part = graph.filter_by_attributes(vertex={"weight": ">5"})
-    graph = graph.graph_rejoin(part.rename_vertex_attributes(change={"src": "gaps"}), attrs="gaps")
-    return graph, graph.to_polars().lazy()
-
-
-def fill(bench):
-    "Fill vertex attributes with constant default values"
-    graph, rows = _with_gaps(bench)
-    box = graph.fill_vertex_attributes_with_constant_default_values
-    _column(
-        bench,
-        lambda: box(fill={"gaps": 0}),
-        "gaps",
-        rows.select(pl.col("gaps").fill_null(0)).collect,
-    )
-
-
-def merge(bench):
-    "Merge two vertex attributes"
-    graph, rows = _with_gaps(bench)
-    merged = rows.select(pl.coalesce("gaps", "dst"))
-    _column(
-        bench,
-        lambda: graph.merge_two_vertex_attributes(name="m", attr1="gaps", attr2="dst"),
-        "m",
-        merged.collect,
-    )
-
-
-def bundle(bench):
-    "Bundle vertex attributes into a Vector"
-    graph, rows = _rows(bench)
-    box, vectors = (
-        graph.bundle_vertex_attributes_into_a_vector,
-        rows.select(pl.concat_list("weight", "src")),
-    )
-    _column(bench, lambda: box(output="v", elements=["weight", "src"]), "v", vectors.collect)
-
-
-def one_hot(bench):
-    "One-hot encode attribute"
-    (graph, rows), kinds = _rows(bench), [f"kind {i}" for i in range(4)]
-    vectors = rows.select(pl.concat_list([KIND.eq(kind).cast(pl.Int64) for kind in kinds]))
-    _column(
-        bench,
-        lambda: graph.one_hot_encode_attribute(output="v", cat_attr="kind", categories=kinds),
-        "v",
-        vectors.collect,
-    )
-
-
-def correlate(bench):
-    "Correlate two attributes"
-    graph, rows = _rows(bench)
     ours = bench.ours(
-        lambda: graph.correlate_two_attributes(attr_a="src", attr_b="weight").compute()
+        lambda: both.compare_segmentation_edges(golden="golden", test="test").compute()
     )
-    theirs = bench.peer("Polars", rows.select(pl.corr("src", "weight")).collect)
-    assert np.isclose(ours.to_polars("graph_attributes")[0, -1], theirs.item())
+    recall = bench.peer("Polars", polars)
+    assert np.isclose(ours.to_polars("test.graph_attributes", columns=["recall"]).item(), recall)
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:
@@ -386,7 +239,6 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         *(table_as_graph, table_as_edges, create_vertices, connect),
         *(filter_edges, filter_vertices, loops, snowball, walks),
         *(reversed_edges, triadic_closure, edge_graph, split_edges, split_vertices),
-        *(constant, random, rank, to_string, to_number, sha256, fill, merge),
-        *(table_as_attributes, bundle, one_hot, correlate, union, rejoin, edges_as_vertices),
+        *(union, edges_as_vertices, compare_edges),
     ]
     return compare(cases, options)

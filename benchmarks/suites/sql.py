@@ -1,6 +1,9 @@
-"""SQL, expressions, Python boxes and charts, beside the plain Polars code for the same rows."""
+"""SQL, expressions and Python boxes, beside the plain Polars code for the same rows."""
+
+import functools
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from polars.testing import assert_frame_equal
 
@@ -9,12 +12,11 @@ from benchmarks.comparison import compare
 WEIGHT = pl.col("weight")
 
 
-def _beside_polars(bench, ours, theirs, check=True):
+def _beside_polars(bench, ours, theirs):
     table, frame = bench.table(), bench.frame().lazy()
     found = bench.ours(lambda: ours(table).to_polars())
     expected = bench.peer("Polars", lambda: theirs(frame).collect())
-    if check:
-        assert_frame_equal(found, expected, check_dtypes=False)
+    assert_frame_equal(found, expected, check_dtypes=False)
 
 
 def _query(bench, sql, theirs):
@@ -124,59 +126,26 @@ def compute_in_python(bench):
     bench.peer("pandas", by_hand)
 
 
-def bar_chart(bench):
-    "Bar chart"
-    _beside_polars(
-        bench,
-        lambda t: t.bar_chart(x="kind", y="weight"),
-        lambda f: f.group_by(x="kind").agg(y=WEIGHT.sum()).sort("x"),
-        check=False,
-    )
+def create_graph_in_python(bench):
+    "Create graph in Python"
+    code = f"""
+vs["score"] = np.random.random({bench.edges // 10})
+es["src"], es["dst"] = np.random.randint(len(vs), size=(2, {bench.edges}))
+"""
+    box = functools.partial(bench.ws.create_graph_in_python, code, outputs="vs.score: float")
+    bench.ours(lambda: box().compute())
 
+    def by_hand():
+        frames = {"vs": pd.DataFrame(), "es": pd.DataFrame()}
+        exec(code, {"np": np, **frames})
+        return [pl.from_pandas(frame) for frame in frames.values()]
 
-def histogram(bench):
-    "Histogram"
-    _beside_polars(
-        bench,
-        lambda t: t.histogram(x="weight"),
-        lambda f: f.select(WEIGHT.hist(bin_count=20)),
-        check=False,
-    )
-
-
-def _cell(name, cells):
-    x = pl.col(name)
-    return ((x - x.min()) / (x.max() - x.min()) * cells).floor().clip(0, cells - 1)
-
-
-def line_chart(bench):
-    "Line chart"
-    _beside_polars(
-        bench,
-        lambda t: t.line_chart(x="src", y="weight"),
-        lambda f: f.group_by(cell=_cell("src", 1000)).agg(
-            pl.min("src"), WEIGHT.mean(), low=WEIGHT.min(), high=WEIGHT.max()
-        ),
-        check=False,
-    )
-
-
-def scatter_plot(bench):
-    "Scatter plot"
-    _beside_polars(
-        bench,
-        lambda t: t.scatter_plot(x="src", y="weight"),
-        lambda f: f.group_by(i=_cell("src", 100), j=_cell("weight", 100)).agg(
-            pl.mean("src", "weight"), pl.len()
-        ),
-        check=False,
-    )
+    bench.peer("pandas", by_hand)
 
 
 CASES = [
     sql_filter, sql_few_groups, sql_many_groups, sql_top, sql_sort, sql_join, sql_window,
-    filter_with_sql, derive_column, transform, compute_in_python, bar_chart, histogram,
-    line_chart, scatter_plot,
+    filter_with_sql, derive_column, transform, compute_in_python, create_graph_in_python,
 ]  # fmt: skip
 
 

@@ -1,0 +1,151 @@
+"""The charts, beside the Polars code that summarizes the same rows for drawing."""
+
+import numpy as np
+import polars as pl
+from scipy.sparse import coo_array, csgraph
+
+from benchmarks.comparison import compare
+
+WEIGHT = pl.col("weight")
+
+
+def _race(bench, ours, theirs):
+    table, frame = bench.table(), bench.frame().lazy()
+    found = bench.ours(lambda: ours(table).to_polars())
+    return found, bench.peer("Polars", lambda: theirs(frame).collect())
+
+
+def bar_chart(bench):
+    "Bar chart"
+    ours, theirs = _race(
+        bench,
+        lambda t: t.bar_chart(x="kind", y="weight"),
+        lambda f: f.group_by(x="kind").agg(y=WEIGHT.sum()).sort("x"),
+    )
+    assert np.isclose(ours["y"].sum(), theirs["y"].sum())
+
+
+def stacked_bar_chart(bench):
+    "Stacked bar chart"
+    table = bench.table().derive_column(name="color", value="src % 8").compute()
+    sums = table.to_polars().lazy().group_by("kind", "color").agg(y=WEIGHT.sum())
+    ours = bench.ours(
+        lambda: table.stacked_bar_chart(x="kind", y="weight", colored_by="color").to_polars()
+    )
+    theirs = bench.peer("Polars", sums.sort("kind", "color").collect)
+    assert np.isclose(ours["y"].sum(), theirs["y"].sum())
+
+
+def histogram(bench):
+    "Histogram"
+    ours, theirs = _race(
+        bench, lambda t: t.histogram(x="weight"), lambda f: f.select(WEIGHT.hist(bin_count=18))
+    )
+    assert np.allclose(ours["y"], theirs["weight"], 0.01)
+
+
+def _cell(name, cells):
+    x = pl.col(name)
+    return ((x - x.min()) / (x.max() - x.min()) * cells).floor().clip(0, cells - 1)
+
+
+def line_chart(bench):
+    "Line chart"
+    ours, theirs = _race(
+        bench,
+        lambda t: t.line_chart(x="src", y="weight"),
+        lambda f: f.group_by(cell=_cell("src", 1000)).agg(
+            pl.min("src"), WEIGHT.mean(), low=WEIGHT.min(), high=WEIGHT.max()
+        ),
+    )
+    assert np.allclose(ours["y"], theirs.sort("cell")["weight"])
+
+
+def scatter_plot(bench):
+    "Scatter plot"
+    ours, theirs = _race(
+        bench,
+        lambda t: t.scatter_plot(x="src", y="weight"),
+        lambda f: f.group_by(i=_cell("src", 100), j=_cell("weight", 100)).agg(
+            pl.mean("src", "weight"), pl.len()
+        ),
+    )
+    assert np.array_equal(ours["count"], theirs.sort("i", "j")["len"])
+
+
+def custom_plot(bench):
+    "Custom plot, of means by bin and by text"
+    encoding = {
+        "x": {"field": "weight", "bin": True},
+        "y": {"field": "kind"},
+        "color": {"field": "src", "aggregate": "mean"},
+    }
+    ours, theirs = _race(
+        bench,
+        lambda t: t.custom_plot({"mark": "rect", "encoding": encoding}),
+        lambda f: f.group_by(_cell("weight", 9), "kind").agg(pl.mean("src")),
+    )
+    assert np.allclose(ours[:, -1], theirs.sort("weight", "kind")["src"], 0.01)
+
+
+def roc_curve(bench):
+    "Draw ROC curve"
+    table = bench.table().derive_column(name="label", value="src % 10 < weight").compute()
+    frame, label = table.to_polars().lazy(), pl.col("label")
+    ours = bench.ours(
+        lambda: table.draw_roc_curve(true_label="label", predicted_score="weight").compute()
+    )
+
+    def polars():
+        rates = frame.sort("weight", descending=True).select(
+            "weight", fpr=(~label).cum_sum() / (~label).sum(), tpr=label.cum_sum() / label.sum()
+        )
+        curve = rates.filter(WEIGHT.ne_missing(WEIGHT.shift(-1))).collect()
+        return np.trapezoid(curve["tpr"], curve["fpr"]), curve.gather_every(len(curve) // 2000)
+
+    area, _ = bench.peer("Polars", polars)
+    assert np.isclose(ours.output("auc").to_polars().item(), area)
+
+
+def graph_metrics(bench):
+    "Graph metrics"
+    graph = bench.graph()
+    edges = graph.expose_internal_vertex_id().to_polars("edges", columns=["src_id", "dst_id"])
+    edges, size = edges.select(src="src_id", dst="dst_id"), graph.counts()["vertices"]
+
+    def ours():
+        metrics = graph.graph_metrics()
+        for plug in ("degree_distribution", "component_distribution"):
+            metrics.output(plug).compute()
+        return metrics.to_polars()
+
+    def by_hand():
+        src, dst = pl.col("src"), pl.col("dst")
+        pairs = edges.lazy().group_by(a=pl.min_horizontal(src, dst), b=pl.max_horizontal(src, dst))
+        mutual = pairs.agg(forth=(src <= dst).sum(), back=(src >= dst).sum())
+        a, b, n = (
+            mutual.select("a", "b", n=pl.min_horizontal("forth", "back"))
+            .filter(pl.col("n") > 0)
+            .collect()
+        )
+        out, into = (np.bincount(end, minlength=size) for end in edges)
+        symmetric = np.bincount(a, n, size) + np.bincount(b, n * (a != b), size)
+        matrix = coo_array((np.ones(len(edges), bool), tuple(edges)), (size, size))
+        components = np.bincount(csgraph.connected_components(matrix, directed=False)[1])
+        values = [out + into, into, out, symmetric, components]
+        histograms = [np.histogram(x, 20) for x in (values[0], components)]
+        return [np.percentile(x, [0, 5, 50, 80, 95, 100]) for x in values], histograms
+
+    table = bench.ours(ours)
+    percentiles, _ = bench.peer("Polars + SciPy", by_hand)
+    assert table["Max"].drop_nulls().to_list() == [each[-1] for each in percentiles]
+
+
+CASES = [
+    bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot, custom_plot, roc_curve,
+    graph_metrics,
+]  # fmt: skip
+
+
+def run(options):
+    return compare(CASES, options)
