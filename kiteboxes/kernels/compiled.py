@@ -1,8 +1,10 @@
 """Numba kernels that cost nothing until first called, and the threads that run them."""
 
+import contextlib
 import functools
+import gc
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
@@ -23,9 +25,10 @@ class _Deferred:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        from kiteboxes.kernels import machine_code
+        with _without_garbage_collection():
+            from kiteboxes.kernels import machine_code
 
-        return machine_code.dispatcher(self._function)
+            return machine_code.dispatcher(self._function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -37,6 +40,16 @@ class _Deferred:
 
     def __reduce__(self) -> str:
         return self._function.__qualname__
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Importing Numba leaves no garbage, but sets off 40 ms of looking for some."""
+    with contextlib.ExitStack() as afterwards:
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
+        yield
 
 
 def compiled(function: F) -> F:

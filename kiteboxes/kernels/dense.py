@@ -6,6 +6,7 @@ here, and has nothing to compile.
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -27,6 +28,18 @@ def count(rows: pl.DataFrame, groups: int) -> pl.Series:
         for (targets,) in _batches(rows.select(TARGET)):
             np.add.at(counts, targets, np.uint32(1))
     return _where(counts > 0, pl.Series(counts).cast(pl.Int64))
+
+
+def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    """For integers that fit beside their group in one integer, which is then sorted."""
+    x = rows["x"]
+    if not _fits_int64(x.dtype) or x.is_empty() or cast(int, x.max()) - cast(int, x.min()) >> 32:
+        return None
+    keys = rows[TARGET].to_numpy().astype(np.uint64) << np.uint64(32)
+    keys |= x.to_numpy().astype(np.uint32)  # Within such a range, the low bits tell them apart.
+    keys.sort()
+    distinct = keys[np.r_[True, keys[1:] != keys[:-1]]]
+    return count(pl.DataFrame({TARGET: (distinct >> np.uint64(32)).astype(np.uint32)}), groups)
 
 
 def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -97,9 +110,13 @@ def _extreme(ufunc: np.ufunc, rows: pl.DataFrame, groups: int) -> pl.Series | No
     dtype, sign = rows["x"].dtype, 1 if ufunc is np.minimum else -1
     if dtype.is_float():
         return _fold(ufunc, sign * np.inf, rows, groups, pl.Float64())
-    if dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128, pl.UInt128):
+    if _fits_int64(dtype):
         return _fold(ufunc, 2**63 - 1 if sign > 0 else -(2**63), rows, groups, pl.Int64())
     return None
+
+
+def _fits_int64(dtype: pl.DataType) -> bool:
+    return dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128, pl.UInt128)
 
 
 def _fold(

@@ -1,4 +1,4 @@
-"""Aggregating and pairing rows by the position that they point at."""
+"""Aggregating rows by the position that they point at."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,10 +8,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
-from kiteboxes.kernels.dense import stable_order
-from kiteboxes.kernels.spans import BYTES_PER_NUMBER, spread
 
-BYTES_PER_PAIR = BYTES_PER_NUMBER
 DENSE_UP_TO = 4
 """With more groups than this for each row of a partition, a hash table is the smaller."""
 
@@ -101,20 +98,3 @@ def as_int64(sums: pl.Series) -> pl.Series:
             "A sum is too large for a 64-bit integer. Convert the attribute to a float first."
         )
     return narrow
-
-
-def pair_up(
-    left: Sequence[pl.DataFrame], right: Sequence[pl.DataFrame], targets: int
-) -> pl.DataFrame:
-    """Every (left ROW, right ROW) with an equal TARGET, ordered by TARGET, left and right."""
-    lefts, rights = (
-        side[stable_order(side[TARGET].to_numpy())] for side in map(concat, (left, right))
-    )
-    counts, wanted = (
-        np.bincount(rights[TARGET].to_numpy(), minlength=targets),
-        lefts[TARGET].to_numpy(),
-    )
-    index, places = spread((np.cumsum(counts) - counts)[wanted], counts[wanted], "pairs")
-    return pl.DataFrame(
-        {"left": lefts[ROW].to_numpy()[index], "right": rights[ROW].to_numpy()[places]}
-    )

@@ -32,6 +32,11 @@ def count(by: Positions, x: Attribute) -> Attribute:
     return aggregate(COUNT, by, x=x)
 
 
+def count_distinct(by: Positions, x: Attribute) -> Attribute:
+    counted = Aggregator(pl.len().cast(pl.Int64), distinct=True, dense=dense.count_distinct)
+    return aggregate(counted, by, x=x)
+
+
 def total(by: Positions, x: Attribute) -> Attribute:
     """Integers stay exact: a sum beyond 64 bits is an error."""
     if x.dtype in (pl.Int128, pl.UInt128):
@@ -197,7 +202,7 @@ UNWEIGHTED: Mapping[str, Named] = {
     **_ARITHMETIC,
     "median": Named(_is_number, median),
     "count": Named(_any, count),
-    "count_distinct": Named(_any, functools.partial(_of_distinct, pl.len().cast(pl.Int64))),
+    "count_distinct": Named(_any, count_distinct),
     "most_common": Named(_any, functools.partial(_of_distinct, _MODE)),
     "count_most_common": Named(_any, functools.partial(_of_distinct, N.max())),
     "majority_50": Named(_is_text, functools.partial(_of_distinct, _majority(0.5))),

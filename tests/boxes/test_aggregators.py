@@ -114,6 +114,11 @@ def test_unweighted(either_ws, kind, data):
         assert rounded(found) == rounded([PLAIN[name](xs) if xs else None for xs in groups]), name
 
 
+def test_integers_that_differ_only_in_their_high_bits_are_distinct(local_ws):
+    found = aggregate(local_ws, [0, 0, 0], pl.Series([1, 1 + 2**32, 1]), ["count_distinct"])
+    assert found["count_distinct"][0] == 2
+
+
 @pytest.mark.parametrize(
     ("kind", "weight_dtype"), [("integer", pl.Int64), ("float", pl.Int64), ("text", pl.Float64)]
 )
