@@ -34,7 +34,7 @@ class TextFile:
     @classmethod
     def of(cls, source: SourceFile, encoding: str = "") -> "TextFile":
         """Looks at the beginning of the file."""
-        with _decompressed(source) as content:
+        with decompressed(source) as content:
             head = content.read(SAMPLE_BYTES)
         if len(head) == SAMPLE_BYTES and b"\0" not in head:
             head = head.rstrip(bytes(range(128, 256)))  # The last letter may have been cut.
@@ -107,7 +107,7 @@ class TextFile:
     @contextlib.contextmanager
     def _lines(self, errors: str) -> Iterator[IO[str]]:
         encoding = "utf-8" if self.encoding == ASCII else self.encoding
-        with _decompressed(self.source) as content:
+        with decompressed(self.source) as content:
             yield io.TextIOWrapper(
                 content, encoding, errors, None if self.carriage_returns else "\n"
             )
@@ -157,7 +157,7 @@ def _compression(source: SourceFile) -> str | None:
 
 
 @contextlib.contextmanager
-def _decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
+def decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
     with source.open() as content:
         if (compression := _compression(source)) is None:
             yield content

@@ -1,38 +1,43 @@
-"""Importing a whole graph. One parse gives a table of one row, which holds all its parts."""
+"""Importing a whole graph, as a table of vertices, one of edges, and one of graph attributes."""
 
-import copy
+from dataclasses import replace
 
 import polars as pl
 
-from kiteboxes.kernels.files import SourceFile
-from kiteboxes.kernels.graph_io.files import read_file
+from kiteboxes.kernels.graph_io.data import GraphData
+from kiteboxes.kernels.graph_io.files import FORMATS, read_file
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.snapshots import Snapshot
-from kiteboxes.metagraph import Attribute, Table
-from kiteboxes.operations.expressions import derive
+from kiteboxes.metagraph import Attribute, Operation, Positions, VertexSet, operation
 from kiteboxes.operations.imports import Parsed
-from kiteboxes.operations.rows import explode
-from kiteboxes.operations.tasks import Tasks
+from kiteboxes.operations.tasks import Part, Tasks
 
 
-def read_graph(tasks: Tasks, file: SourceFile, format: str, encoding: str) -> Parsed:
-    read = tasks.add_isolated(read_file, file, format, encoding)
-    frame = tasks.item(read, 0)
-    [notes] = tasks.fetch([tasks.item(read, 1)], hold=[frame])
-    return Parsed([frame], notes)
+def read_graph(tasks: Tasks, source: Source, format: str) -> Parsed:
+    add = tasks.add_isolated if FORMATS[format].isolated else tasks.add
+    return _parsed(tasks, add(read_file, source, format))
 
 
 def read_graph_object(tasks: Tasks, snapshot: Snapshot) -> Parsed:
     """The snapshot is of a `GraphData`."""
-    data = copy.copy(snapshot.value)
-    data.notes = list(data.notes)
-    return Parsed([tasks.add(pl.DataFrame, data.packed())], data.notes)
+    return _parsed(tasks, tasks.add(_tables_and_notes, snapshot.value))
 
 
-def unpacked(structs: Attribute) -> Table:
-    """A list of structs as rows and columns."""
-    _, rows = explode(structs)
-    assert isinstance(rows.dtype, pl.Struct)
-    names = [field.name for field in rows.dtype.fields]
-    return Table(
-        rows.rows, {n: derive(pl.col("row").struct.field(n), rows.rows, row=rows) for n in names}
-    )
+@operation()
+def as_positions(op: Operation, values: Attribute, into: VertexSet) -> Positions:
+    """Numbers that a reader has checked, without a copy."""
+    positions = op.positions("positions", values.rows, into)
+    op.lowers(lambda tasks: {positions: tasks.parts(values)})
+    return positions
+
+
+def _parsed(tasks: Tasks, read: Part) -> Parsed:
+    tables = tasks.item(read, 0)
+    frames = {name: [tasks.item(tables, name)] for name in ("vertices", "edges", "graph")}
+    [notes] = tasks.fetch([tasks.item(read, 1)], hold=[frame for [frame] in frames.values()])
+    return Parsed(frames.pop("vertices"), notes, others=frames)
+
+
+def _tables_and_notes(original: GraphData) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    data = replace(original, notes=list(original.notes))
+    return data.tables(), data.notes

@@ -72,7 +72,9 @@ class Import:
         results: dict[Any, Any] = {}
         for name, parts in frames.items():
             table = self._op.table(schemas[name], name)
-            results |= tasks.unpack(parts, table) or {table.rows: 0}
+            results |= tasks.unpack(parts, table)
+            if not table.columns:
+                results[table.rows] = 0
             if name == _MAIN:
                 results |= {table[column]: each[1] for column, each in parsed.apart.items()}
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}

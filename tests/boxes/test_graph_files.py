@@ -7,14 +7,17 @@ import itertools
 import igraph
 import networkit
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 import scipy.io
+import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
+from kiteboxes.kernels import text_files
 from tests.graphs import edge_list, graph, multigraphs, values
 
 _numbers = itertools.count()
@@ -240,7 +243,7 @@ def test_gml_as_other_programs_write_it(read):
     text = """Creator "graph [ me" graph [ name "two\nlines" # a " comment
         node [ id 2 label "Zoë" graphics [ x 1 y 2.5 ] ] node [ id 1 size 1e-05 ]
         edge [ source 1 target 2 key 0 ] edge [ source 2 target 1 key 0 w NaN label INF ] ]"""
-    found = read("gml", text.encode("cp1252"), encoding="cp1252")
+    found = read("gml", text.encode("cp1252"))
     assert columns(found) == {
         "graphics_x": [1, None],
         "graphics_y": [2.5, None],
@@ -253,6 +256,58 @@ def test_gml_as_other_programs_write_it(read):
     assert values(found, "label", "edge_attributes") == [None, float("inf")]
     assert values(found, "name", "graph_attributes") == ["two\nlines"]
     assert not is_directed(found)
+
+
+def test_gml_with_repeated_keys_large_ids_and_mixed_values(read):
+    found = read(
+        "gml",
+        """graph [ directed 1
+        node [ id 9007199254740993 tag "a&amp;&#233;" tag "b" n 1 line [ p [ x 1 ] p [ x 2.5 ] ] ]
+        node [ id 9007199254740992 tag "_networkx_list_start" tag "c" n "one" label bare ]
+        edge [ target 9007199254740993 source 9007199254740992 ] ]""",
+    )
+    assert columns(found) == {
+        "id": [2**53 + 1, 2**53],
+        "label": [None, "bare"],
+        "line_p": [[{"x": 1}, {"x": 2.5}], None],
+        "n": ["1", "one"],
+        "tag": [["a&é", "b"], ["c"]],
+    }
+    assert edge_list(found) == [(2**53, 2**53 + 1)]
+
+
+@pytest.mark.filterwarnings("ignore:One or more unknown entities")
+def test_gml_agrees_with_igraph(local_ws, reference_data):
+    path = reference_data / "formats" / "polblogs.gml"
+    ours, theirs = local_ws.import_graph(path), igraph.Graph.Read_GML(str(path))
+    assert edge_list(ours) == [(a + 1, b + 1) for a, b in theirs.get_edgelist()]
+    assert values(ours, "value") == theirs.vs["value"]
+
+
+def test_graphml_of_yed(read):
+    found = read(
+        "graphml",
+        """<graphml xmlns="http://graphml.graphdrawing.org/xmlns"
+        xmlns:y="http://www.yworks.com/xml/graphml"><key id="g" for="node" yfiles.type="graphics"/>
+        <graph><node id="a"><data key="g"><y:ShapeNode><y:NodeLabel>A</y:NodeLabel></y:ShapeNode>
+        </data></node><edge source="a" target="b"/></graph></graphml>""",
+    )
+    assert columns(found) == {"id": ["a", "b"], "label": ["A", None]}
+
+
+@pytest.mark.parametrize("layout", ["array", "coordinate"])
+@pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric", "hermitian"])
+def test_matrices_that_scipy_writes(local_ws, tmp_path, monkeypatch, layout, symmetry):
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 40)
+    low = np.array([[0, 0, 0], [1 + 2j, 0, 0], [0, 3.5 - 1j, 0]])
+    high = {"general": 2 * low, "symmetric": low, "skew-symmetric": -low, "hermitian": low.conj()}
+    matrix = low + high[symmetry].T + np.diag([0, 0, 5 * (symmetry != "skew-symmetric")])
+    stored = matrix if layout == "array" else scipy.sparse.coo_array(matrix)
+    scipy.io.mmwrite(tmp_path / "a.mtx", stored, symmetry=symmetry)
+    edges, found = columns(local_ws.import_graph(tmp_path / "a.mtx"), "edges"), matrix * 0
+    entries = np.array(edges["edge_weight"]) + 1j * np.array(edges["edge_imaginary"])
+    np.add.at(found, (np.array(edges["src_id"]) - 1, np.array(edges["dst_id"]) - 1), entries)
+    assert (found == (np.tril(matrix) if symmetry == "symmetric" else matrix)).all()
 
 
 def test_pajek_with_several_sections(read):
@@ -300,7 +355,7 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
     ("extension", "content", "message"),
     [
         ("graphml", f'<!DOCTYPE g [<!ENTITY e0 "ha">{LAUGHS}]><graphml>&e12;</graphml>', "DOCTYPE"),
-        ("gexf", "<gexf>" + "<a>" * 100_000, "nested more than 100 deep"),
+        ("gexf", "<gexf>" + "<a>" * 100_000, "no element found"),
         ("gml", "graph [" + " a [" * 100_000, "nested too deeply"),
         ("graphml", "<graphml><graph>", "no element found: line 1"),
         ("graphml", "<gexf/>", "outermost element is <gexf>"),
@@ -309,12 +364,22 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
         ("gexf", '<gexf><graph><node id="a"/><node id="a"/></graph></gexf>', "several .* 'a'"),
         ("gexf", '<gexf><graph><edge source="a" target="a" weight="1,5"/></graph></gexf>', "1,5"),
         ("gml", "graph [ edge [ source 1 target 2 ] ]", "undefined source 1"),
-        ("gml", b'graph [ name "\xe9" ]', "Set `encoding`"),
+        ("gml", b"graph [" + b" " * 70_000 + b'name "\xe9" ]', "Set `encoding`"),
+        ("gml", "graph [ node [ id 1 w 1,5 ] ]", "`w 1,5` has neither"),
+        ("gml", "graph [ node [ id 1 2 ] ]", "'node . id 1 2' should be a key"),
+        ("gml", "graph [ node [ id ] a ]", "has no value"),
+        ("gml", "graph [ node [ id 1 ]", "brackets"),
+        ("gml", "graph [ node [ id 1 ] node [ ] ]", "Each node needs one `id`"),
+        ("gml", "# only a comment", "holds 0"),
+        ("graphml", '<graphml><graph><data key="k"/></graph></graphml>', "key 'k'"),
+        ("mtx", MATRIX + "2 2 1\n1 0 1\n", "the index 0"),
+        ("mtx", MATRIX + "2 2 1\n1 2 1 1\n", "Line 3"),
+        ("mtx", "2 2 0\n", "must begin with"),
         ("net", "*Vertices 2\n*Arcs\n1 5\n", "Invalid vertex ID"),
         ("net", "*Vertices 2\n*Arcs\n1 2 0,5\n", "1 2 0,5"),
         ("net", "*Vertices 99999999999999\n", "GB of memory"),
         ("mtx", MATRIX + "2 2 1\n1 2 1,5\n", "Line 3 is '1 2 1,5'"),
-        ("mtx", MATRIX + "2 2 2\n1 2 1\n", "Truncated"),
+        ("mtx", MATRIX + "2 2 2\n1 2 1\n", "should have 2 entries, but has 1"),
         ("mtx", MATRIX + "99999999999999 2 0\n", "GB of memory"),
         ("graph", "2 1\n2\n\n", "Vertices 1 and 2 disagree"),
         ("graph", "2 1\n3\n1\n", "Vertex 1 lists 3"),

@@ -1,6 +1,5 @@
 """Boxes that read a graph from a file, or take it from another library."""
 
-import codecs
 from typing import Annotated, Any, Literal, cast
 
 import numpy as np
@@ -15,9 +14,10 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.graph_io import objects
 from kiteboxes.kernels.graph_io.files import format_of
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.snapshots import Snapshot
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Scalar, Table
-from kiteboxes.operations.graph_import import read_graph, read_graph_object, unpacked
+from kiteboxes.operations.graph_import import as_positions, read_graph, read_graph_object
 from kiteboxes.operations.imports import Import
 from kiteboxes.state import Graph
 
@@ -42,7 +42,7 @@ GRAPH_OBJECT = NotebookObject(
 
 @box("Import graph", Category.IMPORT, lynxkite=[])
 def import_graph(
-    context: Context, filename: FilePath, *, format: FileFormat = "auto", encoding: str = "utf-8"
+    context: Context, filename: FilePath, *, format: FileFormat = "auto", encoding: str = ""
 ) -> Graph:
     """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file.
 
@@ -57,7 +57,7 @@ def import_graph(
         filename: A path or a URL. A name that ends in `.gz` is decompressed.
         format: By default it follows the extension: `.graphml`, `.gexf`, `.gml`, `.net`, `.mtx`,
             or `.graph` for METIS.
-        encoding: The text encoding. GraphML and GEXF state their own.
+        encoding: Such as `utf-16`. By default it is detected. GraphML and GEXF state their own.
     """
     file, *others = context.files(filename)
     if others:
@@ -65,11 +65,7 @@ def import_graph(
     name = format_of(file.path, format)
     if name == "pajek":
         require_extra("igraph", "igraph")
-    try:
-        codecs.lookup(encoding)
-    except LookupError:
-        raise KiteboxesError(f"There is no encoding {encoding!r}. Try 'cp1252'.") from None
-    return _graph(context, imported(context, Import(read_graph, file, name, encoding)))
+    return _graph(context, Import(read_graph, Source(file, encoding), name))
 
 
 @box("Import graph object", Category.IMPORT, lynxkite=[])
@@ -84,9 +80,7 @@ def import_graph_object(context: Context, graph: Annotated[Any, GRAPH_OBJECT]) -
     Args:
         graph: The graph, which is copied, or the name of a variable, which is followed.
     """
-    return _graph(
-        context, imported(context, Import(read_graph_object, GRAPH_OBJECT.read(context, graph)))
-    )
+    return _graph(context, Import(read_graph_object, GRAPH_OBJECT.read(context, graph)))
 
 
 @box("Import well-known graph dataset", Category.IMPORT)
@@ -107,16 +101,13 @@ def import_well_known_graph_dataset(
     data = objects.from_networkx(networkx.karate_club_graph().to_directed())
     data.vertex["x"] = pl.Series(np.eye(len(data.keys)).tolist())
     data.vertex["y"] = (data.vertex["club"] == "Officer").cast(pl.Int64)
-    return _graph(context, imported(context, Import(read_graph_object, Snapshot(data))))
+    return _graph(context, Import(read_graph_object, Snapshot(data)))
 
 
-def _graph(context: Context, packed: Table) -> Graph:
-    """The graph in a table made by `GraphData.packed`."""
-    vertices, edges, whole = (unpacked(packed[part]) for part in ("vertices", "edges", "graph"))
-    src, dst = (
-        ops.derive_positions(pl.col("end"), edges.rows, vertices.rows, end=edges[end])
-        for end in ("src", "dst")
-    )
+def _graph(context: Context, source: Import) -> Graph:
+    vertices, summary = imported(context, source), context.fetch(source.summary)
+    edges, whole = (source.table(summary, name) for name in ("edges", "graph"))
+    src, dst = (as_positions(edges[end], vertices.rows) for end in ("src", "dst"))
     scalars = ops.take_table(whole, ops.derive_positions(pl.lit(0), ONE, whole.rows))
     graph = Graph(
         vertices.rows,

@@ -45,7 +45,7 @@ class GraphData:
 
     def pairs(self, directed: bool) -> pl.Series:
         """For each edge, source * size + destination. Without direction, the lower end is first."""
-        src, dst = self.src.to_numpy(), self.dst.to_numpy()
+        src, dst = (end.cast(pl.Int64).to_numpy() for end in (self.src, self.dst))
         if not directed:
             src, dst = np.minimum(src, dst), np.maximum(src, dst)
         return pl.Series(src * len(self.keys) + dst)
@@ -72,11 +72,8 @@ class GraphData:
                 self.notes.append(f"The name {name!r} is taken, so one attribute is {renamed!r}.")
         return columns
 
-    def packed(self) -> pl.DataFrame:
-        """One row, in which `vertices`, `edges` and `graph` are each a list of structs.
-
-        The field of an attribute is its name after a colon, so that Polars sees no pattern in it.
-        """
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """The `vertices`, `edges` and `graph`. An attribute's column is its name after a colon."""
         graph = self.graph
         if not self.directed:
             graph = self.merged({DIRECTED: pl.Series([False])}, graph)
@@ -89,7 +86,7 @@ class GraphData:
             "edges": {"src": self.src, "dst": self.dst, **_marked(self.edge)},
             "graph": {"row": pl.Series([0]), **_marked(graph)},
         }
-        return pl.DataFrame({n: pl.DataFrame(c).to_struct().implode() for n, c in parts.items()})
+        return {name: pl.DataFrame(columns) for name, columns in parts.items()}
 
 
 def from_parts(
@@ -131,11 +128,19 @@ def whole_if_exact(keys: pl.Series) -> pl.Series:
     return numbers if numbers.cast(pl.String).equals(keys) else keys
 
 
+def positions_of(ends: pl.Series, keys: pl.Series) -> pl.Series:
+    """Where each end is among the distinct keys, or null."""
+    known = pl.LazyFrame({"key": keys}).with_row_index("position")
+    found = pl.LazyFrame({"key": ends}).join(known, on="key", how="left", maintain_order="left")
+    return found.select("position").collect().to_series()
+
+
 def require_keys(keys: pl.Series, name: str) -> None:
     """Each vertex must have a key of its own."""
     if missing := keys.null_count():
         raise KiteboxesError(f"{name} is missing on {missing:,} of the vertices.")
-    if len(repeated := keys.filter(keys.is_duplicated())):
+    if keys.n_unique() < len(keys):
+        repeated = keys.filter(keys.is_duplicated())
         raise KiteboxesError(f"{name} must be unique, but several vertices have {repeated[0]!r}.")
 
 

@@ -1,9 +1,10 @@
 """Reading and writing a graph file of any format, plain or gzipped."""
 
 import contextlib
+import gc
 import gzip
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -11,38 +12,33 @@ from typing import IO, Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, list_choices
-from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.graph_io import gexf, gml, graphml, matrix_market, metis, pajek
 from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.shaping.conversion import to_text
 from kiteboxes.kernels.tables.schemas import hexadecimal
-
-MEMORY_PER_BYTE = 25
-"""Of a file, at the peak of reading it."""
-CHUNK = 1 << 24
 
 
 @dataclass(frozen=True)
 class Format:
     title: str
     extensions: tuple[str, ...]
-    read: Callable[[Any], GraphData]
+    read: Callable[[Source], GraphData]
     write: Callable[[GraphData], Lines]
-    is_xml: bool = False
-    """XML states its own encoding, so its reader takes bytes. The others take text."""
+    isolated: bool = True
+    """Its reader may crash or take long."""
 
 
 FORMATS = {
-    "graphml": Format("GraphML", (".graphml",), graphml.read, graphml.write, is_xml=True),
-    "gexf": Format("GEXF", (".gexf",), gexf.read, gexf.write, is_xml=True),
+    "graphml": Format("GraphML", (".graphml",), graphml.read, graphml.write),
+    "gexf": Format("GEXF", (".gexf",), gexf.read, gexf.write),
     "gml": Format("GML", (".gml",), gml.read, gml.write),
     "pajek": Format("Pajek", (".net", ".pajek", ".paj"), pajek.read, pajek.write),
     "matrix_market": Format(
-        "Matrix Market", (".mtx", ".mm"), matrix_market.read, matrix_market.write
+        "Matrix Market", (".mtx", ".mm"), matrix_market.read, matrix_market.write, isolated=False
     ),
-    "metis": Format("METIS", (".graph", ".metis"), metis.read, metis.write),
+    "metis": Format("METIS", (".graph", ".metis"), metis.read, metis.write, isolated=False),
 }
 
 
@@ -62,38 +58,28 @@ def is_gzip(path: str) -> bool:
     return path.lower().endswith(".gz")
 
 
-def read_file(file: SourceFile, name: str, encoding: str) -> tuple[pl.DataFrame, list[str]]:
-    """The packed graph, and the notes on it."""
+def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The graph's tables, and the notes on it."""
     known = FORMATS[name]
     try:
-        content = _content(file)
-        if not content.strip():
-            raise KiteboxesError("It is empty.")
-        data = known.read(content if known.is_xml else _text(content, encoding))
-    except UnicodeDecodeError:
-        raise KiteboxesError(
-            f"{file.path} is not {encoding} text. Set `encoding`, for example to 'cp1252' or "
-            "'utf-16'."
-        ) from None
+        with _without_garbage_collection() if known.isolated else contextlib.nullcontext():
+            data = known.read(source)
+    except UnicodeDecodeError as error:
+        raise source.text_file().undecodable(error) from None
     except Exception as error:  # Each library has its own ways of saying that a file is bad.
-        cause = str(error).rstrip(".")
-        raise KiteboxesError(f"Cannot read {file.path} as {known.title}: {cause:.500}.") from None
-    return data.packed(), data.notes
+        cause, path = str(error).rstrip("."), source.file.path
+        raise KiteboxesError(f"Cannot read {path} as {known.title}: {cause:.500}.") from None
+    return data.tables(), data.notes
 
 
-def _content(file: SourceFile) -> bytes:
-    """In chunks, since a small gzip file can hold more than memory does."""
-    chunks: list[bytes] = []
-    with file.open() as raw:
-        stream = gzip.open(raw) if is_gzip(file.path) else raw  # noqa: SIM115
-        while chunk := stream.read(CHUNK):
-            chunks.append(chunk)
-            require_memory(sum(map(len, chunks)) * MEMORY_PER_BYTE, "The file")
-    return b"".join(chunks)
-
-
-def _text(content: bytes, encoding: str) -> str:
-    return io.TextIOWrapper(io.BytesIO(content), encoding).read().removeprefix("\ufeff")
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """It would go through all XML elements again and again, and double the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:
@@ -107,7 +93,9 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
         for lines in FORMATS[name].write(data):
             column = pl.Series([lines]) if isinstance(lines, str) else lines
             for part in column.to_frame().iter_slices(1 << 18):
-                file.write(part.write_csv(include_header=False, quote_style="never").encode())
+                buffer = io.BytesIO()
+                part.write_csv(buffer, include_header=False, quote_style="never")
+                file.write(buffer.getbuffer())
 
 
 def is_held_as_is(dtype: pl.DataType) -> bool:

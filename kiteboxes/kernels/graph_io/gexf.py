@@ -9,6 +9,7 @@ import polars as pl
 from kiteboxes.kernels.graph_io import xml
 from kiteboxes.kernels.graph_io.data import ID, WEIGHT, Columns, GraphData, counting
 from kiteboxes.kernels.graph_io.lines import Lines, Piece, joined, optional
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.graph_io.values import by_name, typed
 
 NAMESPACE = "http://www.gexf.net/1.2draft"
@@ -25,11 +26,11 @@ _LEFT_OUT = {
 }
 
 
-def read(content: bytes) -> GraphData:
-    root, namespace = xml.parse(content, "gexf")
+def read(source: Source) -> GraphData:
+    root, prefix = xml.parse(source.raw(), "gexf")
     graph = xml.only_graph(root)
-    reader = _text_reader(root, namespace)
-    nodes, edges = graph.findall(".//{*}node"), graph.findall(".//{*}edge")
+    reader = _text_reader(root, prefix[1:-1])
+    nodes, edges = list(graph.iter(prefix + "node")), list(graph.iter(prefix + "edge"))
     data = xml.skeleton(nodes, edges)
 
     def columns(kind: str, elements: Sequence[Element], size: int) -> Columns:
@@ -51,7 +52,8 @@ def read(content: bytes) -> GraphData:
         own = typed(by_name([_own_fields(reader, e) for e in elements] + padding), data.notes)
         if kind == "edge" and not (weights := xml.markup(edges, WEIGHT)).is_null().all():
             own[WEIGHT] = xml.converted(WEIGHT, weights, pl.Float64)
-        return data.merged(xml.declared_columns(records + padding, types, data.notes), own)
+        found = typed(by_name(records + padding), data.notes)
+        return data.merged(xml.declared_columns(found, size, types), own)
 
     data.vertex = columns("node", nodes, len(data.keys))
     data.edge = data.merged(columns("edge", edges, len(edges)), xml.edge_ids(edges))

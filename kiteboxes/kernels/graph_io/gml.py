@@ -1,82 +1,178 @@
-"""GML, read by NetworkX."""
+"""GML: keys, each with a number, a string, or a list of further keys in brackets.
 
-import itertools
+Polars takes it apart, because igraph turns integers into floats, and NetworkX is twenty times as
+slow and keeps neither the order of edges nor undeclared parallel ones.
+"""
+
 import re
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph_io import lines, objects
-from kiteboxes.kernels.graph_io.data import Columns, GraphData, unused
+from kiteboxes.kernels.columns import first_rows
+from kiteboxes.kernels.graph_io import lines
+from kiteboxes.kernels.graph_io.data import (
+    ID,
+    Columns,
+    GraphData,
+    counting,
+    positions_of,
+    require_keys,
+    unused,
+    whole_if_exact,
+)
 from kiteboxes.kernels.graph_io.lines import Lines, joined, optional
+from kiteboxes.kernels.graph_io.sources import Source
+from kiteboxes.kernels.graph_io.values import mixed_note, require_cells, unescaped
+from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
 
 RESERVED = {
     "graph": {"node", "edge", "directed", "multigraph"},
     "vertex": {"id"},
     "edge": {"source", "target"},
 }
+DEEPEST = 100
 
-_ASIDE = "_set_aside"
-_MISREAD = re.compile(
-    r'(?P<string>"[^"]*")|(?P<comment>#.*)|\b(?P<opening>graph|edge)\s*\['
-    r"|\b(?P<special>key|directed|multigraph|self|(id|label|source|target)(?=\s+(NAN|INF)\b))\b"
-    r"|\b(?P<constant>NaN|Inf)\b"
-    r"|(?<![\w.])(?P<mantissa>\d+)(?=[eE][+-]?\d)"
-)
+_TOKEN = r'[^ \t\n\[\]"#]+|[\[\]]|"[^"]*"|"|#.*'
+_MAY_LACK_QUOTES = ("id", "label", "source", "target")
+_LIST_MARK = '"_networkx_list_start"'
+_KEY, _VALUE, _DEPTH = pl.col("key"), pl.col("value"), pl.col("depth")
 
 
-def read(text: str) -> GraphData:
-    import networkx
+@dataclass(frozen=True)
+class _Lists:
+    """Some lists of the file, which are to become rows."""
 
-    try:
-        graph = networkx.parse_gml(_as_multigraph(text).split("\n"), label=None)
-        directed = bool(graph.graph.pop(f"directed{_ASIDE}", 0))
-        graph.graph.pop(f"multigraph{_ASIDE}", None)
-        edges = sorted(graph.edges(keys=True, data=True), key=lambda edge: edge[2])
-        data = objects.from_records(
-            {key: _restored(record) for key, record in graph.nodes(data=True)},
-            [(src, dst, _restored(record)) for src, dst, _, record in edges],
-            _restored(graph.graph),
+    items: pl.DataFrame
+    """The `key`, `value` and `depth` of all within them, and the `row` that each belongs to."""
+    depth: int
+    count: int
+
+    def by_key(self) -> dict[str, "_Lists"]:
+        """Their own items, each followed by those within it."""
+        owner = pl.when(self.depth == _DEPTH).then(_KEY).forward_fill().alias("owner")
+        groups = self.items.with_columns(owner).partition_by(
+            "owner", as_dict=True, include_key=False
         )
-    except RecursionError:
-        raise KiteboxesError("Its lists are nested too deeply.") from None
-    data.directed = directed
-    return data
+        return {key: replace(self, items=items) for (key,), items in groups.items()}
+
+    def within(self) -> "_Lists":
+        """The lists that are the values of their own items."""
+        opens = (self.depth == _DEPTH) & (_VALUE == "[")
+        rows = self.items.with_columns(row=opens.cum_sum())
+        count = rows["row"][-1] if rows.height else 0
+        inner = rows.filter(self.depth < _DEPTH).with_columns(pl.col("row") - 1)
+        return _Lists(inner, self.depth + 1, count)
 
 
-def _as_multigraph(text: str) -> str:
-    """The text as a directed multigraph whose edges are keyed by their place in the file.
-
-    Only so does NetworkX keep undeclared parallel edges, their order, and which end is first.
-    """
-    places = itertools.count()
-
-    def rewrite(found: re.Match[str]) -> str:
-        match found.lastgroup, found[0]:
-            case "string", string:
-                return string.replace("\n", "&#10;")
-            case "opening", opening:
-                added = f"key {next(places)}" if opening[0] == "e" else "directed 1 multigraph 1"
-                return f"{opening} {added} "
-            case "special", name:  # It would take these for its own use, or make text of a NAN.
-                return name + _ASIDE
-            case "constant", constant:
-                return constant.upper()
-            case "mantissa", digits:  # It would take 1e-5 for the number 1 and then a key `e`.
-                return f"{digits}.0"
-        return ""
-
-    return _MISREAD.sub(rewrite, text)
+def read(source: Source) -> GraphData:
+    file = _Lists(_items(source.utf8()), 0, 1)
+    nothing = replace(file, items=file.items.clear())
+    graph = file.by_key().get("graph", nothing).within()
+    if graph.count != 1:
+        raise KiteboxesError(f"It must hold one graph, and it holds {graph.count}.")
+    parts, notes = graph.by_key(), list[str]()
+    nodes, edges = (parts.pop(name, nothing).within() for name in ("node", "edge"))
+    vertex, edge, whole = (
+        _columns(each, notes) for each in (nodes.by_key(), edges.by_key(), parts)
+    )
+    keys = _ids(vertex, ID, nodes.count)
+    require_keys(keys, "The node id")
+    src, dst = (_ends(_ids(edge, end, edges.count), end, keys) for end in ("source", "target"))
+    whole.pop("multigraph", None)
+    directed = "directed" in whole and bool(whole.pop("directed").to_list()[0])
+    keys = whole_if_exact(keys) if keys.dtype == pl.String else keys
+    return GraphData(keys, src, dst, directed, vertex, edge, whole, notes)
 
 
-def _restored(record: Mapping[str, Any]) -> dict[str, Any]:
-    """NetworkX reads the strings "()" and "[]" as empty sequences."""
-    return {
-        name.removesuffix(_ASIDE): str(value) if value in ((), []) else value
-        for name, value in record.items()
-    }
+def _items(content: bytes) -> pl.DataFrame:
+    """Each `key` with its `value` and `depth`. The value of a list is its opening bracket."""
+    text = pl.Series([content]).cast(pl.String)
+    tokens = text.str.extract_all(_TOKEN).explode()
+    if b"#" in content:
+        tokens = tokens.filter(~tokens.str.starts_with("#"))
+    closes = tokens == "]"
+    depths = ((tokens == "[").cast(pl.Int32) - closes.cast(pl.Int32)).cum_sum()
+    if (depths > DEEPEST).any():
+        raise KiteboxesError("Its lists are nested too deeply.")
+    if (depths < 0).any() or depths.last():
+        raise KiteboxesError("Its brackets do not pair up.")
+    words = pl.DataFrame({"word": tokens, "depth": depths}).filter(~closes)
+    keys, values = words.gather_every(2), words.gather_every(2, 1)
+    odd = [key for key in keys["word"].unique() if not re.fullmatch(r"[A-Za-z_]\w*", key)]
+    for at in keys["word"].is_in(odd).arg_true().head(1) if odd else ():
+        near = " ".join(words["word"][max(0, 2 * at - 4) : 2 * at + 1])
+        raise KiteboxesError(f"The last word of {near[-80:]!r} should be a key.")
+    opened = values["depth"] - (values["word"] == "[").cast(pl.Int32)
+    if len(keys) > len(values) or (opened != keys["depth"]).any():
+        raise KiteboxesError("A key at the end of a list has no value.")
+    return keys.select("depth", key="word", value=values["word"], row=pl.lit(0, pl.UInt32))
+
+
+def _columns(by_key: Mapping[str, _Lists], notes: list[str], prefix: str = "") -> Columns:
+    """A key that repeats gives a list. Other nested keys are spread out, as in `graphics_x`."""
+    columns: Columns = {}
+    for key, lists in by_key.items():
+        require_cells(len(by_key), lists.count)
+        own = lists.items.filter(lists.depth == _DEPTH)
+        repeats = bool((own["row"].diff() == 0).any())
+        nested, plain = own.filter(_VALUE == "["), own.filter(_VALUE != "[", _VALUE != _LIST_MARK)
+        found: list[tuple[str, pl.Series, pl.Series]] = []
+        if plain.height:
+            found.append((key, _typed(plain["value"], key, prefix, notes), plain["row"]))
+        inner = _columns(lists.within().by_key(), notes, f"{prefix}{key}_") if nested.height else {}
+        if inner and repeats:
+            found.append((key, pl.DataFrame(inner).to_struct(), nested["row"]))
+        else:
+            found += [(f"{key}_{name}", column, nested["row"]) for name, column in inner.items()]
+        for name, values, rows in found:
+            free = unused(name, columns if name == key else {*columns, *by_key})
+            columns[free] = _placed(values, rows, lists.count, repeats)
+    return columns
+
+
+def _placed(values: pl.Series, rows: pl.Series, count: int, as_lists: bool) -> pl.Series:
+    if as_lists:
+        frame = pl.DataFrame({"row": rows, "value": values})
+        rows, values = frame.group_by("row", maintain_order=True).agg("value").get_columns()
+    return values if len(values) == count else values.gather(first_rows(rows, count))
+
+
+def _typed(words: pl.Series, key: str, prefix: str, notes: list[str]) -> pl.Series:
+    for dtype in (pl.Int64, pl.Int128, pl.Float64):
+        if words.head(1).cast(dtype, strict=False).has_nulls():
+            continue
+        numbers = words.cast(dtype, strict=False)
+        if numbers.has_nulls():
+            continue
+        large = words.filter(numbers.abs() >= EXACT_IN_FLOAT) if dtype.is_float() else words.clear()
+        if not large.str.contains(r"^[+-]?[0-9]+$").any():
+            return numbers
+    bare = words.filter(~words.str.starts_with('"') | (words == '"'))
+    wrong = bare.filter(bare.cast(pl.Float64, strict=False).is_null())
+    if len(wrong) and (key not in _MAY_LACK_QUOTES or (wrong == '"').any()):
+        raise KiteboxesError(f"`{key} {wrong[0]:.60}` has neither a number nor text in quotes.")
+    if len(bare) > len(wrong):
+        notes.append(mixed_note(prefix + key))
+    return unescaped(words.str.strip_chars('"'))
+
+
+def _ids(columns: Columns, name: str, count: int) -> pl.Series:
+    ids = columns.pop(name, counting(0))
+    if ids.count() < count or ids.dtype.is_nested():
+        raise KiteboxesError(f"Each {'node' if name == ID else 'edge'} needs one `{name}`.")
+    return ids
+
+
+def _ends(ids: pl.Series, name: str, keys: pl.Series) -> pl.Series:
+    if ids.dtype != keys.dtype:
+        ids, keys = ids.cast(pl.String), keys.cast(pl.String)
+    ends = positions_of(ids, keys)
+    if ends.has_nulls():
+        raise KiteboxesError(f"An edge has the undefined {name} {ids.filter(ends.is_null())[0]}.")
+    return ends
 
 
 def legal_names(kind: str, names: list[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Making the lines of a text file from columns, and taking them apart again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -40,11 +40,24 @@ def number_text(numbers: pl.Series, *, infinity: str, nan: str) -> pl.Series:
     return text.str.replace(r"^(-?\d+)e", "${1}.0e").str.replace_many({"inf": infinity, "NaN": nan})
 
 
-def numbered_lines(text: str) -> pl.DataFrame:
+def numbered_lines(content: bytes) -> pl.DataFrame:
     """The `number` and the trimmed `text` of each line that is not a `%` comment."""
-    lines = pl.scan_lines(text.encode(), name="text").with_row_index("number", 1)
+    lines = pl.scan_lines(content, name="text").with_row_index("number", 1)
     trimmed = lines.with_columns(pl.col("text").str.strip_chars())
     return trimmed.filter(~pl.col("text").str.starts_with("%")).collect(engine="streaming")
+
+
+def plain_numbers(
+    chunk: bytes, schema: Mapping[str, pl.DataType], skip: int = 0
+) -> pl.DataFrame | None:
+    """Lines of exactly these numbers, one space apart. None if any line is written otherwise."""
+    try:
+        frame = pl.read_csv(
+            chunk, has_header=False, separator=" ", quote_char=None, schema=schema, skip_lines=skip
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    return None if any(column.has_nulls() for column in frame) else frame
 
 
 def require_lines(lines: pl.DataFrame, valid: pl.Expr | pl.Series, expected: str) -> None:

@@ -1,39 +1,71 @@
-"""Matrix Market, read by SciPy. The entry in row i and column j is an edge from i to j."""
+"""Matrix Market. The entry in row i and column j is an edge from i to j.
 
-import io
+Polars reads it, because SciPy reads what it can of a number and skips the rest: 1,5 would be 1.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.graph_io import lines
 from kiteboxes.kernels.graph_io.data import WEIGHT, GraphData, counting
 from kiteboxes.kernels.graph_io.lines import Lines, joined
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.text_files import Block
 
 BYTES_PER_ITEM = 48
-_REAL = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
-_VALUES = {"pattern": [], "integer": [r"[+-]?[0-9]+"], "complex": [_REAL, _REAL]}
+LONGEST_HEADER = 1 << 20
+IMAGINARY = "imaginary"
+_HEADER = re.compile(
+    r"(?i)\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)\s+(pattern|integer|real|double|complex)"
+    r"\s+(general|symmetric|skew-symmetric|hermitian)\s*(?:%.*\n\s*)*+"
+    r"(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t\r]*\n"
+)
+_VALUES: dict[str, dict[str, pl.DataType]] = {
+    "pattern": {},
+    "integer": {WEIGHT: pl.Int64()},
+    "complex": {WEIGHT: pl.Float64(), IMAGINARY: pl.Float64()},
+}
+_ENDS = {"src": pl.UInt32(), "dst": pl.UInt32()}
+_SRC, _DST = pl.col("src"), pl.col("dst")
 
 
-def read(text: str) -> GraphData:
-    import scipy.io
-    import scipy.sparse
-
-    content = (text.lstrip() + "\n").encode()
-    rows, columns, entries, layout, field, symmetry = scipy.io.mminfo(io.BytesIO(content))
+def read(source: Source) -> GraphData:
+    header = _HEADER.match(source.text_file().sample(LONGEST_HEADER) + "\n")
+    if not header or (header[1].lower() == "coordinate") != bool(header[6]):
+        raise KiteboxesError(
+            "It must begin with a line like `%%MatrixMarket matrix coordinate real general`, and "
+            "one with the numbers of rows, columns and entries."
+        )
+    layout, field, symmetry = (word.lower() for word in header.group(1, 2, 3))
+    rows, columns = int(header[4]), int(header[5])
+    count = int(header[6] or rows * columns)
     require_memory(
-        (rows + columns + entries) * BYTES_PER_ITEM, f"A matrix of {rows:,} by {columns:,}"
+        (rows + columns + count) * BYTES_PER_ITEM, f"A matrix of {rows:,} by {columns:,}"
     )
-    _require_entries(text, layout, field)
-    matrix = scipy.sparse.coo_array(scipy.io.mmread(io.BytesIO(content), spmatrix=False))
-    # SciPy mirrors the stored entries of a symmetric matrix.
-    stored = matrix.row >= matrix.col if symmetry == "symmetric" else slice(None)
-    src, dst, values = matrix.row[stored], matrix.col[stored], matrix.data[stored]
-    data = GraphData(counting(rows, 1), pl.Series(src), pl.Series(dst), symmetry != "symmetric")
-    if field == "complex":
-        data.edge = {WEIGHT: pl.Series(values.real), "imaginary": pl.Series(values.imag)}
-    elif field != "pattern":
-        data.edge = {WEIGHT: pl.Series(values)}
+    if symmetry != "general" and rows != columns:
+        raise KiteboxesError(f"A {symmetry} matrix must be square.")
+    if layout == "array" and field == "pattern":
+        raise KiteboxesError("An array must have values, and a pattern has none.")
+    values, above = _VALUES.get(field, {WEIGHT: pl.Float64()}), header[0].count("\n")
+    if layout == "coordinate":
+        entries = _entries(source, {**_ENDS, **values}, above, count)
+        entries = entries.with_columns(
+            _index(entries["src"], rows), _index(entries["dst"], columns)
+        )
+    else:
+        cells = _cells(rows, columns, symmetry)
+        entries = cells.hstack(_entries(source, values, above, len(cells)))
+        entries = entries.filter(pl.any_horizontal(pl.col(*values) != 0))
+    edge = _with_symmetry(entries, symmetry).to_dict()
+    src, dst = edge.pop("src"), edge.pop("dst")
+    data = GraphData(counting(rows, 1), src, dst, symmetry != "symmetric", edge=edge)
     if symmetry in ("skew-symmetric", "hermitian"):
         data.notes.append(f"The matrix is {symmetry}, so its implied entries are edges too.")
     if rows != columns:
@@ -46,14 +78,72 @@ def read(text: str) -> GraphData:
     return data
 
 
-def _require_entries(text: str, layout: str, field: str) -> None:
-    """SciPy reads what it can of a number and skips the rest, so that 1,5 would be 1."""
-    positions = ["[0-9]+"] * 2 if layout == "coordinate" else []
-    numbers = positions + _VALUES.get(field, [_REAL])
-    pattern = "(?i)^" + r"[ \t]+".join(numbers) + "$"
-    entries = lines.numbered_lines(text).filter(pl.col("text") != "").slice(1)
-    expected = f"an entry of a {field} matrix, with {len(numbers)} numbers and no commas"
-    lines.require_lines(entries, pl.col("text").str.contains(pattern), expected)
+def _entries(
+    source: Source, schema: Mapping[str, pl.DataType], above: int, count: int
+) -> pl.DataFrame:
+    """The `count` lines of numbers below the first `above` lines."""
+
+    def plain(block: Block) -> list[pl.DataFrame | None]:
+        return [
+            lines.plain_numbers(chunk, schema, above if block.start == index == 0 else 0)
+            for index, chunk in enumerate(block.chunks())
+        ]
+
+    chunks = [frame for each in in_threads(plain, source.text_file().blocks()) for frame in each]
+    frames = [frame for frame in chunks if frame is not None]
+    entries = pl.concat(frames) if len(frames) == len(chunks) else _untidy(source, schema, above)
+    if len(entries) != count:
+        raise KiteboxesError(f"It should have {count:,} entries, but has {len(entries):,}.")
+    return entries
+
+
+def _untidy(source: Source, schema: Mapping[str, pl.DataType], above: int) -> pl.DataFrame:
+    """Among comments, blank lines or runs of spaces. Raises for a line that is no entry."""
+    found = lines.numbered_lines(source.utf8()).filter(
+        pl.col("number") > above, pl.col("text") != ""
+    )
+    words = found["text"].str.extract_all(r"\S+")
+    entries = pl.DataFrame(
+        {
+            name: words.list.get(index, null_on_oob=True).cast(dtype, strict=False)
+            for index, (name, dtype) in enumerate(schema.items())
+        }
+    )
+    complete = entries.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
+    expected = f"{len(schema)} numbers of the declared type, with no commas"
+    lines.require_lines(found, complete & (words.list.len() == len(schema)), expected)
+    return entries
+
+
+def _index(numbers: pl.Series, size: int) -> pl.Series:
+    index = numbers - 1  # 0 wraps around.
+    if len(index) and cast(int, index.max()) >= size:
+        wrong = numbers.filter(index >= size)[0]
+        raise KiteboxesError(f"An entry has the index {wrong}, but they run from 1 to {size:,}.")
+    return index
+
+
+def _cells(rows: int, columns: int, symmetry: str) -> pl.DataFrame:
+    """An array lists them column by column. With a symmetry, it has only the lower triangle."""
+    if symmetry == "general":
+        column, row = np.indices((columns, rows)).reshape(2, -1)
+    else:
+        column, row = np.triu_indices(rows, int(symmetry == "skew-symmetric"))
+    return pl.DataFrame({"src": row, "dst": column}, _ENDS)
+
+
+def _with_symmetry(entries: pl.DataFrame, symmetry: str) -> pl.DataFrame:
+    if symmetry == "general":
+        return entries
+    if symmetry == "symmetric":
+        return entries.with_columns(
+            src=pl.max_horizontal(_SRC, _DST), dst=pl.min_horizontal(_SRC, _DST)
+        )
+    negated = [IMAGINARY] if symmetry == "hermitian" else [WEIGHT, IMAGINARY]
+    mirrored = entries.filter(_SRC != _DST).with_columns(
+        *(-pl.col(name) for name in negated if name in entries), src=_DST, dst=_SRC
+    )
+    return pl.concat([entries, mirrored])
 
 
 def write(data: GraphData) -> Lines:

@@ -12,6 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_io import lines
 from kiteboxes.kernels.graph_io.data import WEIGHT, GraphData, counting
 from kiteboxes.kernels.graph_io.lines import Lines, joined
+from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.limits import require_memory
 
 BYTES_PER_VERTEX = 32
@@ -19,8 +20,8 @@ _HEADER = r"^([0-9]+)\s+([0-9]+)(?:\s+([01]{1,3})(?:\s+([0-9]{1,3}))?)?$"
 _SRC, _DST, _WORDS = pl.col("src"), pl.col("dst"), pl.col("words")
 
 
-def read(text: str) -> GraphData:
-    found = lines.numbered_lines(text).filter((pl.col("text") != "").cum_max())
+def read(source: Source) -> GraphData:
+    found = lines.numbered_lines(source.utf8()).filter((pl.col("text") != "").cum_max())
     if found.is_empty():
         raise KiteboxesError("It has no header line.")
     expected = "the numbers of vertices and edges, and perhaps a format code such as 011"
@@ -57,13 +58,16 @@ def read(text: str) -> GraphData:
 
 def _numbers(rows: pl.DataFrame) -> pl.Series:
     """Whole numbers, as the format demands, or else floats, which other programs write too."""
-    spaced = rows["text"].str.replace_all(r"\s{2,}|\t", " ")
-    words = spaced.replace("", None).str.split(" ").fill_null([])
+    text = pl.col("text")
+    if rows["text"].str.contains_any(["  ", "\t"]).any():
+        text = text.str.replace_all(r"\s+", " ")
+    words = pl.when(text != "").then(text.str.split(" ")).otherwise([])
     for dtype in (pl.Int64, pl.Float64):
-        numbers = words.cast(pl.List(dtype), strict=False)
-        complete = numbers.list.drop_nulls().list.len() == numbers.list.len()
-        if complete.all():
-            break
+        typed = rows.lazy().select(words.cast(pl.List(dtype), strict=False))
+        numbers = typed.collect(engine="streaming").to_series()
+        if not numbers.explode(empty_as_null=False).has_nulls():
+            return numbers
+    complete = numbers.list.drop_nulls().list.len() == numbers.list.len()
     lines.require_lines(rows, complete, "only numbers")
     return numbers
 

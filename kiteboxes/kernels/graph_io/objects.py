@@ -1,6 +1,7 @@
 """The graphs of NetworkX, igraph and NetworKit, to and from columns."""
 
 import itertools
+import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,42 +9,47 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.graph_io.data import ID, WEIGHT, Columns, GraphData, counting
 from kiteboxes.kernels.graph_io.values import as_text, by_name, typed
 
-Record = Mapping[Any, Any]
-
-
-def from_records(
-    vertices: Mapping[Any, Record], edges: Sequence[tuple[Any, Any, Record]], graph: Record
-) -> GraphData:
-    """From the attributes of each key, of each (key, key) edge, and of the graph."""
-    notes: list[str] = []
-    position = {key: i for i, key in enumerate(vertices)}
-    src, dst = (pl.Series([position[e[end]] for e in edges], dtype=pl.Int64) for end in (0, 1))
-    keys = typed({ID: list(position)}, notes).get(ID) if position else counting(0)
-    if keys is None or keys.dtype.is_nested():
-        keys = as_text(position)
-        notes.append("The vertices are named by compound values, so `id` is their text.")
-    vertex, edge, whole = (
-        typed(by_name(records), notes)
-        for records in (list(vertices.values()), [e[2] for e in edges], [graph])
-    )
-    return GraphData(keys, src, dst, True, vertex, edge, whole, notes)
-
 
 def from_networkx(graph: Any) -> GraphData:
-    # Iterators, since `list` would first have NetworkX count the edges.
-    data = from_records(dict(graph.nodes.items()), list(iter(graph.edges(data=True))), graph.graph)
-    data.directed = graph.is_directed()
+    """From its nested dictionaries, which is twice as quick as from its views of the edges."""
+    notes: list[str] = []
+    adjacency = dict(graph.adjacency())
+    position = dict(zip(adjacency, itertools.count()))
+    src, neighbors, records = _flattened(list(adjacency.values()))
+    dst = np.fromiter(map(position.__getitem__, neighbors), np.uint32, len(src))
+    own_keys: dict[str, list[Any]] = {}
     if graph.is_multigraph():
-        keys = [key for _, _, key in graph.edges(keys=True)]
-        counted = pl.DataFrame([data.src.alias("src"), data.dst.alias("dst")]).select(
-            pl.int_range(pl.len()).over("src", "dst")
-        )
-        if keys != counted.to_series().to_list():
-            data.edge = data.merged(data.edge, typed({"key": keys}, data.notes))
+        pairs, keys, records = _flattened(records)
+        src, dst, own_keys = src[pairs], dst[pairs], {"key": list(keys)}
+        if own_keys["key"] == (np.arange(len(pairs)) - np.searchsorted(pairs, pairs)).tolist():
+            own_keys = {}
+    if not graph.is_directed():  # Both ends list the edge.
+        once = src <= dst
+        src, dst, records = src[once], dst[once], list(itertools.compress(records, once.tolist()))
+        own_keys = {name: list(itertools.compress(keys, once)) for name, keys in own_keys.items()}
+    ids = typed({ID: list(position)}, notes).get(ID) if position else counting(0)
+    if ids is None or ids.dtype.is_nested():
+        ids = as_text(position)
+        notes.append("The vertices are named by compound values, so `id` is their text.")
+    nodes = list(map(dict(graph.nodes(data=True)).__getitem__, position))
+    vertex, edge, whole = (typed(by_name(each), notes) for each in (nodes, records, [graph.graph]))
+    data = GraphData(
+        ids, pl.Series(src), pl.Series(dst), graph.is_directed(), vertex, {}, whole, notes
+    )
+    data.edge = data.merged(edge, typed(own_keys, notes))
     return data
+
+
+def _flattened(mappings: Sequence[Mapping[Any, Any]]) -> tuple[Array, Iterator[Any], list[Any]]:
+    """For each item of each mapping: the mapping's index, the key and the value."""
+    sizes = np.fromiter(map(len, mappings), np.int64, len(mappings))
+    values = itertools.chain.from_iterable(map(operator.methodcaller("values"), mappings))
+    owners = np.repeat(np.arange(len(mappings), dtype=np.uint32), sizes)
+    return owners, itertools.chain.from_iterable(mappings), list(values)
 
 
 def from_igraph(graph: Any) -> GraphData:
@@ -74,7 +80,7 @@ def from_networkit(graph: Any) -> GraphData:
 
 
 def _ends(pairs: Iterable[tuple[int, int]], count: int) -> tuple[pl.Series, pl.Series]:
-    flat = np.fromiter(itertools.chain.from_iterable(pairs), np.int64, 2 * count)
+    flat = np.fromiter(itertools.chain.from_iterable(pairs), np.uint32, 2 * count)
     return pl.Series(flat[::2].copy()), pl.Series(flat[1::2].copy())
 
 

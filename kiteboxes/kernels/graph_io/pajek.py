@@ -23,16 +23,20 @@ from kiteboxes.kernels.graph_io.data import (
     whole_if_exact,
 )
 from kiteboxes.kernels.graph_io.lines import Lines, joined, optional
+from kiteboxes.kernels.graph_io.sources import Source
+from kiteboxes.kernels.graph_io.values import unescaped
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
 
 BYTES_PER_VERTEX = 200
-_HEADING = re.compile(r"^[ \t]*\*(\w+)(.*)\n", re.MULTILINE)
+LONGEST_LINE = 1000
+_ENDS = {" src": pl.UInt32(), " dst": pl.UInt32()}
+_HEADING = re.compile(r"\n[ \t]*\*(\w+)(.*)")
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
 
 
-def read(text: str) -> GraphData:
-    _, *parts = _HEADING.split(text + "\n")
+def read(source: Source) -> GraphData:
+    _, *parts = _HEADING.split(f"\n{source.utf8().decode()}\n")
     sections = list(zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True))
     if sections and sections[0][0] == "network":
         del sections[0]
@@ -43,11 +47,11 @@ def read(text: str) -> GraphData:
     require_memory(size * BYTES_PER_VERTEX, f"A graph of {size:,} vertices")
     notes: list[str] = []
     heading = f"*Vertices{sizes}\n"
-    vertex = _columns(_parsed(heading + body, "*Vertices", notes).vs)
-    frames = [_edges(heading, "arcs", "", "", notes)]
+    vertex = _columns(_parsed(heading + body.lstrip(), "*Vertices", notes).vs)
+    frames = [pl.DataFrame(schema={**_ENDS, " directed": pl.Boolean})]
     undirected = any(kind.startswith("edges") for kind, _, _ in sections)
     while sections and sections[0][0] in _EDGE_SECTIONS:
-        frames.append(_edges(heading, *sections.pop(0), notes))
+        frames.append(_edges(heading, size, *sections.pop(0), notes))
     if sections:
         notes.append(f"The section *{sections[0][0]} and all after it are left out.")
     edge = pl.concat(frames, how="diagonal_relaxed").to_dict()
@@ -60,17 +64,33 @@ def read(text: str) -> GraphData:
     return data
 
 
-def _edges(heading: str, kind: str, relation: str, body: str, notes: list[str]) -> pl.DataFrame:
+def _edges(
+    heading: str, size: int, kind: str, relation: str, body: str, notes: list[str]
+) -> pl.DataFrame:
     """One section. Our own columns begin with a space, which no attribute can."""
     directed = kind.replace("edges", "arcs")  # Or igraph would put the lower end first.
-    graph = _parsed(f"{heading}*{directed}\n{body}", f"*{kind}", notes)
-    src, dst = objects.igraph_ends(graph)
-    frame = pl.DataFrame({" src": src, " dst": dst, **_columns(graph.es)})
-    if WEIGHT in frame and not re.search(r"\d[.eE]|\.\d", body):
-        frame = frame.cast({WEIGHT: pl.Int64})
+    frame = _plain_edges(body, size) if directed == "arcs" else None
+    if frame is None:
+        graph = _parsed(f"{heading}*{directed}{body}", f"*{kind}", notes)
+        src, dst = objects.igraph_ends(graph)
+        frame = pl.DataFrame({" src": src, " dst": dst, **_columns(graph.es)})
+        if WEIGHT in frame and not re.search(r"\d[.eE]|\.\d", body):
+            frame = frame.cast({WEIGHT: pl.Int64})
     if named := re.search(r'"(.*)"', relation) or re.search(r":(\d+)", relation):
         frame = frame.with_columns(relation=pl.lit(named[1]))
     return frame.with_columns(pl.lit(kind == directed).alias(" directed"))
+
+
+def _plain_edges(body: str, size: int) -> pl.DataFrame | None:
+    """Lines of only two ends and perhaps a weight, which Polars reads ten times as fast."""
+    chunk = body.strip().encode()
+    schema: dict[str, pl.DataType] = dict(_ENDS)
+    if body[:LONGEST_LINE].strip().partition("\n")[0].count(" ") == len(_ENDS):
+        schema[WEIGHT] = pl.Float64() if b"." in chunk else pl.Int64()
+    if (frame := lines.plain_numbers(chunk, schema)) is None:
+        return None
+    frame = frame.with_columns(pl.col(*_ENDS) - 1)  # 0 wraps around.
+    return None if any((frame[end] >= size).any() for end in _ENDS) else frame
 
 
 def _parsed(text: str, section: str, notes: list[str]) -> Any:
@@ -97,13 +117,10 @@ def _parsed(text: str, section: str, notes: list[str]) -> Any:
 
 def _columns(sequence: Any) -> Columns:
     """igraph marks what is missing with NaN or an empty string."""
-    from networkx.readwrite.gml import unescape
-
     columns = {name: pl.Series(sequence[name]) for name in sequence.attributes() if len(sequence)}
     for name, column in columns.items():
         if column.dtype == pl.String:
-            escaped = column.filter(column.str.contains("&#")).unique().to_list()
-            columns[name] = column.replace({"": None} | {text: unescape(text) for text in escaped})
+            columns[name] = unescaped(column.replace("", None))
         elif column.dtype.is_float():
             columns[name] = column.fill_nan(None)
     return columns
@@ -114,7 +131,7 @@ def _keys(vertex: Columns, size: int, notes: list[str]) -> pl.Series:
     labels = vertex.pop("name", None)
     if labels is None:
         return counting(size, 1)
-    if not labels.has_nulls() and labels.is_unique().all():
+    if not labels.has_nulls() and labels.n_unique() == size:
         return whole_if_exact(labels)
     notes.append("Not every vertex has a label of its own, so `id` is the number of each.")
     vertex["label"] = labels

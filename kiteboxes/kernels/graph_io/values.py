@@ -3,6 +3,7 @@
 import contextlib
 import datetime as dt
 import decimal
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -19,9 +20,8 @@ _INFERRED = {bool, float, bytes, dt.date, dt.datetime, dt.time, dt.timedelta, de
 
 def by_name(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     """For each name in any record, its value in every record."""
-    names = dict.fromkeys(name for record in records for name in record)
-    cells = len(names) * len(records)
-    require_memory(cells * BYTES_PER_CELL, f"A table of {len(names):,} attributes")
+    names = dict.fromkeys(itertools.chain.from_iterable(records))
+    require_cells(len(names), len(records))
     found: dict[str, list[Any]] = {}
     for name in names:
         found[unused(str(name), found)] = [record.get(name) for record in records]
@@ -42,8 +42,26 @@ def typed(values: Mapping[str, Sequence[Any]], notes: list[str]) -> Columns:
             columns[name] = found
         else:
             columns[name] = as_text(items)
-            notes.append(f"No one type holds all values of {name!r}, so they are kept as text.")
+            notes.append(mixed_note(name))
     return columns
+
+
+def require_cells(attributes: int, rows: int) -> None:
+    require_memory(attributes * rows * BYTES_PER_CELL, f"A table of {attributes:,} attributes")
+
+
+def mixed_note(name: str) -> str:
+    return f"No one type holds all values of {name!r}, so they are kept as text."
+
+
+def unescaped(text: pl.Series) -> pl.Series:
+    """With characters in place of references such as `&#34;` and `&amp;`."""
+    references = text.filter(text.str.contains("&", literal=True)).str.extract_all(r"&#?\w+;")
+    if not len(distinct := references.explode().drop_nulls().unique()):
+        return text
+    from networkx.readwrite.gml import unescape
+
+    return text.str.replace_many({reference: unescape(reference) for reference in distinct})
 
 
 def as_text(items: Iterable[Any]) -> pl.Series:

@@ -1,6 +1,7 @@
 """What GraphML and GEXF share: safe parsing, declared types, and edges that name their ends."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -15,11 +16,11 @@ from kiteboxes.kernels.graph_io.data import (
     Columns,
     GraphData,
     counting,
+    positions_of,
     require_keys,
     whole_if_exact,
 )
 
-DEEPEST = 100
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 _TYPES: dict[str, Any] = {
@@ -31,19 +32,23 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
 
+class _RootReached(Exception):
+    pass
+
+
 def parse(content: bytes, root_name: str) -> tuple[Element, str]:
-    """The root element and its namespace. Expat itself opens no files and no connections."""
-    _refuse_hazards(content)
+    """The root element, and the `{namespace}` that tags begin with, if any.
+
+    Expat itself opens no files and no connections.
+    """
+    _refuse_definitions(content)
     root = ElementTree.fromstring(content)
-    namespace, _, name = root.tag.removeprefix("{").rpartition("}")
-    if name != root_name:
+    if (name := root.tag.rpartition("}")[2]) != root_name:
         raise KiteboxesError(f"Its outermost element is <{name}>, not <{root_name}>.")
-    return root, namespace
+    return root, root.tag.removesuffix(name)
 
 
-def _refuse_hazards(content: bytes) -> None:
-    parser, depth = expat.ParserCreate(), 0
-
+def _refuse_definitions(content: bytes) -> None:
     def doctype(name: str, system: str | None, public: str | None, has_definitions: int) -> None:
         if has_definitions:
             raise KiteboxesError(
@@ -51,19 +56,13 @@ def _refuse_hazards(content: bytes) -> None:
                 "without bound or pull in other files, so they are not read. Remove them."
             )
 
-    def enter(name: str, attributes: object) -> None:
-        nonlocal depth
-        depth += 1
-        if depth > DEEPEST:
-            raise KiteboxesError(f"Its elements are nested more than {DEEPEST} deep.")
+    def stop(name: str, attributes: object) -> None:
+        raise _RootReached
 
-    def leave(name: str) -> None:
-        nonlocal depth
-        depth -= 1
-
-    parser.StartDoctypeDeclHandler = doctype
-    parser.StartElementHandler, parser.EndElementHandler = enter, leave
-    parser.Parse(content, True)
+    parser = expat.ParserCreate()
+    parser.StartDoctypeDeclHandler, parser.StartElementHandler = doctype, stop
+    with contextlib.suppress(_RootReached):
+        parser.Parse(content, True)
 
 
 def only_graph(root: Element) -> Element:
@@ -85,10 +84,11 @@ def skeleton(nodes: Sequence[Element], edges: Sequence[Element]) -> GraphData:
     if any(end.has_nulls() for end in ends):
         raise KiteboxesError("An edge lacks its source or its target.")
     named = pl.concat(ends)
-    undeclared = named.filter(~named.is_in(keys.implode())).unique(maintain_order=True)
-    keys = pl.concat([keys, undeclared])
-    src, dst = (e.replace_strict(keys, counting(len(keys)), return_dtype=pl.Int64) for e in ends)
-    data = GraphData(whole_if_exact(keys), src, dst)
+    positions = positions_of(named, keys)
+    if len(undeclared := named.filter(positions.is_null()).unique(maintain_order=True)):
+        keys = pl.concat([keys, undeclared])
+        positions = positions_of(named, keys)
+    data = GraphData(whole_if_exact(keys), positions[: len(edges)], positions[len(edges) :])
     if len(undeclared):
         data.notes.append(
             f"Edges name {len(undeclared):,} vertices that the file does not declare, such as "
@@ -104,18 +104,17 @@ def edge_ids(edges: Sequence[Element]) -> Columns:
 
 
 def declared_columns(
-    records: Sequence[Mapping[str, Any]],
-    declared: Iterable[tuple[str, str, str | None]],
-    notes: list[str],
+    found: Columns, size: int, declared: Iterable[tuple[str, str, str | None]]
 ) -> Columns:
-    """Records of text as columns, by the (name, type, default) that the file declares."""
-    found = values.by_name(records)
+    """Columns of text in the (name, type, default) that the file declares."""
+    columns = dict(found)
     types: dict[str, set[Any]] = {}
     for name, kind, default in declared:
         types.setdefault(name, set()).add(_TYPES.get(kind.lower(), pl.String))
-        items = found.get(name, [None] * len(records))
-        found[name] = items if default is None else [default if i is None else i for i in items]
-    columns = values.typed(found, notes)
+        values.require_cells(len(types), size)
+        column = columns.setdefault(name, pl.Series(dtype=pl.String).clear(size))
+        if default is not None and column.dtype == pl.String:
+            columns[name] = column.fill_null(default)
     for name, dtypes in types.items():
         if columns[name].dtype == pl.String and pl.String not in dtypes:
             if dtypes == {pl.Int64, pl.Float64}:
