@@ -87,6 +87,14 @@ def adjacency(bench: Bench) -> None:
     assert graph.counts() == bench.peer("Polars", by_hand)
 
 
+def second_load(bench: Bench) -> None:
+    """Add an edge list to a graph of as many edges"""
+    path = text_file(bench, "edges", ["src", "dst"])
+    old, edges = bench.ws.import_graph_text(path, id_type="integer").compute(), read(path)
+    graph = bench.ours(lambda: old.add_graph_text(path).compute())
+    assert graph.counts() == bench.peer("Polars", lambda: numbered(pl.concat([edges, read(path)])))
+
+
 def parse(graph: GraphBuilder, file: str, line: str) -> None:
     src, dst = line.split()
     graph.add_edge(int(src), int(dst))
@@ -110,5 +118,5 @@ def own_parser(bench: Bench) -> None:
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases = [parsing, edge_list, weighted, text_ids, compressed, adjacency, own_parser]
+    cases = [parsing, edge_list, weighted, text_ids, compressed, adjacency, second_load, own_parser]
     return compare(cases, options)

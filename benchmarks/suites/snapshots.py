@@ -35,5 +35,17 @@ def load(bench: Bench) -> None:
         assert found.to_polars().equals(bench.peer("Polars", lambda: pl.read_parquet(theirs)))
 
 
+def union(bench: Bench) -> None:
+    "Import union of table snapshots, two of half the size"
+    half = bench.frame().head(bench.edges // 2)
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = ([Path(folder, side + n) for n in "12"] for side in ("ours", "theirs"))
+        for snapshot, file in zip(ours, theirs, strict=True):
+            bench.ws.import_dataframe(half).save_to_snapshot(snapshot).compute()
+            half.write_parquet(file, compression="lz4")
+        found = bench.ours(lambda: bench.ws.import_union_of_table_snapshots(paths=ours).compute())
+        assert found.to_polars().equals(bench.peer("Polars", lambda: pl.read_parquet(theirs)))
+
+
 def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare([save, load], options)
+    return compare([save, load, union], options)

@@ -138,6 +138,49 @@ def _write_orc(frame: pl.DataFrame, path: Path) -> None:
     orc.write_table(frame.to_arrow(compat_level=pl.CompatLevel.oldest()), path, compression="zstd")
 
 
+def excel_in(bench: Bench) -> None:
+    "Import Excel, 1/50 size"
+    bench.edges //= 50
+    path = _edges(bench, "xlsx", pl.DataFrame.write_excel)
+    _importing(bench, "import_excel", path, pl.read_excel)
+
+
+def excel_out(bench: Bench) -> None:
+    "Export to Excel, 1/100 size"
+    bench.edges //= 100
+    _exporting(bench, "export_to_excel", pl.DataFrame.write_excel)
+
+
+def pandas_in(bench: Bench) -> None:
+    "Import a pandas frame"
+    frame = bench.frame().to_pandas()
+    table = bench.ours(lambda: bench.ws.import_dataframe(frame).compute())
+    assert table.to_polars().equals(bench.peer("Polars", lambda: pl.from_pandas(frame.copy())))
+
+
+def dask_in(bench: Bench) -> None:
+    "Import a Dask frame"
+    import dask.dataframe
+
+    frame = dask.dataframe.read_parquet(data.edge_table("rmat", bench.edges))
+    table = bench.ours(lambda: bench.ws.import_dataframe(frame).compute())
+    assert table.to_polars().equals(bench.peer("Polars", lambda: pl.from_pandas(frame.compute())))
+
+
+def pandas_out(bench: Bench) -> None:
+    "Give a table to pandas"
+    frame = (table := bench.table()).to_polars()
+    ours = bench.ours(table.to_pandas)
+    theirs = bench.peer("Polars", lambda: frame.to_pandas(use_pyarrow_extension_array=True))
+    assert ours.shape == theirs.shape
+
+
+def arrow_table_out(bench: Bench) -> None:
+    "Give a table to Arrow"
+    frame = (table := bench.table()).to_polars()
+    assert bench.ours(table.to_arrow).equals(bench.peer("Polars", frame.to_arrow))
+
+
 def delta(bench: Bench) -> None:
     "Export to Delta and import it"
     table, frame = bench.table(), bench.frame()
@@ -167,4 +210,5 @@ def sqlite(bench: Bench) -> None:
 def run(options: argparse.Namespace) -> pl.DataFrame:
     imports = [csv_ids, csv_edges, csv_mixed, parquet_in, arrow_in, json_in, avro_in, orc_in]
     exports = [csv_out, json_out, parquet_out, arrow_out, avro_out, orc_out]
-    return compare([*imports, *exports, delta, sqlite], options)
+    frames = [pandas_in, dask_in, pandas_out, arrow_table_out]
+    return compare([*imports, *exports, excel_in, excel_out, *frames, delta, sqlite], options)

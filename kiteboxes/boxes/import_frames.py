@@ -26,7 +26,7 @@ def _freeze(frame: Any) -> Snapshot:
     if is_instance(frame, _DASK):
         return Snapshot(frame.copy(), content=frame.__dask_keys__())
     if is_instance(frame, _PANDAS):
-        frame = from_pandas(frame)
+        return Snapshot(from_pandas(frame))
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
     # A column of numbers can be a view of a NumPy array, which its owner may go on changing.
     return Snapshot(frame.gather(np.arange(frame.height, dtype=np.uint32)))

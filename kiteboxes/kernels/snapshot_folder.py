@@ -18,6 +18,7 @@ import msgspec
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.byte_scans import CACHED_BYTES
 from kiteboxes.kernels.destinations import Destination
 from kiteboxes.kernels.files import source_file
 
@@ -67,11 +68,14 @@ class Stored:
     crc32: int
 
     def read(self) -> pl.DataFrame:
-        content = _inside(self.snapshot, self.name).read_bytes()
-        if zlib.crc32(content) != self.crc32:
+        path, crc32 = _inside(self.snapshot, self.name), 0
+        with open(path, "rb", buffering=0) as file:
+            while piece := file.read(CACHED_BYTES):
+                crc32 = zlib.crc32(piece, crc32)
+        if crc32 != self.crc32:
             raise damaged(self.snapshot, f"{self.name} has changed since it was written")
         try:
-            return pl.read_parquet(io.BytesIO(content))
+            return pl.read_parquet(path, glob=False, hive_partitioning=False)
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
             raise damaged(self.snapshot, f"{self.name} is not valid Parquet") from None
 

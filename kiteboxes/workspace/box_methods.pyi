@@ -55,7 +55,7 @@ class WorkspaceBoxes:
         """Reads a table from a sheet of an Excel or OpenDocument workbook. """
     def import_database(self, url: str, table: str, *, password_variable: str = '', version: int = 0, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table, or the result of a query, from a database. """
-    def import_graph(self, filename: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', encoding: str = 'utf-8') -> Handle:
+    def import_graph(self, filename: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', encoding: str = '') -> Handle:
         """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
     def import_graph_object(self, graph: Any) -> Handle:
         """Takes a NetworkX, igraph or NetworKit graph from the notebook. """

@@ -143,6 +143,15 @@ def test_mocnik_at_density_one_links_each_vertex_to_its_nearest(local_ws):
     assert sorted(src for src, _ in edge_list(made)) == list(range(50))
 
 
+def test_mocnik_links_to_all_within_reach():
+    points = generators._points_in_ball(200, 3, np.random.default_rng(1))
+    assert np.median(np.linalg.norm(points, axis=1)) == pytest.approx(0.5 ** (1 / 3), abs=0.05)
+    distance = np.linalg.norm(points[:, None] - points, axis=2) + np.diag([np.inf] * 200)
+    expected = np.argwhere(distance <= 2 * distance.min(axis=1, keepdims=True))
+    found = zip(*generators.mocnik(200, 3, 2, 1).values(), strict=True)
+    np.testing.assert_equal(sorted(found), expected)
+
+
 def test_p2p_links_mutually_nearest_points():
     points = generators._crowded_points(80, 3, np.random.default_rng(1))
     gaps = abs(points[:, None] - points)

@@ -129,6 +129,12 @@ def test_other_libraries_read_our_files_and_we_theirs(partitioned_ws, tmp_path):
         assert list(reader) == rows
         fastavro.writer(theirs, reader.writer_schema, rows, codec="deflate")
     assert load(partitioned_ws, "avro", tmp_path / "theirs").to_dicts() == rows
+    export(
+        partitioned_ws.import_dataframe(pl.DataFrame({"n": range(400_000)})),
+        "avro",
+        tmp_path / "long",
+    )
+    assert pl.read_avro(tmp_path / "long")["n"].to_list() == list(range(400_000))
     PEOPLE.write_ipc_stream(tmp_path / "stream")
     assert load(partitioned_ws, "arrow", tmp_path / "stream").to_dicts() == rows
     numbers = pa.table({"n": range(20_000)})

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.files import SourceFile, is_url
 from kiteboxes.kernels.tables import schemas
 
@@ -57,10 +58,13 @@ class Columnar:
 
         names = schemas.require_columns(self.columns, file.schema.names)
         first, last = (end * file.nstripes // max(file.nrows, 1) for end in (span.start, span.stop))
-        stripes = [file.read_stripe(index).select(names) for index in range(first, last)]
-        return pl.DataFrame(
-            pyarrow.Table.from_batches(stripes, pyarrow.schema(map(file.schema.field, names)))
-        )
+
+        def stripe(index: int) -> pl.DataFrame:
+            with self._reading() as source:  # Threads cannot share a reader.
+                return pl.DataFrame(_orc(source).read_stripe(index).select(names))
+
+        empty = pl.DataFrame(pyarrow.schema(map(file.schema.field, names)).empty_table())
+        return pl.concat(in_threads(stripe, range(first, last)) or [empty])
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Any]:

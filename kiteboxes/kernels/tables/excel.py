@@ -62,7 +62,8 @@ class Sheet:
         start = filled[0] if self.skip_rows is not None else headers.first_row(sample)
         if start > filled[0]:
             notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
-        if (header := self.header) is None and not (header := headers.has_header(sample[start:])):
+        header = headers.has_header(sample[start:]) if self.header is None else self.header
+        if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
         units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
         rows = [cells[index] for index in filled if index >= start + header + units]

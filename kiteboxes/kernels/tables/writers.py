@@ -13,10 +13,15 @@ from typing import IO, Any, ClassVar
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.tables import excel, schemas
 from kiteboxes.kernels.tables.readings import strftime_format
 
 Frames = Iterable[pl.DataFrame]
+
+AVRO_BLOCK_ROWS = 1 << 16
+AVRO_MARKER_BYTES = 16
+"""The same bytes end a file's header and each of its blocks."""
 
 
 class Writer:
@@ -155,13 +160,15 @@ class Avro(Writer):
     suffix = "avro"
 
     def write(self, path: Path, frames: Frames) -> None:
-        frame = schemas.converted(pl.concat(frames), _for_avro)
-        for name in frame.columns:
-            if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
-                raise KiteboxesError(
-                    f"Avro allows only letters, digits and _ in a name. Rename the column {name!r}."
-                )
-        frame.rechunk().write_avro(path, name="row")
+        """Polars encodes on one core, so each block is encoded apart, as a file of its own."""
+        with open(path, "wb") as output:
+            for frame in frames:
+                if not output.tell():
+                    empty = bytes(_as_avro(frame.clear()))
+                    header, marker, _ = empty.partition(empty[-AVRO_MARKER_BYTES:])
+                    output.write(header + marker)
+                for file in in_threads(_as_avro, frame.iter_slices(AVRO_BLOCK_ROWS)):
+                    output.writelines([file[len(header + marker) : -len(marker)], marker])
 
 
 @dataclass(frozen=True)
@@ -219,6 +226,17 @@ def _without_times(dtype: pl.DataType) -> pl.DataType:
     if dtype == pl.Duration:
         raise KiteboxesError("This format has no durations. Turn them into numbers first.")
     return pl.String() if dtype == pl.Time else schemas.signed(dtype)
+
+
+def _as_avro(frame: pl.DataFrame) -> memoryview:
+    for name in frame.columns:
+        if not re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+            raise KiteboxesError(
+                f"Avro allows only letters, digits and _ in a name. Rename the column {name!r}."
+            )
+    buffer = io.BytesIO()
+    schemas.converted(frame, _for_avro).rechunk().write_avro(buffer, name="row")
+    return buffer.getbuffer()
 
 
 def _for_avro(dtype: pl.DataType) -> pl.DataType:
