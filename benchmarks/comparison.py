@@ -58,12 +58,14 @@ class Bench:
 
 
 def compare(
-    cases: Sequence[Callable[[Bench], object]], options: argparse.Namespace
+    cases: Sequence[Callable[[Bench], object]],
+    options: argparse.Namespace,
+    warm_up_edges: int = WARM_UP_EDGES,
 ) -> pl.DataFrame:
     """A row per case: the best of the repeats for us, for the fastest peer and for the others."""
     rows = []
     for case in (case for case in cases if options.only in case.__name__):
-        case(Bench(min(options.edges, WARM_UP_EDGES)))
+        case(Bench(min(options.edges, warm_up_edges)))
         best: dict[str, float] = {}
         for _ in range(options.repeats):
             case(bench := Bench(options.edges))

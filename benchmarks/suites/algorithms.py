@@ -1,116 +1,28 @@
-"""Single-machine graph algorithms, each timed from an edge table in memory to its result.
-
-Every case runs on a power-law graph and on a road-like one. Those that grow faster than the graph
-get a fraction of the edges, which their names state.
-"""
-
-import argparse
-import functools
-from collections.abc import Callable
+"""Triangles, communities, structure and layouts."""
 
 import igraph
 import numpy as np
-import polars as pl
 import rustworkx
+from scipy.sparse import csgraph, csr_array
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.racing import ONE_THREAD, Race, Suite, agree, nk
 from kiteboxes.kernels import networkit_graph
 
-SHAPES = {"rmat": "power-law", "road": "road-like"}
-SLOW_PEERS_UP_TO = 2_000_000
-"""igraph and rustworkx take edges as Python objects. Beyond this, NetworKit stands for all."""
-SAMPLES = 50
-
-nk = networkit_graph.load()
-
-
-class Race:
-    """One graph, and what each library's user does to get it from the edge table."""
-
-    def __init__(self, bench: Bench, shape: str) -> None:
-        self.bench, self.table, self.frame = bench, bench.table(shape), bench.frame(shape)
-        # Other graphs push this one out of the NetworKit process, so that converting is timed.
-        for parallel in (False, True):
-            example = bench.ws.create_example_graph()
-            example.find_k_core_decomposition(count_parallel_edges=parallel).compute()
-
-    def ours(self, box: str, table: str = "vertices", column: str = "x", **parameters):
-        def run():
-            graph = self.table.use_table_as_graph(src="src", dst="dst")
-            return getattr(graph, box)(**parameters).to_polars(table, columns=[column])[column]
-
-        return self.bench.ours(run).to_numpy()
-
-    def networkit(self, run: Callable, directed: bool = False, weighted: bool = False):
-        def convert_and_run():
-            size, edges = self._simple(directed, weighted)
-            weights = edges["weight"].to_numpy() if weighted else None
-            ends = edges["src"].to_numpy(), edges["dst"].to_numpy()
-            return run(networkit_graph.build(size, *ends, weights, directed=directed))
-
-        return self.bench.peer("NetworKit", convert_and_run)
-
-    def igraph(self, run: Callable, directed: bool = False):
-        def convert_and_run():
-            size, edges = self._simple(directed)
-            return run(igraph.Graph(size, edges.rows(), directed=directed))
-
-        if self.bench.edges <= SLOW_PEERS_UP_TO or "NetworKit" not in self.bench.seconds:
-            return self.bench.peer("igraph", convert_and_run)
-
-    def rustworkx(self, run: Callable, directed: bool = False):
-        def convert_and_run():
-            size, edges = self._simple(directed)
-            graph = rustworkx.PyDiGraph() if directed else rustworkx.PyGraph()
-            graph.add_nodes_from(range(size))
-            graph.add_edges_from_no_data(edges.rows())
-            return run(graph)
-
-        if self.bench.edges <= SLOW_PEERS_UP_TO or "NetworKit" not in self.bench.seconds:
-            return self.bench.peer("rustworkx", convert_and_run)
-
-    def _simple(self, directed: bool, weighted: bool = False) -> tuple[int, pl.DataFrame]:
-        ids = pl.concat([self.frame["src"], self.frame["dst"]]).unique().sort()
-        numbers = ids.to_frame("id").with_row_index("number").lazy()
-        edges = self.frame.lazy().filter(pl.col("src") != pl.col("dst"))
-        for end in ("src", "dst"):
-            edges = edges.join(numbers, left_on=end, right_on="id")
-            edges = edges.drop(end).rename({"number": end})
-        if not directed:
-            edges = edges.with_columns(
-                src=pl.min_horizontal("src", "dst"), dst=pl.max_horizontal("src", "dst")
-            )
-        merged = edges.group_by("src", "dst").agg([pl.col("weight").max()] * weighted)
-        return len(ids), merged.collect()
-
-
-CASES: list[Callable[[Bench], None]] = []
-
-
-def case(fraction: int = 1) -> Callable:
-    def add(race: Callable[[Race], None]) -> None:
-        def run(shape: str, bench: Bench) -> None:
-            bench.edges = max(1000, bench.edges // fraction)
-            race(Race(bench, shape))
-
-        for shape, words in SHAPES.items():
-            CASES.append(one := functools.partial(run, shape))
-            one.__name__ = f"{race.__name__}_{shape}"
-            one.__doc__ = f"{race.__doc__}, {words}" + f", 1/{fraction} size" * (fraction > 1)
-
-    return add
-
-
-def agree(ours, theirs) -> None:
-    np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-9)
-
-
-def centrality(race: Race, algorithm: str, **parameters):
-    return race.ours("compute_centrality", name="x", algorithm=algorithm, **parameters)
+suite = Suite()
+case, run = suite.case, suite.run
 
 
 def segment_sizes(race: Race, box: str, **parameters):
     return race.ours(box, "x.vertices", "size", name="x", **parameters)
+
+
+def labels(method) -> list[int]:
+    return method.run().getPartition().getVector()
+
+
+def coordinates(layout) -> list:
+    layout.run()
+    return layout.getCoordinates()
 
 
 @case()
@@ -149,25 +61,50 @@ def embeddedness(race: Race) -> None:
     race.networkit(with_networkit)
 
 
-@case(20)
+@case(10, 2)
 def triangle_list(race: Race) -> None:
     "Find triangles"
-    assert len(segment_sizes(race, "find_triangles")) == len(
-        race.igraph(igraph.Graph.list_triangles)
-    )
+    ours = segment_sizes(race, "find_triangles")
+    assert len(ours) == len(race.igraph(igraph.Graph.list_triangles))
 
 
-@case(200)
+@case(40, 2)
 def cliques(race: Race) -> None:
     "Maximal cliques"
     ours = segment_sizes(race, "find_maximal_cliques", min=1)
-    assert len(ours) == len(
-        race.networkit(lambda g: nk.clique.MaximalCliques(g).run().getCliques())
-    )
+    theirs = race.networkit(lambda g: nk.clique.MaximalCliques(g).run().getCliques())
+    assert len(ours) == len(theirs)
     race.igraph(igraph.Graph.maximal_cliques)
 
 
-@case()
+@case(400, 5)
+def infocom(race: Race) -> None:
+    "Infocom communities"
+    ours = race.ours(
+        "find_infocom_communities",
+        "communities.vertices",
+        "size",
+        min_cliques=2,
+        adjacency_threshold=0.5,
+    )
+
+    def theirs(size, edges):
+        graph = networkit_graph.build(size, edges["src"], edges["dst"], directed=False)
+        found = [c for c in nk.clique.MaximalCliques(graph).run().getCliques() if len(c) > 1]
+        sizes = np.array([len(clique) for clique in found])
+        flat = [vertex for clique in found for vertex in clique]
+        members = csr_array((np.ones(len(flat)), flat, np.r_[0, np.cumsum(sizes)]))
+        shared = (members @ members.T).tocoo()
+        a, b = sizes[shared.row], sizes[shared.col]
+        shared.data *= shared.data >= 0.5 * (a + b) * (a * a + b * b) / (4 * a * b)
+        shared.eliminate_zeros()
+        community = csgraph.connected_components(shared)[1]
+        return csr_array((np.ones(len(found)), (community, np.arange(len(found))))) @ members
+
+    agree(ours[::-1], np.sort(np.diff(race.peer("NetworKit + SciPy", theirs).indptr)))
+
+
+@case(2)
 def cores(race: Race) -> None:
     "k-core"
     ours = race.ours("find_k_core_decomposition", name="x")
@@ -176,113 +113,76 @@ def cores(race: Race) -> None:
     race.rustworkx(rustworkx.core_number)
 
 
-@case()
+@case(4)
 def louvain(race: Race) -> None:
     "Louvain"
     segment_sizes(race, "find_communities_with_the_louvain_method")
-    race.networkit(lambda g: nk.community.PLM(g).run().getPartition().getVector())
+    race.networkit(lambda g: labels(nk.community.PLM(g)))
+    race.igraph(lambda g: g.community_multilevel().membership)
 
 
 @case()
 def modular(race: Race) -> None:
     "Modular clustering"
     segment_sizes(race, "find_modular_clustering", max_iterations=1)
-    race.networkit(lambda g: nk.community.PLM(g, refine=True).run().getPartition().getVector())
+    race.networkit(lambda g: labels(nk.community.PLM(g, refine=True)))
 
 
-@case(5)
+@case(4)
 def leiden(race: Race) -> None:
     "Leiden"
     segment_sizes(race, "find_communities_with_the_leiden_method")
-    race.networkit(lambda g: nk.community.ParallelLeiden(g).run().getPartition().getVector())
+    race.networkit(lambda g: labels(nk.community.ParallelLeiden(g)))
     race.igraph(lambda g: g.community_leiden("modularity", n_iterations=3).membership)
 
 
-@case()
+@case(2)
 def strong_components(race: Race) -> None:
     "Strongly connected components"
+    race.directed, race.merged = True, False
     ours = segment_sizes(race, "find_strongly_connected_components")
-    method = nk.components.StronglyConnectedComponents
-    theirs = race.networkit(lambda g: method(g).run().getPartition().getVector(), directed=True)
+    theirs = race.networkit(lambda g: labels(nk.components.StronglyConnectedComponents(g)))
     assert len(ours) == len(set(theirs))
-    race.igraph(lambda g: g.connected_components().membership, directed=True)
-    race.rustworkx(rustworkx.strongly_connected_components, directed=True)
-
-
-@case(500)
-def betweenness(race: Race) -> None:
-    "Exact betweenness"
-    ours = centrality(race, "Betweenness")
-    race.networkit(lambda g: nk.centrality.Betweenness(g).run().scores(), directed=True)
-    agree(ours, race.igraph(igraph.Graph.betweenness, directed=True))
-    race.rustworkx(rustworkx.betweenness_centrality, directed=True)
-
-
-@case(500)
-def edge_betweenness(race: Race) -> None:
-    "Edge betweenness"
-    race.ours("compute_edge_betweenness", "edge_attributes", name="x")
-    race.igraph(igraph.Graph.edge_betweenness, directed=True)
-    race.rustworkx(rustworkx.edge_betweenness_centrality, directed=True)
-
-
-@case(5)
-def sampled_betweenness(race: Race) -> None:
-    "Betweenness from 50 samples"
-    centrality(race, "Betweenness (estimate)", samples=SAMPLES)
-    method = nk.centrality.EstimateBetweenness
-    race.networkit(lambda g: method(g, SAMPLES, False, True).run().scores(), directed=True)
-
-
-@case(200)
-def closeness(race: Race) -> None:
-    "Exact closeness"
-    ours = centrality(race, "Closeness")
-    variant = nk.centrality.ClosenessVariant.GENERALIZED
-    method = nk.centrality.Closeness
-    agree(ours, race.networkit(lambda g: method(g, True, variant).run().scores(), directed=True))
-    race.igraph(lambda g: g.closeness(mode="out"), directed=True)
-    race.rustworkx(rustworkx.closeness_centrality, directed=True)
-
-
-@case(5)
-def sampled_closeness(race: Race) -> None:
-    "Closeness from 50 samples"
-    centrality(race, "Closeness (estimate)", samples=SAMPLES)
-    race.networkit(lambda g: nk.centrality.ApproxCloseness(g, SAMPLES).run().scores(), True)
-
-
-@case(100)
-def eigenvector(race: Race) -> None:
-    "Eigenvector centrality"
-    centrality(race, "Eigenvector", direction="all edges")
-    race.networkit(lambda g: nk.centrality.EigenvectorCentrality(g).run().scores())
-    race.igraph(igraph.Graph.eigenvector_centrality)
+    race.igraph(lambda g: g.connected_components().membership)
+    race.rustworkx(rustworkx.strongly_connected_components)
 
 
 @case()
-def katz(race: Race) -> None:
-    "Katz centrality"
-    ours = centrality(race, "Katz")
-    agree(ours, race.networkit(lambda g: nk.centrality.KatzCentrality(g).run().scores(), True))
-
-
-@case(100)
-def hits(race: Race) -> None:
-    "HITS"
-    race.ours("compute_hits", hub="x")
-    race.igraph(lambda g: (g.hub_score(), g.authority_score()), directed=True)
-
-
-@case()
-def diameter(race: Race) -> None:
+def diameter_bounds(race: Race) -> None:
     "Diameter within 10%"
+    race.merged = False
     race.ours("compute_diameter", "graph_attributes", "x_lower", name="x")
     estimate = nk.distance.DiameterAlgo.ESTIMATED_RANGE
     race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter())
 
 
-@case()
+@case(2)
+def exact_diameter(race: Race) -> None:
+    "Exact diameter"
+    # igraph and rustworkx search from every vertex, which would take an hour.
+    race.merged = False
+    ours = race.ours("compute_diameter", "graph_attributes", name="x", max_error=0)
+    exact = nk.distance.DiameterAlgo.EXACT
+    agree(ours, race.networkit(lambda g: nk.distance.Diameter(g, exact).run().getDiameter()[0]))
+
+
+@case(5)
+def effective_diameter(race: Race) -> None:
+    "Effective diameter from 64 samples"
+    ours = race.ours("compute_effective_diameter", "graph_attributes", name="x")
+    sample = np.random.default_rng(0).choice(len(race.ids()), 64, replace=False).tolist()
+
+    def mean_radius(hops):
+        return np.mean([np.quantile(row[row < 1e300], 0.9) for row in np.asarray(hops, float)])
+
+    def with_networkit(graph):
+        return mean_radius(nk.distance.SPSP(graph, sample).run().getDistances(asarray=True))
+
+    agree(ours, race.networkit(with_networkit), 0.15)
+    race.igraph(lambda g: mean_radius(g.distances(sample)))
+
+
+@case(2)
 def assortativity(race: Race) -> None:
     "Degree assortativity"
 
@@ -290,21 +190,24 @@ def assortativity(race: Race) -> None:
         degrees = nk.centrality.DegreeCentrality(graph).run().scores()
         return nk.correlation.Assortativity(graph, degrees).run().getCoefficient()
 
-    race.ours("compute_assortativity", "graph_attributes", name="x")
-    race.networkit(with_networkit, directed=True)
-    race.igraph(igraph.Graph.assortativity_degree, directed=True)
+    race.directed, race.merged = True, False
+    ours = race.ours("compute_assortativity", "graph_attributes", name="x")
+    race.networkit(with_networkit)
+    agree(ours, race.igraph(igraph.Graph.assortativity_degree))
 
 
-@case()
+@case(2)
 def spanning_tree(race: Race) -> None:
     "Maximum spanning tree"
+    race.weighted, race.merged = True, False
     ours = race.ours("find_optimal_spanning_tree", "edge_attributes", name="x", weight="weight")
-    method = nk.graph.RandomMaximumSpanningForest
-    forest = race.networkit(lambda g: method(g).run().getMSF(True), weighted=True)
+    forest = race.networkit(lambda g: nk.graph.RandomMaximumSpanningForest(g).run().getMSF(True))
     agree(race.frame["weight"].filter(ours == 1).sum(), forest.totalEdgeWeight())
+    race.igraph(lambda g, weights: g.spanning_tree([-w for w in weights], return_tree=False))
+    race.rustworkx(lambda g: rustworkx.minimum_spanning_edges(g, float.__neg__))
 
 
-@case(5)
+@case(2)
 def bridges(race: Race) -> None:
     "Bridges"
     race.ours("find_bridges", "edge_attributes", name="x")
@@ -312,7 +215,15 @@ def bridges(race: Race) -> None:
     race.rustworkx(rustworkx.bridges)
 
 
-@case(5)
+@case(2)
+def articulation_points(race: Race) -> None:
+    "Articulation points"
+    ours = race.ours("find_articulation_points", name="x")
+    assert ours.sum() == len(race.igraph(igraph.Graph.articulation_points))
+    race.rustworkx(rustworkx.articulation_points)
+
+
+@case(4)
 def coloring(race: Race) -> None:
     "Vertex coloring"
     race.ours("find_vertex_coloring", name="x")
@@ -320,11 +231,13 @@ def coloring(race: Race) -> None:
     race.rustworkx(rustworkx.graph_greedy_color)
 
 
-@case(5)
+@case(4)
 def topological_order(race: Race) -> None:
     "Topological order of the components"
+    race.directed, race.merged = True, False
     race.ours("find_topological_order", name="x", allow_cycles=True)
-    race.igraph(lambda g: g.connected_components().cluster_graph().topological_sorting(), True)
+    race.igraph(lambda g: g.connected_components().cluster_graph().topological_sorting())
+    race.rustworkx(lambda g: rustworkx.topological_sort(rustworkx.condensation(g)))
 
 
 @case(5)
@@ -339,24 +252,31 @@ def forest_fire(race: Race) -> None:
     race.networkit(with_networkit)
 
 
-@case(50)
+@case(50, 100)
 def pivot_mds(race: Race) -> None:
     "Pivot MDS"
+    race.ours("place_vertices_with_edge_lengths", name="x")
+    race.networkit(lambda g: coordinates(nk.viz.PivotMDS(g, 2, 100)))
+
+
+@case(400)
+def maxent_stress(race: Race) -> None:
+    "Maxent-Stress"
 
     def with_networkit(graph):
-        (layout := nk.viz.PivotMDS(graph, 2, 100)).run()
-        return layout.getCoordinates()
+        # It takes only a connected graph.
+        largest = nk.components.ConnectedComponents.extractLargestConnectedComponent(graph, True)
+        return coordinates(nk.viz.MaxentStress(largest, 2, 1, tolerance=0.1))
 
-    race.ours("place_vertices_with_edge_lengths", name="x")
+    race.ours("place_vertices_with_edge_lengths", name="x", algorithm="Maxent-Stress")
     race.networkit(with_networkit)
+    with networkit_graph.repeatable(0):
+        race.networkit(with_networkit, ONE_THREAD)
 
 
-@case(50)
+@case(25, 50)
 def force_layout(race: Race) -> None:
     "Force layout, 200 rounds"
+    # The spring layout of rustworkx is quadratic, and would take a minute.
     race.ours("place_vertices_with_forces", name="x")
     race.igraph(lambda g: g.layout_fruchterman_reingold(niter=200, grid=True).coords)
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)
