@@ -17,14 +17,17 @@ TABLES = {"vertex": "vertices", "edge": "edge_attributes"}
 CASES = []
 
 
-def on(*kinds):
-    """Adds a case for each kind of item. In its docstring, `{}` stands for the kind."""
+def on(*kinds, larger=False):
+    """Adds a case for each kind of item. In its docstring, `{}` stands for the kind.
+
+    A job of a few milliseconds gets a `larger` input, so that fixed costs do not decide.
+    """
 
     def add(function):
         for kind in kinds:
-            case = functools.partial(lambda kind, bench: function(Items(bench, kind)), kind)
+            case = functools.partial(lambda kind, bench: function(Items(bench, kind, larger)), kind)
             case.__name__ = f"{function.__name__}_{kind}"
-            case.__doc__ = function.__doc__.format(kind)
+            case.__doc__ = function.__doc__.format(kind) + " (eight times as many)" * larger
             CASES.append(case)
 
     return add
@@ -33,9 +36,11 @@ def on(*kinds):
 class Items:
     """The vertices or edges of a graph, with the columns of the edge table as attributes."""
 
-    def __init__(self, bench: Bench, kind: str) -> None:
+    def __init__(self, bench: Bench, kind: str, larger: bool) -> None:
         self.bench, self.kind = bench, kind
         self.graph = bench.graph() if kind == "edge" else bench.table().use_table_as_vertices()
+        for _ in range(3 * larger):
+            self.graph = self.graph.graph_union(self.graph).compute()
 
     def box(self, name: str, /, *inputs, **parameters):
         return getattr(self.graph, name.format(self.kind))(*inputs, **parameters)
@@ -74,7 +79,7 @@ def random(items):
     )
 
 
-@on("vertex", "edge")
+@on("vertex", "edge", larger=True)
 def expose_id(items):
     "Expose internal {} ID"
     numbers = items.rows.select(pl.int_range(pl.len()))
@@ -116,7 +121,7 @@ def _add_gaps(items):
     items.prepare("derive_{}_attribute", output="gaps", expr="if(weight > 5, src, null)")
 
 
-@on("vertex", "edge")
+@on("vertex", "edge", larger=True)
 def fill(items):
     "Fill {} attributes with constant default values"
     _add_gaps(items)
@@ -218,7 +223,7 @@ def _race_to_scalar(items, box, polars):
     assert np.isclose(ours.to_polars("graph_attributes")[0, -1], theirs.item())
 
 
-@on("vertex")
+@on("vertex", larger=True)
 def correlate(items):
     "Correlate two attributes"
     _race_to_scalar(

@@ -9,20 +9,28 @@ from benchmarks.comparison import compare
 WEIGHT = pl.col("weight")
 
 
-def _race(bench, ours, theirs):
-    table, frame = bench.table(), bench.frame().lazy()
+def _race(bench, ours, theirs, copies=1):
+    query = " union all ".join(["select src, weight, kind from input"] * copies)
+    table = bench.table().sql(query).compute()
+    frame = pl.concat([bench.frame()] * copies).lazy()
     found = bench.ours(lambda: ours(table).to_polars())
     return found, bench.peer("Polars", lambda: theirs(frame).collect())
 
 
-def bar_chart(bench):
+def bar_chart(bench, copies=1):
     "Bar chart"
     ours, theirs = _race(
         bench,
         lambda t: t.bar_chart(x="kind", y="weight"),
         lambda f: f.group_by(x="kind").agg(y=WEIGHT.sum()).sort("x"),
+        copies,
     )
     assert np.isclose(ours["y"].sum(), theirs["y"].sum())
+
+
+def large_bar_chart(bench):
+    "Bar chart (four times the rows)"
+    bar_chart(bench, 4)
 
 
 def stacked_bar_chart(bench):
@@ -142,8 +150,8 @@ def graph_metrics(bench):
 
 
 CASES = [
-    bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot, custom_plot, roc_curve,
-    graph_metrics,
+    bar_chart, large_bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot,
+    custom_plot, roc_curve, graph_metrics,
 ]  # fmt: skip
 
 

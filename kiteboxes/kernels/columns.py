@@ -8,6 +8,7 @@ import polars as pl
 
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.layout import Layout
+from kiteboxes.kernels.limits import require_memory
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
 
@@ -20,6 +21,7 @@ COMPILED_FROM = 500_000
 """With fewer rows, Polars and NumPy are done before Numba has started."""
 ROWS_PER_THREAD = 200_000
 BATCH = 1 << 17
+BYTES_PER_ELEMENT = 8
 CONSTANT_CHUNK = 1 << 18
 MOST_SPARE_PLACES = 8
 """For each row, in the arrays that threads fill on their own before they are merged."""
@@ -39,7 +41,8 @@ def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
 
 
 def with_column(frame: pl.DataFrame, name: str, column: pl.Series) -> pl.DataFrame:
-    return frame.with_columns(column.alias(name))
+    """Unlike `with_columns`, it does not copy the others to match their chunks."""
+    return pl.DataFrame([*frame, column.alias(name)])
 
 
 def typed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
@@ -120,6 +123,13 @@ def keep(column: pl.Series, mask: pl.Series) -> pl.Series:
     return in_shares(lambda values, wanted: values.filter(wanted.rechunk()), column, mask)
 
 
+def with_room_for_vectors(column: pl.Series, length: int) -> pl.Series:
+    """The column, or an error if a vector of that length for each row could not fit."""
+    elements = len(column) * length
+    require_memory(2 * elements * BYTES_PER_ELEMENT, f"Making {elements:,} vector elements")
+    return column
+
+
 def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:
     frame = pl.DataFrame({"origin": rows, "value": lists})
     return frame.explode("value", empty_as_null=False, keep_nulls=False)
@@ -137,6 +147,9 @@ def gather(values: Sequence[pl.Series], start: int, wanted: pl.Series) -> pl.Ser
     column, wanted = concat(values), wanted - start if start else wanted
     if _is_each_row(wanted, len(column)):
         return column
+    if isinstance(column.dtype, pl.List):  # A long list may be wanted many times.
+        elements = column.list.len().rechunk().gather(wanted).cast(pl.Int64).sum()
+        require_memory(float(elements) * BYTES_PER_ELEMENT, f"Copying {elements:,} vector elements")
     if len(wanted) >= RECHUNKED_FROM * len(column):
         column = column.rechunk()
     return in_shares(column.gather, wanted)

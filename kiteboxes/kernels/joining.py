@@ -94,10 +94,10 @@ def _match_integers(left: pl.DataFrame, right: pl.DataFrame, outer: bool) -> pl.
 
     def scan(located: tuple[int, Array, Array, Array]) -> pl.DataFrame:
         # The room that stays unused is never touched, so it takes no memory.
-        room, *probes = located
-        pairs = np.empty(room + 1, np.uint32), np.empty(room + 1, np.uint32)
-        count, _ = _scan(*probes, carried.view(np.int64), rows, outer, *pairs)
-        return pl.DataFrame({TARGET: pairs[0][:count], ROW: pairs[1][:count]})
+        room, wanted, own, scanned = located
+        lefts, rights = (np.empty(room + 1, np.uint32) for _ in range(2))
+        count, _ = _scan(wanted, own, scanned, carried.view(np.int64), rows, outer, lefts, rights)
+        return pl.DataFrame({TARGET: lefts[:count], ROW: rights[:count]})
 
     located = in_threads(locate, shares(left.height))
     most = sum(room for room, *_ in located)
@@ -128,7 +128,7 @@ def _locate(buckets: Array, offsets: Array, scanned: Array) -> int:
     for i in range(np.uint64(len(buckets))):
         start, stop = offsets[buckets[i]], offsets[buckets[i] + np.uint32(1)]
         scanned[i, 0], scanned[i, 1] = start, stop
-        total += np.int64(stop) - np.int64(start)
+        total += int(np.int64(stop) - np.int64(start))
     return total
 
 
@@ -149,7 +149,7 @@ def _scan(
         last = min(first + READ_AHEAD, len(wanted))
         # Without branches in between, the processor waits for all these cache misses at once.
         for i in range(first, last if len(keys) else first):
-            place = min(np.int64(scanned[i, 0]), len(keys) - 1)
+            place = min(int(np.int64(scanned[i, 0])), len(keys) - 1)
             touched += keys[place] + rows[place]
         for i in range(first, last):
             before = count

@@ -5,17 +5,50 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kiteboxes.kernels.columns import concat
+from kiteboxes.kernels.columns import ROW, concat, extremes
 
 SAMPLES_PER_PARTITION = 256
+PACKED_FROM = 100_000
 _SPLITTER = "\0splitter"
 
 
 def sort(pieces: Sequence[pl.DataFrame], descending: Sequence[bool]) -> pl.DataFrame:
     """Sorts by the first `len(descending)` columns, nulls last. Ties keep their order."""
-    rows = concat(pieces).lazy()  # Polars sorts twice as fast lazily.
+    return sort_by(concat(pieces), descending, [True] * len(descending))
+
+
+def sort_by(
+    frame: pl.DataFrame, descending: Sequence[bool], nulls_last: Sequence[bool]
+) -> pl.DataFrame:
+    """Like `sort`. Rows that have a ROW must come in its order wherever they tie."""
+    rows = frame.lazy()  # Polars sorts twice as fast lazily.
+    if len(descending) == 1 and frame.columns[1:] == [ROW] and frame.height >= PACKED_FROM:
+        packed = _sort_packed(frame, descending[0])
+        if packed is not None:
+            return packed
     keys = [pl.nth(i) for i in range(len(descending))]
-    return rows.sort(keys, descending=descending, nulls_last=True, maintain_order=True).collect()
+    return rows.sort(
+        keys, descending=descending, nulls_last=nulls_last, maintain_order=True
+    ).collect()
+
+
+def _sort_packed(frame: pl.DataFrame, descending: bool) -> pl.DataFrame | None:
+    """Twice as fast again, if an integer key and its ROW fit into one number."""
+    key, row = frame.iter_columns()
+    if key.dtype not in (pl.Int64, pl.Int32, pl.UInt32) or key.has_nulls():
+        return None
+    (low, high), (_, last) = extremes(key), extremes(row)
+    unit = 1 << last.bit_length()
+    if (high - low + 1) * unit >= 2**63:
+        return None
+    x = pl.first().cast(pl.Int64)
+    packed = (high - x if descending else x - low) * unit + pl.last()
+    ordered = frame.lazy().select(packed).sort(pl.first())
+    distance = x // unit
+    return ordered.select(
+        (high - distance if descending else distance + low).cast(key.dtype).alias(key.name),
+        (x & unit - 1).cast(row.dtype).alias(ROW),
+    ).collect()
 
 
 def sample(frame: pl.DataFrame) -> pl.DataFrame:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, gather, in_shares
+from kiteboxes.kernels.ordering import sort_by
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,9 @@ def sort_rows(
     frame = concat(pieces)
     if limit is not None and 0 < limit < frame.height // 4:
         frame = _contenders(frame, *next(iter(order.items())), limit)
-    ordered = frame.lazy().sort(
-        list(order),
-        descending=[direction.descending for direction in order.values()],
-        nulls_last=[direction.nulls_last for direction in order.values()],
-        maintain_order=True,
-    )
-    return ordered.collect()[:limit]
+    descending = [direction.descending for direction in order.values()]
+    nulls_last = [direction.nulls_last for direction in order.values()]
+    return sort_by(frame.select(*order, ROW), descending, nulls_last)[:limit]
 
 
 def _contenders(frame: pl.DataFrame, name: str, direction: Direction, limit: int) -> pl.DataFrame:

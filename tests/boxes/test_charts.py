@@ -84,6 +84,14 @@ def test_large_inputs_are_summarized_and_say_so(partitioned_ws):
         data.custom_plot({"mark": "tick", "encoding": {"x": {"field": "x"}}}).to_polars()
 
 
+@pytest.mark.parametrize("logarithmic", [False, True])
+def test_a_large_histogram_agrees_with_numpy(local_ws, logarithmic):
+    x = np.random.default_rng(0).integers(1, 700, 500_000) / 10
+    bars = rows(table(local_ws, {"x": x}).histogram(x="x", logarithmic=logarithmic), "x", "y")
+    starts = [float(label.split()[0]) for label, _ in bars]
+    assert [count for _, count in bars] == np.histogram(x, [*starts, np.inf])[0].tolist()
+
+
 def test_dates_and_empty_tables(partitioned_ws):
     frame = pl.DataFrame({"x": [date(2024, 3, 1), date(2024, 3, 2)], "y": [1.0, math.nan]})
     line = table(partitioned_ws, frame).line_chart(x="x", y="y")

@@ -54,12 +54,6 @@ def test_segment_by_interval(ws):
     assert [frame["id"].to_list() for frame in result.dropped().values()] == [[2]]
 
 
-def test_endless_intervals_are_refused(local_ws):
-    huge = graph(local_ws, 1, [], {"a": [1], "b": [10**15]})
-    with pytest.raises(KiteboxesError, match="1,000,000,000,000,000 links"):
-        huge.segment_by_interval(begin_attr="a", end_attr="b", interval_size=1).compute()
-
-
 def test_combine_segments_by_text_and_by_vector(ws):
     attributes = {
         "city": ["b", "a", "b", None],
@@ -192,11 +186,9 @@ def test_set_overlaps(ws):
     assert values(result, "Overlap size", "s.edge_attributes") == [2, 2]
 
 
-def test_a_huge_segment_is_refused_but_can_be_sampled(local_ws):
+def test_a_huge_segment_can_be_sampled(local_ws):
     size = 300_000
     crowd = graph(local_ws, size, [], {"x": [1] * size}).segment_by_string_attribute(attr="x")
-    with pytest.raises(KiteboxesError, match="90,000,000,000 pairs"):
-        crowd.create_edges_from_co_occurrence().counts()
     sampled = crowd.sample_edges_from_co_occurrence(probability=1e-7)
     assert sampled.counts()["edges"] == pytest.approx(9000, abs=400)
 

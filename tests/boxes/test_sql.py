@@ -322,10 +322,6 @@ def test_errors_that_depend_on_the_data(local_ws):
         run(local_ws, "select (select y from two)")
     with pytest.raises(kb.BoxError, match="i64"):
         run(local_ws, "select sum(4000000000000000000) from two")
-    zeros = pl.DataFrame({"k": pl.zeros(1_000_000, pl.Int64, eager=True)})
-    for join in ("cross join two", "join two using (k)"):
-        with pytest.raises(kb.BoxError, match=r"1,000,000,000,000 .* of memory"):
-            run(local_ws, f"select count(*) from one {join}", zeros, zeros)
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,10 @@ import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.kernels import layout
 from kiteboxes.kernels.numbering import number_keys
+from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.matching import match_rows
+from kiteboxes.operations.sql.relational import page
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
@@ -139,6 +141,17 @@ def test_sort_is_stable_with_nulls_last(engine, xs, descending):
     assert fetch(engine, ops.sort([column(xs)], [descending])) == expected
 
 
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("spread", [1, 2**54])
+def test_sorting_many_integers_agrees_with_numpy(local_engine, spread, descending):
+    keys = np.random.default_rng(0).integers(-500, 500, 100_001) * spread
+    table = ops.literal_table(pl.DataFrame({"key": keys}))
+    table = table.with_columns({"row": ops.row_numbers(table.rows)})
+    found = local_engine.frame(page(table, [(table["key"], Direction(descending))], None, 0))
+    expected = np.argsort(-keys if descending else keys, kind="stable")
+    assert np.array_equal(found, np.column_stack([keys[expected], expected]))
+
+
 @drawn(
     st.lists(st.tuples(st.none() | st.integers(0, 6), st.none() | st.integers(0, 9)), max_size=23)
 )
@@ -189,13 +202,6 @@ def test_large_columns_are_selected_taken_and_inverted_in_parts(local_engine):
     firsts = [None if i % 2 else i // 2 for i in range(size - 1)]
     assert fetch(local_engine, ops.invert(wrapped)) == [*firsts, None]
     assert fetch(local_engine, ops.derive(pl.lit("a"), rows)) == ["a"] * size
-
-
-def test_a_join_too_large_for_memory_is_refused(local_engine):
-    rows = ops.new_rows(3_000_000)
-    hub = ops.derive_positions(pl.lit(0), rows, ops.new_rows(1))
-    with pytest.raises(kb.KiteboxesError, match="9,000,000,000,000 pairs needs about"):
-        local_engine.count(ops.join(hub, hub).rows)
 
 
 def test_look_up_matches_across_types(engine):

@@ -137,10 +137,13 @@ def hash_vertex_attribute(
 
 
 def _filled(table: Table, fill: Mapping[str, str]) -> dict[str, Attribute]:
-    def constant(name: str) -> Attribute:
-        return ops.derive_scalar(pl.lit(literal(fill[name], table[name].dtype)).first())
+    def filled(name: str) -> Attribute:
+        column, value = table[name], literal(fill[name], table[name].dtype)
+        if value.dtype == column.dtype and value.dtype in (pl.Int64, pl.Float64):  # Twice as fast.
+            return ops.derive(pl.col("x").fill_null(value[0]), table.rows, x=column)
+        return first_defined(column, ops.derive_scalar(pl.lit(value).first()), name)
 
-    return {name: first_defined(table[name], constant(name), name) for name in fill if fill[name]}
+    return {name: filled(name) for name in fill if fill[name]}
 
 
 @box("Fill vertex attributes with constant default values", Category.VERTEX_ATTRIBUTES)

@@ -17,6 +17,8 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.literals import Value, one_of
 from kiteboxes.boxes.shaping.combining import common_number
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns import with_room_for_vectors
+from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.state import Graph
 
 _ELEMENT = Types("numeric or vector", lambda dtype: NUMERIC.fits(dtype) or VECTOR.fits(dtype))
@@ -73,8 +75,9 @@ def one_hot_encode_attribute(
     category, value = graph.vertex_attributes[cat_attr], pl.col("value")
     flags = [one_of(value, category.dtype, [text]).cast(pl.Int64) for text in categories]
     encoded = pl.when(value.is_not_null()).then(_vector(flags))
+    checked = map_columns(with_room_for_vectors, category.dtype, category, len(categories))
     return graph.with_vertex_attributes(
-        {output: ops.derive(encoded, graph.vertices, value=category)}
+        {output: ops.derive(encoded, graph.vertices, value=checked)}
     )
 
 

@@ -23,20 +23,21 @@ def moments(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def _of_batch(batch: pl.DataFrame) -> tuple[float, ...]:
-    a, b = (read_only(column.cast(pl.Float64).to_numpy()) for column in batch)
-    return _moments(a, b)
+    a, b = (column if column.dtype == pl.Int64 else column.cast(pl.Float64) for column in batch)
+    return _moments(read_only(a.to_numpy()), read_only(b.to_numpy()))
 
 
 @compiled
 def _moments(a: Array, b: Array) -> tuple[float, ...]:
     """Measured from the first row, they stay accurate far from zero."""
+    first_a, first_b = float(a[0]), float(b[0])
     x = y = xx = yy = xy = 0.0
     for i in range(np.uint64(len(a))):
-        dx, dy = a[i] - a[0], b[i] - b[0]
+        dx, dy = a[i] - first_a, b[i] - first_b
         x, y, xx, yy, xy = x + dx, y + dy, xx + dx * dx, yy + dy * dy, xy + dx * dy
     n = float(len(a))
     x, y = x / n, y / n
-    return n, a[0] + x, b[0] + y, xx / n - x * x, yy / n - y * y, xy / n - x * y
+    return n, first_a + x, first_b + y, xx / n - x * x, yy / n - y * y, xy / n - x * y
 
 
 def correlate(pieces: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.Series:
