@@ -58,7 +58,7 @@ def read_dask(tasks: Tasks, visit: Visit, snapshot: Snapshot) -> Parsed:
         held = list(map(from_pandas, dask.base.compute(*partitions)))
     else:
         keys = [f"from-pandas-{uuid.uuid4().hex}" for _ in partitions]
-        graph = TaskGraph()
+        graph = TaskGraph(light=False)
         graph.update(partitions[0].__dask_graph__())
         for key, partition in zip(keys, partitions, strict=True):
             graph[key] = Task(key, from_pandas, TaskRef(partition.key))
