@@ -1,26 +1,11 @@
-"""Runs benchmark suites, and with --write puts their tables into docs/benchmarks.md."""
+"""Runs benchmark suites, and with --write puts their tables into the manual."""
 
 import argparse
 import importlib
 import pkgutil
-import re
-from pathlib import Path
 
-import polars as pl
-
-from benchmarks import suites
-
-PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
-
-
-def markdown(table: pl.DataFrame) -> str:
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-        return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-
-    rows = [table.columns, ["---"] * table.width, *table.rows()]
-    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in rows)
+from benchmarks import pages, suites
+from benchmarks.comparison import compare
 
 
 def main() -> None:
@@ -28,18 +13,17 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", default=known, help=f"any of: {', '.join(known)}")
     parser.add_argument("--edges", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=2)
-    parser.add_argument("--only", default="", help="run the cases with this in their name")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="run the jobs that match this pattern")
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
     for name in options.suites:
-        table = markdown(importlib.import_module(f"{suites.__name__}.{name}").run(options))
-        print(f"\n{name}\n\n{table}\n")
+        suite = importlib.import_module(f"{suites.__name__}.{name}")
+        table = suite.run(options) if hasattr(suite, "run") else compare(suite, options)
+        print(f"\n{name}\n", *pages.markdown(table), "", sep="\n")
         if options.write:
-            table = f"`{name} --edges {options.edges} --repeats {options.repeats}`\n\n{table}"
-            start, end = f"<!-- {name} -->", f"<!-- /{name} -->"
-            before, after = re.split(f"(?s){start}.*{end}", PAGE.read_text("utf-8"))
-            PAGE.write_text(f"{before}{start}\n{table}\n{end}{after}", "utf-8")
+            arguments = f"--edges {options.edges} --repeats {options.repeats}"
+            pages.publish(name, arguments, table, partial=bool(options.only))
 
 
 if __name__ == "__main__":

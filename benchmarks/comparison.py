@@ -6,14 +6,15 @@ def degree(bench):
     bench.ours(lambda: graph.compute_degree().compute())
     bench.peer("Polars", lambda: frame["src"].value_counts())
 
-def run(options):
-    return compare([degree], options)
+CASES = [degree]
 """
 
 import argparse
 import gc
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from types import ModuleType
 from typing import TypeVar
 
 import polars as pl
@@ -24,6 +25,7 @@ from benchmarks import data
 T = TypeVar("T")
 
 OTHERS = "Other peers: s (our time / theirs)"
+REPEATED_BELOW_SECONDS = 1.5
 WARM_UP_EDGES = 600_000
 """Enough to take the compiled paths, so that compiling and importing are not timed."""
 
@@ -31,8 +33,8 @@ WARM_UP_EDGES = 600_000
 class Bench:
     """One run of one case, with an empty result cache."""
 
-    def __init__(self, edges: int) -> None:
-        self.edges = edges
+    def __init__(self, edges: int, warming_up: bool = False) -> None:
+        self.edges, self.warming_up = edges, warming_up
         self.ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
         self.seconds: dict[str, float] = {}
 
@@ -57,24 +59,34 @@ class Bench:
         return result
 
 
-def compare(
-    cases: Sequence[Callable[[Bench], object]],
-    options: argparse.Namespace,
-    warm_up_edges: int = WARM_UP_EDGES,
-) -> pl.DataFrame:
+Case = Callable[[Bench], object]
+
+
+def named(job: str, case: Case) -> Case:
+    case.__doc__ = job
+    return case
+
+
+def chosen(suite: ModuleType, options: argparse.Namespace) -> list[Case]:
+    return [case for case in suite.CASES if re.search(options.only, case.__doc__, re.IGNORECASE)]
+
+
+def compare(suite: ModuleType, options: argparse.Namespace) -> pl.DataFrame:
     """A row per case: the best of the repeats for us, for the fastest peer and for the others."""
     rows = []
-    for case in (case for case in cases if options.only in case.__name__):
-        case(Bench(min(options.edges, warm_up_edges)))
+    Bench(WARM_UP_EDGES).graph()
+    for case in chosen(suite, options):
+        case(Bench(min(options.edges, getattr(suite, "WARM_UP_EDGES", WARM_UP_EDGES)), True))
         best: dict[str, float] = {}
         for _ in range(options.repeats):
             case(bench := Bench(options.edges))
             best = {name: min(s, best.get(name, s)) for name, s in bench.seconds.items()}
+            if sum(best.values()) > REPEATED_BELOW_SECONDS:
+                break
         ours = best.pop("kiteboxes")
         peer, *others = sorted(best, key=best.__getitem__)
         rest = ", ".join(f"{name} {best[name]:.3g} ({ours / best[name]:.3g})" for name in others)
-        job = case.__doc__ or case.__name__
-        rows.append((job, ours, peer, best[peer], ours / best[peer], rest))
+        rows.append((case.__doc__, ours, peer, best[peer], ours / best[peer], rest))
         cells = (f"{cell:.3f}" if isinstance(cell, float) else cell for cell in rows[-1])
         print(*cells, sep=" | ", flush=True)
     columns = ["Job", "kiteboxes (s)", "Fastest peer", "Peer (s)", "Our time / theirs", OTHERS]

@@ -4,7 +4,6 @@ Every case runs on a power-law graph and on a road-like one. It gets the fractio
 keeps the fastest peer near a second and the slowest within a few.
 """
 
-import argparse
 import functools
 from collections.abc import Callable
 
@@ -15,7 +14,7 @@ import rustworkx
 from scipy.sparse import csr_array
 
 import kiteboxes as kb
-from benchmarks.comparison import WARM_UP_EDGES, Bench, compare
+from benchmarks.comparison import Bench, Case, named
 from kiteboxes.kernels import networkit_graph
 
 SHAPES = {"rmat": "power-law", "road": "road-like"}
@@ -122,28 +121,19 @@ def agree(ours, theirs, tolerance: float = 1e-6) -> None:
     np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance / 1000)
 
 
-class Suite:
-    """Collects a module's cases."""
-
-    def __init__(self) -> None:
-        self.cases: list[Callable[[Bench], None]] = []
-
+class Races(list[Case]):
     def case(self, rmat: int = 1, road: int | None = None) -> Callable:
         """Decorates a function of a `Race`. It gets 1 / `rmat` or 1 / `road` of the edges."""
 
         def add(race: Callable[[Race], None]) -> None:
             def run(shape: str, fraction: int, bench: Bench) -> None:
-                bench.edges = max(FEWEST_EDGES, bench.edges // fraction)
+                # Only building the graph has other kernels for large inputs.
+                edges = min(bench.edges, 10 * FEWEST_EDGES) if bench.warming_up else bench.edges
+                bench.edges = max(FEWEST_EDGES, edges // fraction)
                 race(Race(bench, shape))
 
             for (shape, words), fraction in zip(SHAPES.items(), (rmat, road or rmat), strict=True):
-                self.cases.append(one := functools.partial(run, shape, fraction))
-                one.__name__ = f"{race.__name__}_{shape}"
-                one.__doc__ = f"{race.__doc__}, {words}" + f", 1/{fraction} size" * (fraction > 1)
+                job = f"{race.__doc__}, {words}" + f", 1/{fraction} size" * (fraction > 1)
+                self.append(named(job, functools.partial(run, shape, fraction)))
 
         return add
-
-    def run(self, options: argparse.Namespace) -> pl.DataFrame:
-        # Only building the graph has other kernels for large inputs, so the cases warm up small.
-        Bench(WARM_UP_EDGES).graph()
-        return compare(self.cases, options, warm_up_edges=10 * FEWEST_EDGES)

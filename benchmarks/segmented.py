@@ -5,7 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench
+from benchmarks.comparison import Bench, Case, named
 from kiteboxes import operations as ops
 
 W, X, SEGMENT = pl.col("weight"), pl.col("x"), pl.col("segment")
@@ -55,7 +55,7 @@ class Data:
         return links.select(id="base_id", segment="segment_id")
 
 
-class Cases(list[Callable[[Bench], None]]):
+class Cases(list[Case]):
     def add(
         self,
         job: str,
@@ -80,8 +80,7 @@ class Cases(list[Callable[[Bench], None]]):
             result = bench.ours(lambda: ours(*inputs).compute())
             assert check(result, bench.peer("Polars", lambda: peer(data).lazy().collect())), job
 
-        run.__name__, run.__doc__ = job.lower().replace(" ", "_"), job
-        self.append(run)
+        self.append(named(job, run))
 
 
 def ends(data: Data, edges: pl.LazyFrame | None = None) -> pl.LazyFrame:

@@ -1,6 +1,5 @@
 """Degree and neighbor aggregation, from the edge table to the result, conversions included."""
 
-import argparse
 import functools
 from collections.abc import Callable
 
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 import rustworkx
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench, Case, named
 from benchmarks.suites.programs import SLOW_PEERS_UP_TO, networkit
 from kiteboxes.kernels import networkit_graph
 
@@ -93,20 +92,17 @@ def _neighbors(shape: str, aggregator: str, libraries: bool, bench: Bench) -> No
     np.testing.assert_allclose(ours["neighborhood_x"], theirs["x"], rtol=1e-9)
 
 
-def _case(job: str, function: Callable[..., None], shape: str, *args: object, libraries: bool):
-    case = functools.partial(function, shape, *args, libraries)
-    case.__name__ = "_".join([*map(str, args or ["degree"]), shape, "libraries" * libraries])
-    case.__doc__ = f"{job}, {SHAPES[shape]}"
-    return case
+def _cases(shape: str) -> list[Case]:
+    def case(job: str, function: Callable[..., None], *args: object, libraries: bool) -> Case:
+        job = f"{job}, {SHAPES[shape]}" + ", beside a Polars query" * (not libraries)
+        return named(job, functools.partial(function, shape, *args, libraries))
+
+    return [
+        case("Degree", _degree, libraries=True),
+        case("Neighbors' weighted_average", _neighbors, "weighted_average", libraries=True),
+        case("Degree", _degree, libraries=False),
+        *(case(f"Neighbors' {a}", _neighbors, a, libraries=False) for a in IN_POLARS),
+    ]
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases = []
-    for shape in SHAPES:
-        cases += [_case("Degree", _degree, shape, libraries=flag) for flag in (True, False)]
-        slowest = "weighted_average"
-        cases += [_case(f"Neighbors' {slowest}", _neighbors, shape, slowest, libraries=True)]
-        cases += [
-            _case(f"Neighbors' {a}", _neighbors, shape, a, libraries=False) for a in IN_POLARS
-        ]
-    return compare(cases, options)
+CASES = [case for shape in SHAPES for case in _cases(shape)]

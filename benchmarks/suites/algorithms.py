@@ -5,11 +5,11 @@ import numpy as np
 import rustworkx
 from scipy.sparse import csgraph, csr_array
 
-from benchmarks.racing import ONE_THREAD, Race, Suite, agree, nk
+from benchmarks.racing import ONE_THREAD, Race, Races, agree, nk
 from kiteboxes.kernels import networkit_graph
 
-suite = Suite()
-case, run = suite.case, suite.run
+CASES = Races()
+case = CASES.case
 
 
 def segment_sizes(race: Race, box: str, **parameters):

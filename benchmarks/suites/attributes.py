@@ -3,14 +3,13 @@
 Vertex boxes run on a graph with as many vertices as the others have edges.
 """
 
-import argparse
 import functools
 
 import numpy as np
 import polars as pl
 import polars_hash
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench, named
 
 WEIGHT, KIND = pl.col("weight"), pl.col("kind")
 TABLES = {"vertex": "vertices", "edge": "edge_attributes"}
@@ -25,10 +24,8 @@ def on(*kinds, larger=False):
 
     def add(function):
         for kind in kinds:
-            case = functools.partial(lambda kind, bench: function(Items(bench, kind, larger)), kind)
-            case.__name__ = f"{function.__name__}_{kind}"
-            case.__doc__ = function.__doc__.format(kind) + " (eight times as many)" * larger
-            CASES.append(case)
+            job = function.__doc__.format(kind) + " (eight times as many)" * larger
+            CASES.append(named(job, lambda bench, kind=kind: function(Items(bench, kind, larger))))
 
     return add
 
@@ -242,7 +239,3 @@ def derive_graph_attribute(items):
         lambda: items.graph.derive_graph_attribute(output="x", expr=expr),
         items.rows.select(WEIGHT.median() / 2).collect,
     )
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)

@@ -4,13 +4,13 @@ import igraph
 import numpy as np
 import rustworkx
 
-from benchmarks.racing import Race, Suite, agree, nk
+from benchmarks.racing import Race, Races, agree, nk
 
 SAMPLES = 50
 TOLERANCE, ROUNDS = 1e-10, 10**6
 
-suite = Suite()
-case, run = suite.case, suite.run
+CASES = Races()
+case = CASES.case
 
 
 def centrality(race: Race, algorithm: str, direction: str = "outgoing edges", **parameters):

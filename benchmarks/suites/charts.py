@@ -4,8 +4,6 @@ import numpy as np
 import polars as pl
 from scipy.sparse import coo_array, csgraph
 
-from benchmarks.comparison import compare
-
 WEIGHT = pl.col("weight")
 
 
@@ -153,7 +151,3 @@ CASES = [
     bar_chart, large_bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot,
     custom_plot, roc_curve, graph_metrics,
 ]  # fmt: skip
-
-
-def run(options):
-    return compare(CASES, options)

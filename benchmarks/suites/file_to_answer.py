@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 
 import polars as pl
 
@@ -58,4 +59,4 @@ def _in_all(run: dict) -> float:
 
 
 def run(options: argparse.Namespace) -> pl.DataFrame:
-    return pl.DataFrame([_case(*c, options) for c in CASES if options.only in " ".join(c)])
+    return pl.DataFrame([_case(*c, options) for c in CASES if re.search(options.only, " ".join(c))])

@@ -1,12 +1,11 @@
 """Random graphs, from the parameters to two columns of edges, beside NetworKit on all threads."""
 
-import argparse
 import itertools
 
 import numpy as np
 import polars as pl
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 from kiteboxes.kernels import networkit_graph
 
 models = networkit_graph.load().generators
@@ -157,7 +156,7 @@ def scale_free_edges(bench: Bench) -> None:
     bench.peer("Polars", theirs)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases = [barabasi_albert, chung_lu, havel_hakimi, edge_switching, clustered]
-    cases += [dorogovtsev_mendes, erdos_renyi, hyperbolic, lfr, mocnik, p2p]
-    return compare([*cases, random_edges, scale_free_edges], options)
+CASES = [
+    *(barabasi_albert, chung_lu, havel_hakimi, edge_switching, clustered, dorogovtsev_mendes),
+    *(erdos_renyi, hyperbolic, lfr, mocnik, p2p, random_edges, scale_free_edges),
+]

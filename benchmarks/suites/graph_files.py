@@ -3,7 +3,6 @@
 Both sides go from the file or object to columns of vertices and edges, or back.
 """
 
-import argparse
 import functools
 import itertools
 import tempfile
@@ -20,7 +19,7 @@ import scipy.sparse
 
 import kiteboxes as kb
 from benchmarks import data
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench, named
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.graph_io.files import FORMATS
 
@@ -229,12 +228,17 @@ def karate_club(bench: Bench) -> None:
     assert ours.counts()["edges"] == len(theirs.src)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases: list[Any] = []
-    for name, (fraction, *_) in PEERS.items():
-        for verb, race in {"Import": importing, "Export": exporting}.items():
-            cases.append(case := functools.partial(race, name))
-            case.__name__ = f"{verb.lower()}_{name}"
-            case.__doc__ = f"{verb} {FORMATS[name].title}" + f", 1/{fraction} size" * (fraction > 1)
-    cases += [networkx_in, networkx_out, igraph_in, igraph_out, networkit_in, networkit_out]
-    return compare([*cases, karate_club], options)
+def _case(verb: str, race: Any, name: str) -> Any:
+    fraction = PEERS[name][0]
+    job = f"{verb} {FORMATS[name].title}" + f", 1/{fraction} size" * (fraction > 1)
+    return named(job, functools.partial(race, name))
+
+
+CASES = [
+    *(
+        _case(*way, name)
+        for name in PEERS
+        for way in [("Import", importing), ("Export", exporting)]
+    ),
+    *(networkx_in, networkx_out, igraph_in, igraph_out, networkit_in, networkit_out, karate_club),
+]

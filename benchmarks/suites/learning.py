@@ -1,6 +1,5 @@
 """Machine learning and the map boxes, each on as much data as takes about a second."""
 
-import argparse
 import tempfile
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 
 FEATURES = list("abcdefgh")
 FEWEST_ROWS = 100
@@ -207,10 +206,11 @@ def geographical_proximity(bench: Bench) -> None:
     np.testing.assert_array_equal(sizes, np.bincount(disk, minlength=len(sizes)))
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    linear = [linear_regression, ridge_regression, lasso]
-    classes = [logistic_regression, multinomial_regression, naive_bayes]
-    trees = [classification_tree, regression_tree, random_forest, boosted_trees]
-    unlabelled = [k_means, principal_components, tsne, train_and_test_set]
-    cases = [*linear, *classes, *trees, *unlabelled, lookup_region, geographical_proximity]
-    return compare(cases, options, warm_up_edges=20_000)
+WARM_UP_EDGES = 20_000
+CASES = [
+    *(linear_regression, ridge_regression, lasso),
+    *(logistic_regression, multinomial_regression, naive_bayes),
+    *(classification_tree, regression_tree, random_forest, boosted_trees),
+    *(k_means, principal_components, tsne, train_and_test_set),
+    *(lookup_region, geographical_proximity),
+]

@@ -1,13 +1,12 @@
 """Loading graphs from text, beside Polars. Each side ends with dense vertex positions."""
 
-import argparse
 import gzip
 from pathlib import Path
 
 import polars as pl
 
 from benchmarks import data
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 from kiteboxes.kernels.graph_text.line_parser import GraphBuilder
 
 
@@ -117,6 +116,4 @@ def own_parser(bench: Bench) -> None:
     assert graph.counts() == bench.peer("Python loop and Polars", by_hand)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases = [parsing, edge_list, weighted, text_ids, compressed, adjacency, second_load, own_parser]
-    return compare(cases, options)
+CASES = [parsing, edge_list, weighted, text_ids, compressed, adjacency, second_load, own_parser]

@@ -1,11 +1,9 @@
 """Merging and aggregating, beside the Polars code for the same job on the same ids."""
 
-import argparse
 import functools
 
 import polars as pl
 
-from benchmarks.comparison import compare
 from benchmarks.segmented import Cases, Data, W, X, ends
 
 CASES = Cases()
@@ -80,7 +78,3 @@ case(
     by="tags",
     rows=True,
 )
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)

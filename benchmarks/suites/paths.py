@@ -4,19 +4,19 @@ import numpy as np
 import polars as pl
 import rustworkx
 
-from benchmarks.racing import Race, Suite, agree, nk
+from benchmarks.racing import Race, Races, agree, nk
 
 TOP = 10
 
-suite = Suite()
-case, run = suite.case, suite.run
+CASES = Races()
+case = CASES.case
 
 
 def terminals(race: Race) -> tuple[dict[str, int], list[int]]:
     """Makes it a race on directed, weighted edges. Gives two vertices' ids and positions."""
     race.directed, race.weighted, race.merged = True, True, False
     keys = {"source": race.frame["src"][0], "target": race.frame["dst"][-1]}
-    return keys, race.ids().search_sorted(list(keys.values())).to_list()
+    return keys, race.ids().search_sorted(pl.Series(list(keys.values()))).to_list()
 
 
 @case(2)

@@ -1,7 +1,5 @@
 """The vertex programs on one machine. Everyone starts from edges as positions in memory."""
 
-import argparse
-
 import igraph
 import numpy as np
 import polars as pl
@@ -9,7 +7,7 @@ import rustworkx
 import scipy.sparse
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 from kiteboxes import operations as ops
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.metagraph import Table
@@ -150,6 +148,7 @@ def label_propagation(bench: Bench) -> None:
     bench.peer("NetworKit", with_networkit)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    distances = [distances_power_law, distances_road, hops_power_law, hops_road]
-    return compare([pagerank, components, *distances, label_propagation], options)
+CASES = [
+    *(pagerank, components, distances_power_law, distances_road),
+    *(hops_power_law, hops_road, label_propagation),
+]

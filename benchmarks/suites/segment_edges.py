@@ -1,12 +1,9 @@
 """Making edges from segmentations, beside the Polars code for the same job on the same ids."""
 
-import argparse
-
 import numpy as np
 import polars as pl
 
 import kiteboxes as kb
-from benchmarks.comparison import compare
 from benchmarks.segmented import SEGMENT, Cases, Data, ends, pairs
 
 CASES = Cases()
@@ -115,7 +112,3 @@ case(
     rows=True,
     check=lambda ours, theirs: ours.counts()["vertices"] == theirs.height,
 )
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)

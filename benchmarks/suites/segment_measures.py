@@ -1,13 +1,10 @@
 """Measures of segments, beside the Polars code for the same job on the same ids."""
 
-import argparse
-
 import numpy as np
 import polars as pl
 from scipy.sparse import coo_array, csgraph
 
 import kiteboxes as kb
-from benchmarks.comparison import compare
 from benchmarks.segmented import Cases, Data, W, X, ends
 
 CASES = Cases()
@@ -148,7 +145,3 @@ case(
     rows=True,
     check=same("vertices", "x_prediction", pl.first().sum(), X.sum()),
 )
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)

@@ -1,11 +1,8 @@
 """Making segmentations, beside the Polars code for the same job on the same ids."""
 
-import argparse
-
 import polars as pl
 
 import kiteboxes as kb
-from benchmarks.comparison import compare
 from benchmarks.segmented import Cases, Data, W, X, numbered
 
 CASES = Cases()
@@ -201,7 +198,3 @@ case(
     prepare=with_events,
     check=same_links("event_sequences"),
 )
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare(CASES, options)

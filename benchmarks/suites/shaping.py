@@ -4,12 +4,10 @@ Polars gets a frame of edges with the users' ids, and a frame of vertices. Both 
 attributes along.
 """
 
-import argparse
-
 import numpy as np
 import polars as pl
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 
 WEIGHT, KIND = pl.col("weight"), pl.col("kind")
 
@@ -234,11 +232,9 @@ def compare_edges(bench):
     assert np.isclose(ours.to_polars("test.graph_attributes", columns=["recall"]).item(), recall)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    cases = [
-        *(table_as_graph, table_as_edges, create_vertices, connect),
-        *(filter_edges, filter_vertices, loops, snowball, walks),
-        *(reversed_edges, triadic_closure, edge_graph, split_edges, split_vertices),
-        *(union, edges_as_vertices, compare_edges),
-    ]
-    return compare(cases, options)
+CASES = [
+    *(table_as_graph, table_as_edges, create_vertices, connect),
+    *(filter_edges, filter_vertices, loops, snowball, walks),
+    *(reversed_edges, triadic_closure, edge_graph, split_edges, split_vertices),
+    *(union, edges_as_vertices, compare_edges),
+]

@@ -1,13 +1,12 @@
 """Saving and importing snapshots, beside one Parquet file written and read by Polars."""
 
-import argparse
 import os
 import tempfile
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 
 
 def save(bench: Bench) -> None:
@@ -47,5 +46,4 @@ def union(bench: Bench) -> None:
         assert found.to_polars().equals(bench.peer("Polars", lambda: pl.read_parquet(theirs)))
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return compare([save, load, union], options)
+CASES = [save, load, union]

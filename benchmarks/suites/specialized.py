@@ -9,14 +9,14 @@ import rustworkx
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from benchmarks.racing import ONE_THREAD, Race, Suite, agree, ends, nk
+from benchmarks.racing import ONE_THREAD, Race, Races, agree, ends, nk
 from kiteboxes.kernels import networkit_graph
 
 PRIZE = 10**6
 """So high that every prize is worth reaching, as in the classic Steiner problem."""
 
-suite = Suite()
-case, run = suite.case, suite.run
+CASES = Races()
+case = CASES.case
 
 
 @case(1000)

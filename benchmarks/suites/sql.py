@@ -7,8 +7,6 @@ import pandas as pd
 import polars as pl
 from polars.testing import assert_frame_equal
 
-from benchmarks.comparison import compare
-
 WEIGHT = pl.col("weight")
 
 
@@ -147,7 +145,3 @@ CASES = [
     sql_filter, sql_few_groups, sql_many_groups, sql_top, sql_sort, sql_join, sql_window,
     filter_with_sql, derive_column, transform, compute_in_python, create_graph_in_python,
 ]  # fmt: skip
-
-
-def run(options):
-    return compare(CASES, options)

@@ -1,6 +1,5 @@
 """Tables in and out, beside the plain Polars call for the same file."""
 
-import argparse
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import data
-from benchmarks.comparison import Bench, compare
+from benchmarks.comparison import Bench
 
 
 def _mixed(rows: int) -> pl.DataFrame:
@@ -207,8 +206,8 @@ def sqlite(bench: Bench) -> None:
         bench.peer("Polars", with_polars)
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    imports = [csv_ids, csv_edges, csv_mixed, parquet_in, arrow_in, json_in, avro_in, orc_in]
-    exports = [csv_out, json_out, parquet_out, arrow_out, avro_out, orc_out]
-    frames = [pandas_in, dask_in, pandas_out, arrow_table_out]
-    return compare([*imports, *exports, excel_in, excel_out, *frames, delta, sqlite], options)
+CASES = [
+    *(csv_ids, csv_edges, csv_mixed, parquet_in, arrow_in, json_in, avro_in, orc_in),
+    *(csv_out, json_out, parquet_out, arrow_out, avro_out, orc_out, excel_in, excel_out),
+    *(pandas_in, dask_in, pandas_out, arrow_table_out, delta, sqlite),
+]
