@@ -21,7 +21,7 @@ EXPORTS = {
     "t.jsonl": "export_to_json",
     "t.parquet": "export_to_parquet",
     "t.arrow": "export_to_arrow",
-    # "t.orc": "export_to_orc",
+    "t.orc": "export_to_orc",
     "t.avro": "export_to_avro",
     "t.xlsx": "export_to_excel",
     "g.graphml": "export_graph",

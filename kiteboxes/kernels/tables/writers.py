@@ -150,9 +150,14 @@ class Orc(Writer):
     def write(self, path: Path, frames: Frames) -> None:
         from pyarrow import orc
 
-        with orc.ORCWriter(str(path), compression="zstd") as writer:
-            for frame in frames:
-                writer.write(to_arrow(schemas.converted(frame, _without_times)))
+        # Arrow's writer aborts the process if a write fails, so it never sees the disk.
+        with open(path, "wb") as output, io.BytesIO() as stripes:
+            with orc.ORCWriter(stripes, compression="zstd") as writer:
+                for frame in frames:
+                    writer.write(to_arrow(schemas.converted(frame, _without_times)))
+                    output.write(stripes.getvalue())
+                    stripes.truncate(stripes.seek(0))
+            output.write(stripes.getvalue())
 
 
 @dataclass(frozen=True)
