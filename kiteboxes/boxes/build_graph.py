@@ -10,6 +10,7 @@ from kiteboxes.boxes.shaping.filters import discard_loop_edges
 from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations.matching import match_rows
 from kiteboxes.operations.shaping.columns import ordinals
+from kiteboxes.operations.tables.spellings import as_written
 from kiteboxes.state import Graph, Table, complete_edges
 
 
@@ -31,12 +32,13 @@ def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Colu
         src: The column with each edge's source.
         dst: The column with each edge's destination.
     """
-    if table[src].dtype.is_float() or table[dst].dtype.is_float():
+    ends = as_written([table[src], table[dst]])
+    if any(end.dtype.is_float() for end in ends):
         context.notes.append(
             "The ids are decimal numbers, so 1.1 and 1.10 are one vertex. If they are not, import "
             "these columns as text."
         )
-    groups = ops.group(*([key] for key in ops.comparable([table[src], table[dst]])))
+    groups = ops.group(*([key] for key in ops.comparable(ends)))
     vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]})
     return _with_rows_as_edges(context, vertices, table, groups.members, "an end is empty")
 

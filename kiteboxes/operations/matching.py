@@ -21,6 +21,7 @@ from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.operations.shuffle import exchange, key_table, to_owners, typed_frames
+from kiteboxes.operations.tables.spellings import as_written
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
 
@@ -119,7 +120,7 @@ def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> lis
 
     A value that `unique` holds twice is an error, in which it is called `name`.
     """
-    groups = group(*([key] for key in comparable([unique, *wanted])))
+    groups = group(*([key] for key in comparable(as_written([unique, *wanted]))))
     own, *others = groups.members
     repeated = select(derive(pl.col("n") > 1, own.into, n=aggregate(COUNT, own)))
     owner = unless_any(

@@ -342,6 +342,18 @@ def test_decimals_are_numbers_but_as_keys_they_are_as_written(ws, file):
     assert same(list(vertices.to_networkx(key="n")), [1.0, 2.0, 3.0])
 
 
+def test_ids_like_decimals_stay_apart_within_and_across_files(partitioned_ws, file):
+    links = partitioned_ws.import_csv(file("a,b,km\n1.1,1.10,1.5\n2.0,1.10,1.50\n", "links.csv"))
+    assert links.sql("select sum(km) from input").to_polars().item() == 3
+    sections = partitioned_ws.import_csv(file("id,n\n1.10,1\n1.1,2\n2.0,3\n"))
+    matched = sections.use_table_as_vertices().use_table_as_edges(
+        links, attr="id", src="a", dst="b"
+    )
+    assert matched.to_polars("edges", columns=["src_n", "dst_n"]).rows() == [(2, 1), (3, 1)]
+    ids = links.use_table_as_graph(src="a", dst="b").to_polars()["id"]
+    assert ids.to_list() == ["1.1", "1.10", "2.0"]
+
+
 def test_several_files_are_one_table(ws, file):
     file("b;a\nx;2.5\n", "part10.csv")
     file("", "part3.csv")
