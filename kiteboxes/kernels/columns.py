@@ -1,12 +1,13 @@
 """Making, cutting and joining the partitions of columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.dividing import in_shares, shares
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.kernels.limits import require_memory
 
@@ -19,8 +20,6 @@ ROW = "\0row"
 
 COMPILED_FROM = 500_000
 """With fewer rows, Polars and NumPy are done before Numba has started."""
-ROWS_PER_THREAD = 200_000
-BATCH = 1 << 17
 BYTES_PER_ELEMENT = 8
 CONSTANT_CHUNK = 1 << 18
 MOST_SPARE_PLACES = 8
@@ -54,28 +53,6 @@ def concat(pieces: Sequence[Piece]) -> Piece:
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
 
 
-def shares(rows: int) -> list[slice]:
-    """Equal parts of the rows, one for each thread that is worth starting."""
-    count = max(1, min(thread_count(), rows // ROWS_PER_THREAD))
-    return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
-
-
-def batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """Pieces that fit in the processor's cache, and within the chunks of the first column."""
-    start = 0
-    for length in frame.to_series().chunk_lengths():
-        yield from frame.slice(start, length).iter_slices(BATCH)
-        start += length
-
-
-def in_shares(function: Callable[..., pl.Series], *columns: pl.Series) -> pl.Series:
-    """For what Polars does to a column on one core: does it to parts of the rows side by side."""
-    parts = shares(len(columns[0]))
-    if len(parts) == 1:
-        return function(*columns)
-    return pl.concat(in_threads(function, *([c[part] for part in parts] for c in columns)))
-
-
 def piece(column: pl.Series, start: int, length: int, dtype: pl.DataType) -> pl.Series:
     return column.slice(start, length).cast(dtype)
 
@@ -102,14 +79,14 @@ def evaluate(
     if not frame.width and frame.height > CONSTANT_CHUNK and expression.meta.is_row_separable():
         return repeated(evaluate(pl.DataFrame(height=1), expression, schema, scalars), frame.height)
     constants = {name: pl.lit(value).first() for name, value in scalars.items()}
-    typed = frame.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
-    return typed.with_columns(expression.alias(ROW)).select(ROW).collect().to_series()
+    rows = frame.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
+    return rows.with_columns(expression.alias(ROW)).select(ROW).collect().to_series()
 
 
 def repeated(value: pl.Series, length: int) -> pl.Series:
     """One value on all rows. Its chunks share their memory."""
     whole, rest = divmod(length, CONSTANT_CHUNK)
-    chunk = value.new_from_index(0, min(length, CONSTANT_CHUNK))
+    chunk = value.new_from_index(0, CONSTANT_CHUNK)
     return concat([*[chunk] * whole, chunk[:rest]])
 
 
@@ -179,7 +156,7 @@ def split_by_owner(frame: pl.DataFrame, layout: Layout) -> list[pl.DataFrame]:
 
 def answer(requests: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
     """The values that another partition asked for, with the rows that they go to as TARGET."""
-    return pl.DataFrame({TARGET: requests[ROW], "value": values.gather(requests[TARGET])})
+    return pl.DataFrame({TARGET: requests[ROW], "value": gather([values], 0, requests[TARGET])})
 
 
 def first_rows(targets: pl.Series, length: int) -> pl.Series:

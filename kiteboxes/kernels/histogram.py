@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import COMPILED_FROM, batches, extremes, shares
+from kiteboxes.kernels.columns import COMPILED_FROM, extremes
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.dividing import batches, shares
 
 SCHEMA = pl.Schema({"label": pl.String, "count": pl.Int64})
 _ROUND_STEPS = (1, 2, Fraction(5, 2), 5, 10)

@@ -85,27 +85,24 @@ def _by_buckets(shares: list[pl.Series], codes: list[Array], sample: Array) -> A
     counts, dealt = np.zeros((len(shares), buckets), np.int64), np.empty(total, np.int64)
 
     def classify(share: pl.Series, own_homes: Array, own_counts: Array) -> None:
-        for batch in _batches(share, own_homes):
-            _classify(*batch, sample[0], bucket_of_cell, own_counts)
+        for keys, homes in _batches(share, own_homes):
+            _classify(keys, homes, sample[0], bucket_of_cell, own_counts)
 
     def deal(share: pl.Series, own_homes: Array, own_cursors: Array) -> None:
-        for batch in _batches(share, own_homes):
-            _deal(*batch, own_cursors, dealt)
+        for keys, homes in _batches(share, own_homes):
+            _deal(keys, homes, own_cursors, dealt)
 
     in_threads(classify, shares, homes, counts)
     cursors = np.ascontiguousarray(counts.T.cumsum().reshape(buckets, -1).T - counts)
     in_threads(deal, shares, homes, cursors.copy())
     # The birthday problem, backwards. It is too low for skewed keys, for which tables grow.
-    expected = min(total, SAMPLE**2 // (2 * np.count_nonzero(sample[1:] == sample[:-1]) + 1))
+    twins = int(np.count_nonzero(sample[1:] == sample[:-1]))
+    expected = min(total, SAMPLE**2 // (2 * twins + 1))
     bits = max(FIRST_TABLE_BITS, int(2 * expected // buckets).bit_length())
     found = in_threads(functools.partial(_number_in_place, bits), np.split(dealt, cursors[0, 1:]))
     firsts = np.cumsum([0, *map(len, found)])
-    in_threads(
-        lambda *own: _collect(*own, dealt.view(np.uint32), firsts),
-        homes,
-        codes,
-        cursors + cursors[0],
-    )
+    numbers = [dealt.view(np.uint32)] * len(shares)
+    in_threads(_collect, homes, codes, cursors + cursors[0], numbers, [firsts] * len(shares))
     return np.concatenate(found)
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import COMPILED_FROM, ROW, TARGET, concat, shares
+from kiteboxes.kernels.columns import COMPILED_FROM, ROW, TARGET, concat
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.dividing import shares
 from kiteboxes.kernels.limits import require_memory, total_memory
 from kiteboxes.kernels.programs.adjacency import adjacency
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
+class _Cache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba's own version first sets up the whole compiler, which takes 0.3 s.
         try:
@@ -26,7 +26,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def dispatcher(function: Callable[..., Any]) -> Any:
-    made = numba.njit(nogil=True, error_model="numpy")(function)
+    made: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # No folder can be written to.
         made._cache = _Cache(function)
     return made

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from kiteboxes.kernels.columns import ROW, concat, gather, in_shares
+from kiteboxes.kernels.columns import ROW, concat, gather
+from kiteboxes.kernels.dividing import in_shares
 from kiteboxes.kernels.ordering import sort_by
 
 

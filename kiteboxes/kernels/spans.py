@@ -5,8 +5,9 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import BATCH, extremes, positions
+from kiteboxes.kernels.columns import extremes, positions
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.dividing import BATCH
 from kiteboxes.kernels.layout import position_dtype
 from kiteboxes.kernels.limits import require_memory
 

@@ -20,6 +20,7 @@ from kiteboxes.boxes.learning.models import complete_vertices
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.learning import embedding
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
 
 Bias = Annotated[float, Range(1e-6, 1e6)]
@@ -85,8 +86,7 @@ def reduce_attribute_dimensions(
     """Shortens vectors, so that those that were close stay close.
 
     A vertex whose vector is undefined, or has an element that is undefined or not finite, gets none
-    and is reported. Edges play no part. It runs in the NetworKit process and needs the `learning`
-    extra.
+    and is reported. Edges play no part. It runs on one machine and needs the `learning` extra.
 
     Args:
         vector: The vertex attribute to shorten. Its vectors must be of one length.
@@ -104,6 +104,6 @@ def reduce_attribute_dimensions(
     kept = complete_vertices(context, graph, [vector])
     given = ops.take(graph.vertex_attributes[vector], kept)
     settings = dimensions, method, perplexity, seed, run_anyway
-    op = ops.isolated(embedding.reduce_dimensions, given, vector, *settings)
+    op = stoppable(embedding.reduce_dimensions, given, vector, *settings)
     reduced = op.attribute("vectors", kept.rows, pl.List(pl.Float64))
     return graph.with_vertex_attributes({save_as: ops.take(reduced, ops.invert(kept))})

@@ -14,6 +14,7 @@ from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
 from kiteboxes.metagraph import DType, Positions, Scalar
 from kiteboxes.operations.broadcast import map_partitions
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, Table
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,7 +29,7 @@ Feature = Annotated[str, vertex_attribute(_FEATURE)]
 _TRAINING_HELP = """
 It learns from the vertices where all chosen attributes are defined and finite, and reports the
 others as left out. Edges play no part. A vector counts as one feature per element. Training runs
-in the NetworKit process and needs the `learning` extra.
+on one machine and needs the `learning` extra.
 """
 
 
@@ -77,7 +78,7 @@ def trained(
     table = ops.take_table(graph.vertex_table.select(names), kept)
     classes = pl.Int64() if label is None else table[label].dtype
     dtype = form.dtype(table.select(features).schema, classes)
-    op = ops.isolated(training.train, dict(table.columns), label, method, dtype, fit, settings)
+    op = stoppable(training.train, dict(table.columns), label, method, dtype, fit, settings)
     return op.scalar("model", dtype)
 
 

@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms.bits import NONE, ONE, bits_in, take_lowest
 from kiteboxes.kernels.algorithms.cores import peeled
 from kiteboxes.kernels.algorithms.effort import require_patience
 from kiteboxes.kernels.algorithms.groups import as_segments
@@ -26,8 +27,7 @@ PROBED_FROM = 12
 PROBES, MOST_PROBES_PER_ROOT = 4000, 16
 _ZERO = cast(int, np.int64(0))
 """For a literal 0, Numba would compile the helpers a second time."""
-_ONE, _NONE, _MULTIPLIER = np.uint64(1), np.uint64(0), np.uint64(6364136223846793005)
-_PAIRS, _NIBBLES, _BYTES, _SUM = (np.uint64((2**64 - 1) // divisor) for divisor in (3, 5, 17, 255))
+_MULTIPLIER = np.uint64(6364136223846793005)
 
 
 @on_network
@@ -47,7 +47,7 @@ def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str,
 
     if len(heavy := np.flatnonzero(choices >= max(PROBED_FROM, least - 1))):
         probes = min(MOST_PROBES_PER_ROOT, PROBES // len(heavy) + 1)
-        steps, cliques, links = sum(totals for _, _, totals in search(heavy, probes)) / probes
+        steps, cliques, links = np.sum([share[2] for share in search(heavy, probes)], 0) / probes
         if not run_anyway:
             require_memory(links * BYTES_PER_LINK, f"Listing an estimated {cliques:,.0f} cliques")
         seconds = (steps + STEPS_PER_LINK * links) * SECONDS_PER_STEP
@@ -65,26 +65,7 @@ def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str,
     starts = np.cumsum(sizes, dtype=np.int64) - sizes
     lengths = np.flatnonzero(np.bincount(sizes))[::-1]
     windows = np.lib.stride_tricks.sliding_window_view
-    return as_segments([windows(members, k)[starts[sizes == k]] for k in lengths], size)
-
-
-@compiled
-def _bits_in(word: Any) -> Any:
-    """Compilers know this for the processor's own instruction."""
-    pairs = word - ((word >> _ONE) & _PAIRS)
-    nibbles = (pairs & _NIBBLES) + ((pairs >> np.uint64(2)) & _NIBBLES)
-    return np.int64((((nibbles + (nibbles >> np.uint64(4))) & _BYTES) * _SUM) >> np.uint64(56))
-
-
-@compiled
-def _take_lowest(sets: Array, row: int, words: int) -> Any:
-    """Removes the lowest member of that set and returns it, or -1."""
-    for k in range(words):
-        word = sets[row, k]
-        if word:
-            sets[row, k] = word & (word - _ONE)
-            return 64 * k + _bits_in(~word & (word - _ONE))
-    return -1
+    return as_segments([np.sort(windows(members, k)[starts[sizes == k]]) for k in lengths], size)
 
 
 @compiled
@@ -115,9 +96,9 @@ def _link(
         for w in later[later_offsets[u] : later_offsets[u + 1]]:
             if place[w]:
                 i, bars = place[w] - 1, True
-                linked[row, i >> 6] |= _ONE << np.uint64(i & 63)
+                linked[row, i >> 6] |= ONE << np.uint64(i & 63)
                 if row < len(own):
-                    linked[i, row >> 6] |= _ONE << np.uint64(row & 63)
+                    linked[i, row >> 6] |= ONE << np.uint64(row & 63)
         rows += bars and row == rows
     for u in own:
         place[u] = 0
@@ -161,16 +142,16 @@ def _search(
         words, clique[0], random = len(own) // 64 + 1, root, np.uint64(root)
         for _ in range(max(1, probes)):
             for k in range(words):
-                open_[0, k], tried[0, k] = ~_NONE, 0
-            open_[0, words - 1] = (_ONE << np.uint64(len(own) & 63)) - _ONE
+                open_[0, k], tried[0, k] = ~NONE, 0
+            open_[0, words - 1] = (ONE << np.uint64(len(own) & 63)) - ONE
             depth, arrived, weight = _ZERO, True, 1.0
             while depth >= 0 and (arrived or not probes):
                 skipped: Any = 0
                 if arrived:
                     count, rivals = 0, np.int64(barring[depth])
                     for k in range(words):
-                        count += _bits_in(open_[depth, k])
-                        rivals += _bits_in(tried[depth, k])
+                        count += bits_in(open_[depth, k])
+                        rivals += bits_in(tried[depth, k])
                         untried[depth, k] = open_[depth, k] | tried[depth, k]
                     totals[0] += weight * (8 + (count + rivals) * words)
                     maximal = count + rivals == 0 and depth + 1 >= least
@@ -193,23 +174,21 @@ def _search(
                     pivot, most = 0, -1
                     for i in range(count + rivals):
                         row = (
-                            earlier[i]
-                            if i < barring[depth]
-                            else _take_lowest(untried, depth, words)
+                            earlier[i] if i < barring[depth] else take_lowest(untried, depth, words)
                         )
                         shared = 0
                         for k in range(words):
-                            shared += _bits_in(linked[row, k] & open_[depth, k])
+                            shared += bits_in(linked[row, k] & open_[depth, k])
                         if shared > most:
                             pivot, most = row, shared
                     for k in range(words):
                         untried[depth, k] = open_[depth, k] & ~linked[pivot, k]
                     if probes:
-                        random = random * _MULTIPLIER + _ONE
+                        random = random * _MULTIPLIER + ONE
                         skipped = np.int64(random >> np.uint64(33)) % max(1, count - most)
                         weight *= count - most
                 for _ in range(skipped + 1):
-                    chosen = _take_lowest(untried, depth, words)
+                    chosen = take_lowest(untried, depth, words)
                     word, bit = (
                         max(0, chosen >> 6),
                         np.uint64(chosen >= 0) << np.uint64(chosen & 63),

@@ -17,11 +17,10 @@ def closeness(network: Network, measure: Measure, limit: float | None, sampling:
     """From the distances towards each vertex."""
     graph, sources = network.adjacency(), sampling.sources(network.size)
     horizon = np.inf if limit is None else float(limit)
-    sampling.require_patience(searches.reach_forecast(graph, sources, horizon))
     others = max(1, network.size - 1)
     sampled_others = np.maximum(1, len(sources) - np.bincount(sources, minlength=network.size))
     count, total, harmonic = (
-        sums * (others / sampled_others) for sums in searches.reach(graph, sources, horizon)[:3]
+        sums * (others / sampled_others) for sums in searches.reach(graph, sampling, horizon)[:3]
     )
     formulas = {
         "Harmonic": lambda: harmonic,
@@ -43,4 +42,5 @@ def closeness_estimate(network: Network, sampling: Sampling) -> Array:
     order = generator(sampling.seed).permutation(network.size)
     # One more, since a vertex can be in its own sample.
     count, total = searches.first_to_reach(graph, order, len(sample) + 1)
-    return np.divide(count, total, out=np.zeros(network.size), where=count > 0)
+    scores: Array = np.divide(count, total, out=np.zeros(network.size), where=count > 0)
+    return scores

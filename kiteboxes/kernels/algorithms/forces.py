@@ -5,8 +5,9 @@ inverse proportion to distance. Far groups push as one (Barnes and Hut, 1986), s
 O(edges + vertices log vertices). Points are complex numbers.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,16 +17,27 @@ from kiteboxes.kernels.algorithms.effort import expect, generator
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 
-SECONDS_PER_VERTEX, ROUND_IN_VERTICES = 5e-7, 500
+SECONDS_PER_VERTEX, ROUND_IN_VERTICES = 3e-7, 500
 PIVOTS = 30
 LEAF_SIZE = 8
 VERTICES_PER_THREAD = 2000
 NEAR = 4.0
 """Two groups are opened when their squared distance is under this many times their variances."""
-ROUNDS_PER_TREE = 10
+ROUNDS_PER_TREE, PUSHERS_PER_LEAF = 10, 64
 MOMENTUM = 0.8
 FIRST_STEP, LAST_STEP = 0.1, 0.002
 """The most that a vertex moves in a round, as a share of the layout's radius."""
+
+
+class Tree(NamedTuple):
+    """Vertices grouped as they lay at one time. Node i has the children 2i and 2i + 1."""
+
+    order: Array
+    bounds: Array
+    """Where each leaf begins in `order`."""
+    starts: Array
+    """Leaf i is pushed by the far nodes from `starts[2i]`, and the near leaves from `[2i + 1]`."""
+    pushers: Array
 
 
 @on_network
@@ -34,32 +46,27 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
     if size < 2:
         return pl.Series([[0.0, 0.0]] * size, dtype=pl.List(pl.Float64))
     expect(iterations * (size + ROUND_IN_VERTICES + len(pairs) / 50) * SECONDS_PER_VERTEX)
-    springs = network.matrix()
-    if pairs and pairs.weights is not None:
-        springs /= pairs.weights.mean()
-    mass, stiffness = np.diff(springs.indptr) + 1.0, springs.sum(axis=1)
+    offsets, neighbors, weights = network.adjacency()
+    springs = pairs.weights_or_ones / (pairs.weights_or_ones.mean() if pairs else 1)
+    mass = np.diff(offsets) + 1.0
     # On a disc of even density, a pull to the center that grows with distance keeps its shape.
-    pull = gravity * mass * stiffness.sum() / mass.sum() if pairs else mass
-    stiffness = stiffness + pull
-
-    def attraction(points: Array) -> Array:
-        neighbors = (springs @ points.view(float).reshape(-1, 2)).view(complex).ravel()
-        force: Array = neighbors - stiffness * points
-        return force
-
-    points = _first_guess(network, seed)
+    pull = gravity * mass * 2 * len(pairs) / mass.sum() if pairs else mass
+    graph = offsets, neighbors, weights / (weights.mean() if len(weights) else 1), pull
+    points, shares = _first_guess(network, seed), (mass / mass.sum()).astype(complex)
     # At rest, the work of all pulls equals that of all pushes, which gives the scale.
+    pulls = (springs * np.abs(points[pairs.src] - points[pairs.dst]) ** 2).sum()
     pushes = (mass.sum() ** 2 - np.square(mass).sum()) / 2
-    points *= np.sqrt(pushes / -(attraction(points) * points.conj()).real.sum())
+    points *= np.sqrt(pushes / (pulls + (pull * np.abs(points) ** 2).sum()))
     velocity = np.zeros(size, complex)
+    threads = min(thread_count(), size // VERTICES_PER_THREAD + 1)
     for done, most in enumerate(np.geomspace(FIRST_STEP, LAST_STEP, iterations)):
         if done % ROUNDS_PER_TREE == 0:
-            repulsion = _repulsion(points, mass)
-        velocity = MOMENTUM * velocity + (attraction(points) + repulsion(points)) / (2 * stiffness)
-        longest = most * points.std()
-        velocity *= longest / np.maximum(np.abs(velocity), longest)
-        points = points + velocity
-        points -= np.average(points, weights=mass)
+            tree, radius = _tree(points, mass), points.std()
+        nodes = _sum_up(points, mass, tree.order, tree.bounds)
+        state = points, *graph, *tree, *nodes, most * radius, velocity
+        in_threads(_accelerate, *map(repeat, state), range(threads), repeat(threads))
+        points += velocity
+        points -= np.einsum("i,i", shares, points)
     plane = points.view(float).reshape(-1, 2)
     plane /= layout.edge_lengths(network, plane).mean() if pairs else points.std()
     return pl.Series(plane).arr.to_list()
@@ -76,75 +83,115 @@ def _first_guess(network: Network, seed: int) -> Array:
     return points
 
 
-def _repulsion(points: Array, mass: Array) -> Callable[[Array], Array]:
-    """Groups the vertices as they lie now. The grouping serves while they have not moved far."""
+def _tree(points: Array, mass: Array) -> Tree:
+    """It serves while the vertices have not moved far."""
     from scipy.spatial import KDTree
 
-    order = KDTree(np.c_[points.real, points.imag], LEAF_SIZE // 2).indices
-    # Halving the order as the tree did gives its leaves. Node i has the children 2i and 2i + 1.
+    order = KDTree(np.c_[points.real, points.imag], LEAF_SIZE // 2).indices.astype(np.int64)
+    # Halving the order as the tree did gives its leaves.
     bounds = np.array([0, len(points)])
     while np.diff(bounds).max() > LEAF_SIZE:
         bounds = np.sort(np.r_[bounds, bounds[:-1] + np.diff(bounds) // 2])
-    mass = mass[order]
-
-    def by_node(values: Array) -> Array:
-        levels = [np.add.reduceat(values, bounds[:-1])]
-        while len(levels[-1]) > 1:
-            levels.append(levels[-1][::2] + levels[-1][1::2])
-        return np.concatenate([levels[-1], *reversed(levels)])
-
-    node_mass = by_node(mass)
-    threads = min(thread_count(), len(points) // VERTICES_PER_THREAD + 1)
-
-    def repulsion(points: Array) -> Array:
-        points, pushed = points[order], np.empty_like(points)
-        center = by_node(mass * points) / node_mass
-        variance = by_node(mass * np.abs(points) ** 2) / node_mass - np.abs(center) ** 2
-        tree = bounds, node_mass, center, variance
-        in_threads(lambda i: _push(points, mass, *tree, i, threads, pushed), range(threads))
-        force: Array = np.empty_like(points)
-        force[order] = pushed
-        return force
-
-    return repulsion
+    center, variance = _sum_up(points, mass, order, bounds)[3:]
+    starts, room = np.zeros(2 * len(bounds) - 1, np.int64), PUSHERS_PER_LEAF * len(bounds)
+    while not _list_pushers(center, variance, starts, pushers := np.empty(room, np.uint32)):
+        room *= 2
+    return Tree(order, bounds, starts, pushers)
 
 
 @compiled
-def _push(
-    points: Array,
-    mass: Array,
-    bounds: Array,
-    node_mass: Array,
-    center: Array,
-    variance: Array,
-    thread: int,
-    threads: int,
-    force: Array,
-) -> None:
-    leaves, stack = len(bounds) - 1, np.empty(64, np.int64)
-    for leaf in range(leaves * thread // threads, leaves * (thread + 1) // threads):
-        own, first, stop = leaves + leaf, bounds[leaf], bounds[leaf + 1]
-        for i in range(first, stop):
-            force[i] = 0
-        # The far field at the leaf's center, and its change from there.
-        field, slope, stack[0], waiting = 0j, 0j, 1, 1
+def _sum_up(points: Array, mass: Array, order: Array, bounds: Array) -> tuple[Array, ...]:
+    """The points and masses in the tree's order, and each node's mass, center and variance."""
+    leaves = len(bounds) - 1
+    places, center = np.empty(len(order), np.complex128), np.zeros(2 * leaves, np.complex128)
+    masses, total, variance = np.zeros(len(order)), np.zeros(2 * leaves), np.zeros(2 * leaves)
+    for node in range(2 * leaves - 1, 0, -1):
+        if node >= leaves:
+            for i in range(bounds[node - leaves], bounds[node - leaves + 1]):
+                places[i], masses[i] = points[order[i]], mass[order[i]]
+                total[node] += masses[i]
+                center[node] += masses[i] * places[i]
+                variance[node] += masses[i] * (places[i].real ** 2 + places[i].imag ** 2)
+        total[node >> 1] += total[node]
+        center[node >> 1] += center[node]
+        variance[node >> 1] += variance[node]
+        center[node] *= 1 / total[node]
+        variance[node] = (
+            variance[node] / total[node] - center[node].real ** 2 - center[node].imag ** 2
+        )
+    return places, masses, total, center, variance
+
+
+@compiled
+def _list_pushers(center: Array, variance: Array, starts: Array, pushers: Array) -> bool:
+    """Returns whether they had room."""
+    leaves, count = len(center) // 2, 0
+    stack, near = np.empty(64, np.uint32), np.empty(leaves, np.uint32)
+    for leaf in range(leaves):
+        if count + leaves > len(pushers):
+            return False
+        own, stack[0], waiting, close = leaves + leaf, 1, 1, 0
         while waiting:
             waiting -= 1
             node = stack[waiting]
             away = center[own] - center[node]
-            squared = away.real**2 + away.imag**2
-            if squared > NEAR * (variance[own] + variance[node]) + 1e-9:
-                inverse = away * (1 / squared)
-                field += node_mass[node] * inverse
-                slope -= node_mass[node] * inverse * inverse
+            if away.real**2 + away.imag**2 > NEAR * (variance[own] + variance[node]) + 1e-9:
+                pushers[count], count = node, count + 1
             elif node < leaves:
                 stack[waiting], stack[waiting + 1] = 2 * node, 2 * node + 1
                 waiting += 2
             else:
-                for i in range(first, stop):
-                    for j in range(bounds[node - leaves], bounds[node - leaves + 1]):
-                        away = points[i] - points[j]
-                        force[i] += away * (mass[j] / (away.real**2 + away.imag**2 + 1e-9))
-        for i in range(first, stop):
-            offset = (points[i] - center[own]).conjugate()
-            force[i] = mass[i] * (force[i] + field + slope * offset)
+                near[close], close = node - leaves, close + 1
+        for i in range(close):
+            pushers[count + i] = near[i]
+        starts[2 * leaf + 1], starts[2 * leaf + 2], count = count, count + close, count + close
+    return True
+
+
+@compiled
+def _accelerate(
+    points: Array,
+    offsets: Array,
+    neighbors: Array,
+    springs: Array,
+    pull: Array,
+    order: Array,
+    bounds: Array,
+    starts: Array,
+    pushers: Array,
+    places: Array,
+    masses: Array,
+    total: Array,
+    center: Array,
+    variance: Array,
+    longest: float,
+    velocity: Array,
+    thread: int,
+    threads: int,
+) -> None:
+    leaves = len(bounds) - 1
+    for leaf in range(leaves * thread // threads, leaves * (thread + 1) // threads):
+        # The far field at the leaf's center, and its change from there.
+        own, field, slope = leaves + leaf, 0j, 0j
+        for node in pushers[starts[2 * leaf] : starts[2 * leaf + 1]]:
+            away = center[own] - center[node]
+            # Groups that have since run into each other do not push like two points.
+            share = 1 / max(away.real**2 + away.imag**2, variance[own] + variance[node])
+            inverse = complex(away.real * share, away.imag * share)
+            push = complex(inverse.real * total[node], inverse.imag * total[node])
+            field, slope = field + push, slope - push * inverse
+        for i in range(bounds[leaf], bounds[leaf + 1]):
+            v, here = order[i], places[i]
+            push = field + slope * (here - center[own]).conjugate()
+            for other in pushers[starts[2 * leaf + 1] : starts[2 * leaf + 2]]:
+                for j in range(np.uint64(bounds[other]), np.uint64(bounds[other + 1])):
+                    away = here - places[j]
+                    share = masses[j] / (away.real**2 + away.imag**2 + 1e-9)
+                    push += complex(away.real * share, away.imag * share)
+            force, stiffness = masses[i] * push, pull[v]
+            for e in range(np.uint64(offsets[v]), np.uint64(offsets[v + 1])):
+                spring, there = springs[e] if len(springs) else 1.0, points[neighbors[e]]
+                force += complex(there.real * spring, there.imag * spring)
+                stiffness += spring
+            step = MOMENTUM * velocity[v] + force * (0.5 / stiffness) - 0.5 * here
+            velocity[v] = step * (longest / max(np.sqrt(step.real**2 + step.imag**2), longest))

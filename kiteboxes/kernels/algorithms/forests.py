@@ -9,6 +9,7 @@ from kiteboxes.kernels.algorithms.groups import joined_in_turn
 from kiteboxes.kernels.algorithms.network import Network, on_network
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.programs.adjacency import adjacency
 
 
 def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed: int) -> pl.Series:
@@ -28,8 +29,11 @@ def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed
 
 
 @on_network
-def bridges(network: Network) -> pl.Series:
-    return pl.Series(_weak_points(network)[0]).gather(network.pair_of_edge()).fill_null(False)
+def bridges(network: Network) -> Array:
+    src, dst = network.edges.src, network.edges.dst
+    across, _ = _weak_points(network)
+    marks: Array = (across.take(src) == dst) | (across.take(dst) == src)
+    return marks
 
 
 @on_network
@@ -38,42 +42,55 @@ def articulation_points(network: Network) -> Array:
 
 
 def _weak_points(network: Network) -> tuple[Array, Array]:
-    """Among the pairs and the vertices, by one depth-first search (Hopcroft and Tarjan, 1973)."""
-    marks = np.zeros(len(network.pairs), np.bool_), np.zeros(network.size, np.bool_)
-    _mark_weak_points(*network.adjacency(np.arange(len(network.pairs))), *marks)
+    """By one depth-first search (Hopcroft and Tarjan, 1973).
+
+    For each vertex: where the bridge that it was reached by starts, or -1, and whether it is an
+    articulation point.
+    """
+    src, dst, size = network.edges.src, network.edges.dst, network.size
+    graph = adjacency(np.r_[src, dst], np.r_[dst, src], np.empty(0), size)
+    marks = np.full(size, -1, np.int32), np.zeros(size, np.bool_)
+    _mark_weak_points(graph.offsets, graph.neighbors, network.rules.parallel, *marks)
     return marks
 
 
 @compiled
 def _mark_weak_points(
-    offsets: Array, neighbors: Array, pairs: Array, bridges: Array, points: Array
+    offsets: Array, neighbors: Array, parallel: bool, across: Array, points: Array
 ) -> None:
     size = len(points)
-    depth, highest = np.full(size, -1), np.full(size, -1)
-    path, cursor = np.full(size, -1), offsets.copy()
+    depth = np.full(size, -1, np.int32)
+    # By depth on the path: the vertex, its next edge, and the least depth that its subtree touches.
+    path, cursor, highest = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+    )
     for root in range(size):
         if depth[root] >= 0:
             continue
-        depth[root] = highest[root] = top = branches = 0
-        path[0] = root
-        while top >= 0:
-            v = path[top]
-            # A vertex on the path has its cursor just past the edge that leads on.
-            arrival = pairs[cursor[path[top - 1]] - 1] if top else -1.0
-            if cursor[v] < offsets[v + 1]:
-                w, pair = neighbors[cursor[v]], pairs[cursor[v]]
-                cursor[v] += 1
+        depth[root] = highest[0] = top = branches = 0
+        path[0], cursor[0] = root, offsets[root]
+        while True:
+            v, slot = path[top], cursor[top]
+            if slot < offsets[v + 1]:
+                w, cursor[top] = neighbors[slot], slot + 1
                 if depth[w] < 0:
                     top += 1
-                    path[top], depth[w], highest[w] = w, top, top
-                elif pair != arrival:
-                    highest[v] = min(highest[v], depth[w])
+                    path[top], cursor[top], depth[w], highest[top] = w, offsets[w], top, top
+                elif depth[w] != top - 1:
+                    highest[top] = min(highest[top], depth[w])
                 continue
+            if not top:
+                break
             top -= 1
-            if top >= 0:
-                parent = path[top]
-                highest[parent] = min(highest[parent], highest[v])
-                bridges[int(arrival)] = highest[v] > top
-                points[parent] |= highest[v] >= top
-                branches += top == 0
+            parent, reach = path[top], highest[top + 1]
+            highest[top] = min(highest[top], reach)
+            points[parent] |= reach >= top
+            branches += top == 0
+            if reach > top:
+                links = 0
+                for w in neighbors[offsets[v] : offsets[v + 1]]:
+                    links += w == parent
+                across[v] = -1 if parallel and links > 1 else parent
         points[root] = branches > 1

@@ -18,7 +18,8 @@ def components(size: int, src: Array, dst: Array) -> Array:
 def joined_in_turn(size: int, src: Array, dst: Array) -> tuple[Array, Array]:
     """The first vertex of each vertex's component, and whether each edge joined two parts."""
     roots, joins = np.arange(size), np.empty(len(src), np.bool_)
-    _join_in_turn(*(read_only(np.asarray(end, np.uint32)) for end in (src, dst)), roots, joins)
+    src, dst = (read_only(np.asarray(end, np.uint32)) for end in (src, dst))
+    _join_in_turn(src, dst, roots, joins)
     return roots, joins
 
 
@@ -52,7 +53,7 @@ def first_members(labels: Array) -> Array:
 
 
 def as_segments(tables: list[Array], size: int) -> dict[str, Any]:
-    """A segment for each row of vertices below `size`. Each table's are ordered by members."""
+    """A segment for each ascending row of vertices below `size`, in order within each table."""
     rows = in_threads(lambda table: _in_order(table, size), tables)
     lengths = np.repeat([t.shape[1] for t in tables], [len(t) for t in tables] or 0).astype(
         np.int64
@@ -66,8 +67,7 @@ def as_segments(tables: list[Array], size: int) -> dict[str, Any]:
 
 
 def _in_order(table: Array, size: int) -> Array:
-    """Sorts each row, and then the rows, by keys that hold as many members as fit."""
-    table.sort()
+    """Sorts the rows by keys that hold as many members as fit."""
     bits = max(1, size.bit_length())
     keys = np.zeros((-(-table.shape[1] // (64 // bits)), len(table)), np.uint64)
     for i, column in enumerate(table.T):

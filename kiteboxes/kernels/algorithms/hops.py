@@ -1,14 +1,42 @@
 """Breadth-first searches from 64 sources at once, one to a bit (Then and others, 2014).
 
-Where paths are short, most sources get to a vertex in the same few rounds and share the work.
+Sources that get to a vertex in the same round share the work. Most do if paths are short, or if
+the sources lie close together.
 """
 
 import numpy as np
 
+from kiteboxes.kernels.algorithms.bits import NONE, ONE, bits_in
 from kiteboxes.kernels.compiled import Array, compiled
 
 TOGETHER = 64
-_BITS_SET = np.bitwise_count(np.arange(256, dtype=np.uint8))
+_UNSEEN, _ON_RIM, _PLACED = range(3)
+
+
+@compiled
+def in_close_groups(offsets: Array, neighbors: Array) -> Array:
+    """All vertices, as balls that are each grown from the rim of an earlier one if possible."""
+    size, count, started, queued = len(offsets) - 1, 0, 0, 0
+    order, seeds, state = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.zeros(size, np.uint8),
+    )
+    for start in range(size):
+        if state[start] == _UNSEEN:
+            seeds[queued], queued = start, queued + 1
+        while started < queued:
+            seed, done, started = seeds[started], count, started + 1
+            if state[seed] != _PLACED:
+                order[count], state[seed], count = seed, _PLACED, count + 1
+            while done < count:
+                v, done = order[done], done + 1
+                for w in neighbors[offsets[v] : offsets[v + 1]]:
+                    if state[w] != _PLACED and count % TOGETHER:
+                        order[count], state[w], count = w, _PLACED, count + 1
+                    elif state[w] == _UNSEEN:
+                        seeds[queued], state[w], queued = w, _ON_RIM, queued + 1
+    return order
 
 
 @compiled
@@ -17,7 +45,7 @@ def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sum
 
     The last column counts how often the vertex's edges were read.
     """
-    size, none = len(sums), np.uint64(0)
+    size = len(sums)
     seen, leaving, arriving = (
         np.zeros(size, np.uint64),
         np.zeros(size, np.uint64),
@@ -32,7 +60,7 @@ def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sum
         count = used = min(TOGETHER, len(sources) - start)
         for i in range(count):
             v = frontier[i] = touched[i] = sources[start + i]
-            seen[v] = leaving[v] = np.uint64(1) << np.uint64(i)
+            seen[v] = leaving[v] = ONE << np.uint64(i)
         distance = 1.0
         while count and distance <= limit:
             found = 0
@@ -42,18 +70,16 @@ def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sum
                     fresh = leaving[v] & ~seen[w]
                     if fresh:
                         following[found] = w
-                        found += arriving[w] == none
+                        found += arriving[w] == NONE
                         arriving[w] |= fresh
             for w in following[:found]:
                 touched[used] = w
-                used += seen[w] == none
-                bits, arrived = arriving[w], 0
-                seen[w], leaving[w], arriving[w] = seen[w] | bits, bits, none
-                for shift in range(0, TOGETHER, 8):
-                    arrived += _BITS_SET[(bits >> np.uint64(shift)) & np.uint64(255)]
+                used += seen[w] == NONE
+                bits, arrived = arriving[w], bits_in(arriving[w])
+                seen[w], leaving[w], arriving[w] = seen[w] | bits, bits, NONE
                 sums[w, 0] += arrived
                 sums[w, 1] += arrived * distance
                 sums[w, 2] += arrived / distance
             frontier, following, count, distance = following, frontier, found, distance + 1
         for v in touched[:used]:
-            seen[v] = none
+            seen[v] = NONE

@@ -19,9 +19,8 @@ def laplacian(network: Network) -> Array:
     """After Qi and others (2012). NetworKit's rounds weighted degrees down."""
     arcs, weights = network.arcs, network.arcs.weights_or_ones
     degrees = network.strengths
-    return degrees**2 + np.bincount(
-        arcs.src, weights * (weights + 2 * degrees[arcs.dst]), network.size
-    )
+    around = np.bincount(arcs.src, weights * (weights + 2 * degrees[arcs.dst]), network.size)
+    return np.asarray(degrees**2 + around)
 
 
 @on_network

@@ -10,7 +10,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import networkit_graph
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
 
@@ -99,29 +99,37 @@ class Network:
         return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
 
     def adjacency(self, values: Array | None = None) -> Adjacency:
-        """`arcs` by source. They carry their weights, or else `values`, one for each pair."""
+        """`arcs` by both ends. They carry their weights, or else `values`, one for each pair."""
         pairs, copies = self.pairs, 1 if self.rules.directed else 2
         carried = pairs.weights if values is None else values.astype(float)
         src, dst = (
-            np.concatenate(ends[:copies], dtype=np.uint32, casting="unsafe")
-            for ends in [(pairs.src, pairs.dst), (pairs.dst, pairs.src)]
+            np.concatenate(ends[-copies:], dtype=np.uint32, casting="unsafe")
+            for ends in [(pairs.dst, pairs.src), (pairs.src, pairs.dst)]
         )
         carried = np.empty(0) if carried is None else np.tile(carried, copies)
         return adjacency(src, dst, carried, self.size)
 
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
-        keys, found = self._keys(), np.empty(len(self.edges.src), np.int64)
-        order = pl.Series(keys).arg_sort().to_numpy()
-        found[order] = np.searchsorted(self.pairs.src << 32 | self.pairs.dst, keys[order])
-        return pl.Series(found).set(pl.Series(~self._counted()), None)
+        keys, pairs, threads = self._keys(), self.pairs, thread_count()
+        offsets = np.r_[0, np.cumsum(np.bincount(pairs.src, minlength=self.size))]
+        dst = read_only(pairs.dst.astype(np.uint32))
+        in_threads(lambda share: _locate(offsets, dst, share), np.array_split(keys, threads))
+        counted = self._counted()
+        return pl.Series(keys) if counted.all() else pl.Series(keys).set(pl.Series(~counted), None)
 
     def matrix(self) -> Any:
         """A SciPy matrix with the summed weight of the arcs u->v in row u, column v."""
         from scipy.sparse import csr_array
 
-        arcs = self.arcs
-        return csr_array((arcs.weights_or_ones, (arcs.src, arcs.dst)), (self.size, self.size))
+        offsets, neighbors, weights = self.adjacency()
+        index = np.int32 if len(neighbors) < 2**31 else np.int64
+        values = weights.copy() if len(weights) else np.ones(len(neighbors))
+        matrix = csr_array(
+            (values, neighbors.astype(index), offsets.astype(index)), (self.size,) * 2
+        )
+        matrix.sum_duplicates()
+        return matrix
 
     def networkit(self) -> Any:
         """The directed `networkit.Graph` of `arcs`. Later boxes share it, so never edit it."""
@@ -159,6 +167,18 @@ class Network:
                 "edges, or derive another weight."
             )
         return weights.to_numpy()
+
+
+@compiled
+def _locate(offsets: Array, dst: Array, keys: Array) -> None:
+    """Replaces each key by the first place of its destination among those of its source."""
+    for i in range(len(keys)):
+        first, wanted = offsets[keys[i] >> 32], keys[i] & 0xFFFFFFFF
+        count = offsets[(keys[i] >> 32) + 1] - first
+        while count > 1:
+            first += (count >> 1) * (dst[first + (count >> 1) - 1] < wanted)
+            count -= count >> 1
+        keys[i] = first
 
 
 def on_network(

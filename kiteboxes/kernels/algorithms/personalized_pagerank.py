@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.programs.pagerank import PageRank
@@ -24,7 +23,9 @@ class PersonalizedPageRank(PageRank):
     def apply(
         self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
     ) -> State:
-        # The jumps arrive like one more shard's results, which leaves nothing to spread evenly.
-        jumps = constants.select(sum=pl.col("preference") * (1 - now.carried / now.vertices))
-        inbox = [(np.arange(len(rows)), jumps), *inbox]
+        # The jumps arrive with the shards' results, which leaves nothing to spread evenly.
+        arrived = constants["preference"].to_numpy() * (1 - now.carried / now.vertices)
+        for where, partial in inbox:
+            arrived[where] += partial["sum"].to_numpy()
+        inbox = [(slice(None), pl.DataFrame({"sum": arrived}))]
         return super().apply(rows, constants, state, inbox, now._replace(carried=now.vertices))

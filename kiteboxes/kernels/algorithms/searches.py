@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from kiteboxes.kernels.algorithms import hops
-from kiteboxes.kernels.algorithms.effort import HOUR
+from kiteboxes.kernels.algorithms.effort import HOUR, QUICK_SECONDS, Sampling
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.adjacency import Adjacency
 
@@ -46,17 +46,24 @@ def distances(graph: Adjacency, sources: Array) -> Array:
     return found
 
 
-def reach(graph: Adjacency, sources: Array, limit: float) -> Reach:
-    together = _sources_at_once(graph)
+def reach(graph: Adjacency, sampling: Sampling, limit: float) -> Reach:
+    """From the sample's vertices. Searches share work if they count hops and overlap in time."""
+    size, together = len(graph.offsets) - 1, hops.TOGETHER
+    sources = sampling.sources(size)
+    if len(graph.weights) or (len(sources) < size and _has_long_paths(graph)):
+        together = 1
+    elif len(sources) == size:
+        sources = hops.in_close_groups(graph.offsets, graph.neighbors)
 
     def batch(sources: Array) -> Array:
-        sums = np.zeros((len(graph.offsets) - 1, len(Reach._fields)))
+        sums = np.zeros((size, len(Reach._fields)))
         if together == 1:
             _add_distances(*graph, sources, limit, np.inf, sums, *_heap(graph))
         else:
             hops.add_hops(graph.offsets, graph.neighbors, sources, limit, sums)
         return sums
 
+    sampling.require_patience(_forecast(graph, sources, together, lambda pilot: batch(pilot)[:, 3]))
     return Reach(*_summed(batch, _batches(graph, sources, together)).T)
 
 
@@ -94,20 +101,9 @@ def forecast(graph: Adjacency, sources: Array) -> float:
     return _forecast(graph, sources, 1, lambda pilot: distances(graph, pilot) < np.inf)
 
 
-def reach_forecast(graph: Adjacency, sources: Array, limit: float) -> float:
-    together = _sources_at_once(graph)
-    return _forecast(graph, sources, together, lambda pilot: reach(graph, pilot, limit).visits)
-
-
-def _sources_at_once(graph: Adjacency) -> int:
-    """Searches share work only if they count hops, and paths are short."""
-    if len(graph.weights):
-        return 1
-    if len(graph.neighbors) > STEPS_PER_BATCH // hops.TOGETHER:
-        from_hub = distances(graph, np.diff(graph.offsets).argmax(0, keepdims=True))
-        if from_hub[from_hub < np.inf].mean() > LONG_PATH:
-            return 1
-    return hops.TOGETHER
+def _has_long_paths(graph: Adjacency) -> bool:
+    from_hub = distances(graph, np.diff(graph.offsets).argmax(0, keepdims=True))
+    return bool(from_hub[from_hub < np.inf].mean() > LONG_PATH)
 
 
 def visit_costs(graph: Adjacency) -> Array:
@@ -120,9 +116,9 @@ def _forecast(
     graph: Adjacency, sources: Array, together: int, visits: Callable[[Array], Array]
 ) -> float:
     costs = visit_costs(graph)
-    if (worst := float(len(sources) * costs.sum())) < HOUR / 10:
-        return worst
-    count = PILOTS if together == 1 else 2
+    worst, count = float(len(sources) * costs.sum()), PILOTS if together == 1 else 2
+    if worst < (QUICK_SECONDS if len(sources) > 10 * count * together else HOUR):
+        return worst  # Pilot searches would not be worth their time.
     starts = np.random.default_rng(0).integers(max(1, len(sources) - together), size=count)
     spent = in_threads(lambda i: (costs * visits(sources[i : i + together])).sum(), starts)
     return float(len(sources) / together * np.mean(spent))

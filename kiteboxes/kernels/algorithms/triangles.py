@@ -70,8 +70,9 @@ def list_triangles(network: Network) -> dict[str, Any]:
     expect(count * SECONDS_PER_LISTED_TRIANGLE)
     corners = np.empty(3 * count, np.int64)
     _visit_triangles(graph.offsets, graph.higher, graph.links, 0, 1, LISTED, corners)
-    vertices = np.argsort(graph.rank).astype(np.uint32)[corners]
-    return as_segments([vertices.reshape(-1, 3)], network.size)
+    a, b, c = np.argsort(graph.rank).astype(np.uint32).take(corners.reshape(-1, 3).T)
+    low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+    return as_segments([np.column_stack([low, a ^ b ^ c ^ low ^ high, high])], network.size)
 
 
 def _oriented(network: Network, with_slots: bool = False) -> Oriented:

@@ -7,13 +7,22 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.algorithms.effort import require_patience
 from kiteboxes.kernels.algorithms.network import Network, Pairs, on_network
+from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.learning import training
-from kiteboxes.kernels.learning.features import as_vectors, require_moderate, vectors
+from kiteboxes.kernels.learning.features import (
+    as_vectors,
+    by_chunks,
+    moments,
+    require_moderate,
+    vectors,
+)
 from kiteboxes.kernels.limits import require_memory
 
 SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 2.2e-6, 1.3e-7
 SECONDS_PER_TSNE_POINT = 1.5e-2
 BYTES_PER_TWO_STEP_PATH, BYTES_PER_ARC = 12, 200
+WIDEST_COVARIANCE = 1000
+"""For longer vectors, a randomized method is quicker."""
 LEAST_WEIGHT = 1e-30
 """Relative to the greatest. NetworKit keeps its chances in 32 bits."""
 
@@ -66,9 +75,6 @@ def reduce_dimensions(
     seed: int,
     run_anyway: bool,
 ) -> pl.Series:
-    from sklearn.decomposition import PCA
-    from sklearn.manifold import TSNE
-
     if not len(given):
         return pl.Series(dtype=pl.List(pl.Float64))
     require_moderate(given := given.alias(name))
@@ -76,22 +82,37 @@ def reduce_dimensions(
     count, length = points.shape
     if dimensions > length:
         raise KiteboxesError(f"`dimensions` is {dimensions}, but the vectors have only {length}.")
+    if method == "PCA" and length <= WIDEST_COVARIANCE:
+        return as_vectors(_principal_components(points, dimensions))
     reduced = np.zeros((count, dimensions))
     if (points == points[0]).all():
         return as_vectors(reduced)
-    if method == "PCA":
-        estimator = PCA(min(dimensions, count), random_state=state)
-    elif perplexity >= count:
+    if method == "t-SNE" and perplexity >= count:
         raise KiteboxesError(
             f"`perplexity` must be below the number of vectors, which is {count}. Lower it, or "
             "use PCA."
         )
-    else:
+    if method == "t-SNE":
         require_patience(count * SECONDS_PER_TSNE_POINT, "t-SNE", "Use PCA", run_anyway)
-        start = "pca" if count >= dimensions else "random"
-        estimator = TSNE(dimensions, perplexity=perplexity, init=start, random_state=state)
     with training.repeatable():
+        from sklearn.decomposition import PCA
+        from sklearn.manifold import TSNE
+
+        start = "pca" if count >= dimensions else "random"
+        estimator = (
+            PCA(min(dimensions, count), random_state=state)
+            if method == "PCA"
+            else TSNE(dimensions, perplexity=perplexity, init=start, random_state=state)
+        )
         # Centered first, because the quick solvers lose small differences between large values.
         found = estimator.fit_transform(points - points.mean(axis=0))
     reduced[:, : found.shape[1]] = found
     return as_vectors(reduced)
+
+
+def _principal_components(points: Array, dimensions: int) -> Array:
+    """As in scikit-learn, each axis points where its largest element is positive."""
+    mean, covariance = moments([points.T])
+    axes = np.linalg.eigh(covariance)[1][:, : -dimensions - 1 : -1]
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimensions)])
+    return np.concatenate(by_chunks(lambda chunk: (chunk.T - mean) @ axes, [points.T]))

@@ -1,16 +1,23 @@
-"""Turning attributes into the matrix that a model reads."""
+"""Turning attributes into the numbers that a model reads."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.compiled import Array, in_threads
 from kiteboxes.kernels.limits import require_memory
 
+T = TypeVar("T")
+Blocks = list[Array]
+"""For each feature, a row per number that it stands for and a column per vertex."""
+
 COPIES_OF_MATRIX = 3
+VALUES_PER_CHUNK, FEWEST_PER_CHUNK = 2**18, 1024
+SECONDS_PER_PRODUCT = 1e-10
 LARGEST = 1e140
 """Sums of the squares of larger numbers can overflow."""
 
@@ -24,9 +31,12 @@ def summary_type(dtype: pl.DataType) -> pl.DataType:
 
 def require_moderate(column: pl.Series) -> None:
     numbers = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
-    if numbers.dtype == pl.Float64 and len(huge := numbers.filter(numbers.abs() > LARGEST)):
+    if numbers.dtype != pl.Float64:
+        return
+    values = numbers.to_numpy()
+    if abs(extreme := max(values.min(), values.max(), key=abs)) > LARGEST:
         raise KiteboxesError(
-            f"{column.name!r} has the value {huge[0]:g}, which is too large to learn from. Scale "
+            f"{column.name!r} has the value {extreme:g}, which is too large to learn from. Scale "
             "it down, or filter it out."
         )
 
@@ -36,28 +46,64 @@ def summarize(feature: pl.Series) -> Any:
     if feature.dtype == pl.String:
         return feature.unique().sort().to_list()
     if isinstance(feature.dtype, pl.List):
-        return vectors(feature).mean(axis=0).tolist()
+        return (np.einsum("ij->j", vectors(feature)) / len(feature)).tolist()
     return feature.cast(pl.Float64).mean()
 
 
-def encode(features: Sequence[pl.Series], summaries: Mapping[str, Any]) -> Array:
-    """A column for each number, vector element and known text value. Undefined becomes NaN."""
-    height = len(features[0])
-    widths = [len(s) if isinstance(s, list) else 1 for s in summaries.values()]
-    what = f"A table of {height:,} vertices and {sum(widths):,} feature values"
-    require_memory(COPIES_OF_MATRIX * 8 * height * sum(widths), what)
-    matrix = np.empty((height, sum(widths)), order="F")
-    blocks = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
-    for feature, summary, block in zip(features, summaries.values(), blocks, strict=True):
+def encode(features: Sequence[pl.Series], summaries: Mapping[str, Any]) -> Blocks:
+    """A row for each number, vector element and known text value. Undefined becomes NaN."""
+    blocks = []
+    for feature, summary in zip(features, summaries.values(), strict=True):
         if feature.dtype == pl.String:
+            _require_room(len(feature), len(summary))
             codes = feature.cast(pl.Enum(summary), strict=False).to_physical().cast(pl.Int64)
-            block[:] = codes.fill_null(-1).to_numpy()[:, None] == np.arange(len(summary))
-            block[feature.is_null().to_numpy()] = np.nan
+            block = (codes.fill_null(-1).to_numpy() == np.arange(len(summary))[:, None]) * 1.0
+            block[:, feature.is_null().to_numpy()] = np.nan
         elif isinstance(feature.dtype, pl.List):
-            block[:] = vectors(feature, len(summary))
+            block = vectors(feature, len(summary)).T
         else:
-            block[:, 0] = feature.cast(pl.Float64).to_numpy()
-    return matrix
+            block = feature.cast(pl.Float64).to_numpy()[None]
+        blocks.append(block)
+    return blocks
+
+
+def as_matrix(blocks: Blocks, order: Literal["C", "F"]) -> Array:
+    """A row for each vertex, laid out in the order that the estimator reads fastest."""
+    _require_room(*(shape := (blocks[0].shape[1], sum(map(len, blocks)))))
+    return np.concatenate([block.T for block in blocks], axis=1, out=np.empty(shape, order=order))
+
+
+def by_chunks(function: Callable[[Array], T], blocks: Blocks) -> list[T]:
+    """Calls it on copies of the stacked blocks, for as many vertices as stay in the cache."""
+    step = max(FEWEST_PER_CHUNK, VALUES_PER_CHUNK // sum(map(len, blocks)))
+    return in_threads(
+        lambda i: function(np.concatenate([block[:, i : i + step] for block in blocks])),
+        range(0, max(1, blocks[0].shape[1]), step),
+    )
+
+
+def moments(blocks: Blocks) -> tuple[Array, Array]:
+    """The means of the rows, and their covariances. A constant row's are exactly 0."""
+    count, width = blocks[0].shape[1], sum(map(len, blocks))
+    require_memory(8 * width**2 * (4 + count / FEWEST_PER_CHUNK), f"Relating {width:,} features")
+    expect(width**2 * (count + 10 * width) * SECONDS_PER_PRODUCT)
+    first = np.concatenate([block[:, :1] for block in blocks])
+
+    def of_chunk(chunk: Array) -> tuple[int, Array, Array]:
+        # Centered first, since sums of raw squares lose small differences between large values.
+        chunk -= first
+        chunk -= (mean := chunk.mean(axis=1))[:, None]
+        return chunk.shape[1], mean, chunk @ chunk.T
+
+    sizes, means, products = zip(*by_chunks(of_chunk, blocks), strict=True)
+    mean = np.average(means, axis=0, weights=sizes)
+    between = (means - mean).T
+    return first[:, 0] + mean, (sum(products) + (between * sizes) @ between.T) / count
+
+
+def _require_room(height: int, width: int) -> None:
+    what = f"A table of {height:,} vertices and {width:,} feature values"
+    require_memory(COPIES_OF_MATRIX * 8 * height * width, what)
 
 
 def vectors(column: pl.Series, length: int | None = None) -> Array:

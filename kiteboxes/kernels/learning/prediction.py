@@ -8,37 +8,36 @@ import polars as pl
 
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.learning import models
-from kiteboxes.kernels.learning.features import encode
+from kiteboxes.kernels.learning.features import by_chunks, encode
 
 
 def predict(features: pl.DataFrame, stored: pl.Series, names: list[str]) -> pl.DataFrame:
     """The columns of `models.output_types`, undefined where a feature is. Errors use `names`."""
     model, form = stored.to_list()[0], models.form_of(stored.dtype)
-    matrix = encode([f.alias(n) for f, n in zip(features, names, strict=True)], model["features"])
-    complete = np.asarray(np.isfinite(matrix).all(axis=1))
-    matrix[~complete] = 0
-    if form == models.LINEAR:
-        made = pl.DataFrame(
-            {"prediction": linear(matrix, model["coefficients"], model["intercept"])}
+    model |= {name: np.array(model[name]) for name in form.fields} if form else {}
+    blocks = encode([f.alias(n) for f, n in zip(features, names, strict=True)], model["features"])
+
+    def of_chunk(chunk: Array) -> dict[str, Array]:
+        complete = np.asarray(np.isfinite(chunk).all(axis=0))
+        if not complete.all():
+            chunk[:, ~complete] = 0
+        return _outputs(chunk, model, form) | {"complete": complete}
+
+    chunks = by_chunks(of_chunk, blocks)
+    made = pl.DataFrame({name: np.concatenate([c[name] for c in chunks]) for name in chunks[0]})
+    complete = made.drop_in_place("complete")
+    if "classes" in model:
+        made = made.with_columns(
+            prediction=stored.struct.field("classes")[0].gather(made["prediction"])
         )
-    elif form == models.REGRESSION_TREES:
-        made = pl.DataFrame({"prediction": _leaf_sums(matrix, model)})
-    else:
-        made = pl.DataFrame(_classify(matrix, model, form))
-        classes = stored.struct.field("classes")[0]
-        made = made.with_columns(prediction=classes.gather(made["prediction"]))
-    return (
-        made
-        if complete.all()
-        else made.select(pl.when(pl.Series(complete)).then(pl.all()).name.keep())
-    )
+    return made if complete.all() else made.select(pl.when(complete).then(pl.all()).name.keep())
 
 
-def linear(matrix: Array, coefficients: list[float], intercept: float) -> Array:
-    """Column by column: a matrix product rounds a row differently depending on where it is."""
-    total = np.full(len(matrix), intercept)
-    for column, coefficient in zip(matrix.T, coefficients, strict=True):
-        total += column * coefficient
+def linear(chunk: Array, coefficients: Array, intercept: float) -> Array:
+    """Row by row: a matrix product rounds a vertex's sum differently depending on where it is."""
+    total = np.full(chunk.shape[1], intercept)
+    for row, coefficient in zip(chunk, coefficients, strict=True):
+        total += row * coefficient
     return total
 
 
@@ -47,14 +46,17 @@ def sigmoid(scores: Array) -> Array:
         return np.asarray(1 / (1 + np.exp(-scores)))
 
 
-def _classify(
-    matrix: Array, model: Mapping[str, Any], form: models.Form | None
-) -> dict[str, Array]:
-    """The prediction is an index into the model's classes. Of equals, the first wins."""
+def _outputs(chunk: Array, model: Mapping[str, Any], form: models.Form | None) -> dict[str, Array]:
+    """A class is given as an index into the model's. Of equals, the first wins."""
+    if form == models.LINEAR:
+        return {"prediction": linear(chunk, model["coefficients"], model["intercept"])}
+    if form == models.REGRESSION_TREES:
+        values = (model["values"][leaves, 0] for leaves in _leaves(chunk, model))
+        return {"prediction": sum(values, np.zeros(chunk.shape[1]))}
     if form == models.CENTERS:
-        return {"prediction": _nearest(np.ascontiguousarray(matrix), np.array(model["centers"]))}
+        return {"prediction": _nearest(np.ascontiguousarray(chunk.T), model["centers"])}
     if form == models.LOGISTIC:
-        one = sigmoid(linear(matrix, model["coefficients"], model["intercept"]))
+        one = sigmoid(linear(chunk, model["coefficients"], model["intercept"]))
         chosen = one > model["threshold"]
         return {
             "prediction": chosen.astype(np.int64),
@@ -64,25 +66,18 @@ def _classify(
         }
     if form == models.SOFTMAX:
         planes = zip(model["coefficients"], model["intercepts"], strict=True)
-        scores = np.column_stack([linear(matrix, *plane) for plane in planes])
-        shares = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return {"prediction": scores.argmax(axis=1), "certainty": 1 / shares.sum(axis=1)}
-    [leaves] = _leaves(matrix, model)
-    shares = np.array(model["values"])
-    return {"prediction": shares.argmax(axis=1)[leaves], "certainty": shares.max(axis=1)[leaves]}
+        scores = np.array([linear(chunk, *plane) for plane in planes])
+        shares = np.exp(scores - scores.max(axis=0))
+        return {"prediction": scores.argmax(axis=0), "certainty": 1 / sum(shares)}
+    [leaves] = _leaves(chunk, model)
+    shares = model["values"][leaves]
+    return {"prediction": shares.argmax(axis=1), "certainty": shares.max(axis=1)}
 
 
-def _leaf_sums(matrix: Array, model: Mapping[str, Any]) -> Array:
-    values, total = np.array(model["values"])[:, 0], np.zeros(len(matrix))
-    for leaves in _leaves(matrix, model):
-        total += values[leaves]
-    return total
-
-
-def _leaves(matrix: Array, model: Mapping[str, Any]) -> Iterator[Array]:
-    """For each tree, the leaf of each row."""
-    rows = np.ascontiguousarray(matrix)
-    nodes = [np.array(model[name]) for name in ("left", "right", "column", "cut")]
+def _leaves(chunk: Array, model: Mapping[str, Any]) -> Iterator[Array]:
+    """For each tree, the leaf of each vertex."""
+    rows = np.ascontiguousarray(chunk.T)
+    nodes = [model[name] for name in ("left", "right", "column", "cut")]
     return (_descend(rows, root, *nodes) for root in model["roots"])
 
 

@@ -1,6 +1,7 @@
-"""Fitting models. Each fitter takes the feature matrix and the labels, and returns model fields."""
+"""Fitting models. A fitter takes the encoded features and the labels, and returns model fields."""
 
 import functools
+import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,19 +11,31 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.learning.features import encode, require_moderate, summarize
+from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.compiled import Array, in_threads
+from kiteboxes.kernels.learning.features import (
+    Blocks,
+    as_matrix,
+    by_chunks,
+    encode,
+    moments,
+    require_moderate,
+    summarize,
+)
 from kiteboxes.kernels.learning.prediction import linear, sigmoid
 
 Fields = dict[str, Any]
 
 UNTIL_CONVERGED = 10**7
 SEEDS = 2**32
+DEPENDENT_BELOW = 1e-13
+"""A mix of features with a smaller share of the variance counts as constant."""
 
 
 @contextmanager
 def repeatable() -> Iterator[None]:
     """On several threads, scikit-learn adds up in an order that differs between runs."""
+    expect(math.inf)  # The limit holds for a whole process, which must not be the user's.
     from sklearn.exceptions import ConvergenceWarning
 
     with (
@@ -54,39 +67,49 @@ def train(
         raise KiteboxesError(
             "There is nothing to learn from: no vertex has all the chosen attributes defined."
         )
-    for column in named.values():
-        require_moderate(column)
+    in_threads(require_moderate, named.values())
     summaries = {feature.name: summarize(feature) for feature in features}
-    with repeatable():
-        fields = fit(
-            encode(features, summaries), None if label is None else named[label], **settings
-        )
+    fields = fit(encode(features, summaries), None if label is None else named[label], **settings)
     plain = {
         k: v.tolist() if isinstance(v, np.ndarray | np.generic) else v for k, v in fields.items()
     }
     return pl.Series([{"method": method, "features": summaries, **plain}], dtype=dtype)
 
 
-def linear_regression(matrix: Array, label: pl.Series, method: str, penalty: float) -> Fields:
-    from sklearn.linear_model import Lasso, LinearRegression, Ridge
-
-    wanted = label.cast(pl.Float64).to_numpy()
-    spread = wanted.std()
-    if method == "Linear regression" or not penalty or not spread:
-        estimator = LinearRegression()
-    elif method == "Lasso":
-        estimator = Lasso(penalty, precompute=True, tol=1e-6, max_iter=UNTIL_CONVERGED)
+def linear_regression(blocks: Blocks, label: pl.Series, method: str, penalty: float) -> Fields:
+    """From the covariances alone, with the features scaled to variance 1."""
+    mean, covariance = moments([*blocks, label.cast(pl.Float64).to_numpy()[None]])
+    spread = np.sqrt(covariance.diagonal())
+    scale = np.where(spread > 0, spread, 1)
+    correlation = covariance / scale / scale[:, None]
+    among, with_label = correlation[:-1, :-1], correlation[:-1, -1]
+    # Spark's scaling, under which a penalty means the same as in LynxKite.
+    penalty = 0 if method == "Linear regression" or not spread[-1] else penalty / spread[-1]
+    if method == "Lasso" and penalty:
+        slopes = _lasso(correlation, penalty)
     else:
-        # Spark's scaling, under which a penalty means the same as in LynxKite.
-        estimator = Ridge(len(matrix) * penalty / spread)
-    [coefficients], [intercept] = _fit_standardized(estimator, matrix, wanted)
-    errors = linear(matrix, coefficients, intercept) - wanted
-    r2 = 1 - np.mean(errors**2) / spread**2 if spread else None
+        ridged = among + penalty * np.eye(len(among))
+        slopes = np.linalg.lstsq(ridged, with_label, DEPENDENT_BELOW)[0]
+    coefficients = slopes * (spread[-1] / scale[:-1])
+    r2 = min(1.0, slopes @ (2 * with_label - among @ slopes)) if spread[-1] else None
+    intercept = mean[-1] - coefficients @ mean[:-1]
     return {"coefficients": coefficients, "intercept": intercept, "r2": r2}
 
 
+def _lasso(correlation: Array, penalty: float) -> Array:
+    """Fits a few made-up rows that have the same correlations as the vertices."""
+    from sklearn.linear_model import Lasso
+
+    values, vectors = np.linalg.eigh(correlation)
+    rows = (vectors * np.sqrt(values.clip(0) * len(values))).T
+    lasso = Lasso(penalty, fit_intercept=False, tol=1e-6, max_iter=UNTIL_CONVERGED)
+    slopes: Array = lasso.fit(rows[:, :-1], rows[:, -1]).coef_
+    return slopes
+
+
+@repeatable()
 def logistic_regression(
-    matrix: Array, label: pl.Series, threshold: float | None, **settings: Any
+    blocks: Blocks, label: pl.Series, threshold: float | None, **settings: Any
 ) -> Fields:
     classes, codes = number_classes(label)
     if classes != [0, 1]:
@@ -95,43 +118,54 @@ def logistic_regression(
             f"The label must take exactly the values 0 and 1, and it takes {shown}. A decision "
             "tree can learn other classes."
         )
-    [coefficients], [intercept] = _fit_logistic(matrix, codes, **settings)
+    [coefficients], [intercept] = _fit_logistic(blocks, codes, **settings)
     if threshold is None:
-        threshold = _best_threshold(sigmoid(linear(matrix, coefficients, intercept)), codes)
+        scores = by_chunks(lambda chunk: linear(chunk, coefficients, intercept), blocks)
+        threshold = _best_threshold(sigmoid(np.concatenate(scores)), codes)
     plane = {"coefficients": coefficients, "intercept": intercept}
     return {**plane, "threshold": threshold, "classes": classes}
 
 
-def multinomial_regression(matrix: Array, label: pl.Series) -> Fields:
+@repeatable()
+def multinomial_regression(blocks: Blocks, label: pl.Series) -> Fields:
     classes, codes = number_classes(label)
-    coefficients, intercepts = np.zeros((len(classes), matrix.shape[1])), np.zeros(len(classes))
+    coefficients, intercepts = (
+        np.zeros((len(classes), sum(map(len, blocks)))),
+        np.zeros(len(classes)),
+    )
     if len(classes) > 1:
         # Two classes get one plane, which is the second's.
         fitted = slice(len(classes) == 2, None)
-        coefficients[fitted], intercepts[fitted] = _fit_logistic(matrix, codes)
+        coefficients[fitted], intercepts[fitted] = _fit_logistic(blocks, codes)
     return {"coefficients": coefficients, "intercepts": intercepts, "classes": classes}
 
 
-def naive_bayes(matrix: Array, label: pl.Series) -> Fields:
-    from sklearn.naive_bayes import MultinomialNB
-
-    if (least := matrix.min()) < 0:
+def naive_bayes(blocks: Blocks, label: pl.Series) -> Fields:
+    """The multinomial kind, with 1 added to each count."""
+    if (least := min(block.min() for block in blocks)) < 0:
         raise KiteboxesError(f"Naive Bayes reads features as counts, but one is {least:g}.")
     classes, codes = number_classes(label)
-    fitted = MultinomialNB().fit(matrix, codes)
-    planes = {"coefficients": fitted.feature_log_prob_, "intercepts": fitted.class_log_prior_}
-    return {**planes, "classes": classes}
+    codes, rows = codes.astype(np.int64), (row for block in blocks for row in block)
+    counts = 1 + np.column_stack(in_threads(lambda row: np.bincount(codes, row), rows))
+    return {
+        "coefficients": np.log(counts / counts.sum(axis=1, keepdims=True)),
+        "intercepts": np.log(np.bincount(codes) / len(codes)),
+        "classes": classes,
+    }
 
 
-def k_means(matrix: Array, _: None, k: int, max_iter: int | None, seed: int) -> Fields:
+@repeatable()
+def k_means(blocks: Blocks, _: None, k: int, max_iter: int | None, seed: int) -> Fields:
     from sklearn.cluster import KMeans
 
+    matrix = as_matrix(blocks, "C")
     # The first rows nearly always settle it, at a fraction of the cost.
     if pl.DataFrame(matrix[: 10 * k]).n_unique() < k > (points := pl.DataFrame(matrix).n_unique()):
         raise KiteboxesError(
             f"`k` is {k}, but there are only {points} different points to cluster."
         )
-    fitted = KMeans(k, max_iter=max_iter or UNTIL_CONVERGED, random_state=seed % SEEDS).fit(matrix)
+    rounds = max_iter or UNTIL_CONVERGED
+    fitted = KMeans(k, max_iter=rounds, random_state=seed % SEEDS, copy_x=False).fit(matrix)
     centers = sorted(fitted.cluster_centers_.tolist())
     return {"centers": centers, "squared_error": fitted.inertia_, "classes": list(range(k))}
 
@@ -141,35 +175,30 @@ def number_classes(label: pl.Series) -> tuple[list[Any], Array]:
     return classes.to_list(), classes.search_sorted(label).to_numpy()
 
 
-def _fit_standardized(estimator: Any, matrix: Array, wanted: Array) -> tuple[Array, Array]:
-    """Fits on columns of mean 0 and variance 1. The planes come back in the features' own units."""
-    from sklearn.preprocessing import StandardScaler
-
-    scaler = StandardScaler()
-    estimator.fit(scaler.fit_transform(matrix), wanted)
-    coefficients = np.atleast_2d(estimator.coef_) / scaler.scale_
-    return coefficients, estimator.intercept_ - coefficients @ scaler.mean_
-
-
 def _fit_logistic(
-    matrix: Array,
+    blocks: Blocks,
     codes: Array,
     max_iter: int | None = None,
     elastic_net_param: float = 0.0,
     reg_param: float = 0.0,
 ) -> tuple[Array, Array]:
+    """Fits on features of mean 0 and variance 1. The planes come back in their own units."""
     from sklearn.linear_model import LogisticRegression
+    from sklearn.preprocessing import StandardScaler
 
     l1_ratio = elastic_net_param if reg_param else 0.0
     estimator = LogisticRegression(
-        C=1 / (len(matrix) * reg_param) if reg_param else np.inf,
+        C=1 / (len(codes) * reg_param) if reg_param else np.inf,
         l1_ratio=l1_ratio,
         solver="saga" if l1_ratio else "lbfgs",
         tol=1e-6,
         max_iter=max_iter or UNTIL_CONVERGED,
         random_state=0,
     )
-    return _fit_standardized(estimator, matrix, codes)
+    scaler = StandardScaler(copy=False)
+    estimator.fit(scaler.fit_transform(as_matrix(blocks, "F")), codes)
+    coefficients = estimator.coef_ / scaler.scale_
+    return coefficients, estimator.intercept_ - coefficients @ scaler.mean_
 
 
 def _best_threshold(chances: Array, codes: Array) -> float:

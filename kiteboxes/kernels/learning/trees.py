@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, thread_count
-from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes
+from kiteboxes.kernels.compiled import Array, in_threads, thread_count
+from kiteboxes.kernels.learning.features import Blocks
+from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes, repeatable
 
 ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
 
 
+@repeatable()
 def decision_tree(
-    matrix: Array,
+    blocks: Blocks,
     label: pl.Series,
     impurity: str,
     max_bins: int | None = None,
@@ -27,11 +29,11 @@ def decision_tree(
 
     settings = {
         "criterion": impurity,
-        "max_depth": min(max_depth, len(matrix)),
-        "min_samples_leaf": min(min_instances_per_node, len(matrix)),
+        "max_depth": min(max_depth, len(label)),
+        "min_samples_leaf": min(min_instances_per_node, len(label)),
         "random_state": seed % SEEDS,
     }
-    ranks, cuts = _ranked(matrix, max_bins)
+    ranks, cuts = _ranked(blocks, max_bins)
     if impurity == "squared_error":
         wanted, mean, spread = _standardized(label)
         tree = DecisionTreeRegressor(**settings).fit(ranks, wanted).tree_
@@ -44,18 +46,19 @@ def decision_tree(
     return _nodes([tree], cuts, min_info_gain) | {"classes": classes}
 
 
-def tree_ensemble(matrix: Array, label: pl.Series, boosted: bool, seed: int) -> Fields:
+@repeatable()
+def tree_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
     from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
     from sklearn.tree import DecisionTreeRegressor
 
-    ranks, cuts = _ranked(matrix, None)
+    ranks, cuts = _ranked(blocks, None)
     wanted, mean, spread = _standardized(label)
     shape = {
         "n_estimators": ENSEMBLE_TREES,
         "max_depth": ENSEMBLE_DEPTH,
         "random_state": seed % SEEDS,
     }
-    if boosted and len(matrix) > 1:
+    if boosted and len(label) > 1:
         # As in Spark, the first tree counts in full and the later ones correct it.
         first = DecisionTreeRegressor(max_depth=ENSEMBLE_DEPTH, random_state=seed % SEEDS)
         fitted = GradientBoostingRegressor(init=first, **shape).fit(ranks, wanted)
@@ -81,23 +84,26 @@ def _standardized(label: pl.Series) -> tuple[Array, float, float]:
     return (wanted - mean) / spread, mean, spread
 
 
-def _ranked(matrix: Array, max_bins: int | None) -> tuple[Array, list[Array]]:
+def _ranked(blocks: Blocks, max_bins: int | None) -> tuple[Array, list[Array]]:
     """Each value's bin, and for each column the cuts between its bins.
 
     scikit-learn's trees round to 32 bits, which would merge large ids or times. Ranks survive that.
     """
-    ranks, cuts = np.empty(matrix.shape, np.float32, order="F"), []
-    for i, column in enumerate(matrix.T):
+    columns = [row for block in blocks for row in block]
+    ranks = np.empty((len(columns), len(columns[0])), np.float32)
+
+    def rank_into(column: Array, out: Array) -> Array:
         values, rank, counts = np.unique(column, return_inverse=True, return_counts=True)
         last = np.arange(len(values) - 1)
         if max_bins and len(values) > max_bins:
             quantiles = np.arange(1, max_bins) * len(column) / max_bins
             last = np.unique(np.searchsorted(np.cumsum(counts), quantiles).clip(max=last[-1]))
             rank = np.searchsorted(last, rank)
-        ranks[:, i] = rank
+        out[:] = rank
         middle = values[last] / 2 + values[last + 1] / 2
-        cuts.append(np.where(middle < values[last + 1], middle, values[last]))
-    return ranks, cuts
+        return np.where(middle < values[last + 1], middle, values[last])
+
+    return ranks.T, in_threads(rank_into, columns, ranks)
 
 
 def _nodes(trees: Sequence[Any], cuts: list[Array], min_gain: float) -> Fields:

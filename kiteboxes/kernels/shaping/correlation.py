@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns import batches, shares
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.kernels.dividing import batches, shares
 
 ROUNDING = 1e-14
 """A constant column can seem to deviate by this share of its mean."""

@@ -7,6 +7,7 @@ nearer two vertices are, the likelier is an edge between them.
 import heapq
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,8 @@ def grown_edges(size: int, growth: Growth, seed: int) -> dict[str, Array]:
     radial, angular = 2 * np.log(ranks), generator(seed).random(size) * math.tau
     nothing = np.zeros(size + 1, np.int64), np.empty(0, np.int64)
     src, dst = _nearest(radial, angular, growth.links_made(ranks, size), *nothing)
-    keys = pl.Series(np.r_[src << 32 | dst, dst << 32 | src]).unique().sort().to_numpy()
+    keys = np.sort(np.r_[src << 32 | dst, dst << 32 | src])
+    keys = keys[np.diff(keys, prepend=-1) > 0]
     return {"radial": radial, "angular": angular, "src": keys >> 32, "dst": keys & 0xFFFFFFFF}
 
 
@@ -139,20 +141,27 @@ def _nearest(
     expect(wanted.sum() * SECONDS_PER_EDGE)
     size, threads = len(radial), thread_count()
     rings = np.minimum(2 ** np.arange(size.bit_length() + 1) - 1, size)
-    order = np.lexsort((angular, np.repeat(np.arange(len(rings) - 1), np.diff(rings))))
+    order = np.concatenate(
+        [
+            np.empty(0, np.int64),
+            *(a + pl.Series(angular[a:b]).arg_sort().to_numpy() for a, b in pairwise(rings)),
+        ]
+    )
     starts, dst = np.r_[0, np.cumsum(wanted)], np.full(wanted.sum(), -1)
-    disk = radial[order], angular[order], order, rings, radial[rings[:-1]]
+    # The distance grows with the gap in angle times this. The ceiling keeps it finite.
+    stretch = np.exp(((radial - radial[:1]) / 2).clip(max=700))
+    disk = stretch[order], angular[order], order, rings, stretch[rings[:-1]]
     in_threads(lambda i: _search(*disk, offsets, excluded, starts, i, threads, dst), range(threads))
     return np.repeat(np.arange(size), wanted)[dst >= 0], dst[dst >= 0]
 
 
 @compiled
 def _search(
-    radial: Array,
+    stretch: Array,
     angular: Array,
     vertex: Array,
     rings: Array,
-    inner_radius: Array,
+    least_stretch: Array,
     offsets: Array,
     excluded: Array,
     starts: Array,
@@ -161,7 +170,7 @@ def _search(
     found: Array,
 ) -> None:
     """Walks each ring both ways from a vertex's angle, until nothing further on can be nearer."""
-    barred_for = np.full(len(vertex), -1)
+    barred_for, cursors = np.full(len(vertex), -1), np.zeros(len(rings), np.int64)
     for place in range(thread, len(vertex), threads):
         v, angle = vertex[place], angular[place]
         wanted = starts[v + 1] - starts[v]
@@ -172,21 +181,24 @@ def _search(
             barred_for[other] = v
         # Negated distances, so that the farthest is on top. It starts full of blanks.
         best = [(-np.inf, -1)] * wanted
-        for ring in range(len(inner_radius)):
+        for ring in range(len(least_stretch)):
             first, size = rings[ring], rings[ring + 1] - rings[ring]
-            ahead = np.searchsorted(angular[first : first + size], angle)
-            behind = ahead - 1
+            # The vertices come by angle, so this moves little, apart from where a ring begins.
+            ahead = cursors[ring]
+            while ahead < size and angular[first + ahead] < angle:
+                ahead += 1
+            while ahead > 0 and angular[first + ahead - 1] >= angle:
+                ahead -= 1
+            cursors[ring], behind = ahead, ahead - 1
             for _ in range(size):
-                a, b = first + ahead % size, first + behind % size
+                a, b = first + ahead - size * (ahead >= size), first + behind + size * (behind < 0)
                 gap_a = angular[a] - angle + math.tau * (ahead >= size)
                 gap_b = angle - angular[b] + math.tau * (behind < 0)
-                if gap_a <= gap_b:
-                    chosen, detour, ahead = a, 2 * np.log(gap_a), ahead + 1
-                else:
-                    chosen, detour, behind = b, 2 * np.log(gap_b), behind - 1
-                if inner_radius[ring] + detour >= -best[0][0]:
+                gap, chosen = min(gap_a, gap_b), a if gap_a <= gap_b else b
+                if least_stretch[ring] * gap >= -best[0][0]:
                     break
-                if barred_for[vertex[chosen]] != v and radial[chosen] + detour < -best[0][0]:
-                    heapq.heapreplace(best, (-radial[chosen] - detour, vertex[chosen]))
+                ahead, behind = ahead + (gap_a <= gap_b), behind - (gap_a > gap_b)
+                if stretch[chosen] * gap < -best[0][0] and barred_for[vertex[chosen]] != v:
+                    heapq.heapreplace(best, (-stretch[chosen] * gap, vertex[chosen]))
         for i in range(wanted):
             found[starts[v] + i] = best[i][1]

@@ -90,25 +90,19 @@ def shapes_near(frame: pl.DataFrame, shapes: pl.Series, distance: float, name: s
 
     geometries = shapely.from_wkb(shapes.struct.field("shape").to_numpy())
     shapely.prepare(geometries)
-    tree = shapely.STRtree(geometries)
+    # Bounding boxes first. The tree's own exact test would not use the prepared shapes.
+    bounds = shapely.bounds(geometries) + distance * np.array([-1, -1, 1, 1])
+    tree = shapely.STRtree(shapely.box(*bounds.T))
     x, y = _coordinates(frame.to_series(), str(shapes.struct.field("system").first() or ""), name)
     placed = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
     found, size = [np.empty((2, 0), np.int64)], 0
     step = min(POINTS_AT_ONCE, 10**8 // (len(shapes) + 1) + 1)
     for rows in np.split(placed, range(step, len(placed), step)):
-        a, b = x[rows], y[rows]
-        points = shapely.points(a, b)
-        # Bounding boxes first. The tree's own exact test would not use the prepared shapes.
-        boxes = (
-            shapely.box(a - distance, b - distance, a + distance, b + distance)
-            if distance
-            else points
-        )
-        point, shape = tree.query(boxes)
+        points = shapely.points(x[rows], y[rows])
+        point, shape = tree.query(points)
+        near = shapely.intersects_xy(geometries[shape], x[rows[point]], y[rows[point]])
         if distance:
-            near = shapely.dwithin(geometries[shape], points[point], distance)
-        else:
-            near = shapely.intersects(geometries[shape], points[point])
+            near[~near] = shapely.dwithin(geometries[shape[~near]], points[point[~near]], distance)
         found.append(np.stack([rows[point[near]], shape[near]]))
         size += int(near.sum())
         require_memory(size * BYTES_PER_CANDIDATE, f"Making at least {size:,} links to shapes")

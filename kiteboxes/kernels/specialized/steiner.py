@@ -5,6 +5,7 @@ paths (Takahashi and Matsuyama, 1980), and the branches that do not pay are cut.
 """
 
 import heapq
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,7 +14,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.effort import expect
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.kernels.compiled import Array, compiled, in_threads
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.programs.adjacency import adjacency
 
@@ -21,7 +22,7 @@ ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
 """The ascent can be quadratic. It stops after the larger of these, which leaves a valid bound."""
 LARGEST = 1e290
 SECONDS_PER_ARC = 1e-5
-REGROWTHS = 3
+REGROWTHS, ATTEMPTS_AT_ONCE = 3, 4
 MOST_VARIATIONS, VARIED_ARCS = 200, 10**6
 
 
@@ -62,19 +63,22 @@ def best_tree(src: Array, dst: Array, cost: Array, gain: Array) -> tuple[Array, 
     )
     reduced, unspent = cost.copy(), gain.copy()
     _ascend(*entering, src, reduced, unspent, max(ASCENT_PASSES * len(src), ASCENT_STEPS))
-    best, most, bound = np.empty(0, np.int64), 0.0, float(unspent.sum())
-    for lengths, targets in _attempts(cost, reduced, gain):
-        if most >= bound:
-            break
-        # A route that was chosen for a branch since cut may no longer be the best.
+    bound = float(unspent.sum())
+
+    def regrown(lengths: Array, targets: Array) -> Iterator[tuple[Array, float]]:
+        """A route that was chosen for a branch since cut may no longer be the best."""
         for _ in range(REGROWTHS):
             grown = _grow(*leaving, src, dst, lengths, targets)
             kept = _prune(grown, src, dst, cost, gain)
-            if (profit := float((gain[dst[kept]] - cost[kept]).sum())) > most:
-                best, most = kept, profit
+            yield kept, float((gain[dst[kept]] - cost[kept]).sum())
             if len(kept) == len(grown):
-                break
+                return
             lengths, targets = cost, (np.bincount(dst[kept], minlength=len(gain)) > 0) & (gain > 0)
+
+    best, most, attempts = np.empty(0, np.int64), 0.0, _attempts(cost, reduced, gain)
+    while most < bound and (wave := list(itertools.islice(attempts, ATTEMPTS_AT_ONCE))):
+        trees = itertools.chain(*in_threads(lambda attempt: list(regrown(*attempt)), wave))
+        best, most = max((best, most), *trees, key=lambda tree: tree[1])
     return best, most, max(most, bound)
 
 
