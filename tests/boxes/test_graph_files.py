@@ -355,7 +355,7 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
     ("extension", "content", "message"),
     [
         ("graphml", f'<!DOCTYPE g [<!ENTITY e0 "ha">{LAUGHS}]><graphml>&e12;</graphml>', "DOCTYPE"),
-        ("gexf", "<gexf>" + "<a>" * 100_000, "no element found"),
+        ("gexf", "<gexf>" + "<a>" * 100_000, "nested more than 100"),
         ("gml", "graph [" + " a [" * 100_000, "nested too deeply"),
         ("graphml", "<graphml><graph>", "no element found: line 1"),
         ("graphml", "<gexf/>", "outermost element is <gexf>"),

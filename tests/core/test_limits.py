@@ -40,7 +40,9 @@ def hostile_files():
     yield "w.yaml", "[" * DEEP + "]" * DEEP, "nesting depth|nested more than 20"
     aliases = (f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(99))
     yield "w.yaml", "a0: &a0 x\n" + "".join(aliases), "200,000 values"
-    yield "g.graphml", GRAPHML.format("<a>" * DEEP + "</a>" * DEEP), "100"
+    yield "g.graphml", GRAPHML.format("<a>" * DEEP + "</a>" * DEEP), "nested more than 100"
+    yield "g.graphml", GRAPHML.format("<a>" * 100 + "</a>" * 100 + "<b/>"), "nested more than 100"
+    yield "g.graphml", GRAPHML.format("<a>" * 99 + "</a>" * 99), "it holds 0"
     entities = (f'<!ENTITY a{i + 1} "&a{i};&a{i};">' for i in range(99))
     laughs = f'<!DOCTYPE graphml [<!ENTITY a0 "x">{"".join(entities)}]>'
     yield "g.graphml", laughs + GRAPHML.format("&a99;"), "entit"

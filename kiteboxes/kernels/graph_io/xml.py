@@ -1,7 +1,8 @@
 """What GraphML and GEXF share: safe parsing, declared types, and edges that name their ends."""
 
 import contextlib
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -21,6 +22,7 @@ from kiteboxes.kernels.graph_io.data import (
     whole_if_exact,
 )
 
+DEEPEST = 100
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
 _TYPES: dict[str, Any] = {
@@ -28,6 +30,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["float", "double"], pl.Float64),
     "boolean": pl.Boolean,
 }
+_PIECE_BYTES = 1 << 20
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
@@ -42,10 +45,25 @@ def parse(content: bytes, root_name: str) -> tuple[Element, str]:
     Expat itself opens no files and no connections.
     """
     _refuse_definitions(content)
-    root = ElementTree.fromstring(content)
+    builder = ElementTree.TreeBuilder()
+    document, parser = builder.start("document", {}), ElementTree.XMLParser(target=builder)
+    for start in range(0, len(content), _PIECE_BYTES):
+        parser.feed(content[start : start + _PIECE_BYTES])
+        _refuse_depth(document, lambda element: element[-1:])  # Only the last can still be open.
+    parser.close()
+    _refuse_depth(document, iter)
+    root = document[0]
     if (name := root.tag.rpartition("}")[2]) != root_name:
         raise KiteboxesError(f"Its outermost element is <{name}>, not <{root_name}>.")
     return root, root.tag.removesuffix(name)
+
+
+def _refuse_depth(document: Element, children: Callable[[Element], Iterable[Element]]) -> None:
+    level = [document]
+    for _ in range(DEEPEST + 1):
+        level = [*itertools.chain.from_iterable(map(children, filter(len, level)))]
+    if level:
+        raise KiteboxesError(f"Its elements are nested more than {DEEPEST} deep.")
 
 
 def _refuse_definitions(content: bytes) -> None:

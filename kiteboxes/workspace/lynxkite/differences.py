@@ -112,6 +112,9 @@ def defaults(kind: str) -> dict[str, Any]:
 UNSET_CHOICES = ("use_table_as_", "compute_hyperbolic_", "predict_edges_with_hyperbolic_")
 """How the kinds begin whose attributes and columns have no default in LynxKite either."""
 
+REQUIRED_THERE = {("compute_distance_via_shortest_path", "starting_distance")}
+"""Ours are optional, and LynxKite's default to the first attribute that fits."""
+
 TEXT_CHOICES = {
     "segment_by_string_attribute",
     "define_segmentation_links_from_matching_attributes",

@@ -55,7 +55,7 @@ def fill_defaults(draft: Draft) -> None:
             draft.values.setdefault(name, _java_hash(draft.original.id))
         elif (
             name not in draft.values
-            and parameter.default is REQUIRED
+            and (parameter.default is REQUIRED or (draft.kind, name) in differences.REQUIRED_THERE)
             and isinstance(kind, Choice)
             and not draft.kind.startswith(differences.UNSET_CHOICES)
             and (inputs := draft.inputs)
