@@ -1,1 +1,1 @@
-"""One module per table of docs/benchmarks.md."""
+"""One module per table of the benchmark pages in docs."""

@@ -68,7 +68,7 @@ def triangle_list(race: Race) -> None:
     assert len(ours) == len(race.igraph(igraph.Graph.list_triangles))
 
 
-@case(40, 2)
+@case(20, 8)
 def cliques(race: Race) -> None:
     "Maximal cliques"
     ours = segment_sizes(race, "find_maximal_cliques", min=1)
