@@ -117,8 +117,7 @@ class Engine:
         """Computes the table and brings all of it here."""
         job = job or Job()
         tasks = self._tasks("fetch", self.compute(table.entities(), job), job)
-        frame: pl.DataFrame = columns.concat(tasks.fetch(tasks.frames(table)))
-        return frame if frame.schema == table.schema else frame.cast(table.schema)
+        return columns.typed(columns.concat(tasks.fetch(tasks.frames(table))), table.schema)
 
     def has(self, entity: Entity) -> bool:
         return entity == ONE or entity.id in self.memory or entity in self.store

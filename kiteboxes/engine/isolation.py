@@ -66,6 +66,7 @@ def _child() -> subprocess.Popen[bytes]:
             [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            pipesize=1 << 20,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         )
     return process

@@ -25,7 +25,7 @@ class _Deferred:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        with _without_garbage_collection():
+        with without_garbage_collection():  # The import would set off 40 ms of it.
             from kiteboxes.kernels import machine_code
 
             return machine_code.dispatcher(self._function)
@@ -43,8 +43,8 @@ class _Deferred:
 
 
 @contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Importing Numba leaves no garbage, but sets off 40 ms of looking for some."""
+def without_garbage_collection() -> Iterator[None]:
+    """For work that makes many objects and no garbage."""
     with contextlib.ExitStack() as afterwards:
         if gc.isenabled():
             gc.disable()

@@ -124,8 +124,7 @@ def _first(column: pl.Series) -> Any:
 
 
 def _typed_frame(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
-    frame = columns.concat(frames)
-    return frame if frame.schema == schema else frame.cast(schema)
+    return columns.typed(columns.concat(frames), schema)
 
 
 def _edges(

@@ -1,10 +1,9 @@
 """Reading and writing a graph file of any format, plain or gzipped."""
 
 import contextlib
-import gc
 import gzip
 import io
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -12,6 +11,7 @@ from typing import IO, Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.kernels.compiled import without_garbage_collection
 from kiteboxes.kernels.graph_io import gexf, gml, graphml, matrix_market, metis, pajek
 from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
@@ -62,7 +62,8 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
     """The graph's tables, and the notes on it."""
     known = FORMATS[name]
     try:
-        with _without_garbage_collection() if known.isolated else contextlib.nullcontext():
+        # Collecting would go through all XML elements again and again, and double the time.
+        with without_garbage_collection() if known.isolated else contextlib.nullcontext():
             data = known.read(source)
     except UnicodeDecodeError as error:
         raise source.text_file().undecodable(error) from None
@@ -70,16 +71,6 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
         cause, path = str(error).rstrip("."), source.file.path
         raise KiteboxesError(f"Cannot read {path} as {known.title}: {cause:.500}.") from None
     return data.tables(), data.notes
-
-
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """It would go through all XML elements again and again, and double the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:
