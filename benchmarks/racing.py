@@ -1,7 +1,7 @@
 """Races from an edge table in memory to a result, against graph libraries that must convert it.
 
 Every case runs on a power-law graph and on a road-like one. It gets the fraction of the edges that
-keeps the fastest peer near a second and the slowest within a few.
+keeps the slowest peer within some seconds.
 """
 
 import functools

@@ -38,20 +38,20 @@ def _on_neighbors(aggregator: str, graph: kb.Handle) -> kb.Handle:
     return graph.aggregate_on_neighbors(**options)
 
 
-@case(2)
+@case(5)
 def degree(race: Race) -> None:
     "Degree"
     agree(race.ours("compute_degree", name="x"), _degrees_by_libraries(race))
 
 
-@case(2)
+@case(5)
 def neighbors(race: Race) -> None:
     "Neighbors' weighted_average, beside only the degrees, since no library has it"
     race.ours_by(functools.partial(_on_neighbors, "weighted_average"), column="neighborhood_x")
     _degrees_by_libraries(race)
 
 
-@case()
+@case(2)
 def degree_by_query(race: Race) -> None:
     "Degree, beside a query"
     ours, frame = race.ours("compute_degree", name="x"), race.frame
@@ -71,4 +71,4 @@ def _neighbors_by_query(aggregator: str, race: Race) -> None:
 for name in IN_POLARS:
     by_query = functools.partial(_neighbors_by_query, name)
     by_query.__doc__ = f"Neighbors' {name}, beside a query"
-    case()(by_query)
+    case(2)(by_query)

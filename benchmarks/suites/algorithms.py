@@ -25,7 +25,7 @@ def coordinates(layout) -> list:
     return layout.getCoordinates()
 
 
-@case()
+@case(5)
 def clustering(race: Race) -> None:
     "Clustering coefficient"
     ours = race.ours(
@@ -36,7 +36,7 @@ def clustering(race: Race) -> None:
     race.igraph(lambda g: g.transitivity_local_undirected(mode="zero"))
 
 
-@case()
+@case(5)
 def triangle_counts(race: Race) -> None:
     "Triangles per vertex"
 
@@ -49,7 +49,7 @@ def triangle_counts(race: Race) -> None:
     race.igraph(lambda g: (g.transitivity_local_undirected(mode="zero"), g.degree()))
 
 
-@case()
+@case(5)
 def embeddedness(race: Race) -> None:
     "Embeddedness"
 
@@ -61,14 +61,14 @@ def embeddedness(race: Race) -> None:
     race.networkit(with_networkit)
 
 
-@case(10, 2)
+@case(50, 10)
 def triangle_list(race: Race) -> None:
     "Find triangles"
     ours = segment_sizes(race, "find_triangles")
     assert len(ours) == len(race.igraph(igraph.Graph.list_triangles))
 
 
-@case(20, 8)
+@case(100, 40)
 def cliques(race: Race) -> None:
     "Maximal cliques"
     ours = segment_sizes(race, "find_maximal_cliques", min=1)
@@ -77,7 +77,7 @@ def cliques(race: Race) -> None:
     race.igraph(igraph.Graph.maximal_cliques)
 
 
-@case(400, 5)
+@case(2000, 25)
 def infocom(race: Race) -> None:
     "Infocom communities"
     ours = race.ours(
@@ -104,7 +104,7 @@ def infocom(race: Race) -> None:
     agree(ours[::-1], np.sort(np.diff(race.peer("NetworKit + SciPy", theirs).indptr)))
 
 
-@case(2)
+@case(10)
 def cores(race: Race) -> None:
     "k-core"
     ours = race.ours("find_k_core_decomposition", name="x")
@@ -113,7 +113,7 @@ def cores(race: Race) -> None:
     race.rustworkx(rustworkx.core_number)
 
 
-@case(4)
+@case(20)
 def louvain(race: Race) -> None:
     "Louvain"
     segment_sizes(race, "find_communities_with_the_louvain_method")
@@ -121,14 +121,14 @@ def louvain(race: Race) -> None:
     race.igraph(lambda g: g.community_multilevel().membership)
 
 
-@case()
+@case(5)
 def modular(race: Race) -> None:
     "Modular clustering"
     segment_sizes(race, "find_modular_clustering", max_iterations=1)
     race.networkit(lambda g: labels(nk.community.PLM(g, refine=True)))
 
 
-@case(4)
+@case(20)
 def leiden(race: Race) -> None:
     "Leiden"
     segment_sizes(race, "find_communities_with_the_leiden_method")
@@ -136,7 +136,7 @@ def leiden(race: Race) -> None:
     race.igraph(lambda g: g.community_leiden("modularity", n_iterations=3).membership)
 
 
-@case(2)
+@case(10)
 def strong_components(race: Race) -> None:
     "Strongly connected components"
     race.directed, race.merged = True, False
@@ -147,7 +147,7 @@ def strong_components(race: Race) -> None:
     race.rustworkx(rustworkx.strongly_connected_components)
 
 
-@case()
+@case(5)
 def diameter_bounds(race: Race) -> None:
     "Diameter within 10%"
     race.merged = False
@@ -156,7 +156,7 @@ def diameter_bounds(race: Race) -> None:
     race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter())
 
 
-@case(2)
+@case(10)
 def exact_diameter(race: Race) -> None:
     "Exact diameter"
     # igraph and rustworkx search from every vertex, which would take an hour.
@@ -166,7 +166,7 @@ def exact_diameter(race: Race) -> None:
     agree(ours, race.networkit(lambda g: nk.distance.Diameter(g, exact).run().getDiameter()[0]))
 
 
-@case(5)
+@case(25)
 def effective_diameter(race: Race) -> None:
     "Effective diameter from 64 samples"
     ours = race.ours("compute_effective_diameter", "graph_attributes", name="x")
@@ -182,7 +182,7 @@ def effective_diameter(race: Race) -> None:
     race.igraph(lambda g: mean_radius(g.distances(sample)))
 
 
-@case(2)
+@case(10)
 def assortativity(race: Race) -> None:
     "Degree assortativity"
 
@@ -196,7 +196,7 @@ def assortativity(race: Race) -> None:
     agree(ours, race.igraph(igraph.Graph.assortativity_degree))
 
 
-@case(2)
+@case(10)
 def spanning_tree(race: Race) -> None:
     "Maximum spanning tree"
     race.weighted, race.merged = True, False
@@ -207,7 +207,7 @@ def spanning_tree(race: Race) -> None:
     race.rustworkx(lambda g: rustworkx.minimum_spanning_edges(g, float.__neg__))
 
 
-@case(2)
+@case(10)
 def bridges(race: Race) -> None:
     "Bridges"
     race.ours("find_bridges", "edge_attributes", name="x")
@@ -215,7 +215,7 @@ def bridges(race: Race) -> None:
     race.rustworkx(rustworkx.bridges)
 
 
-@case(2)
+@case(10)
 def articulation_points(race: Race) -> None:
     "Articulation points"
     ours = race.ours("find_articulation_points", name="x")
@@ -223,7 +223,7 @@ def articulation_points(race: Race) -> None:
     race.rustworkx(rustworkx.articulation_points)
 
 
-@case(4)
+@case(20)
 def coloring(race: Race) -> None:
     "Vertex coloring"
     race.ours("find_vertex_coloring", name="x")
@@ -231,7 +231,7 @@ def coloring(race: Race) -> None:
     race.rustworkx(rustworkx.graph_greedy_color)
 
 
-@case(4)
+@case(20)
 def topological_order(race: Race) -> None:
     "Topological order of the components"
     race.directed, race.merged = True, False
@@ -240,7 +240,7 @@ def topological_order(race: Race) -> None:
     race.rustworkx(lambda g: rustworkx.topological_sort(rustworkx.condensation(g)))
 
 
-@case(5)
+@case(25)
 def forest_fire(race: Race) -> None:
     "Forest fire score"
 
@@ -252,14 +252,14 @@ def forest_fire(race: Race) -> None:
     race.networkit(with_networkit)
 
 
-@case(50, 100)
+@case(250, 500)
 def pivot_mds(race: Race) -> None:
     "Pivot MDS"
     race.ours("place_vertices_with_edge_lengths", name="x")
     race.networkit(lambda g: coordinates(nk.viz.PivotMDS(g, 2, 100)))
 
 
-@case(400)
+@case(1000)
 def maxent_stress(race: Race) -> None:
     "Maxent-Stress"
 
@@ -274,7 +274,7 @@ def maxent_stress(race: Race) -> None:
         race.networkit(with_networkit, ONE_THREAD)
 
 
-@case(25, 50)
+@case(125, 250)
 def force_layout(race: Race) -> None:
     "Force layout, 200 rounds"
     # The spring layout of rustworkx is quadratic, and would take a minute.

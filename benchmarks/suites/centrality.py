@@ -24,7 +24,7 @@ def scores(race: Race, method, *settings) -> list[float]:
     return race.networkit(lambda graph: method(graph, *settings).run().scores())
 
 
-@case(100, 200)
+@case(500, 1000)
 def betweenness(race: Race) -> None:
     "Exact betweenness"
     ours = centrality(race, "Betweenness")
@@ -33,7 +33,7 @@ def betweenness(race: Race) -> None:
     race.rustworkx(rustworkx.betweenness_centrality)
 
 
-@case(100, 200)
+@case(500, 1000)
 def edge_betweenness(race: Race) -> None:
     "Edge betweenness"
 
@@ -48,7 +48,7 @@ def edge_betweenness(race: Race) -> None:
     race.rustworkx(rustworkx.edge_betweenness_centrality)
 
 
-@case(5, 10)
+@case(25, 50)
 def sampled_betweenness(race: Race) -> None:
     "Betweenness from 50 samples"
     centrality(race, "Betweenness (estimate)", samples=SAMPLES)
@@ -57,7 +57,7 @@ def sampled_betweenness(race: Race) -> None:
     race.igraph(lambda g: g.betweenness(sources=sample))
 
 
-@case(50, 100)
+@case(250, 500)
 def closeness(race: Race) -> None:
     "Exact closeness"
     ours = centrality(race, "Closeness")
@@ -67,14 +67,14 @@ def closeness(race: Race) -> None:
     race.rustworkx(rustworkx.closeness_centrality)
 
 
-@case(5, 10)
+@case(25, 50)
 def sampled_closeness(race: Race) -> None:
     "Closeness from 50 samples"
     centrality(race, "Closeness (estimate)", samples=SAMPLES)
     scores(race, nk.centrality.ApproxCloseness, SAMPLES)
 
 
-@case(50, 100)
+@case(250, 500)
 def harmonic_closeness(race: Race) -> None:
     "Harmonic Closeness"
     ours = centrality(race, "Harmonic Closeness")
@@ -82,7 +82,7 @@ def harmonic_closeness(race: Race) -> None:
     race.igraph(lambda g: g.harmonic_centrality(mode="out"))
 
 
-@case(50, 100)
+@case(250, 500)
 def harmonic(race: Race) -> None:
     "Harmonic centrality"
     ours, method = centrality(race, "Harmonic"), nk.centrality.HarmonicCloseness
@@ -101,7 +101,7 @@ def from_all_distances(race: Race, formula):
         return race.rustworkx(with_rustworkx)
 
 
-@case(50, 100)
+@case(250, 500)
 def average_distance(race: Race) -> None:
     "Average distance"
     ours = centrality(race, "Average distance")
@@ -109,14 +109,14 @@ def average_distance(race: Race) -> None:
     race.igraph(lambda g: 1 / np.array(g.closeness(mode="in")))
 
 
-@case(50, 100)
+@case(250, 500)
 def lin(race: Race) -> None:
     "Lin centrality"
     ours = centrality(race, "Lin")
     agree(ours, from_all_distances(race, lambda n, total: np.where(n, (n + 1) ** 2 / total, 1)))
 
 
-@case(4, 100)
+@case(20, 500)
 def eigenvector(race: Race) -> None:
     "Eigenvector centrality"
     ours = centrality(race, "Eigenvector", "all edges")
@@ -125,7 +125,7 @@ def eigenvector(race: Race) -> None:
     race.rustworkx(lambda g: rustworkx.eigenvector_centrality(g, max_iter=ROUNDS, tol=TOLERANCE))
 
 
-@case(2)
+@case(10)
 def katz(race: Race) -> None:
     "Katz centrality"
 
@@ -137,7 +137,7 @@ def katz(race: Race) -> None:
     race.rustworkx(with_rustworkx)
 
 
-@case(4, 100)
+@case(20, 500)
 def hits(race: Race) -> None:
     "HITS"
     race.directed = True
@@ -153,21 +153,21 @@ def k_path(race: Race) -> None:
     scores(race, nk.centrality.KPathCentrality)
 
 
-@case()
+@case(5)
 def laplacian(race: Race) -> None:
     "Laplacian centrality"
     ours = centrality(race, "Laplacian", "all edges")
     agree(ours, scores(race, nk.centrality.LaplacianCentrality))
 
 
-@case()
+@case(5)
 def sfigality(race: Race) -> None:
     "Sfigality"
     ours = centrality(race, "Sfigality", "all edges")
     agree(ours, scores(race, nk.centrality.Sfigality))
 
 
-@case(2, 4)
+@case(10, 20)
 def personalized_pagerank(race: Race) -> None:
     "Personalized PageRank"
     race.directed, race.merged = True, False

@@ -19,7 +19,7 @@ def terminals(race: Race) -> tuple[dict[str, int], list[int]]:
     return keys, race.ids().search_sorted(pl.Series(list(keys.values()))).to_list()
 
 
-@case(2)
+@case(10)
 def shortest_path(race: Race) -> None:
     "Shortest path"
     keys, (source, target) = terminals(race)
@@ -34,7 +34,7 @@ def shortest_path(race: Race) -> None:
     race.rustworkx(lambda g: rustworkx.dijkstra_shortest_paths(g, source, target, float))
 
 
-@case(10, 200)
+@case(50, 1000)
 def k_shortest_paths(race: Race) -> None:
     "10 shortest paths"
     keys, positions = terminals(race)
@@ -49,7 +49,7 @@ def k_shortest_paths(race: Race) -> None:
     agree(ours[-1], race.igraph(theirs))
 
 
-@case(5)
+@case(25)
 def maximum_flow(race: Race) -> None:
     "Maximum flow"
     keys, positions = terminals(race)
@@ -64,14 +64,14 @@ def maximum_flow(race: Race) -> None:
     race.networkit(edmonds_karp)
 
 
-@case(50, 100)
+@case(250, 500)
 def largest_matching(race: Race) -> None:
     "Largest matching"
     ours = race.ours("find_maximum_matching", "edge_attributes", name="x")
     agree(ours.sum(), len(race.rustworkx(rustworkx.max_weight_matching)))
 
 
-@case(80, 160)
+@case(400, 800)
 def heaviest_matching(race: Race) -> None:
     "Heaviest matching"
     race.weighted = True
@@ -84,7 +84,7 @@ def heaviest_matching(race: Race) -> None:
     agree(race.frame["weight"].filter(ours).sum(), race.rustworkx(theirs))
 
 
-@case()
+@case(5)
 def greedy_matching(race: Race) -> None:
     "Greedy heavy matching"
     race.weighted = True
@@ -98,7 +98,7 @@ def greedy_matching(race: Race) -> None:
     agree(ours.sum(), race.networkit(suitor))
 
 
-@case(4, 2)
+@case(20, 10)
 def edge_jaccard(race: Race) -> None:
     "Jaccard similarity of each edge"
     ours = race.ours("compute_neighbor_similarity", "edge_attributes", name="x")
@@ -120,7 +120,7 @@ def best_scores(row, column, score) -> pl.Series:
     return best["score"].explode()
 
 
-@case(50, 4)
+@case(250, 20)
 def similar_vertices(race: Race) -> None:
     "The 10 most similar vertices, by Jaccard"
     ours = race.ours("find_similar_vertices", "edge_attributes", name="x", top=TOP)
@@ -133,7 +133,7 @@ def similar_vertices(race: Race) -> None:
     agree(ours.sum(), race.scipy(with_scipy).sum())
 
 
-@case(80, 8)
+@case(400, 40)
 def link_prediction(race: Race) -> None:
     "Adamic-Adar link prediction"
     ours = race.ours("predict_links", "edge_attributes", name="x", top=TOP)

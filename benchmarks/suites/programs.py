@@ -14,7 +14,7 @@ CASES = Races()
 case = CASES.case
 
 
-@case(2)
+@case(5)
 def pagerank(race: Race) -> None:
     "PageRank, 20 rounds"
     race.directed, race.merged = True, False
@@ -37,7 +37,7 @@ def pagerank(race: Race) -> None:
     race.rustworkx(lambda graph: rustworkx.pagerank(graph, tol=1e-3 / len(graph)))
 
 
-@case(2)
+@case(5)
 def components(race: Race) -> None:
     "Connected components"
     race.directed, race.merged = True, False
@@ -66,19 +66,19 @@ def _distances(race: Race, weighted: bool) -> None:
         race.rustworkx(lambda graph: rustworkx.bfs_layers(graph, [start]))
 
 
-@case(2)
+@case(5)
 def distances(race: Race) -> None:
     "Shortest distances"
     _distances(race, weighted=True)
 
 
-@case(2)
+@case(5)
 def hops(race: Race) -> None:
     "Hop counts"
     _distances(race, weighted=False)
 
 
-@case(2)
+@case(5)
 def label_propagation(race: Race) -> None:
     "Label propagation"
     race.merged = False

@@ -19,7 +19,7 @@ CASES = Races()
 case = CASES.case
 
 
-@case(1000)
+@case(2000)
 def node2vec(race: Race) -> None:
     "Node2vec"
 
@@ -36,7 +36,7 @@ def node2vec(race: Race) -> None:
         race.networkit(with_networkit, ONE_THREAD)
 
 
-@case(400, 10)
+@case(2000, 50)
 def dispersion(race: Race) -> None:
     "Dispersion"
 
@@ -49,7 +49,7 @@ def dispersion(race: Race) -> None:
     agree(np.nanmax(ours), max(race.peer("NetworkX", with_networkx)))
 
 
-@case(10)
+@case(50)
 def steiner_tree(race: Race) -> None:
     "Steiner tree to a tenth of the vertices"
     race.weighted, ids = True, race.ids()
@@ -94,7 +94,7 @@ def matches(left, right, worths: list[np.ndarray], least: float) -> int:
     return len(lefts)
 
 
-@case(8, 2)
+@case(40, 10)
 def fingerprint_by_attributes(race: Race) -> None:
     "Fingerprint based on attributes"
     race.directed, odd = True, race.ids().to_numpy() % 2
@@ -114,7 +114,7 @@ def fingerprint_by_attributes(race: Race) -> None:
     agree(found, race.scipy(with_scipy), 0.01)
 
 
-@case(50, 10)
+@case(250, 50)
 def fingerprint_by_links(race: Race) -> None:
     "Link a graph and its copy by fingerprint"
     race.directed = True
@@ -135,7 +135,7 @@ def fingerprint_by_links(race: Race) -> None:
     agree(found, race.scipy(with_scipy), 0.01)
 
 
-@case(5, 20)
+@case(25, 100)
 def hyperbolic_coordinates(race: Race) -> None:
     "Map hyperbolic coordinates"
 
@@ -171,7 +171,7 @@ def probability(rank, radial, gap, heat: float, degree: float):
     )
 
 
-@case()
+@case(5)
 def hyperbolic_probability(race: Race) -> None:
     "Hyperbolic edge probability"
     race.merged, (radial, angle) = False, place(race)
@@ -189,7 +189,7 @@ def hyperbolic_probability(race: Race) -> None:
     agree(ours.sum(), race.peer("NumPy", with_numpy).sum())
 
 
-@case(40, 100)
+@case(200, 500)
 def hyperbolic_prediction(race: Race) -> None:
     "Predict edges with hyperbolic positions"
     radial, angle = place(race)
@@ -213,7 +213,7 @@ def hyperbolic_prediction(race: Race) -> None:
     agree(np.nanmax(ours), race.scipy(by_comparing_all_pairs).max())
 
 
-@case()
+@case(5)
 def popularity_similarity(race: Race) -> None:
     "Popularity x similarity edges"
     vertices = race.bench.ws.create_vertices(size=len(race.ids())).compute()
