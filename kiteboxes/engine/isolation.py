@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kiteboxes.errors import Cancelled, KiteboxesError
+from kiteboxes.kernels import messages
 
 _one_call_at_a_time = threading.Lock()
 _stopped: deque[str] = deque(maxlen=1000)
@@ -26,7 +27,7 @@ process: subprocess.Popen[bytes] | None = None
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
     """Returns `kernel(*args)` as run by the child. `stop(token)` ends it."""
     global _running
-    request = pickle.dumps((kernel, args), pickle.HIGHEST_PROTOCOL)
+    request = messages.packed((kernel, args))
     with _one_call_at_a_time:
         child = _child()
         assert child.stdin
@@ -35,10 +36,9 @@ def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
         try:
             if token in _stopped:
                 raise Cancelled("Stopped.")
-            child.stdin.write(request)
-            child.stdin.flush()
+            messages.send(child.stdin, request)
             del request
-            result = pickle.load(child.stdout)
+            result = messages.receive(child.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             child.kill()
             raise Cancelled("Stopped.") if token in _stopped else _died(child.wait()) from None

@@ -1,7 +1,6 @@
 """The NetworKit process itself: it answers pickled calls on its standard input and output."""
 
 import os
-import pickle
 import signal
 import threading
 import time
@@ -9,6 +8,7 @@ import time
 import psutil
 
 from kiteboxes.errors import KiteboxesError, describe
+from kiteboxes.kernels import messages
 
 
 def _exit_with_parent() -> None:
@@ -26,13 +26,12 @@ def serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     while requests.peek(1):
-        kernel, args = pickle.load(requests)
+        kernel, args = messages.receive(requests)
         try:
-            reply = pickle.dumps(kernel(*args), pickle.HIGHEST_PROTOCOL)
+            reply = messages.packed(kernel(*args))
         except Exception as error:
-            reply = pickle.dumps(KiteboxesError(describe(error)))
-        replies.write(reply)
-        replies.flush()
+            reply = messages.packed(KiteboxesError(describe(error)))
+        messages.send(replies, reply)
         del kernel, args, reply
     os._exit(0)
 

@@ -20,7 +20,7 @@ from kiteboxes.boxes.learning.models import complete_vertices
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.learning import embedding
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.stoppable import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.state import Graph
 
 Bias = Annotated[float, Range(1e-6, 1e6)]
@@ -104,6 +104,6 @@ def reduce_attribute_dimensions(
     kept = complete_vertices(context, graph, [vector])
     given = ops.take(graph.vertex_attributes[vector], kept)
     settings = dimensions, method, perplexity, seed, run_anyway
-    op = stoppable(embedding.reduce_dimensions, given, vector, *settings)
+    op = stoppable(embedding.reduce_dimensions, given, vector, *settings, quick_rows=QUICK_SCANNED_ROWS)
     reduced = op.attribute("vectors", kept.rows, pl.List(pl.Float64))
     return graph.with_vertex_attributes({save_as: ops.take(reduced, ops.invert(kept))})

@@ -14,7 +14,7 @@ from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
 from kiteboxes.metagraph import DType, Positions, Scalar
 from kiteboxes.operations.broadcast import map_partitions
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.stoppable import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.state import Graph, Table
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -78,7 +78,8 @@ def trained(
     table = ops.take_table(graph.vertex_table.select(names), kept)
     classes = pl.Int64() if label is None else table[label].dtype
     dtype = form.dtype(table.select(features).schema, classes)
-    op = stoppable(training.train, dict(table.columns), label, method, dtype, fit, settings)
+    arguments = dict(table.columns), label, method, dtype, fit, settings
+    op = stoppable(training.train, *arguments, quick_rows=QUICK_SCANNED_ROWS)
     return op.scalar("model", dtype)
 
 
