@@ -38,7 +38,7 @@ def kiteboxes():
         members = ranked.to_polars(
             "communities.belongs_to", columns=["segment_id", "base_page_rank"]
         )
-        return [members.height, members.group_by("segment_id").max()["base_page_rank"].max()]
+        return [float(members.height), members.group_by("segment_id").max()["base_page_rank"].max()]
 
     return answer
 
@@ -62,7 +62,10 @@ def pandas_and_networkx():
         graph.add_nodes_from(busy)
         ranks = nx.pagerank(graph, tol=1e-12, max_iter=1000)
         regions = nx.community.louvain_communities(graph.to_undirected(), seed=0)
-        return [len(graph), max(max(map(ranks.get, region)) for region in regions) * len(graph)]
+        return [
+            float(len(graph)),
+            max(max(map(ranks.get, region)) for region in regions) * len(graph),
+        ]
 
     return answer
 

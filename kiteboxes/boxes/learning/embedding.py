@@ -104,6 +104,8 @@ def reduce_attribute_dimensions(
     kept = complete_vertices(context, graph, [vector])
     given = ops.take(graph.vertex_attributes[vector], kept)
     settings = dimensions, method, perplexity, seed, run_anyway
-    op = stoppable(embedding.reduce_dimensions, given, vector, *settings, quick_rows=QUICK_SCANNED_ROWS)
+    op = stoppable(
+        embedding.reduce_dimensions, given, vector, *settings, quick_rows=QUICK_SCANNED_ROWS
+    )
     reduced = op.attribute("vectors", kept.rows, pl.List(pl.Float64))
     return graph.with_vertex_attributes({save_as: ops.take(reduced, ops.invert(kept))})
