@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 SLOW_SECONDS = 0.1
 DISK_BYTES_PER_SECOND = 200e6
+SUMMARY = 0.25
+"""A result below this share of its inputs' size is kept even if it was quick to make."""
 QUIET_SECONDS = 0.1
 LONGEST_DELAY_SECONDS = 5.0
 
@@ -71,7 +73,12 @@ class Store:
     ) -> None:
         """Stores what `op` made, if reading it back would beat making it again."""
         reading = sum(held.size for held in made.values()) / DISK_BYTES_PER_SECOND
-        if not (op.costly or took > max(SLOW_SECONDS, reading)) or not self._reachable:
+        if not (op.costly or took > max(SLOW_SECONDS, reading)):
+            # However quick it was, a later process would first need all its inputs.
+            given = sum(held.size for held in known.values())
+            large = given / DISK_BYTES_PER_SECOND > SLOW_SECONDS
+            made = {e: held for e, held in made.items() if large and held.size < SUMMARY * given}
+        if not made or not self._reachable:
             return
         sizes = {rows: known[rows] for e in made for rows in e.vertex_sets if rows in known}
         entries = {e.id: h for e, h in [*sizes.items(), *made.items()] if not isinstance(e, Shards)}

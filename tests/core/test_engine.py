@@ -118,6 +118,16 @@ def test_the_disk_cache_is_bounded(tmp_path):
     assert last in engine.store
 
 
+def test_a_new_process_needs_no_large_input_for_a_small_result(tmp_path):
+    rows = ops.row_numbers(ops.new_rows(3_000_000))
+    last = Table.of(x=ops.take(rows, ops.slice_rows(rows.rows, 2_999_999, 1)))
+    first, later = kb.Engine(cache=tmp_path), kb.Engine(cache=tmp_path)
+    first.frame(last)
+    first.store.flush()
+    assert later.frame(last).item() == 2_999_999
+    assert "row_numbers" not in ran(later)
+
+
 def stored(cache, client=None):
     engine, table = kb.Engine(client, cache=cache, partitions=3), Table.of(x=numbers(1000))
     frame = engine.frame(table)
