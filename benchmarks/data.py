@@ -59,6 +59,14 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
     return path
 
 
+def in_memory(path: Path) -> Path:
+    """Reads the file, so that no contender waits for the disk."""
+    with open(path, "rb") as file:
+        while file.read(1 << 24):
+            pass
+    return path
+
+
 def edge_table(shape: str, edges: int) -> Path:
     """Parquet with `src`, `dst`, a positive `weight`, and a text `kind` of 100 values."""
 

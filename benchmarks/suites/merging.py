@@ -4,10 +4,15 @@ import functools
 
 import polars as pl
 
-from benchmarks.segmented import Cases, Data, W, X, ends
+from benchmarks.segmented import SEGMENT, Cases, Data, W, X, ends
 
 CASES = Cases()
 case = CASES.add
+WEIGHTED = {"x": "weighted_average"}
+
+
+def _mean(value: pl.Expr, weight: str) -> pl.Expr:
+    return (value * pl.col(weight)).sum() / pl.col(weight).sum()
 
 
 def merged_vertices(data: Data) -> pl.DataFrame:
@@ -77,4 +82,51 @@ case(
     ),
     by="tags",
     rows=True,
+)
+case(
+    "Weighted aggregate to segmentation",
+    lambda g: g.weighted_aggregate_to_segmentation(weight="y", aggregate=WEIGHTED),
+    lambda d: d.links.lazy().join(d.vertices.lazy(), "id").group_by("segment").agg(_mean(X, "y")),
+    by="team",
+    rows=True,
+)
+case(
+    "Weighted aggregate from segmentation",
+    lambda g: g.weighted_aggregate_from_segmentation(
+        weight="size", aggregate={"id": "weighted_average"}
+    ),
+    lambda d: (
+        d.links.lazy()
+        .with_columns(pl.len().over("segment"))
+        .group_by("id")
+        .agg(_mean(SEGMENT, "len"))
+    ),
+    by="tags",
+    rows=True,
+)
+case(
+    "Weighted aggregate globally",
+    lambda g: g.weighted_aggregate_vertex_attribute_globally(weight="y", aggregate=WEIGHTED),
+    lambda d: d.vertices.lazy().select(_mean(X, "y")),
+    rows=True,
+)
+case(
+    "Weighted edge attribute to vertices",
+    lambda g: g.weighted_aggregate_edge_attribute_to_vertices(
+        weight="weight", aggregate={"weight": "weighted_average"}, direction="outgoing edges"
+    ),
+    lambda d: d.edges.group_by("src").agg(_mean(W, "weight")),
+)
+case(
+    "Copy vertex attributes from segmentation",
+    lambda g: g.copy_vertex_attributes_from_segmentation(),
+    lambda d: d.links.join(d.graph.to_polars("s.vertices"), left_on="segment", right_on="id"),
+    by="team",
+    rows=True,
+)
+case(
+    "Copy vertex attributes to segmentation",
+    lambda g: g.copy_vertex_attributes_to_segmentation(prefix="member"),
+    lambda d: d.links.join(d.vertices, "id"),
+    by="id",
 )

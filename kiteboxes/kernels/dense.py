@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import TARGET, first_rows
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, in_threads
 
 BATCH = 1 << 16
 """Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
@@ -58,6 +58,10 @@ def average(rows: pl.DataFrame, groups: int) -> pl.Series:
     """Weighted by `w`, if the rows have it. Null where the weights add up to zero."""
     if groups == 1 and rows.width == 2:
         return pl.Series([rows["x"].mean()], dtype=pl.Float64)
+    if groups == 1:
+        parts = list(rows.iter_slices(8 * BATCH)) or [rows]
+        weighted, weight = map(sum, zip(*in_threads(_weighted_sums, parts), strict=True))
+        return pl.Series([weighted / weight if weight else None], dtype=pl.Float64)
     # As the two parts of a complex number, both sums take one visit to memory.
     sums, terms = np.zeros(groups, np.complex128), np.full(BATCH, 1j)
     with np.errstate(all="ignore"):
@@ -69,6 +73,14 @@ def average(rows: pl.DataFrame, groups: int) -> pl.Series:
                 batch.imag = weight
             np.add.at(sums, targets, batch)
         return _where(sums.imag != 0, pl.Series(sums.real / sums.imag))
+
+
+def _weighted_sums(rows: pl.DataFrame) -> tuple[float, float]:
+    weighted = weight = 0.0
+    for x, w in _batches(rows.select(pl.col("x", "w").cast(pl.Float64))):
+        weighted += float(np.einsum("i,i", x, w))
+        weight += float(np.einsum("i->", w))
+    return weighted, weight
 
 
 def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:

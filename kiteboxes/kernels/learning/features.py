@@ -30,11 +30,13 @@ def summary_type(dtype: pl.DataType) -> pl.DataType:
 
 
 def require_moderate(column: pl.Series) -> None:
-    numbers = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
-    if numbers.dtype != pl.Float64:
+    if column.dtype not in (pl.Float64, pl.List(pl.Float64)):
         return
-    values = numbers.to_numpy()
-    if abs(extreme := max(values.min(), values.max(), key=abs)) > LARGEST:
+    numbers = column.to_frame("x").lazy()
+    if isinstance(column.dtype, pl.List):
+        numbers = numbers.explode("x", empty_as_null=False)
+    ends = numbers.select(low=pl.min("x"), high=pl.max("x")).fill_null(0).collect().row(0)
+    if abs(extreme := max(ends, key=abs)) > LARGEST:
         raise KiteboxesError(
             f"{column.name!r} has the value {extreme:g}, which is too large to learn from. Scale "
             "it down, or filter it out."

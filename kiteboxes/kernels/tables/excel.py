@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
+from kiteboxes.kernels.compiled import without_garbage_collection
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables import headers, schemas
 from kiteboxes.kernels.tables.columnar import unreadable
@@ -35,6 +36,7 @@ class Sheet:
     units_row: bool | None
     totals_row: bool | None
 
+    @without_garbage_collection()
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         cells, notes = _cells(file, self.name)
