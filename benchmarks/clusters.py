@@ -1,8 +1,10 @@
 """Clusters on this machine, and watching the rounds of a vertex program on them."""
 
 import contextlib
+import os
 import time
 from collections.abc import Iterator
+from unittest import mock
 
 from distributed import Client, LocalCluster, Worker
 
@@ -18,6 +20,8 @@ ROUNDS = 20
 def cluster(workers: int, memory_limit: str | None = None) -> Iterator[Client]:
     """Single-threaded worker processes that have imported and compiled what PageRank needs."""
     with (
+        # Dask sets OMP_NUM_THREADS=1 here, which would slow down whatever runs next.
+        mock.patch.dict(os.environ),
         LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
