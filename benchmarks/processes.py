@@ -1,5 +1,7 @@
 """Running a contender in a new process, with an empty result cache unless one is given."""
 
+import ctypes
+import gc
 import json
 import os
 import subprocess
@@ -17,6 +19,12 @@ def output_of(*arguments: object, **variables: str) -> bytes:
     with tempfile.TemporaryDirectory() as empty:
         environment = os.environ | {"KITEBOXES_CACHE": empty} | variables
         return subprocess.check_output([sys.executable, *map(str, arguments)], env=environment)
+
+
+def release_memory() -> None:
+    """Otherwise a job could reuse what an earlier one freed, and seem to need none."""
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
 
 
 def seconds(*arguments: object, **variables: str) -> float:

@@ -146,7 +146,7 @@ def hits(race: Race) -> None:
     race.rustworkx(lambda g: rustworkx.hits(g, max_iter=ROUNDS))
 
 
-@case(200, 100)
+@case(200, 20)
 def k_path(race: Race) -> None:
     "K-Path centrality"
     centrality(race, "K-Path")

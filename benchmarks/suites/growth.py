@@ -6,7 +6,6 @@ shows what a job needs and both sizes pay alike for fresh pages.
 
 import argparse
 import contextlib
-import gc
 import importlib
 import json
 import pkgutil
@@ -21,12 +20,14 @@ import psutil
 
 from benchmarks import suites
 from benchmarks.comparison import Bench, Case, chosen
-from benchmarks.processes import output_of
+from benchmarks.processes import output_of, release_memory
+from kiteboxes.engine import isolation
 
 NO_SPARE_MEMORY = {
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
     "MALLOC_MMAP_THRESHOLD_": "131072",
     "MALLOC_TRIM_THRESHOLD_": "131072",
+    "PYTHONMALLOC": "malloc",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
 LEAST_MB = 8
@@ -39,7 +40,9 @@ class _Measured(Exception):
 
 class _Alone(Bench):
     def ours(self, run: Callable) -> None:
-        gc.collect()
+        release_memory()
+        if isolation.process:
+            isolation.call("growth", release_memory)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         for process in processes:
             Path(f"/proc/{process.pid}/clear_refs").write_text("5")
