@@ -60,8 +60,8 @@ def average(rows: pl.DataFrame, groups: int) -> pl.Series:
         return pl.Series([rows["x"].mean()], dtype=pl.Float64)
     if groups == 1:
         parts = list(rows.iter_slices(8 * BATCH)) or [rows]
-        weighted, weight = map(sum, zip(*in_threads(_weighted_sums, parts), strict=True))
-        return pl.Series([weighted / weight if weight else None], dtype=pl.Float64)
+        above, below = map(sum, zip(*in_threads(_weighted_sums, parts), strict=True))
+        return pl.Series([above / below if below else None], dtype=pl.Float64)
     # As the two parts of a complex number, both sums take one visit to memory.
     sums, terms = np.zeros(groups, np.complex128), np.full(BATCH, 1j)
     with np.errstate(all="ignore"):
