@@ -8,6 +8,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.columns import extremes
 from kiteboxes.kernels.compiled import Array, in_threads
 from kiteboxes.kernels.limits import require_memory
 
@@ -30,13 +31,10 @@ def summary_type(dtype: pl.DataType) -> pl.DataType:
 
 
 def require_moderate(column: pl.Series) -> None:
-    if column.dtype not in (pl.Float64, pl.List(pl.Float64)):
+    numbers = column.explode(empty_as_null=False) if isinstance(column.dtype, pl.List) else column
+    if numbers.dtype != pl.Float64:
         return
-    numbers = column.to_frame("x").lazy()
-    if isinstance(column.dtype, pl.List):
-        numbers = numbers.explode("x", empty_as_null=False)
-    ends = numbers.select(low=pl.min("x"), high=pl.max("x")).fill_null(0).collect().row(0)
-    if abs(extreme := max(ends, key=abs)) > LARGEST:
+    if abs(extreme := max((end or 0 for end in extremes(numbers)), key=abs)) > LARGEST:
         raise KiteboxesError(
             f"{column.name!r} has the value {extreme:g}, which is too large to learn from. Scale "
             "it down, or filter it out."
