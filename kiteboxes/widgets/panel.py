@@ -52,6 +52,9 @@ class OutputPanel(Pictured):
         self._tabs, self._body = row([], "tabs"), column([], "body")
         self._status = styled(ipywidgets.HTML(), "status")
         declared = find_type(workspace.diagram[box_id].kind)
+        if declared and plug in declared.outputs and View in declared.outputs[plug].types:
+            # On the monitor's thread, it would leave pandas half imported for the next cell.
+            import ipycytoscape  # noqa: F401
         title = text(declared.title if declared else box_id, "title")
         close = [button("×", dismiss, "close", tooltip="Close")] if dismiss else []
         head = row([title, self._tabs, *close], "panel-head")

@@ -1,5 +1,6 @@
 """The Vega-Lite of the standard charts. Their data has fixed column names, so any title works."""
 
+import contextlib
 from typing import Any
 
 import polars as pl
@@ -21,10 +22,19 @@ def measure(dtype: pl.DataType) -> Any:
     return "temporal" if dtype in (pl.Date, pl.Datetime) else "ordinal"
 
 
+def _altair() -> Any:
+    """Altair fails on a pandas or Arrow that another thread has half imported, so we wait."""
+    import altair
+    import pyarrow  # noqa: F401
+
+    with contextlib.suppress(ModuleNotFoundError):
+        import pandas  # noqa: F401
+    return altair
+
+
 def _chart() -> Any:
     """Layers made from one such chart leave their data to the top level."""
-    import altair as alt
-
+    alt = _altair()
     return alt.Chart(alt.NamedData(name="rows"))
 
 
@@ -34,8 +44,7 @@ def _without_data(chart: Any) -> Spec:
 
 
 def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = False) -> Spec:
-    import altair as alt
-
+    alt = _altair()
     across = alt.X("x:O", title=title(x), sort=None)
     across = across.axis(labelAngle=-50, labelOverlap=most > LABELS_THAT_FIT)
     up = alt.Y("y:Q", title=title(y))
@@ -54,8 +63,7 @@ def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = F
 
 
 def line(x: str, y: str, dtype: pl.DataType) -> Spec:
-    import altair as alt
-
+    alt = _altair()
     across = alt.X("x", type=measure(dtype), title=title(x))
     across = across.scale(zero=False, nice=False) if dtype.is_numeric() else across
     base = _chart().encode(across.axis(labelOverlap=True))
@@ -66,8 +74,7 @@ def line(x: str, y: str, dtype: pl.DataType) -> Spec:
 
 
 def points(x: str, y: str) -> Spec:
-    import altair as alt
-
+    alt = _altair()
     across, up = alt.X("x:Q", title=title(x)), alt.Y("y:Q", title=title(y))
     shade = alt.Scale(type="log", domain=[1, 1000], range=[0.4, 1], clamp=True)
     chart = _chart().mark_circle(size=28, tooltip=True)
@@ -76,8 +83,7 @@ def points(x: str, y: str) -> Spec:
 
 
 def roc() -> Spec:
-    import altair as alt
-
+    alt = _altair()
     base = _chart()
     curve = base.mark_line(tooltip=True).encode(
         alt.X("fpr:Q", title="False positive rate"),
