@@ -41,7 +41,7 @@ class _Measured(Exception):
 class _Alone(Bench):
     def ours(self, run: Callable) -> None:
         release_memory()
-        if isolation.process:
+        if isolation.children:
             isolation.call("growth", release_memory)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         for process in processes:

@@ -62,17 +62,22 @@ Filter = Annotated[str, FilterText()]
 
 
 def _passes(text: str, dtype: pl.DataType, value: pl.Expr, depth: int) -> pl.Expr:
+    return value.is_not_null() & _defined_passes(text, dtype, value, depth)
+
+
+def _defined_passes(text: str, dtype: pl.DataType, value: pl.Expr, depth: int) -> pl.Expr:
+    """Anything where the value is undefined, and never null elsewhere."""
     if depth > MOST_NESTING:
         raise KiteboxesError(f"A filter can be nested at most {MOST_NESTING} deep.")
-    text, defined = text.lstrip(), value.is_not_null()
+    text = text.lstrip()
     if text.rstrip() == "*":
-        return defined
+        return pl.lit(True)
     if text.startswith("!"):
-        return defined & ~_passes(text[1:], dtype, value, depth + 1)
+        return ~_defined_passes(text[1:], dtype, value, depth + 1)
     if isinstance(dtype, pl.List | pl.Array):
         vector = value.arr.to_list() if isinstance(dtype, pl.Array) else value
         return _vector_passes(text, dtype.inner, vector, depth).fill_null(False)
-    return defined & _single_passes(text, dtype, value)
+    return _single_passes(text, dtype, value)
 
 
 def _vector_passes(text: str, inner: Any, vector: pl.Expr, depth: int) -> pl.Expr:

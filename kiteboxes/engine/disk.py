@@ -14,12 +14,12 @@ import os
 import shutil
 import time
 import uuid
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import platformdirs
 import polars as pl
+from zlib_ng import zlib_ng
 
 from kiteboxes.metagraph.identity import digest
 
@@ -60,7 +60,7 @@ def write_partition(column: pl.Series, path: str) -> int:
     crc = 0
     with open(path, "rb") as file:
         while block := file.read(1 << 20):
-            crc = zlib.crc32(block, crc)
+            crc = zlib_ng.crc32(block, crc)
     return crc
 
 
@@ -69,7 +69,7 @@ def read_partition(path: str, crc: int) -> pl.Series:
         content = Path(path).read_bytes()
     except OSError as error:
         raise DamagedEntry(path) from error
-    if zlib.crc32(content) != crc:
+    if zlib_ng.crc32(content) != crc:
         raise DamagedEntry(path)
     return pl.read_ipc(io.BytesIO(content)).to_series()
 

@@ -175,7 +175,7 @@ class Engine:
             return {entity: held for entity, held in made.items() if uses[entity]}
 
         # A cluster has its workers busy with the partitions of one column.
-        done, side_by_side = 0, self.domain.workers if self.domain.name == "local" else 1
+        done, side_by_side = 0, 4 * self.domain.workers if self.domain.name == "local" else 1
         while done < len(steps):
             batch = self._next_batch(steps[done : done + side_by_side], known)
             job.begin(batch[0].operation.name.strip("_"), done, len(steps))
@@ -195,7 +195,10 @@ class Engine:
         """Polars selects from one column on one core, so large columns go several at a time."""
 
         def is_ready(step: Step) -> bool:
-            if step.loads or not step.operation.carries or not known.keys() >= {*step.inputs}:
+            op = step.operation
+            if step.loads or not (op.carries or op.leaves_cores_idle):
+                return False
+            if not known.keys() >= {*step.inputs}:
                 return False
             return max(known[entity].rows for entity in step.inputs) >= SIDE_BY_SIDE_ROWS
 

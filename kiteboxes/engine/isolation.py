@@ -1,75 +1,130 @@
-"""The NetworKit domain: a reused child process for kernels that can crash or never return.
+"""The NetworKit domain: reused child processes for kernels that can crash or never return.
 
-It is a plain subprocess, since `multiprocessing` would import the user's script again, and
-NetworKit deadlocks after `fork`.
+They are plain subprocesses, since `multiprocessing` would import the user's script again, and
+NetworKit deadlocks after `fork`. Calls that come at the same time get a child each.
 """
 
 import contextlib
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from kiteboxes.errors import Cancelled, KiteboxesError
 from kiteboxes.kernels import messages
+from kiteboxes.kernels.compiled import thread_count
 
-_one_call_at_a_time = threading.Lock()
+SOCKETS = 2 if os.name == "posix" else 0
+"""Together they are twice as fast as a pipe. On Windows a child cannot inherit them."""
+SPARE_SECONDS = 10.0
+"""How long a child other than the first waits for another call."""
+
+
+class Child:
+    def __init__(self) -> None:
+        pairs = [socket.socketpair() for _ in range(SOCKETS)]
+        theirs = [far.fileno() for _, far in pairs]
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process", *map(str, theirs)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            pass_fds=theirs,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+        )
+        readers = [near.makefile("rb") for near, _ in pairs]
+        writers = [near.makefile("wb") for near, _ in pairs]
+        for end in (end for pair in pairs for end in pair):
+            end.close()  # The near ends stay open for their files.
+        pipes: list[Any] = [self.process.stdout, self.process.stdin]
+        self._files = [*readers, *writers, *pipes]
+        self.channel = messages.Channel(readers or pipes[:1], writers or pipes[1:])
+        self.token: str | None = None
+        """Of the request that it works for."""
+        self.calls = 0
+
+    def kill(self) -> int:
+        self.process.kill()
+        return self.process.wait()
+
+    def close(self) -> None:
+        self.kill()
+        for file in self._files:
+            with contextlib.suppress(OSError):
+                file.close()
+
+
+children: list[Child] = []
+_changed = threading.Condition()
 _stopped: deque[str] = deque(maxlen=1000)
-_running: str | None = None
-process: subprocess.Popen[bytes] | None = None
 
 
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
-    """Returns `kernel(*args)` as run by the child. `stop(token)` ends it."""
-    global _running
+    """Returns `kernel(*args)` as run by a child. `stop(token)` ends it."""
     request = messages.packed((kernel, args))
-    with _one_call_at_a_time:
-        child = _child()
-        assert child.stdin
-        assert child.stdout
-        _running = token
+    with _borrowed(token) as child:
         try:
-            if token in _stopped:
-                raise Cancelled("Stopped.")
-            messages.send(child.stdin, request)
+            child.channel.send(request)
             del request
-            result = messages.receive(child.stdout)
+            result = child.channel.receive()
         except (EOFError, OSError, pickle.UnpicklingError):
-            child.kill()
-            raise Cancelled("Stopped.") if token in _stopped else _died(child.wait()) from None
-        finally:
-            _running = None
+            code = child.kill()
+            raise Cancelled("Stopped.") if token in _stopped else _died(code) from None
+        except BaseException:
+            child.kill()  # Half a message may be left in the channel.
+            raise
     if isinstance(result, KiteboxesError):
         raise result
     return result
 
 
 def stop(token: str) -> None:
-    _stopped.append(token)
-    if process and _running == token:
-        process.kill()
-        process.wait()
+    with _changed:
+        _stopped.append(token)
+        for child in children:
+            if child.token == token:
+                child.kill()
+        _changed.notify_all()
 
 
-def _child() -> subprocess.Popen[bytes]:
-    global process
-    if process is None or process.poll() is not None:
-        if process:
-            with contextlib.suppress(OSError, ValueError):
-                process.communicate()
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            pipesize=1 << 20,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+@contextlib.contextmanager
+def _borrowed(token: str) -> Iterator[Child]:
+    """The oldest idle child, which is the likeliest to have the libraries and graph at hand."""
+    with _changed:
+        _changed.wait_for(
+            lambda: token in _stopped or sum(bool(c.token) for c in children) < thread_count()
         )
-    return process
+        if token in _stopped:
+            raise Cancelled("Stopped.")
+        for dead in [c for c in children if not c.token and c.process.poll() is not None]:
+            children.remove(dead)
+            dead.close()
+        if all(child.token for child in children):
+            children.append(Child())
+        child = next(child for child in children if not child.token)
+        child.token, child.calls = token, child.calls + 1
+    try:
+        yield child
+    finally:
+        with _changed:
+            child.token = None
+            _changed.notify_all()
+            if child is not children[0]:
+                timer = threading.Timer(SPARE_SECONDS, _dismiss, [child, child.calls])
+                timer.daemon = True
+                timer.start()
+
+
+def _dismiss(child: Child, calls: int) -> None:
+    with _changed:
+        if child in children[1:] and child.calls == calls:
+            children.remove(child)
+            child.close()
 
 
 def _died(code: int) -> KiteboxesError:

@@ -1,7 +1,9 @@
-"""The NetworKit process itself: it answers pickled calls on its standard input and output."""
+"""The NetworKit process itself: it answers pickled calls that come through sockets or pipes."""
 
 import os
 import signal
+import socket
+import sys
 import threading
 import time
 
@@ -21,17 +23,22 @@ def _exit_with_parent() -> None:
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sockets = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
+    for each in sockets:
+        each.set_inheritable(False)  # Or a process that a kernel starts would hide our end.
     # The pipes move aside, so that a kernel's `print` or `input` cannot disturb them.
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    readers = [each.makefile("rb") for each in sockets] or [os.fdopen(os.dup(0), "rb")]
+    writers = [each.makefile("wb") for each in sockets] or [os.fdopen(os.dup(1), "wb")]
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    while requests.peek(1):
-        kernel, args = messages.receive(requests)
+    channel = messages.Channel(readers, writers)
+    while readers[0].peek(1):
+        kernel, args = channel.receive()
         try:
             reply = messages.packed(kernel(*args))
         except Exception as error:
             reply = messages.packed(KiteboxesError(describe(error)))
-        messages.send(replies, reply)
+        channel.send(reply)
         del kernel, args, reply
     os._exit(0)
 

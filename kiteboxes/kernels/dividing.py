@@ -1,10 +1,14 @@
 """Dividing the rows of one partition among threads, and into batches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import polars as pl
 
 from kiteboxes.kernels.compiled import in_threads, thread_count
+
+C = TypeVar("C")
+T = TypeVar("T")
 
 ROWS_PER_THREAD = 200_000
 BATCH = 1 << 17
@@ -22,6 +26,12 @@ def batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
     for length in frame.to_series().chunk_lengths():
         yield from frame.slice(start, length).iter_slices(BATCH)
         start += length
+
+
+def over_columns(function: Callable[[C], T], columns: Sequence[C], rows: int) -> list[T]:
+    """`map`, on threads if the columns are long enough to repay starting them."""
+    worth_it = len(columns) > 1 and rows * len(columns) >= 2 * ROWS_PER_THREAD
+    return in_threads(function, columns) if worth_it else list(map(function, columns))
 
 
 def in_shares(function: Callable[..., pl.Series], *columns: pl.Series) -> pl.Series:

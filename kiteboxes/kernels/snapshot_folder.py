@@ -8,7 +8,6 @@ import io
 import os
 import shutil
 import uuid
-import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import Annotated, Any
 
 import msgspec
 import polars as pl
+from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.byte_scans import CACHED_BYTES
@@ -71,7 +71,7 @@ class Stored:
         path, crc32 = _inside(self.snapshot, self.name), 0
         with open(path, "rb", buffering=0) as file:
             while piece := file.read(CACHED_BYTES):
-                crc32 = zlib.crc32(piece, crc32)
+                crc32 = zlib_ng.crc32(piece, crc32)
         if crc32 != self.crc32:
             raise damaged(self.snapshot, f"{self.name} has changed since it was written")
         try:
@@ -141,7 +141,7 @@ def write_frame(frame: pl.DataFrame, path: Path) -> int:
     if not path.parent.is_dir():
         raise KiteboxesError(f"A worker cannot see {path.parents[2]}. Use a folder that all share.")
     _write_durably(path, buffer.getbuffer())
-    return zlib.crc32(buffer.getbuffer())
+    return zlib_ng.crc32(buffer.getbuffer())
 
 
 @contextlib.contextmanager

@@ -1,12 +1,12 @@
 """Values from the notebook, frozen and known by their content."""
 
 import dataclasses
-import hashlib
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
+from kiteboxes.kernels.digests import frame_digest
 from kiteboxes.metagraph.identity import canonical, digest
 
 
@@ -35,13 +35,3 @@ def _content(value: Any) -> object:
     if dataclasses.is_dataclass(value):
         return [_content(getattr(value, field.name)) for field in dataclasses.fields(value)]
     return canonical(value, [])
-
-
-def frame_digest(frame: pl.DataFrame) -> str:
-    """The same for equal frames, however they are chunked."""
-    # Polars' row hashes differ between releases, so the release is part of the digest.
-    hashed = hashlib.sha256(repr([pl.__version__, frame.schema, frame.height]).encode())
-    if frame.width:
-        plain = frame.with_columns(pl.selectors.categorical().cast(pl.String))
-        hashed.update(plain.hash_rows().to_numpy().data)
-    return hashed.hexdigest()

@@ -9,7 +9,9 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any, cast
+
+from zlib_ng import gzip_ng, zlib_ng
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
@@ -21,6 +23,9 @@ ASCII = "ascii"
 """Stands for a file that begins as plain ASCII. It is read as UTF-8."""
 
 _CUTTABLE = (ASCII, "utf-8", "cp125", "iso8859")
+_DAMAGE: tuple[Any, ...] = (
+    OSError, EOFError, zlib.error, zlib_ng.error, lzma.LZMAError, zipfile.BadZipFile
+)  # fmt: skip
 _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "zip"}
 
 
@@ -164,7 +169,7 @@ def decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
             return
         try:
             yield _decompressing(content, compression, source.path)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        except _DAMAGE as error:
             raise KiteboxesError(
                 f"{source.path} is damaged, or not a {compression} file: {error}"
             ) from None
@@ -177,6 +182,8 @@ def _decompressing(content: IO[bytes], compression: str, path: str) -> IO[bytes]
         if len(names) != 1:
             raise KiteboxesError(f"{path} holds {len(names)} files, not one. Unpack it first.")
         return archive.open(names[0])
+    if compression == "gzip":
+        return cast(IO[bytes], gzip_ng.GzipNGFile(fileobj=content, mode="rb"))
     if compression == "zstd":
         import pyarrow
 

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import ast
 import base64
+import contextlib
 import io
 import random
 import traceback
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.digests import column_digest
+from kiteboxes.kernels.dividing import in_shares, over_columns
 
 if TYPE_CHECKING:
     import pandas
@@ -93,21 +97,29 @@ def run_python(
         results[variable] = len(frame)
         results |= {f"{variable}.{n}": _column(frame[n], variable, t) for n, t in schema.items()}
     if "vs" in outputs and "vs" not in frames:
-        _check_ends(results)
-    return {**results, FINGERPRINT: str(list(map(_fingerprint, results.values())))}
+        results |= {n: _positions(results[n], n, results["vs"]) for n in ("es.src", "es.dst")}
+    return {**results, FINGERPRINT: _fingerprint(list(results.values()))}
 
 
 def _to_pandas(frame: pl.DataFrame, height: int) -> pandas.DataFrame:
     import pandas
 
-    if not frame.width:
-        return pandas.DataFrame(index=pandas.RangeIndex(height))
-    converted: pandas.DataFrame = frame.to_pandas()
-    for column in frame:
+    def converted(column: pl.Series) -> Any:
         if column.dtype.is_integer() and column.has_nulls():  # As floats, large ids would round.
-            whole = column.fill_null(0).to_numpy()
-            converted[column.name] = pandas.arrays.IntegerArray(whole, column.is_null().to_numpy())
-    return converted
+            whole = column.fill_null(0).to_numpy(writable=True)
+            return pandas.arrays.IntegerArray(whole, column.is_null().to_numpy(writable=True))
+        if column.dtype in (pl.Int64, pl.Float64) and not column.has_nulls():
+            return _writable(column.to_numpy())
+        return column.to_frame("x").to_pandas()["x"]
+
+    columns = {column.name: converted(column) for column in frame}
+    return pandas.DataFrame(columns, pandas.RangeIndex(height), copy=False)
+
+
+def _writable(array: Array) -> Array:
+    """The same memory. This process received it for one run, so the code may change it."""
+    interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
 
 
 def _execute(code: str, variables: dict[str, Any]) -> None:
@@ -198,20 +210,19 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
         raise KiteboxesError(f"{variable}.{values.name} does not fit {dtype}: {cause}") from None
 
 
-def _check_ends(results: Mapping[str, Any]) -> None:
-    for name in ("es.src", "es.dst"):
-        ends = results[name]
-        for end in ends.filter(~ends.is_between(0, results["vs"] - 1).fill_null(False)).head(1):
-            raise KiteboxesError(
-                f"{name} must hold row positions in `vs`, which has {results['vs']:,} rows, "
-                f"but it has {end}."
-            )
-
-
-def _fingerprint(result: pl.Series | int) -> object:
-    if isinstance(result, int):
-        return result
-    rows = result.to_frame("value").lazy().with_row_index()
-    return (
-        rows.select((pl.col("value").hash() ^ pl.col("index").hash()).hash().sum()).collect().item()
+def _positions(ends: pl.Series, name: str, vertices: int) -> pl.Series:
+    """Narrowed here, so that half as much is sent back."""
+    with contextlib.suppress(pl.exceptions.InvalidOperationError):
+        narrow = in_shares(lambda share: share.cast(pl.UInt32), ends)
+        if not narrow.has_nulls() and cast(int, narrow.max() or 0) < max(vertices, not len(ends)):
+            return narrow
+    end = ends.filter(~ends.is_between(0, vertices - 1).fill_null(False))[0]
+    raise KiteboxesError(
+        f"{name} must hold row positions in `vs`, which has {vertices:,} rows, but it has {end}."
     )
+
+
+def _fingerprint(results: list[pl.Series | int]) -> str:
+    columns = [result for result in results if isinstance(result, pl.Series)]
+    digests = over_columns(column_digest, columns, max(map(len, columns), default=0))
+    return str([digests, [result for result in results if isinstance(result, int)]])

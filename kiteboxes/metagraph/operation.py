@@ -38,7 +38,9 @@ class Operation:
     has_effect = False
     """It changes the outside world, so it runs each time it is asked for."""
     carries: Attribute | None = None
-    """The attribute that it merely selects from or rearranges. Such steps run side by side."""
+    """The attribute that it merely selects from or rearranges."""
+    leaves_cores_idle = False
+    """Such steps run side by side, as do those that only carry an attribute."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 

@@ -141,6 +141,7 @@ def _read_snapshot(
     complete: bool,
 ) -> Attribute:
     values = op.positions("values", rows, into) if into else op.attribute("values", rows, dtype)
+    op.leaves_cores_idle = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

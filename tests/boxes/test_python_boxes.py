@@ -160,3 +160,11 @@ def test_stop_ends_an_endless_loop(local_ws, tmp_path):
         endless.compute(job)
     stopper.join()
     assert local_ws.create_graph_in_python("vs.x: int = [1]").counts()["vertices"] == 1
+
+
+def test_code_can_change_its_columns_in_place_and_no_others(local_ws):
+    rows = local_ws.import_dataframe(pl.DataFrame({"n": [1, 2], "x": [0.5, 1.5]}))
+    twins = rows.sql("select n, n as m, x from input")
+    changed = twins.compute_in_python("df.loc[0, 'n'] = 7\ndf.iloc[1, 2] = 9.0")
+    assert changed.to_polars().rows() == [(7, 1, 0.5), (2, 2, 9.0)]
+    assert twins.to_polars().rows() == [(1, 1, 0.5), (2, 2, 1.5)]

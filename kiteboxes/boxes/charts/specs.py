@@ -39,38 +39,35 @@ def _chart() -> Any:
 
 
 def _without_data(chart: Any) -> Spec:
-    spec = chart.properties(width=WIDTH).to_dict(validate=False)
+    spec = chart.to_dict(validate=False) | {"width": WIDTH}
     return {k: v for k, v in spec.items() if k not in ("$schema", "config", "data", "datasets")}
 
 
 def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = False) -> Spec:
+    # Options go by keyword, since each of Altair's chained setters takes a millisecond.
     alt = _altair()
-    across = alt.X("x:O", title=title(x), sort=None)
-    across = across.axis(labelAngle=-50, labelOverlap=most > LABELS_THAT_FIT)
-    up = alt.Y("y:Q", title=title(y))
+    slanted = alt.Axis(labelAngle=-50, labelOverlap=most > LABELS_THAT_FIT)
+    channels = [alt.X("x:O", title=title(x), sort=None, axis=slanted), alt.Y("y:Q", title=title(y))]
     if log_y:
-        up = up.scale(type="symlog").axis(values=[0, *(10**i for i in range(13))], format=",.0f")
-    chart = _chart().mark_bar(tooltip=True).encode(across, up)
+        powers = alt.Axis(values=[0, *(10**i for i in range(13))], format=",.0f")
+        channels[1] = alt.Y("y:Q", title=title(y), scale=alt.Scale(type="symlog"), axis=powers)
     if color is not None:
         order = alt.EncodingSortField("color order", "min")
-        chart = chart.encode(
-            alt.Color("color:N", title=title(color), sort=order),
-            alt.Order("color order:Q"),
-            tooltip=[alt.Tooltip(c.shorthand, title=c["title"]) for c in (across, up)]
-            + [alt.Tooltip("color:N", title=title(color))],
-        )
-    return _without_data(chart)
+        channels.append(alt.Color("color:N", title=title(color), sort=order))
+        tooltips = [alt.Tooltip(each.shorthand, title=each["title"]) for each in channels]
+        channels += [alt.Order("color order:Q"), tooltips]
+    return _without_data(_chart().mark_bar(tooltip=True).encode(*channels))
 
 
 def line(x: str, y: str, dtype: pl.DataType) -> Spec:
     alt = _altair()
-    across = alt.X("x", type=measure(dtype), title=title(x))
-    across = across.scale(zero=False, nice=False) if dtype.is_numeric() else across
-    base = _chart().encode(across.axis(labelOverlap=True))
+    scale = alt.Scale(zero=False, nice=False) if dtype.is_numeric() else alt.Undefined
+    axis = alt.Axis(labelOverlap=True)
+    base = _chart().encode(alt.X("x", type=measure(dtype), title=title(x), scale=scale, axis=axis))
     band = base.mark_area(opacity=0.2).encode(alt.Y("low:Q", title=title(y)), alt.Y2("high"))
     mean = base.encode(alt.Y("y:Q", title=title(y)))
     # The dots show a value that has no neighbor to draw a line to.
-    return _without_data(band + mean.mark_line() + mean.mark_circle(size=12, tooltip=True))
+    return _without_data(alt.layer(band, mean.mark_line(), mean.mark_circle(size=12, tooltip=True)))
 
 
 def points(x: str, y: str) -> Spec:

@@ -149,10 +149,7 @@ def drawable_size(table: Table) -> Table:
 
 def _bars(table: Table, roles: dict[str, str], y: str | None) -> Plot:
     keys = {role: table[name] for role, name in roles.items()}
-    height: tuple[str] | tuple[str, Attribute] = ("count",)
-    if y is not None:
-        height = "sum", ops.derive(Y.cast(pl.Float64).fill_nan(None), table.rows, y=table[y])
-    sums = summary(table.rows, keys, y=height)
+    sums = summary(table.rows, keys, y=("count",) if y is None else ("sum without NaN", table[y]))
     labelled: dict[str, Attribute] = {}
     for role, most in zip(roles, (MOST_BARS, MOST_COLORS), strict=False):
         labelled[f"{role} order"], labelled[role] = _largest(sums[role], sums["y"], most)

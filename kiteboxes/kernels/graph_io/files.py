@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import polars as pl
+from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError, list_choices
 from kiteboxes.kernels.compiled import without_garbage_collection
@@ -80,7 +81,7 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
     with contextlib.ExitStack() as stack:
         file: IO[bytes] | gzip.GzipFile = stack.enter_context(open(draft, "wb"))
         if compress:  # Without a name or a time in it, the same graph gives the same bytes.
-            file = stack.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0))
+            file = stack.enter_context(gzip_ng.GzipNGFile("", "wb", 6, file, mtime=0))
         for lines in FORMATS[name].write(data):
             column = pl.Series([lines]) if isinstance(lines, str) else lines
             for part in column.to_frame().iter_slices(1 << 18):

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any, ClassVar
 
 import polars as pl
+from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import in_threads
@@ -265,7 +266,7 @@ def _text_output(path: Path, mode: str) -> Iterator[IO[bytes]]:
     with open(path, mode + "+") as output:
         if _opener(path) is not open:
             # No name and no time, which would be those of the draft.
-            with gzip.GzipFile("", mode, 6, output, mtime=0) as packed:
+            with gzip_ng.GzipNGFile("", mode, 6, output, mtime=0) as packed:
                 yield _Forwarding(packed)  # type: ignore[misc]
             return
         if output.tell():

@@ -46,6 +46,10 @@ def _sum(x: pl.Expr) -> pl.Expr:
     return pl.when(x.count() > 0).then(x.sum())
 
 
+def _sum_of_numbers(x: pl.Expr) -> pl.Expr:
+    return _sum(x.cast(pl.Float64).fill_nan(None))
+
+
 def _wide_sum(x: pl.Expr) -> pl.Expr:
     return _sum(x.cast(pl.Int128))
 
@@ -157,8 +161,11 @@ _BY_NAMES = {
 AGGREGATES = {name: aggregate for names, aggregate in _BY_NAMES.items() for name in names.split()}
 
 
-_IN_SUMMARIES = AGGREGATES | {"max": _repeatable("a", pl.Expr.max)}
-"""SQL's `max` takes three times as long, to rank NaN above all numbers. This one skips it."""
+_IN_SUMMARIES = AGGREGATES | {
+    # SQL's `max` takes three times as long, to rank NaN above all numbers. This one skips it.
+    "max": _repeatable("a", pl.Expr.max),
+    "sum without NaN": A("n", _sum_of_numbers, lambda x: [_sum_of_numbers(x)], _sum),
+}
 
 
 def summary(

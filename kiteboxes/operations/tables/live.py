@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from dask.task_spec import Task, TaskRef
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.snapshots import Snapshot, frame_digest
+from kiteboxes.kernels.digests import frame_digest
+from kiteboxes.kernels.snapshots import Snapshot
 from kiteboxes.kernels.tables.databases import Database
 from kiteboxes.kernels.tables.frames import from_pandas
 from kiteboxes.operations.imports import Parsed
