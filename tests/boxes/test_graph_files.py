@@ -12,12 +12,15 @@ import polars as pl
 import pytest
 import scipy.io
 import scipy.sparse
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
 from kiteboxes.kernels import text_files
+from kiteboxes.kernels.files import source_file
+from kiteboxes.kernels.graph_io import graphml, xml
+from kiteboxes.kernels.graph_io.sources import Source
 from tests.graphs import edge_list, graph, multigraphs, values
 
 _numbers = itertools.count()
@@ -449,3 +452,43 @@ def test_names_that_look_like_patterns(local_ws, tmp_path):
     vertex = {"*": [[1]], "^a.*$": ["x"], "id": [0]}
     back = round_trip(graph(local_ws, 1, [], vertex), tmp_path, "graphml")
     assert columns(back) == vertex | {"*": ["[1]"]}
+
+
+_GRAPHML_ITEMS = st.lists(
+    st.tuples(st.sampled_from(["node", "edge", "desc", "group", "drawn"]), st.integers(0, 9)),
+    max_size=12,
+)
+
+
+@given(_GRAPHML_ITEMS, st.integers(1, 200), st.booleans())
+@settings(max_examples=60)
+def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, piece, keys_first):
+    """Plain elements are taken out of the tree as it grows, and the others stay in it."""
+    body, nodes, inner, edges = "", [("first", None)], [], []
+    for i, (kind, n) in enumerate(items):
+        data, value = (f'<data key="k">{n}</data>', n) if n % 2 else ("", None)
+        if kind == "edge":
+            body += f'<edge source="first" target="first">{data}</edge>'
+            edges.append(value)
+        elif kind == "desc":
+            body += "<desc>words</desc>"
+        else:
+            extra = {
+                "group": f'<graph><node id="in{i}">{data}</node></graph>',
+                "drawn": '<data key="y"><shape/></data>',
+            }
+            body += f'<node id="n{i}">{data}{extra.get(kind, "")}</node>'
+            nodes.append((f"n{i}", value))
+            inner += [(f"in{i}", value)] * (kind == "group")
+    keys = "".join(
+        f'<key id="k" for="{kind}" attr.name="x" attr.type="int"/>' for kind in ("node", "edge")
+    )
+    keys += '<key id="y" for="node" yfiles.type="graphics"/>'
+    graph = f'<graph><node id="first"/>{body}</graph>'
+    path = tmp_path_factory.mktemp("pieces") / "g.graphml"
+    path.write_text(f"<graphml>{keys + graph if keys_first else graph + keys}</graphml>")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(xml, "_PIECE_BYTES", piece)
+        found = graphml.read(Source(source_file(str(path)), ""))
+    assert list(zip(found.keys, found.vertex["x"], strict=True)) == nodes + inner
+    assert found.edge["x"].to_list() == edges

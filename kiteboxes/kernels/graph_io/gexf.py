@@ -31,7 +31,8 @@ def read(source: Source) -> GraphData:
     graph = xml.only_graph(root)
     reader = _text_reader(root, prefix[1:-1])
     nodes, edges = list(graph.iter(prefix + "node")), list(graph.iter(prefix + "edge"))
-    data = xml.skeleton(nodes, edges)
+    stated = xml.markup(edges, "source", "target", "id", "type", WEIGHT)
+    data = xml.skeleton(xml.markup(nodes, "id")["id"], stated)
 
     def columns(kind: str, elements: Sequence[Element], size: int) -> Columns:
         declared = [
@@ -50,15 +51,15 @@ def read(source: Source) -> GraphData:
             for item, name, _ in declared
         ]
         own = typed(by_name([_own_fields(reader, e) for e in elements] + padding), data.notes)
-        if kind == "edge" and not (weights := xml.markup(edges, WEIGHT)).is_null().all():
+        if kind == "edge" and not (weights := stated[WEIGHT]).is_null().all():
             own[WEIGHT] = xml.converted(WEIGHT, weights, pl.Float64)
         found = typed(by_name(records + padding), data.notes)
         return data.merged(xml.declared_columns(found, size, types), own)
 
     data.vertex = columns("node", nodes, len(data.keys))
-    data.edge = data.merged(columns("edge", edges, len(edges)), xml.edge_ids(edges))
+    data.edge = data.merged(columns("edge", edges, len(edges)), xml.edge_ids(stated["id"]))
     data.directed = graph.get("defaultedgetype") == "directed"
-    data.set_directions((xml.markup(edges, "type") == "directed").fill_null(data.directed))
+    data.set_directions((stated["type"] == "directed").fill_null(data.directed))
     data.notes += [note for path, note in _LEFT_OUT.items() if graph.find(path) is not None]
     return data
 

@@ -20,25 +20,25 @@ class Source:
     def text_file(self) -> TextFile:
         return TextFile.of(self.file, self.encoding)
 
-    def raw(self) -> bytes:
+    def raw(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
         """For XML, which states its own encoding."""
         with decompressed(self.file) as content:
-            return _whole(iter(lambda: content.read(BLOCK_BYTES), b""))
+            return _whole(iter(lambda: content.read(BLOCK_BYTES), b""), memory_per_byte)
 
     def utf8(self) -> bytes:
         """With line feeds as the only line ends."""
-        content = _whole(self.text_file().chunks(0, self.file.size))
+        content = _whole(self.text_file().chunks(0, self.file.size), MEMORY_PER_BYTE)
         if not content.isascii():
             content.decode()  # Names the first byte that is not UTF-8.
         return content.replace(b"\r\n", b"\n") if b"\r" in content else content
 
 
-def _whole(chunks: Iterable[bytes]) -> bytes:
+def _whole(chunks: Iterable[bytes], memory_per_byte: int) -> bytes:
     """In chunks, since a small compressed file can hold more than memory does."""
     read: list[bytes] = []
     for chunk in chunks:
         read.append(chunk)
-        require_memory(sum(map(len, read)) * MEMORY_PER_BYTE, "The file")
+        require_memory(sum(map(len, read)) * memory_per_byte, "The file")
     if not (content := b"".join(read)) or content.isspace():
         raise KiteboxesError("It is empty.")
     return content

@@ -21,6 +21,8 @@ from kiteboxes.kernels.graph_io.data import (
     require_keys,
     whole_if_exact,
 )
+from kiteboxes.kernels.graph_io.sources import MEMORY_PER_BYTE
+from kiteboxes.kernels.limits import require_memory
 
 DEEPEST = 100
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
@@ -30,7 +32,8 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["float", "double"], pl.Float64),
     "boolean": pl.Boolean,
 }
-_PIECE_BYTES = 1 << 20
+_PIECE_BYTES = 1 << 19
+"""Its elements fit in the processor's cache."""
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
@@ -39,31 +42,42 @@ class _RootReached(Exception):
     pass
 
 
-def parse(content: bytes, root_name: str) -> tuple[Element, str]:
+def parse(
+    content: bytes, root_name: str, harvest: Callable[[Element], bool] = lambda root: False
+) -> tuple[Element, str]:
     """The root element, and the `{namespace}` that tags begin with, if any.
 
+    `harvest` sees the unfinished root after each piece, and says if it has removed what was new.
     Expat itself opens no files and no connections.
     """
     _refuse_definitions(content)
     builder = ElementTree.TreeBuilder()
     document, parser = builder.start("document", {}), ElementTree.XMLParser(target=builder)
+    kept = 0
     for start in range(0, len(content), _PIECE_BYTES):
         parser.feed(content[start : start + _PIECE_BYTES])
         _refuse_depth(document, lambda element: element[-1:])  # Only the last can still be open.
+        if not (len(document) and harvest(document[0])):
+            kept += _PIECE_BYTES
+            require_memory(kept * MEMORY_PER_BYTE, "The file")
     parser.close()
     _refuse_depth(document, iter)
     root = document[0]
     if (name := root.tag.rpartition("}")[2]) != root_name:
         raise KiteboxesError(f"Its outermost element is <{name}>, not <{root_name}>.")
-    return root, root.tag.removesuffix(name)
+    return root, prefix_of(root)
+
+
+def prefix_of(element: Element) -> str:
+    return element.tag[: element.tag.rfind("}") + 1]
 
 
 def _refuse_depth(document: Element, children: Callable[[Element], Iterable[Element]]) -> None:
     level = [document]
     for _ in range(DEEPEST + 1):
-        level = [*itertools.chain.from_iterable(map(children, filter(len, level)))]
-    if level:
-        raise KiteboxesError(f"Its elements are nested more than {DEEPEST} deep.")
+        if not (level := [*itertools.chain.from_iterable(map(children, filter(len, level)))]):
+            return
+    raise KiteboxesError(f"Its elements are nested more than {DEEPEST} deep.")
 
 
 def _refuse_definitions(content: bytes) -> None:
@@ -90,14 +104,20 @@ def only_graph(root: Element) -> Element:
     return graphs[0]
 
 
-def markup(elements: Sequence[Element], name: str) -> pl.Series:
-    """One XML attribute of each element."""
-    return pl.Series([element.get(name) for element in elements], dtype=pl.String)
+def markup(elements: Sequence[Element], *names: str) -> pl.DataFrame:
+    """These XML attributes of each element."""
+    columns = []
+    for name in names:
+        found = list(map(Element.get, elements, itertools.repeat(name)))
+        absent = found[:1] == [None] and found.count(None) == len(found)
+        column = pl.Series(name, [] if absent else found, pl.String)
+        columns.append(column.clear(len(found)) if absent else column)
+    return pl.DataFrame(columns)
 
 
-def skeleton(nodes: Sequence[Element], edges: Sequence[Element]) -> GraphData:
+def skeleton(keys: pl.Series, edges: pl.DataFrame) -> GraphData:
     """The keys and the edges. An end that no node declares becomes a vertex after the others."""
-    keys, ends = markup(nodes, "id"), [markup(edges, "source"), markup(edges, "target")]
+    ends = [edges["source"], edges["target"]]
     require_keys(keys, "The node id")
     if any(end.has_nulls() for end in ends):
         raise KiteboxesError("An edge lacks its source or its target.")
@@ -115,9 +135,9 @@ def skeleton(nodes: Sequence[Element], edges: Sequence[Element]) -> GraphData:
     return data
 
 
-def edge_ids(edges: Sequence[Element]) -> Columns:
+def edge_ids(written: pl.Series) -> Columns:
     """The ids of the edges, unless they have none or merely count from 0."""
-    ids = whole_if_exact(markup(edges, "id"))
+    ids = whole_if_exact(written)
     return {} if ids.is_null().all() or ids.equals(counting(len(ids))) else {ID: ids}
 
 

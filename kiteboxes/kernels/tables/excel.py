@@ -1,6 +1,9 @@
 """Reading and writing spreadsheets, cell by cell: a sheet has at most a million rows."""
 
 import datetime
+import functools
+import itertools
+import operator
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,15 +44,17 @@ class Sheet:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         cells, notes = _cells(file, self.name)
         titles, rows = self._table(cells[self.skip_rows or 0 :], file.path, notes)
-        by_column = list(zip(*rows, strict=True)) or [()] * len(titles)
+        flat = functools.reduce(operator.iconcat, rows, list[Any]())
+        by_column = [flat[index :: len(titles)] for index in range(len(titles))]
         used = [(t, c) for t, c in zip(titles, by_column, strict=True) if t or {*c} - {""}]
         names, renamed = headers.column_names([title for title, _ in used])
         columns = []
         for name, (_, values) in zip(names, used, strict=True):
-            columns.append(column := _column(values).alias(name))
+            kinds = _kinds(values)
+            columns.append(column := _column(values, kinds).alias(name))
             if name in typed:
                 continue
-            if column.dtype == pl.String and set(map(type, values)) - {str}:
+            if column.dtype == pl.String and kinds - {str}:
                 notes.append(f"Column {name!r} has cells of several types, so it is read as text.")
             elif column.dtype == pl.Int64:
                 notes += serial_note(name, [*map(str, column.head(SAMPLE_ROWS).drop_nulls())])
@@ -57,18 +62,19 @@ class Sheet:
 
     def _table(self, cells: Cells, path: str, notes: list[str]) -> tuple[list[str], Cells]:
         """The column names as they are written, and the rows that are not blank."""
-        filled = [index for index, row in enumerate(cells) if row.count("") < len(row)]
-        if not filled:
+        is_filled = ([""] * len(cells[0]) if cells else []).__ne__
+        first = next(itertools.compress(itertools.count(), map(is_filled, cells)), None)
+        if first is None:
             raise KiteboxesError(f"The sheet of {path} is empty.")
-        sample = [[_text(cell) for cell in row] for row in cells[: filled[0] + SAMPLE_ROWS]]
-        start = filled[0] if self.skip_rows is not None else headers.first_row(sample)
-        if start > filled[0]:
+        sample = [[_text(cell) for cell in row] for row in cells[: first + SAMPLE_ROWS]]
+        start = first if self.skip_rows is not None else headers.first_row(sample)
+        if start > first:
             notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
         header = headers.has_header(sample[start:]) if self.header is None else self.header
         if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
         units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
-        rows = [cells[index] for index in filled if index >= start + header + units]
+        rows = list(filter(is_filled, cells[start + header + units :]))
         if rows and self.totals_row is None:
             headers.refuse_totals(list(map(_text, rows[-1])), path)
         titles = sample[start] if header else [""] * len(sample[start])
@@ -95,17 +101,21 @@ def _cells(file: SourceFile, name: str) -> tuple[Cells, list[str]]:
         return sheet.to_python(skip_empty_area=False), notes
 
 
-def _column(cells: Sequence[Any]) -> pl.Series:
+def _kinds(cells: Sequence[Any]) -> set[type]:
+    return set(map(type, cells))
+
+
+def _column(cells: Sequence[Any], kinds: set[type]) -> pl.Series:
     """Typed if all cells that are not missing have one type, and otherwise text."""
-    values, kinds = cells, set(map(type, cells))
+    values = cells
     if kinds == {str}:
         return pl.Series(cells, dtype=pl.String).replace("", None)
     if str in kinds:
         values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
-        kinds = set(map(type, values)) - {type(None)}
+        kinds = _kinds(values) - {type(None)}
     if kinds and kinds <= {int, float}:
         numbers = pl.Series(values, dtype=pl.Float64, strict=False)
-        whole = ((numbers % 1 == 0) & (numbers.abs() < EXACT_BELOW)).all()
+        whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_BELOW)).all()
         return numbers.cast(pl.Int64) if whole else numbers
     if kinds == {datetime.date, datetime.datetime}:
         return pl.Series(values, dtype=pl.Datetime("us"), strict=False)
