@@ -20,7 +20,7 @@ ROUNDS = 20
 def cluster(workers: int, memory_limit: str | None = None) -> Iterator[Client]:
     """Single-threaded worker processes that have imported and compiled what PageRank needs."""
     with (
-        # Dask sets OMP_NUM_THREADS=1 here, which would slow down whatever runs next.
+        # Dask sets OMP_NUM_THREADS=1 here, which would slow down the processes that start later.
         mock.patch.dict(os.environ),
         LocalCluster(
             n_workers=workers,

@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
+from kiteboxes import environment  # noqa: F401
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError
 
 if TYPE_CHECKING:

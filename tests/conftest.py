@@ -8,6 +8,7 @@ import hypothesis
 import pytest
 
 import kiteboxes as kb
+from kiteboxes.kernels import dividing
 from tests import cluster_coverage
 
 hypothesis.settings.register_profile(
@@ -97,7 +98,9 @@ def cluster_engine(client):
 
 
 @pytest.fixture(params=["local", "partitioned", "cluster"])
-def engine(request):
+def engine(request, monkeypatch):
+    if request.param == "partitioned":  # So that both of Polars' engines see every test's data.
+        monkeypatch.setattr(dividing, "STREAMED_FROM", 0)
     return request.getfixturevalue(f"{request.param}_engine")
 
 

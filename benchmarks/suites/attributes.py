@@ -16,16 +16,13 @@ TABLES = {"vertex": "vertices", "edge": "edge_attributes"}
 CASES = []
 
 
-def on(*kinds, larger=False):
-    """Adds a case for each kind of item. In its docstring, `{}` stands for the kind.
-
-    A job of a few milliseconds gets a `larger` input, so that fixed costs do not decide.
-    """
+def on(*kinds):
+    """Adds a case for each kind of item. In its docstring, `{}` stands for the kind."""
 
     def add(function):
         for kind in kinds:
-            job = function.__doc__.format(kind) + " (eight times as many)" * larger
-            CASES.append(named(job, lambda bench, kind=kind: function(Items(bench, kind, larger))))
+            job = function.__doc__.format(kind)
+            CASES.append(named(job, lambda bench, kind=kind: function(Items(bench, kind))))
 
     return add
 
@@ -33,11 +30,10 @@ def on(*kinds, larger=False):
 class Items:
     """The vertices or edges of a graph, with the columns of the edge table as attributes."""
 
-    def __init__(self, bench: Bench, kind: str, larger: bool) -> None:
+    def __init__(self, bench: Bench, kind: str) -> None:
         self.bench, self.kind = bench, kind
         self.graph = bench.graph() if kind == "edge" else bench.table().use_table_as_vertices()
-        for _ in range(3 * larger):
-            self.graph = self.graph.graph_union(self.graph).compute()
+        self.graph.compute()
 
     def box(self, name: str, /, *inputs, **parameters):
         return getattr(self.graph, name.format(self.kind))(*inputs, **parameters)
@@ -76,7 +72,7 @@ def random(items):
     )
 
 
-@on("vertex", "edge", larger=True)
+@on("vertex", "edge")
 def expose_id(items):
     "Expose internal {} ID"
     numbers = items.rows.select(pl.int_range(pl.len()))
@@ -118,7 +114,7 @@ def _add_gaps(items):
     items.prepare("derive_{}_attribute", output="gaps", expr="if(weight > 5, src, null)")
 
 
-@on("vertex", "edge", larger=True)
+@on("vertex", "edge")
 def fill(items):
     "Fill {} attributes with constant default values"
     _add_gaps(items)
@@ -220,7 +216,7 @@ def _race_to_scalar(items, box, polars):
     assert np.isclose(ours.to_polars("graph_attributes")[0, -1], theirs.item())
 
 
-@on("vertex", larger=True)
+@on("vertex")
 def correlate(items):
     "Correlate two attributes"
     _race_to_scalar(

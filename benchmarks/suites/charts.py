@@ -1,5 +1,6 @@
 """The charts, beside the Polars code that summarizes the same rows for drawing."""
 
+import altair as alt
 import numpy as np
 import polars as pl
 from scipy.sparse import coo_array, csgraph
@@ -7,39 +8,40 @@ from scipy.sparse import coo_array, csgraph
 WEIGHT = pl.col("weight")
 
 
-def _race(bench, ours, theirs, copies=1):
-    query = " union all ".join(["select src, weight, kind from input"] * copies)
-    table = bench.table().sql(query).compute()
-    frame = pl.concat([bench.frame()] * copies).lazy()
+def _race(bench, ours, theirs):
+    table, frame = bench.table(), bench.frame().lazy()
     found = bench.ours(lambda: ours(table).to_polars())
     return found, bench.peer("Polars", lambda: theirs(frame).collect())
 
 
-def bar_chart(bench, copies=1):
+def _bars(rows, *colors):
+    """The same chart: the 40 largest bars, one for the others, and Altair's specification."""
+    sums = rows.group_by("kind", *colors).agg(y=WEIGHT.sum()).collect()
+    largest = sums.group_by("kind").agg(pl.sum("y")).top_k(40, by="y")["kind"].implode()
+    x = pl.when(pl.col("kind").is_in(largest)).then("kind")
+    bars = sums.group_by(x, *colors).agg(pl.sum("y")).sort("kind", *colors, nulls_last=True)
+    chart = alt.Chart(alt.NamedData(name="rows")).mark_bar()
+    channels = {"color": f"{colors[0]}:N"} if colors else {}
+    return bars, chart.encode(x="kind:O", y="y:Q", **channels).to_dict(validate=False)
+
+
+def bar_chart(bench):
     "Bar chart"
-    ours, theirs = _race(
-        bench,
-        lambda t: t.bar_chart(x="kind", y="weight"),
-        lambda f: f.group_by(x="kind").agg(y=WEIGHT.sum()).sort("x"),
-        copies,
-    )
-    assert np.isclose(ours["y"].sum(), theirs["y"].sum())
-
-
-def large_bar_chart(bench):
-    "Bar chart (four times the rows)"
-    bar_chart(bench, 4)
+    table, rows = bench.table(), bench.frame().lazy()
+    ours = bench.ours(lambda: table.bar_chart(x="kind", y="weight").to_polars())
+    theirs, _ = bench.peer("Polars", lambda: _bars(rows))
+    assert np.allclose(ours["y"], theirs["y"])
 
 
 def stacked_bar_chart(bench):
     "Stacked bar chart"
     table = bench.table().derive_column(name="color", value="src % 8").compute()
-    sums = table.to_polars().lazy().group_by("kind", "color").agg(y=WEIGHT.sum())
+    rows = table.to_polars().lazy()
     ours = bench.ours(
         lambda: table.stacked_bar_chart(x="kind", y="weight", colored_by="color").to_polars()
     )
-    theirs = bench.peer("Polars", sums.sort("kind", "color").collect)
-    assert np.isclose(ours["y"].sum(), theirs["y"].sum())
+    theirs, _ = bench.peer("Polars", lambda: _bars(rows, "color"))
+    assert np.allclose(ours["y"], theirs["y"])
 
 
 def histogram(bench):
@@ -148,6 +150,6 @@ def graph_metrics(bench):
 
 
 CASES = [
-    bar_chart, large_bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot,
+    bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot,
     custom_plot, roc_curve, graph_metrics,
 ]  # fmt: skip

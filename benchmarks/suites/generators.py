@@ -100,8 +100,8 @@ def hyperbolic(bench: Bench) -> None:
 
 
 def lfr(bench: Bench) -> None:
-    "LFR, 1/4 size"
-    size = bench.edges // 40
+    "LFR"
+    size = bench.edges // 10
 
     def model():
         generator = models.LFRGenerator(size)

@@ -98,15 +98,15 @@ def _write_metis(columns: Columns, path: str) -> None:
 
 class Peer(NamedTuple):
     fraction: int
-    """By what the size is divided, so that the peer takes less than ten seconds."""
+    """By what the size is divided, so that the file can be read in the memory of a laptop."""
     name: str
     read: Callable[[str], Columns]
     write: Callable[[Columns, str], object]
 
 
-def _igraph(fraction: int, format: str) -> Peer:
+def _igraph(format: str) -> Peer:
     return Peer(
-        fraction,
+        1,
         "igraph",
         lambda path: from_igraph(igraph.Graph.Read(path, format)),
         lambda columns, path: to_igraph(columns).write(path, format),
@@ -114,15 +114,15 @@ def _igraph(fraction: int, format: str) -> Peer:
 
 
 PEERS = {
-    "graphml": _igraph(5, "graphml"),
+    "graphml": _igraph("graphml"),
     "gexf": Peer(
-        25,
+        10,
         "NetworkX",
         lambda path: from_networkx(networkx.read_gexf(path)),
         lambda columns, path: networkx.write_gexf(to_networkx(columns), path),
     ),
-    "gml": _igraph(5, "gml"),
-    "pajek": _igraph(1, "pajek"),
+    "gml": _igraph("gml"),
+    "pajek": _igraph("pajek"),
     "matrix_market": Peer(1, "SciPy", _read_matrix, _write_matrix),
     "metis": Peer(
         1,
@@ -178,42 +178,36 @@ def _taking(bench: Bench, make: Callable[[Columns], Any], read: Callable[[Any], 
 
 
 def networkx_in(bench: Bench) -> None:
-    "Import a NetworkX graph, 1/10 size"
-    bench.edges //= 10
+    "Import a NetworkX graph"
     _taking(bench, to_networkx, from_networkx)
 
 
 def networkx_out(bench: Bench) -> None:
-    "Give a graph to NetworkX, 1/10 size"
-    bench.edges //= 10
+    "Give a graph to NetworkX"
     columns = _columns(graph := _road(bench))
     ours = bench.ours(graph.to_networkx).size()
     assert ours == bench.peer("by hand", lambda: to_networkx(columns)).size()
 
 
 def igraph_in(bench: Bench) -> None:
-    "Import an igraph graph, 1/5 size"
-    bench.edges //= 5
+    "Import an igraph graph"
     _taking(bench, to_igraph, from_igraph)
 
 
 def igraph_out(bench: Bench) -> None:
-    "Give a graph to igraph, 1/5 size"
-    bench.edges //= 5
+    "Give a graph to igraph"
     columns = _columns(graph := _road(bench))
     ours = bench.ours(graph.to_igraph).ecount()
     assert ours == bench.peer("by hand", lambda: to_igraph(columns)).ecount()
 
 
 def networkit_in(bench: Bench) -> None:
-    "Import a NetworKit graph, 1/5 size"
-    bench.edges //= 5
+    "Import a NetworKit graph"
     _taking(bench, to_networkit, from_networkit)
 
 
 def networkit_out(bench: Bench) -> None:
-    "Give a graph to NetworKit, 1/5 size"
-    bench.edges //= 5
+    "Give a graph to NetworKit"
     columns = _columns(graph := _road(bench, weighted=False))
     ours = bench.ours(graph.to_networkit).numberOfEdges()
     assert ours == bench.peer("by hand", lambda: to_networkit(columns)).numberOfEdges()

@@ -129,16 +129,14 @@ def reversed_edges(bench):
 
 
 def triadic_closure(bench):
-    "Replace edges with triadic closure (road graph, a third of the size)"
-    bench.edges //= 3
+    "Replace edges with triadic closure (road graph)"
     graph, _, edges = _graph(bench, "road")
     paths = edges.join(edges, left_on="dst", right_on="src", coalesce=False)
     _race(bench, graph.replace_edges_with_triadic_closure, paths.collect)
 
 
 def edge_graph(bench):
-    "Replace with edge graph (road graph, a third of the size)"
-    bench.edges //= 3
+    "Replace with edge graph (road graph)"
     graph, _, edges = _graph(bench, "road")
     ends = edges.select("src", "dst").with_row_index()
     pairs = ends.join(ends, left_on="dst", right_on="src").select("index", "index_right")
@@ -202,8 +200,8 @@ def edges_as_vertices(bench):
 
 
 def create_vertices(bench):
-    "Create vertices (ten times as many)"
-    size = 10 * bench.edges
+    "Create vertices"
+    size = bench.edges
     _race(
         bench,
         lambda: bench.ws.create_vertices(size=size),

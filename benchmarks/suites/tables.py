@@ -64,8 +64,8 @@ def csv_edges(bench: Bench) -> None:
 
 
 def csv_mixed(bench: Bench) -> None:
-    "Import CSV, twelve mixed columns and a fifth of the rows"
-    rows = bench.edges // 5
+    "Import CSV, twelve mixed columns"
+    rows = bench.edges
     path = data.cached(f"mixed-{rows}.csv", lambda path: _mixed(rows).write_csv(path))
     _importing(bench, "import_csv", path, pl.read_csv)
 
@@ -138,15 +138,15 @@ def _write_orc(frame: pl.DataFrame, path: Path) -> None:
 
 
 def excel_in(bench: Bench) -> None:
-    "Import Excel, 1/50 size"
-    bench.edges //= 50
+    "Import Excel, with types from all rows, 1/10 size"
+    bench.edges //= 10
     path = _edges(bench, "xlsx", pl.DataFrame.write_excel)
-    _importing(bench, "import_excel", path, pl.read_excel)
+    _importing(bench, "import_excel", path, lambda p: pl.read_excel(p, infer_schema_length=None))
 
 
 def excel_out(bench: Bench) -> None:
-    "Export to Excel, 1/100 size"
-    bench.edges //= 100
+    "Export to Excel, 1/10 size"
+    bench.edges //= 10
     _exporting(bench, "export_to_excel", pl.DataFrame.write_excel)
 
 
@@ -191,8 +191,8 @@ def delta(bench: Bench) -> None:
 
 
 def sqlite(bench: Bench) -> None:
-    "Export a tenth of the rows to SQLite and import them"
-    frame = bench.frame().head(bench.edges // 10)
+    "Export to SQLite and import it"
+    frame = bench.frame()
     table = bench.ws.import_dataframe(frame)
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = f"sqlite:///{folder}/ours.db", f"sqlite:///{folder}/theirs.db"

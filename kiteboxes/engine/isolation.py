@@ -30,12 +30,13 @@ class Child:
     def __init__(self) -> None:
         pairs = [socket.socketpair() for _ in range(SOCKETS)]
         theirs = [far.fileno() for _, far in pairs]
+        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process", *map(str, theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=theirs,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            env=os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": str(thread_count())},
         )
         readers = [near.makefile("rb") for near, _ in pairs]
         writers = [near.makefile("wb") for near, _ in pairs]

@@ -2,6 +2,8 @@
 
 import functools
 import graphlib
+import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
@@ -39,7 +41,7 @@ class LocalDomain:
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         # The scheduler gets its own thread, so that this one can give up at once.
-        schedule = _in_turn if graph.light else self._side_by_side
+        schedule = _in_turn if graph.light or _is_chain(graph) else self._side_by_side
         scheduled = _threads.submit(schedule, graph, [*hold, *fetch], watcher)
         try:
             while not wait([scheduled], POLL_SECONDS).done:
@@ -74,10 +76,21 @@ class LocalDomain:
         return True
 
 
+def _is_chain(graph: TaskGraph) -> bool:
+    """Then no two tasks could run at once, and the scheduler would only cost time."""
+    needed = [key for task in graph.values() for key in task.dependencies]
+    starts = sum(not task.dependencies for task in graph.values())
+    return starts == 1 and len(needed) == len(set(needed))
+
+
 def _in_turn(graph: TaskGraph, keys: list[str], watcher: Watcher) -> list[Any]:
     values: dict[Any, Any] = {}
-    order = graphlib.TopologicalSorter({key: task.dependencies for key, task in graph.items()})
-    for key in order.static_order():
+    needs = {key: task.dependencies for key, task in graph.items()}
+    uses = Counter(itertools.chain(keys, *needs.values()))
+    for key in graphlib.TopologicalSorter(needs).static_order():
         watcher.raise_if_cancelled()
         values[key] = graph[key](values)
+        uses.subtract(needs[key])
+        for spent in (needed for needed in needs[key] if not uses[needed]):
+            del values[spent]
     return [values[key] for key in keys]

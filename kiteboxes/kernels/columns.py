@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
-from kiteboxes.kernels.dividing import in_shares, shares
+from kiteboxes.kernels.dividing import collected, in_shares, shares
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.kernels.limits import require_memory
 
@@ -87,7 +87,8 @@ def evaluate(
         return repeated(evaluate(pl.DataFrame(height=1), expression, schema, scalars), frame.height)
     constants = {name: pl.lit(value).first() for name, value in scalars.items()}
     rows = frame.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
-    return rows.with_columns(expression.alias(ROW)).select(ROW).collect().to_series()
+    query = rows.with_columns(expression.alias(ROW)).select(ROW)
+    return collected(query, frame.height).to_series()
 
 
 def repeated(value: pl.Series, length: int) -> pl.Series:
@@ -122,7 +123,7 @@ def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:
 def extremes(column: pl.Series) -> tuple[Any, Any]:
     """The least and the greatest value, in one pass. NaN is skipped."""
     both = column.to_frame("x").lazy().select(low=pl.min("x"), high=pl.max("x"))
-    low, high = both.collect().row(0)
+    low, high = collected(both, len(column)).row(0)
     return low, high
 
 

@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import gc
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
+
+from kiteboxes import environment
 
 Array = np.ndarray[Any, np.dtype[Any]]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,7 +63,7 @@ def compiled(function: F) -> F:
 
 def thread_count() -> int:
     """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
-    return int(os.environ.get("OMP_NUM_THREADS") or pl.thread_pool_size())
+    return int(environment.THREADS or pl.thread_pool_size())
 
 
 def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:

@@ -12,6 +12,13 @@ T = TypeVar("T")
 
 ROWS_PER_THREAD = 200_000
 BATCH = 1 << 17
+STREAMED_FROM = 50_000
+"""With fewer rows, starting Polars' streaming engine takes longer than the work."""
+
+
+def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
+    """The result of a query whose inputs have that many rows."""
+    return query.collect(engine="in-memory" if rows < STREAMED_FROM else "auto")
 
 
 def shares(rows: int) -> list[slice]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
+from kiteboxes.kernels.dividing import collected
 
 DENSE_UP_TO = 4
 """With more groups than this for each row of a partition, a hash table is the smaller."""
@@ -45,7 +46,7 @@ def aggregate_whole(
     rows = _complete(frame, schema)
     values = aggregator.dense(rows, groups) if aggregator.dense else None
     if values is None:
-        return _finish(aggregator.reduce(rows.lazy(), groups), aggregator, groups)
+        return _finish(aggregator.reduce(rows.lazy(), groups), rows.height, aggregator, groups)
     return values
 
 
@@ -62,17 +63,17 @@ def reduce_partition(
             targets = values.is_not_null().arg_true()
             partials = pl.DataFrame({TARGET: targets, names[0]: values.drop_nulls()})
             return partials.cast(reduced.collect_schema())
-    return reduced.collect()
+    return collected(reduced, rows.height)
 
 
 def finish_groups(pieces: Sequence[pl.DataFrame], aggregator: Aggregator, groups: int) -> pl.Series:
     reduced = concat(pieces)
     if aggregator.distinct:
         merged = reduced.lazy().group_by(pl.exclude("n")).agg(pl.col("n").sum())
-        return _finish(merged, aggregator, groups)
+        return _finish(merged, reduced.height, aggregator, groups)
     if aggregator.partial is None:
         return aggregate_whole(reduced, reduced.schema, aggregator, groups)
-    return _finish(reduced.lazy(), aggregator, groups)
+    return _finish(reduced.lazy(), reduced.height, aggregator, groups)
 
 
 def _complete(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
@@ -81,8 +82,8 @@ def _complete(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return frame.with_columns(frame[name].cast(dtype) for name, dtype in schema.items())
 
 
-def _finish(reduced: pl.LazyFrame, aggregator: Aggregator, groups: int) -> pl.Series:
-    values = place([aggregator.finish(reduced).collect()], ROW, groups)
+def _finish(reduced: pl.LazyFrame, rows: int, aggregator: Aggregator, groups: int) -> pl.Series:
+    values = place([collected(aggregator.finish(reduced), rows)], ROW, groups)
     return aggregator.check(values) if aggregator.check else values
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns import COMPILED_FROM, ROW, TARGET, concat
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
-from kiteboxes.kernels.dividing import shares
+from kiteboxes.kernels.dividing import collected, shares
 from kiteboxes.kernels.limits import require_memory, total_memory
 from kiteboxes.kernels.programs.adjacency import adjacency
 
@@ -42,7 +42,7 @@ def match_keys(
     joined = ours.lazy().join(
         theirs.lazy(), on=keys, how="left" if outer else "inner", maintain_order="left_right"
     )
-    return joined.select(TARGET, ROW).collect()
+    return collected(joined.select(TARGET, ROW), ours.height + theirs.height)
 
 
 def _most_pairs(left: pl.DataFrame, right: pl.DataFrame, keys: Sequence[str]) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, extremes
+from kiteboxes.kernels.dividing import collected
 
 SAMPLES_PER_PARTITION = 256
 PACKED_FROM = 100_000
@@ -27,9 +28,8 @@ def sort_by(
         if packed is not None:
             return packed
     keys = [pl.nth(i) for i in range(len(descending))]
-    return rows.sort(
-        keys, descending=descending, nulls_last=nulls_last, maintain_order=True
-    ).collect()
+    ordered = rows.sort(keys, descending=descending, nulls_last=nulls_last, maintain_order=True)
+    return collected(ordered, frame.height)
 
 
 def _sort_packed(frame: pl.DataFrame, descending: bool) -> pl.DataFrame | None:

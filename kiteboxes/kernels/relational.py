@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, gather
-from kiteboxes.kernels.dividing import in_shares
+from kiteboxes.kernels.dividing import collected, in_shares
 from kiteboxes.kernels.ordering import sort_by
 
 
@@ -56,8 +56,8 @@ def reduce_groups(
     pieces: Sequence[pl.DataFrame], keys: Sequence[str], values: Mapping[str, pl.Expr], sort: bool
 ) -> pl.DataFrame:
     """A row per distinct key, or a single row if there are no keys."""
-    rows = concat(pieces).lazy()
+    frame = concat(pieces)
     if not keys:
-        return rows.select(**values).collect()
-    groups = rows.group_by(keys).agg(**values)
-    return (groups.sort(keys, nulls_last=True) if sort else groups).collect()
+        return collected(frame.lazy().select(**values), frame.height)
+    groups = frame.lazy().group_by(keys).agg(**values)
+    return collected(groups.sort(keys, nulls_last=True) if sort else groups, frame.height)

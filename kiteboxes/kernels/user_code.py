@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import ast
 import base64
-import contextlib
 import io
 import random
 import traceback
 from collections.abc import Mapping
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.digests import column_digest
-from kiteboxes.kernels.dividing import in_shares, over_columns
+from kiteboxes.kernels.dividing import over_columns
 
 if TYPE_CHECKING:
     import pandas
@@ -97,7 +96,9 @@ def run_python(
         results[variable] = len(frame)
         results |= {f"{variable}.{n}": _column(frame[n], variable, t) for n, t in schema.items()}
     if "vs" in outputs and "vs" not in frames:
-        results |= {n: _positions(results[n], n, results["vs"]) for n in ("es.src", "es.dst")}
+        ends = {name: results[name].alias(name) for name in ("es.src", "es.dst")}
+        narrowed = over_columns(lambda n: _narrowed(ends[n], results["vs"]), [*ends], results["es"])
+        results.update(zip(ends, narrowed, strict=True))
     return {**results, FINGERPRINT: _fingerprint(list(results.values()))}
 
 
@@ -210,15 +211,16 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
         raise KiteboxesError(f"{variable}.{values.name} does not fit {dtype}: {cause}") from None
 
 
-def _positions(ends: pl.Series, name: str, vertices: int) -> pl.Series:
-    """Narrowed here, so that half as much is sent back."""
-    with contextlib.suppress(pl.exceptions.InvalidOperationError):
-        narrow = in_shares(lambda share: share.cast(pl.UInt32), ends)
-        if not narrow.has_nulls() and cast(int, narrow.max() or 0) < max(vertices, not len(ends)):
-            return narrow
+def _narrowed(ends: pl.Series, vertices: int) -> pl.Series:
+    """Checked positions, in half the bytes to send back."""
+    if not ends.has_nulls():
+        numbers = ends.to_numpy()
+        if not len(ends) or numbers.view(np.uint64).max() < vertices:  # Negative ones look huge.
+            return pl.Series(numbers.astype(np.uint32))
     end = ends.filter(~ends.is_between(0, vertices - 1).fill_null(False))[0]
     raise KiteboxesError(
-        f"{name} must hold row positions in `vs`, which has {vertices:,} rows, but it has {end}."
+        f"{ends.name} must hold row positions in `vs`, which has {vertices:,} rows, "
+        f"but it has {end}."
     )
 
 

@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
+from kiteboxes import environment
 from kiteboxes.engine import isolation
+from kiteboxes.kernels.compiled import thread_count
 from tests.core.kernels import wait_for
 from tests.waiting import until
 
@@ -21,7 +23,7 @@ def _own_children(monkeypatch):
 
 
 def test_calls_run_side_by_side_and_stop_ends_only_its_own(tmp_path, monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setattr(environment, "THREADS", "2")
     monkeypatch.setattr(isolation, "SPARE_SECONDS", 0)
     with ThreadPoolExecutor(3) as pool:
         spared = pool.submit(isolation.call, "spared", wait_for, tmp_path, "a")
@@ -45,3 +47,9 @@ def test_a_large_column_goes_there_and_back(sockets, monkeypatch):
     monkeypatch.setattr(isolation, "SOCKETS", sockets)
     column = pl.int_range(3_000_000, eager=True)
     assert isolation.call("large", operator.neg, column).equals(-column)
+
+
+def test_a_local_cluster_has_one_thread_for_each_worker_and_leaves_us_ours(client):
+    ours = int(environment.THREADS or pl.thread_pool_size())
+    assert thread_count() == isolation.call("threads", thread_count) == ours
+    assert set(client.run(thread_count).values()) == {int(environment.THREADS or 1)}

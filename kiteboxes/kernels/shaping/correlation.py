@@ -41,16 +41,16 @@ def _moments(a: Array, b: Array) -> tuple[float, ...]:
 
 
 def correlate(pieces: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.Series:
-    parts = pl.concat(pieces)
+    parts = {column.name: column.to_numpy() for column in pl.concat(pieces)}
     if parts["n"].sum() < 2:
         raise KiteboxesError("A correlation needs at least two vertices that have both attributes.")
 
-    def mean(values: pl.Series) -> float:
-        return float((values * parts["n"]).sum()) / float(parts["n"].sum())
+    def mean(values: Array) -> float:
+        return float(np.average(values, weights=parts["n"]))
 
     offsets, deviations = [], []
     for side, name in zip("ab", names, strict=True):
-        if not parts[side].is_finite().all():
+        if not np.isfinite(parts[side]).all():
             raise KiteboxesError(f"{name!r} has NaN or infinite values. Filter them out first.")
         center = mean(parts[side])
         offsets.append(parts[side] - center)
@@ -58,4 +58,4 @@ def correlate(pieces: Sequence[pl.DataFrame], names: Sequence[str]) -> pl.Series
         if deviations[-1] <= ROUNDING * abs(center):
             raise KiteboxesError(f"{name!r} is constant, so it has no correlation with anything.")
     covariance = mean(parts["cov"] + offsets[0] * offsets[1])
-    return pl.Series([covariance / deviations[0] / deviations[1]]).clip(-1, 1)
+    return pl.Series([np.clip(covariance / deviations[0] / deviations[1], -1, 1)])
