@@ -56,11 +56,7 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
     if not path.exists():
         with atomic_write(path) as draft:
             write(draft)
-    return path
-
-
-def in_memory(path: Path) -> Path:
-    """Reads the file, so that no contender waits for the disk."""
+    # So that the first contender does not wait for the disk.
     with open(path, "rb") as file:
         while file.read(1 << 24):
             pass

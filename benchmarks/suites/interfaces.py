@@ -79,10 +79,7 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         )
         ours, theirs = (
             min(
-                (
-                    file_to_answer(contender, "pagerank", data.in_memory(path))
-                    for _ in range(repeats)
-                ),
+                (file_to_answer(contender, "pagerank", path) for _ in range(repeats)),
                 key=lambda run: run["work"],
             )
             for contender in ("kiteboxes", "SciPy")
@@ -94,7 +91,7 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
             ("command line", _command_line),
             ("two workers", _cluster),
         ]:
-            took, text = min(interface(data.in_memory(path)) for _ in range(repeats))
+            took, text = min(interface(path) for _ in range(repeats))
             rank = pl.Series([text]).str.extract(r"Highest: ([\d.]+)").cast(pl.Float64).item()
             assert math.isclose(rank, *theirs["answer"], rel_tol=1e-6)
             peer = theirs["work"] + theirs["imports"] * (interface is _command_line)

@@ -1,5 +1,6 @@
 """Tables in and out, beside the plain Polars call for the same file."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -47,9 +48,16 @@ def _edges(bench: Bench, suffix: str, write: Callable[[pl.DataFrame, Path], obje
 def _exporting(bench: Bench, box: str, write: Callable[[pl.DataFrame, Path], object]) -> None:
     table = bench.table()
     frame = table.to_polars()
+
+    def to_the_disk(path: Path) -> None:
+        write(frame, path)
+        [written] = path.parent.glob(f"{path.name}*")  # A spreadsheet gets an extension.
+        with open(written, "rb+") as file:
+            os.fsync(file.fileno())
+
     with tempfile.TemporaryDirectory() as folder:
         bench.ours(lambda: getattr(table, box)(Path(folder, "ours")).compute())
-        bench.peer("Polars", lambda: write(frame, Path(folder, "theirs")))
+        bench.peer("Polars", lambda: to_the_disk(Path(folder, "theirs")))
 
 
 def csv_ids(bench: Bench) -> None:

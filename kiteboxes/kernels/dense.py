@@ -11,13 +11,15 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import TARGET, first_rows
+from kiteboxes.kernels.columns import TARGET, first_rows, gather
 from kiteboxes.kernels.compiled import Array, in_threads
+from kiteboxes.kernels.dividing import batches
+from kiteboxes.kernels.programs.adjacency import adjacency
 
 BATCH = 1 << 16
 """Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
 LISTS_FROM = 500_000
-"""With fewer rows, Polars is done before PyArrow is imported."""
+"""With fewer rows, Polars is done before Numba and PyArrow are imported."""
 
 
 def count(rows: pl.DataFrame, groups: int) -> pl.Series:
@@ -59,8 +61,10 @@ def average(rows: pl.DataFrame, groups: int) -> pl.Series:
     if groups == 1 and rows.width == 2:
         return pl.Series([rows["x"].mean()], dtype=pl.Float64)
     if groups == 1:
-        parts = list(rows.iter_slices(8 * BATCH)) or [rows]
-        above, below = map(sum, zip(*in_threads(_weighted_sums, parts), strict=True))
+        # Polars would add up in another order on each run.
+        pairs = pl.DataFrame([rows[name].cast(pl.Float64) for name in "xw"])
+        sums_of_batches = in_threads(_weighted_sums, batches(pairs))
+        above, below = (sum(each[side] for each in sums_of_batches) for side in (0, 1))
         return pl.Series([above / below if below else None], dtype=pl.Float64)
     # As the two parts of a complex number, both sums take one visit to memory.
     sums, terms = np.zeros(groups, np.complex128), np.full(BATCH, 1j)
@@ -75,12 +79,9 @@ def average(rows: pl.DataFrame, groups: int) -> pl.Series:
         return _where(sums.imag != 0, pl.Series(sums.real / sums.imag))
 
 
-def _weighted_sums(rows: pl.DataFrame) -> tuple[float, float]:
-    weighted = weight = 0.0
-    for x, w in _batches(rows.select(pl.col("x", "w").cast(pl.Float64))):
-        weighted += float(np.einsum("i,i", x, w))
-        weight += float(np.einsum("i->", w))
-    return weighted, weight
+def _weighted_sums(pairs: pl.DataFrame) -> tuple[float, float]:
+    x, w = (column.to_numpy() for column in pairs)
+    return float(np.einsum("i,i", x, w)), float(np.einsum("i->", w))
 
 
 def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -101,21 +102,14 @@ def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
         return None
     import pyarrow
 
-    sizes = count(rows, groups)
-    offsets = np.r_[0, sizes.fill_null(0).cum_sum().to_numpy()]
-    ordered = rows["x"].rechunk().gather(stable_order(rows[TARGET].to_numpy()))
+    numbers = np.arange(rows.height, dtype=np.uint32)
+    offsets, order, _ = adjacency(rows[TARGET].to_numpy(), numbers, np.empty(0), groups)
+    ordered = gather([rows["x"]], 0, pl.Series(order)).rechunk()
     values = ordered.to_arrow(compat_level=pl.CompatLevel.newest())
-    empty = sizes.is_null().to_arrow() if sizes.has_nulls() else None
-    return pl.Series(pyarrow.LargeListArray.from_arrays(offsets, values, mask=empty))
-
-
-def stable_order(targets: Array) -> Array:
-    """The rows of one partition by target. Sorting both in one integer beats any argsort."""
-    keys = targets.astype(np.uint64)
-    keys <<= np.uint64(32)
-    keys |= np.arange(len(keys), dtype=np.uint32)
-    keys.sort()
-    return keys.astype(np.uint32)
+    empty = offsets[1:] == offsets[:-1]
+    mask = pl.Series(empty).to_arrow() if empty.any() else None
+    starts = pl.Series(offsets).to_arrow()
+    return pl.Series(pyarrow.LargeListArray.from_arrays(starts, values, mask=mask))
 
 
 def _extreme(ufunc: np.ufunc, rows: pl.DataFrame, groups: int) -> pl.Series | None:

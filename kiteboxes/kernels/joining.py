@@ -81,16 +81,29 @@ def _match_integers(left: pl.DataFrame, right: pl.DataFrame, outer: bool) -> pl.
     left, right = left.drop_nulls(), right.drop_nulls()
     bits = max(FEWEST_BUCKET_BITS, right.height.bit_length() - 1)
     keys, rows = _arrays(right)
+    # Small keys, such as positions, get a bucket each. The last is for all keys beyond them.
+    beyond = int(keys.view(np.uint64).max(initial=0)) + 1
+    exact = beyond <= 2 << bits
+
+    def fill(given: Array, buckets: Array) -> None:
+        if exact:
+            np.minimum(given.view(np.uint64), np.uint64(beyond), out=buckets, casting="unsafe")
+        else:
+            _hash(given, bits, buckets)
+
     buckets = np.empty(len(keys), np.uint32)
-    in_threads(lambda s: _hash(keys[s], bits, buckets[s]), shares(len(keys)))
-    # The keys travel with their rows as the bits of a weight.
-    offsets, rows, carried = adjacency(buckets, rows, keys.view(np.float64), 1 << bits)
+    in_threads(lambda s: fill(keys[s], buckets[s]), shares(len(keys)))
+    # Keys that share buckets travel with their rows, as the bits of a weight.
+    to_compare = (keys[:0] if exact else keys).view(np.float64)
+    offsets, rows, carried = adjacency(
+        buckets, rows, to_compare, beyond + 1 if exact else 1 << bits
+    )
     offsets = offsets.astype(np.uint32)
 
     def locate(share: slice) -> tuple[int, Array, Array, Array]:
         wanted, own = _arrays(left[share])
         scanned = np.empty((len(wanted), 2), np.uint32)
-        _hash(wanted, bits, hashes := np.empty(len(wanted), np.uint32))
+        fill(wanted, hashes := np.empty(len(wanted), np.uint32))
         return _locate(hashes, offsets, scanned) + outer * len(wanted), wanted, own, scanned
 
     def scan(located: tuple[int, Array, Array, Array]) -> pl.DataFrame:
@@ -144,19 +157,22 @@ def _scan(
     lefts: Array,
     rights: Array,
 ) -> tuple[int, int]:
-    """Returns the number of pairs, and a sum that only keeps the early reads from being dropped."""
+    """Returns the number of pairs, and a sum that only keeps the early reads from being dropped.
+
+    Without `keys`, all rows of a bucket match.
+    """
     count = touched = 0
     for first in range(0, len(wanted), READ_AHEAD):
         last = min(first + READ_AHEAD, len(wanted))
         # Without branches in between, the processor waits for all these cache misses at once.
-        for i in range(first, last if len(keys) else first):
-            place = min(int(np.int64(scanned[i, 0])), len(keys) - 1)
-            touched += keys[place] + rows[place]
+        for i in range(first, last if len(rows) else first):
+            place = min(int(np.int64(scanned[i, 0])), len(rows) - 1)
+            touched += rows[place] + (keys[place] if len(keys) else 0)
         for i in range(first, last):
             before = count
             for place in range(scanned[i, 0], scanned[i, 1]):
                 lefts[count], rights[count] = own[i], rows[place]
-                count += keys[place] == wanted[i]
+                count += not len(keys) or keys[place] == wanted[i]
             if outer and count == before:
                 lefts[count], rights[count] = own[i], _NO_ROW
                 count += 1

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
+from kiteboxes.kernels.columns import concat
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -65,6 +66,8 @@ class Import:
     def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
         frames = {_MAIN: parsed.frames, **parsed.others}
         frames |= {_DROPPED + reason: parts for reason, parts in parsed.dropped.items()}
+        if tasks.domain.name == "local":  # Joining copies nothing, and saves tasks for each column.
+            frames = {name: [tasks.add(concat, list(parts))] for name, parts in frames.items()}
         firsts = [tasks.add(_schema, parts[0]) for parts in frames.values()]
         held = [part for parts in frames.values() for part in parts]
         schemas = dict(zip(frames, tasks.fetch(firsts, hold=held), strict=True))

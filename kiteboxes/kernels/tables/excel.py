@@ -2,7 +2,6 @@
 
 import datetime
 import functools
-import itertools
 import operator
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
@@ -43,7 +42,9 @@ class Sheet:
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         cells, notes = _cells(file, self.name)
-        titles, rows = self._table(cells[self.skip_rows or 0 :], file.path, notes)
+        titles, rows = self._table(
+            cells[self.skip_rows :] if self.skip_rows else cells, file.path, notes
+        )
         flat = functools.reduce(operator.iconcat, rows, list[Any]())
         by_column = [flat[index :: len(titles)] for index in range(len(titles))]
         used = [(t, c) for t, c in zip(titles, by_column, strict=True) if t or {*c} - {""}]
@@ -62,8 +63,8 @@ class Sheet:
 
     def _table(self, cells: Cells, path: str, notes: list[str]) -> tuple[list[str], Cells]:
         """The column names as they are written, and the rows that are not blank."""
-        is_filled = ([""] * len(cells[0]) if cells else []).__ne__
-        first = next(itertools.compress(itertools.count(), map(is_filled, cells)), None)
+        blank = [""] * len(cells[0]) if cells else []
+        first = next((index for index, row in enumerate(cells) if row != blank), None)
         if first is None:
             raise KiteboxesError(f"The sheet of {path} is empty.")
         sample = [[_text(cell) for cell in row] for row in cells[: first + SAMPLE_ROWS]]
@@ -74,7 +75,8 @@ class Sheet:
         if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
         units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
-        rows = list(filter(is_filled, cells[start + header + units :]))
+        rows = cells[start + header + units :]
+        rows = list(filter(blank.__ne__, rows)) if blank in rows else rows
         if rows and self.totals_row is None:
             headers.refuse_totals(list(map(_text, rows[-1])), path)
         titles = sample[start] if header else [""] * len(sample[start])
