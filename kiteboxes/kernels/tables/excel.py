@@ -1,9 +1,11 @@
 """Reading and writing spreadsheets, cell by cell: a sheet has at most a million rows."""
 
+import contextlib
 import datetime
 import functools
+import itertools
 import operator
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,9 +19,13 @@ from kiteboxes.kernels.tables import headers, schemas
 from kiteboxes.kernels.tables.columnar import unreadable
 from kiteboxes.kernels.tables.readings import EXACT_BELOW, MISSING, serial_note
 
-Cells = list[list[Any]]
+Cells = list[Any]
+Rows = Iterator[Cells]
+Piece = pl.Series | Cells
+"""Part of a column. Cells that are all numbers or all text need not stay Python objects."""
 
 SAMPLE_ROWS = 200
+BATCH_CELLS = 20_000
 MOST_ROWS = 2**20 - 1
 MOST_COLUMNS = 2**14
 LONGEST_TEXT = 2**15 - 1
@@ -41,33 +47,35 @@ class Sheet:
     @without_garbage_collection()
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
-        cells, notes = _cells(file, self.name)
-        titles, rows = self._table(
-            cells[self.skip_rows :] if self.skip_rows else cells, file.path, notes
-        )
-        flat = functools.reduce(operator.iconcat, rows, list[Any]())
-        by_column = [flat[index :: len(titles)] for index in range(len(titles))]
-        used = [(t, c) for t, c in zip(titles, by_column, strict=True) if t or {*c} - {""}]
-        names, renamed = headers.column_names([title for title, _ in used])
-        columns = []
-        for name, (_, values) in zip(names, used, strict=True):
-            kinds = _kinds(values)
-            columns.append(column := _column(values, kinds).alias(name))
+        notes: list[str] = []
+        rows: Rows = itertools.islice(_rows(file, self.name, notes), self.skip_rows, None)
+        titles, rows = self._table(rows, file.path, notes)
+        pieces: list[list[Piece]] = [[] for _ in titles]
+        for batch in self._batches(rows, len(titles), file.path):
+            flat = functools.reduce(operator.iconcat, batch, list[Any]())
+            for index, own in enumerate(pieces):
+                own.append(_piece(flat[index :: len(titles)]))
+        made = [(title, *_column(own)) for title, own in zip(titles, pieces, strict=True)]
+        used = [(title, column, mixed) for title, column, mixed in made if title or column.count()]
+        names, renamed = headers.column_names([title for title, _, _ in used])
+        for name, (_, column, mixed) in zip(names, used, strict=True):
             if name in typed:
                 continue
-            if column.dtype == pl.String and kinds - {str}:
+            if mixed:
                 notes.append(f"Column {name!r} has cells of several types, so it is read as text.")
             elif column.dtype == pl.Int64:
                 notes += serial_note(name, [*map(str, column.head(SAMPLE_ROWS).drop_nulls())])
+        columns = [column.alias(name) for name, (_, column, _) in zip(names, used, strict=True)]
         return pl.DataFrame(columns), notes + renamed
 
-    def _table(self, cells: Cells, path: str, notes: list[str]) -> tuple[list[str], Cells]:
-        """The column names as they are written, and the rows that are not blank."""
-        blank = [""] * len(cells[0]) if cells else []
-        first = next((index for index, row in enumerate(cells) if row != blank), None)
-        if first is None:
+    def _table(self, rows: Rows, path: str, notes: list[str]) -> tuple[list[str], Rows]:
+        """The column names as they are written, and the rows below them."""
+        filled = ((index, row) for index, row in enumerate(rows) if row.count("") < len(row))
+        first, top = next(filled, (0, []))
+        if not top:
             raise KiteboxesError(f"The sheet of {path} is empty.")
-        sample = [[_text(cell) for cell in row] for row in cells[: first + SAMPLE_ROWS]]
+        head = [*[[""] * len(top)] * first, top, *itertools.islice(rows, SAMPLE_ROWS - 1)]
+        sample = [[_text(cell) for cell in row] for row in head]
         start = first if self.skip_rows is not None else headers.first_row(sample)
         if start > first:
             notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
@@ -75,15 +83,23 @@ class Sheet:
         if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
         units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
-        rows = cells[start + header + units :]
-        rows = list(filter(blank.__ne__, rows)) if blank in rows else rows
-        if rows and self.totals_row is None:
-            headers.refuse_totals(list(map(_text, rows[-1])), path)
-        titles = sample[start] if header else [""] * len(sample[start])
-        return titles, rows[:-1] if self.totals_row else rows
+        titles = sample[start] if header else [""] * len(top)
+        return titles, itertools.islice(itertools.chain(head, rows), start + header + units, None)
+
+    def _batches(self, rows: Rows, width: int, path: str) -> Iterator[list[Cells]]:
+        """Without blank rows and totals. Each fits in the processor's cache."""
+        blank, last = [""] * width, list[Cells]()
+        while batch := list(itertools.islice(rows, BATCH_CELLS // width + 1)):
+            batch = last + (list(filter(blank.__ne__, batch)) if blank in batch else batch)
+            last = batch[-1:]
+            yield batch[:-1]
+        if last and self.totals_row is None:
+            headers.refuse_totals(list(map(_text, last[0])), path)
+        if not self.totals_row:
+            yield last
 
 
-def _cells(file: SourceFile, name: str) -> tuple[Cells, list[str]]:
+def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
     import python_calamine
 
     with file.open() as content, unreadable(file.path, "a spreadsheet"):
@@ -92,33 +108,58 @@ def _cells(file: SourceFile, name: str) -> tuple[Cells, list[str]]:
             raise no_such("sheet", name, book.sheet_names)
         names = [name] if name else book.sheet_names
         sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
-        tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
-        if len(tables) > 1:
-            raise KiteboxesError(
-                f"{file.path} has several sheets with tables. Set `sheet`. "
-                + list_choices(sheet.name for sheet in tables)
-            )
-        sheet = max(tables or sheets, key=lambda sheet: sheet.height)
-        notes = [f"Read the sheet {sheet.name!r} (`sheet`)."] if len(sheets) > 1 else []
-        return sheet.to_python(skip_empty_area=False), notes
+    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
+    if len(tables) > 1:
+        raise KiteboxesError(
+            f"{file.path} has several sheets with tables. Set `sheet`. "
+            + list_choices(sheet.name for sheet in tables)
+        )
+    sheet = max(tables or sheets, key=lambda sheet: sheet.height)
+    notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
+    return sheet.iter_rows()
+
+
+def _piece(cells: Cells) -> Piece:
+    with contextlib.suppress(TypeError):
+        if cells and type(cells[0]) is str:
+            return pl.Series(cells, dtype=pl.String)
+        if cells and type(cells[0]) is float:
+            numbers = pl.Series(cells, dtype=pl.Float64)
+            plain = numbers.to_numpy()  # Polars takes booleans for 0 and 1.
+            if not ((plain == 0) | (plain == 1)).any() or bool not in _kinds(cells):
+                return numbers
+    return cells
+
+
+def _column(pieces: Sequence[Piece]) -> tuple[pl.Series, bool]:
+    """Also says if it is text only because its cells have several types."""
+    uniform = [piece for piece in pieces if isinstance(piece, pl.Series)]
+    dtypes = {piece.dtype for piece in uniform}
+    if len(dtypes) == 1 and sum(map(len, uniform)) == sum(map(len, pieces)):
+        column = pl.concat(uniform, rechunk=True)
+        return column.replace("", None) if pl.String() in dtypes else _whole_if_all(column), False
+    lists = (piece.to_list() if isinstance(piece, pl.Series) else piece for piece in pieces)
+    column = _of_any_cells(cells := list(itertools.chain.from_iterable(lists)))
+    return column, column.dtype == pl.String and bool(cells)
+
+
+def _whole_if_all(numbers: pl.Series) -> pl.Series:
+    whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_BELOW)).all()
+    return numbers.cast(pl.Int64) if whole else numbers
 
 
 def _kinds(cells: Sequence[Any]) -> set[type]:
     return set(map(type, cells))
 
 
-def _column(cells: Sequence[Any], kinds: set[type]) -> pl.Series:
+def _of_any_cells(cells: Cells) -> pl.Series:
     """Typed if all cells that are not missing have one type, and otherwise text."""
-    values = cells
-    if kinds == {str}:
-        return pl.Series(cells, dtype=pl.String).replace("", None)
+    values, kinds = cells, _kinds(cells)
     if str in kinds:
         values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
         kinds = _kinds(values) - {type(None)}
     if kinds and kinds <= {int, float}:
-        numbers = pl.Series(values, dtype=pl.Float64, strict=False)
-        whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_BELOW)).all()
-        return numbers.cast(pl.Int64) if whole else numbers
+        return _whole_if_all(pl.Series(values, dtype=pl.Float64, strict=False))
     if kinds == {datetime.date, datetime.datetime}:
         return pl.Series(values, dtype=pl.Datetime("us"), strict=False)
     if len(kinds) == 1 and str not in kinds:
