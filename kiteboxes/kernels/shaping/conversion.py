@@ -55,7 +55,7 @@ def to_number(column: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
         numbers = _select(text, _VALUE.cast(dtype, strict=False))
         problem = "are not 64-bit integers" if dtype.is_integer() else "are not numbers"
         _refuse(text.filter(numbers.is_null() & (text != "")), name, problem)
-    if dtype.is_float() and (large := numbers.abs() >= EXACT_IN_FLOAT).any():
+    if dtype.is_float() and (large := _select(numbers, _VALUE.abs() >= EXACT_IN_FLOAT)).any():
         written = text.filter(large).cast(pl.Int128, strict=False)
         rounded = written != numbers.filter(large).cast(pl.Int128, strict=False)
         _refuse(written.filter(rounded), name, "a float would round. Set 'type' to 'integer'")
