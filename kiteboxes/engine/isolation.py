@@ -29,6 +29,9 @@ SPARE_SECONDS = 10.0
 class Child:
     def __init__(self) -> None:
         pairs = [socket.socketpair() for _ in range(SOCKETS)]
+        ends = [end for pair in pairs for end in pair]
+        for end in ends:
+            end.setblocking(True)  # The notebook may have set a default timeout.
         theirs = [far.fileno() for _, far in pairs]
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
@@ -40,7 +43,7 @@ class Child:
         )
         readers = [near.makefile("rb") for near, _ in pairs]
         writers = [near.makefile("wb") for near, _ in pairs]
-        for end in (end for pair in pairs for end in pair):
+        for end in ends:
             end.close()  # The near ends stay open for their files.
         pipes: list[Any] = [self.process.stdout, self.process.stdin]
         self._files = [*readers, *writers, *pipes]

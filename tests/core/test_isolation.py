@@ -1,6 +1,8 @@
 """The child processes, apart from the engine."""
 
 import operator
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -47,6 +49,14 @@ def test_a_large_column_goes_there_and_back(sockets, monkeypatch):
     monkeypatch.setattr(isolation, "SOCKETS", sockets)
     column = pl.int_range(3_000_000, eager=True)
     assert isolation.call("large", operator.neg, column).equals(-column)
+
+
+def test_a_default_timeout_for_sockets_does_not_end_a_call():
+    socket.setdefaulttimeout(0.05)
+    try:
+        assert isolation.call("patient", time.sleep, 0.2) is None
+    finally:
+        socket.setdefaulttimeout(None)
 
 
 def test_a_local_cluster_has_one_thread_for_each_worker_and_leaves_us_ours(client):
