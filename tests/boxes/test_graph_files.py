@@ -9,6 +9,7 @@ import networkit
 import networkx as nx
 import numpy as np
 import polars as pl
+import psutil
 import pytest
 import scipy.io
 import scipy.sparse
@@ -17,7 +18,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
-from kiteboxes.kernels import text_files
+from kiteboxes.kernels import limits, text_files
 from kiteboxes.kernels.files import source_file
 from kiteboxes.kernels.graph_io import graphml, xml
 from kiteboxes.kernels.graph_io.sources import Source
@@ -492,3 +493,17 @@ def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, pi
         found = graphml.read(Source(source_file(str(path)), ""))
     assert list(zip(found.keys, found.vertex["x"], strict=True)) == nodes + inner
     assert found.edge["x"].to_list() == edges
+
+
+def test_graphml_that_must_stay_a_tree_is_refused_at_once_if_too_large(tmp_path, monkeypatch):
+    edges = '<edge source="a" target="a"/>' * 100_000
+    room = 15 * len(edges)  # Between 8 and 25 times the text.
+    monkeypatch.setattr(limits, "total_memory", lambda: psutil.Process().memory_info().rss + room)
+
+    def read_with(node, end):
+        (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{node}{edges}</graph>{end}")
+        return graphml.read(Source(source_file(str(path)), ""))
+
+    assert len(read_with('<node id="a"/>', "</graphml>").src) == 100_000
+    with pytest.raises(kb.KiteboxesError, match="The file needs about"):
+        read_with('<node id="a"><port/></node>', "<never reached")

@@ -48,18 +48,17 @@ def parse(
     """The root element, and the `{namespace}` that tags begin with, if any.
 
     `harvest` sees the unfinished root after each piece, and says if it has removed what was new.
+    If not, the rest of the tree must fit in memory.
     Expat itself opens no files and no connections.
     """
     _refuse_definitions(content)
     builder = ElementTree.TreeBuilder()
     document, parser = builder.start("document", {}), ElementTree.XMLParser(target=builder)
-    kept = 0
     for start in range(0, len(content), _PIECE_BYTES):
         parser.feed(content[start : start + _PIECE_BYTES])
         _refuse_depth(document, lambda element: element[-1:])  # Only the last can still be open.
         if not (len(document) and harvest(document[0])):
-            kept += _PIECE_BYTES
-            require_memory(kept * MEMORY_PER_BYTE, "The file")
+            require_memory((len(content) - start) * MEMORY_PER_BYTE, "The file")
     parser.close()
     _refuse_depth(document, iter)
     root = document[0]
