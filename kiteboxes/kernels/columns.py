@@ -24,8 +24,6 @@ BYTES_PER_ELEMENT = 8
 CONSTANT_CHUNK = 1 << 18
 MOST_SPARE_PLACES = 8
 """For each row, in the arrays that threads fill on their own before they are merged."""
-SIZED_BY_SAMPLE_FROM = 1_000_000
-SAMPLED_RUNS, RUN_ROWS = 16, 4000
 RECHUNKED_FROM = 1 / 32
 """Fetching this share of a column's rows repays copying it into one chunk first."""
 
@@ -60,12 +58,7 @@ def piece(column: pl.Series, start: int, length: int, dtype: pl.DataType) -> pl.
 
 
 def measure(column: pl.Series) -> tuple[int, pl.DataType, int]:
-    """Its length, type and bytes. Polars would read all text to add up its lengths."""
-    if column.dtype != pl.String or len(column) < SIZED_BY_SAMPLE_FROM:
-        return len(column), column.dtype, int(column.estimated_size())
-    step = len(column) // SAMPLED_RUNS
-    sample = concat([column.slice(i * step, RUN_ROWS) for i in range(SAMPLED_RUNS)])
-    return len(column), column.dtype, int(sample.estimated_size() / len(sample) * len(column))
+    return len(column), column.dtype, int(column.estimated_size())
 
 
 def positions(rows: range, dtype: pl.DataType) -> pl.Series:
