@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 Known = dict[Entity, Held]
 
 SIDE_BY_SIDE_ROWS = 100_000
+STEPS_PER_THREAD = 4
+"""In one batch, so that a slow column does not leave the other threads waiting."""
 
 
 class OperationFailed(KiteboxesError):
@@ -175,7 +177,8 @@ class Engine:
             return {entity: held for entity, held in made.items() if uses[entity]}
 
         # A cluster has its workers busy with the partitions of one column.
-        done, side_by_side = 0, 4 * self.domain.workers if self.domain.name == "local" else 1
+        done = 0
+        side_by_side = STEPS_PER_THREAD * self.domain.workers if self.domain.name == "local" else 1
         while done < len(steps):
             batch = self._next_batch(steps[done : done + side_by_side], known)
             job.begin(batch[0].operation.name.strip("_"), done, len(steps))

@@ -1,7 +1,6 @@
 """Reading and writing a graph file of any format, plain or gzipped."""
 
 import contextlib
-import gzip
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -79,7 +78,7 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
     data.keys = _writable(data.keys)
     data.vertex, data.edge, data.graph = map(_all_writable, (data.vertex, data.edge, data.graph))
     with contextlib.ExitStack() as stack:
-        file: IO[bytes] | gzip.GzipFile = stack.enter_context(open(draft, "wb"))
+        file: IO[bytes] | gzip_ng.GzipNGFile = stack.enter_context(open(draft, "wb"))
         if compress:  # Without a name or a time in it, the same graph gives the same bytes.
             file = stack.enter_context(gzip_ng.GzipNGFile("", "wb", 6, file, mtime=0))
         for lines in FORMATS[name].write(data):

@@ -108,15 +108,15 @@ def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
             raise no_such("sheet", name, book.sheet_names)
         names = [name] if name else book.sheet_names
         sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
-    tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
-    if len(tables) > 1:
-        raise KiteboxesError(
-            f"{file.path} has several sheets with tables. Set `sheet`. "
-            + list_choices(sheet.name for sheet in tables)
-        )
-    sheet = max(tables or sheets, key=lambda sheet: sheet.height)
-    notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
-    return sheet.iter_rows()
+        tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
+        if len(tables) > 1:
+            raise KiteboxesError(
+                f"{file.path} has several sheets with tables. Set `sheet`. "
+                + list_choices(sheet.name for sheet in tables)
+            )
+        sheet = max(tables or sheets, key=lambda sheet: sheet.height)
+        notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
+        yield from sheet.iter_rows()
 
 
 def _piece(cells: Cells) -> Piece:

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -258,7 +257,7 @@ def _for_delta(dtype: pl.DataType) -> pl.DataType:
 def _opener(path: Path) -> Any:
     if path.suffix in (".bz2", ".xz", ".zst", ".zip"):
         raise KiteboxesError(f"Text is compressed only if the name ends in .gz, not {path.suffix}.")
-    return gzip.open if path.suffix == ".gz" else open
+    return gzip_ng.open if path.suffix == ".gz" else open
 
 
 @contextlib.contextmanager
@@ -279,8 +278,8 @@ def _text_output(path: Path, mode: str) -> Iterator[IO[bytes]]:
 class _Forwarding(io.RawIOBase):
     """Hides the file descriptor, which Polars would write to directly, uncompressed."""
 
-    def __init__(self, stream: gzip.GzipFile) -> None:
+    def __init__(self, stream: gzip_ng.GzipNGFile) -> None:
         self._stream = stream
 
     def write(self, data: Any) -> int:
-        return self._stream.write(data)
+        return int(self._stream.write(data))
