@@ -1,4 +1,4 @@
-"""Boxes that read tables from files."""
+"""Boxes that read tables from CSV, JSON and Excel files."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
@@ -9,8 +9,6 @@ from kiteboxes.boxes.declare.kinds import Checkbox, Json
 from kiteboxes.boxes.declare.notebook_object import watch_calls
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.files import is_url
-from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.kernels.tables.csv_blocks import Rules
 from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
 from kiteboxes.kernels.tables.excel import Sheet
@@ -125,119 +123,6 @@ def import_csv(
     spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
     rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows, missing_values)
     source = CsvImport(context.files(filename), hints, rules, infer, imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
-
-
-@box("Import Parquet", Category.IMPORT)
-def import_parquet(
-    context: Context,
-    filename: FilePath,
-    *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
-) -> Table:
-    """Reads a table from Parquet files.
-
-    Several files must have the same columns, and folders named like `year=2024` add one.
-
-    Args:
-        filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
-    """
-    source = Import(files.read_columnar, context.files(filename), "Parquet", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
-
-
-@box("Import Arrow", Category.IMPORT, lynxkite=[])
-def import_arrow(
-    context: Context,
-    filename: FilePath,
-    *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
-) -> Table:
-    """Reads a table from Arrow files, also known as Feather, or from Arrow streams.
-
-    Args:
-        filename: A path, a folder, a glob such as `parts/*.arrow`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
-    """
-    source = Import(files.read_columnar, context.files(filename), "Arrow", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
-
-
-@box("Import ORC", Category.IMPORT)
-def import_orc(
-    context: Context,
-    filename: FilePath,
-    *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
-) -> Table:
-    """Reads a table from ORC files.
-
-    Args:
-        filename: A path, a folder, a glob such as `parts/*.orc`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
-    """
-    source = Import(files.read_columnar, context.files(filename), "ORC", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
-
-
-@box("Import AVRO", Category.IMPORT)
-def import_avro(
-    context: Context,
-    filename: FilePath,
-    *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
-) -> Table:
-    """Reads a table from Avro files of records.
-
-    Args:
-        filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
-    """
-    source = Import(files.read_columnar, context.files(filename), "Avro", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
-
-
-@box("Import Delta", Category.IMPORT)
-def import_delta(
-    context: Context,
-    filename: FilePath,
-    *,
-    version_as_of: Count | None = None,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
-) -> Table:
-    """Reads a version of a Delta table.
-
-    Args:
-        filename: The table's folder or URL.
-        version_as_of: The version to read. By default, the latest.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
-    """
-    require_extra("delta", "deltalake")
-    if is_url(filename):
-        context.require_trust(f"connects to {filename.partition('://')[0]}://")
-    version = context.watch(lambda: DeltaVersion.of(filename, version_as_of))
-    source = Import(files.read_delta, version)
     return imported(context, source, imported_columns, limit, sql)
 
 
