@@ -1,5 +1,6 @@
 """Boxes that make graphs from tables, from attributes and from nothing."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import polars as pl
@@ -11,7 +12,7 @@ from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations.matching import match_rows
 from kiteboxes.operations.shaping.columns import ordinals
 from kiteboxes.operations.tables.spellings import as_written
-from kiteboxes.state import Graph, Table, complete_edges
+from kiteboxes.state import Graph, Table
 
 
 @box("Use table as vertices", Category.BUILD_GRAPH)
@@ -21,7 +22,9 @@ def use_table_as_vertices(table: Table) -> Graph:
 
 
 @box("Use table as graph", Category.BUILD_GRAPH)
-def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Column) -> Graph:
+def use_table_as_graph(
+    context: Context, table: Table, *, src: Column, dst: Column, directed: bool = True
+) -> Graph:
     """Makes a graph with one edge per row, and one vertex per distinct value at either end.
 
     That value is the vertex attribute `id`, and the vertices are in its order. Every column
@@ -31,6 +34,7 @@ def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Colu
     Args:
         src: The column with each edge's source.
         dst: The column with each edge's destination.
+        directed: If not, each row is one edge that leads both ways.
     """
     ends = as_written([table[src], table[dst]])
     if any(end.dtype.is_float() for end in ends):
@@ -39,13 +43,22 @@ def use_table_as_graph(context: Context, table: Table, *, src: Column, dst: Colu
             "these columns as text."
         )
     groups = ops.group(*([key] for key in ops.comparable(ends)))
-    vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]})
-    return _with_rows_as_edges(context, vertices, table, groups.members, "an end is empty")
+    vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]}, key="id")
+    return _with_rows_as_edges(
+        context, vertices, table, groups.members, directed, "an end is empty"
+    )
 
 
 @box("Use table as edges", Category.BUILD_GRAPH)
 def use_table_as_edges(
-    context: Context, graph: Graph, table: Table, *, attr: VertexAttribute, src: Column, dst: Column
+    context: Context,
+    graph: Graph,
+    table: Table,
+    *,
+    attr: VertexAttribute,
+    src: Column,
+    dst: Column,
+    directed: bool = True,
 ) -> Graph:
     """Replaces the graph's edges with one edge per row of the table.
 
@@ -56,21 +69,30 @@ def use_table_as_edges(
         attr: The vertex attribute that the two columns refer to. Its values must be unique.
         src: The column with each edge's source.
         dst: The column with each edge's destination.
+        directed: If not, each row is one edge that leads both ways.
     """
     key = graph.vertex_attributes[attr]
     ends = ops.look_up(key, [table[src], table[dst]], name=f"The vertex attribute {attr!r}")
-    return _with_rows_as_edges(context, graph, table, tuple(ends), "an end matches no vertex")
+    return _with_rows_as_edges(
+        context, replace(graph, key=attr), table, tuple(ends), directed, "an end matches no vertex"
+    )
 
 
 def _with_rows_as_edges(
-    context: Context, graph: Graph, table: Table, ends: tuple[Positions, ...], reason: str
+    context: Context,
+    graph: Graph,
+    table: Table,
+    ends: tuple[Positions, ...],
+    directed: bool,
+    reason: str,
 ) -> Graph:
     src, dst = ends
     incomplete = pl.col("src").is_null() | pl.col("dst").is_null()
-    dropped = ops.select(ops.derive(incomplete, table.rows, src=src, dst=dst))
-    context.dropped[reason] = ops.take_table(table, dropped)
-    edges, kept = complete_edges(src, dst)
-    return graph.with_edges(edges, ops.take_table(table, kept).columns)
+    kept = ops.select(
+        context.drop(reason, table, ops.derive(incomplete, table.rows, src=src, dst=dst))
+    )
+    edges = EdgeBundle(ops.take(src, kept), ops.take(dst, kept))
+    return graph.with_edges(edges, ops.take_table(table, kept).columns, directed=directed)
 
 
 @box("Create vertices", Category.BUILD_GRAPH)

@@ -1,5 +1,6 @@
 """What the `direction` parameters of boxes mean."""
 
+from dataclasses import replace
 from typing import Literal
 
 import polars as pl
@@ -81,5 +82,5 @@ def with_known_direction(context: Context, graph: Graph) -> Graph:
     """For imports: reads the graph attribute `directed`, so that planning can go by it."""
     marked = graph.graph_attributes.get("directed")
     if marked and marked.dtype == pl.Boolean and context.fetch(marked) is False:
-        return graph.with_graph_attributes({"directed": ops.literal(False, pl.Boolean)})
+        return replace(graph, directed=False)
     return graph

@@ -28,6 +28,7 @@ from kiteboxes.operations.selection import (
     take_edges,
     take_table,
     unless_any,
+    unless_none,
     where,
 )
 from kiteboxes.operations.whole import gathered, isolated
@@ -69,5 +70,6 @@ __all__ = [
     "take_table",
     "tally",
     "unless_any",
+    "unless_none",
     "where",
 ]

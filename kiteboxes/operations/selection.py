@@ -190,3 +190,18 @@ def _unless_any(op: Operation, values: Attribute, offending: Attribute, message:
         return {checked: tasks.parts(values)}
 
     return checked
+
+
+@operation()
+def unless_none(op: Operation, mask: Attribute, *, message: str) -> Attribute:
+    """`mask`, or an error if it has rows and is true on none. `{}` shows how many rows it has."""
+    checked = op.like("values", mask.rows, mask)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        rows, parts = tasks.count(mask.rows), tasks.parts(mask)
+        if rows and not any(tasks.fetch([tasks.add(pl.Series.any, part) for part in parts])):
+            raise KiteboxesError(message.replace("{}", f"{rows:,}", 1))
+        return {checked: parts}
+
+    return checked

@@ -23,7 +23,7 @@ class Sharding:
 
 @dataclass(frozen=True)
 class Graph:
-    """A directed multigraph with attributes. Each of its segmentations is a `Graph` too."""
+    """A multigraph with attributes. Each of its segmentations is a `Graph` too."""
 
     vertices: VertexSet
     vertex_attributes: Mapping[str, Attribute] = field(default_factory=dict)
@@ -35,6 +35,10 @@ class Graph:
     """In a segmentation: from the vertices of the graph above it to its own, the segments."""
     sharding: Sharding | None = None
     """Chosen by `shard_graph`. It lasts as long as the edges that it was made for."""
+    key: str | None = None
+    """The vertex attribute that identifies a vertex, if one does."""
+    directed: bool = True
+    """If not, each edge is stored once, and which end is its source has no meaning."""
 
     def __post_init__(self) -> None:
         require_rows(self.vertices, self.vertex_attributes.values())
@@ -50,12 +54,6 @@ class Graph:
                 "Add edges first, for example with Use table as edges."
             )
         return self.edge_bundle
-
-    @property
-    def is_undirected(self) -> bool:
-        """Whether it was imported as undirected, with each edge stored once."""
-        marked = self.graph_attributes.get("directed")
-        return marked is not None and marked == ops.literal(False, pl.Boolean)
 
     @property
     def vertex_table(self) -> Table:
@@ -75,12 +73,22 @@ class Graph:
         return replace(self, graph_attributes={**self.graph_attributes, **attributes})
 
     def with_edges(
-        self, edges: EdgeBundle | None, attributes: Mapping[str, Attribute] | None = None
+        self,
+        edges: EdgeBundle | None,
+        attributes: Mapping[str, Attribute] | None = None,
+        *,
+        directed: bool = True,
     ) -> Graph:
-        """Replaces the edges and all their attributes."""
+        """Replaces the edges, with all their attributes and their direction."""
         same = self.sharding and edges and self.sharding.shard.rows == edges.rows
         sharding = self.sharding if same else None
-        return replace(self, edge_bundle=edges, edge_attributes=attributes or {}, sharding=sharding)
+        return replace(
+            self,
+            edge_bundle=edges,
+            edge_attributes=attributes or {},
+            sharding=sharding,
+            directed=directed,
+        )
 
     def with_new_vertices(self, table: Table) -> Graph:
         """Unrelated vertices: of the old graph, only the graph attributes stay."""
@@ -96,7 +104,9 @@ class Graph:
     def pull_edges(self, origin: Positions) -> Graph:
         """New edges, each a copy of the old edge at `origin`, attributes included."""
         attributes = ops.take_table(self.edge_table, origin).columns
-        return self.with_edges(ops.take_edges(self.edges, origin), attributes)
+        return self.with_edges(
+            ops.take_edges(self.edges, origin), attributes, directed=self.directed
+        )
 
     def filter_edges(self, mask: Attribute) -> Graph:
         return self.pull_edges(ops.select(mask))
@@ -115,10 +125,12 @@ class Graph:
                 ops.take(destination, edges.dst) if dst else edges.dst,
             )
 
-        moved = self.with_new_vertices(vertices)
+        key = self.key if self.key in vertices.columns else None
+        moved = replace(self.with_new_vertices(vertices), key=key)
         if self.edge_bundle:
             edges, kept = follow(self.edges, src=True, dst=True)
-            moved = moved.with_edges(edges, ops.take_table(self.edge_table, kept).columns)
+            attributes = ops.take_table(self.edge_table, kept).columns
+            moved = moved.with_edges(edges, attributes, directed=self.directed)
         for name, segments in self.segmentations.items():
             links, _ = follow(segments.parent_links, src=True, dst=False)
             moved = moved.with_segmentation(name, replace(segments, links=links))

@@ -459,9 +459,9 @@ class HandleBoxes:
         """Adds the second graph, as it is, as a segmentation with no links yet. """
     def use_table_as_edge_attributes(self, attributes: Handle, *, id_attr: str, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
         """Adds a table's columns to the edges that have the same key. """
-    def use_table_as_edges(self, table: Handle, *, attr: str, src: str, dst: str, apply_to_graph: str | None = None) -> Handle:
+    def use_table_as_edges(self, table: Handle, *, attr: str, src: str, dst: str, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Replaces the graph's edges with one edge per row of the table. """
-    def use_table_as_graph(self, *, src: str, dst: str) -> Handle:
+    def use_table_as_graph(self, *, src: str, dst: str, directed: bool = True) -> Handle:
         """Makes a graph with one edge per row, and one vertex per distinct value at either end. """
     def use_table_as_segmentation(self, table: Handle, *, base_id_attr: str, base_id_column: str, seg_id_column: str, name: str = 'segmentation', apply_to_graph: str | None = None) -> Handle:
         """Makes a segmentation from a table with one row for each membership. """

@@ -117,7 +117,7 @@ class BoxType:
             self.parameters.get("direction"),
         )
         follows_edges = direction and direction.default == "outgoing edges"
-        undirected = follows_edges and isinstance(graph, Graph) and graph.is_undirected
+        undirected = follows_edges and isinstance(graph, Graph) and not graph.directed
         return {"direction": "all edges"} if undirected else {}
 
     def run(

@@ -4,11 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import polars as pl
+
+from kiteboxes import operations as ops
 from kiteboxes.engine import Engine, Job
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile, is_url, match_files
-from kiteboxes.metagraph import Scalar, Table
-from kiteboxes.state import State
+from kiteboxes.metagraph import Attribute, Scalar, Table
+from kiteboxes.state import Graph, State, graph_table
 
 T = TypeVar("T")
 
@@ -54,6 +57,26 @@ class Context:
         if not self.may_wait and not self.engine.has(scalar):
             raise NotReady
         return self.engine.value(scalar, self.job)
+
+    def drop(
+        self, reason: str, table: Table, where: Attribute, *, all_may_go: bool = False
+    ) -> Attribute:
+        """Reports the rows where `where` is true or null as left out, and returns which stay.
+
+        Build the box's result on what this returns. Computing it then fails if there are rows
+        and none stays, unless `all_may_go`. The reason completes "left out because".
+        """
+        goes = pl.col("where").fill_null(True)
+        self.dropped[reason] = ops.where(table, ops.derive(goes, table.rows, where=where))
+        stays = ops.derive(goes.not_(), table.rows, where=where)
+        message = f"Every row is left out, {{}} in all, because {reason}."
+        return stays if all_may_go else ops.unless_none(stays, message=message)
+
+    def drop_edges(
+        self, reason: str, graph: Graph, where: Attribute, *, all_may_go: bool = False
+    ) -> Attribute:
+        """Like `drop`. The edges are listed as the graph's table `edges` has them."""
+        return self.drop(reason, graph_table(graph, "edges"), where, all_may_go=all_may_go)
 
     def files(self, pattern: str) -> tuple[SourceFile, ...]:
         """The files as they are now. The box is planned again whenever they have changed."""

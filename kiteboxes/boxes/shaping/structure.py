@@ -30,7 +30,7 @@ def add_reversed_edges(graph: Graph, *, distattr: str = "") -> Graph:
     Args:
         distattr: If set, a new edge attribute that is 0 on the originals and 1 on the copies.
     """
-    if graph.is_undirected:  # Its edges are stored both ways from here on.
+    if not graph.directed:  # Its edges are stored both ways from here on.
         graph = graph.with_graph_attributes({"directed": ops.literal(True, pl.Boolean)})
     both = flowing(graph, "all edges")
     marks = ops.concat([ops.derive(pl.lit(mark, pl.Int64), graph.edges.rows) for mark in (0, 1)])
