@@ -2,6 +2,7 @@
 
 python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
 python dev.py test        runs the tests; further arguments go to pytest
+python dev.py heavy       runs the tests that need large extras or servers, such as Spark
 python dev.py check       runs the linters and type checkers
 """
 
@@ -50,7 +51,12 @@ def test(*arguments: str) -> None:
     set_up("dev")
     # One more than the cores, since tests of the cluster and the browser often wait.
     processes = min(4, (os.cpu_count() or 1) + 1)
-    run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", *arguments)
+    run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", "-mnot heavy", *arguments)
+
+
+def heavy(*arguments: str) -> None:
+    set_up("heavy-test")
+    run("pytest", "-mheavy", *arguments)
 
 
 def check() -> None:
@@ -63,7 +69,7 @@ def check() -> None:
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (tutorial, test, check)}
+    tasks = {task.__name__: task for task in (tutorial, test, heavy, check)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036
