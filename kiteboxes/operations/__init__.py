@@ -6,7 +6,8 @@ The primitives exported here run over partitions, so a box composed of them runs
 from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate, aggregate_all, tally
 from kiteboxes.operations.expressions import derive, derive_positions, derive_scalar, row_numbers
 from kiteboxes.operations.grouping import Groups, group, sort
-from kiteboxes.operations.matching import as_text, comparable, join, look_up
+from kiteboxes.operations.keys import as_text, comparable, look_up
+from kiteboxes.operations.matching import join
 from kiteboxes.operations.rows import (
     concat,
     concat_rows,
