@@ -12,12 +12,11 @@ import socket
 import subprocess
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from kiteboxes.errors import Cancelled, KiteboxesError
-from kiteboxes.kernels import messages
+from kiteboxes.kernels import messages, stopping
 from kiteboxes.kernels.compiled import thread_count
 
 SOCKETS = 2 if os.name == "posix" else 0
@@ -65,7 +64,6 @@ class Child:
 
 children: list[Child] = []
 _changed = threading.Condition()
-_stopped: deque[str] = deque(maxlen=1000)
 
 
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
@@ -78,7 +76,7 @@ def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
             result = child.channel.receive()
         except (EOFError, OSError, pickle.UnpicklingError):
             code = child.kill()
-            raise Cancelled("Stopped.") if token in _stopped else _died(code) from None
+            raise Cancelled("Stopped.") if stopping.is_stopped(token) else _died(code) from None
         except BaseException:
             child.kill()  # Half a message may be left in the channel.
             raise
@@ -88,8 +86,8 @@ def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
 
 
 def stop(token: str) -> None:
+    stopping.stop(token)
     with _changed:
-        _stopped.append(token)
         for child in children:
             if child.token == token:
                 child.kill()
@@ -101,9 +99,11 @@ def _borrowed(token: str) -> Iterator[Child]:
     """The oldest idle child, which is the likeliest to have the libraries and graph at hand."""
     with _changed:
         _changed.wait_for(
-            lambda: token in _stopped or sum(bool(c.token) for c in children) < thread_count()
+            lambda: (
+                stopping.is_stopped(token) or sum(bool(c.token) for c in children) < thread_count()
+            )
         )
-        if token in _stopped:
+        if stopping.is_stopped(token):
             raise Cancelled("Stopped.")
         for dead in [c for c in children if not c.token and c.process.poll() is not None]:
             children.remove(dead)

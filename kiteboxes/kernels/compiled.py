@@ -1,6 +1,7 @@
 """Numba kernels that cost nothing until first called, and the threads that run them."""
 
 import contextlib
+import contextvars
 import functools
 import gc
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes import environment
+from kiteboxes.kernels.stopping import raise_if_stopped
 
 Array = np.ndarray[Any, np.dtype[Any]]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,13 +65,22 @@ def compiled(function: F) -> F:
 
 def thread_count() -> int:
     """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
-    return int(environment.THREADS or pl.thread_pool_size())
+    return environment.THREADS or pl.thread_pool_size()
 
 
 def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
-    """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads."""
+    """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads.
+
+    It notices Stop before each call.
+    """
+    context = contextvars.copy_context()
+
+    def call(*args: Any) -> T:
+        raise_if_stopped()
+        return function(*args)
+
     with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(function, *arguments))
+        return list(pool.map(lambda *args: context.copy().run(call, *args), *arguments))
 
 
 def read_only(array: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from dask.task_spec import Task, TaskRef
 
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, stopping
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 
@@ -163,7 +163,7 @@ class Tasks:
         kept = list(dict.fromkeys(part for part in hold if part.call))
         if not wanted and not kept:
             return []
-        graph = _graph([*wanted, *kept], self._light)
+        graph = _graph([*wanted, *kept], self._light, self.watcher.token)
         held, values = self.domain.run(
             graph, [p.key for p in kept], [p.key for p in wanted], self.watcher
         )
@@ -175,7 +175,7 @@ class Tasks:
         self.watcher.report(fraction)
 
 
-def _graph(roots: list[Part], light: bool) -> TaskGraph:
+def _graph(roots: list[Part], light: bool, token: str) -> TaskGraph:
     graph = TaskGraph(light)
 
     def argument(value: Any) -> Any:
@@ -194,7 +194,9 @@ def _graph(roots: list[Part], light: bool) -> TaskGraph:
         part = roots.pop()
         if part.call and part.key not in graph:
             function, args = part.call
-            graph[part.key] = Task(part.key, function, *map(argument, args))
+            graph[part.key] = Task(
+                part.key, stopping.run_for, token, function, *map(argument, args)
+            )
             if part.home is not None:
                 graph.homes[part.key] = part.home
     return graph

@@ -25,7 +25,7 @@ def _own_children(monkeypatch):
 
 
 def test_calls_run_side_by_side_and_stop_ends_only_its_own(tmp_path, monkeypatch):
-    monkeypatch.setattr(environment, "THREADS", "2")
+    monkeypatch.setattr(environment, "THREADS", 2)
     monkeypatch.setattr(isolation, "SPARE_SECONDS", 0)
     with ThreadPoolExecutor(3) as pool:
         spared = pool.submit(isolation.call, "spared", wait_for, tmp_path, "a")
