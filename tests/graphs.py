@@ -26,7 +26,7 @@ def table(ws, data):
     return ws.given_table(len(_given) - 1)
 
 
-def graph(ws, size, edges, vertex=None, edge=None):
+def graph(ws, size, edges, vertex=None, edge=None, directed=True):
     """Vertices with `id` 0..size-1 and (src, dst) edges, with further attributes as dicts."""
     ids = pl.Series(range(size), dtype=pl.Int64)
     vertices = ops.literal_table(pl.DataFrame({"id": ids, **(vertex or {})}))
@@ -38,7 +38,8 @@ def graph(ws, size, edges, vertex=None, edge=None):
         ops.derive_positions(pl.col("x"), rows.rows, vertices.rows, x=rows[e]) for e in ends
     )
     attributes = rows.select(edge or {}).columns
-    _given.append(kb.Graph(vertices.rows, vertices.columns, EdgeBundle(src, dst), attributes))
+    made = kb.Graph(vertices.rows, vertices.columns, key="id")
+    _given.append(made.with_edges(EdgeBundle(src, dst), attributes, directed=directed))
     return ws.given_graph(len(_given) - 1)
 
 

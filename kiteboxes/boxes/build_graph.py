@@ -18,7 +18,7 @@ from kiteboxes.state import Graph, Table
 @box("Use table as vertices", Category.BUILD_GRAPH)
 def use_table_as_vertices(table: Table) -> Graph:
     """Makes a graph with one vertex per row, one attribute per column, and no edges."""
-    return Graph(table.rows, table.columns)
+    return Graph(table.rows, table.columns, key="id")
 
 
 @box("Use table as graph", Category.BUILD_GRAPH)
@@ -103,7 +103,7 @@ def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
         size: The number of vertices.
     """
     ordinal = ordinals(size)
-    return Graph(ordinal.rows, {"ordinal": ordinal})
+    return Graph(ordinal.rows, {"ordinal": ordinal}, key="ordinal")
 
 
 @box("Connect vertices on attribute", Category.BUILD_GRAPH)

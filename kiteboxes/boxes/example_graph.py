@@ -43,4 +43,5 @@ def create_example_graph() -> Graph:
         EdgeBundle(src, dst),
         edges.select(["comment", "weight"]).columns,
         {"greeting": ops.literal("Hello world! 😀 ", pl.String)},
+        key="id",
     )

@@ -1,6 +1,6 @@
 """Bringing loaded vertices and edges, known by their ids, into the dense layout of a graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -8,8 +8,9 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_text.records import ATTRIBUTE, DST, FILE, ID, LINE, SRC
-from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table, VertexSet
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations.graph_text import Loaded
+from kiteboxes.operations.unifying import concat_tables, in_one_type
 from kiteboxes.state import Graph
 
 _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
@@ -18,23 +19,24 @@ _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 def finalise(context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]) -> Graph:
     """The loaded graph, added to `old` if there is one. `paths` are those of the loaded files."""
     keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
-    keys += [old.vertex_attributes["id"]] if old else []
-    groups = ops.group(*([key] for key in ops.comparable(keys)))
+    key = old.key if old and old.key else "id"
+    keys += [old.vertex_attributes[key]] if old else []
+    groups = ops.group(*([side] for side in ops.comparable(keys)))
     [ids], (src, dst, given, *moved) = groups.keys, groups.members
     edges, edge_attributes = EdgeBundle(src, dst), _attributes(loaded.edges)
-    graph = Graph(ids.rows, {"id": ids})
+    graph = Graph(ids.rows, {key: ids}, key=key)
     if old:
         _require_own_ids(context, moved[0], ids)
-        kept = ops.take_table(old.vertex_table, ops.invert(moved[0])).with_columns({"id": ids})
+        kept = ops.take_table(old.vertex_table, ops.invert(moved[0])).with_columns({key: ids})
         graph = old.move_vertices(moved[0], kept)
     for name, values in _attributes(loaded.vertices).columns.items():
         mentions = loaded.vertices.select([ID, FILE, LINE]).with_columns({"value": values})
         merged = _agreed(context, name, mentions, given, graph.vertex_attributes.get(name), paths)
         graph = graph.with_vertex_attributes({name: merged})
     if graph.edge_bundle:
-        edge_attributes = _stacked(graph.edge_table, edge_attributes)
+        edge_attributes = concat_tables([graph.edge_table, edge_attributes])
         edges = EdgeBundle(ops.concat([graph.edges.src, src]), ops.concat([graph.edges.dst, dst]))
-    return graph.with_edges(edges, edge_attributes.columns)
+    return graph.with_edges(edges, edge_attributes.columns, directed=graph.directed)
 
 
 def _attributes(table: Table) -> Table:
@@ -60,7 +62,8 @@ def _agreed(
     paths: Sequence[str],
 ) -> Attribute:
     """Each vertex's one value, from the lines that mention it and from the graph so far."""
-    value, before = _in_one_type(name, mentions["value"], before, vertex.into)
+    before = before or ops.derive(pl.lit(None), vertex.into)
+    value, before = in_one_type([mentions["value"], before], name)
     mentions = mentions.with_columns({"value": value})
     defined = pl.when(pl.col("value").is_not_null()).then("vertex")
     first = ops.invert(
@@ -86,32 +89,3 @@ def _agreed(
             f"and {found['value']!r} in {paths[found[FILE]]}, line {found[LINE]}."
         )
     return agreed
-
-
-def _stacked(old: Table, new: Table) -> Table:
-    """The old rows and then the new, with null in the columns that only the others have."""
-    columns: Mapping[str, Attribute] = {
-        name: ops.concat(_in_one_type(name, new[name], old.columns.get(name), old.rows)[::-1])
-        if name in new.columns
-        else ops.concat(_in_one_type(name, old[name], None, new.rows))
-        for name in {**old.columns, **new.columns}
-    }
-    return Table(ops.concat_rows([old.rows, new.rows]), columns)
-
-
-def _in_one_type(
-    name: str, one: Attribute, other: Attribute | None, rows: VertexSet
-) -> tuple[Attribute, Attribute]:
-    """Both in the type that holds them. If there is no `other`, it is null on `rows`."""
-    if other is None:
-        return one, ops.derive(pl.lit(None, one.dtype), rows)
-    if one.dtype == other.dtype:
-        return one, other
-    both = pl.LazyFrame(schema={"a": one.dtype, "b": other.dtype}).select(pl.coalesce("a", "b"))
-    try:
-        wide = pl.col("x").cast(both.collect().dtypes[0])
-    except pl.exceptions.PolarsError:
-        raise KiteboxesError(
-            f"The attribute {name!r} cannot be both {one.dtype} and {other.dtype}."
-        ) from None
-    return ops.derive(wide, one.rows, x=one), ops.derive(wide, rows, x=other)

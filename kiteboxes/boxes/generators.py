@@ -279,4 +279,4 @@ def _generated(
     op.inputs.append(vertices)
     edges = EdgeBundle(*(op.positions(f"edges.{end}", rows, vertices) for end in ("src", "dst")))
     planted = {truth: op.attribute(truth, vertices, pl.Int64)} if truth else {}
-    return Graph(vertices, {"id": ops.row_numbers(vertices), **planted}, edges)
+    return Graph(vertices, {"id": ops.row_numbers(vertices), **planted}, edges, key="id")

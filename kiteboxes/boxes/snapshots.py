@@ -3,7 +3,6 @@
 from kiteboxes import operations as ops
 from kiteboxes.boxes.charts.custom import check_spec_trusted
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
-from kiteboxes.boxes.directions import with_known_direction
 from kiteboxes.boxes.exporting import SaveMode
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.destinations import Destination
@@ -49,7 +48,7 @@ def import_snapshot(context: Context, path: FilePath) -> State:
         context.require_trust("shows a page that can run scripts")
     if isinstance(state, Plot):
         check_spec_trusted(context, state.spec)
-    return with_known_direction(context, state) if isinstance(state, Graph) else state
+    return state.with_stated_direction(context.fetch) if isinstance(state, Graph) else state
 
 
 @box("Import union of table snapshots", Category.IMPORT)

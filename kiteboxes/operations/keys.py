@@ -37,6 +37,30 @@ def comparable(keys: Sequence[Attribute]) -> list[Attribute]:
     ]
 
 
+def checked_keys(keys: Attribute, name: str) -> Attribute:
+    """The attribute `name` as keys. Computing them fails if one is undefined or repeated."""
+    [keys] = as_written([keys])
+    groups = group([keys])
+    [own] = groups.members
+    undefined = select(derive(pl.col("own").is_null(), keys.rows, own=own))
+    keys = unless_any(
+        keys,
+        offending=undefined,
+        message=f"The key {name!r} is missing on some vertices, such as those in rows {{}}.",
+    )
+    return unless_any(
+        keys,
+        offending=_repeated(groups.keys[0], own),
+        message=f"The key {name!r} must be unique, but several vertices have values such as {{}}.",
+    )
+
+
+def _repeated(distinct: Attribute, members: Positions) -> Attribute:
+    return take(
+        distinct, select(derive(pl.col("n") > 1, distinct.rows, n=aggregate(COUNT, members)))
+    )
+
+
 def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> list[Positions]:
     """For each of `wanted`, the row of `unique` that has its value, or null.
 
@@ -44,10 +68,9 @@ def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> lis
     """
     groups = group(*([key] for key in comparable(as_written([unique, *wanted]))))
     own, *others = groups.members
-    repeated = select(derive(pl.col("n") > 1, own.into, n=aggregate(COUNT, own)))
     owner = unless_any(
         invert(own),
-        offending=take(groups.keys[0], repeated),
+        offending=_repeated(groups.keys[0], own),
         message=f"{name} must be unique to be matched, but it repeats values such as {{}}.",
     )
     return [take(owner, members) for members in others]

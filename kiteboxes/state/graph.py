@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.graph_io.data import DIRECTED
 from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Positions, Scalar, Table, VertexSet
 from kiteboxes.metagraph.entities import require_rows
+from kiteboxes.operations.keys import checked_keys
 
 
 @dataclass(frozen=True)
@@ -36,15 +40,47 @@ class Graph:
     sharding: Sharding | None = None
     """Chosen by `shard_graph`. It lasts as long as the edges that it was made for."""
     key: str | None = None
-    """The vertex attribute that identifies a vertex, if one does."""
+    """The vertex attribute that identifies a vertex, if one does. `checked_keys` has its values."""
     directed: bool = True
-    """If not, each edge is stored once, and which end is its source has no meaning."""
+    """If not, each edge is stored once, and which end is its source has no meaning.
+
+    The graph attribute `directed` shows this to SQL and to the user's code.
+    """
 
     def __post_init__(self) -> None:
         require_rows(self.vertices, self.vertex_attributes.values())
         if self.edge_bundle or self.edge_attributes:
             assert self.edges.source == self.edges.target == self.vertices
             require_rows(self.edges.rows, self.edge_attributes.values())
+        if self.key not in self.vertex_attributes:
+            object.__setattr__(self, "key", None)
+        if self.shows_direction or not (self.directed or DIRECTED in self.graph_attributes):
+            attributes = {**self.graph_attributes, DIRECTED: _direction(self.directed)}
+            object.__setattr__(self, "graph_attributes", attributes)
+
+    @property
+    def shows_direction(self) -> bool:
+        """Whether it has the graph attribute `directed` that follows the state."""
+        return self.graph_attributes.get(DIRECTED) in (_direction(True), _direction(False))
+
+    def with_stated_direction(self, fetch: Callable[[Scalar], Any]) -> Graph:
+        """Takes the direction from a boolean graph attribute `directed` that a box has just set."""
+        graph = self
+        for name, segments in self.segmentations.items():
+            if (stated := segments.with_stated_direction(fetch)) is not segments:
+                graph = graph.with_segmentation(name, stated)
+        attribute = self.graph_attributes.get(DIRECTED)
+        if attribute is None or attribute.dtype != pl.Boolean or self.shows_direction:
+            return graph
+        directed = fetch(attribute) is not False
+        attributes = {**self.graph_attributes, DIRECTED: _direction(directed)}
+        return replace(graph, graph_attributes=attributes, directed=directed)
+
+    def checked_keys(self) -> Attribute:
+        """The key of each vertex. Computing it fails if one is undefined or repeated."""
+        if self.key is None:
+            raise KiteboxesError("It needs a graph with a key. Choose one with Set vertex key.")
+        return checked_keys(self.vertex_attributes[self.key], self.key)
 
     @property
     def edges(self) -> EdgeBundle:
@@ -125,8 +161,7 @@ class Graph:
                 ops.take(destination, edges.dst) if dst else edges.dst,
             )
 
-        key = self.key if self.key in vertices.columns else None
-        moved = replace(self.with_new_vertices(vertices), key=key)
+        moved = replace(self.with_new_vertices(vertices), key=self.key)
         if self.edge_bundle:
             edges, kept = follow(self.edges, src=True, dst=True)
             attributes = ops.take_table(self.edge_table, kept).columns
@@ -171,6 +206,12 @@ class Graph:
             *self.graph_attributes.values(),
             *(entity for segments in self.segmentations.values() for entity in segments.entities()),
         ]
+
+
+@functools.cache
+def _direction(directed: bool) -> Scalar:
+    """The alias tells it from a constant that a user makes."""
+    return ops.derive_scalar(pl.lit(directed).alias("direction of the state"))
 
 
 def complete_edges(src: Positions, dst: Positions) -> tuple[EdgeBundle, Positions]:

@@ -60,8 +60,8 @@ def or_apart(group: Positions) -> Positions:
 
 
 def vertex_labels(graph: Graph) -> Attribute:
-    """What to call each vertex in a text: its `id`, or else its position."""
-    return graph.vertex_attributes.get("id") or ops.row_numbers(graph.vertices)
+    """What to call each vertex in a text: its key, or else its position."""
+    return graph.vertex_attributes[graph.key] if graph.key else ops.row_numbers(graph.vertices)
 
 
 def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
@@ -76,7 +76,7 @@ def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
 def standard_segments(links: EdgeBundle) -> Graph:
     """The targets of `links` as a segmentation, with the attributes `id` and `size`."""
     attributes = {"id": ops.row_numbers(links.target), "size": ops.tally(links.dst)}
-    return Graph(links.target, attributes, links=links)
+    return Graph(links.target, attributes, links=links, key="id")
 
 
 def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph, Attribute]:

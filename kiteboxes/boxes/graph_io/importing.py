@@ -8,11 +8,11 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
-from kiteboxes.boxes.directions import with_known_direction
 from kiteboxes.boxes.import_tables import imported
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.graph_io import objects
+from kiteboxes.kernels.graph_io.data import ID
 from kiteboxes.kernels.graph_io.files import format_of
 from kiteboxes.kernels.graph_io.sources import Source
 from kiteboxes.kernels.snapshots import Snapshot
@@ -115,8 +115,9 @@ def _graph(context: Context, source: Import) -> Graph:
         EdgeBundle(src, dst),
         _attributes(edges),
         cast(dict[str, Scalar], _attributes(scalars)),
+        key=ID,
     )
-    return with_known_direction(context, graph)
+    return graph.with_stated_direction(context.fetch)
 
 
 def _attributes(table: Table) -> dict[str, Attribute]:

@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -100,7 +101,7 @@ def create_graph_in_python(
     vertices, rows = op.vertex_set("vs"), op.vertex_set("es")
     edges = EdgeBundle(*(op.positions(f"es.{end}", rows, vertices) for end in ends))
     schemas["es"] = {name: dtype for name, dtype in schemas["es"].items() if name not in ends}
-    return _with_results(Graph(vertices, edge_bundle=edges), op, schemas, rows)
+    return replace(_with_results(Graph(vertices, edge_bundle=edges), op, schemas, rows), key="id")
 
 
 def _variables(state: Graph | Table) -> dict[str, Table]:

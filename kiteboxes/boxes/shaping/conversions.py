@@ -19,10 +19,10 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.declare.secret import Secret, reveal
 from kiteboxes.boxes.literals import Value, is_text, literal
-from kiteboxes.boxes.shaping.combining import first_defined
 from kiteboxes.kernels.shaping import conversion
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.unifying import first_defined
 from kiteboxes.state import Graph, Table
 
 NumberType = Literal["float", "integer"]

@@ -30,8 +30,6 @@ def add_reversed_edges(graph: Graph, *, distattr: str = "") -> Graph:
     Args:
         distattr: If set, a new edge attribute that is 0 on the originals and 1 on the copies.
     """
-    if not graph.directed:  # Its edges are stored both ways from here on.
-        graph = graph.with_graph_attributes({"directed": ops.literal(True, pl.Boolean)})
     both = flowing(graph, "all edges")
     marks = ops.concat([ops.derive(pl.lit(mark, pl.Int64), graph.edges.rows) for mark in (0, 1)])
     return both.with_edge_attributes({distattr: marks}) if distattr else both

@@ -6,9 +6,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box, column
-from kiteboxes.boxes.shaping.combining import first_defined, in_one_type
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute
+from kiteboxes.operations.unifying import first_defined, in_one_type
 from kiteboxes.state import Graph, Table
 
 KeyColumn = Annotated[str, column(of="attributes")]

@@ -4,14 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import polars as pl
-
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
-from kiteboxes.boxes.shaping.combining import in_one_type
 from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
 from kiteboxes.operations.shaping.columns import shifted
-from kiteboxes.state import Graph, Table
+from kiteboxes.operations.unifying import concat_tables
+from kiteboxes.state import Graph
 
 Move = Callable[[Positions], Positions]
 
@@ -39,7 +37,7 @@ def graph_union(a: Graph, b: Graph) -> Graph:
 
 def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
     """The union, without links to a graph above, and the move of each graph's vertices into it."""
-    vertices = _concat_tables([graph.vertex_table for graph in graphs])
+    vertices = concat_tables([graph.vertex_table for graph in graphs])
     moves: list[Move] = [
         functools.partial(shifted, before=[g.vertices for g in graphs[:i]], into=vertices.rows)
         for i in range(len(graphs))
@@ -47,7 +45,7 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
     placed = list(zip(graphs, moves, strict=True))
     united = Graph(vertices.rows, vertices.columns, graph_attributes=_graph_attributes(graphs))
     if edges := [_moved(g.edges, move, move) for g, move in placed if g.edge_bundle]:
-        attributes = _concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
+        attributes = concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
         united = united.with_edges(_concat_edges(edges), attributes.columns)
     for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
         parts = [(g.segmentations[name], move) for g, move in placed if name in g.segmentations]
@@ -66,14 +64,6 @@ def _moved(edges: EdgeBundle, sources: Move, targets: Move) -> EdgeBundle:
 
 def _concat_edges(bundles: Sequence[EdgeBundle]) -> EdgeBundle:
     return EdgeBundle(ops.concat([e.src for e in bundles]), ops.concat([e.dst for e in bundles]))
-
-
-def _concat_tables(tables: Sequence[Table]) -> Table:
-    columns = {}
-    for name in dict.fromkeys(name for table in tables for name in table.columns):
-        parts = [t.columns.get(name) or ops.derive(pl.lit(None), t.rows) for t in tables]
-        columns[name] = ops.concat(in_one_type(parts, name))
-    return Table(ops.concat_rows([table.rows for table in tables]), columns)
 
 
 def _graph_attributes(graphs: Sequence[Graph]) -> dict[str, Scalar]:

@@ -1,6 +1,6 @@
 """Boxes that make vector attributes."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
 
@@ -15,10 +15,12 @@ from kiteboxes.boxes.declare import (
     vertex_attribute,
 )
 from kiteboxes.boxes.literals import Value, one_of
-from kiteboxes.boxes.shaping.combining import common_number
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import with_room_for_vectors
+from kiteboxes.kernels.dtypes import require_common_dtype
+from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.unifying import exactly_as
 from kiteboxes.state import Graph
 
 _ELEMENT = Types("numeric or vector", lambda dtype: NUMERIC.fits(dtype) or VECTOR.fits(dtype))
@@ -40,12 +42,13 @@ def bundle_vertex_attributes_into_a_vector(
     if not elements:
         raise KiteboxesError("Choose at least one attribute for 'elements'.")
     inputs = {str(i): graph.vertex_attributes[name] for i, name in enumerate(elements)}
-    dtypes = [a.dtype.inner if isinstance(a.dtype, pl.List) else a.dtype for a in inputs.values()]
-    number = common_number(dtypes)
-    parts = [
-        pl.col(name).cast(pl.List(number) if VECTOR.fits(a.dtype) else number)
+    number = require_common_dtype([pl.Int64(), *map(_element_type, inputs.values())], output)
+    number = number if number.is_integer() else pl.Float64()
+    inputs = {
+        name: exactly_as(a, pl.List(number) if VECTOR.fits(a.dtype) else number, output)
         for name, a in inputs.items()
-    ]
+    }
+    parts = list(map(pl.col, inputs))
     nested = any(attribute.dtype.is_nested() for attribute in inputs.values())
     joined = pl.concat_list(parts) if nested else _vector(parts)
     complete = pl.all_horizontal(pl.col(name).is_not_null() for name in inputs)
@@ -79,6 +82,10 @@ def one_hot_encode_attribute(
     return graph.with_vertex_attributes(
         {output: ops.derive(encoded, graph.vertices, value=checked)}
     )
+
+
+def _element_type(attribute: Attribute) -> Any:
+    return attribute.dtype.inner if isinstance(attribute.dtype, pl.List) else attribute.dtype
 
 
 def _vector(numbers: list[pl.Expr]) -> pl.Expr:

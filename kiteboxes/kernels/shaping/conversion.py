@@ -3,6 +3,7 @@
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.dtypes import cast_exactly
 
 EXACT_IN_FLOAT = 2**53
 _VALUE = pl.col("value")
@@ -42,10 +43,7 @@ def _without_exponent(text: pl.Series) -> pl.Series:
 def to_number(column: pl.Series, dtype: pl.DataType, name: str) -> pl.Series:
     """The values as `dtype`. Blank text is null, and any other that does not fit is an error."""
     if column.dtype.is_numeric():
-        numbers = column.cast(dtype, strict=False)
-        changed = numbers.cast(column.dtype, strict=False).ne_missing(column)
-        _refuse(column.filter(changed), name, f"cannot be held exactly as {dtype}")
-        return numbers
+        return cast_exactly(column, dtype, name)
     text = column.cast(pl.String)
     numbers = _select(text, _VALUE.cast(dtype, strict=False))
     if numbers.null_count() > text.null_count():
