@@ -1,13 +1,19 @@
-"""What the `direction` parameters of boxes mean."""
+"""How boxes follow edges: by the graph's own direction, and then by their `direction` parameter.
+
+An edge of an undirected graph is incoming, outgoing and symmetric at both its ends, so there all
+directions give one answer. A box that cares which end is the source gets its edges from `followed`
+or `seen_from`, and so never sees which way round an undirected edge is stored.
+"""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context
-from kiteboxes.metagraph import EdgeBundle, Positions
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
+from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import spans
 from kiteboxes.state import Graph
 
@@ -16,8 +22,22 @@ NeighborDirection = Literal["in-neighbors", "out-neighbors", "all neighbors", "s
 Direction = Literal[EdgeDirection, "symmetric edges", NeighborDirection]
 
 
+class Course(NamedTuple):
+    """The edges, on their own rows, for a kernel that adds the reverses itself if `both_ways`."""
+
+    edges: EdgeBundle
+    both_ways: bool
+
+
+def followed(graph: Graph, direction: EdgeDirection = "outgoing edges") -> Course:
+    if not graph.directed:
+        return Course(lower_first(graph.edges), both_ways=True)
+    edges = graph.edges.reversed() if direction == "incoming edges" else graph.edges
+    return Course(edges, both_ways=direction == "all edges")
+
+
 def flowing(graph: Graph, direction: EdgeDirection) -> Graph:
-    """The graph as it is, with every edge flipped, or with a flipped copy after all the edges."""
+    """The edges as they are stored, all flipped, or with a flipped copy after all of them."""
     edges = graph.edges
     if direction == "outgoing edges":
         return graph
@@ -27,11 +47,14 @@ def flowing(graph: Graph, direction: EdgeDirection) -> Graph:
     return graph.with_edges(both, {n: ops.concat([a, a]) for n, a in graph.edge_attributes.items()})
 
 
-def seen_from(graph: Graph, direction: Direction) -> Graph:
-    """The graph with an edge v->u for each time that v sees u in that direction.
+def seen_from(graph: Graph, direction: Direction = "outgoing edges") -> Graph:
+    """The directed graph with an edge v->u for each time that v sees u in that direction.
 
     Edge attributes follow only for the three `EdgeDirection`s.
     """
+    if not graph.directed:
+        graph = graph.with_edges(followed(graph).edges, graph.edge_attributes)
+        direction = "all neighbors" if direction in get_args(NeighborDirection) else "all edges"
     match direction:
         case "all edges" | "incoming edges" | "outgoing edges":
             return flowing(graph, direction)
@@ -44,6 +67,14 @@ def seen_from(graph: Graph, direction: Direction) -> Graph:
         case "symmetric edges" | "symmetric neighbors":
             edges = _mutual(graph.edges, once=direction == "symmetric neighbors")
     return graph.with_edges(edges)
+
+
+def back_on_edges(graph: Graph, values: Attribute) -> Attribute:
+    """Takes values on the edges of `seen_from(graph)`. An undirected edge gets its lesser one."""
+    if graph.directed:
+        return values
+    own = ops.own_positions(graph.edges.rows)
+    return aggregators.minimum(ops.concat([own, own]), values)
 
 
 def group_edges(*bundles: EdgeBundle) -> tuple[EdgeBundle, tuple[Positions, ...]]:
@@ -59,13 +90,18 @@ def distinct_edges(edges: EdgeBundle) -> EdgeBundle:
     return group_edges(edges)[0]
 
 
-def undirected_edges(edges: EdgeBundle) -> EdgeBundle:
-    """One edge for each pair of neighbors, from the earlier vertex. Loops stay."""
+def lower_first(edges: EdgeBundle) -> EdgeBundle:
+    """The same edges, each from its earlier vertex to its later."""
     low, high = (
         ops.derive_positions(end("a", "b"), edges.rows, edges.source, a=edges.src, b=edges.dst)
         for end in (pl.min_horizontal, pl.max_horizontal)
     )
-    return distinct_edges(EdgeBundle(low, high))
+    return EdgeBundle(low, high)
+
+
+def undirected_edges(edges: EdgeBundle) -> EdgeBundle:
+    """One edge for each pair of neighbors, from the earlier vertex. Loops stay."""
+    return distinct_edges(lower_first(edges))
 
 
 def _mutual(edges: EdgeBundle, once: bool) -> EdgeBundle:

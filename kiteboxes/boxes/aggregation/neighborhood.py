@@ -22,7 +22,7 @@ from kiteboxes.boxes.declare import (
     vertex_attribute,
 )
 from kiteboxes.boxes.declare.kinds import Options
-from kiteboxes.boxes.directions import Direction, EdgeDirection, flowing, seen_from
+from kiteboxes.boxes.directions import Direction, EdgeDirection, seen_from
 from kiteboxes.errors import KiteboxesError, list_choices
 from kiteboxes.state import Graph
 
@@ -113,7 +113,7 @@ def aggregate_edge_attribute_to_vertices(
             "all edges" a loop counts twice.
         prefix: What the new names start with.
     """
-    view = flowing(graph, direction)
+    view = seen_from(graph, direction)
     results = aggregated(view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix)
     return graph.with_vertex_attributes(results)
 
@@ -138,7 +138,7 @@ def weighted_aggregate_edge_attribute_to_vertices(
         direction: Which edges count, as in Aggregate edge attribute to vertices.
         prefix: What the new names start with.
     """
-    view = flowing(graph, direction)
+    view = seen_from(graph, direction)
     seen = view.edge_attributes
     results = aggregated(
         view.edges.src, seen, aggregate, prefix, add_suffix, (weight, seen[weight])
