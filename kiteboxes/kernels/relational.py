@@ -10,6 +10,9 @@ from kiteboxes.kernels.columns import ROW, concat, gather
 from kiteboxes.kernels.dividing import collected, in_shares
 from kiteboxes.kernels.ordering import sort_by
 
+COPIES = "\0copies"
+"""The integer column that says how many equal rows a row stands for."""
+
 
 @dataclass(frozen=True)
 class Direction:

@@ -88,6 +88,12 @@ class Reduction:
     partial: Mapping[str, pl.Expr] | None = None
     """Aggregates the group's rows in one partition, where that is enough for `merge`."""
     merge: pl.Expr | None = None
+    combine: Mapping[str, pl.Expr] | None = None
+    """Makes one row like those of `partial` from several, so that a join can go batch by batch."""
+    weighted: Mapping[str, pl.Expr] | None = None
+    """Like `partial`, for rows that each stand for COPIES equal rows."""
+    ordered: bool = True
+    """Whether the order of the rows can change the result."""
 
 
 @operation()
