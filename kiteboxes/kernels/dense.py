@@ -11,9 +11,9 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels import exact_sums
 from kiteboxes.kernels.columns import TARGET, first_rows, gather
-from kiteboxes.kernels.compiled import Array, in_threads
-from kiteboxes.kernels.dividing import batches
+from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.programs.adjacency import adjacency
 
 BATCH = 1 << 16
@@ -47,41 +47,22 @@ def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
 def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     x = rows["x"]
     if x.dtype == pl.Float64:
-        return _fold(np.add, 0, rows, groups, pl.Float64())
-    if x.dtype.is_decimal():
-        return None
+        return _float_total(rows, groups)
     low, high = rows.select(low=pl.col("x").min(), high=pl.col("x").max()).row(0)
     if max(-(low or 0), high or 0) * len(x) >= 2**63:
         return None
     return _fold(np.add, 0, rows, groups, pl.Int64())
 
 
-def average(rows: pl.DataFrame, groups: int) -> pl.Series:
-    """Weighted by `w`, if the rows have it. Null where the weights add up to zero."""
-    if groups == 1 and rows.width == 2:
-        return pl.Series([rows["x"].mean()], dtype=pl.Float64)
+def _float_total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     if groups == 1:
-        # Polars would add up in another order on each run.
-        pairs = pl.DataFrame([rows[name].cast(pl.Float64) for name in "xw"])
-        sums_of_batches = in_threads(_weighted_sums, batches(pairs))
-        above, below = (sum(each[side] for each in sums_of_batches) for side in (0, 1))
-        return pl.Series([above / below if below else None], dtype=pl.Float64)
-    # As the two parts of a complex number, both sums take one visit to memory.
-    sums, terms = np.zeros(groups, np.complex128), np.full(BATCH, 1j)
-    with np.errstate(all="ignore"):
-        for targets, values, *weights in _batches(rows.select(TARGET, pl.exclude(TARGET))):
-            batch = terms[: len(targets)]
-            batch.real = values
-            for weight in weights:
-                batch.real *= weight
-                batch.imag = weight
-            np.add.at(sums, targets, batch)
-        return _where(sums.imag != 0, pl.Series(sums.real / sums.imag))
-
-
-def _weighted_sums(pairs: pl.DataFrame) -> tuple[float, float]:
-    x, w = (column.to_numpy() for column in pairs)
-    return float(np.einsum("i,i", x, w)), float(np.einsum("i->", w))
+        return rows.select(exact_sums.total(pl.col("x"))).to_series()
+    counts = count(rows, groups)
+    largest = cast(int, counts.max() or 0)
+    sums = exact_sums.high_and_low(rows["x"].to_numpy(), rows[TARGET].to_numpy(), groups, largest)
+    if sums is None:
+        return None
+    return _where(counts.is_not_null().to_numpy(), pl.Series(sums.real + sums.imag))
 
 
 def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:

@@ -25,7 +25,7 @@ class Aggregator:
     check: Callable[[pl.Series], pl.Series] | None = None
     """Gets each partition of the result, to refuse it or to change its type."""
     dense: Callable[[pl.DataFrame, int], pl.Series | None] | None = None
-    """A quicker way to the same result. It also stands in for a `partial` of one column."""
+    """A quicker way to the same result. It also stands in for a `partial` of one number."""
 
     def reduce(self, rows: pl.LazyFrame, groups: int) -> pl.LazyFrame:
         if self.distinct and groups == 1:
@@ -57,7 +57,8 @@ def reduce_partition(
     rows = _complete(frame, schema)
     reduced = aggregator.reduce(rows.lazy(), groups)
     names = list(aggregator.partial or ())
-    if len(names) == 1 and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
+    is_plain = len(names) == 1 and not reduced.collect_schema()[names[0]].is_nested()
+    if is_plain and aggregator.dense and groups <= DENSE_UP_TO * rows.height:
         values = aggregator.dense(rows, groups)
         if values is not None:
             targets = values.is_not_null().arg_true()

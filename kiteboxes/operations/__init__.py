@@ -3,7 +3,14 @@
 The primitives exported here run over partitions, so a box composed of them runs on a cluster.
 """
 
-from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate, aggregate_all, tally
+from kiteboxes.operations.aggregation import (
+    COUNT,
+    FLOAT_SUM,
+    Aggregator,
+    aggregate,
+    aggregate_all,
+    tally,
+)
 from kiteboxes.operations.expressions import derive, derive_positions, derive_scalar, row_numbers
 from kiteboxes.operations.grouping import Groups, group, sort
 from kiteboxes.operations.keys import as_text, comparable, look_up
@@ -36,6 +43,7 @@ from kiteboxes.operations.whole import gathered, isolated
 
 __all__ = [
     "COUNT",
+    "FLOAT_SUM",
     "Aggregator",
     "Groups",
     "aggregate",

@@ -4,7 +4,7 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import dense, grouped
+from kiteboxes.kernels import dense, exact_sums, grouped
 from kiteboxes.kernels.columns import ROW, TARGET
 from kiteboxes.kernels.grouped import Aggregator
 from kiteboxes.metagraph import (
@@ -21,9 +21,13 @@ from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.shuffle import to_owners
 from kiteboxes.operations.tasks import Results, Tasks
 
-__all__ = ["COUNT", "Aggregator", "aggregate", "aggregate_all", "one_group", "tally"]
+__all__ = ["COUNT", "FLOAT_SUM", "Aggregator", "aggregate", "aggregate_all", "one_group", "tally"]
 
 COUNT = Aggregator(pl.col("n").sum(), {"n": pl.len().cast(pl.Int64)}, dense=dense.count)
+FLOAT_SUM = Aggregator(
+    exact_sums.merged(pl.col("x")), {"x": exact_sums.partial(pl.col("x"))}, dense=dense.total
+)
+"""Of the input `x`. Unlike Polars' sum, it gives the same bits on every run."""
 
 
 @operation()

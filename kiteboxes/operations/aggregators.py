@@ -13,7 +13,7 @@ import polars as pl
 
 from kiteboxes.kernels import dense, grouped
 from kiteboxes.metagraph import ONE, Attribute, Positions
-from kiteboxes.operations.aggregation import COUNT, Aggregator, aggregate
+from kiteboxes.operations.aggregation import COUNT, FLOAT_SUM, Aggregator, aggregate
 from kiteboxes.operations.expressions import derive, row_numbers
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.rows import explode
@@ -24,7 +24,6 @@ WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
 _MODE = X.sort_by(-N, X).first()
-_QUOTIENT = pl.when(W.sum() != 0).then(X.sum() / W.sum())
 _IN_ORDER = Aggregator(X, dense=dense.vector)
 
 
@@ -46,11 +45,9 @@ def total(by: Positions, x: Attribute) -> Attribute:
         return aggregate(
             Aggregator(X.sum(), partial, check=grouped.as_int64, dense=dense.total), by, x=x
         )
-    return aggregate(
-        Aggregator(X.sum(), {"x": X.sum()}, dense=dense.total),
-        by,
-        x=x if x.dtype.is_decimal() else _float(x),
-    )
+    if x.dtype.is_decimal():
+        return aggregate(Aggregator(X.sum(), {"x": X.sum()}), by, x=x)
+    return aggregate(FLOAT_SUM, by, x=_float(x))
 
 
 def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attribute) -> Attribute:
@@ -61,8 +58,7 @@ def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attrib
 
 
 def average(by: Positions, x: Attribute) -> Attribute:
-    partial = {"x": X.sum(), "w": pl.len().cast(pl.Float64)}
-    return aggregate(Aggregator(_QUOTIENT, partial, dense=dense.average), by, x=_float(x))
+    return derive(X / N, by.into, x=total(by, _float(x)), n=count(by, x))
 
 
 def minimum(by: Positions, x: Attribute) -> Attribute:
@@ -132,9 +128,10 @@ def weighted_sum(by: Positions, x: Attribute, w: Attribute) -> Attribute:
 
 def weighted_average(by: Positions, x: Attribute, w: Attribute) -> Attribute:
     """Null where the weights add up to zero."""
-    partial = {"x": (X * W).sum(), "w": W.sum()}
-    aggregator = Aggregator(_QUOTIENT, partial, dense=dense.average)
-    return aggregate(aggregator, by, x=_float(x), w=_float(w))
+    x, w = _float(x), _float(w)
+    products = total(by, derive(X * W, by.rows, x=x, w=w))
+    weights = total(by, derive(pl.when(X.is_not_null()).then(W), by.rows, x=x, w=w))
+    return derive(pl.when(W != 0).then(X / W), by.into, x=products, w=weights)
 
 
 def _by_weight(

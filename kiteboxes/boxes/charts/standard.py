@@ -163,7 +163,9 @@ def _bars(table: Table, roles: dict[str, str], y: str | None) -> Plot:
 def _largest(key: Attribute, height: Attribute, most: int) -> tuple[Attribute, Attribute]:
     """Each row's place among the keys and its label. Those of the smaller keys share the last."""
     [group] = ops.group([key], keep_nulls=True).members
-    size = ops.aggregate(ops.Aggregator(Y.sum(), {"y": Y.abs().sum()}), group, y=height)
+    size = ops.aggregate(
+        ops.FLOAT_SUM, group, x=ops.derive(Y.abs().cast(pl.Float64), height.rows, y=height)
+    )
     rank = ops.take(ops.invert(order_by([(size, Direction(descending=True))], most)), group)
     inputs = {"rank": rank, "group": group, "x": key, "n": ops.count(group.into)}
     shown = pl.col("rank").is_not_null()
