@@ -47,6 +47,8 @@ class Operation:
     def __init__(self, name: str, arguments: object, version: int = 1) -> None:
         found: list[Entity] = []
         self.name = name
+        self.arguments = arguments
+        """The recipe, for planners that apply it again to other rows."""
         self.id = digest([name, version, canonical(arguments, found)])
         sizes = [rows for entity in found for rows in entity.vertex_sets]
         self.inputs = list(dict.fromkeys([*found, *sizes]))
