@@ -16,11 +16,13 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import platformdirs
 import polars as pl
 from zlib_ng import zlib_ng
 
+from kiteboxes.engine.runs import Record
 from kiteboxes.metagraph.identity import digest
 
 DEFAULT_LIMIT_GB = 10.0
@@ -32,6 +34,14 @@ log = logging.getLogger(__name__)
 
 class DamagedEntry(Exception):
     """A stored result vanished or is not what was written."""
+
+
+class Entry(NamedTuple):
+    rows: int
+    files: list[tuple[str, int]]
+    """The arguments of `read_partition` for each partition."""
+    runs: list[Record]
+    """The runs that it rests on."""
 
 
 def default_folder() -> Path:
@@ -48,7 +58,7 @@ def _code_version() -> str:
     """Part of every entry's name, so that an upgrade never serves the old code's results."""
     package = Path(__file__).parents[1]
     code = hashlib.sha256(pl.__version__.encode())
-    for layer in ("kernels", "operations"):
+    for layer in ("engine", "kernels", "operations"):
         for path in sorted((package / layer).rglob("*.py")):
             code.update(path.read_bytes())
     return code.hexdigest()
@@ -85,18 +95,18 @@ class DiskCache:
     def __contains__(self, key: str) -> bool:
         return os.path.exists(self._entry(key) / _MANIFEST)
 
-    def read(self, key: str) -> tuple[int, list[tuple[str, int]]]:
-        """The entry's row count, and the arguments of `read_partition` for each partition."""
+    def read(self, key: str) -> Entry:
         entry = self._entry(key)
         try:
-            rows, crcs, check = json.loads((entry / _MANIFEST).read_bytes())
+            rows, crcs, runs, check = json.loads((entry / _MANIFEST).read_bytes())
         except (OSError, ValueError, TypeError) as error:
             raise DamagedEntry(entry) from error
-        if check != digest([key, rows, crcs]):
+        if check != digest([key, rows, crcs, runs]):
             raise DamagedEntry(entry)
         with contextlib.suppress(OSError):  # A read-only cache is still worth reading.
             os.utime(entry)
-        return rows, [(str(entry / f"{i}.arrow"), crc) for i, crc in enumerate(crcs)]
+        files = [(str(entry / f"{i}.arrow"), crc) for i, crc in enumerate(crcs)]
+        return Entry(rows, files, [tuple(record) for record in runs])
 
     def write(
         self,
@@ -104,17 +114,22 @@ class DiskCache:
         rows: int,
         size: int,
         partitions: int,
+        runs: list[Record],
         save: Callable[[list[str]], list[int]],
     ) -> None:
         """Stores an entry if it can. `save` gets the paths and calls `write_partition`."""
-        if size > self.limit or key in self:
+        if size > self.limit:
             return
+        with contextlib.suppress(DamagedEntry):
+            if self.read(key).runs == runs:
+                return
         draft = self.folder / f"draft-{uuid.uuid4().hex}"
         try:
             self.create()
             draft.mkdir()
             crcs = save([str(draft / f"{i}.arrow") for i in range(partitions)])
-            (draft / _MANIFEST).write_text(json.dumps([rows, crcs, digest([key, rows, crcs])]))
+            manifest = [rows, crcs, runs]
+            (draft / _MANIFEST).write_text(json.dumps([*manifest, digest([key, *manifest])]))
             self.discard(key)
             draft.rename(self._entry(key))
             self._trim(size)

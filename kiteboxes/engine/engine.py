@@ -10,9 +10,9 @@ import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import polars as pl
 
@@ -20,12 +20,15 @@ from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, defau
 from kiteboxes.engine.job import POLL_SECONDS, Job
 from kiteboxes.engine.local import LocalDomain
 from kiteboxes.engine.memory import ENTRY_OVERHEAD, MemoryCache
+from kiteboxes.engine.runs import Agreement, Run
 from kiteboxes.engine.settling import Held, settle
-from kiteboxes.engine.storing import Store
+from kiteboxes.engine.storing import Replaced, Store
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
 from kiteboxes.kernels import columns
 from kiteboxes.kernels.compiled import in_threads
+from kiteboxes.kernels.fingerprints import Diverged
 from kiteboxes.metagraph import ONE, Entity, Operation, Scalar, Table, VertexSet
+from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -33,8 +36,10 @@ if TYPE_CHECKING:
 
     from kiteboxes.engine.cluster import ClusterDomain
 
+T = TypeVar("T")
 Known = dict[Entity, Held]
 
+MOST_DIVERGENCES = 5
 SIDE_BY_SIDE_ROWS = 100_000
 STEPS_PER_THREAD = 4
 """In one batch, so that a slow column does not leave the other threads waiting."""
@@ -44,6 +49,10 @@ class OperationFailed(KiteboxesError):
     def __init__(self, operation: Operation, cause: str) -> None:
         super().__init__(cause)
         self.operation = operation
+
+
+class _PlanAgain(Exception):
+    """A step's results change which of the cached ones can be used."""
 
 
 @dataclass
@@ -93,21 +102,16 @@ class Engine:
         self.seconds = MemoryCache(10_000 * ENTRY_OVERHEAD)
         """The same times, by operation id."""
         self.steps_done = 0
+        self.changes: Counter[str] = Counter()
+        """By operation id, how often a run gave other results than the one before."""
+        self._latest = MemoryCache(100_000 * ENTRY_OVERHEAD)
+        """The fingerprint of each operation's latest run."""
         self._running: dict[str, Future[Known]] = {}
         self._lock = threading.Lock()
 
     def compute(self, entities: Iterable[Entity], job: Job | None = None) -> Known:
         """Computes the entities in the domain. No data comes to the caller."""
-        wanted, job = list(entities), job or Job()
-        with self.store:
-            while True:
-                try:
-                    return self._run_plan(wanted, job)
-                except DamagedEntry:
-                    continue  # The next plan computes that entity instead.
-                except KeyboardInterrupt:
-                    job.cancel()
-                    raise
+        return self._until_consistent(list(entities), job or Job(), lambda known: known)
 
     def count(self, rows: VertexSet, job: Job | None = None) -> int:
         return self.compute([rows], job)[rows].rows
@@ -117,12 +121,23 @@ class Engine:
 
     def frame(self, table: Table, job: Job | None = None) -> pl.DataFrame:
         """Computes the table and brings all of it here."""
+        return self.frames([table], job)[0]
+
+    def frames(self, tables: Sequence[Table], job: Job | None = None) -> list[pl.DataFrame]:
+        """For tables whose rows refer to each other. Only one request proves that they fit."""
         job = job or Job()
-        tasks = self._tasks("fetch", self.compute(table.entities(), job), job)
-        return columns.typed(columns.concat(tasks.fetch(tasks.frames(table))), table.schema)
+
+        def fetch(known: Known) -> list[pl.DataFrame]:
+            tasks = self._tasks("fetch", known, job)
+            whole = [columns.concat(tasks.fetch(tasks.frames(table))) for table in tables]
+            return [columns.typed(f, table.schema) for f, table in zip(whole, tables, strict=True)]
+
+        return self._until_consistent([e for table in tables for e in table.entities()], job, fetch)
 
     def has(self, entity: Entity) -> bool:
-        return entity == ONE or entity.id in self.memory or entity in self.store
+        if entity == ONE or entity.id in self.memory:
+            return True
+        return self.store.offers(entity, Agreement(self._latest.get))
 
     def explain(self, entities: Iterable[Entity]) -> pl.DataFrame:
         """The steps that computing the entities would take now, and where each would run."""
@@ -130,12 +145,32 @@ class Engine:
             (step.operation.name.strip("_"), "disk", "stored")
             if step.loads
             else (step.operation.name.strip("_"), self.domain.name, step.operation.placement)
-            for step in self._plan(list(entities), {})
+            for step in self._plan(list(entities), {}, Agreement(self._latest.get))
         ]
         schema = dict.fromkeys(["operation", "domain", "placement"], pl.String)
         return pl.DataFrame(steps, schema, orient="row")
 
-    def _plan(self, wanted: list[Entity], known: Known) -> list[Step]:
+    def _until_consistent(self, wanted: list[Entity], job: Job, use: Callable[[Known], T]) -> T:
+        """Plans again whenever a step shows that the plan rested on results of another run."""
+        kept: Known = {}
+        retries = MOST_DIVERGENCES
+        with self.store:
+            while True:
+                try:
+                    return use(self._run_plan(wanted, kept, job))
+                except (DamagedEntry, Replaced, _PlanAgain):
+                    continue
+                except Diverged:
+                    if not (retries := retries - 1):
+                        raise
+                    self.memory.clear()
+                    for entity in [e for e in kept if not e.operation.has_effect]:
+                        del kept[entity]
+                except KeyboardInterrupt:
+                    job.cancel()
+                    raise
+
+    def _plan(self, wanted: list[Entity], known: Known, agreement: Agreement) -> list[Step]:
         """The missing steps, each after its inputs. What memory has goes into `known`."""
         steps: dict[str, Step] = {}
         seen: set[Entity] = set()
@@ -144,13 +179,13 @@ class Engine:
             entity, step = stack.pop()
             if step:
                 steps.setdefault(step.key, step).wanted.add(entity)
-            elif entity not in seen:
+            elif entity not in seen and entity not in known:
                 seen.add(entity)
-                if held := self._recall(entity):
+                if (held := self._recall(entity)) and agreement.accepts_held(held.run):
                     known[entity] = held
                     continue
                 op = entity.operation
-                if op.id not in steps and entity in self.store:
+                if op.id not in steps and self.store.offers(entity, agreement):
                     step = Step(op, entity.vertex_sets, loads=entity)
                 else:
                     step = Step(op, op.inputs)
@@ -167,13 +202,27 @@ class Engine:
         self.memory.clear()
         return None
 
-    def _run_plan(self, wanted: list[Entity], job: Job) -> Known:
-        known: Known = {}
-        steps = self._plan(wanted, known)
+    def _run_plan(self, wanted: list[Entity], kept: Known, job: Job) -> Known:
+        """`kept` has results that outlast this plan, so that the next one gets further."""
+        agreement = Agreement(self._latest.get)
+        known = {
+            entity: held
+            for entity, held in reversed(kept.items())
+            if entity.operation.has_effect or agreement.accepts(held.run)
+        }
+        steps = self._plan(wanted, known, agreement)
         uses = Counter([*wanted, *(entity for step in steps for entity in step.inputs)])
 
         def run(step: Step) -> Known:
-            made = self._once(step, job, functools.partial(self._run, step, known, job))
+            made = self._once(step, job, agreement, known)
+            origin = next(iter(made.values())).run
+            again = not agreement.accepts(origin) or origin.key in agreement.awaited
+            if again or step.operation.has_effect:
+                for entity, held in made.items():
+                    kept.pop(entity, None)  # The latest come last, and prevail.
+                    kept[entity] = held
+            if again:
+                raise _PlanAgain
             return {entity: held for entity, held in made.items() if uses[entity]}
 
         # A cluster has its workers busy with the partitions of one column.
@@ -190,6 +239,9 @@ class Engine:
                 if not uses[entity]:
                     del known[entity]
             done += len(batch)
+        for key, fingerprint in agreement.fingerprints.items():
+            if key not in self._latest:  # What was loaded is now what later results must fit.
+                self._latest.put(key, fingerprint, 0)
         job.begin("", 1, 1)
         return known
 
@@ -207,8 +259,11 @@ class Engine:
 
         return list(itertools.takewhile(is_ready, steps)) or steps[:1]
 
-    def _once(self, step: Step, job: Job, run: Callable[[], Known]) -> Known:
+    def _once(self, step: Step, job: Job, agreement: Agreement, known: Known) -> Known:
         """Runs the step, unless another request has done so meanwhile or is doing so now."""
+        if step.operation.has_effect:  # Two requests to append are two appends.
+            job.raise_if_cancelled()
+            return self._run(step, known, agreement, job)
         mine: Future[Known] = Future()
         while True:
             job.raise_if_cancelled()
@@ -217,45 +272,71 @@ class Engine:
             if running is mine:
                 break
             # If the other request was stopped or failed, this one tries for itself.
-            if wait([running], POLL_SECONDS).done and (made := running.result()):
+            made = running.result() if wait([running], POLL_SECONDS).done else {}
+            if made.keys() >= step.wanted and all(agreement.accepts(h.run) for h in made.values()):
                 return made
         made = {}
         try:
             recalled = {entity: held for entity in step.wanted if (held := self._recall(entity))}
-            made = recalled if len(recalled) == len(step.wanted) else run()
+            if len(recalled) == len(step.wanted) and all(
+                agreement.accepts_held(held.run) for held in recalled.values()
+            ):
+                made = recalled
+            else:
+                made = self._run(step, known, agreement, job)
             return made
         finally:
             with self._lock:
                 del self._running[step.key]
             mine.set_result(made)
 
-    def _run(self, step: Step, known: Known, job: Job) -> Known:
+    def _run(self, step: Step, known: Known, agreement: Agreement, job: Job) -> Known:
         op = step.operation
         inputs = {entity: known[entity] for entity in step.inputs}
         tasks = self._tasks(op.name.strip("_"), inputs, job)
         if step.loads:
-            made = {step.loads: self.store.load(step.loads, tasks)}
+            made = {step.loads: self.store.load(step.loads, tasks, agreement)}
         else:
             start = time.perf_counter()
             try:
-                made = settle(tasks, op.lowering(tasks))
-            except Cancelled:
+                checked = op.volatile or not (op.repeats or op.carries or op.has_effect)
+                made, fingerprint = settle(tasks, op.lowering(tasks), checked)
+            except (Cancelled, Diverged):
                 raise
             except (Exception, pl.exceptions.PanicException) as error:
                 raise OperationFailed(op, describe(error)) from error
             took = time.perf_counter() - start
             self.history.append((op.name.strip("_"), took))
             self.seconds.put(op.id, took, 0)
+            run = self._record(op, made, fingerprint, inputs)
+            made = {entity: replace(held, run=run) for entity, held in made.items()}
             if op.has_effect:
                 return made
             self.store.offer(op, made, inputs, took)
         for entity, held in made.items():
             self.memory.put(entity.id, held, held.size)
         self.steps_done += 1
+        if not _types(step.wanted) <= _types(made):
+            raise OperationFailed(op, "It gave other columns than it did before. Run again.")
         return made
+
+    def _record(self, op: Operation, made: Known, fingerprint: str, inputs: Known) -> Run:
+        sources = tuple({held.run for held in inputs.values()})
+        if not fingerprint:
+            return sources[0] if len(sources) == 1 else Run(sources=sources)
+        # One recipe can be declared with different outputs, as by two boxes on one kernel.
+        key = digest([op.id, sorted(entity.name for entity in made)])
+        if self._latest.get(key) not in (None, fingerprint):
+            self.changes[op.id] += 1
+        self._latest.put(key, fingerprint, 0)
+        return Run(key, fingerprint, op.volatile, sources)
 
     def _tasks(self, name: str, known: Known, job: Job) -> Tasks:
         return Tasks(name, {entity: held.value for entity, held in known.items()}, self.domain, job)
+
+
+def _types(entities: Iterable[Entity]) -> set[tuple[Entity, object]]:
+    return {(entity, getattr(entity, "dtype", None)) for entity in entities}
 
 
 _cluster_engines: weakref.WeakValueDictionary[tuple[str, Path], Engine]

@@ -31,7 +31,8 @@ class MemoryCache:
     def put(self, key: str, value: Any, size: int) -> None:
         size += ENTRY_OVERHEAD
         with self._lock:
-            if size > self.limit or key in self._entries:
+            self.size -= self._entries.pop(key, (None, 0))[1]
+            if size > self.limit:
                 return
             self._entries[key] = value, size
             self.size += size

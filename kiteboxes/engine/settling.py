@@ -1,16 +1,19 @@
 """Running an operation's tasks, and bringing what they return into the standard layout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 from dask.sizeof import sizeof
 
-from kiteboxes.kernels import columns
+from kiteboxes.engine.runs import Run
+from kiteboxes.kernels import columns, fingerprints
+from kiteboxes.kernels.fingerprints import Fingerprint
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Positions
-from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.metagraph.identity import digest
+from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
 
 
 @dataclass(frozen=True)
@@ -20,14 +23,20 @@ class Held:
     value: Any
     rows: int = 0
     size: int = 0
+    run: Run = field(default_factory=Run)
 
 
-def settle(tasks: Tasks, results: Results) -> dict[Entity, Held]:
-    """Computes the results. Attributes get their declared type and the layout of their rows."""
+def settle(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Entity, Held], str]:
+    """Computes the results. Attributes get their declared type and the layout of their rows.
+
+    If they are to be `checked`, this also returns a fingerprint of them all.
+    """
     counts = {rows: size for rows, size in results.items() if isinstance(size, int)}
     parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
     probes = [
-        tasks.add(columns.measure if isinstance(entity, Attribute) else _measure_any, part)
+        tasks.add(_measure, part, _checked_type(entity) if checked else None)
+        if isinstance(entity, Attribute)
+        else tasks.add(_measure_any, part)
         for entity, partitions in parts.items()
         for part in partitions
     ]
@@ -35,7 +44,7 @@ def settle(tasks: Tasks, results: Results) -> dict[Entity, Held]:
     measures = {entity: [next(measured) for _ in each] for entity, each in parts.items()}
     for entity, each in measures.items():
         if isinstance(entity, Attribute) and entity.rows.operation.id == entity.operation.id:
-            counts.setdefault(entity.rows, sum(length for length, _, _ in each))
+            counts.setdefault(entity.rows, sum(length for length, *_ in each))
 
     def layout(rows: Any) -> Layout:
         return (
@@ -43,23 +52,42 @@ def settle(tasks: Tasks, results: Results) -> dict[Entity, Held]:
         )
 
     held: dict[Entity, Held] = {rows: Held(size, size) for rows, size in counts.items()}
+    contents: dict[str, object] = {rows.name: size for rows, size in counts.items()}
     moved: list[Part] = []
     for entity, each in measures.items():
-        lengths, dtypes, sizes = zip(*each, strict=True)
+        lengths, dtypes, sizes, prints = zip(*each, strict=True)
         if isinstance(entity, Attribute):
+            contents[entity.name] = fingerprints.combined(prints)
+            if checked and isinstance(tasks.domain, Cluster):
+                # Dask computes again what a worker loses, and so runs these checks again too.
+                parts[entity] = [
+                    tasks.add_at(part.home, fingerprints.verified, part, _checked_type(entity), own)
+                    for part, own in zip(parts[entity], prints, strict=True)
+                ]
             dtype = layout(entity.into).dtype if isinstance(entity, Positions) else entity.dtype
             wanted = layout(entity.rows)
             assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
             if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
                 parts[entity] = _even_out(tasks, parts[entity], lengths, wanted, dtype)
-                moved += parts[entity]
+            moved += parts[entity]
         held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
     tasks.fetch([], hold=moved)
-    return held
+    return held, digest(sorted(contents.items())) if checked else ""
 
 
-def _measure_any(value: object) -> tuple[int, None, int]:
-    return 0, None, sizeof(value)
+def _checked_type(attribute: Attribute) -> pl.DataType:
+    return pl.UInt32() if isinstance(attribute, Positions) else attribute.dtype
+
+
+def _measure(
+    column: pl.Series, checked_as: pl.DataType | None
+) -> tuple[int, pl.DataType, int, Fingerprint]:
+    own = Fingerprint() if checked_as is None else fingerprints.fingerprint(column, checked_as)
+    return *columns.measure(column), own
+
+
+def _measure_any(value: object) -> tuple[int, None, int, None]:
+    return 0, None, sizeof(value), None
 
 
 def _even_out(

@@ -7,9 +7,11 @@ import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
+from kiteboxes.engine.runs import Agreement, Run
 from kiteboxes.engine.settling import Held, settle
 from kiteboxes.metagraph import Attribute, Entity, Operation, Shards
 from kiteboxes.operations.tasks import Tasks
@@ -24,6 +26,10 @@ SUMMARY = 0.25
 """A result below this share of its inputs' size is kept even if it was quick to make."""
 QUIET_SECONDS = 0.1
 LONGEST_DELAY_SECONDS = 5.0
+
+
+class Replaced(Exception):
+    """Another process stored a result of another run, after this one had planned to load it."""
 
 
 class Store:
@@ -49,6 +55,15 @@ class Store:
     def __contains__(self, entity: Entity) -> bool:
         return entity.id not in self._damaged and self._reachable and entity.id in self.disk
 
+    def offers(self, entity: Entity, agreement: Agreement) -> bool:
+        """Whether it has the entity, from runs that fit. If so, it joins the agreement."""
+        try:
+            return entity in self and agreement.accepts_stored(
+                Run.of(self.disk.read(entity.id).runs)
+            )
+        except DamagedEntry:
+            return False
+
     def __enter__(self) -> None:
         """While any request runs, writes wait a little, to leave it the processor."""
         self._busy.append(None)
@@ -57,12 +72,15 @@ class Store:
         self._quiet_since = time.monotonic()
         self._busy.pop()
 
-    def load(self, entity: Entity, tasks: Tasks) -> Held:
+    def load(self, entity: Entity, tasks: Tasks, agreement: Agreement) -> Held:
         try:
-            rows, files = self.disk.read(entity.id)
+            rows, files, runs = self.disk.read(entity.id)
+            if not agreement.accepts_stored(run := Run.of(runs)):
+                raise Replaced
             if not isinstance(entity, Attribute):
-                return Held(rows, rows)
-            return settle(tasks, {entity: [tasks.add(read_partition, *f) for f in files]})[entity]
+                return Held(rows, rows, run=run)
+            parts = [tasks.add(read_partition, *file) for file in files]
+            return replace(settle(tasks, {entity: parts}, False)[0][entity], run=run)
         except DamagedEntry:
             self._damaged.add(entity.id)  # In case the folder is read-only.
             self.disk.discard(entity.id)
@@ -98,5 +116,5 @@ class Store:
                     break
             parts = [] if isinstance(held.value, int) else [part.held for part in held.value]
             save = functools.partial(self._domain.map_held, write_partition, parts)
-            self.disk.write(key, held.rows, held.size, len(parts), save)
+            self.disk.write(key, held.rows, held.size, len(parts), held.run.records(), save)
             self._damaged.discard(key)

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.kernels.digests import frame_digest
-from kiteboxes.metagraph.identity import canonical, digest
+from kiteboxes.metagraph.identity import Found, canonical, digest
 
 
 @dataclasses.dataclass(init=False)
@@ -34,4 +34,4 @@ def _content(value: Any) -> object:
             return [_content(pair) for pair in value.items()]
     if dataclasses.is_dataclass(value):
         return [_content(getattr(value, field.name)) for field in dataclasses.fields(value)]
-    return canonical(value, [])
+    return canonical(value, Found())

@@ -1,5 +1,6 @@
 """Canonical JSON for the arguments of operations, and the ids hashed from it."""
 
+import contextlib
 import dataclasses
 import functools
 import hashlib
@@ -7,8 +8,9 @@ import inspect
 import json
 import marshal
 import sys
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -17,19 +19,46 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph.entities import Entity
 
+_in_users_box = ContextVar("in_users_box", default=False)
+_specs: dict[str, object] = {}
+_reloaded: list[str] = []
+
 
 def digest(value: object) -> str:
     """A 128-bit hash of a JSON value."""
     return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()[:32]
 
 
-def canonical(value: object, found: list[Entity]) -> object:
-    """`value` as JSON that differs whenever its meaning does. Entities in it go to `found`."""
+@dataclasses.dataclass
+class Found:
+    """What `canonical` met in a value."""
+
+    entities: list[Entity] = dataclasses.field(default_factory=list)
+    users_code: bool = False
+
+
+@contextlib.contextmanager
+def in_users_box() -> Iterator[None]:
+    """Expressions that are used meanwhile count as a user's code, since they can call any."""
+    outer = _in_users_box.set(True)
+    try:
+        yield
+    finally:
+        _in_users_box.reset(outer)
+
+
+def is_ours(function: Callable[..., Any]) -> bool:
+    inner = function.func if isinstance(function, functools.partial) else function
+    return inner.__module__.startswith("kiteboxes.")
+
+
+def canonical(value: object, found: Found) -> object:
+    """`value` as JSON that differs whenever its meaning does."""
     match value:
         case None | str() | bool() | int() | float():
             return value
         case Entity():
-            found.append(value)
+            found.entities.append(value)
             return {"entity": value.id}
         case list() | tuple():
             return [canonical(item, found) for item in value]
@@ -38,6 +67,7 @@ def canonical(value: object, found: list[Entity]) -> object:
         case bytes():
             return {"bytes": hashlib.sha256(value).hexdigest()}
         case pl.Expr():
+            found.users_code |= _in_users_box.get()
             return {"expression": canonical(value.meta.serialize(), found)}
         case pl.DataFrame():
             return {"frame": canonical(value.serialize(), found)}
@@ -49,13 +79,17 @@ def canonical(value: object, found: list[Entity]) -> object:
         fields = [getattr(value, field.name) for field in dataclasses.fields(value)]
         return {type(value).__name__: canonical(fields, found)}
     if inspect.isfunction(value):
+        found.users_code |= not is_ours(value)
         return {"function": function_identity(value)}
     raise TypeError(f"{value!r} has no stable identity, so it cannot be an operation's argument.")
 
 
 def function_identity(function: Callable[..., Any]) -> str:
-    """Changes when the user edits the function or, in a notebook, anything that it refers to."""
-    if function.__module__.startswith("kiteboxes.") and "<" not in function.__qualname__:
+    """Changes when the user edits the function or a notebook variable that it uses.
+
+    It also changes when any module is reloaded, since the function may call into that one.
+    """
+    if is_ours(function) and "<" not in function.__qualname__:
         return f"{function.__module__}.{function.__qualname__}"  # The disk cache knows our version.
     try:
         # A notebook's function is pickled whole, with its globals, and any other only by name.
@@ -65,11 +99,15 @@ def function_identity(function: Callable[..., Any]) -> str:
             f"{function.__name__} uses a variable that cannot be sent to a worker: {error}"
         ) from None
     code = marshal.dumps(function.__code__, 2)
-    return hashlib.sha256(content + code + _module_source(function.__module__)).hexdigest()
+    return f"{hashlib.sha256(content + code).hexdigest()} {_reloads()}"
 
 
-@functools.cache
-def _module_source(name: str) -> bytes:
-    """As it was when first needed, since a later edit does not change what has been imported."""
-    file = None if name == "__main__" else getattr(sys.modules.get(name), "__file__", None)
-    return Path(file).read_bytes() if file else b""
+def _reloads() -> int:
+    """How many modules have been seen to be reloaded, which gives each a new `__spec__`."""
+    for name, module in list(sys.modules.items()):
+        # Asking the module itself could set off a lazy import.
+        spec = vars(module).get("__spec__") if type(module) is ModuleType else None
+        if _specs.setdefault(name, spec) is not spec:
+            _specs[name] = spec
+            _reloaded.append(name)
+    return len(_reloaded)

@@ -16,7 +16,7 @@ from kiteboxes.metagraph.entities import (
     Table,
     VertexSet,
 )
-from kiteboxes.metagraph.identity import canonical, digest
+from kiteboxes.metagraph.identity import Found, canonical, digest, is_ours
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -28,8 +28,8 @@ Lowering = Callable[[Any], Mapping[Any, Any]]
 class Operation:
     """One application of an operation to its arguments.
 
-    It must be deterministic, in row order too: its outputs are cached one by one, so those of
-    different runs get used together.
+    It should give the same outputs on every run, in the same row order. The engine checks that,
+    and if they differ, computes again whatever rested on the earlier ones.
     """
 
     lowering: Lowering
@@ -39,24 +39,30 @@ class Operation:
     """It changes the outside world, so it runs each time it is asked for."""
     carries: Attribute | None = None
     """The attribute that it merely selects from or rearranges."""
+    repeats = False
+    """It only copies or counts, or reads a file in order, so its outputs need no fingerprint."""
+    volatile = False
+    """It runs a user's code, which may read anything. So no other process trusts its results."""
     leaves_cores_idle = False
     """Such steps run side by side, as do those that only carry an attribute."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 
     def __init__(self, name: str, arguments: object, version: int = 1) -> None:
-        found: list[Entity] = []
+        found = Found()
         self.name = name
         self.arguments = arguments
         """The recipe, for planners that apply it again to other rows."""
         self.id = digest([name, version, canonical(arguments, found)])
-        sizes = [rows for entity in found for rows in entity.vertex_sets]
-        self.inputs = list(dict.fromkeys([*found, *sizes]))
+        sizes = [rows for entity in found.entities for rows in entity.vertex_sets]
+        self.inputs = list(dict.fromkeys([*found.entities, *sizes]))
+        self.volatile = found.users_code
         self.outputs: dict[str, Entity] = {}
 
     def lowers(self, lowering: Lowering) -> None:
         """Decorates the function that gets `Tasks` and returns the partitions of each output."""
         self.lowering = lowering
+        self.volatile |= not is_ours(lowering)
 
     def vertex_set(self, name: str = "rows") -> VertexSet:
         return self._declare(VertexSet(self, name))

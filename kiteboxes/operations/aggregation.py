@@ -72,6 +72,7 @@ def aggregate_all(aggregator: Aggregator, /, **inputs: Attribute) -> Scalar:
 def one_group(op: Operation, rows: VertexSet) -> Positions:
     """Aggregating by this gives a scalar."""
     zero = op.positions("zero", rows, ONE)
+    op.repeats = True
     op.lowers(
         lambda tasks: {zero: [tasks.add(grouped.zeros, len(r)) for r in tasks.layout(rows).ranges]}
     )

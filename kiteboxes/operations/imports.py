@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from kiteboxes.kernels.columns import concat
+from kiteboxes.kernels.files import SourceFile
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -41,9 +42,12 @@ class _Summary(msgspec.Struct):
 class Import:
     """Tables whose columns are known only once `read(tasks, *args)` has seen all the data."""
 
-    def __init__(self, read: Callable[..., Parsed], *args: Any) -> None:
+    def __init__(self, read: Callable[..., Parsed], *args: Any, volatile: bool = False) -> None:
+        """It is `volatile` if one of the arguments is a user's code, as text."""
         op = self._op = Operation(read.__name__, [read, args])
         op.costly = True
+        op.volatile |= volatile
+        op.repeats = any(map(_is_fingerprinted, args))
         op.lowers(lambda tasks: self._results(tasks, read(tasks, *args)))
         self.summary: Scalar = op.scalar("summary", pl.Binary)
         """Fetch this and pass it to the methods."""
@@ -83,6 +87,11 @@ class Import:
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
         summary = _Summary(empties, list(parsed.notes), list(parsed.fractional))
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
+
+
+def _is_fingerprinted(source: object) -> bool:
+    """Files are read in order, so their fingerprints are those of the rows too."""
+    return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
 
 
 def _schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:

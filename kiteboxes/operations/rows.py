@@ -43,6 +43,7 @@ def no_edges(op: Operation, source: VertexSet, target: VertexSet) -> EdgeBundle:
 def literal_table(op: Operation, frame: pl.DataFrame) -> Table:
     """A small table that is part of the recipe."""
     table = op.table(frame.schema)
+    op.repeats = True
     op.lowers(
         lambda tasks: (
             {table.rows: frame.height} | tasks.unpack([tasks.add(pl.DataFrame, frame)], table)
@@ -54,6 +55,7 @@ def literal_table(op: Operation, frame: pl.DataFrame) -> Table:
 @operation()
 def literal(op: Operation, value: Any, dtype: DType) -> Scalar:
     scalar = op.scalar("value", dtype)
+    op.repeats = True
     op.lowers(lambda tasks: {scalar: [tasks.add(pl.Series, "", [value], dtype)]})
     return scalar
 
@@ -61,6 +63,7 @@ def literal(op: Operation, value: Any, dtype: DType) -> Scalar:
 @operation()
 def count(op: Operation, rows: VertexSet) -> Scalar:
     size = op.scalar("count", pl.Int64)
+    op.repeats = True
     op.lowers(lambda tasks: {size: [tasks.add(pl.Series, [tasks.count(rows)])]})
     return size
 
@@ -69,6 +72,7 @@ def count(op: Operation, rows: VertexSet) -> Scalar:
 def own_positions(op: Operation, rows: VertexSet) -> Positions:
     """0, 1, 2, ..."""
     positions = op.positions("positions", rows, rows)
+    op.repeats = True
     op.lowers(lambda tasks: {positions: tasks.positions(rows)})
     return positions
 
@@ -77,6 +81,7 @@ def own_positions(op: Operation, rows: VertexSet) -> Positions:
 def random_uniform(op: Operation, rows: VertexSet, seed: int, stream: str) -> Attribute:
     """Uniform on [0, 1). Different `stream`s of one seed are independent."""
     values = op.attribute("values", rows, pl.Float64)
+    op.repeats = True
     state = int(digest([seed, stream]), 16)
     op.lowers(
         lambda tasks: {
@@ -90,6 +95,7 @@ def random_uniform(op: Operation, rows: VertexSet, seed: int, stream: str) -> At
 def slice_rows(op: Operation, rows: VertexSet, start: int, length: int) -> Positions:
     """The positions of at most `length` rows from `start`."""
     kept = op.positions("kept", op.vertex_set(), rows)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -114,6 +120,7 @@ def positions_in_concat(op: Operation, sets: Sequence[VertexSet], index: int) ->
     rows = concat_rows(sets)
     op.inputs.append(rows)
     moved = op.positions("moved", sets[index], rows)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -136,6 +143,7 @@ def concat(attributes: Sequence[A]) -> A:
 @operation()
 def _concat(op: Operation, attributes: Sequence[Attribute], rows: VertexSet) -> Attribute:
     joined = op.like("values", rows, attributes[0])
+    op.repeats = True
     op.lowers(lambda tasks: {joined: [part for a in attributes for part in tasks.parts(a)]})
     return joined
 
@@ -147,6 +155,7 @@ def explode(op: Operation, lists: Attribute) -> tuple[Positions, Attribute]:
     rows = op.vertex_set()
     origin = op.positions("origin", rows, lists.rows)
     value = op.attribute("value", rows, lists.dtype.inner)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

@@ -61,6 +61,7 @@ def _count_kept(op: Operation, mask: Attribute) -> VertexSet:
 @operation()
 def _select(op: Operation, mask: Attribute, rows: VertexSet) -> Positions:
     kept = op.positions("kept", rows, mask.rows)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -156,6 +157,7 @@ def _ask_owners(tasks: Tasks, values: Attribute, positions: Positions) -> list[P
 def invert(op: Operation, positions: Positions) -> Positions:
     """For each row of `positions.into`, the first row that points at it, or null."""
     inverse = op.positions("inverse", positions.into, positions.rows)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -180,6 +182,7 @@ def unless_any(values: A, *, offending: Attribute, message: str) -> A:
 @operation()
 def _unless_any(op: Operation, values: Attribute, offending: Attribute, message: str) -> Attribute:
     checked = op.like("values", values.rows, values)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -196,6 +199,7 @@ def _unless_any(op: Operation, values: Attribute, offending: Attribute, message:
 def unless_none(op: Operation, mask: Attribute, *, message: str) -> Attribute:
     """`mask`, or an error if it has rows and is true on none. `{}` shows how many rows it has."""
     checked = op.like("values", mask.rows, mask)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

@@ -13,6 +13,7 @@ import kiteboxes.boxes
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.frames import planning_version
 from kiteboxes.errors import no_such
+from kiteboxes.metagraph.identity import in_users_box, is_ours
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -77,10 +78,11 @@ def box(
         named = title or function.__name__.replace("_", " ").capitalize()
         twin = [] if category == Category.CUSTOM else [named]
         stands_for = twin if lynxkite is None else lynxkite
-        box_type = BoxType(planning_version(function), named, str(category), stands_for)
-        if not function.__module__.startswith("kiteboxes."):
+        plan = function if is_ours(function) else in_users_box()(planning_version(function))
+        box_type = BoxType(plan, named, str(category), stands_for)
+        if not is_ours(function):
             taken = catalogue().get(box_type.id)
-            if taken and taken.function.__module__.startswith("kiteboxes."):
+            if taken and is_ours(taken.function):
                 raise TypeError(f"kiteboxes has a box named {box_type.id}. Choose another name.")
             _ = box_type.parameters, box_type.outputs  # A faulty signature fails now, in its cell.
         for watcher in _watchers:

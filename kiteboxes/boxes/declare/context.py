@@ -56,7 +56,9 @@ class Context:
         """Computes now. This is for the schema of an import; other boxes read no data."""
         if not self.may_wait and not self.engine.has(scalar):
             raise NotReady
-        return self.engine.value(scalar, self.job)
+        value = self.engine.value(scalar, self.job)
+        self.watch(lambda: self.engine.changes[scalar.operation.id])
+        return value
 
     def drop(
         self, reason: str, table: Table, where: Attribute, *, all_may_go: bool = False
