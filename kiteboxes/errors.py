@@ -14,6 +14,21 @@ class Cancelled(KiteboxesError):
     """The computation was stopped on request."""
 
 
+class OutOfMemory(KiteboxesError):
+    """The work was refused, or ended, for lack of memory."""
+
+    def __init__(self, message: str, size: float | None = None) -> None:
+        super().__init__(message)
+        self.size = size
+        """The bytes that were refused, if they were asked for."""
+
+    @classmethod
+    def of(cls, error: MemoryError) -> "OutOfMemory":
+        """NumPy's message has the size that it asked for."""
+        detail = f" ({error})" if str(error) else ""
+        return cls(f"It ran out of memory{detail}. Ask for less, or filter the input first.")
+
+
 class BoxError(KiteboxesError):
     """A problem, traced to the box that it belongs to."""
 

@@ -7,7 +7,7 @@ import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from distributed.comm.core import CommClosedError
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.background import in_background
 from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
 
 ROWS_PER_PARTITION = 4_000_000
@@ -30,8 +31,6 @@ BYTES_PER_ROW = 500
 """Threads with more memory get larger partitions: a shuffle has a task per pair of them."""
 SPREAD_FROM = 500_000
 """With fewer rows, a task's work is less than the cost of scheduling it."""
-
-_waiters = ThreadPoolExecutor(128, "kiteboxes-cluster")
 
 
 class _TrueSizes(distributed.WorkerPlugin):
@@ -53,7 +52,7 @@ class ClusterDomain:
     name = "cluster"
 
     def __init__(self, client: distributed.Client, partitions: int | None = None) -> None:
-        self._client = client
+        self.client = client
         self._partitions = partitions
         client.register_plugin(_TrueSizes())
         client.run_on_scheduler(_forbid_stealing)
@@ -86,45 +85,45 @@ class ClusterDomain:
     ) -> tuple[list[Any], list[Any]]:
         futures = self._submit(graph, [*hold, *fetch])
         # One wait, on its own thread: each that timed out would leave a coroutine per future.
-        waiting = _waiters.submit(self._wait_for, futures)
+        waiting = in_background(self._wait_for, futures)
         try:
             while not wait([waiting], POLL_SECONDS).done:
                 watcher.raise_if_cancelled()
             waiting.result()
         except BaseException:
-            if self._client.status == "running":
-                self._client.cancel(futures)
-                self._client.run(isolation.stop, watcher.token)
+            if self.client.status == "running":
+                self.client.cancel(futures)
+                self.client.run(isolation.stop, watcher.token)
             raise
         failed = [future for future in futures if future.status != "finished"]
-        fetched = self._client.gather([*failed[:1], *futures[len(hold) :]])
+        fetched = self.client.gather([*failed[:1], *futures[len(hold) :]])
         return futures[: len(hold)], fetched[len(failed[:1]) :]
 
     def _wait_for(self, futures: list[distributed.Future[Any]]) -> None:
-        with self._client.as_current():
+        with self.client.as_current():
             distributed.wait(futures)
 
     def _submit(self, graph: TaskGraph, keys: list[str]) -> Any:
         pins: dict[str, Any] = {}
-        if graph.homes and (alive := sorted(self._client.nthreads())):
+        if graph.homes and (alive := sorted(self.client.nthreads())):
             workers = {key: [alive[home % len(alive)]] for key, home in graph.homes.items()}
             pins = {"workers": defaultdict(list, workers).__getitem__, "allow_other_workers": True}
         # A checkpoint is part of its graph on purpose, and Dask's advice would only puzzle users.
         quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
         with annotate(**pins), dask.config.set(quiet):
-            return self._client.get(dict(graph), keys, sync=False)
+            return self.client.get(dict(graph), keys, sync=False)
 
     def isolated(self, watcher: Watcher) -> Callable[..., Any]:
         return functools.partial(isolation.call, watcher.token)
 
     def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Calls `function` where the held values among the arguments are."""
-        return list(self._client.gather(self._client.map(function, *arguments, pure=False)))
+        return list(self.client.gather(self.client.map(function, *arguments, pure=False)))
 
     def shares(self, folder: Path) -> bool:
         """Whether every worker sees this folder as the client does."""
         with tempfile.NamedTemporaryFile(dir=folder, prefix="draft-") as probe:
-            return all(self._client.run(os.path.exists, probe.name).values())
+            return all(self.client.run(os.path.exists, probe.name).values())
 
     def still_holds(self, held: distributed.Future[Any]) -> bool:
         """False after a restart of the cluster. Dask itself recomputes what one worker lost."""

@@ -24,7 +24,7 @@ from kiteboxes.engine.runs import Agreement, Run
 from kiteboxes.engine.settling import Held, settle
 from kiteboxes.engine.storing import Replaced, Store
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, limits
 from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.fingerprints import Diverged
 from kiteboxes.metagraph import ONE, Entity, Operation, Scalar, Table, VertexSet
@@ -95,6 +95,8 @@ class Engine:
 
             self.domain = cluster.ClusterDomain(client, partitions)
         self.memory = MemoryCache(self.domain.memory if memory_limit is None else memory_limit)
+        if client is None:
+            limits.caches.add(self.memory)
         limit = default_limit() if disk_limit is None else disk_limit
         self.store = Store(DiskCache(cache or default_folder(), limit), self.domain)
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
@@ -129,6 +131,9 @@ class Engine:
 
         def fetch(known: Known) -> list[pl.DataFrame]:
             tasks = self._tasks("fetch", known, job)
+            if self.domain.name != "local":
+                size = sum(held.size for held in known.values())
+                limits.require_memory(2 * size, "Fetching the result from the cluster")
             whole = [columns.concat(tasks.fetch(tasks.frames(table))) for table in tables]
             return [columns.typed(f, table.schema) for f, table in zip(whole, tables, strict=True)]
 
@@ -297,7 +302,7 @@ class Engine:
         if step.loads:
             made = {step.loads: self.store.load(step.loads, tasks, agreement)}
         else:
-            start = time.perf_counter()
+            start, tasks.has_effect = time.perf_counter(), op.has_effect
             try:
                 checked = op.volatile or not (op.repeats or op.carries or op.has_effect)
                 made, fingerprint = settle(tasks, op.lowering(tasks), checked)

@@ -15,14 +15,21 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from kiteboxes.errors import Cancelled, KiteboxesError
-from kiteboxes.kernels import messages, stopping
+import psutil
+
+from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory
+from kiteboxes.kernels import limits, messages, stopping, system_memory
+from kiteboxes.kernels.background import in_background
 from kiteboxes.kernels.compiled import thread_count
 
 SOCKETS = 2 if os.name == "posix" else 0
 """Together they are twice as fast as a pipe. On Windows a child cannot inherit them."""
 SPARE_SECONDS = 10.0
 """How long a child other than the first waits for another call."""
+LAST_FREE_BYTES = 64 << 20
+"""A child is ended before it takes these. Some containers kill all their processes at once."""
+FASTEST_FILLING = 10e9
+"""In bytes per second. It sets how soon to look at the free memory again."""
 
 
 class Child:
@@ -32,13 +39,12 @@ class Child:
         for end in ends:
             end.setblocking(True)  # The notebook may have set a default timeout.
         theirs = [far.fileno() for _, far in pairs]
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process", *map(str, theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=theirs,
-            env=os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": str(thread_count())},
+            env=_variables(),
         )
         readers = [near.makefile("rb") for near, _ in pairs]
         writers = [near.makefile("wb") for near, _ in pairs]
@@ -50,6 +56,28 @@ class Child:
         self.token: str | None = None
         """Of the request that it works for."""
         self.calls = 0
+        self.outgrew: int | None = None
+        """Its size, if it was ended for lack of memory."""
+
+    def size(self) -> int:
+        with contextlib.suppress(psutil.Error):
+            return int(psutil.Process(self.process.pid).memory_info().rss)
+        return 0
+
+    def watch(self, done: threading.Event) -> None:
+        """Until the call is done, keeps the child from using up the memory that we share."""
+        pause, least = 0.0, self.size()
+        while not done.wait(pause):
+            size = self.size()
+            spare = system_memory.until_killing(size) - LAST_FREE_BYTES
+            least = min(least, size)
+            if spare < 2 * LAST_FREE_BYTES:
+                limits.release_caches(4 * LAST_FREE_BYTES)
+            if spare < 0 and size > least + LAST_FREE_BYTES / 4:
+                self.outgrew = size
+                self.kill()
+                return
+            pause = min(max(spare / FASTEST_FILLING, 0.005), 0.5)
 
     def kill(self) -> int:
         self.process.kill()
@@ -62,27 +90,65 @@ class Child:
                 file.close()
 
 
+class _IdleChildren:
+    """They keep libraries and graphs for the next call, which is worth less than a refusal."""
+
+    def release(self, size: int) -> bool:
+        with _changed:
+            idle = [c for c in children if not c.token and c.process.poll() is None]
+            for child in idle:
+                child.kill()
+        return bool(idle)
+
+
 children: list[Child] = []
 _changed = threading.Condition()
+limits.caches.add(_idle := _IdleChildren())
 
 
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
     """Returns `kernel(*args)` as run by a child. `stop(token)` ends it."""
-    request = messages.packed((kernel, args))
-    with _borrowed(token) as child:
-        try:
-            child.channel.send(request)
-            del request
-            result = child.channel.receive()
-        except (EOFError, OSError, pickle.UnpicklingError):
-            code = child.kill()
-            raise Cancelled("Stopped.") if stopping.is_stopped(token) else _died(code) from None
-        except BaseException:
-            child.kill()  # Half a message may be left in the channel.
-            raise
+    result = _reply(token, kernel, args)
+    if isinstance(result, OutOfMemory) and result.size and limits.release_for(result.size):
+        result = _reply(token, kernel, args)  # The child could not empty our caches itself.
     if isinstance(result, KiteboxesError):
         raise result
     return result
+
+
+def _reply(token: str, kernel: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    with _borrowed(token) as child:
+        request = messages.packed(((_folder(), _variables()), kernel, args))
+        limits.give_up_claim()  # Other tasks need not wait for the child.
+        done = threading.Event()
+        try:
+            if sys.platform == "linux":  # Other systems swap, and kill nothing.
+                in_background(child.watch, done)
+            child.channel.send(request)
+            del request
+            reply = child.channel.receive("Its result")
+        except (EOFError, OSError, pickle.UnpicklingError):
+            code = child.kill()
+            if stopping.is_stopped(token):
+                raise Cancelled("Stopped.") from None
+            raise _died(code, child.outgrew) from None
+        except BaseException:
+            child.kill()  # Half a message may be left in the channel.
+            raise
+        finally:
+            done.set()
+    return messages.unpacked(reply)
+
+
+def _folder() -> str:
+    with contextlib.suppress(OSError):  # It was deleted.
+        return os.getcwd()
+    return os.curdir
+
+
+def _variables() -> dict[str, str]:
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    return os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": str(thread_count())}
 
 
 def stop(token: str) -> None:
@@ -131,7 +197,12 @@ def _dismiss(child: Child, calls: int) -> None:
             child.close()
 
 
-def _died(code: int) -> KiteboxesError:
+def _died(code: int, outgrew: int | None) -> KiteboxesError:
+    if outgrew:
+        return OutOfMemory(
+            f"It needs more than {limits.amount(outgrew)} of memory, which is all that was free, "
+            "so it was ended. Ask for less, or filter the input first."
+        )
     cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
     return KiteboxesError(
         f"The NetworKit process ended ({cause}). It may have run out of memory. "

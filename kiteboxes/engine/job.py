@@ -3,6 +3,7 @@
 import threading
 import uuid
 
+from kiteboxes import environment
 from kiteboxes.errors import Cancelled
 
 POLL_SECONDS = 0.05
@@ -13,12 +14,14 @@ class Job:
     """Pass one to the engine, then watch or cancel it from any thread."""
 
     def __init__(self) -> None:
+        environment.require_polars_threads()  # All planning and computing begins with a job.
         self.token = uuid.uuid4().hex
         self.step = ""
         """The name of the running operation."""
         self._steps = self._done = 0
         self._fraction = 0.0
         self._cancelled = threading.Event()
+        self._published = False
 
     @property
     def progress(self) -> float:
@@ -33,10 +36,15 @@ class Job:
         self._cancelled.set()
 
     def raise_if_cancelled(self) -> None:
-        if self.cancelled:
+        if self.cancelled and not self._published:
             raise Cancelled("Stopped.")
 
+    def mark_published(self) -> None:
+        """An export was written, so Stop comes too late for all but a further operation."""
+        self._published = True
+
     def begin(self, step: str, done: int, steps: int) -> None:
+        self._published = self._published and not step
         self.step, self._fraction, self._done, self._steps = step, 0.0, done, steps
 
     def report(self, fraction: float) -> None:

@@ -5,7 +5,7 @@ import graphlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import dask.threaded
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.kernels.background import in_background
 from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.limits import total_memory
 from kiteboxes.operations.tasks import TaskGraph, Watcher
@@ -21,9 +22,6 @@ from kiteboxes.operations.tasks import TaskGraph, Watcher
 ROWS_PER_PARTITION = 1 << 30
 """Polars and our kernels use all cores on a single partition, and then nothing is shuffled."""
 MEMORY_SHARE = 0.25
-
-# Ample, because a stopped job's last task keeps its thread until it ends.
-_threads = ThreadPoolExecutor(128, "kiteboxes")
 
 
 class LocalDomain:
@@ -42,7 +40,7 @@ class LocalDomain:
     ) -> tuple[list[Any], list[Any]]:
         # The scheduler gets its own thread, so that this one can give up at once.
         schedule = _in_turn if graph.light or _is_chain(graph) else self._side_by_side
-        scheduled = _threads.submit(schedule, graph, [*hold, *fetch], watcher)
+        scheduled = in_background(schedule, graph, [*hold, *fetch], watcher)
         try:
             while not wait([scheduled], POLL_SECONDS).done:
                 watcher.raise_if_cancelled()
@@ -55,7 +53,7 @@ class LocalDomain:
     def _side_by_side(self, graph: TaskGraph, keys: list[str], watcher: Watcher) -> Any:
         def submit(*call: Any) -> Future[Any]:
             watcher.raise_if_cancelled()
-            return _threads.submit(*call)
+            return in_background(*call)
 
         return dask.local.get_async(
             submit, self.workers, graph, keys, pack_exception=dask.threaded.pack_exception

@@ -39,6 +39,14 @@ class MemoryCache:
             while self.size > self.limit:
                 self.size -= self._entries.popitem(last=False)[1][1]
 
+    def release(self, size: int) -> bool:
+        """Drops the least recently used `size` bytes. Returns whether there was anything."""
+        with self._lock:
+            held = self.size
+            while self._entries and self.size > held - size:
+                self.size -= self._entries.popitem(last=False)[1][1]
+            return self.size < held
+
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()

@@ -11,6 +11,7 @@ from kiteboxes.engine.runs import Run
 from kiteboxes.kernels import columns, fingerprints
 from kiteboxes.kernels.fingerprints import Fingerprint
 from kiteboxes.kernels.layout import Layout
+from kiteboxes.kernels.placement import frugal
 from kiteboxes.metagraph import ONE, Attribute, Entity, Positions
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
@@ -79,6 +80,7 @@ def _checked_type(attribute: Attribute) -> pl.DataType:
     return pl.UInt32() if isinstance(attribute, Positions) else attribute.dtype
 
 
+@frugal
 def _measure(
     column: pl.Series, checked_as: pl.DataType | None
 ) -> tuple[int, pl.DataType, int, Fingerprint]:
@@ -86,6 +88,7 @@ def _measure(
     return *columns.measure(column), own
 
 
+@frugal
 def _measure_any(value: object) -> tuple[int, None, int, None]:
     return 0, None, sizeof(value), None
 

@@ -1,15 +1,18 @@
 """The NetworKit process itself: it answers pickled calls that come through sockets or pipes."""
 
+import contextlib
 import os
 import signal
 import socket
 import sys
 import threading
 import time
+from pathlib import Path
 
+import polars as pl
 import psutil
 
-from kiteboxes.errors import KiteboxesError, describe
+from kiteboxes.errors import KiteboxesError, OutOfMemory, describe
 from kiteboxes.kernels import messages
 
 
@@ -20,7 +23,40 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
+def _be_expendable() -> None:
+    """Linux then kills this process first when memory runs out, and keeps no core file of it."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _answer(channel: messages.Channel) -> None:
+    request = channel.receive()
+    try:
+        (folder, variables), kernel, args = messages.unpacked(request)
+        del request
+        if variables != os.environ:  # The notebook may have changed them since this began.
+            os.environ.clear()
+            os.environ.update(variables)
+        with contextlib.suppress(OSError):
+            os.chdir(folder)
+        result = kernel(*args)
+        del args
+        reply = messages.packed(result)
+    except MemoryError as error:
+        reply = messages.packed(OutOfMemory.of(error))
+    except OutOfMemory as error:
+        reply = messages.packed(error)
+    except (Exception, pl.exceptions.PanicException) as error:
+        reply = messages.packed(KiteboxesError(describe(error)))
+    channel.send(reply)
+
+
 def serve() -> None:
+    _be_expendable()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     sockets = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
@@ -33,13 +69,7 @@ def serve() -> None:
     os.dup2(2, 1)
     channel = messages.Channel(readers, writers)
     while readers[0].peek(1):
-        kernel, args = channel.receive()
-        try:
-            reply = messages.packed(kernel(*args))
-        except Exception as error:
-            reply = messages.packed(KiteboxesError(describe(error)))
-        channel.send(reply)
-        del kernel, args, reply
+        _answer(channel)
     os._exit(0)
 
 

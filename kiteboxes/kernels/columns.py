@@ -6,10 +6,12 @@ from typing import Any, TypeVar, cast
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels import evaluation
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only
-from kiteboxes.kernels.dividing import collected, in_shares, shares
+from kiteboxes.kernels.dividing import BATCH, collected, in_shares, shares
 from kiteboxes.kernels.layout import Layout
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.limits import VIEW_BYTES, bytes_of, require_memory
+from kiteboxes.kernels.placement import frugal
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
 
@@ -28,40 +30,58 @@ RECHUNKED_FROM = 1 / 32
 """Fetching this share of a column's rows repays copying it into one chunk first."""
 
 
+def _require_values(count: int, size: float = BYTES_PER_ELEMENT) -> None:
+    require_memory(count * size, f"Making {count:,} values")
+
+
+@frugal
 def frame_of(names: Sequence[str], columns: Sequence[pl.Series], height: int) -> pl.DataFrame:
     if not names:
         return pl.DataFrame(height=height)
     return pl.DataFrame([column.alias(name) for name, column in zip(names, columns, strict=True)])
 
 
+@frugal
 def column_of(frame: pl.DataFrame, name: str) -> pl.Series:
     """It loses its name, which Polars would take for a pattern if it is `*` or like `^a$`."""
     return frame.get_column(name).alias("")
 
 
+@frugal
 def with_column(frame: pl.DataFrame, name: str, column: pl.Series) -> pl.DataFrame:
     """Unlike `with_columns`, it does not copy the others to match their chunks."""
     return pl.DataFrame([*frame, column.alias(name)])
 
 
+@frugal
 def typed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Positions are stored narrower than their declared type."""
-    return frame if frame.schema == schema else frame.cast(schema)
+    if frame.schema == schema:
+        return frame
+    widened = sum(own != schema[name] for name, own in frame.schema.items())
+    _require_values(widened * frame.height)
+    return frame.cast(schema)
 
 
+@frugal
 def concat(pieces: Sequence[Piece]) -> Piece:
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
 
 
+@frugal
 def piece(column: pl.Series, start: int, length: int, dtype: pl.DataType) -> pl.Series:
+    _require_values(length * (column.dtype != dtype))
     return column.slice(start, length).cast(dtype)
 
 
+@frugal
 def measure(column: pl.Series) -> tuple[int, pl.DataType, int]:
     return len(column), column.dtype, int(column.estimated_size())
 
 
+@frugal
 def positions(rows: range, dtype: pl.DataType) -> pl.Series:
+    _require_values(len(rows), 4 if dtype == pl.UInt32 else 8)
     return pl.int_range(rows.start, rows.stop, dtype=cast(pl.Int64, dtype), eager=True)
 
 
@@ -69,6 +89,7 @@ def shift(positions: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
     return positions.cast(dtype) + start if start else positions
 
 
+@frugal
 def evaluate(
     frame: pl.DataFrame,
     expression: pl.Expr,
@@ -76,28 +97,40 @@ def evaluate(
     scalars: Mapping[str, pl.Series],
 ) -> pl.Series:
     """One value of `expression` for each row. `scalars` are seen as constant columns."""
-    if not frame.width and frame.height > CONSTANT_CHUNK and expression.meta.is_row_separable():
-        return repeated(evaluate(pl.DataFrame(height=1), expression, schema, scalars), frame.height)
     constants = {name: pl.lit(value).first() for name, value in scalars.items()}
-    rows = frame.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
-    query = rows.with_columns(expression.alias(ROW)).select(ROW)
-    return collected(query, frame.height).to_series()
+
+    def on(batch: pl.DataFrame) -> pl.Series:
+        rows = batch.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
+        query = rows.with_columns(expression.alias(ROW)).select(ROW)
+        return collected(query, batch.height).to_series()
+
+    if not expression.meta.is_row_separable(schema={**frame.schema, **schema}):
+        return evaluation.across_rows(on, frame, expression)
+    if not frame.width and frame.height > CONSTANT_CHUNK:
+        return repeated(on(pl.DataFrame(height=1)), frame.height)
+    return evaluation.in_batches(on, frame, expression, scalars)
 
 
 def repeated(value: pl.Series, length: int) -> pl.Series:
     """One value on all rows. Its chunks share their memory."""
     whole, rest = divmod(length, CONSTANT_CHUNK)
+    _require_values(CONSTANT_CHUNK, _bytes_copied(value))
     chunk = value.new_from_index(0, CONSTANT_CHUNK)
     return concat([*[chunk] * whole, chunk[:rest]])
 
 
+@frugal
 def true_positions(mask: pl.Series, start: int, dtype: pl.UInt32 | pl.Int64) -> pl.Series:
     """Several times faster than `arg_true` where the mask is irregular."""
     return keep(positions(range(start, start + len(mask)), dtype), mask)
 
 
+@frugal
 def keep(column: pl.Series, mask: pl.Series) -> pl.Series:
     """Given a mask in chunks of its own, Polars would copy the column to match them."""
+    kept = int(mask.sum())
+    nested = column.dtype.is_nested()  # The rows that are kept may be the long ones.
+    _require_values(kept, _bytes_copied(column) / max(1, kept if nested else len(column)))
     return in_shares(lambda values, wanted: values.filter(wanted.rechunk()), column, mask)
 
 
@@ -108,11 +141,14 @@ def with_room_for_vectors(column: pl.Series, length: int) -> pl.Series:
     return column
 
 
+@frugal
 def explode(lists: pl.Series, rows: pl.Series) -> pl.DataFrame:
+    _require_values(int(lists.list.len().cast(pl.Int64).sum()), 4 * BYTES_PER_ELEMENT)
     frame = pl.DataFrame({"origin": rows, "value": lists})
     return frame.explode("value", empty_as_null=False, keep_nulls=False)
 
 
+@frugal
 def extremes(column: pl.Series) -> tuple[Any, Any]:
     """The least and the greatest value, in one pass. NaN is skipped."""
     both = column.to_frame("x").lazy().select(low=pl.min("x"), high=pl.max("x"))
@@ -120,17 +156,40 @@ def extremes(column: pl.Series) -> tuple[Any, Any]:
     return low, high
 
 
+@frugal
 def gather(values: Sequence[pl.Series], start: int, wanted: pl.Series) -> pl.Series:
     """The values at global positions, from consecutive partitions that begin at `start`."""
+    _require_values(len(wanted) * bool(start))
     column, wanted = concat(values), wanted - start if start else wanted
     if _is_each_row(wanted, len(column)):
         return column
-    if isinstance(column.dtype, pl.List):  # A long list may be wanted many times.
-        elements = column.list.len().rechunk().gather(wanted).cast(pl.Int64).sum()
-        require_memory(float(elements) * BYTES_PER_ELEMENT, f"Copying {elements:,} vector elements")
-    if len(wanted) >= RECHUNKED_FROM * len(column):
-        column = column.rechunk()
-    return in_shares(column.gather, wanted)
+    rechunks = column.n_chunks() > 1 and len(wanted) >= RECHUNKED_FROM * len(column)
+    size, what = _copy_of(column, wanted)
+    require_memory(size + rechunks * _bytes_copied(column), f"Copying {what}")
+    return in_shares((column.rechunk() if rechunks else column).gather, wanted)
+
+
+def _bytes_copied(column: pl.Series) -> float:
+    """By a copy of the column. Text takes a fixed size, since its characters are shared."""
+    if column.dtype in (pl.String, pl.Binary):
+        return VIEW_BYTES * len(column)
+    return bytes_of(column)
+
+
+def _copy_of(column: pl.Series, wanted: pl.Series) -> tuple[float, str]:
+    """The bytes of the wanted values, and what to call them."""
+    values = f"{len(wanted):,} values"
+    if isinstance(column.dtype, pl.Struct):
+        return sum(_copy_of(field, wanted)[0] for field in column.struct.unnest()), values
+    if not isinstance(column.dtype, pl.List):
+        return len(wanted) * _bytes_copied(column) / max(1, len(column)), values
+    lengths = column.list.len().cast(pl.Int64).rechunk()  # A long list may be wanted many times.
+    starts = range(0, len(wanted), BATCH)
+    elements = sum(int(lengths.gather(wanted.slice(start, BATCH)).sum()) for start in starts)
+    size: float = BYTES_PER_ELEMENT
+    if not column.dtype.inner.is_numeric():
+        size = VIEW_BYTES + bytes_of(column) / max(1, int(lengths.sum()))
+    return elements * size + len(wanted) * BYTES_PER_ELEMENT, f"{elements:,} vector elements"
 
 
 def _is_each_row(wanted: pl.Series, rows: int) -> bool:
@@ -199,7 +258,9 @@ def place(pieces: Sequence[pl.DataFrame], column: str, length: int) -> pl.Series
     return gather([frame[column]], 0, first_rows(frame[TARGET], length))
 
 
+@frugal
 def random_uniform(rows: range, seed: int) -> pl.Series:
     """Draws number `rows.start` onwards of the seed's stream, so partitioning has no effect."""
+    _require_values(len(rows))
     stream = np.random.PCG64(seed).advance(rows.start)
     return pl.Series(np.random.Generator(stream).random(len(rows)))

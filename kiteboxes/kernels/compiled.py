@@ -1,18 +1,19 @@
 """Numba kernels that cost nothing until first called, and the threads that run them."""
 
 import contextlib
-import contextvars
 import functools
 import gc
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
 from kiteboxes import environment
-from kiteboxes.kernels.stopping import raise_if_stopped
+from kiteboxes.kernels import stopping
+from kiteboxes.kernels.background import in_background
 
 Array = np.ndarray[Any, np.dtype[Any]]
 F = TypeVar("F", bound=Callable[..., Any])
@@ -73,14 +74,29 @@ def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]
 
     It notices Stop before each call.
     """
-    context = contextvars.copy_context()
+    waiting = deque(enumerate(zip(*arguments, strict=False)))
+    results: list[Any] = [None] * len(waiting)
+    errors: dict[int, BaseException] = {}
+    request = stopping.current_request()
 
-    def call(*args: Any) -> T:
-        raise_if_stopped()
-        return function(*args)
+    def work() -> None:
+        while not errors:
+            try:
+                index, args = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = stopping.run_for(request, function, *args)
+            except BaseException as error:
+                errors[index] = error
 
-    with ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(lambda *args: context.copy().run(call, *args), *arguments))
+    try:
+        wait([in_background(work) for _ in range(min(thread_count(), len(results)))])
+    finally:
+        waiting.clear()  # After Ctrl-C.
+    if errors:
+        raise errors[min(errors)]
+    return results
 
 
 def read_only(array: Array) -> Array:

@@ -1,32 +1,155 @@
-"""Refusing work whose result could not fit, before the operating system kills the process."""
+"""Refusing work that could not fit, before the operating system or Polars ends the process."""
 
 import contextlib
-import functools
-from pathlib import Path
+import gc
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any, Protocol
 
+import numpy as np
+import polars as pl
 import psutil
 
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import OutOfMemory
+from kiteboxes.kernels import system_memory
+from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.stopping import raise_if_stopped
 
-CONTAINER_LIMITS = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"]
+UNCHECKED_BYTES = 1 << 20
+"""Less than this is always granted, since looking costs more than such work does."""
+RELEASE_SECONDS = 1.5
+"""Polars' allocator takes this long to give freed memory back to the system."""
+POLL_SECONDS = 0.05
+VIEW_BYTES = 16
+"""For each row of text. The characters come on top, but rows can share them."""
 
 
-@functools.cache
+class Cache(Protocol):
+    def release(self, size: int) -> bool:
+        """Drops about `size` bytes, or all that it can. Returns whether it dropped anything."""
+
+
+caches: weakref.WeakSet[Cache] = weakref.WeakSet()
+"""What is held only for speed, and gives way before anything is refused."""
+
+_task: ContextVar[object] = ContextVar("task", default=None)
+_claims: dict[object, float] = {}
+"""What each running task was last granted. It may not have allocated that yet."""
+_granting = threading.Lock()
+
+
 def total_memory() -> int:
-    """The machine's or, as on most JupyterHubs, the container's."""
-    limits = [psutil.virtual_memory().total]
-    for path in CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(path).read_text()))
-    return int(min(limits))
+    """The least of the machine's memory, the container's limit and `ulimit`."""
+    return min(each.limit for each in system_memory.allowances())
+
+
+def free_memory() -> int:
+    return max(0, min(each.free for each in system_memory.allowances()))
 
 
 def require_memory(size: float, what: str) -> None:
     """Raises unless `size` bytes are free. `what` starts the message: "Making 9 edges"."""
-    unused = max(0, total_memory() - psutil.Process().memory_info().rss)
-    available = min(psutil.virtual_memory().available, unused)
-    if size > available:
-        raise KiteboxesError(
-            f"{what} needs about {size / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
-            "is free. Ask for less, or filter the input first."
+    if size < UNCHECKED_BYTES or claim(size):
+        return
+    release_for(size)
+    if not claim(size):
+        raise OutOfMemory(
+            f"{what} needs about {amount(size)} of memory, and {amount(free_memory())} is free. "
+            "Ask for less, or filter the input first.",
+            size,
         )
+
+
+def release_for(size: float) -> bool:
+    """Empties the caches until `size` bytes are free. Returns whether that was needed, and did."""
+    free = free_memory()
+    if not free < size < min(total_memory(), free + _own_memory()):
+        return False
+    gc.collect()  # The traceback of a failed task holds on to its data.
+    deadline = time.monotonic() + RELEASE_SECONDS
+    while (lack := size - free_memory()) > 0 and time.monotonic() < deadline:
+        if release_caches(lack):
+            deadline = time.monotonic() + RELEASE_SECONDS
+        raise_if_stopped()
+        time.sleep(POLL_SECONDS)
+    return lack <= 0
+
+
+def claim(size: float) -> bool:
+    """Whether `size` bytes are free. Tasks that fit only one at a time wait for each other."""
+    task = _task.get()
+    while True:
+        with _granting:
+            _claims.pop(task, None)
+            if size > (free := free_memory()):
+                if not _claims:
+                    return False
+            elif task is None:
+                return True
+            elif size <= free - sum(_claims.values()):
+                _claims[task] = size
+                return True
+        if size > total_memory():
+            return False
+        raise_if_stopped()
+        time.sleep(POLL_SECONDS)
+
+
+def give_up_claim() -> None:
+    with _granting:
+        _claims.pop(_task.get(), None)
+
+
+@contextlib.contextmanager
+def claiming() -> Iterator[None]:
+    """Around a task: what it is granted counts as taken until it ends."""
+    outer = _task.set(object())
+    try:
+        yield
+    finally:
+        give_up_claim()
+        _task.reset(outer)
+
+
+def release_caches(size: float) -> bool:
+    return any(cache.release(int(size)) for cache in list(caches))
+
+
+def _own_memory() -> int:
+    own, total = psutil.Process(), 0
+    for process in (own, *own.children()):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def amount(size: float) -> str:
+    return f"{size / 1e9:,.{1 if size >= 1e9 else 2}f} GB"
+
+
+def extent(value: Any) -> tuple[int, int]:
+    """The rows and bytes of the columns in a value, which may be a list or dict of them."""
+    if isinstance(value, pl.Series):
+        views = VIEW_BYTES * len(value) * (value.dtype in (pl.String, pl.Binary))
+        return len(value), int(value.estimated_size()) + views
+    if isinstance(value, pl.DataFrame):
+        return value.height, extent(value.get_columns())[1]
+    if isinstance(value, np.ndarray):
+        return value.size, value.nbytes
+    if isinstance(value, Edges):
+        return len(value.src), value.src.nbytes + value.dst.nbytes
+    if isinstance(value, range):
+        return len(value), 8 * len(value)
+    if type(value) is dict:
+        return extent(list(value.values()))
+    if type(value) is list:
+        extents = list(map(extent, value))
+        return sum(rows for rows, _ in extents), sum(size for _, size in extents)
+    return 0, 0
+
+
+def bytes_of(value: Any) -> int:
+    return extent(value)[1]

@@ -4,16 +4,24 @@ import io
 import itertools
 import pickle
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import wait
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import polars as pl
+
+from kiteboxes.kernels.background import in_background
+from kiteboxes.kernels.limits import bytes_of, require_memory
+from kiteboxes.kernels.stopping import raise_if_stopped
 
 Buffer = list[memoryview]
 """Pieces that arrive as one block of memory."""
 
 PIECE_BYTES = 1 << 22
+SERIALIZED_BYTES = 1 << 24
+"""Other columns are converted so much at a time, so that Stop and the memory limit hold."""
+SERIALIZED_COPIES = 4
 _SENT_AS_ARRAYS: dict[Any, str] = {pl.Float64: "f8", pl.Int64: "i8", pl.UInt32: "u4"}
 
 
@@ -22,14 +30,14 @@ def packed(value: object) -> list[Buffer]:
     buffers: list[Buffer] = []
     chunks_of: dict[int, list[memoryview]] = {}
 
-    class Pickler(pickle.Pickler):
+    class Pickler(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
             if type(value) is pl.DataFrame and value.width:
-                return pl.DataFrame, (value.to_dict(),)
-            if type(value) is not pl.Series or value.has_nulls():
-                return NotImplemented
-            if not (dtype := _SENT_AS_ARRAYS.get(value.dtype.base_type())):
-                return NotImplemented
+                return _frame, (value.columns, value.get_columns())
+            if type(value) is not pl.Series:
+                return super().reducer_override(value)
+            if value.has_nulls() or not (dtype := _SENT_AS_ARRAYS.get(value.dtype.base_type())):
+                return _deserialized, (value.name, _serialized(value))
             stand_in = pickle.PickleBuffer(b"")
             chunks_of[id(stand_in)] = [
                 chunk.to_numpy().view("u1").data for chunk in value.get_chunks()
@@ -40,14 +48,41 @@ def packed(value: object) -> list[Buffer]:
         buffers.append(chunks_of.pop(id(buffer), [buffer.raw()]))
 
     Pickler(rest := io.BytesIO(), 5, buffer_callback=set_apart).dump(value)
-    return [
+    message = [
         [view[i : i + PIECE_BYTES] for view in views for i in range(0, len(view), PIECE_BYTES)]
         for views in [[rest.getbuffer()], *buffers]
     ]
+    buffers.clear()  # The class above lives on until the garbage collector runs.
+    return message
+
+
+def unpacked(buffers: list[memoryview]) -> Any:
+    return pickle.loads(buffers[0], buffers=buffers[1:])
+
+
+def _frame(names: list[str], columns: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _column(name: str, dtype: str, buffer: memoryview) -> pl.Series:
     return pl.Series(name, np.frombuffer(buffer, dtype))
+
+
+def _serialized(column: pl.Series) -> list[pickle.PickleBuffer]:
+    raise_if_stopped()
+    if (size := bytes_of(column)) > SERIALIZED_BYTES and (half := len(column) // 2):
+        return _serialized(column.slice(0, half)) + _serialized(column.slice(half))
+    require_memory(SERIALIZED_COPIES * size, "Sending a column to another process")
+    return [pickle.PickleBuffer(column.to_frame("piece").serialize())]
+
+
+def _deserialized(name: str, buffers: list[memoryview]) -> pl.Series:
+    pieces: list[pl.Series] = []
+    for done, buffer in enumerate(buffers):
+        raise_if_stopped()
+        require_memory(sum(map(len, buffers[done:])) + 2 * len(buffer), "Taking in a column")
+        pieces.append(pl.DataFrame.deserialize(io.BytesIO(buffer)).to_series())
+    return pl.concat(pieces).alias(name)
 
 
 class Channel:
@@ -61,22 +96,29 @@ class Channel:
         self._writers[0].flush()
         _dealt(_write, self._writers, list(itertools.chain(*message)))
 
-    def receive(self) -> Any:
-        """Raises EOFError if the other process has gone."""
+    def receive(self, what: str = "") -> list[memoryview]:
+        """Raises EOFError if the other process has gone.
+
+        With `what` to call it, a message that does not fit is refused, and the channel is spent.
+        """
         buffers, pieces = [], []
-        for sizes in pickle.load(self._readers[0]):
+        lengths = pickle.load(self._readers[0])
+        if what:
+            require_memory(sum(map(sum, lengths)), what)
+        for sizes in lengths:
             buffers.append(buffer := np.empty(sum(sizes), np.uint8).data)
             bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
             pieces += [buffer[start:stop] for start, stop in bounds]
         _dealt(_read, self._readers, pieces)
-        return pickle.loads(buffers[0], buffers=buffers[1:])
+        return buffers
 
 
 def _dealt(move: Callable[[Any, Buffer], None], files: Sequence[Any], pieces: Buffer) -> None:
     if sum(map(len, pieces)) <= PIECE_BYTES:
         return move(files[0], pieces)
-    with ThreadPoolExecutor(len(files)) as pool:
-        list(pool.map(move, files, [pieces[i :: len(files)] for i in range(len(files))]))
+    moves = [in_background(move, file, pieces[i :: len(files)]) for i, file in enumerate(files)]
+    for each in wait(moves).done:
+        each.result()
 
 
 def _write(file: io.BufferedWriter, pieces: Buffer) -> None:

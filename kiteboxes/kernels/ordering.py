@@ -6,10 +6,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, extremes
+from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.dividing import collected
+from kiteboxes.kernels.placement import expect
 
 SAMPLES_PER_PARTITION = 256
 PACKED_FROM = 100_000
+SECONDS_PER_PACKED_ROW, SECONDS_PER_ROW_AND_KEY = 4e-8, 2e-7
+"""Of processor time, which all threads share."""
 _SPLITTER = "\0splitter"
 
 
@@ -27,9 +31,14 @@ def sort_by(
         packed = _sort_packed(frame, descending[0])
         if packed is not None:
             return packed
+    expect_sorting(frame.height, len(descending))
     keys = [pl.nth(i) for i in range(len(descending))]
     ordered = rows.sort(keys, descending=descending, nulls_last=nulls_last, maintain_order=True)
     return collected(ordered, frame.height)
+
+
+def expect_sorting(rows: int, keys: int) -> None:
+    expect(rows * keys * SECONDS_PER_ROW_AND_KEY / thread_count())
 
 
 def _sort_packed(frame: pl.DataFrame, descending: bool) -> pl.DataFrame | None:
@@ -41,6 +50,7 @@ def _sort_packed(frame: pl.DataFrame, descending: bool) -> pl.DataFrame | None:
     unit = 1 << last.bit_length()
     if (high - low + 1) * unit >= 2**63:
         return None
+    expect(frame.height * SECONDS_PER_PACKED_ROW / thread_count())
     x = pl.first().cast(pl.Int64)
     packed = (high - x if descending else x - low) * unit + pl.last()
     ordered = frame.lazy().select(packed).sort(pl.first())

@@ -59,6 +59,8 @@ def _derive(
     [dtype] = pl.LazyFrame(schema=schema).select(expression).collect_schema().dtypes()
     values = op.positions("values", rows, into) if into else op.attribute("values", rows, dtype)
     row_by_row = expression.meta.is_row_separable(schema=schema)
+    # Only floats can differ between processors, and conditions on them decide rows.
+    op.repeats = row_by_row and not (dtype.is_float() or dtype == pl.Boolean)
     if not row_by_row:
         op.placement = "one worker"
 
@@ -79,6 +81,7 @@ def _derive(
 def row_numbers(op: Operation, rows: VertexSet) -> Attribute:
     """0, 1, 2, ... as plain integers."""
     numbers = op.attribute("numbers", rows, pl.Int64)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:

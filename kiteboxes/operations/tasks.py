@@ -10,7 +10,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from dask.task_spec import Task, TaskRef
 
-from kiteboxes.kernels import columns, stopping
+from kiteboxes.kernels import columns, placement, stopping
 from kiteboxes.kernels.layout import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 
@@ -55,6 +55,7 @@ class Watcher(Protocol):
 
     def report(self, fraction: float) -> None: ...
     def raise_if_cancelled(self) -> None: ...
+    def mark_published(self) -> None: ...
 
 
 class Domain(Protocol):
@@ -81,6 +82,7 @@ class Domain(Protocol):
 class Cluster(Protocol):
     """A domain whose memory is divided among workers."""
 
+    client: Any
     worker_memory: int
     """The bytes that any one of them may use, or 0 if there is no limit."""
 
@@ -93,6 +95,8 @@ class Tasks:
     ) -> None:
         self.domain = domain
         self.watcher = watcher
+        self.has_effect = False
+        """Then no task may be begun twice, or be killed, so all stay in their process."""
         self._name = name
         self._inputs = inputs
         sizes = [size for rows, size in inputs.items() if isinstance(rows, VertexSet)]
@@ -128,20 +132,27 @@ class Tasks:
 
     def add(self, function: Callable[..., Any], *args: Any) -> Part:
         """A call to make later. Parts among `args`, also in lists and dicts, become values."""
-        # Dask learns how long tasks take, and so which are worth moving, by their keys' beginning.
-        kind = getattr(function, "__name__", "call")
-        return Part(f"{self._name}.{kind}-{next(self._keys)}", (function, args))
+        if self.has_effect:
+            return self._add([placement.run_here], function, args)
+        return self._add(
+            [placement.run_anywhere, self.domain.isolated(self.watcher)], function, args
+        )
 
     def add_at(self, home: int | None, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`. Calls with the same `home` run on the same worker, as long as it lives."""
-        part = self.add(function, *args)
+        part = self._add([placement.run_beside_state], function, args)
         if home is not None:
             part.home, part.key = home, f"{PINNED}-{home}-{part.key}"
         return part
 
     def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`, in a process of its own that may crash, hang or be killed."""
-        return self.add(self.domain.isolated(self.watcher), function, *args)
+        return self._add([placement.run_here, self.domain.isolated(self.watcher)], function, args)
+
+    def _add(self, way: list[Any], function: Callable[..., Any], args: tuple[Any, ...]) -> Part:
+        # Dask learns how long tasks take, and so which are worth moving, by their keys' beginning.
+        key = f"{self._name}.{getattr(function, '__name__', 'call')}-{next(self._keys)}"
+        return Part(key, (stopping.run_for, (self.watcher.token, *way, function, *args)))
 
     def item(self, part: Part, key: Any) -> Part:
         return self.add_at(part.home, operator.getitem, part, key)
@@ -163,7 +174,7 @@ class Tasks:
         kept = list(dict.fromkeys(part for part in hold if part.call))
         if not wanted and not kept:
             return []
-        graph = _graph([*wanted, *kept], self._light, self.watcher.token)
+        graph = _graph([*wanted, *kept], self._light)
         held, values = self.domain.run(
             graph, [p.key for p in kept], [p.key for p in wanted], self.watcher
         )
@@ -175,7 +186,7 @@ class Tasks:
         self.watcher.report(fraction)
 
 
-def _graph(roots: list[Part], light: bool, token: str) -> TaskGraph:
+def _graph(roots: list[Part], light: bool) -> TaskGraph:
     graph = TaskGraph(light)
 
     def argument(value: Any) -> Any:
@@ -194,14 +205,13 @@ def _graph(roots: list[Part], light: bool, token: str) -> TaskGraph:
         part = roots.pop()
         if part.call and part.key not in graph:
             function, args = part.call
-            graph[part.key] = Task(
-                part.key, stopping.run_for, token, function, *map(argument, args)
-            )
+            graph[part.key] = Task(part.key, function, *map(argument, args))
             if part.home is not None:
                 graph.homes[part.key] = part.home
     return graph
 
 
+@placement.frugal
 def _same(value: Any) -> Any:
     return value
 

@@ -3,10 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import polars as pl
-
-from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, user_functions
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Tasks
@@ -19,13 +16,5 @@ def call_on_frames(
         name: tasks.add(columns.concat, tasks.frames(value)) if isinstance(value, Table) else value
         for name, value in arguments.items()
     }
-    return Parsed([tasks.add(_call, function, given)])
-
-
-def _call(function: Callable[..., Any], arguments: Mapping[str, Any]) -> pl.DataFrame:
-    frame = function(**arguments)
-    if not isinstance(frame, pl.DataFrame):
-        raise KiteboxesError(
-            f"Its function must return a Polars DataFrame, not a {type(frame).__name__}."
-        )
-    return frame
+    isolated = tasks.domain.isolated(tasks.watcher)
+    return Parsed([tasks.add(user_functions.call, isolated, function, given)])

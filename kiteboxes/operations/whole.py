@@ -17,8 +17,9 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, limits
 from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.placement import COPIES, QUICK_SECONDS, expect, frugal
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,
@@ -37,31 +38,43 @@ COPIES_ISOLATED = 4
 """Also the message to the other process, and what it makes of that."""
 MEASURED_FROM_ROWS = 100_000
 """Measuring costs a round trip to the workers, which small inputs are spared."""
+QUICK_SORTED_ROWS = 2_000_000
+"""A kernel that does no more than sort so many rows takes under a second."""
+BYTES_PER_ROW = 200
+"""A generous bound on what a kernel builds for each vertex or edge."""
 
 
 def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
-    """Runs the kernel on one worker. For kernels that are quick and cannot crash."""
-    return _whole(kernel, list(args), kwargs, "one worker")
+    """Runs the kernel on one worker. For kernels that cannot crash, and at most sort."""
+    return whole(kernel, list(args), kwargs, "one worker", QUICK_SORTED_ROWS)
 
 
 def isolated(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
     """Runs the kernel in the NetworKit process, where a crash or Stop costs only this box."""
-    op = _whole(kernel, list(args), kwargs, ISOLATED)
+    op = whole(kernel, list(args), kwargs, ISOLATED, None)
     op.costly = True
     return op
 
 
-def _whole(
-    kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], placement: str
+def whole(
+    kernel: Callable[..., Any],
+    args: list[Any],
+    kwargs: dict[str, Any],
+    placement: str,
+    quick_rows: int | None,
 ) -> Operation:
+    """Inputs of over `quick_rows` go to the NetworKit process, as all do if that is None."""
     op = Operation(kernel.__name__, [kernel, args, sorted(kwargs.items())])
     op.placement = placement
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        _require_room(tasks, op, COPIES_ISOLATED if placement == ISOLATED else COPIES_GATHERED)
-        add = tasks.add_isolated if placement == ISOLATED else tasks.add
-        returned = add(_call, kernel, _as_data(tasks, args), _as_data(tasks, kwargs))
+        rows = max((tasks.count(e) for e in op.inputs if isinstance(e, VertexSet)), default=0)
+        seconds = QUICK_SECONDS * rows / (quick_rows or 1)
+        require_room(tasks, op, COPIES_ISOLATED if ISOLATED in placement else COPIES_GATHERED)
+        add = tasks.add if quick_rows else tasks.add_isolated
+        data = as_data(tasks, args), as_data(tasks, kwargs)
+        returned = add(_call, kernel, *data, seconds, rows * BYTES_PER_ROW)
         attributes = [a for a in op.outputs.values() if isinstance(a, Attribute)]
         sized = {attribute.rows for attribute in attributes}
         unsized = [v for v in op.outputs.values() if isinstance(v, VertexSet) and v not in sized]
@@ -78,7 +91,7 @@ def _whole(
     return op
 
 
-def _require_room(tasks: Tasks, op: Operation, copies: int) -> None:
+def require_room(tasks: Tasks, op: Operation, copies: int) -> None:
     """Refuses inputs that would kill each worker that they are sent to in turn."""
     if not isinstance(tasks.domain, Cluster) or not tasks.domain.worker_memory:
         return
@@ -94,7 +107,7 @@ def _require_room(tasks: Tasks, op: Operation, copies: int) -> None:
         )
 
 
-def _as_data(tasks: Tasks, value: Any) -> Any:
+def as_data(tasks: Tasks, value: Any) -> Any:
     match value:
         case VertexSet():
             return tasks.count(value)
@@ -109,13 +122,17 @@ def _as_data(tasks: Tasks, value: Any) -> Any:
             ends = tasks.parts(value.src), tasks.parts(value.dst)
             return tasks.add(_edges, *ends, *sizes, value.src.id + value.dst.id)
         case list():
-            return [_as_data(tasks, item) for item in value]
+            return [as_data(tasks, item) for item in value]
         case dict() if type(value) is dict:
-            return {key: _as_data(tasks, item) for key, item in value.items()}
+            return {key: as_data(tasks, item) for key, item in value.items()}
     return value
 
 
-def _call(kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any]) -> Any:
+@frugal
+def _call(
+    kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], seconds: float, memory: int
+) -> Any:
+    expect(seconds, memory + COPIES * limits.bytes_of([args, kwargs]))
     return kernel(*args, **kwargs)
 
 
@@ -123,14 +140,19 @@ def _first(column: pl.Series) -> Any:
     return column.to_list()[0]
 
 
+@frugal
 def _typed_frame(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     return columns.typed(columns.concat(frames), schema)
 
 
+@frugal
 def _edges(
     src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, targets: int, key: str
 ) -> Edges:
-    ends = [columns.concat(end).rechunk().to_numpy() for end in (src, dst)]
+    joined = [columns.concat(end) for end in (src, dst)]
+    copied = limits.bytes_of([end for end in joined if end.n_chunks() > 1])
+    limits.require_memory(copied, f"Gathering {len(joined[0]):,} edges")
+    ends = [end.rechunk().to_numpy() for end in joined]
     return Edges(ends[0], ends[1], sources, targets, key)
 
 
@@ -142,11 +164,13 @@ def _output(returned: Any, name: str, only: bool) -> Any:
     return value[column] if dot else value
 
 
+@frugal
 def _size(returned: Any, name: str, only: bool) -> int:
     value = _output(returned, name, only)
     return len(value) if isinstance(value, pl.DataFrame) else int(value)
 
 
+@frugal
 def _column(returned: Any, name: str, only: bool, dtype: pl.DataType, scalar: bool) -> pl.Series:
     value = _output(returned, name, only)
     if isinstance(value, pl.Series):

@@ -8,7 +8,6 @@ import psutil
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels import limits
 from kiteboxes.workspace import files
 from kiteboxes.workspace.lynxkite.expressions import to_sql
 from tests.scripts import linux, output_of, start
@@ -85,12 +84,3 @@ def refuse_everything(folder):
 @linux
 def test_refusals_need_little_memory_and_time(tmp_path):
     output_of(start(refuse_everything, tmp_path, POLARS_MAX_THREADS="2"))
-
-
-def test_a_container_has_less_memory_than_its_machine(tmp_path, monkeypatch):
-    (tmp_path / "none").write_text("max\n")
-    (tmp_path / "some").write_text("1000000\n")
-    monkeypatch.setattr(limits, "CONTAINER_LIMITS", [tmp_path / "none", tmp_path / "some"])
-    monkeypatch.setattr(limits, "total_memory", limits.total_memory.__wrapped__)
-    with pytest.raises(kb.KiteboxesError, match=r"and 0\.0 GB is free"):
-        limits.require_memory(2e6, "This")

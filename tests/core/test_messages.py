@@ -31,11 +31,11 @@ def test_frames_arrive_whole_and_in_turn(frame, lanes, piece_bytes):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(messages, "PIECE_BYTES", piece_bytes)
         channel = sent({"frame": frame}, np.arange(6).reshape(2, 3).T, lanes=lanes)
-        assert_frame_equal(channel.receive()["frame"], frame)
-        assert channel.receive().tolist() == [[0, 3], [1, 4], [2, 5]]
+        assert_frame_equal(messages.unpacked(channel.receive())["frame"], frame)
+        assert messages.unpacked(channel.receive()).tolist() == [[0, 3], [1, 4], [2, 5]]
 
 
 @pytest.mark.parametrize(("rows", "lanes"), [(3, 1), (1_000_000, 2)])
 def test_half_a_column_is_never_taken_for_a_whole_one(rows, lanes):
     with pytest.raises(EOFError):
-        sent(pl.int_range(rows, eager=True), lanes=lanes, lost=1).receive()
+        messages.unpacked(sent(pl.int_range(rows, eager=True), lanes=lanes, lost=1).receive())

@@ -3,42 +3,17 @@
 Forecasts count steps and never read a clock, so a box does the same on every machine.
 """
 
-import contextlib
-from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.placement import QUICK_SECONDS, expect
+
+__all__ = ["HOUR", "QUICK_SECONDS", "Sampling", "expect", "generator", "require_patience"]
 
 HOUR = 3600
-QUICK_SECONDS = 3
-
-_unstoppable = ContextVar("unstoppable", default=False)
-
-
-class _TooSlowError(Exception):
-    """The kernel must start again where Stop can end it."""
-
-
-def here_if_quick(apart: Callable[..., Any], kernel: Callable[..., Any], *args: Any) -> Any:
-    """`kernel(*args)`, or `apart(kernel, *args)` if the kernel turns out to `expect` much work."""
-    token = _unstoppable.set(True)
-    try:
-        with contextlib.suppress(_TooSlowError):
-            return kernel(*args)
-    finally:
-        _unstoppable.reset(token)
-    return apart(kernel, *args)
-
-
-def expect(seconds: float) -> None:
-    """Announces work, as a forecast for one core."""
-    if seconds > QUICK_SECONDS and _unstoppable.get():
-        raise _TooSlowError
 
 
 def require_patience(seconds: float, what: str, instead: str, run_anyway: bool) -> None:

@@ -50,31 +50,27 @@ def _burn(
     random: np.random.Generator,
     burnt: Array,
 ) -> None:
-    size = len(offsets)
-    burning, queue, open_ = (
-        np.zeros(size, np.uint8),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-    )
+    burning, queue = np.zeros(len(offsets), np.uint8), np.empty(len(offsets), np.int64)
+    slots = np.arange(len(neighbors))
     while burns > 0:
         queue[0], done, lit = linked[int(random.random() * len(linked))], 0, 1
         burning[queue[0]] = 1
         while done < lit:
-            v, count = queue[done], 0
+            v = queue[done]
             done += 1
-            if random.random() >= spread:
-                continue
-            for e in range(offsets[v], offsets[v + 1]):
-                open_[count] = e
-                count += burning[neighbors[e]] == 0
-            while count:
-                pick, count = int(random.random() * count), count - 1
-                e, open_[pick] = open_[pick], open_[count]
-                burnt[e] += 1
-                burning[neighbors[e]], queue[lit] = 1, neighbors[e]
-                lit += 1
-                if random.random() >= spread:
+            spreads = random.random() < spread
+            # Shuffling only as far as the fire gets makes a hub cost no more than other vertices.
+            for first in range(offsets[v], offsets[v + 1]):
+                if not spreads:
                     break
+                pick = first + int(random.random() * (offsets[v + 1] - first))
+                e, slots[pick] = slots[pick], slots[first]
+                slots[first] = e
+                if not burning[neighbors[e]]:
+                    burnt[e] += 1
+                    burning[neighbors[e]], queue[lit] = 1, neighbors[e]
+                    lit += 1
+                    spreads = random.random() < spread
         burns -= lit - 1
         for v in queue[:lit]:
             burning[v] = 0

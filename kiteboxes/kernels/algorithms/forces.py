@@ -59,7 +59,8 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
     points *= np.sqrt(pushes / (pulls + (pull * np.abs(points) ** 2).sum()))
     velocity = np.zeros(size, complex)
     threads = min(thread_count(), size // VERTICES_PER_THREAD + 1)
-    for done, most in enumerate(np.geomspace(FIRST_STEP, LAST_STEP, iterations)):
+    for done in range(iterations):
+        most = FIRST_STEP * (LAST_STEP / FIRST_STEP) ** (done / max(1, iterations - 1))
         if done % ROUNDS_PER_TREE == 0:
             tree, radius = _tree(points, mass), points.std()
         nodes = _sum_up(points, mass, tree.order, tree.bounds)
