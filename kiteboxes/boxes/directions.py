@@ -5,13 +5,11 @@ directions give one answer. A box that cares which end is the source gets its ed
 or `seen_from`, and so never sees which way round an undirected edge is stored.
 """
 
-from dataclasses import replace
 from typing import Literal, NamedTuple, get_args
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Context
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import spans
@@ -112,11 +110,3 @@ def _mutual(edges: EdgeBundle, once: bool) -> EdgeBundle:
         return ops.take_edges(pairs, ops.select(ops.derive(times > 0, pairs.rows, **counts)))
     origin, _ = spans(pairs.src, ops.derive(times, pairs.rows, **counts), "edges")
     return ops.take_edges(pairs, origin)
-
-
-def with_known_direction(context: Context, graph: Graph) -> Graph:
-    """For imports: reads the graph attribute `directed`, so that planning can go by it."""
-    marked = graph.graph_attributes.get("directed")
-    if marked and marked.dtype == pl.Boolean and context.fetch(marked) is False:
-        return replace(graph, directed=False)
-    return graph

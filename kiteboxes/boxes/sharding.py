@@ -7,6 +7,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
+from kiteboxes.boxes.directions import followed
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Scalar
 from kiteboxes.operations.sharding import EDGE_CUTS, Method, place
 from kiteboxes.state import Graph, Plot, Table
@@ -33,7 +34,8 @@ def shard_graph(
     """Divides the graph into shards, which the vertex programs after this box then run on.
 
     A vertex-cut gives each edge a shard, and a vertex has a replica wherever it has an edge. An
-    edge-cut gives each vertex a shard, and an edge lives with its source.
+    edge-cut gives each vertex a shard, and an edge lives with its source, or if it is undirected,
+    with its earlier vertex.
 
     The box adds these graph attributes. `replication_factor` is the mean number of replicas of
     the vertices that have edges. `cut_fraction` is the share of edges whose ends are on different
@@ -55,10 +57,11 @@ def shard_graph(
         seed: The same seed gives the same shards.
         name: The new attribute: of the edges in a vertex-cut, of the vertices in an edge-cut.
     """
-    shard = place(graph.edges, method, shards, imbalance, seed).shard
+    edges = followed(graph).edges
+    shard = place(edges, method, shards, imbalance, seed).shard
     attach = graph.with_vertex_attributes if method in EDGE_CUTS else graph.with_edge_attributes
-    sharded = attach({name: shard}).with_graph_attributes(_figures(graph.edges, shard, shards))
-    return replace(sharded, sharding=Sharding(_of_edges(graph.edges, shard), shards))
+    sharded = attach({name: shard}).with_graph_attributes(_figures(edges, shard, shards))
+    return replace(sharded, sharding=Sharding(_of_edges(edges, shard), shards))
 
 
 class Comparison(NamedTuple):
@@ -101,14 +104,14 @@ def compare_sharding_methods(
         "net_seconds_saved": saving * rounds - cost,
         "rounds_to_pay_off": pl.when(saving > 0).then((cost / saving).ceil()).cast(pl.Int64),
     }
-    rows = []
+    edges, rows = followed(graph).edges, []
     for method in dict.fromkeys(methods or get_args(Method)):
-        placement = place(graph.edges, method, shards, imbalance, seed)
+        placement = place(edges, method, shards, imbalance, seed)
         rows.append(
             {
                 "method": ops.literal(method, pl.String),
                 "cuts": ops.literal("edges" if method in EDGE_CUTS else "vertices", pl.String),
-                **_figures(graph.edges, placement.shard, shards),
+                **_figures(edges, placement.shard, shards),
                 "seconds_to_shard": placement.seconds,
             }
         )

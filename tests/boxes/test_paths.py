@@ -7,7 +7,7 @@ import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
@@ -27,7 +27,9 @@ def weighted(draw, lowest=0):
     if scale is None:
         return size, edges, None
     weights = st.sampled_from([*(n * scale for n in range(lowest, 9)), None])
-    return size, edges, [draw(weights) for _ in edges]
+    drawn = [draw(weights) for _ in edges]
+    assume(any(w is not None and w >= 0 for w in drawn))
+    return size, edges, drawn
 
 
 def made(ws, size, edges, weights):
@@ -103,15 +105,13 @@ def test_paths_to_itself_to_nowhere_and_through_ties(partitioned_ws):
         ({"source": 9}, "No vertex has the 'id' '9', which is given as the source"),
         ({"target": "Eve"}, "The target is chosen by its 'id': 'Eve' is not a number"),
         ({"attr": "same"}, "2 vertices have the 'same' '0'"),
-        ({"weight": "negative"}, "not negative, but it is -1"),
-        ({"weight": "nan"}, "must be finite"),
         ({"weight": "huge"}, "2\\^53"),
         ({"weight": "vast"}, "too large to add up"),
     ],
 )
 @pytest.mark.parametrize("box", ["find_shortest_path", "compute_maximum_flow"])
 def test_bad_ends_and_weights_are_refused(local_ws, box, parameters, message):
-    edge = {"negative": [-1], "nan": [math.nan], "huge": [2**60 + 1], "vast": [1.7e308]}
+    edge = {"huge": [2**60 + 1], "vast": [1.7e308]}
     handle = graph(local_ws, 2, [(0, 1)], {"same": [0, 0]}, edge)
     if box == "compute_maximum_flow":
         parameters = {key.replace("weight", "capacity"): v for key, v in parameters.items()}

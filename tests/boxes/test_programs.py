@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 import scipy.sparse
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import kiteboxes as kb
@@ -40,7 +40,9 @@ def build(request):
 @st.composite
 def weighted(draw, weights):
     size, edges = draw(multigraphs())
-    return size, edges, draw(st.lists(weights, min_size=len(edges), max_size=len(edges)))
+    drawn = draw(st.lists(weights, min_size=len(edges), max_size=len(edges)))
+    assume(not edges or any(w is not None and w >= 0 for w in drawn))
+    return size, edges, drawn
 
 
 def networkx_graph(size, edges, weights):
@@ -112,7 +114,7 @@ def test_pagerank_converges_to_that_of_networkx(build, case):
     expected = nx.pagerank(networkx_graph(size, edges, kept), 0.6, tol=1e-15, max_iter=1000)
     ranks = [expected[v] * size for v in range(size)]
     assert values(ranked, "page_rank") == pytest.approx(ranks, abs=1e-9)
-    assert sum(map(len, ranked.dropped().values())) == kept.count(None)
+    assert sum(map(len, ranked.dropped().values())) == kept.count(None) - weights.count(0)
 
 
 def test_pagerank_directions_and_extreme_dampings(local_ws):

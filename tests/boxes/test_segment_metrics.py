@@ -1,6 +1,5 @@
 """The measures of segmentations, against NetworKit's classes."""
 
-import math
 import random
 
 import networkx as nx
@@ -131,6 +130,3 @@ def test_odd_weights(local_ws):
 
     assert values(cut([2**60 + 1, None]), "edge_cut", "s.graph_attributes") == [2**60 + 1]
     assert [rows.height for rows in cut([3, None]).dropped().values()] == [1]
-    for wrong in (-1.0, math.inf, math.nan):
-        with pytest.raises(KiteboxesError, match=f"at least 0, but it has values such as {wrong}"):
-            cut([1.0, wrong]).compute()

@@ -8,6 +8,12 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network, weighted_network
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
 from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.weights import (
+    POSITIVE_LENGTH,
+    STRENGTH,
+    PositiveLength,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import betweenness, closeness, fires, local_scores, spectral
 from kiteboxes.kernels.algorithms.effort import Sampling
@@ -24,6 +30,7 @@ Algorithm = Literal[
     "Eigenvector",
     "Harmonic",
     "Harmonic Closeness",
+    "Inverse average distance (estimate)",
     "K-Path",
     "Katz",
     "Laplacian",
@@ -46,7 +53,7 @@ def compute_centrality(
     graph: Graph,
     *,
     name: Name = "centrality",
-    algorithm: Algorithm = "Average distance",
+    algorithm: Algorithm = "Harmonic",
     direction: EdgeDirection = "outgoing edges",
     weight: NumericEdgeAttribute | None = None,
     estimate: bool = False,
@@ -58,18 +65,20 @@ def compute_centrality(
 ) -> Graph:
     """Scores how central each vertex is, by one of several measures.
 
-    From the distances towards a vertex, over those that reach it: `Average distance` is their
-    mean, or 0. `Harmonic` is the sum of their inverses. `Lin` is the squared number of those
-    vertices, itself included, over the sum of distances, or 1.
+    From the distances towards a vertex, over those that reach it: `Harmonic` is the sum of their
+    inverses. `Lin` is the squared number of those vertices, itself included, over the sum of
+    distances, or 1. `Average distance` is their mean, or 0, so there a high value means remote.
 
     From the distances away from a vertex, over those that it reaches: `Closeness` is the inverse
     of their mean, times the share of other vertices reached. NetworkX gives the same for the
-    direction "incoming edges". `Closeness (estimate)` is the inverse of their mean alone.
-    `Harmonic Closeness` is the sum of their inverses over the number of other vertices.
+    direction "incoming edges". `Harmonic Closeness` is the sum of their inverses over the number of
+    other vertices. `Inverse average distance (estimate)` is the inverse of their mean alone, so it
+    is highest where little is reached.
 
-    `Betweenness` counts the shortest paths through a vertex; paths that tie share one count.
-    It counts ordered pairs, so for "all edges" it is twice the undirected value of NetworkX.
-    `K-Path` counts the visits of short random walks, which prefer short edges.
+    `Betweenness` counts the shortest paths through a vertex. Paths that tie, or would but for
+    rounding, share one count. A pair of vertices counts once in an undirected graph, and once each
+    way in a directed one, also for "all edges". `K-Path` counts the visits of short random walks,
+    which prefer short edges.
 
     For all those, a weight is a length, and of parallel edges the shortest counts. Exact values
     take one search per vertex. If that would take over an hour, the box says so instead.
@@ -85,10 +94,11 @@ def compute_centrality(
 
     Args:
         name: The new vertex attribute.
-        algorithm: The measure.
+        algorithm: The measure. A name with "(estimate)" implies `estimate`.
         direction: Follow the edges as they are, backwards, or both ways.
-        weight: A length above 0, or a strength of at least 0; anything else is an error. Edges
-            without one are left out and reported.
+        weight: A length, which must be above 0, or a strength, which must be finite. Edges are
+            left out and reported where it is undefined, NaN, an infinite length or a negative
+            strength.
         estimate: For the measures made of shortest paths: search from only `samples` vertices.
             A vertex that none of them connects with scores like an isolated one.
         samples: The size of an estimate's sample. With as many as there are vertices, it is exact.
@@ -106,28 +116,33 @@ def compute_centrality(
         context,
         graph,
         weight,
-        "strength" if algorithm in _BY_STRENGTH else "length",
+        STRENGTH if algorithm in _BY_STRENGTH else POSITIVE_LENGTH,
         direction,
         loops=count_parallel_edges and algorithm in _BY_STRENGTH,
         parallel=count_parallel_edges,
     )
     sampled = estimate or algorithm.endswith("(estimate)")
     sampling = Sampling(samples if sampled else None, seed, run_anyway)
-    op = _centrality(algorithm, network, sampling, max_diameter)
+    op = _centrality(algorithm, network, sampling, max_diameter, graph.directed)
     return graph.with_vertex_attributes({name: op.attribute("scores", graph.vertices, pl.Float64)})
 
 
 def _centrality(
-    algorithm: Algorithm, network: dict[str, Any], sampling: Sampling, limit: float | None
+    algorithm: Algorithm,
+    network: dict[str, Any],
+    sampling: Sampling,
+    limit: float | None,
+    directed: bool,
 ) -> Operation:
     flipped = network | {"edges": network["edges"].reversed()}
     match algorithm:
         case "Betweenness" | "Betweenness (estimate)":
-            return stoppable(betweenness.vertex_betweenness, network, sampling)
-        case "Closeness (estimate)":
-            return stoppable(closeness.closeness_estimate, flipped, sampling)
-        case "Closeness" | "Harmonic Closeness":
-            return stoppable(closeness.closeness, flipped, algorithm, None, sampling)
+            return stoppable(betweenness.vertex_betweenness, network, sampling, directed)
+        case "Inverse average distance (estimate)":
+            return stoppable(closeness.inverse_average_distance, flipped, sampling)
+        case "Closeness" | "Closeness (estimate)" | "Harmonic Closeness":
+            measure = algorithm.removesuffix(" (estimate)")
+            return stoppable(closeness.closeness, flipped, measure, None, sampling)
         case "K-Path":
             return ops.isolated(local_scores.k_path, network, sampling.seed, sampling.run_anyway)
     if algorithm in _TOWARDS:
@@ -142,7 +157,7 @@ def compute_edge_betweenness(
     *,
     name: Name = "edge_betweenness",
     direction: EdgeDirection = "outgoing edges",
-    weight: NumericEdgeAttribute | None = None,
+    weight: PositiveLength | None = None,
     estimate: bool = False,
     samples: Count = 1000,
     seed: int = 0,
@@ -150,24 +165,23 @@ def compute_edge_betweenness(
 ) -> Graph:
     """Counts the shortest paths along each edge. Paths that tie share one count.
 
-    It counts ordered pairs of vertices, so for "all edges" it is twice the undirected value of
-    NetworkX. Parallel edges are one link: the shortest of them all show its score, and longer ones
-    get 0, as loops do. It takes one search per vertex, on one machine. If that would take over an
-    hour, the box says so instead.
+    Ties and pairs of vertices count as for Betweenness in Compute centrality. Parallel edges are
+    one link: the shortest of them all show its score, and longer ones get 0, as loops do. An edge
+    that is left out gets no score. It takes one search per vertex, on one machine. If that would
+    take over an hour, the box says so instead.
 
     Args:
         name: The new edge attribute.
         direction: Follow the edges as they are, backwards, or both ways.
-        weight: The length of each edge, above 0. Edges without one are left out and reported,
-            and their score is undefined.
+        weight: The length of each edge, or else 1.
         estimate: Search from only `samples` vertices, and scale the counts up.
         samples: The size of that sample.
         seed: Decides the sample.
         run_anyway: Start even if it would take hours.
     """
-    network = weighted_network(context, graph, weight, "length", direction)
+    network = weighted_network(context, graph, weight, POSITIVE_LENGTH, direction)
     sampling = Sampling(samples if estimate else None, seed, run_anyway)
-    op = stoppable(betweenness.edge_betweenness, network, sampling)
+    op = stoppable(betweenness.edge_betweenness, network, sampling, graph.directed)
     return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})
 
 
@@ -178,23 +192,22 @@ def compute_hits(
     *,
     hub: Name = "hub",
     authority: Name = "authority",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
 ) -> Graph:
     """Scores hubs, which point at good authorities, and authorities, which good hubs point at.
 
-    Each score sums to 1, or is 0 throughout if there are no edges. Edges are followed as they are,
-    loops too, and without a weight parallel ones count once. It runs on one machine until the
-    scores settle, and a round takes linear time.
+    Each score sums to 1, or is 0 throughout if there are no edges. In an undirected graph the two
+    are equal, unless it is bipartite. Loops count, and without a weight parallel edges count once.
+    It runs on one machine until the scores settle, and a round takes linear time.
 
     Args:
         hub: The new vertex attribute for the hub score.
         authority: The new vertex attribute for the authority score.
-        weight: The strength of each edge. Those of parallel edges add up. Edges without one are
-            left out and reported, and a negative one is an error.
+        weight: The strength of each edge. Those of parallel edges add up.
     """
     if hub == authority:
         raise KiteboxesError("`hub` and `authority` need different names.")
-    network = weighted_network(context, graph, weight, "strength", "outgoing edges", loops=True)
+    network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
     op = stoppable(spectral.hits, network)
     names = {hub: "hub", authority: "authority"}
     return graph.with_vertex_attributes(

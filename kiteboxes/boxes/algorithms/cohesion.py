@@ -24,7 +24,7 @@ def compute_clustering_coefficient(
     *,
     name: Name = "clustering_coefficient",
     directed: bool = True,
-    below_two_neighbors: Literal["1", "0", "undefined"] = "1",
+    below_two_neighbors: Literal["0", "1", "undefined"] = "0",
 ) -> Graph:
     """Gives each vertex the share of possible edges between its neighbors that exist.
 
@@ -33,12 +33,14 @@ def compute_clustering_coefficient(
 
     Args:
         name: The new vertex attribute.
-        directed: Two neighbors can have an edge each way, so a one-way triangle scores 0.5. Turn
-            this off if each relation is stored once: then one edge links them fully.
-        below_two_neighbors: The value of a vertex with no pair of neighbors. LynxKite gives 1;
-            NetworkX and Graphalytics give 0. "undefined" keeps them out of averages.
+        directed: In a directed graph, two neighbors can have an edge each way, so a one-way
+            triangle scores 0.5. Turn this off to let one edge link them fully, as it always does
+            in an undirected graph.
+        below_two_neighbors: The value of a vertex with no pair of neighbors. NetworkX and
+            Graphalytics give 0, and LynxKite 1. "undefined" keeps them out of averages.
     """
     otherwise = None if below_two_neighbors == "undefined" else float(below_two_neighbors)
+    directed = directed and graph.directed
     op = stoppable(triangles.clustering_coefficients, plain_network(graph), directed, otherwise)
     return graph.with_vertex_attributes({name: op.attribute("shares", graph.vertices, pl.Float64)})
 
@@ -179,7 +181,9 @@ def find_infocom_communities(
 
 
 def _linked(graph: Graph, bothdir: bool) -> dict[str, Any]:
-    return plain_network(seen_from(graph, "symmetric neighbors") if bothdir else graph)
+    return plain_network(
+        seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
+    )
 
 
 def _segments(graph: Graph, op: Operation) -> Graph:

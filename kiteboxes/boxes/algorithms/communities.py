@@ -5,7 +5,12 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes.boxes.algorithms.reading import Count, plain_network, weighted_network
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
+from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.directions import seen_from
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import communities
 from kiteboxes.metagraph import Operation
@@ -19,7 +24,7 @@ def find_communities_with_the_louvain_method(
     graph: Graph,
     *,
     name: Name = "communities",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     resolution: Annotated[float, Range(low=0)] = 1.0,
     count_parallel_edges: bool = False,
     seed: int = 0,
@@ -35,15 +40,14 @@ def find_communities_with_the_louvain_method(
 
     Args:
         name: The new segmentation.
-        weight: The strength of each edge. Those between the same two vertices add up. Edges
-            without one are left out and reported, and a negative one is an error.
+        weight: The strength of each edge. Those between the same two vertices add up.
         resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
         count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
             count every edge between them, in either direction.
         seed: Decides the order in which vertices are tried.
     """
     network = weighted_network(
-        context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
+        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
     )
     return _with_communities(graph, name, stoppable(communities.louvain, network, resolution, seed))
 
@@ -54,7 +58,7 @@ def find_modular_clustering(
     graph: Graph,
     *,
     name: Name = "modular_clusters",
-    weights: NumericEdgeAttribute | None = None,
+    weights: Strength | None = None,
     max_iterations: int = -1,
     min_increment_per_iteration: Annotated[float, Range(low=0)] = 0.001,
     count_parallel_edges: bool = False,
@@ -73,8 +77,7 @@ def find_modular_clustering(
 
     Args:
         name: The new segmentation.
-        weights: The strength of each edge. Those between the same two vertices add up. Edges
-            without one are left out and reported, and a negative one is an error.
+        weights: The strength of each edge. Those between the same two vertices add up.
         max_iterations: The most starts to make. A negative number sets no limit.
         min_increment_per_iteration: The rise in modularity that counts as a gain.
         count_parallel_edges: Without weights, two neighbors count as linked once. Set this to
@@ -84,7 +87,7 @@ def find_modular_clustering(
     if max_iterations == 0:
         raise KiteboxesError("`max_iterations` must be at least 1, or negative for no limit.")
     network = weighted_network(
-        context, graph, weights, "strength", loops=True, parallel=count_parallel_edges
+        context, graph, weights, STRENGTH, loops=True, parallel=count_parallel_edges
     )
     starts = max_iterations if max_iterations > 0 else None
     op = stoppable(
@@ -99,7 +102,7 @@ def find_communities_with_the_leiden_method(
     graph: Graph,
     *,
     name: Name = "communities",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     resolution: Annotated[float, Range(low=0)] = 1.0,
     iterations: Count = 3,
     count_parallel_edges: bool = False,
@@ -113,8 +116,7 @@ def find_communities_with_the_leiden_method(
 
     Args:
         name: The new segmentation.
-        weight: The strength of each edge. Those between the same two vertices add up. Edges
-            without one are left out and reported, and a negative one is an error.
+        weight: The strength of each edge. Those between the same two vertices add up.
         resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
         iterations: How many passes to make, each starting from the result of the last.
         count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
@@ -122,7 +124,7 @@ def find_communities_with_the_leiden_method(
         seed: Decides the order in which vertices are tried.
     """
     network = weighted_network(
-        context, graph, weight, "strength", loops=True, parallel=count_parallel_edges
+        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
     )
     op = stoppable(communities.leiden, network, resolution, iterations, seed)
     return _with_communities(graph, name, op)
@@ -141,7 +143,9 @@ def find_strongly_connected_components(
     Args:
         name: The new segmentation.
     """
-    op = stoppable(communities.strongly_connected, plain_network(graph, "outgoing edges"))
+    op = stoppable(
+        communities.strongly_connected, plain_network(seen_from(graph), "outgoing edges")
+    )
     segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
     return graph.with_segmentation(name, segments)
 

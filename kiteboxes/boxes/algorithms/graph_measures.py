@@ -8,6 +8,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
 from kiteboxes.boxes.declare import Category, Name, NumericVertexAttribute, Range, box
 from kiteboxes.boxes.directions import seen_from
+from kiteboxes.kernels import exact_sums
 from kiteboxes.kernels.algorithms import diameters
 from kiteboxes.kernels.algorithms.effort import Sampling
 from kiteboxes.metagraph import Attribute, Scalar
@@ -20,27 +21,32 @@ def compute_diameter(
     graph: Graph,
     *,
     name: Name = "diameter",
-    max_error: Annotated[float, Range(low=0)] = 0.1,
+    max_error: Annotated[float, Range(low=0)] | None = None,
     run_anyway: bool = False,
 ) -> Graph:
-    """Finds the most hops that a shortest path needs, or bounds on that number.
+    """Finds the most hops that a shortest path needs, and bounds on that number.
 
     Direction, weights, loops and parallel edges play no part. Of several components, the widest
     counts. Without vertices it is undefined.
 
     It searches from chosen vertices until the bounds meet, on one machine. A few dozen searches do
     for most graphs, but one that looks alike from everywhere, such as a long ring, needs one per
-    vertex. If the first 32 show that the rest would take over an hour, the box says so instead.
-    With a `max_error` of 1, one search is always enough.
+    vertex. So by default, after about a minute's work, it settles for bounds within 10%. The
+    diameter itself is undefined if they have not met. If the rest would take over an hour, the box
+    says so instead.
 
     Args:
-        name: The new graph attribute. Bounds are called `<name>_lower` and `<name>_upper`.
-        max_error: By what share the upper bound may exceed the lower. 0 gives the exact value.
+        name: The new graph attribute. The bounds are `<name>_lower` and `<name>_upper`.
+        max_error: Gives only the bounds, of which the upper may exceed the lower by this share.
+            With 1, one search is always enough. With 0, it gives only the diameter, at any cost.
         run_anyway: Go on even if it would take hours.
     """
     op = stoppable(diameters.diameter_bounds, plain_network(graph), max_error, run_anyway)
-    bounds = {f"{name}_{end}": op.scalar(end, pl.Int64) for end in ("lower", "upper")}
-    return graph.with_graph_attributes(bounds if max_error else {name: bounds[f"{name}_lower"]})
+    lower, upper = (op.scalar(end, pl.Int64) for end in ("lower", "upper"))
+    met = pl.when(pl.col("lower") == pl.col("upper")).then("lower")
+    exact = {} if max_error else {name: ops.derive_scalar(met, lower=lower, upper=upper)}
+    bounds = {} if max_error == 0 else {f"{name}_lower": lower, f"{name}_upper": upper}
+    return graph.with_graph_attributes(exact | bounds)
 
 
 @box("Compute effective diameter", Category.GRAPH_COMPUTATION)
@@ -93,10 +99,11 @@ def compute_assortativity(
         name: The new graph attribute.
         attribute: The values to compare. By default, the source's out-degree and the
             destination's in-degree, or the numbers of neighbors if not `directed`.
-        directed: Every edge counts once as it is, loops and parallel edges too. Turn this off to
-            count each pair of neighbors once in each direction, and no loops.
+        directed: Every edge counts as it is, loops and parallel edges too, and an undirected one
+            counts both ways. Turn this off to count each pair of neighbors once in each direction,
+            and no loops.
     """
-    edges = graph.edges
+    edges = seen_from(graph).edges
     if not directed:
         edges = seen_from(graph, "all neighbors").edges
         differ = ops.derive(pl.col("a") != pl.col("b"), edges.rows, a=edges.src, b=edges.dst)
@@ -123,8 +130,9 @@ def _correlation(x: Attribute, y: Attribute) -> Scalar:
     )
     a, b = pl.col("x"), pl.col("y")
     terms = {"x": a, "y": b, "xx": a * a, "yy": b * b, "xy": a * b}
-    mean = {name: pl.col(name).sum() / pl.col("n").sum() for name in terms}
+    mean = {name: exact_sums.merged(pl.col(name)) / pl.col("n").sum() for name in terms}
     spread = (mean["xx"] - mean["x"] ** 2).sqrt() * (mean["yy"] - mean["y"] ** 2).sqrt()
     pearson = ((mean["xy"] - mean["x"] * mean["y"]) / spread).fill_nan(None).clip(-1, 1)
-    sums = {name: term.sum() for name, term in terms.items()} | {"n": pl.len().cast(pl.Int64)}
+    sums = {name: exact_sums.partial(term) for name, term in terms.items()}
+    sums["n"] = pl.len().cast(pl.Int64)
     return ops.aggregate_all(ops.Aggregator(pearson, sums), x=x, y=y)

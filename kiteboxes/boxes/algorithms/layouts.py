@@ -6,7 +6,13 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, weighted_network
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
+from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.weights import (
+    POSITIVE_LENGTH,
+    STRENGTH,
+    PositiveLength,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import forces, layout
 from kiteboxes.metagraph import Operation
@@ -21,7 +27,7 @@ def place_vertices_with_edge_lengths(
     *,
     name: Name = "position",
     dimensions: Annotated[int, Range(2, 100)] = 2,
-    length: NumericEdgeAttribute | None = None,
+    length: PositiveLength | None = None,
     algorithm: Literal["Pivot MDS", "Maxent-Stress"] = "Pivot MDS",
     pivots: Annotated[int, Range(low=3)] = 100,
     radius: Count = 1,
@@ -37,8 +43,7 @@ def place_vertices_with_edge_lengths(
     Args:
         name: The new vertex attribute, a vector.
         dimensions: The number of coordinates. Maxent-Stress allows 2 or 3.
-        length: The wanted length of each edge, above 0. Edges without one are left out and
-            reported. By default, 1.
+        length: The wanted length of each edge, or else 1.
         algorithm: Pivot MDS takes one search per pivot, and may put vertices with the same
             neighbors on one spot. Maxent-Stress is many times slower and spreads them out.
         pivots: For Pivot MDS: how many vertices to measure distances from.
@@ -46,7 +51,7 @@ def place_vertices_with_edge_lengths(
         tolerance: For Maxent-Stress: the error that its equation solver accepts.
         seed: Decides the pivots, or the starting positions.
     """
-    network = weighted_network(context, graph, length, "length")
+    network = weighted_network(context, graph, length, POSITIVE_LENGTH)
     if algorithm == "Pivot MDS":
         op = stoppable(layout.pivot_mds, network, dimensions, pivots, seed)
     elif dimensions > 3:
@@ -62,7 +67,7 @@ def place_vertices_with_forces(
     graph: Graph,
     *,
     name: Name = "position",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     iterations: Count = 200,
     gravity: Annotated[float, Range(above=0)] = 0.02,
     seed: int = 0,
@@ -76,14 +81,13 @@ def place_vertices_with_forces(
 
     Args:
         name: The new vertex attribute, a vector of two coordinates.
-        weight: How strongly each edge pulls. Those between the same two vertices add up. Edges
-            without one are left out and reported, and a negative one is an error.
+        weight: How strongly each edge pulls. Those between the same two vertices add up.
         iterations: The number of rounds over which the layout cools down.
         gravity: The pull towards the center, as a share of an average edge's. It keeps separate
             components in sight, and higher values give a rounder, more even picture.
         seed: Decides the starting positions.
     """
-    network = weighted_network(context, graph, weight, "strength")
+    network = weighted_network(context, graph, weight, STRENGTH)
     op = stoppable(forces.force_layout, network, iterations, gravity, seed)
     return _with_positions(graph, name, op)
 

@@ -9,14 +9,17 @@ from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     Range,
     Types,
     box,
     vertex_attribute,
 )
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.programs.inputs import Iterations, oriented, strengths
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.programs.inputs import Iterations, weight_inputs
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.personalized_pagerank import PersonalizedPageRank
 from kiteboxes.metagraph import Attribute
@@ -33,7 +36,7 @@ def compute_personalized_pagerank(
     *,
     preference: Annotated[str, vertex_attribute(_AMOUNTS)],
     name: Name = "personalized_page_rank",
-    weights: NumericEdgeAttribute | None = None,
+    weights: Strength | None = None,
     iterations: Iterations | None = None,
     damping: Annotated[float, Range(0, 1)] = 0.85,
     direction: EdgeDirection = "outgoing edges",
@@ -48,22 +51,21 @@ def compute_personalized_pagerank(
         preference: The walk restarts at vertices in proportion to this. True counts as 1, and
             false and undefined as 0. None may be negative, and one at least must be positive.
         name: The new vertex attribute.
-        weights: How strongly each edge draws the walk. Edges whose weight is undefined, infinite
-            or not positive are left out and reported. By default, all edges are alike.
+        weights: How strongly each edge draws the walk. By default, all edges are alike.
         iterations: Exactly this many rounds. By default, until the ranks have settled.
         damping: The chance that the walk follows an edge instead of restarting. Below 1.
         direction: Walk along the edges, against them, or both ways.
     """
     if damping == 1:
         raise KiteboxesError("With a damping of 1 the walk never restarts. Lower `damping`.")
-    program = PersonalizedPageRank(iterations, both_ways=direction == "all edges", damping=damping)
+    edges, both_ways = followed(graph, direction)
     ranks = vertex_program(
-        program,
-        oriented(graph, direction),
+        PersonalizedPageRank(iterations, both_ways, damping=damping),
+        edges,
         graph.sharding,
         pl.Float64,
         {"preference": _with_mean_one(graph.vertex_attributes[preference])},
-        strengths(context, graph, weights),
+        weight_inputs(context, graph, weights, STRENGTH),
     )
     return graph.with_vertex_attributes({name: ranks})
 
@@ -71,9 +73,7 @@ def compute_personalized_pagerank(
 def _with_mean_one(preference: Attribute) -> Attribute:
     rows, amount = preference.rows, pl.col("amount")
     amounts = ops.derive(amount.cast(pl.Float64).fill_null(0), rows, amount=preference)
-    total = ops.aggregate_all(
-        ops.Aggregator(amount.sum(), {"amount": amount.sum()}), amount=amounts
-    )
+    total = ops.aggregate_all(ops.FLOAT_SUM, x=amounts)
     inputs = {"amount": amounts, "total": total, "size": ops.count(rows)}
     invalid = ~amount.is_finite() | (amount < 0) | (pl.col("total") == 0)
     return ops.unless_any(

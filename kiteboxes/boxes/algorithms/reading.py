@@ -1,15 +1,12 @@
 """How these boxes hand a graph to their kernels."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-import polars as pl
-
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context, Range
-from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.algorithms.network import Rules
-from kiteboxes.metagraph import Attribute
-from kiteboxes.state import Graph, graph_table
+from kiteboxes.state import Graph
 
 Count = Annotated[int, Range(low=1)]
 
@@ -22,34 +19,24 @@ def plain_network(
     parallel: bool = False,
 ) -> dict[str, Any]:
     """The first argument of an `on_network` kernel. By default, the simple undirected graph."""
-    edges = graph.edges.reversed() if direction == "incoming edges" else graph.edges
-    return {"edges": edges, "rules": Rules(direction != "all edges", loops, parallel)}
+    edges, both_ways = followed(graph, direction)
+    return {"edges": edges, "rules": Rules(not both_ways, loops, parallel)}
 
 
 def weighted_network(
     context: Context,
     graph: Graph,
     weight: str | None,
-    meaning: Literal["length", "strength"],
+    meaning: Meaning,
     direction: EdgeDirection = "all edges",
     *,
     loops: bool = False,
     parallel: bool = False,
 ) -> dict[str, Any]:
-    """Like `plain_network`. Edges without a weight are left out, and reported."""
+    """Like `plain_network`. The edges that `meaning` leaves out are reported."""
     plain = plain_network(graph, direction, loops=loops, parallel=parallel)
     if weight is None:
         return plain
-    weights = edge_weights(context, graph, weight)
-    rules = Rules(plain["rules"].directed, loops, parallel, meaning, weight, weights.id)
+    weights = edge_weights(context, graph, weight, meaning, loops=loops)
+    rules = Rules(plain["rules"].directed, loops, parallel, meaning is STRENGTH, weights.id)
     return plain | {"weights": weights, "rules": rules}
-
-
-def edge_weights(context: Context, graph: Graph, name: str) -> Attribute:
-    """The edge attribute. The edges that lack it are reported as left out."""
-    weights = graph.edge_attributes[name]
-    undefined = ops.select(ops.derive(pl.col("w").is_null(), weights.rows, w=weights))
-    context.dropped[f"{name!r} is undefined"] = ops.take_table(
-        graph_table(graph, "edges"), undefined
-    )
-    return weights

@@ -5,12 +5,17 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.algorithms.reading import edge_weights, plain_network
+from kiteboxes.boxes.algorithms.reading import plain_network
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
+from kiteboxes.boxes.weights import (
+    RANK,
+    edge_weights,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import forests, orders
 from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
+from kiteboxes.state.segmentation import vertex_labels
 
 
 @box("Find optimal spanning tree", Category.GRAPH_COMPUTATION)
@@ -31,12 +36,12 @@ def find_optimal_spanning_tree(
 
     Args:
         name: The new edge attribute.
-        weight: Any number, zero and negative ones too. Edges without one are left out and
-            reported. By default, all edges are alike.
+        weight: Any number, zero and negative ones too. Edges where it is undefined or NaN are left
+            out and reported. By default, all edges are alike.
         optimize: Whether the total weight is as large or as small as possible.
         seed: Decides between edges of equal weight.
     """
-    weights = None if weight is None else edge_weights(context, graph, weight)
+    weights = None if weight is None else edge_weights(context, graph, weight, RANK)
     maximal = optimize == "Maximal weight"
     op = stoppable(forests.spanning_forest, graph.edges, weights, maximal, seed)
     return graph.with_edge_attributes({name: op.attribute("chosen", graph.edges.rows, pl.Int64)})
@@ -86,7 +91,7 @@ def find_topological_order(
 
     A vertex's level is the number of edges on the longest path that ends at it. The order is by
     level, and within a level as the vertices are. Weights and parallel edges play no part. It takes
-    nearly linear time, on one machine.
+    nearly linear time, on one machine. An undirected graph has no such order.
 
     Args:
         name: The new vertex attribute for the order.
@@ -96,6 +101,11 @@ def find_topological_order(
     """
     if name == level_name:
         raise KiteboxesError("`name` and `level_name` need different names.")
+    if not graph.directed:
+        raise KiteboxesError(
+            "An undirected graph has no topological order. If each edge does lead from its source "
+            "to its destination, say so first with Set edge direction."
+        )
     op = stoppable(orders.topological_order, plain_network(graph, "outgoing edges"))
     found = {
         name: op.attribute("order", graph.vertices, pl.Int64),
@@ -103,13 +113,13 @@ def find_topological_order(
     }
     on_cycle = ops.select(op.attribute("on_cycle", graph.vertices, pl.Boolean))
     if not allow_cycles:
-        ids = graph.vertex_attributes.get("id")
+        which = f"with the {graph.key!r}" if graph.key else "in the rows"
         message = (
             "There is no topological order, because some vertices are on a cycle or have a loop, "
-            f"such as those {'with the ids' if ids else 'in the rows'} {{}}. Set `allow_cycles` "
+            f"such as those {which} {{}}. Set `allow_cycles` "
             "to keep each cycle's vertices together."
         )
-        offending = ops.take(ids, on_cycle) if ids else on_cycle
+        offending = ops.take(vertex_labels(graph), on_cycle)
         found = {
             n: ops.unless_any(a, offending=offending, message=message) for n, a in found.items()
         }

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, get_type_hints
+from dataclasses import dataclass
+from typing import Any, get_args, get_type_hints
 
 from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.kinds import Choice, Code, Inputs, Json, Options
@@ -22,6 +23,13 @@ from kiteboxes.metagraph.identity import function_identity
 from kiteboxes.state import Graph, Segmentation, State
 
 APPLY_TO = "apply_to_"
+
+
+@dataclass(frozen=True)
+class SharedHelp:
+    """In `Annotated`, before the kind: words that end the help of each parameter of that type."""
+
+    text: str
 
 
 class BoxType:
@@ -81,6 +89,11 @@ class BoxType:
         for name in self.parameters:
             if name.startswith(APPLY_TO):
                 parameters.setdefault(name, "The segmentation to work on, such as `.clusters`.")
+        for parameter in self.own_parameters:
+            for extra in get_args(alternatives(parameter.annotation)[0]):
+                if isinstance(extra, SharedHelp):
+                    own = parameters.get(parameter.name, "")
+                    parameters[parameter.name] = f"{own} {extra.text}".strip()
         return prose, parameters
 
     def describe(self) -> tuple[str, dict[str, str]]:
@@ -100,7 +113,10 @@ class BoxType:
         inputs = self.focus(states, values)
         values = {**self.implied(inputs), **values}
         arguments = {p.name: _value(p, values, inputs) for p in self.own_parameters}
-        outputs = self.run(inputs.states, arguments, context)
+        outputs = {
+            plug: state.with_stated_direction(context.fetch) if isinstance(state, Graph) else state
+            for plug, state in self.run(inputs.states, arguments, context).items()
+        }
         first = next(iter(self.inputs.values()), None)
         if first and first.types == (Graph,) and isinstance(root := states[first.name], Graph):
             path = self._path(first.name, states, values)

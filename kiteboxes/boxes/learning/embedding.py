@@ -10,13 +10,16 @@ from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     Range,
     VectorVertexAttribute,
     box,
 )
 from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.boxes.learning.models import complete_vertices
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.learning import embedding
@@ -38,7 +41,7 @@ def embed_vertices(
     p: Bias = 1.0,
     q: Bias = 1.0,
     direction: EdgeDirection = "all edges",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:
@@ -58,12 +61,11 @@ def embed_vertices(
         q: Above 1, walks stay near where they came from, and below 1 they roam.
         direction: The edges that a walk may leave by. At a dead end it stays.
         weight: A strength: after its first step, a walk picks edges in proportion to it. Those
-            between the same two vertices add up. Edges without one are left out and reported,
-            one of 0 counts as no edge, and a negative one is an error.
+            between the same two vertices add up.
         seed: The same seed gives the same vectors.
         run_anyway: Start even if it would take hours.
     """
-    network = weighted_network(context, graph, weight, "strength", direction)
+    network = weighted_network(context, graph, weight, STRENGTH, direction)
     walks = walk_length, walks_per_node, p, q
     op = ops.isolated(embedding.node2vec, network, dimensions, *walks, seed, run_anyway)
     vectors = op.attribute("vectors", graph.vertices, pl.List(pl.Float64))

@@ -2,16 +2,21 @@
 
 import polars as pl
 
+from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.paths.terminals import Key, measured_edges, sum_type, terminals
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.paths.terminals import Key, sum_type, terminals
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+    edge_weights,
+)
 from kiteboxes.kernels.paths.flow import maximum_flow
 from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
@@ -24,9 +29,9 @@ def compute_maximum_flow(
     *,
     source: Key,
     target: Key,
-    attr: VertexAttribute = "id",
+    attr: VertexAttribute | None = None,
     direction: EdgeDirection = "outgoing edges",
-    capacity: NumericEdgeAttribute | None = None,
+    capacity: Strength | None = None,
     name: Name = "flow",
 ) -> Graph:
     """Finds the maximum flow from one vertex to another, and the minimum cut that limits it.
@@ -43,20 +48,22 @@ def compute_maximum_flow(
     Args:
         source: The value of `attr` on the vertex where the flow starts. Exactly one must have it.
         target: The value of `attr` on the vertex where it ends. Exactly one must have it.
-        attr: The vertex attribute that the two are chosen by.
+        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Whether the flow follows edges, goes against them, or may do either. With "all
-            edges", a flow against an edge is negative.
-        capacity: The most that each edge can carry, or else 1. A negative or infinite one is an
-            error. An edge without one is left out and reported.
+            edges", and in an undirected graph, a flow from `dst` to `src` is negative.
+        capacity: The most that each edge can carry, or else 1. It is read as a strength.
         name: The name of the results.
     """
-    edges = measured_edges(context, graph, direction, capacity, "capacity")
-    op = stoppable(maximum_flow, *edges, terminals(graph, attr, source=source, target=target))
-    rows, dtype = graph.edges.rows, sum_type(graph, capacity)
-    on_edges = {
-        name: op.attribute("flow", rows, dtype),
-        f"{name}_cut": op.attribute("cut", rows, pl.Boolean),
-    }
+    capacities = None if capacity is None else edge_weights(context, graph, capacity, STRENGTH)
+    ends = terminals(graph, attr, source=source, target=target)
+    what = f"The capacity {capacity!r}"
+    op = stoppable(maximum_flow, *followed(graph, direction), capacities, what, ends)
+    edges, dtype = graph.edges, sum_type(graph, capacity)
+    flow = op.attribute("flow", edges.rows, dtype)
+    if not graph.directed:  # The kernel measured it from each edge's earlier vertex.
+        signed = pl.when(pl.col("src") > pl.col("dst")).then(0 - pl.col("flow")).otherwise("flow")
+        flow = ops.derive(signed, edges.rows, flow=flow, src=edges.src, dst=edges.dst)
+    on_edges = {name: flow, f"{name}_cut": op.attribute("cut", edges.rows, pl.Boolean)}
     side = op.attribute("side", graph.vertices, pl.Boolean)
     return (
         graph.with_edge_attributes(on_edges)

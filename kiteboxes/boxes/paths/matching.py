@@ -2,8 +2,13 @@
 
 import polars as pl
 
-from kiteboxes.boxes.algorithms.reading import edge_weights
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
+from kiteboxes.boxes.declare import Category, Context, Name, box
+from kiteboxes.boxes.directions import followed
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+    edge_weights,
+)
 from kiteboxes.kernels.paths.matching import matching
 from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
@@ -15,7 +20,7 @@ def find_maximum_matching(
     graph: Graph,
     *,
     name: Name = "matching",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     exact: bool = True,
     run_anyway: bool = False,
 ) -> Graph:
@@ -32,14 +37,13 @@ def find_maximum_matching(
 
     Args:
         name: The new edge attribute and vertex attribute.
-        weight: The gain from each edge, whose sum is maximized. An edge of 0 or less is never
-            chosen, an infinite one is an error, and one without a weight is left out and reported.
+        weight: The gain from each edge, whose sum is maximized.
         exact: If false, edges are taken greedily, the heaviest first, or else those at vertices of
             low degree. That is quick at any size, and gives at least half of the best.
         run_anyway: Start even if it would take hours.
     """
-    weights = None if weight is None else edge_weights(context, graph, weight)
-    op = stoppable(matching, graph.edges, weights, f"The weight {weight!r}", exact, run_anyway)
+    weights = None if weight is None else edge_weights(context, graph, weight, STRENGTH)
+    op = stoppable(matching, followed(graph).edges, weights, exact, run_anyway)
     return graph.with_edge_attributes(
         {name: op.attribute("chosen", graph.edges.rows, pl.Boolean)}
     ).with_vertex_attributes({name: op.attribute("pair", graph.vertices, pl.Int64)})

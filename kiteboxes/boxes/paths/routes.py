@@ -10,12 +10,16 @@ from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.paths.terminals import Key, measured_edges, sum_type, terminals
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.paths.terminals import Key, sum_type, terminals
+from kiteboxes.boxes.weights import (
+    LENGTH,
+    Length,
+    edge_weights,
+)
 from kiteboxes.kernels.paths.routes import shortest_paths
 from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, Table
@@ -33,9 +37,9 @@ def find_shortest_path(
     *,
     source: Key,
     target: Key,
-    attr: VertexAttribute = "id",
+    attr: VertexAttribute | None = None,
     direction: EdgeDirection = "outgoing edges",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Length | None = None,
     name: Name = "path_step",
 ) -> Routes:
     """Finds a shortest path from one vertex to another.
@@ -47,15 +51,15 @@ def find_shortest_path(
 
     Of parallel edges the shortest is used, or the first of equals. Loops play no part. Of equally
     short paths it takes the one that enters each vertex from the neighbor nearest to the source,
-    or the first in the vertex order. It takes nearly linear time on one machine.
+    or the first in the vertex order. Lengths that differ only by rounding are equal. It takes
+    nearly linear time on one machine.
 
     Args:
         source: The value of `attr` on the vertex to start from. Exactly one must have it.
         target: The value of `attr` on the vertex to reach. Exactly one must have it.
-        attr: The vertex attribute that the two are chosen by.
+        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Follow edges as they are, backwards, or both ways.
-        weight: The length of each edge, or else 1. Zero is allowed, and a negative or infinite one
-            is an error. An edge without one is left out and reported.
+        weight: The length of each edge, or else 1.
         name: The new vertex attribute and edge attribute.
     """
     table, marked = _routes(
@@ -72,9 +76,9 @@ def find_k_shortest_paths(
     source: Key,
     target: Key,
     k: Count = 3,
-    attr: VertexAttribute = "id",
+    attr: VertexAttribute | None = None,
     direction: EdgeDirection = "outgoing edges",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Length | None = None,
     name: Name = "path",
 ) -> Routes:
     """Finds the k shortest paths from one vertex to another that visit no vertex twice.
@@ -93,10 +97,9 @@ def find_k_shortest_paths(
         source: The value of `attr` on the vertex to start from. Exactly one must have it.
         target: The value of `attr` on the vertex to reach. Exactly one must have it.
         k: The number of paths.
-        attr: The vertex attribute that the two are chosen by.
+        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Follow edges as they are, backwards, or both ways.
-        weight: The length of each edge, or else 1. Zero is allowed, and a negative or infinite one
-            is an error. An edge without one is left out and reported.
+        weight: The length of each edge, or else 1.
         name: The new vertex attribute and edge attribute.
     """
     return _routes(context, graph, source, target, attr, direction, weight, k, name, "path")
@@ -107,7 +110,7 @@ def _routes(
     graph: Graph,
     source: str,
     target: str,
-    attr: str,
+    attr: str | None,
     direction: EdgeDirection,
     weight: str | None,
     count: int,
@@ -115,9 +118,10 @@ def _routes(
     mark: str,
 ) -> Routes:
     """`mark` is the column that the graph gets under `name`."""
-    edges = measured_edges(context, graph, direction, weight, "length")
+    lengths = None if weight is None else edge_weights(context, graph, weight, LENGTH)
+    ends = terminals(graph, attr, source=source, target=target)
     op = stoppable(
-        shortest_paths, *edges, terminals(graph, attr, source=source, target=target), count
+        shortest_paths, *followed(graph, direction), lengths, f"The length {weight!r}", ends, count
     )
     steps = op.table(
         {"path": pl.Int64, "step": pl.Int64, "distance": sum_type(graph, weight)}, "steps"

@@ -6,10 +6,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes import literals
-from kiteboxes.boxes.algorithms.reading import edge_weights
-from kiteboxes.boxes.declare import Context, Text
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.boxes.declare import Text
+from kiteboxes.errors import KiteboxesError, list_choices
 from kiteboxes.metagraph import DType
 from kiteboxes.state import Graph
 
@@ -17,10 +15,14 @@ Key = Annotated[str, Text(empty=False)]
 """The value by which a vertex is chosen."""
 
 
-def terminals(graph: Graph, attr: str, **keys: str) -> list[list[Any]]:
+def terminals(graph: Graph, attr: str | None, **keys: str) -> list[list[Any]]:
     """For each key, the arguments of `only_vertex`."""
-    if attr not in graph.vertex_attributes:
-        raise no_such("vertex attribute", attr, graph.vertex_attributes)
+    attr = attr or graph.key
+    if attr is None:
+        raise KiteboxesError(
+            "This graph has no key to find a vertex by. Set `attr` to a vertex attribute. "
+            + list_choices(graph.vertex_attributes)
+        )
     values, found = graph.vertex_attributes[attr], []
     for role, key in keys.items():
         try:
@@ -30,15 +32,6 @@ def terminals(graph: Graph, attr: str, **keys: str) -> list[list[Any]]:
         matches = ops.select(ops.derive(equal, graph.vertices, value=values))
         found.append([matches, f"the {attr!r} {key!r}, which is given as the {role}"])
     return found
-
-
-def measured_edges(
-    context: Context, graph: Graph, direction: EdgeDirection, name: str | None, meaning: str
-) -> list[Any]:
-    """A kernel's first arguments: edges, whether they go both ways, their amounts, and a label."""
-    edges = graph.edges.reversed() if direction == "incoming edges" else graph.edges
-    numbers = None if name is None else edge_weights(context, graph, name)
-    return [edges, direction == "all edges", numbers, f"The {meaning} {name!r}"]
 
 
 def sum_type(graph: Graph, name: str | None) -> DType:

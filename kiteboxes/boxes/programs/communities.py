@@ -2,10 +2,16 @@
 
 from typing import Literal
 
+import polars as pl
+
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
+from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.directions import flowing
-from kiteboxes.boxes.programs.inputs import Iterations, strengths
+from kiteboxes.boxes.programs.inputs import Iterations, weight_inputs
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.kernels.programs.communities import LabelPropagation
 from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph, segments_by
@@ -17,7 +23,7 @@ def find_communities_with_label_propagation(
     graph: Graph,
     *,
     name: Name = "communities",
-    weight: NumericEdgeAttribute | None = None,
+    weight: Strength | None = None,
     variant: Literal["classic", "degree-ordered"] = "classic",
     iterations: Iterations | None = None,
     seed: int = 0,
@@ -34,8 +40,7 @@ def find_communities_with_label_propagation(
 
     Args:
         name: The new segmentation.
-        weight: The size of each edge's vote, taken to seven digits. Edges whose weight is
-            undefined, infinite or not positive are left out and reported. By default, 1.
+        weight: The size of each edge's vote, taken to seven digits. By default, 1.
         variant: Which community wins a tie, by the vertex that it started from. "classic": the
             first in a random order, or with `iterations` in the order of the vertices.
             "degree-ordered": the one with the most edges, so that communities grow around hubs.
@@ -43,14 +48,19 @@ def find_communities_with_label_propagation(
             community. With "classic", that is CDLP of the LDBC Graphalytics benchmark.
         seed: Decides the random order, and who moves in which round.
     """
+    votes = weight_inputs(context, graph, weight, STRENGTH)
     labels = ops.own_positions(graph.vertices)
     if variant == "degree-ordered":
-        degree = ops.tally(flowing(graph, "all edges").edges.src)
+        voting = graph.with_edges(graph.edges)
+        if votes:
+            voting = voting.filter_edges(
+                ops.derive(pl.col("weight") > 0, graph.edges.rows, **votes)
+            )
+        degree = ops.tally(flowing(voting, "all edges").edges.src)
         labels = ops.invert(ops.sort([degree], [True]))
     elif iterations is None:
         labels = ops.invert(ops.sort([ops.random_uniform(graph.vertices, seed, "labels")], [False]))
     program = LabelPropagation(iterations, both_ways=True, seed=seed)
-    votes = strengths(context, graph, weight)
     final = vertex_program(
         program, graph.edges, graph.sharding, labels.dtype, {"label": labels}, votes
     )

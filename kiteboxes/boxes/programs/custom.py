@@ -7,8 +7,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.programs.inputs import Iterations, oriented
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.programs.inputs import Iterations
 from kiteboxes.boxes.programs.polars_text import Expression, parse
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.programs.custom import GATHERED, ROUND, SENT, Custom
@@ -73,9 +73,10 @@ def run_vertex_program(
         own = {VALUE: dtype, GATHERED: gathered, ROUND: pl.Int64()}
         to_keep, kept = vertices.read("apply", apply, **own)
         dtype = _type("apply", pl.coalesce("old", "new"), {"old": dtype, "new": kept})
+    course = followed(graph, direction)
     program = Custom(
         iterations,
-        both_ways=direction == "all edges",
+        both_ways=course.both_ways,
         to_send=to_send,
         to_deliver=to_deliver,
         combine=merge.cast(gathered),
@@ -84,7 +85,7 @@ def run_vertex_program(
     )
     start = ops.derive(first.cast(dtype), graph.vertices, **vertices.used)
     inputs = {**vertices.used, VALUE: start}, edges.used
-    values = vertex_program(program, oriented(graph, direction), graph.sharding, dtype, *inputs)
+    values = vertex_program(program, course.edges, graph.sharding, dtype, *inputs)
     return graph.with_vertex_attributes({name: values})
 
 

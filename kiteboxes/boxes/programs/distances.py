@@ -9,17 +9,21 @@ from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     NumericVertexAttribute,
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.directions import EdgeDirection
+from kiteboxes.boxes.directions import EdgeDirection, followed
 from kiteboxes.boxes.paths.terminals import terminals
-from kiteboxes.boxes.programs.inputs import NUMBER, Iterations, edge_weights, oriented
+from kiteboxes.boxes.programs.inputs import NUMBER, Iterations, weight_inputs
+from kiteboxes.boxes.weights import (
+    SIGNED_LENGTH,
+    SignedLength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.paths.terminals import only_vertex
 from kiteboxes.kernels.programs.distances import Distances
+from kiteboxes.kernels.ties import tie_tolerance
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph
@@ -31,9 +35,9 @@ def compute_distance_via_shortest_path(
     graph: Graph,
     *,
     name: Name = "shortest_distance",
-    edge_distance: NumericEdgeAttribute | None = None,
+    edge_distance: SignedLength | None = None,
     source: str = "",
-    attr: VertexAttribute = "id",
+    attr: VertexAttribute | None = None,
     starting_distance: NumericVertexAttribute | None = None,
     iterations: Iterations | None = None,
     direction: EdgeDirection = "outgoing edges",
@@ -42,15 +46,15 @@ def compute_distance_via_shortest_path(
 
     The result is the least starting distance plus path length, and undefined where no path
     leads. It is an integer if the starting distances and the lengths are. Lengths may be
-    negative, but without `iterations` a reachable cycle of negative total length is an error.
-    It runs sharded, except that negative lengths without `iterations` run on one worker.
+    negative, but without `iterations` a reachable cycle of negative total length is an error,
+    and an undirected edge is a cycle. It runs sharded, except that negative lengths without
+    `iterations` run on one worker.
 
     Args:
         name: The new vertex attribute.
-        edge_distance: The length of each edge. Edges whose length is undefined or infinite are
-            left out and reported. By default 1, which counts hops.
+        edge_distance: The length of each edge. By default 1, which counts hops.
         source: The value of `attr` on the one vertex that paths start from.
-        attr: The vertex attribute that `source` is chosen by.
+        attr: The vertex attribute that `source` is chosen by. By default, the graph's key.
         starting_distance: In place of `source`: paths start wherever this is a finite number, and
             at that value. A shorter path from elsewhere can lower it.
         iterations: Only paths of at most this many edges count. By default, all do.
@@ -63,23 +67,22 @@ def compute_distance_via_shortest_path(
         if starting_distance
         else _zero_at(graph, attr, source)
     )
-    integers = given.dtype.is_integer() and (
-        edge_distance is None or graph.edge_attributes[edge_distance].dtype.is_integer()
-    )
-    finite = NUMBER.is_finite()
-    start = ops.derive(pl.when(finite).then(NUMBER).otherwise(math.inf), given.rows, number=given)
+    lengths = graph.edge_attributes[edge_distance].dtype if edge_distance else pl.Int64()
+    integers = given.dtype.is_integer() and lengths.is_integer()
+    start = pl.when(NUMBER.is_finite()).then(NUMBER).otherwise(math.inf)
+    edges, both_ways = followed(graph, direction)
     distances = vertex_program(
-        Distances(iterations, both_ways=direction == "all edges", integers=integers),
-        oriented(graph, direction),
+        Distances(iterations, both_ways, integers=integers, tolerance=tie_tolerance(lengths)),
+        edges,
         graph.sharding,
         pl.Int64 if integers else pl.Float64,
-        {"start": start},
-        edge_weights(context, graph, edge_distance, finite, math.inf, "not a finite number"),
+        {"start": ops.derive(start, given.rows, number=given)},
+        weight_inputs(context, graph, edge_distance, SIGNED_LENGTH),
     )
     return graph.with_vertex_attributes({name: distances})
 
 
-def _zero_at(graph: Graph, attr: str, source: str) -> Attribute:
+def _zero_at(graph: Graph, attr: str | None, source: str) -> Attribute:
     [choice] = terminals(graph, attr, source=source)
     chosen = ops.gathered(only_vertex, *choice).scalar("position", pl.Int64)
     zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)

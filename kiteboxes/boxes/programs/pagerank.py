@@ -4,9 +4,13 @@ from typing import Annotated
 
 import polars as pl
 
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
-from kiteboxes.boxes.directions import EdgeDirection
-from kiteboxes.boxes.programs.inputs import Iterations, oriented, strengths
+from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.directions import EdgeDirection, followed
+from kiteboxes.boxes.programs.inputs import Iterations, weight_inputs
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs.pagerank import PageRank
 from kiteboxes.operations.programs import vertex_program
@@ -19,7 +23,7 @@ def compute_pagerank(
     graph: Graph,
     *,
     name: Name = "page_rank",
-    weights: NumericEdgeAttribute | None = None,
+    weights: Strength | None = None,
     iterations: Iterations | None = None,
     damping: Annotated[float, Range(0, 1)] = 0.85,
     direction: EdgeDirection = "outgoing edges",
@@ -32,8 +36,7 @@ def compute_pagerank(
 
     Args:
         name: The new vertex attribute.
-        weights: How strongly each edge draws the walk. Edges whose weight is undefined, infinite
-            or not positive are left out and reported. By default, all edges are alike.
+        weights: How strongly each edge draws the walk. By default, all edges are alike.
         iterations: Exactly this many rounds. By default, until the ranks are right to nine digits.
         damping: The chance that the walk follows an edge instead of jumping to any vertex.
         direction: Walk along the edges, against them, or both ways.
@@ -42,7 +45,8 @@ def compute_pagerank(
         raise KiteboxesError(
             "With a damping of 1 the ranks may never settle. Lower `damping`, or set `iterations`."
         )
-    program = PageRank(iterations, both_ways=direction == "all edges", damping=damping)
-    edges, inputs = oriented(graph, direction), strengths(context, graph, weights)
+    edges, both_ways = followed(graph, direction)
+    program = PageRank(iterations, both_ways, damping=damping)
+    inputs = weight_inputs(context, graph, weights, STRENGTH)
     ranks = vertex_program(program, edges, graph.sharding, pl.Float64, {}, inputs)
     return graph.with_vertex_attributes({name: ranks})

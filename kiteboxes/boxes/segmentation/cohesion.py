@@ -60,7 +60,7 @@ def compute_hub_dominance(
             direction, loops and parallel edges are ignored.
     """
     links = distinct_edges(graph.links)
-    edges = _possibly_inner(graph.base.edges, links)
+    edges = _possibly_inner((seen_from(graph.base) if as_stored else graph.base).edges, links)
     edges = edges if as_stored else _simple(edges)
     pairs = matches(edges.src, links.src, "pairs")
     reached = EdgeBundle(ops.take(edges.dst, pairs.src), ops.take(links.dst, pairs.dst))
@@ -89,11 +89,9 @@ def compute_segment_stability(
             ignored.
     """
     base, segment, label = graph.base, partition(graph), or_apart(partition(graph))
-    edges = (
-        base.edges
-        if as_stored
-        else seen_from(base.with_edges(_simple(base.edges)), "all edges").edges
-    )
+    edges = seen_from(
+        base if as_stored else base.with_edges(_simple(base.edges), directed=False)
+    ).edges
     groups = ops.group([edges.src, ops.take(label, edges.dst)])
     vertex, theirs = cast(Positions, groups.keys[0]), groups.keys[1]
     votes = {"n": ops.tally(groups.members[0]), "theirs": theirs, "own": ops.take(label, vertex)}

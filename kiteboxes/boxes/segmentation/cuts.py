@@ -7,17 +7,21 @@ from typing import Annotated, cast
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.algorithms.reading import edge_weights
 from kiteboxes.boxes.declare import NUMERIC, Category, Context, Name, box, edge_attribute
-from kiteboxes.boxes.directions import undirected_edges
-from kiteboxes.boxes.segmentation.links import F, partition, per_segment, where
+from kiteboxes.boxes.directions import followed, undirected_edges
+from kiteboxes.boxes.segmentation.links import F, partition, per_segment
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    STRENGTH_HELP,
+    edge_weights,
+)
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph, Segmentation
 from kiteboxes.state.segmentation import or_apart
 
-Weight = Annotated[str, edge_attribute(NUMERIC, of="base")]
+Weight = Annotated[str, STRENGTH_HELP, edge_attribute(NUMERIC, of="base")]
 
 X, W, CUT, TOTAL, VOLUME = map(pl.col, ["x", "w", "cut", "total", "volume"])
 
@@ -28,8 +32,7 @@ own. It takes nearly linear time and runs partitioned.
 
 Args:"""
 _SHARED_ARGS = """
-    weight: The strength of each edge. Edges without one are left out and reported, and a negative
-        or infinite one is an error.
+    weight: The strength of each edge.
     count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to count
         every edge between them, in either direction."""
 
@@ -183,17 +186,12 @@ def compute_modularity_of_segmentation(
 
 
 def _weights(context: Context, graph: Segmentation, name: str | None, parallel: bool) -> _Weights:
-    edges = graph.base.edges
+    edges = followed(graph.base).edges
     if name is None:
         edges = edges if parallel else undirected_edges(edges)
         whole = ops.derive(pl.lit(1, pl.Int8), edges.rows)
     else:
-        given = edge_weights(context, graph.base, name)
-        wrong = where(edges, (W < 0) | ~W.cast(pl.Float64).is_finite(), w=given)
-        message = (
-            f"The weight {name!r} must be finite and at least 0, but it has values such as {{}}."
-        )
-        whole = ops.unless_any(given, offending=ops.take(given, wrong), message=message)
+        whole = edge_weights(context, graph.base, name, STRENGTH, loops=True)
     label = or_apart(partition(graph))
     ends = EdgeBundle(ops.take(label, edges.src), ops.take(label, edges.dst))
     crossing = pl.when(pl.col("a") != pl.col("b")).then(W).otherwise(0)

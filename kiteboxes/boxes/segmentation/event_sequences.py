@@ -89,9 +89,11 @@ def segment_by_event_sequence(
     places, label = _places(graph.segments, location)
     time = graph.segments.vertex_attributes[time_attr]
     usable = bucket_of(TIME, time_window_step).is_not_null()
-    timeless = ops.select(ops.derive(~usable, time.rows, time=time))
-    context.dropped["it has no finite time"] = ops.take_table(graph.segments.vertex_table, timeless)
-    time = ops.derive(pl.when(usable).then(TIME.cast(pl.Float64)), time.rows, time=time)
+    timeless = ops.derive(~usable, time.rows, time=time)
+    timed = context.drop("it has no finite time", graph.segments.vertex_table, timeless)
+    time = ops.derive(
+        pl.when("timed").then(TIME.cast(pl.Float64)), time.rows, time=time, timed=timed
+    )
     find = _continuous if algorithm == "continuous" else _with_gaps
     visits = _visits(graph.links, places, time)
     found = find(visits, sequence_length, time_window_step, time_window_length)

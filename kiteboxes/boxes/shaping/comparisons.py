@@ -4,8 +4,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, NumericVertexAttribute, SegmentationName, box
+from kiteboxes.boxes.directions import group_edges, lower_first
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute, Positions, Scalar
+from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations.shaping.columns import correlate
 from kiteboxes.state import Graph, Segmentation
 
@@ -34,7 +35,8 @@ def compare_segmentation_edges(
     """Scores predicted edges against true ones, given as the edges of two segmentations.
 
     Each segment stands for its one member, as after Use base graph as segmentation. Edges at a
-    segment without a member are ignored. Direction matters, and parallel edges count once.
+    segment without a member are ignored. Direction matters if both are directed, and parallel
+    edges count once.
 
     The test segmentation gets the graph attributes `precision` and `recall`, undefined where there
     is no edge to divide by. In both, the first edge of each common pair gets 1 in the edge
@@ -44,7 +46,10 @@ def compare_segmentation_edges(
         golden: The segmentation with the true edges.
         test: The segmentation with the predicted edges.
     """
-    golden_pair, test_pair = ops.group(_base_ends(graph, golden), _base_ends(graph, test)).members
+    compared = [_base_edges(graph, name) for name in (golden, test)]
+    if not all(graph.segmentations[name].directed for name in (golden, test)):
+        compared = [lower_first(edges) for edges in compared]
+    _, (golden_pair, test_pair) = group_edges(*compared)
     first = {"golden": ops.invert(golden_pair), "test": ops.invert(test_pair)}
     in_golden, in_test = pl.col("golden").is_not_null(), pl.col("test").is_not_null()
 
@@ -66,10 +71,10 @@ def compare_segmentation_edges(
     return graph.with_segmentation(test, graph.segmentations[test].with_graph_attributes(scores))
 
 
-def _base_ends(graph: Graph, name: str) -> list[Positions]:
-    """The ends of the segmentation's edges, as vertices of the graph."""
+def _base_edges(graph: Graph, name: str) -> EdgeBundle:
+    """The segmentation's edges, between vertices of the graph."""
     segments = graph.segmentations[name]
     if not segments.edge_bundle:
         raise KiteboxesError(f"The segmentation {name!r} has no edges to compare.")
     member = Segmentation(graph, (name,)).only_member(f"Each of {name!r} must stand for a vertex.")
-    return [ops.take(member, end) for end in (segments.edges.src, segments.edges.dst)]
+    return EdgeBundle(ops.take(member, segments.edges.src), ops.take(member, segments.edges.dst))

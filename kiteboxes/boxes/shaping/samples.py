@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.directions import back_on_edges, seen_from
 from kiteboxes.boxes.programs.distances import compute_distance_via_shortest_path
 from kiteboxes.boxes.shaping.filters import filter_by_attributes
 from kiteboxes.kernels.shaping.walks import first_visits
@@ -78,8 +79,9 @@ def sample_graph_by_random_walks(
         seed: The same seed gives the same walks.
     """
     walks = start_points, walks_from_one_point, walk_abortion_probability
-    op = ops.gathered(first_visits, graph.edges, *walks, int(digest([seed, "walks"]), 16))
+    edges = seen_from(graph).edges
+    op = ops.gathered(first_visits, edges, *walks, int(digest([seed, "walks"]), 16))
     reached = op.attribute("vertices", graph.vertices, pl.Int64)
-    traversed = op.attribute("edges", graph.edges.rows, pl.Int64)
+    traversed = back_on_edges(graph, op.attribute("edges", edges.rows, pl.Int64))
     marked = graph.with_vertex_attributes({vertex_attr_name: reached})
     return marked.with_edge_attributes({edge_attr_name: traversed})

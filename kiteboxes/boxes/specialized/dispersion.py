@@ -16,7 +16,8 @@ def compute_dispersion(
     """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers.
 
     Such a pair has no edge, and no common neighbor among the source's neighbors except the
-    destination. So an edge and its reverse can differ. High values mark partners and family.
+    destination. So an edge and its reverse can differ, and an undirected edge gets the higher of
+    the two. High values mark partners and family.
     `normalized_<name>` is dispersion^0.61 / (embeddedness + 5).
 
     Neighbors are those with an edge in either direction. Weights and parallel edges play no part,
@@ -26,7 +27,10 @@ def compute_dispersion(
         name: The new edge attribute.
         run_anyway: Start even if it would take hours.
     """
-    op, rows = stoppable(dispersion, plain_network(graph), run_anyway), graph.edges.rows
+    op, rows = (
+        stoppable(dispersion, plain_network(graph), graph.directed, run_anyway),
+        graph.edges.rows,
+    )
     return graph.with_edge_attributes(
         {
             name: op.attribute("dispersion", rows, pl.Int64),

@@ -9,12 +9,16 @@ from kiteboxes.boxes.algorithms.reading import Count, weighted_network
 from kiteboxes.boxes.declare import (
     Category,
     Context,
-    NumericEdgeAttribute,
     Range,
     TextVertexAttribute,
     box,
 )
+from kiteboxes.boxes.directions import seen_from
 from kiteboxes.boxes.segmentation.links import relinked, relinking
+from kiteboxes.boxes.weights import (
+    STRENGTH,
+    Strength,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.specialized.fingerprints import Scoring, match_across_links, match_by_names
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, VertexSet
@@ -34,7 +38,7 @@ def fingerprint_based_on_attributes(
     *,
     left_name: TextVertexAttribute,
     right_name: TextVertexAttribute,
-    weights: NumericEdgeAttribute | None = None,
+    weights: Strength | None = None,
     min_overlap: Count = 1,
     min_similarity: Similarity = 0.5,
     weighting_mode: Weighting = "InverseInDegree",
@@ -55,7 +59,7 @@ def fingerprint_based_on_attributes(
         left_name: The name in one data set.
         right_name: The name in the other. Vertices with both or neither are only neighbors.
         weights: A strength. The lesser of two weights counts as shared, and those of parallel edges
-            add up. Edges without one are left out and reported, and a negative one is an error.
+            add up.
         min_overlap: The fewest neighbors that a pair must share.
         min_similarity: The lowest similarity of a pair.
         weighting_mode: A neighbor's worth: 1 over its weighted in-degree, or that degree itself.
@@ -71,7 +75,7 @@ def fingerprint_based_on_attributes(
     sides = [
         ops.derive(only, graph.vertices, own=a, other=b) for a, b in ((left, right), (right, left))
     ]
-    network = weighted_network(context, graph, weights, "strength", "outgoing edges")
+    network = weighted_network(context, graph, weights, STRENGTH, "outgoing edges")
     scoring = Scoring(
         min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
     )
@@ -122,7 +126,8 @@ def link_base_graph_and_segmentation_by_fingerprint(
     scoring = Scoring(
         min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
     )
-    op = stoppable(match_across_links, base.edges, segments.edges, graph.links, scoring)
+    edges = seen_from(base).edges, seen_from(segments).edges
+    op = stoppable(match_across_links, *edges, graph.links, scoring)
     pairs, scores = _matches(op, base.vertices, segments.vertices)
     of_base, of_segments = (
         {"fingerprinting_similarity_score": ops.take(scores, ops.invert(end))}

@@ -1,5 +1,6 @@
 """Boxes that treat a graph as points in a hyperbolic disk."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import polars as pl
@@ -7,16 +8,17 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
 from kiteboxes.boxes.declare import Category, NumericVertexAttribute, Range, box
-from kiteboxes.boxes.shaping.combining import in_one_type
+from kiteboxes.boxes.directions import seen_from
 from kiteboxes.kernels.specialized import hyperbolic
-from kiteboxes.metagraph import Attribute, EdgeBundle, Operation
+from kiteboxes.kernels.specialized.hyperbolic import PROBABILITY
+from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation
 from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.unifying import in_one_type
 from kiteboxes.state import Graph
 
 ExternalDegree = Annotated[float, Range(1)]
 InternalDegree = Annotated[float, Range(0)]
 Exponent = Annotated[float, Range(above=0, high=1)]
-PROBABILITY = "hyperbolic_edge_probability"
 
 
 @box("Map hyperbolic coordinates", Category.GRAPH_COMPUTATION)
@@ -49,10 +51,11 @@ def compute_hyperbolic_edge_probability(
     """Gives each edge `hyperbolic_edge_probability`: how likely it is, given where its ends lie.
 
     It is the chance that the source would link to the destination in the popularity x similarity
-    model, so an edge and its reverse can differ. It is undefined if an end lacks a finite
-    coordinate, and 1 for equal angles, as on a loop. Weights play no part, and each parallel edge
-    counts in the mean degree. It runs partitioned, apart from ranking the radii and guessing the
-    temperature, which counts triangles on one machine.
+    model, so an edge and its reverse can differ. The source of an undirected edge is its end that
+    is further from the center. It is undefined if an end lacks a finite coordinate, and 1 for equal
+    angles, as on a loop. Weights play no part, and each parallel edge counts in the mean degree. It
+    runs partitioned, apart from ranking the radii and guessing the temperature, which counts
+    triangles on one machine.
 
     Args:
         radial: Each vertex's distance from the center.
@@ -62,18 +65,19 @@ def compute_hyperbolic_edge_probability(
         exponent: 1 / (g - 1), if degrees follow a power law with the exponent g. By default, it is
             guessed from the out-degrees.
     """
-    edges = graph.edges
+    arcs = seen_from(graph).edges
     radius, angle = _coordinates(graph, radial, angular)
     rank = ops.derive(pl.col("r").rank("ordinal"), graph.vertices, r=radius)
+    edges = graph.edges if graph.directed else _inwards(graph.edges, rank)
     guesses = {
-        "temperature": (temperature, stoppable(hyperbolic.guess_temperature, edges)),
-        "exponent": (exponent, ops.gathered(hyperbolic.guess_exponent, ops.tally(edges.src))),
+        "temperature": (temperature, stoppable(hyperbolic.guess_temperature, arcs)),
+        "exponent": (exponent, ops.gathered(hyperbolic.guess_exponent, ops.tally(arcs.src))),
     }
     constants = {
         name: guess.scalar(name, pl.Float64) if given is None else ops.literal(given, pl.Float64)
         for name, (given, guess) in guesses.items()
     }
-    counts = {"edges": ops.count(edges.rows), "vertices": ops.count(graph.vertices)}
+    counts = {"edges": ops.count(arcs.rows), "vertices": ops.count(graph.vertices)}
     probability = ops.derive(
         hyperbolic.edge_probability(),
         edges.rows,
@@ -115,7 +119,7 @@ def add_popularity_x_similarity_optimized_edges(
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
     op = stoppable(hyperbolic.grown_edges, graph.vertices, growth, seed)
     graph = _with_coordinates(graph.with_edges(None) if replace else graph, op)
-    return _with_more_edges(graph, _new_edges(graph, op))
+    return _with_more_edges(graph, _new_edges(graph, op, {}))
 
 
 @box("Predict edges with hyperbolic positions", Category.BUILD_GRAPH)
@@ -149,12 +153,18 @@ def predict_edges_with_hyperbolic_positions(
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
     coordinates = _coordinates(graph, radial, angular)
     op = stoppable(hyperbolic.likeliest_edges, plain_network(known), *coordinates, growth, size)
-    new = _new_edges(graph, op)
-    probability = op.attribute("probability", new.rows, pl.Float64)
-    if graph.edge_bundle:
-        old = graph.edge_attributes.get(PROBABILITY) or ops.derive(pl.lit(None), graph.edges.rows)
-        probability = ops.concat(in_one_type([old, probability], PROBABILITY))
-    return _with_more_edges(graph, new).with_edge_attributes({PROBABILITY: probability})
+    return _with_more_edges(graph, _new_edges(graph, op, {PROBABILITY: pl.Float64}))
+
+
+def _inwards(edges: EdgeBundle, rank: Attribute) -> EdgeBundle:
+    """Each edge from its end of higher rank, as the model links a new vertex to older ones."""
+    ranks = {"a": ops.take(rank, edges.src), "b": ops.take(rank, edges.dst)}
+    outer = pl.when(pl.col("a") > pl.col("b")).then("own").otherwise("other")
+    src, dst = (
+        ops.derive_positions(outer, edges.rows, edges.source, own=own, other=other, **ranks)
+        for own, other in [(edges.src, edges.dst), (edges.dst, edges.src)]
+    )
+    return EdgeBundle(src, dst)
 
 
 def _coordinates(graph: Graph, radial: str, angular: str) -> list[Attribute]:
@@ -173,14 +183,25 @@ def _with_coordinates(graph: Graph, op: Operation) -> Graph:
     )
 
 
-def _new_edges(graph: Graph, op: Operation) -> EdgeBundle:
+def _new_edges(graph: Graph, op: Operation, attributes: Mapping[str, DType]) -> Graph:
+    """The kernel gives each pair both ways, of which an undirected graph gets one."""
     rows = op.vertex_set()
-    return EdgeBundle(*(op.positions(end, rows, graph.vertices) for end in ("src", "dst")))
+    src, dst = (op.positions(end, rows, graph.vertices) for end in ("src", "dst"))
+    columns = {name: op.attribute(name, rows, dtype) for name, dtype in attributes.items()}
+    new = graph.with_edges(EdgeBundle(src, dst), columns, directed=graph.directed)
+    if graph.directed:
+        return new
+    return new.filter_edges(ops.derive(pl.col("src") < pl.col("dst"), rows, src=src, dst=dst))
 
 
-def _with_more_edges(graph: Graph, new: EdgeBundle) -> Graph:
+def _with_more_edges(graph: Graph, added: Graph) -> Graph:
     if not (old := graph.edge_bundle):
-        return graph.with_edges(new)
+        return added
+    new = added.edges
     both = EdgeBundle(ops.concat([old.src, new.src]), ops.concat([old.dst, new.dst]))
     origin = ops.invert(ops.positions_in_concat([old.rows, new.rows], 0))
-    return graph.with_edges(both, ops.take_table(graph.edge_table, origin).columns)
+    attributes = dict(ops.take_table(graph.edge_table, origin).columns)
+    for name, values in added.edge_attributes.items():
+        before = graph.edge_attributes.get(name) or ops.derive(pl.lit(None), old.rows)
+        attributes[name] = ops.concat(in_one_type([before, values], name))
+    return graph.with_edges(both, attributes, directed=graph.directed)

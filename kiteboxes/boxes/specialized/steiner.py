@@ -2,14 +2,18 @@
 
 import polars as pl
 
-from kiteboxes.boxes.algorithms.reading import edge_weights
 from kiteboxes.boxes.declare import (
     Category,
     Context,
     Name,
-    NumericEdgeAttribute,
     NumericVertexAttribute,
     box,
+)
+from kiteboxes.boxes.directions import back_on_edges, seen_from
+from kiteboxes.boxes.weights import (
+    LENGTH,
+    Length,
+    edge_weights,
 )
 from kiteboxes.kernels.specialized.steiner import steiner_forest
 from kiteboxes.operations.stoppable import stoppable
@@ -21,7 +25,7 @@ def find_steiner_tree(
     context: Context,
     graph: Graph,
     *,
-    edge_costs: NumericEdgeAttribute,
+    edge_costs: Length,
     root_costs: NumericVertexAttribute,
     gain: NumericVertexAttribute,
     ename: Name = "arc",
@@ -31,9 +35,9 @@ def find_steiner_tree(
 ) -> Graph:
     """Chooses roots, and trees of edges from them, that reach the most gain for the least cost.
 
-    This is the prize-collecting Steiner problem, as in planning a fiber network. Edges are used in
-    their own direction only, so add reversed edges if they work both ways. Loops are never chosen,
-    and of parallel edges the cheapest is. A branch that only breaks even is left out.
+    This is the prize-collecting Steiner problem, as in planning a fiber network. Directed edges
+    are used in their own direction only. Loops are never chosen, and of parallel edges the cheapest
+    is. A branch that only breaks even is left out.
 
     The answer is not always the best. On 2,000 random graphs of 10 vertices and 30 edges it was the
     exhaustive optimum in 99.9% of cases, and at worst 3.8% below it. On a grid with 200,000 edges
@@ -42,8 +46,7 @@ def find_steiner_tree(
     as much as a hundred shortest path searches. It runs on one machine.
 
     Args:
-        edge_costs: The cost of using each edge. Edges without one are left out and reported, and a
-            negative one is an error.
+        edge_costs: The cost of using each edge. It is read as a length.
         root_costs: The cost of starting a tree at each vertex. Where it is undefined or negative,
             none can start.
         gain: What reaching each vertex earns. Undefined counts as 0, and negative as a cost.
@@ -52,17 +55,20 @@ def find_steiner_tree(
         pname: The new graph attribute: the gains less the costs of the edges and roots.
         rname: The new vertex attribute that marks the roots.
     """
+    costs = edge_weights(context, graph, edge_costs, LENGTH)
+    arcs = seen_from(graph.with_edge_attributes({edge_costs: costs}))
     columns = [
-        edge_weights(context, graph, edge_costs),
+        arcs.edge_attributes[edge_costs],
         graph.vertex_attributes[root_costs],
         graph.vertex_attributes[gain],
     ]
-    op = stoppable(steiner_forest, graph.edges, columns, [edge_costs, root_costs, gain])
+    op = stoppable(steiner_forest, arcs.edges, columns, [edge_costs, root_costs, gain])
+    chosen = back_on_edges(graph, op.attribute("edges", arcs.edges.rows, pl.Int64))
     money = pl.Int64 if all(column.dtype.is_integer() for column in columns) else pl.Float64
     marks = {vname: "vertices", rname: "roots"}
     totals = {pname: "profit", f"{pname}_upper_bound": "bound"}
     return (
-        graph.with_edge_attributes({ename: op.attribute("edges", graph.edges.rows, pl.Int64)})
+        graph.with_edge_attributes({ename: chosen})
         .with_vertex_attributes(
             {n: op.attribute(key, graph.vertices, pl.Int64) for n, key in marks.items()}
         )

@@ -13,23 +13,26 @@ SEARCHES_PER_SOURCE = 2.5
 
 
 @on_network
-def vertex_betweenness(network: Network, sampling: Sampling) -> Array:
-    return _scores(network, sampling, of_edges=False)
+def vertex_betweenness(network: Network, sampling: Sampling, ordered_pairs: bool) -> Array:
+    return _scores(network, sampling, ordered_pairs, of_edges=False)
 
 
 @on_network
-def edge_betweenness(network: Network, sampling: Sampling) -> pl.Series:
+def edge_betweenness(network: Network, sampling: Sampling, ordered_pairs: bool) -> pl.Series:
     pairs, edges = network.pairs, network.edges
     pair_of_slot = network.adjacency(np.arange(len(pairs))).weights.astype(np.int64)
-    of_pairs = np.bincount(pair_of_slot, _scores(network, sampling, of_edges=True), len(pairs))
+    of_slots = _scores(network, sampling, ordered_pairs, of_edges=True)
+    of_pairs = np.bincount(pair_of_slot, of_slots, len(pairs))
     pair = network.pair_of_edge()
     scores = pl.Series(of_pairs, dtype=pl.Float64).gather(pair)
     if network.weights is not None:
-        scores *= pl.Series(pairs.weights).gather(pair) == network.weights.cast(pl.Float64)
+        shortest = pl.Series(pairs.weights).gather(pair)
+        scores *= network.weights.cast(pl.Float64) <= shortest * (1 + network.tolerance)
     return scores.set(pl.Series(edges.src == edges.dst), 0.0)
 
 
-def _scores(network: Network, sampling: Sampling, of_edges: bool) -> Array:
+def _scores(network: Network, sampling: Sampling, ordered_pairs: bool, of_edges: bool) -> Array:
     graph, sources = network.adjacency(), sampling.sources(network.size)
     sampling.require_patience(SEARCHES_PER_SOURCE * searches.forecast(graph, sources))
-    return searches.dependencies(graph, sources, of_edges) * (network.size / max(1, len(sources)))
+    scale = network.size / max(1, len(sources)) / (1 if ordered_pairs else 2)
+    return searches.dependencies(graph, sources, of_edges, network.tolerance) * scale

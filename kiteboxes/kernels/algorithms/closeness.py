@@ -16,7 +16,7 @@ Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic 
 def closeness(network: Network, measure: Measure, limit: float | None, sampling: Sampling) -> Array:
     """From the distances towards each vertex."""
     graph, sources = network.adjacency(), sampling.sources(network.size)
-    horizon = np.inf if limit is None else float(limit)
+    horizon = np.inf if limit is None else limit * (1 + network.tolerance)
     others = max(1, network.size - 1)
     sampled_others = np.maximum(1, len(sources) - np.bincount(sources, minlength=network.size))
     count, total, harmonic = (
@@ -34,7 +34,7 @@ def closeness(network: Network, measure: Measure, limit: float | None, sampling:
 
 
 @on_network
-def closeness_estimate(network: Network, sampling: Sampling) -> Array:
+def inverse_average_distance(network: Network, sampling: Sampling) -> Array:
     """From the distances towards each vertex, in a sample of its own (Cohen and others, 2014)."""
     graph = network.adjacency()
     sample = sampling.sources(network.size)

@@ -12,10 +12,14 @@ from kiteboxes.kernels.compiled import Array
 
 ROUNDS_PER_FORECAST = 32
 SECONDS_PER_ROUND, SEARCHES_PER_ROUND = 1e-4, 2
+EXACT_SECONDS, LATER_ERROR = 60, 0.1
+"""By default. The time is estimated from the graph's size, so that the result repeats."""
 
 
 @on_network
-def diameter_bounds(network: Network, max_error: float, run_anyway: bool) -> dict[str, int | None]:
+def diameter_bounds(
+    network: Network, max_error: float | None, run_anyway: bool
+) -> dict[str, int | None]:
     """Each search narrows the bounds on every vertex's eccentricity (Takes and Kosters, 2011).
 
     A round searches each open component from one vertex: in turn central, and likely to be far out.
@@ -39,7 +43,8 @@ def diameter_bounds(network: Network, max_error: float, run_anyway: bool) -> dic
         np.maximum.at(farthest, component, hops)
         lower, farthest = max(lower, farthest.max()), farthest[component]
         np.minimum(high, farthest + hops, out=high, where=reached)
-        if not len(far := np.flatnonzero(high > (1 + max_error) * lower)):
+        error = LATER_ERROR * (done * seconds > EXACT_SECONDS) if max_error is None else max_error
+        if not len(far := np.flatnonzero(high > (1 + error) * lower)):
             break
         np.maximum(low, np.maximum(hops, farthest - hops), out=low)
         remoteness += hops
@@ -51,7 +56,7 @@ def diameter_bounds(network: Network, max_error: float, run_anyway: bool) -> dic
             rank = degree[unsearched] / (degree.max() + 1) - low[unsearched]
             sources = _best(unsearched, rank, component, count)
         undecided.append(len(far))
-        if done % ROUNDS_PER_FORECAST == 0:
+        if done % ROUNDS_PER_FORECAST == 0 and (error or max_error == 0):
             pace = max(1, (undecided[done // 2] - len(far)) / (done / 2))
             instead = "Raise `max_error` to get bounds"
             require_patience(

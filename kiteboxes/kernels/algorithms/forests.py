@@ -3,7 +3,6 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.effort import generator
 from kiteboxes.kernels.algorithms.groups import joined_in_turn
 from kiteboxes.kernels.algorithms.network import Network, on_network
@@ -16,8 +15,6 @@ def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed
     """1 on the chosen edges, and null on the others."""
     order = generator(seed).permutation(len(edges.src))
     if weights is not None:
-        if weights.dtype.is_float() and weights.is_nan().any():
-            raise KiteboxesError("A weight is NaN, which has no order. Filter out those edges.")
         shuffled = pl.DataFrame({"edge": order, "weight": weights.gather(order)}).drop_nulls()
         order = shuffled.sort("weight", descending=maximal, maintain_order=True)["edge"].to_numpy()
     _, joins = joined_in_turn(edges.vertex_count, edges.src[order], edges.dst[order])

@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.ties import tie_tolerance
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -27,9 +28,9 @@ class Rules:
     loops: bool = False
     """Whether loops stay."""
     parallel: bool = False
-    """Whether parallel edges stay apart. If not, the shortest counts, or strengths add up."""
-    meaning: Literal["length", "strength"] = "strength"
-    weight_name: str | None = None
+    """Whether parallel edges stay apart."""
+    adds_up: bool = True
+    """Whether the weights of merged edges add up, as strengths do. If not, the least counts."""
     weight_id: str | None = None
 
 
@@ -63,10 +64,14 @@ class Network:
     def size(self) -> int:
         return self.edges.vertex_count
 
+    @property
+    def tolerance(self) -> float:
+        return tie_tolerance(None if self.weights is None else self.weights.dtype)
+
     @functools.cached_property
     def pairs(self) -> Pairs:
-        keys, weights = self._keys(), self._checked_weights()
-        counted = self._counted()
+        keys, counted = self._keys(), self._counted()
+        weights = None if self.weights is None else self.weights.cast(pl.Float64).to_numpy()
         if not counted.all():
             keys, weights = keys[counted], None if weights is None else weights[counted]
         if weights is None:
@@ -78,7 +83,7 @@ class Network:
             first = np.r_[True, keys[1:] != keys[:-1]]
             keys = keys[first]
             if weights is not None:
-                merge = np.minimum if self.rules.meaning == "length" else np.add
+                merge = np.add if self.rules.adds_up else np.minimum
                 weights = merge.reduceat(weights, np.flatnonzero(first))
         return Pairs(keys >> 32, keys & 0xFFFFFFFF, weights)
 
@@ -108,6 +113,15 @@ class Network:
         )
         carried = np.empty(0) if carried is None else np.tile(carried, copies)
         return adjacency(src, dst, carried, self.size)
+
+    def unweighted(self) -> "Network":
+        """The edges that count, without their weights."""
+        if self.weights is None:
+            return self
+        counted, edges = self._counted(), self.edges
+        src, dst = read_only(edges.src[counted]), read_only(edges.dst[counted])
+        key = f"{edges.key} {self.rules.weight_id}"
+        return Network(replace(edges, src=src, dst=dst, key=key), None, self.rules)
 
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
@@ -151,22 +165,6 @@ class Network:
         if self.weights is not None:
             counted &= (self.weights != 0).fill_null(False).to_numpy()
         return counted
-
-    def _checked_weights(self) -> Array | None:
-        if self.weights is None:
-            return None
-        weights, meaning = self.weights.cast(pl.Float64), self.rules.meaning
-        valid = weights.is_finite() & (weights > 0 if meaning == "length" else weights >= 0)
-        if not self.rules.loops:
-            valid |= pl.Series(self.edges.src == self.edges.dst)
-        if len(invalid := weights.filter(~valid)):
-            raise KiteboxesError(
-                f"The edge attribute {self.rules.weight_name!r} is read as a {meaning}, which must "
-                f"be finite and {'above 0' if meaning == 'length' else 'not negative'}, but it is "
-                f"{invalid[0]:g} on an edge ({len(invalid):,} such in all). Filter out those "
-                "edges, or derive another weight."
-            )
-        return weights.to_numpy()
 
 
 @compiled

@@ -85,12 +85,15 @@ def radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
     return np.concatenate(in_threads(batch, _batches(graph, sources)))
 
 
-def dependencies(graph: Adjacency, sources: Array, of_edges: bool) -> Array:
-    """The shortest paths from `sources` that pass each vertex, or each slot of `graph`."""
+def dependencies(graph: Adjacency, sources: Array, of_edges: bool, tolerance: float) -> Array:
+    """The shortest paths from `sources` that pass each vertex, or each slot of `graph`.
+
+    A path counts as shortest if it is longer by no more than the share `tolerance`.
+    """
 
     def batch(sources: Array) -> Array:
         sums = np.zeros(len(graph.neighbors) if of_edges else len(graph.offsets) - 1)
-        _add_dependencies(*graph, sources, of_edges, sums, *_heap(graph))
+        _add_dependencies(*graph, sources, of_edges, tolerance, sums, *_heap(graph))
         return sums
 
     return _summed(batch, _batches(graph, sources))
@@ -257,6 +260,7 @@ def _add_dependencies(
     lengths: Array,
     sources: Array,
     of_edges: bool,
+    tolerance: float,
     sums: Array,
     heap: Array,
     keys: Array,
@@ -274,7 +278,9 @@ def _add_dependencies(
             here, distance[v] = distance[v], np.inf  # So no later edge to it can seem tight.
             for e in range(offsets[v], offsets[v + 1]):
                 tight[count] = e
-                count += distance[neighbors[e]] == here + (lengths[e] if len(lengths) else 1.0)
+                least = distance[neighbors[e]]
+                further = here + (lengths[e] if len(lengths) else 1.0)
+                count += (least <= further) & (further <= least * (1 + tolerance))
             first[i + 1] = count
             if paths[v] > MANY_PATHS:
                 paths[v], power[v] = paths[v] / MANY_PATHS, power[v] + 1

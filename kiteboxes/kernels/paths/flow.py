@@ -13,6 +13,7 @@ from kiteboxes.kernels.algorithms.effort import expect
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.paths.terminals import amounts, numbered_arcs, only_vertex, require_exact
+from kiteboxes.kernels.ties import tie_tolerance
 
 SECONDS_PER_EDGE_AND_ROUND = 2e-8
 
@@ -37,9 +38,9 @@ def maximum_flow(
     slot[arc] = np.arange(len(arc))
     limit = np.r_[capacity, capacity * both_ways][arc]
     flow = np.zeros(len(arc))
-    value, level = _dinitz(
-        offsets, neighbors, np.roll(slot, count)[arc], limit, flow, source, target
-    )
+    tolerance = tie_tolerance(None if capacities is None else capacities.dtype)
+    opposite = np.roll(slot, count)[arc]
+    value, level = _dinitz(offsets, neighbors, opposite, limit, flow, source, target, tolerance)
     require_exact(value, capacities, what)
     inside = level >= 0
     leaves, enters = inside[edges.src] > inside[edges.dst], inside[edges.src] < inside[edges.dst]
@@ -58,6 +59,7 @@ def _dinitz(
     flow: Array,
     source: int,
     target: int,
+    tolerance: float,
 ) -> tuple[float, Array]:
     """The value of the flow, and for each vertex that can still be reached, its level."""
     size, value = len(offsets) - 1, 0.0
@@ -87,8 +89,9 @@ def _dinitz(
                 for slot in trail[:depth]:
                     amount = min(amount, limit[slot] - flow[slot])
                 for slot in trail[:depth]:
-                    # The narrowest arc must end up exactly full, whatever the rounding.
-                    full = limit[slot] - flow[slot] == amount
+                    # The narrowest arcs must end up exactly full, whatever the rounding.
+                    rounding = tolerance * max(limit[slot], abs(flow[slot]))
+                    full = limit[slot] - flow[slot] - amount <= rounding
                     flow[slot] = limit[slot] if full else flow[slot] + amount
                     flow[opposite[slot]] = 0.0 - flow[slot]
                 value, depth = value + amount, 0

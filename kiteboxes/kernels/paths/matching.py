@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.effort import require_patience
 from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
@@ -19,7 +18,7 @@ _UNSEEN, _OUTER, _INNER, _SPENT = 0, 1, 2, 3
 
 
 def matching(
-    edges: Edges, weights: pl.Series | None, what: str, exact: bool, run_anyway: bool
+    edges: Edges, weights: pl.Series | None, exact: bool, run_anyway: bool
 ) -> dict[str, Any]:
     """Whether each edge is chosen, and for each vertex the number of its chosen edge among them."""
     src, dst, size = edges.src, edges.dst, edges.vertex_count
@@ -32,8 +31,6 @@ def matching(
     else:
         numbers = weights if weights.dtype.is_integer() else weights.cast(pl.Float64)
         usable = usable.with_columns(weight=numbers).filter(pl.col("src") != pl.col("dst"))
-        if len(invalid := usable["weight"].filter(~usable["weight"].is_finite())):
-            raise KiteboxesError(f"{what} must be finite, but it is {invalid[0]} on an edge.")
         usable = usable.filter(pl.col("weight") > 0)
         usable = usable.sort("weight", descending=True, maintain_order=True)
         order = usable["edge"].to_numpy().astype(np.int64)

@@ -19,6 +19,7 @@ from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.paths.terminals import amounts, numbered_arcs, only_vertex, require_exact
+from kiteboxes.kernels.ties import tie_tolerance
 
 BYTES_PER_STEP = 64
 SECONDS_PER_DETOUR, SECONDS_PER_VERTEX = 1e-4, 2e-7
@@ -49,9 +50,9 @@ class _Path:
 
 
 class _Searcher:
-    def __init__(self, edges: Edges, lengths: Array, both_ways: bool) -> None:
+    def __init__(self, edges: Edges, lengths: Array, both_ways: bool, tolerance: float) -> None:
         self.arcs = numbered_arcs(edges, both_ways)
-        self.lengths = lengths
+        self.lengths, self.tolerance = lengths, tolerance
         self.ahead = np.zeros(edges.vertex_count)
         """For each vertex, at most its distance to the goal."""
         self.distance = np.full(edges.vertex_count, np.inf)
@@ -79,7 +80,7 @@ class _Searcher:
         return found
 
     def _search(self, *query: Any) -> tuple[Array, Array]:
-        state = self.lengths, self.ahead, self.distance, self.came_by
+        state = self.lengths, self.tolerance, self.ahead, self.distance, self.came_by
         return _search(*self.arcs, *state, *query)
 
 
@@ -95,10 +96,11 @@ def shortest_paths(
     source, target = (only_vertex(*terminal) for terminal in terminals)
     lengths = np.empty(0) if weights is None else amounts(edges, weights, what, np.inf)
     lengths = np.tile(lengths, 2) if both_ways else lengths
-    searcher = _Searcher(edges, lengths, both_ways)
+    tolerance = tie_tolerance(None if weights is None else weights.dtype)
+    searcher = _Searcher(edges, lengths, both_ways, tolerance)
     if count > 1:
         flipped = replace(edges, src=edges.dst, dst=edges.src)
-        searcher.ahead = _Searcher(flipped, lengths, both_ways).distances_from(target)
+        searcher.ahead = _Searcher(flipped, lengths, both_ways, tolerance).distances_from(target)
     paths = list(_in_order(searcher, source, target, count))
     require_exact(max((path.length for path in paths), default=0), weights, what)
     frames = [
@@ -134,7 +136,8 @@ def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iter
             avoided = (*(path.avoided if fork == path.fork else ()), int(path.vertices[fork + 1]))
             limit = candidates[wanted - 1].length if len(candidates) >= wanted else np.inf
             if found := searcher.extend(path, fork, target, avoided, limit):
-                bisect.insort(candidates, found, key=lambda candidate: candidate.length)
+                tied = found.length * (1 + searcher.tolerance)
+                candidates.insert(bisect.bisect(candidates, tied, key=lambda c: c.length), found)
                 del candidates[wanted:]
 
 
@@ -144,6 +147,7 @@ def _search(
     neighbors: Array,
     numbers: Array,
     lengths: Array,
+    tolerance: float,
     ahead: Array,
     distance: Array,
     came_by: Array,
@@ -157,10 +161,10 @@ def _search(
     distance[start] = covered
     touched, path = [start], [start][:0]
     # Of equally promising vertices, the one furthest along goes first.
-    heap = [(covered + ahead[start], -covered, start)]
+    heap = [(0.0, 0.0, start, covered)]
     while heap:
-        _, behind, here = heapq.heappop(heap)
-        if -behind > distance[here]:
+        _, _, here, queued_at = heapq.heappop(heap)
+        if queued_at > distance[here]:
             continue
         if here == goal:
             path.append(here)
@@ -171,11 +175,21 @@ def _search(
             there: Any = np.int64(neighbors[slot])
             arc = np.int64(numbers[slot])
             reached = distance[here] + (lengths[arc] if len(lengths) else 1.0)
-            if reached >= distance[there] or reached + ahead[there] >= limit:
+            hoped = reached + ahead[there]
+            if reached * (1 + tolerance) >= distance[there] or hoped * (1 + tolerance) >= limit:
                 continue
             if here == start and there in avoided:
                 continue
             distance[there], came_by[there, 0], came_by[there, 1] = reached, here, arc
             touched.append(there)
-            heapq.heappush(heap, (reached + ahead[there], -reached, there))
+            entry = _rounded(hoped, tolerance), -_rounded(reached, tolerance), there, reached
+            heapq.heappush(heap, entry)
     return np.array(path[::-1]), np.array(touched)
+
+
+@compiled
+def _rounded(length: float, tolerance: float) -> float:
+    """Without the digits that are below the tolerance, so that equal lengths sort as equal."""
+    # Veltkamp's splitting. It overflows only for lengths near the largest float.
+    scaled = length * (np.floor(tolerance * 2.0**53) + 1)
+    return scaled - (scaled - length) if scaled < np.inf else length

@@ -33,11 +33,6 @@ def numbered_arcs(edges: Edges, both_ways: bool) -> Adjacency:
 def amounts(edges: Edges, values: pl.Series, what: str, undefined: float) -> Array:
     """Lengths or capacities as floats. A loop counts as undefined."""
     numbers = values.cast(pl.Float64).set(pl.Series(edges.src == edges.dst), None)
-    if len(invalid := numbers.filter(~numbers.is_finite() | (numbers < 0))):
-        raise KiteboxesError(
-            f"{what} must be finite and not negative, but it is {invalid[0]:g} on an edge "
-            f"({len(invalid):,} such in all). Filter out those edges, or derive another attribute."
-        )
     if not np.isfinite(2 * float(numbers.sum())):
         raise KiteboxesError(f"{what} is too large to add up. Scale it down.")
     return numbers.fill_null(undefined).to_numpy(writable=True)

@@ -27,6 +27,8 @@ FREE_ROUNDS = 200
 """After these, labels only go down, which cannot go on for ever."""
 IGNORED_WEIGHT_BITS = 29
 """Sums of weights this short are exact, so that the order of adding them breaks no tie."""
+TIED_SHARE = 1 - 2.0 ** (IGNORED_WEIGHT_BITS - 52)
+"""Shortening the weights can lower one of two equal sums to this share of the other."""
 
 
 class Neighbors(NamedTuple):
@@ -157,12 +159,15 @@ def _count_votes(
             chosen[size] = label
             size += (totals[label] == 0) & (weight > 0)
             totals[label] += weight
-        kept, best = totals[own[v]] if len(own) else 0.0, first
+        kept, enough = totals[own[v]] if len(own) else 0.0, 0.0
         for k in range(first, size):
             vertices[k], votes[k], totals[chosen[k]] = v, totals[chosen[k]], 0.0
-            if votes[k] > votes[best] or (votes[k] == votes[best] and chosen[k] < chosen[best]):
-                best = k
+            enough = max(enough, votes[k] * TIED_SHARE)
         if winners_only and size > first:
-            chosen[first] = own[v] if kept == votes[best] else chosen[best]
+            best = len(totals)
+            for k in range(first, size):
+                if votes[k] >= enough and chosen[k] < best:
+                    best = chosen[k]
+            chosen[first] = own[v] if kept >= enough else best
             size = first + 1
     return size

@@ -34,6 +34,8 @@ class Distances(Program):
     """Starts from the input `start`. Infinity stands for no start, and for no edge."""
 
     integers: bool = False
+    tolerance: float = 0.0
+    """The share of its lengths by which a cycle may be negative through rounding alone."""
 
     scattered = (VALUE, "fresh")
     joint_mirrors = True
@@ -66,11 +68,11 @@ class Distances(Program):
         if isinstance(index, ShardEdges):
             if not sweeps.settle(index, distances):
                 reached = np.flatnonzero(distances < np.inf).astype(np.uint32)
-                paths.all_hops(self._roads(index).edges, distances, reached)
+                paths.all_hops(self._roads(index).edges, distances, reached, self.tolerance)
         elif index.hops is not None:
             paths.some_hops(index.edges, distances, fresh, index.hops)
         elif len(fresh):
-            paths.all_hops(index.edges, distances, fresh)
+            paths.all_hops(index.edges, distances, fresh, self.tolerance)
         lowered = np.flatnonzero(distances < before)
         return pl.DataFrame({MIRROR: lowered.astype(np.uint32), VALUE: distances[lowered]})
 

@@ -24,9 +24,9 @@ def some_hops(edges: Adjacency, distances: Array, fresh: Array, hops: int) -> No
     _Search(edges, distances, fresh).advance(rounds=min(hops, _UNLIMITED))
 
 
-def all_hops(edges: Adjacency, distances: Array, fresh: Array) -> None:
+def all_hops(edges: Adjacency, distances: Array, fresh: Array, tolerance: float) -> None:
     if edges.weights.min(initial=0) < 0:
-        return _with_negative_lengths(edges, distances, fresh)
+        return _with_negative_lengths(edges, distances, fresh, tolerance)
     search = _Search(edges, distances, fresh)
     search.advance(work=STEPPING_PASSES * len(edges.neighbors) + 1, samples=SAMPLES)
     if len(search.waiting):
@@ -41,18 +41,24 @@ class _Search:
         self.waiting = self._queue[: len(fresh)]
         self.parents = np.empty(0, np.uint32)
         """If not empty, it records where each distance came from."""
+        self.tolerance = 0.0
+        """With `parents`: a gain of only this share of its terms is taken for rounding."""
         scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 3), np.int64)
         self._arrays = *edges, distances, self._queue, queued, *scratch
 
     def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED, samples: int = 0) -> None:
-        size = _relax(len(self.waiting), rounds, work, samples, self.parents, *self._arrays)
+        settings = rounds, work, samples, self.tolerance, self.parents
+        size = _relax(len(self.waiting), *settings, *self._arrays)
         self.waiting = self._queue[:size]
 
 
-def _with_negative_lengths(edges: Adjacency, distances: Array, fresh: Array) -> None:
+def _with_negative_lengths(
+    edges: Adjacency, distances: Array, fresh: Array, tolerance: float
+) -> None:
     """Only a negative cycle makes the parents form a cycle, or takes a round per vertex."""
     search, size, rounds = _Search(edges, distances, fresh), len(distances), FIRST_CYCLE_CHECK
     search.parents = np.full(size + 1, size, np.uint32)  # The extra vertex is before all starts.
+    search.tolerance = tolerance
     while True:
         search.advance(rounds)
         if not len(search.waiting):
@@ -83,6 +89,7 @@ def _relax(
     rounds: int,
     work: int,
     samples: int,
+    tolerance: float,
     parents: Array,
     offsets: Array,
     neighbors: Array,
@@ -119,11 +126,14 @@ def _relax(
                 target = neighbors[i]
                 distance = starts[k] + (lengths[i] if len(lengths) else 1.0)
                 if distance < distances[target]:
+                    if len(parents):
+                        rounding = tolerance * (abs(starts[k]) + abs(distance))
+                        if distance + rounding >= distances[target]:
+                            continue
+                        parents[target] = taken[k]
                     distances[target], queue[waiting] = distance, target
                     waiting += not queued[target]
                     queued[target] = True
-                    if len(parents):
-                        parents[target] = taken[k]
     return waiting
 
 

@@ -13,7 +13,7 @@ SECONDS_PER_STEP = 3e-10
 
 
 @on_network
-def dispersion(network: Network, run_anyway: bool) -> dict[str, pl.Series]:
+def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, pl.Series]:
     pairs, arcs, edges = network.pairs, network.arcs, network.edges
     pair, shared = network.pair_of_edge(), embeddedness({"edges": edges})
     common = np.zeros(len(pairs), np.int64)
@@ -33,6 +33,8 @@ def dispersion(network: Network, run_anyway: bool) -> dict[str, pl.Series]:
     in_threads(lambda i: _count(*around[:2], *higher, starts, i, threads, at_slot), range(threads))
     at_arc = np.zeros(len(arcs), np.int64)
     at_arc[arc_at] = at_slot
+    if not directed:
+        at_arc = np.maximum(at_arc, np.roll(at_arc, len(pairs)))
     counts = pl.Series(at_arc).gather(pair + pl.Series(len(pairs) * (edges.src > edges.dst)))
     return {"dispersion": counts, "normalized": counts.cast(pl.Float64) ** 0.61 / (shared + 5)}
 

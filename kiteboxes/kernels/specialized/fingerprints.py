@@ -109,9 +109,7 @@ def _match(
     ends = Edges(
         pairs["left"].to_numpy(), pairs["right"].to_numpy() + left.shape[0], size, size, ""
     )
-    chosen = matching(ends, pairs["score"], "The similarity", exact=False, run_anyway=False)[
-        "chosen"
-    ]
+    chosen = matching(ends, pairs["score"], exact=False, run_anyway=False)["chosen"]
     return pairs.filter(chosen).to_dict()
 
 

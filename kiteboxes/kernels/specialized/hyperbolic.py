@@ -23,6 +23,7 @@ from kiteboxes.kernels.specialized.circular import circular_layout
 
 USUAL_EXPONENT, HOTTEST, PREDICTION_TEMPERATURE = 0.6, 0.85, 0.45
 BYTES_PER_EDGE, SECONDS_PER_EDGE = 120, 1e-6
+PROBABILITY = "hyperbolic_edge_probability"
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,8 @@ def likeliest_edges(
         .unique(["src", "dst"], keep="first", maintain_order=True)
         .head(count)
     )
-    return pl.concat([best, best.select(src="dst", dst="src", probability="probability")]).to_dict()
+    both = pl.concat([best, best.with_columns(src="dst", dst="src")])
+    return both.rename({"probability": PROBABILITY}).to_dict()
 
 
 def _birth_ranks(size: int) -> Array:

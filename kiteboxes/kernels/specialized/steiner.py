@@ -17,6 +17,7 @@ from kiteboxes.kernels.algorithms.effort import expect
 from kiteboxes.kernels.compiled import Array, compiled, in_threads
 from kiteboxes.kernels.edges import Edges
 from kiteboxes.kernels.programs.adjacency import adjacency
+from kiteboxes.kernels.ties import tie_tolerance
 
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
 """The ascent can be quadratic. It stops after the larger of these, which leaves a valid bound."""
@@ -29,11 +30,7 @@ MOST_VARIATIONS, VARIED_ARCS = 200, 10**6
 def steiner_forest(edges: Edges, columns: list[pl.Series], names: list[str]) -> dict[str, Any]:
     """`columns` are the edge costs, root costs and gains."""
     edge_cost, root_cost, gain = map(_finite, columns, names)
-    if (edge_cost < 0).any():
-        raise KiteboxesError(
-            f"The edge cost {names[0]!r} must not be negative, but it is {np.nanmin(edge_cost):g} "
-            "on an edge."
-        )
+    tolerance = max(tie_tolerance(column.dtype) for column in columns)
     # A hidden root, the last vertex, has an arc to each vertex that may be a root.
     root = edges.vertex_count
     usable = np.flatnonzero((edge_cost >= 0) & (edges.src != edges.dst))
@@ -43,7 +40,7 @@ def steiner_forest(edges: Edges, columns: list[pl.Series], names: list[str]) -> 
     gain = np.r_[np.nan_to_num(gain), 0.0]
     # A chosen vertex is entered exactly once, so a loss there is a cost of each arc into it.
     cost = np.r_[edge_cost[usable], root_cost[roots]] - gain.clip(max=0)[dst]
-    chosen, profit, bound = best_tree(src, dst, cost, gain.clip(min=0))
+    chosen, profit, bound = best_tree(src, dst, cost, gain.clip(min=0), tolerance)
     real = chosen < len(usable)
     return {
         "edges": _ones_at(usable[chosen[real]], len(edge_cost)),
@@ -54,7 +51,9 @@ def steiner_forest(edges: Edges, columns: list[pl.Series], names: list[str]) -> 
     }
 
 
-def best_tree(src: Array, dst: Array, cost: Array, gain: Array) -> tuple[Array, float, float]:
+def best_tree(
+    src: Array, dst: Array, cost: Array, gain: Array, tolerance: float = 0.0
+) -> tuple[Array, float, float]:
     """The arcs of a tree from the last vertex, its profit, and a bound on any tree's profit."""
     expect((len(src) + len(gain)) * SECONDS_PER_ARC)
     arcs = np.arange(len(src), dtype=np.uint32)
@@ -69,7 +68,7 @@ def best_tree(src: Array, dst: Array, cost: Array, gain: Array) -> tuple[Array, 
         """A route that was chosen for a branch since cut may no longer be the best."""
         for _ in range(REGROWTHS):
             grown = _grow(*leaving, src, dst, lengths, targets)
-            kept = _prune(grown, src, dst, cost, gain)
+            kept = _prune(grown, src, dst, cost, gain, tolerance)
             yield kept, float((gain[dst[kept]] - cost[kept]).sum())
             if len(kept) == len(grown):
                 return
@@ -191,13 +190,15 @@ def _grow(
 
 
 @compiled
-def _prune(tree: Array, src: Array, dst: Array, cost: Array, gain: Array) -> Array:
+def _prune(
+    tree: Array, src: Array, dst: Array, cost: Array, gain: Array, tolerance: float
+) -> Array:
     worth, kept = gain.copy(), np.zeros(len(gain), np.bool_)
     for arc in tree[::-1]:
         worth[src[arc]] += max(worth[dst[arc]] - cost[arc], 0.0)
     kept[-1] = True
     remaining, count = np.empty_like(tree), 0
     for arc in tree:
-        if kept[src[arc]] and worth[dst[arc]] > cost[arc]:
+        if kept[src[arc]] and worth[dst[arc]] > cost[arc] * (1 + tolerance):
             kept[dst[arc]], remaining[count], count = True, arc, count + 1
     return remaining[:count]

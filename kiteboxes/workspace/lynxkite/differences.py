@@ -53,6 +53,9 @@ _GROUPS: list[tuple[str, dict[str, Any]]] = [
     ("compute_centrality predict_vertex_attribute", {"seed": 1}),
     ("add_popularity_x_similarity_optimized_edges", {"replace": True}),
     ("find_modular_clustering", {"max_iterations": 30}),
+    ("compute_centrality", {"algorithm": "Average distance"}),
+    ("compute_clustering_coefficient", {"below_two_neighbors": "1"}),
+    ("compute_diameter", {"max_error": 0.1}),
     (
         """compute_centrality find_k_core_decomposition find_modular_clustering
         find_communities_with_the_louvain_method compute_segment_conductance

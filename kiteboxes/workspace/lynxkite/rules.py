@@ -59,6 +59,9 @@ def _expose_id(draft: Draft) -> None:
 
 def _centrality(draft: Draft) -> None:
     algorithm = draft.peek("algorithm", "Average distance")
+    if algorithm == "Closeness (estimate)":
+        draft.take("algorithm")
+        draft.values["algorithm"] = "Inverse average distance (estimate)"
     hops = draft.take("max_diameter", "text", "10")
     if algorithm in ("Harmonic", "Lin", "Average distance"):
         is_number = re.fullmatch(r"-?[0-9]{1,9}", hops)

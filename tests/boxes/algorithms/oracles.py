@@ -2,6 +2,7 @@
 
 import networkx as nx
 import polars as pl
+from hypothesis import assume
 from hypothesis import strategies as st
 
 from tests.graphs import graph, multigraphs
@@ -13,7 +14,9 @@ directions = st.sampled_from(["outgoing edges", "incoming edges", "all edges"])
 def weighted_multigraphs(draw, weights=(0.5, 1.0, 1.5, 2.0, 3.0, None)):
     """(size, edges, weights). The weights add up exactly, so paths tie."""
     size, edges = draw(multigraphs())
-    return size, edges, [draw(st.sampled_from(weights)) for _ in edges]
+    drawn = [draw(st.sampled_from(weights)) for _ in edges]
+    assume(set(drawn) != {None})
+    return size, edges, drawn
 
 
 def weighted(ws, size, edges, weights):

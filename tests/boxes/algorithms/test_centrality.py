@@ -23,7 +23,7 @@ EXAMPLE = {
     "Harmonic": [2, 2, 0, 0],
     "Lin": [4.5, 4.5, 1, 1],
     "Average distance": [1, 1, 0, 0],
-    "Closeness (estimate)": [1, 1, 1, 0],
+    "Inverse average distance (estimate)": [1, 1, 1, 0],
     "Laplacian": [4, 4, 10, 0],
     "Betweenness": [0, 0, 0, 0],
     "Betweenness (estimate)": [0, 0, 0, 0],
@@ -142,7 +142,7 @@ def test_distance_measures_are_those_of_networkx(local_ws, case, direction):
             "Closeness": in_order(nx.closeness_centrality(reference.reverse(), distance="weight")),
             "Harmonic": in_order(nx.harmonic_centrality(reference, distance="weight")),
             "Harmonic Closeness": [sum(1 / x for x in d if x) / others for d in away],
-            "Closeness (estimate)": [(len(d) - 1) / (sum(d) or 1) for d in away],
+            "Inverse average distance (estimate)": [(len(d) - 1) / (sum(d) or 1) for d in away],
             "Average distance": [sum(d) / max(1, len(d) - 1) for d in towards],
             "Lin": [len(d) ** 2 / (sum(d) or 1) for d in towards],
         }
@@ -164,7 +164,9 @@ def test_estimates_are_near(local_ws, algorithm):
 def test_each_vertex_gets_a_sample_of_those_that_it_reaches(local_ws):
     reference = nx.disjoint_union(nx.barabasi_albert_graph(600, 2, seed=0), nx.path_graph(3))
     handle = graph(local_ws, 603, list(reference.edges))
-    found = centrality(handle, "Closeness (estimate)", direction="all edges", samples=100)
+    found = centrality(
+        handle, "Inverse average distance (estimate)", direction="all edges", samples=100
+    )
     exact = in_order(nx.closeness_centrality(reference, wf_improved=False))
     assert found == pytest.approx(exact, rel=0.15)
     assert found[600:] == exact[600:]
@@ -242,12 +244,6 @@ def test_laplacian_and_sfigality(local_ws, case):
     outdone = [[len(plain[u]) > len(plain[v]) for u in plain[v]] for v in plain]
     expected = [sum(x) / len(x) if x else None for x in outdone]
     assert centrality(handle, "Sfigality", direction="all edges") == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("bad", [0.0, -1.0, float("nan"), float("inf")])
-def test_bad_lengths_are_named(local_ws, bad):
-    with pytest.raises(kb.KiteboxesError, match=f"'w' is read as a length.* {bad:g} on an edge"):
-        centrality(weighted(local_ws, 4, PATH, [1, bad, 1]), "Closeness", weight="w")
 
 
 def test_no_weight_is_ignored(local_ws):

@@ -31,7 +31,7 @@ def numbered(handle, name):
 
 def test_lynxkites_results(ws):
     example = ws.create_example_graph()
-    clustering = example.compute_clustering_coefficient()
+    clustering = example.compute_clustering_coefficient(below_two_neighbors=1)
     assert values(clustering, "clustering_coefficient") == [0.5, 0.5, 1, 1]
     assert values(example.find_k_core_decomposition(), "core") == [2, 2, 2, 0]
     assert values(example.count_triangles(), "triangle_count") == [1, 1, 1, 0]

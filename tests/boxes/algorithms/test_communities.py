@@ -92,19 +92,6 @@ def test_resolution_sets_the_size(local_ws, method):
     assert counts == [1, 8, 40]
 
 
-@each_method
-@pytest.mark.parametrize("bad", [-1.0, float("nan"), float("inf")])
-def test_bad_weights_are_named(local_ws, method, bad):
-    found = find(weighted(local_ws, 3, [(0, 1), (1, 2)], [1.0, bad]), method, "w")
-    with pytest.raises(kb.KiteboxesError, match=f"'w' is read as a strength.* {bad:g} on an edge"):
-        found.compute()
-
-
-def test_edges_without_a_weight_are_reported(local_ws):
-    found = weighted(local_ws, 3, [(0, 1), (1, 2)], [1, None]).find_modular_clustering(weights="w")
-    assert found.dropped()["'w' is undefined"].select("src_id", "dst_id").rows() == [(1, 2)]
-
-
 def test_modular_clustering_of_the_example_graph(local_ws):
     found = local_ws.create_example_graph().find_modular_clustering(
         weights="weight", max_iterations=-1

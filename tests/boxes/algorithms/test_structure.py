@@ -57,13 +57,11 @@ def test_spanning_trees(local_ws, case, seed):
         assert sum(weights[i] for i in chosen) == best.size("weight")
 
 
-def test_spanning_trees_break_ties_by_the_seed_and_refuse_nan(local_ws):
+def test_spanning_trees_break_ties_by_the_seed(local_ws):
     full = graph(local_ws, 9, list(nx.complete_graph(9).edges))
     first, second = (of_edges(full.find_optimal_spanning_tree(name="x", seed=s)) for s in (1, 2))
     assert first.count(1) == second.count(1) == 8
     assert first != second
-    with pytest.raises(kb.KiteboxesError, match="NaN"):
-        weighted(local_ws, 2, [(0, 1)], [math.nan]).find_optimal_spanning_tree(weight="w").compute()
 
 
 @given(sparse_multigraphs)
@@ -98,7 +96,7 @@ def test_strong_components_and_topological_order(local_ws, case):
 def test_cycles_are_named(local_ws):
     acyclic = graph(local_ws, 3, [(2, 1), (1, 0)]).find_topological_order(name="x")
     assert values(acyclic, "x") == [2, 1, 0]
-    with pytest.raises(kb.KiteboxesError, match=r"ids 1, 2, 4\."):
+    with pytest.raises(kb.KiteboxesError, match=r"'id' 1, 2, 4\."):
         graph(
             local_ws, 5, [(0, 1), (1, 2), (2, 1), (2, 3), (4, 4)]
         ).find_topological_order().compute()

@@ -1,7 +1,5 @@
 """The Steiner tree, against the exhaustive optimum."""
 
-import math
-
 import networkx as nx
 import numpy as np
 import pytest
@@ -106,11 +104,11 @@ def test_whole_numbers_stay_whole_and_edges_without_a_cost_are_reported(local_ws
     )
     result = given.find_steiner_tree(edge_costs="cost", root_costs="root", gain="gain")
     assert repr(values(result, "profit", "graph_attributes")) == "[6]"
-    assert result.dropped()["'cost' is undefined"].height == 1
+    assert result.dropped()["'cost' is undefined or out of range"].height == 1
 
 
 @pytest.mark.parametrize(
-    ("cost", "message"), [(-1.0, "must not be negative"), (math.inf, "finite")]
+    ("cost", "message"), [(-1.0, "must not be negative"), (1e300, "small enough")]
 )
 def test_bad_costs(local_ws, cost, message):
     with pytest.raises(kb.KiteboxesError, match=message):
