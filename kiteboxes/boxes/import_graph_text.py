@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
 from kiteboxes.boxes.declare.function_source import FunctionSource
 from kiteboxes.boxes.finalising import finalise
+from kiteboxes.boxes.import_tables import Detected
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.graph_text.dialect import Dialect, Format
 from kiteboxes.kernels.graph_text.line_parser import parser_name
 from kiteboxes.kernels.graph_text.matching import match_parts
 from kiteboxes.kernels.graph_text.records import IdType
-from kiteboxes.operations.graph_text import VERTICES, Loaded, read_graph_text
+from kiteboxes.operations.graph_text import UNDIRECTED, VERTICES, Loaded, read_graph_text
 from kiteboxes.operations.imports import Import
 from kiteboxes.state import Graph
 
@@ -28,6 +30,7 @@ def import_graph_text(
     path: FilePath,
     *,
     format: Format = "edge_list",
+    directed: Detected | None = None,
     edge_fields: list[Name] = [],
     vertex_fields: list[Name] = [],
     separator: str = "",
@@ -53,9 +56,11 @@ def import_graph_text(
             but not `graph.txt.bak`. The box lists what it read and what it left out.
         format: In an `edge_list`, a line is a source, a destination and any further fields. In
             `adjacency`, it is a vertex and then its targets, if any.
+        directed: Whether each edge goes one way. By default it does, unless the file's first line
+            says otherwise, as those of KONECT and SNAP can.
         edge_fields: Names for an edge list's fields after the two ends. A line may then lack the
-            last ones. By default they are the header's, or else `weight`, `field_4` and so on. A
-            field named `weight` must be a number.
+            last ones. By default they are the header's, the keys of NetworkX's dictionaries, or
+            else `weight`, `field_4` and so on. A field named `weight` must be a number.
         vertex_fields: Names for an adjacency list's fields between the id and the targets, such
             as `name` for `10 c.edu 11 1`.
         separator: One character. A space stands for any run of spaces and tabs. By default it is
@@ -72,7 +77,9 @@ def import_graph_text(
             must keep nothing from one line to the next.
     """
     fields = _fields(format, edge_fields, vertex_fields)
-    dialect = Dialect(format, fields, _separator(separator), tuple(comments), header, id_type)
+    dialect = Dialect(
+        format, fields, _separator(separator), tuple(comments), header, id_type, directed
+    )
     return _load(context, None, path, encoding, dialect, parser)
 
 
@@ -83,6 +90,7 @@ def add_graph_text(
     path: FilePath,
     *,
     format: Format = "edge_list",
+    directed: Detected | None = None,
     edge_fields: list[Name] = [],
     vertex_fields: list[Name] = [],
     separator: str = "",
@@ -92,15 +100,16 @@ def add_graph_text(
     encoding: str = "",
     parser: Parser = "",
 ) -> Graph:
-    """Loads more files into a graph, as Import graph text does, matching vertices by their `id`.
+    """Loads more files into a graph, as Import graph text does, matching vertices by their key.
 
     The new edges follow the old ones. Each load may give a vertex further attributes, but giving
     it another value of the same attribute is an error. If the ids of either side are text, all
-    become text. The graph's own ids must be defined and unique.
+    become text. The graph's own keys must be defined and unique.
 
     Args:
         path: A file with its numbered parts, a folder or a glob, local or at a URL.
         format: `edge_list`, or `adjacency`, which also reads a plain list of vertices.
+        directed: Whether each edge goes one way, the old ones too. By default, that stays as it is.
         edge_fields: Names for an edge list's fields after the two ends.
         vertex_fields: Names for an adjacency list's fields between the id and the targets.
         separator: One character. By default it is taken from the first line.
@@ -110,10 +119,15 @@ def add_graph_text(
         encoding: Such as `utf-8` or `windows-1252`. By default it is detected.
         parser: A Python function `parse(graph, file, line)`, or code that defines one.
     """
-    if "id" not in graph.vertex_attributes:
-        raise KiteboxesError("It matches vertices by the attribute 'id', and this graph has none.")
+    if graph.key is None:
+        raise KiteboxesError(
+            "It matches vertices by their key, and this graph has none. Choose one with Set vertex "
+            "key."
+        )
     fields = _fields(format, edge_fields, vertex_fields)
-    dialect = Dialect(format, fields, _separator(separator), tuple(comments), header, id_type)
+    dialect = Dialect(
+        format, fields, _separator(separator), tuple(comments), header, id_type, directed
+    )
     return _load(context, graph, path, encoding, dialect, parser)
 
 
@@ -149,11 +163,19 @@ def _load(
     context.notes.append(f"Read {_listed([each.removeprefix(folder) for each in paths])}.")
     if left_out:
         context.notes.append(f"Left out {_listed(left_out)}. A glob such as `name*` takes all.")
-    source = Import(read_graph_text, files, encoding, dialect, parser)
+    source = Import(read_graph_text, files, encoding, dialect, parser, volatile=bool(parser))
     summary = context.fetch(source.summary)
     edges, notes = source.result(summary)
     context.notes += notes
-    return finalise(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
+    directed = dialect.directed
+    if UNDIRECTED in notes:
+        if graph and graph.edge_bundle and graph.directed:
+            raise KiteboxesError(
+                f"{paths[0]} says that it is undirected, and the graph is directed. Set `directed`."
+            )
+        directed = False
+    loaded = finalise(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
+    return loaded if directed is None else replace(loaded, directed=directed)
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -10,8 +10,10 @@ from kiteboxes.boxes.declare.notebook_object import watch_calls
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.tables.csv_blocks import Rules
-from kiteboxes.kernels.tables.csv_dialect import Hints, Syntax
+from kiteboxes.kernels.tables.csv_dialect import Hints
+from kiteboxes.kernels.tables.csv_syntax import Syntax
 from kiteboxes.kernels.tables.excel import Sheet
+from kiteboxes.kernels.tables.footers import Footer
 from kiteboxes.kernels.tables.readings import MISSING_WORDS, Spelling
 from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.tables.text_columns import Typing
@@ -56,6 +58,7 @@ def import_csv(
     skip_rows: Count | None = None,
     units_row: Detected | None = None,
     totals_row: Detected | None = None,
+    footer_rows: Count | None = None,
     encoding: str = "",
     infer: bool = True,
     types: dict[str, ColumnType] = {},
@@ -69,7 +72,7 @@ def import_csv(
     comment: str = "",
     ignore_leading_white_space: Detected | None = None,
     ignore_trailing_white_space: Detected | None = None,
-    skip_blank_rows: bool = True,
+    skip_blank_rows: Detected | None = None,
     error_handling: Literal["FAILFAST", "DROPMALFORMED", "PERMISSIVE"] = "FAILFAST",
     imported_columns: list[str] = [],
     limit: Count | None = None,
@@ -91,9 +94,11 @@ def import_csv(
         columns: Names for the columns. The first row is then data, unless `header` is set.
         skip_rows: The number of lines above the table.
         units_row: Whether to leave out the row below the header. Unless this is set, one that
-            looks like units is an error.
-        totals_row: Whether to leave out the last row. Unless this is set, one that begins with
-            a word such as `Total` is an error.
+            looks like units or totals is an error.
+        totals_row: Whether to leave out the table's last row. Unless this is set, one that begins
+            with a word such as `Total` or `All` is an error.
+        footer_rows: The number of rows below the table and its totals, not counting blank ones.
+            By default, notes such as `Source: ...` are found and skipped.
         encoding: Such as `utf-8`, `utf-16` or `windows-1252`.
         infer: Whether to find each column's type. Otherwise all are text.
         types: The types of some columns, in place of those found.
@@ -108,9 +113,12 @@ def import_csv(
         comment: Lines that begin with this are skipped.
         ignore_leading_white_space: Whether to drop spaces before fields.
         ignore_trailing_white_space: Whether to drop spaces after fields.
-        skip_blank_rows: Whether to leave out rows in which every field is empty.
-        error_handling: A row with too few or too many fields is an error (`FAILFAST`), is
-            dropped and reported (`DROPMALFORMED`), or is padded or cut (`PERMISSIVE`).
+        skip_blank_rows: Whether to leave out rows in which every field is empty. Unless this is
+            set, they are left out and reported as dropped. In a single column of numbers, dates
+            or quoted text, they are then missing values.
+        error_handling: A row with too few or too many fields, or with text after a closing quote,
+            is an error (`FAILFAST`), is dropped and reported (`DROPMALFORMED`), or is padded, cut
+            and stripped of those quotes (`PERMISSIVE`).
         imported_columns: The columns to keep. By default, all.
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
@@ -119,9 +127,10 @@ def import_csv(
         raise KiteboxesError("The delimiter and the quote must differ.")
     trims = ignore_leading_white_space, ignore_trailing_white_space
     syntax = Syntax(delimiter, quote, escape, comment, *trims)
-    hints = Hints(syntax, encoding, skip_rows, header, columns, units_row, totals_row)
+    footer = Footer(footer_rows, totals_row)
+    hints = Hints(syntax, encoding, skip_rows, header, columns, units_row, footer, skip_blank_rows)
     spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
-    rules = Rules(spelling, types, null_value, error_handling, skip_blank_rows, missing_values)
+    rules = Rules(spelling, types, null_value, error_handling, missing_values)
     source = CsvImport(context.files(filename), hints, rules, infer, imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
@@ -174,6 +183,7 @@ def import_excel(
     skip_rows: Count | None = None,
     units_row: Detected | None = None,
     totals_row: Detected | None = None,
+    footer_rows: Count | None = None,
     infer: bool = True,
     types: dict[str, ColumnType] = {},
     decimal: Literal[".", ","] | None = None,
@@ -194,9 +204,11 @@ def import_excel(
         header: Whether the first row holds the column names. By default, it is detected.
         skip_rows: The number of rows above the table. By default, it is detected.
         units_row: Whether to leave out the row below the header. Unless this is set, one that
-            looks like units is an error.
-        totals_row: Whether to leave out the last row. Unless this is set, one that begins with
-            a word such as `Total` is an error.
+            looks like units or totals is an error.
+        totals_row: Whether to leave out the table's last row. Unless this is set, one that begins
+            with a word such as `Total` or `All` is an error.
+        footer_rows: The number of rows below the table and its totals, not counting blank ones.
+            By default, notes such as `Source: ...` are found and skipped.
         infer: Whether to read dates that are written as text.
         types: The types of some columns, in place of those found.
         decimal: The decimal mark of numbers that are written as text.
@@ -206,7 +218,7 @@ def import_excel(
         sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("excel", "python_calamine")
-    place = Sheet(sheet, skip_rows, header, units_row, totals_row)
+    place = Sheet(sheet, skip_rows, header, units_row, Footer(footer_rows, totals_row))
     typing = Typing(Spelling("", decimal or "", date_format), types, infer)
     source = Import(files.read_excel, context.files(filename), place, typing)
     return imported(context, source, imported_columns, limit, sql)

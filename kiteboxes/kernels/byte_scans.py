@@ -53,6 +53,28 @@ def has_spare_spaces(chunk: bytes) -> bool:
     return False
 
 
+def has_lone_return(chunk: bytes) -> bool:
+    """Whether a carriage return has no line feed after it."""
+    if b"\r" not in chunk:
+        return False
+    return chunk.endswith(b"\r") or any(
+        ((piece[:-1] == ord("\r")) & (piece[1:] != ord("\n"))).any()
+        for _, piece in _pieces(chunk, overlap=1)
+    )
+
+
+def has_inner_quote(chunk: bytes, quote: str, delimiter: str) -> bool:
+    """Whether a quote is neither at an end of a field nor beside another quote."""
+    for _, piece in _pieces(chunk, overlap=2):
+        quotes = piece == ord(quote)
+        edges = piece == ord(delimiter)
+        edges |= quotes
+        edges |= piece < ord(" ")
+        if (quotes[1:-1] > (edges[:-2] | edges[2:])).any():
+            return True
+    return False
+
+
 def _pieces(chunk: bytes, overlap: int = 0) -> Iterator[tuple[int, Array]]:
     """Each fits the processor's cache, and comes with its offset."""
     data = np.frombuffer(chunk, np.uint8)

@@ -14,6 +14,8 @@ from typing import IO, Any, cast
 from zlib_ng import gzip_ng, zlib_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import line_ends
+from kiteboxes.kernels.byte_scans import has_lone_return
 from kiteboxes.kernels.files import SourceFile
 
 BLOCK_BYTES = 16 << 20
@@ -33,8 +35,6 @@ _COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "
 class TextFile:
     source: SourceFile
     encoding: str
-    carriage_returns: bool = False
-    """Lines end as on old Macs."""
 
     @classmethod
     def of(cls, source: SourceFile, encoding: str = "") -> "TextFile":
@@ -56,13 +56,12 @@ class TextFile:
                 ".xz, .zst or .zip. If it is UTF-16 without a byte order mark, set `encoding` to "
                 "'utf-16-le'."
             )
-        return cls(source, name.removesuffix("-sig"), b"\r" in head and b"\n" not in head)
+        return cls(source, name.removesuffix("-sig"))
 
     @property
     def can_be_cut(self) -> bool:
         """Whether a line can be found from any byte offset."""
-        plain = _compression(self.source) is None and not self.carriage_returns
-        return plain and self.encoding.startswith(_CUTTABLE)
+        return _compression(self.source) is None and self.encoding.startswith(_CUTTABLE)
 
     @property
     def notes(self) -> list[str]:
@@ -78,31 +77,38 @@ class TextFile:
         return [Block(self, *ends) for ends in itertools.pairwise(self.offsets(partitions))]
 
     def sample(self, size: int = SAMPLE_BYTES) -> str:
-        """The first lines."""
-        with self._lines("replace") as lines:
-            return (lines.read(size) + lines.readline(BLOCK_BYTES)).removeprefix("\ufeff")
+        """The first lines, with line feeds as the only line ends."""
+        with self._decoded("replace") as text:
+            piece = max(1, size // 8)
+            # A document may be one line that never ends.
+            pieces = itertools.islice(_encoded(text, piece), (size + BLOCK_BYTES) // piece)
+            chunks, first = line_ends.whole_lines(pieces), b""
+            while len(first) < size and (chunk := next(chunks, b"")):
+                first += chunk
+        return line_ends.with_line_feeds(first).decode().removeprefix("\ufeff")
 
     def chunks(self, start: int, stop: int) -> Iterator[bytes]:
-        """The bytes between two line starts. A file that cannot be cut comes whole, in pieces."""
-        if not self.can_be_cut or stop - start > 4 * BLOCK_BYTES:
-            yield from self._stream(start, stop)
+        """The bytes between two line starts, in which lines end in LF or in CR LF."""
+        for chunk in self.raw_chunks(start, stop):
+            yield line_ends.with_line_feeds(chunk) if has_lone_return(chunk) else chunk
+
+    def raw_chunks(self, start: int, stop: int) -> Iterator[bytes]:
+        """With the line ends as written. A file that cannot be cut comes whole, in pieces."""
+        if not self.can_be_cut:
+            with self._decoded("strict") as text:
+                for index, chunk in enumerate(line_ends.whole_lines(_encoded(text, BLOCK_BYTES))):
+                    yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
             return
         with self.source.open() as content:
             content.seek(start)
-            yield self._as_utf8(content.read(stop - start), start == 0)
-
-    def _stream(self, start: int, stop: int) -> Iterator[bytes]:
-        if self.can_be_cut:
-            with self.source.open() as content:
-                content.seek(start)
-                while (at := content.tell()) < stop:
-                    chunk = content.read(min(BLOCK_BYTES, stop - at) - 1) + content.readline()
-                    yield self._as_utf8(chunk, at == 0)
-            return
-        with self._lines("strict") as lines:
-            yield (lines.read(BLOCK_BYTES) + lines.readline()).removeprefix("\ufeff").encode()
-            while text := lines.read(BLOCK_BYTES):
-                yield (text + lines.readline()).encode()
+            while (at := content.tell()) < stop:
+                if stop - at > 4 * BLOCK_BYTES:
+                    chunk = content.read(BLOCK_BYTES - 1) + line_ends.read_line(content)
+                else:
+                    chunk = content.read(stop - at)
+                if not chunk:
+                    return
+                yield self._as_utf8(chunk, at == 0)
 
     def _as_utf8(self, chunk: bytes, first: bool) -> bytes:
         if self.encoding not in (ASCII, "utf-8"):
@@ -110,12 +116,10 @@ class TextFile:
         return chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
 
     @contextlib.contextmanager
-    def _lines(self, errors: str) -> Iterator[IO[str]]:
+    def _decoded(self, errors: str) -> Iterator[IO[str]]:
         encoding = "utf-8" if self.encoding == ASCII else self.encoding
         with decompressed(self.source) as content:
-            yield io.TextIOWrapper(
-                content, encoding, errors, None if self.carriage_returns else "\n"
-            )
+            yield io.TextIOWrapper(content, encoding, errors, newline="\n")
 
     def undecodable(self, error: UnicodeDecodeError) -> KiteboxesError:
         near = error.object[max(0, error.start - 20) : error.end + 20]
@@ -145,7 +149,11 @@ class Block:
             return offset
         with self.file.source.open() as content:
             content.seek(offset - 1)
-            return offset - 1 + len(content.readline())
+            return offset - 1 + len(line_ends.read_line(content))
+
+
+def _encoded(text: IO[str], size: int) -> Iterator[bytes]:
+    return iter(lambda: text.read(size).encode(), b"")
 
 
 def detect_encoding(data: bytes) -> str:

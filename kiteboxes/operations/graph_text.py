@@ -10,12 +10,14 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.graph_text import dialect, fields, line_parser, records
 from kiteboxes.kernels.graph_text.dialect import Dialect
+from kiteboxes.kernels.tables.headers import has_values
 from kiteboxes.kernels.text_files import Block, TextFile
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
 
 VERTICES = "vertices"
+UNDIRECTED = "The file says that the graph is undirected (`directed`)."
 _SEPARATORS = {dialect.BLANKS: "spaces or tabs", "\t": "tabs"}
 
 
@@ -68,6 +70,10 @@ def _parse(
     parse = functools.partial(fields.parse_fields, found)
     separator = _SEPARATORS.get(found.separator, repr(found.separator))
     notes = [] if given.separator else [f"The fields are separated by {separator}."]
+    if given.directed is None and not found.directed:
+        notes.append(UNDIRECTED)
+    if found.header_lines and has_values(dialect.split(found.header_lines[-1], found.separator)):
+        notes.append(f"Skipped {records.shown(found.header_lines[-1])} as the header (`header`).")
     if titles := found.header_lines[:-1]:
         notes.append(f"Skipped the lines above the header, from {records.shown(titles[0])}.")
     return [tasks.add(records.parse_block, block, parse) for block in cut], notes

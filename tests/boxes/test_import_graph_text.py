@@ -193,7 +193,7 @@ def test_blocks_cut_no_line(partitioned_ws, edges, separator, crlf):
         (b"1 2", "should have 3 fields"),
         (b"1 2 3 4", "should have 3 fields"),
         (b"1 2 heavy", "weight is not a number"),
-        (b"1 2 3\r4 5 6", "carriage return"),
+        (b"1 2 3\0", "zero byte"),
     ],
 )
 def test_a_bad_line_is_named(local_ws, write, name, line, cause):

@@ -7,6 +7,7 @@ import polars as pl
 from kiteboxes.kernels.byte_scans import count_codes
 from kiteboxes.kernels.graph_text.dialect import BLANKS, WEIGHT, Dialect
 from kiteboxes.kernels.graph_text.records import ATTRIBUTE, DST, NO_VERTICES, SRC, Records
+from kiteboxes.kernels.tables.readings import EXACT_BELOW
 
 
 def read_clean_edges(chunk: bytes, dialect: Dialect) -> Records | None:
@@ -26,13 +27,14 @@ def read_clean_edges(chunk: bytes, dialect: Dialect) -> Records | None:
         )
     except pl.exceptions.PolarsError:
         return None
-    if any(column.has_nulls() or _has_nan(column) for column in edges):
+    if any(column.has_nulls() or _is_inexact(column) for column in edges):
         return None
     return Records(edges.height, edges, NO_VERTICES)
 
 
-def _has_nan(column: pl.Series) -> bool:
-    return column.dtype.is_float() and column.is_nan().any()
+def _is_inexact(column: pl.Series) -> bool:
+    """Whether it has NaN, or a number that may have been rounded from an integer."""
+    return column.dtype.is_float() and not (column.abs() < EXACT_BELOW).all()
 
 
 def _respells_an_integer(chunk: bytes, separator: str) -> bool:

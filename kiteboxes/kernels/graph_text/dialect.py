@@ -15,10 +15,22 @@ Format = Literal["edge_list", "adjacency"]
 WEIGHT = "weight"
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
+LONGEST_MARK = 100
+"""Of a format, at the top of a file."""
 QUOTED = r'"(?:[^"]|"")*"'
 
 _NUMBER = re.compile(r"[-+]?\.?\d.*")
 _TWO_INTEGERS = re.compile(r"-?\d+:?[ \t]+-?\d+\b")
+_DICTIONARY = re.compile(r"""[\s,;|](\{ *(['"].*)?\})$""")
+_UNDIRECTED = re.compile(r"% (sym|bip) |# Undirected graph")
+"""How KONECT and SNAP begin such a file."""
+_ENDS = [
+    re.compile(rf"(?i)([a-z]+[_ .])?({words})([_ .]?[a-z]+)?")
+    for words in (
+        "src|source|from|origin|start|sender|parent|citing|follower|head",
+        "dst|dest|destination|target|to|end|receiver|recipient|child|cited|followee|tail",
+    )
+]
 _SOURCE = re.compile(r"(?i)(src|source|from|start|(node|vertex|id)[_ ]?1?)([_ ]?(node|id))*")
 
 
@@ -31,15 +43,23 @@ class Dialect:
     comments: tuple[str, ...]
     header: bool
     id_type: IdType
+    directed: bool | None
+    """None if it is left to the file."""
     header_lines: tuple[str, ...] = ()
     """The header, after any titles above it."""
     exact: bool = False
     """Nobody named the fields, so every line must have as many as the first."""
+    dictionaries: bool = False
+    """The lines end in their attributes, as NetworkX writes them."""
 
 
 def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     """Fills in what the user left open, from the first lines that hold data."""
     lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
+    given = replace(given, directed=_is_directed(given, files[0]))
+    if given.format == "edge_list" and not given.fields and any(map(_DICTIONARY.search, lines)):
+        lines = [re.sub(r"[\s,;|]+\{.*\}$", "", line) for line in lines]
+        given = replace(given, dictionaries=True)
     titles = _count_titles(lines, given.separator) if given.header else 0
     header_lines, lines = tuple(lines[: titles + given.header]), lines[titles:]
     separator = given.separator or _separator(lines)
@@ -54,7 +74,7 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
             f"An edge list begins with the source, and this header does not: {shown(header_line)}. "
             "To choose the columns, use Import CSV and then Use table as graph."
         )
-    if given.fields:
+    if given.fields or given.dictionaries:
         return found
     if all(line.endswith(separator) for line in lines):
         first.pop()
@@ -62,6 +82,27 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     if not header_line or len(set(names)) < len(names) or "" in names:
         names = [f"field_{i + 3}" if i else WEIGHT for i in range(len(names))]
     return replace(found, fields=tuple(names), exact=True)
+
+
+def _is_directed(given: Dialect, file: TextFile) -> bool:
+    """Also refuses the formats that would pass for an edge list, and give a wrong graph."""
+    top, path = file.sample(LONGEST_MARK), file.source.path
+    if top.startswith("%%MatrixMarket") and not given.header:
+        raise KiteboxesError(
+            f"{path} is a Matrix Market file, whose first numbers are no edge. Use Import graph."
+        )
+    if re.search(r"\.lgl(\.\w+)?$", path) and top.startswith("# ") and "#" in given.comments:
+        raise KiteboxesError(
+            f"{path} is an LGL file, whose sources would be skipped as comments. Save the graph "
+            "in another format, such as NCOL."
+        )
+    if top.startswith("% bip ") and given.directed is None:
+        raise KiteboxesError(
+            f"{path} says that it is bipartite. KONECT numbers each side from 1, so different "
+            "vertices would merge. Give each side's ids a prefix, with a `parser` or after Import "
+            "CSV. If no id is on both sides, set `directed` instead."
+        )
+    return not _UNDIRECTED.match(top) if given.directed is None else given.directed
 
 
 def _count_titles(lines: Sequence[str], separator: str) -> int:
@@ -74,14 +115,22 @@ def _count_titles(lines: Sequence[str], separator: str) -> int:
 
 
 def looks_like_header(lines: Sequence[str], separator: str) -> bool:
-    """Whether the first line is words above integers, or begins with a word such as `source`."""
+    """Whether the first line is words above integers, or words such as `source` and `target`."""
     first, *rest = (split(line, separator) for line in lines)
     if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
         return False
     if len(rest) > 1 and all(re.fullmatch(r"-?\d+:?", fields[0]) for fields in rest if fields):
         return True
     ends = {field for fields in rest for field in fields}
-    return bool(_SOURCE.fullmatch(first[0])) and not first[0][-1].isdigit() and first[1] not in ends
+    if first[1] in ends:
+        return False
+    if _SOURCE.fullmatch(first[0]) and not first[0][-1].isdigit():
+        return True
+    stem = first[0].removesuffix("1")  # As in `protein1 protein2`, above other names.
+    numbered = first[1] == stem + "2" and len(stem) > 2 and len(ends) > 3
+    if numbered and not any(end.startswith(stem) for end in ends):
+        return True
+    return first[0] not in ends and all(map(re.Pattern.fullmatch, _ENDS, first))
 
 
 def field_pattern(separator: str) -> str:
@@ -107,7 +156,8 @@ def split(line: str, separator: str) -> list[str]:
 def _head(file: TextFile, comments: tuple[str, ...]) -> list[str]:
     for size in (SAMPLE_BYTES, BLOCK_BYTES):  # The comments may be long.
         lines = [line.strip() for line in file.sample(size).split("\n")]
-        lines = [re.sub(comment_pattern(comments), "", line) for line in lines]
+        comment = re.compile(comment_pattern(comments))
+        lines = [line if _DICTIONARY.search(line) else comment.sub("", line) for line in lines]
         if data := [line for line in lines if line.strip(",;") and not line.startswith(comments)]:
             return data
     return []
@@ -116,6 +166,15 @@ def _head(file: TextFile, comments: tuple[str, ...]) -> list[str]:
 def _separator(lines: Sequence[str]) -> str:
     line = next((line for line in lines if re.search(r"[\t,;| ]", line)), "")
     if _TWO_INTEGERS.match(line):
-        return BLANKS
+        return "\t" if _needs_tabs(lines) else BLANKS
     unquoted = re.sub(QUOTED, "", line)
     return next((mark for mark in "\t;,|" if mark in unquoted), BLANKS)
+
+
+def _needs_tabs(lines: Sequence[str]) -> bool:
+    """Whether fields between tabs are empty or hold spaces, as in `7<tab>2024-01-02 10:00`."""
+    if not all(re.match(r"[^ \t]+\t[^\t]", line) for line in lines):
+        return False
+    text = "\n".join(lines)
+    only_numbers = re.search(r"(?m)\t-?[\d.]+( +-?[\d.]+)+(\t|$)", text)
+    return bool(re.search(r"\t\t|\S \S", text)) and not only_numbers

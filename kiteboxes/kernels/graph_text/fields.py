@@ -1,9 +1,12 @@
 """Parsing edge lists and adjacency lists, a whole chunk of lines at a time."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
 
+from kiteboxes.kernels.dtypes import cast_exactly
+from kiteboxes.kernels.graph_text import dictionaries
 from kiteboxes.kernels.graph_text.clean_edges import read_clean_edges
 from kiteboxes.kernels.graph_text.dialect import (
     BLANKS,
@@ -12,6 +15,7 @@ from kiteboxes.kernels.graph_text.dialect import (
     comment_pattern,
     field_pattern,
     looks_like_header,
+    split,
 )
 from kiteboxes.kernels.graph_text.records import (
     ATTRIBUTE,
@@ -26,11 +30,14 @@ from kiteboxes.kernels.graph_text.records import (
     decode_lines,
     shown,
 )
+from kiteboxes.kernels.tables.csv_quotes import literal
+from kiteboxes.kernels.tables.headers import has_values
 from kiteboxes.kernels.tables.readings import MISSING
 
 LINES_BELOW_HEADER = 100
 
 _TEXT, _FIELDS = pl.col("text"), pl.col("fields")
+_DICTIONARY = "dictionary"
 _Check = tuple[pl.Expr, str]
 """What makes a line bad, and what to say then."""
 
@@ -48,17 +55,37 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
     for marker in dialect.comments:
         rows = rows.filter(~_TEXT.str.starts_with(marker))
     comments = filled - rows.height
+    if dialect.dictionaries:
+        rows = _with_dictionaries(rows, dialect.separator)
     if any(marker in text for marker in dialect.comments):
         rows = rows.with_columns(_TEXT.str.replace(comment_pattern(dialect.comments), ""))
     if begins_file and rows.height:
         rows = _without_header(rows, dialect)
+    if dialect.header_lines and re.search("[A-Za-z]{2}", dialect.header_lines[-1]):
+        # Files that were joined end to end repeat it. Numbers or letters could well be an edge.
+        rows = rows.filter(_TEXT.str.strip_chars_start("\ufeff") != dialect.header_lines[-1])
     rows = rows.with_columns(fields=_split(dialect.separator, text))
     read = _edge_list if dialect.format == "edge_list" else _adjacency
     edges, vertices = read(rows, dialect)
-    records = Records(lines.height, edges.drop(LINE), vertices, comments, untyped=True)
+    if dialect.dictionaries:
+        edges = edges.drop(_DICTIONARY).hstack(dictionaries.attributes_of(edges[_DICTIONARY]))
+    untyped = not dialect.dictionaries
+    records = Records(lines.height, edges.drop(LINE), vertices, comments, untyped=untyped)
     if dialect.id_type != "text":
         _make_ids_integers(records, edges[LINE], required=dialect.id_type == "integer")
     return records
+
+
+def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """Moves them from the text to a column of their own."""
+    gaps = " \t" + separator
+    dictionary = pl.col(_DICTIONARY)
+    found = _TEXT.str.extract(rf"[{literal(gaps)}]\{{.*", 0).str.slice(1).str.strip_chars_end(gaps)
+    rows = rows.with_columns(found.alias(_DICTIONARY))
+    cause = "Its attributes are not a dictionary like {'weight': 2.5}."
+    _refuse(rows, [(~dictionary.str.contains(dictionaries.PATTERN), cause)])
+    ends = _TEXT.str.strip_chars_end(gaps).str.strip_suffix(dictionary.fill_null(""))
+    return rows.with_columns(ends.str.strip_chars_end(gaps))
 
 
 def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
@@ -66,17 +93,28 @@ def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     above = len(dialect.header_lines)
     if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Often only one part has it.
         rows, head = rows[above:], head[above:]
-    if head and dialect.id_type != "text" and looks_like_header(head, dialect.separator):
-        advice = (
-            "a second header, or units. If so, remove it or add its first word to `comments`"
-            if dialect.header
-            else "a header. If it is one, set `header`"
-        )
-        raise BadLine(
-            rows[LINE][0],
-            f"{shown(head[0])} looks like {advice}, and if these are ids, set `id_type` to 'text'.",
-        )
-    return rows
+    if not head:
+        return rows
+    if _names_the_weight(split(head[0], dialect.separator), dialect):
+        otherwise = "if its weight is a word, give that field another name in `edge_fields`"
+    elif dialect.id_type != "text" and looks_like_header(head, dialect.separator):
+        otherwise = "if these are ids, set `id_type` to 'text'"
+    else:
+        return rows
+    advice = (
+        "a second header, or units. If so, remove it or add its first word to `comments`"
+        if dialect.header
+        else "a header. If it is one, set `header`"
+    )
+    raise BadLine(rows[LINE][0], f"{shown(head[0])} looks like {advice}, and {otherwise}.")
+
+
+def _names_the_weight(first: Sequence[str], dialect: Dialect) -> bool:
+    """Whether a line has no number at all, and a word where its weight would be."""
+    if dialect.format != "edge_list" or WEIGHT not in dialect.fields or has_values(first):
+        return False
+    weight = "".join(first[2 + dialect.fields.index(WEIGHT) :][:1])
+    return weight not in MISSING and pl.Series([weight]).cast(pl.Float64, strict=False).has_nulls()
 
 
 def _split(separator: str, text: str) -> pl.Expr:
@@ -135,6 +173,7 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     if WEIGHT in dialect.fields:
         whole = as_integers(edges[ATTRIBUTE + WEIGHT])
         if whole.null_count() > edges[ATTRIBUTE + WEIGHT].null_count():
+            cast_exactly(whole, pl.Float64(), WEIGHT)
             return edges.cast({ATTRIBUTE + WEIGHT: pl.Float64}), NO_VERTICES
         edges = edges.with_columns(whole.alias(ATTRIBUTE + WEIGHT))
     return edges, NO_VERTICES

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, cast
 
 import polars as pl
 
+from kiteboxes.kernels.dtypes import cast_exactly, common_dtype
 from kiteboxes.kernels.tables import readings
 from kiteboxes.kernels.text_files import Block
 
@@ -96,12 +97,9 @@ def decode_lines(chunk: bytes) -> str:
         raise BadLine(
             line, "It is not UTF-8. Set `encoding`, for example to 'windows-1252'."
         ) from None
-    for stray, cause in [
-        ("\0", "It holds a zero byte, so the file may be damaged."),
-        ("\r", "It holds a lone carriage return, while other lines end in a line feed."),
-    ]:
-        if (at := text.find(stray)) >= 0:
-            raise BadLine(text.count("\n", 0, at) + 1, cause)
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise BadLine(line, "It holds a zero byte, so the file may be damaged.")
     return text.removesuffix("\n")
 
 
@@ -159,10 +157,12 @@ def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schem
 
 
 def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
-    distinct = dict.fromkeys(tuple(schema.items()) for schema in schemas)
-    empties = [pl.DataFrame(schema=dict(columns)) for columns in distinct]
-    widest = pl.concat(empties, how="diagonal_relaxed").schema
-    return {name: pl.String() if dtype == pl.Null else dtype for name, dtype in widest.items()}
+    """Values of different kinds become text."""
+    names = dict.fromkeys(name for schema in schemas for name in schema)
+    widest = {name: common_dtype(s[name] for s in schemas if name in s) for name in names}
+    return {
+        n: pl.String() if not dtype or dtype == pl.Null else dtype for n, dtype in widest.items()
+    }
 
 
 def take_apart(parsed: ParsedBlock) -> tuple[Survey, pl.Series, pl.Series, ParsedBlock]:
@@ -192,8 +192,11 @@ def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) 
         if name not in frame:
             return pl.Series(name, dtype=dtype).extend_constant(None, frame.height)
         if frame[name].dtype == pl.String and dtype.is_numeric():  # All else is a word like NA.
+            cast_exactly(readings.INTEGER.read(frame[name]), dtype, name.removeprefix(ATTRIBUTE))
             return (readings.NUMBER if dtype.is_float() else readings.INTEGER).read(frame[name])
-        return frame[name].cast(dtype)
+        if dtype == pl.String and not frame[name].dtype.is_nested():
+            return frame[name].cast(dtype)
+        return cast_exactly(frame[name], dtype, name.removeprefix(ATTRIBUTE))
 
     filled = [
         pl.DataFrame({name: column(frame, name, dtype) for name, dtype in schema.items()})

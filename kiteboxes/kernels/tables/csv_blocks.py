@@ -1,7 +1,6 @@
 """Reading one block of a CSV file into typed columns, apart from the file's other blocks."""
 
 import contextlib
-import io
 import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, line_ends
 from kiteboxes.kernels.byte_scans import count_bytes
 from kiteboxes.kernels.tables import readings
 from kiteboxes.kernels.tables.csv_dialect import Dialect
@@ -30,7 +29,6 @@ class Rules:
     types: Mapping[str, str]
     null_value: str
     error_handling: str
-    skip_blank_rows: bool
     missing: Sequence[str]
 
     def ladder(self, name: str) -> Sequence[Reading]:
@@ -67,10 +65,11 @@ class Findings:
     fractional: set[str] = field(default_factory=set)
     """The columns of numbers that are not all whole."""
     notes: list[str] = field(default_factory=list)
-    last_line: bytes = b""
     blank: int = 0
     repaired: int = 0
-    dropped: int = 0
+    repeated_headers: int = 0
+    dropped: set[str] = field(default_factory=set)
+    """The reasons for which rows were dropped."""
     failure: Exception | None = None
     """Not raised, because it means nothing if the block began inside quotes."""
 
@@ -79,10 +78,10 @@ def probe(dialect: Dialect, rules: Rules) -> Findings:
     """What the shapes of the first values rule out, so that most blocks are parsed only once."""
     reader = _Reader(dialect, rules, Findings())
     size = min(SAMPLE_BYTES, max(SAMPLE_BYTES // 16, dialect.file.source.size // 64))
-    sample = _below_header(dialect.file.sample(size).encode(), dialect)
-    if dialect.totals_row:
-        sample = sample[: _last_line(sample, dialect).start]
-    with contextlib.suppress(OpenQuote, BadRow):
+    sample = dialect.below_header(dialect.file.sample(size).encode())
+    with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
+        if dialect.tail:
+            sample, _ = dialect.tail.without_footer(sample)
         frame = reader.splitter.split(reader.splitter.tidy(sample), {}, {})
         for name, text in zip(dialect.names, frame, strict=True):
             reader.guess(name, text)
@@ -97,12 +96,11 @@ def read_block(
     frames: list[pl.DataFrame] = []
     rest = b""
     try:
-        for chunk in _chunks(block):
+        for chunk in _chunks(block, reader.findings.notes):
             before = dict(reader.findings.rungs)
             try:
                 frames.append(reader.read(rest + chunk if rest else chunk))
-                rest, last = b"", chunk[_last_line(chunk, block.dialect)]
-                reader.findings.last_line = last or reader.findings.last_line
+                rest = b""
             except OpenQuote:
                 if len(rest := rest + chunk) > LONGEST_ROW:
                     raise
@@ -120,9 +118,11 @@ def read_block(
         )
     splitter, findings = reader.splitter, reader.findings
     findings.blank, findings.repaired = splitter.blank, splitter.repaired
-    findings.dropped = len(splitter.dropped)
-    dropped = pl.DataFrame({"row": splitter.dropped}, {"row": pl.String})
-    return findings, columns.concat(frames or [pl.DataFrame()]), dropped
+    findings.repeated_headers = splitter.repeated_headers
+    findings.dropped = {reason for reason, _ in splitter.dropped}
+    dropped = pl.DataFrame(splitter.dropped, {"reason": pl.String, "row": pl.String}, orient="row")
+    frames = frames or [pl.DataFrame(schema=dict.fromkeys(reader.names, pl.String))]
+    return findings, columns.concat(frames), dropped
 
 
 def finish(
@@ -136,6 +136,10 @@ def finish(
 
     chosen = [frame[name] for name in names]
     return pl.DataFrame(typed(c.alias(""), c.name) if c.dtype == pl.String else c for c in chosen)
+
+
+def dropped_for(dropped: pl.DataFrame, reason: str) -> pl.DataFrame:
+    return dropped.filter(reason=reason).select("row")
 
 
 def blank_rows(dialect: Dialect, count: int) -> pl.DataFrame:
@@ -156,20 +160,21 @@ def line_of(block: Block, rules: Rules, text: str) -> int | None:
         line += sum(count_bytes(chunk, "\n") for chunk in dialect.file.chunks(0, start))
     else:
         line += dialect.lines_above
-    for chunk in _chunks(block):
+    for chunk in _chunks(block, []):
         lines = b"\n" + splitter.tidy(chunk) + b"\n"
         whole = [lines.find(b"\n" + text.encode() + end) for end in (b"\n", b"\r")]
         if (at := min((at for at in whole if at >= 0), default=lines.find(text.encode()))) >= 0:
             return line + lines.count(b"\n", 1, at + 1)
-        line += chunk.count(b"\n")
+        line += lines.count(b"\n") - 2
     return None
 
 
 class _Reader:
     def __init__(self, dialect: Dialect, rules: Rules, known: Findings) -> None:
         self.names, self.rules = dialect.names, rules
+        skips = dialect.blank_rows != "keep"
         self.splitter = Splitter(
-            dialect.syntax, len(self.names), rules.error_handling, rules.skip_blank_rows
+            dialect.syntax, len(self.names), rules.error_handling, skips, dialect.header
         )
         rungs = {name: known.rungs.get(name, 0) for name in self.names}
         self.findings = Findings(rungs, dict(known.markers), dict(known.examples))
@@ -218,7 +223,9 @@ class _Reader:
         if values.null_count() > text.null_count() and name not in found.markers:
             word: str = text.filter(values.is_null()).drop_nulls()[0]
             found.markers |= {name: word} if word.strip() else {}
-        if ladder[rung].doubt or ladder[rung] is readings.POINT_OR_THOUSANDS:
+        if values.dtype == pl.Int64 and (ladder[rung] is not INTEGER or _has_signs(text, values)):
+            found.fractional.add(name)
+        if ladder[rung].doubt:
             marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
             found.examples |= {name: marked[0]} if len(marked) else {}
         elif ladder[rung] is TEXT and rung > start:
@@ -229,6 +236,11 @@ class _Reader:
         return values.alias(name)
 
 
+def _has_signs(text: pl.Series, integers: pl.Series) -> bool:
+    """Whether one is written like `+7` or `-0`."""
+    return bool(text.filter((text < "0") & integers.is_not_null()).str.contains(r"\+|-0").any())
+
+
 def _has_fractions(column: pl.Series) -> bool:
     if column.dtype != pl.Float64:
         return False
@@ -237,32 +249,23 @@ def _has_fractions(column: pl.Series) -> bool:
     return bool((column != column.alias("").floor()).any())
 
 
-def _chunks(block: Block) -> Iterator[bytes]:
-    """A file with a row of totals must be one block."""
-    dialect, held_back = block.dialect, b""
+def _chunks(block: Block, notes: list[str]) -> Iterator[bytes]:
+    """Without the header and the footer. What was left out is added to the `notes`."""
+    dialect, tail, held_back = block.dialect, block.dialect.tail, b""
     start, stop = (_position(cut, dialect) for cut in (block.start, block.stop))
-    for index, chunk in enumerate(dialect.file.chunks(start, stop)):
-        chunk = _below_header(chunk, dialect) if start == index == 0 else chunk
-        if dialect.totals_row:
-            chunk = held_back + chunk
-            last = _last_line(chunk, dialect).start
-            chunk, held_back = chunk[:last], chunk[last:]
-        yield chunk
-
-
-def _last_line(chunk: bytes, dialect: Dialect) -> slice:
-    """Where the last line that is not blank is."""
-    blanks, stop = f" \r\n{dialect.syntax.delimiter}".encode(), len(chunk)
-    while stop and chunk[stop - 1] in blanks:
-        stop -= 1
-    return slice(chunk.rfind(b"\n", 0, stop) + 1, stop)
-
-
-def _below_header(chunk: bytes, dialect: Dialect) -> bytes:
-    lines = io.BytesIO(chunk)
-    for _ in range(dialect.lines_above):
-        lines.readline()
-    return chunk[lines.tell() :]
+    for index, chunk in enumerate(dialect.file.raw_chunks(start, stop)):
+        chunk = dialect.below_header(chunk) if start == index == 0 else chunk
+        if not tail:
+            yield chunk
+        elif len(chunk) < tail.size or not held_back:
+            held_back += chunk
+        else:
+            yield held_back
+            held_back = chunk
+    if tail:
+        last, found = tail.without_footer(held_back)
+        notes += found
+        yield last
 
 
 def _position(cut: Cut, dialect: Dialect) -> int:
@@ -271,12 +274,12 @@ def _position(cut: Cut, dialect: Dialect) -> int:
         return cut.offset
     with source.open() as content:
         for _ in range(dialect.lines_above):
-            content.readline()
+            line_ends.read_line(content)
         if cut.offset < content.tell():
             return content.tell()
         content.seek(cut.offset)
         in_quotes = bool(cut.in_quotes)
-        while line := content.readline():
+        while line := line_ends.read_line(content):
             in_quotes ^= cut.in_quotes is not None and _quotes(line, dialect) % 2 == 1
             if not in_quotes or content.tell() > cut.offset + BLOCK_BYTES:
                 break

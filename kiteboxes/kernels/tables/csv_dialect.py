@@ -1,44 +1,37 @@
-"""How one CSV file is written: what the user said, and the rest from its first lines."""
+"""How one CSV file is laid out: what the user said, and the rest from its first and last lines."""
 
-import csv
 import io
 import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels import line_ends
 from kiteboxes.kernels.files import SourceFile
-from kiteboxes.kernels.tables import headers
-from kiteboxes.kernels.text_files import TextFile
+from kiteboxes.kernels.tables import csv_footer, csv_syntax, headers, readings
+from kiteboxes.kernels.tables.csv_footer import Tail
+from kiteboxes.kernels.tables.csv_syntax import Syntax
+from kiteboxes.kernels.tables.footers import Footer
+from kiteboxes.kernels.text_files import Block, TextFile
 
-DELIMITERS = ",;\t|"
-SAMPLE_ROWS = 200
-SNIFFED_CHARACTERS = 4000
-_WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon"}
+BlankRows = Literal["keep", "skip", "drop"]
+"""Dropped rows are listed, and skipped ones only counted."""
 
-
-@dataclass(frozen=True)
-class Syntax:
-    """How lines are split into fields. What is empty or None is still to be detected."""
-
-    delimiter: str = ""
-    quote: str = '"'
-    escape: str = ""
-    comment: str = ""
-    trim_left: bool | None = None
-    trim_right: bool | None = None
+_KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 
 
 @dataclass(frozen=True)
 class Hints:
     syntax: Syntax
-    encoding: str = ""
-    skip_rows: int | None = None
-    header: bool | None = None
-    columns: Sequence[str] = ()
-    units_row: bool | None = None
-    totals_row: bool | None = None
+    encoding: str
+    skip_rows: int | None
+    header: bool | None
+    columns: Sequence[str]
+    units_row: bool | None
+    footer: Footer
+    skip_blank_rows: bool | None
 
 
 @dataclass(frozen=True)
@@ -47,39 +40,45 @@ class Dialect:
     syntax: Syntax
     lines_above: int
     """The lines before the first row of data."""
+    header: Sequence[str]
+    """As it is written, or blanks."""
     names: Sequence[str]
     unnamed: Sequence[str]
     """Columns with a blank in the header. They are left out if they are empty too."""
     notes: Sequence[str]
-    totals_row: bool | None
+    blank_rows: BlankRows
+    doubted_marks: str
+    tail: Tail | None
+    """None if the file is known to have no footer. Otherwise it must be read as one block."""
+
+    def below_header(self, chunk: bytes) -> bytes:
+        lines = io.BytesIO(chunk)
+        for _ in range(self.lines_above):
+            line_ends.read_line(lines)
+        return chunk[lines.tell() :]
 
 
 def sniff(source: SourceFile, hints: Hints) -> Dialect:
     """The file's dialect. It has no names if the file has no rows."""
     file = TextFile.of(source, hints.encoding)
-    lines = io.StringIO(file.sample(), newline="\n").readlines()
-    skipped, syntax = hints.skip_rows or 0, hints.syntax
-    if told := lines and not skipped and re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
-        skipped, syntax = 1, replace(syntax, delimiter=syntax.delimiter or told[1])
-    lines = lines[skipped:]
-    if syntax.comment:
-        lines = ["\n" if line.startswith(syntax.comment) else line for line in lines]
-    syntax = _complete(syntax, lines)
-    rows, ends = _rows(lines, syntax)
+    skipped, lines, syntax = _first_lines(file.sample(), hints)
+    syntax = csv_syntax.complete(syntax, lines, source.path)
+    rows, ends = csv_syntax.split_rows(lines, syntax)
+    if csv_syntax.has_row_names(syntax, lines, rows):
+        rows[0].insert(0, "")
     blank = sum(1 for _ in itertools.takewhile(lambda row: not "".join(row).strip(), rows))
     start = headers.first_row(rows) if hints.skip_rows is None else blank
-    table = rows[start:]
+    table, above = rows[start:], [0, *ends][start]
     header = hints.header
     if header is None:
-        header = bool(table) and not hints.columns and headers.has_header(table)
+        header = bool(table) and not hints.columns and headers.has_header(table, source.path)
     written = _header_fields(table) if header else [""] * headers.usual_width(table)
     names, notes = headers.column_names(hints.columns or written)
-    if hints.columns and table and len(names) != len(written):
+    if hints.columns and table and len(names) not in (len(written), headers.usual_width(table)):
         raise KiteboxesError(
             f"`columns` has {len(names)} names, and {source.path} has {len(written)} columns."
         )
-    above = [0, *ends][start]
-    found = [*file.notes, _describe(syntax, len(names)), *notes]
+    found = [*file.notes, "There is one column." if len(names) == 1 else syntax.describe(), *notes]
     if start > blank:
         found.append(f"Skipped {above} line{'s' * (above > 1)} above the table (`skip_rows`).")
     if not header and hints.header is None and not hints.columns:
@@ -87,10 +86,52 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
     elif header and hints.header is None and not any(map(headers.has_values, table)):
         found.append("The first row is taken for column names (`header`).")
     unnamed = [] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w]
-    first = ends[start] if header and table else above
-    if header and headers.has_units(table[1:], hints.units_row, source.path):
-        first = ends[start + 1]
-    return Dialect(file, syntax, skipped + first, names, unnamed, found, hints.totals_row)
+    units = header and headers.has_units(table, hints.units_row, source.path)
+    first = [0, *ends][min(start + header + units, len(ends))]
+    body = table[header + units :]
+    # In one column, programs write a missing value as an empty line. People do not quote text.
+    single, skips = len(names) == 1, hints.skip_blank_rows
+    exact = single and (skips is False or syntax.is_quoted(lines[above] if table else ""))
+    blank_rows: BlankRows = "drop" if skips is None else "skip" if skips else "keep"
+    if single and skips is None and (exact or _is_numbers(body)):
+        blank_rows = "keep"
+    if exact and not header and start == blank:
+        first = 0
+    size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
+    tail = Tail(size, hints.footer, syntax, len(names), source.path, single and not exact)
+    marks = readings.doubted_marks(body, syntax.delimiter)
+    dialect = Dialect(
+        file, syntax, skipped + first, written, names, unnamed, found, blank_rows, marks, tail
+    )
+    return dialect if _may_have_footer(dialect, tail) else replace(dialect, tail=None)
+
+
+def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
+    """How many lines to skip, those below them, and what the skipped ones say of the syntax."""
+    lines = io.StringIO(sample, newline="\n").readlines()
+    skipped, syntax = hints.skip_rows or 0, hints.syntax
+    if told := lines and not skipped and re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
+        skipped, syntax = 1, replace(syntax, delimiter=syntax.delimiter or told[1])
+    elif konect := not skipped and _KONECT_HEADER.match(sample):
+        skipped = konect[0].count("\n")
+    return skipped, syntax.without_comments(lines[skipped:]), syntax
+
+
+def _is_numbers(column: headers.Rows) -> bool:
+    """Or dates. A column of only empty lines counts too."""
+    cells = [row for row in column if row and row[0].strip() not in readings.MISSING]
+    return all(map(headers.has_values, cells))
+
+
+def _may_have_footer(dialect: Dialect, tail: Tail) -> bool:
+    """The end of a file that cannot be cut is seen only once all of it has been read."""
+    file = dialect.file
+    if not file.can_be_cut:
+        return True
+    start = max(0, file.source.size - tail.size)
+    chunk = b"".join(Block(file, start, file.source.size).chunks())
+    chunk = chunk if start else dialect.below_header(chunk)
+    return tail.without_footer(chunk)[0] != chunk
 
 
 def _header_fields(table: headers.Rows) -> list[str]:
@@ -104,85 +145,3 @@ def _header_fields(table: headers.Rows) -> list[str]:
     if len(fields) == width + 1 and fields[0] in ("#", "%") and len(table) > 1:
         return fields[1:]
     return fields if any(fields[width:]) else fields[:width]
-
-
-def _rows(
-    lines: Sequence[str], syntax: Syntax, strict: bool = False
-) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line that each ends on. Those after a syntax error are left out."""
-    spaced = syntax.delimiter == " "
-    reader = csv.reader(
-        (line.strip(" \r\n") + "\n" for line in lines) if spaced else lines,
-        delimiter=syntax.delimiter,
-        quotechar=syntax.quote or None,
-        quoting=csv.QUOTE_MINIMAL if syntax.quote else csv.QUOTE_NONE,
-        escapechar=syntax.escape or None,
-        skipinitialspace=spaced or bool(syntax.trim_left),
-        strict=strict,
-    )
-    rows, ends = [], []
-    try:
-        for row in itertools.islice(reader, SAMPLE_ROWS):
-            rows.append(row)
-            ends.append(reader.line_num)
-    except csv.Error as error:
-        if not rows and not strict:
-            raise KiteboxesError(f"The first row cannot be read: {error}.") from None
-    return rows, ends
-
-
-def _complete(syntax: Syntax, lines: Sequence[str]) -> Syntax:
-    syntax = replace(syntax, delimiter=syntax.delimiter or _delimiter(syntax, lines))
-    rows = [row for row in _rows(lines, syntax)[0] if len(row) > 1]
-    if syntax.trim_left is None:
-        spaced = [row[1].startswith(" ") for row in rows if row[1]]
-        syntax = replace(syntax, trim_left=2 * sum(spaced) > len(spaced) and spaced[0])
-    if syntax.trim_right is None:
-        padded = len(rows) > 1 and _is_padded(rows[0])
-        syntax = replace(syntax, trim_right=padded and 2 * sum(map(_is_padded, rows)) > len(rows))
-    if not syntax.escape and syntax.quote and "\\" + syntax.quote in "".join(lines):
-        escaped = replace(syntax, escape="\\")
-        if len(_rows(lines, escaped, strict=True)[0]) > len(_rows(lines, syntax, strict=True)[0]):
-            return escaped
-    return syntax
-
-
-def _is_padded(row: Sequence[str]) -> bool:
-    return any(field.endswith(" ") and field.strip() for field in row)
-
-
-def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
-    """Of the delimiters that split most rows, the evenest. CleverCSV decides between equals."""
-    evenness: dict[str, float] = {}
-    text = "".join(lines)
-    for delimiter in DELIMITERS + " ":
-        if delimiter == " " and any(evenness.values()):
-            break  # Text has spaces too, so they count only if nothing else splits the rows.
-        if delimiter not in text:
-            continue
-        rows = _rows(lines, replace(syntax, delimiter=delimiter, trim_left=True))[0]
-        widths = [len(row) for row in rows[headers.first_row(rows) :] if "".join(row).strip()]
-        if widths and widths[0] > 1:
-            usual = headers.usual_width(rows)
-            share = widths.count(usual) / len(widths) if usual > 1 else 0
-            # One word above names such as New York is the header of a single column, not a title.
-            one_column = len(rows[0]) == 1 and not any(f[:1].isdigit() for row in rows for f in row)
-            if delimiter != " " or (share > 0.9 and len(widths) > 1 and not one_column):
-                evenness[delimiter] = share * (1 + (len(set(widths)) == 1))
-    best = [delimiter for delimiter, even in evenness.items() if even == max(evenness.values())]
-    if len(best) < 2:
-        return best[0] if best else ","
-    import clevercsv
-
-    sample = text[:SNIFFED_CHARACTERS]
-    found = clevercsv.Sniffer().sniff(sample[: sample.rfind("\n") + 1] or sample, best)
-    return str(found.delimiter) if found and found.delimiter in best else best[0]
-
-
-def _describe(syntax: Syntax, width: int) -> str:
-    if width == 1:
-        return "There is one column."
-    delimiter = _WORDS.get(syntax.delimiter, repr(syntax.delimiter))
-    trimmed = " Spaces around fields are ignored." * bool(syntax.trim_left or syntax.trim_right)
-    escaped = f" Quotes are escaped with {syntax.escape}." * bool(syntax.escape)
-    return f"The delimiter is {delimiter}.{trimmed}{escaped}"

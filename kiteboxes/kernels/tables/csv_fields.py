@@ -7,15 +7,18 @@ where Polars gives up, the chunk is read again as text, or by Arrow's stricter p
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels import byte_scans
 from kiteboxes.kernels.byte_scans import count_bytes, count_codes, has_spare_spaces
-from kiteboxes.kernels.tables.csv_dialect import Syntax
+from kiteboxes.kernels.tables import csv_quotes
+from kiteboxes.kernels.tables.csv_quotes import literal
+from kiteboxes.kernels.tables.csv_syntax import Syntax
 from kiteboxes.kernels.tables.readings import EXACT_BELOW
 
 _LIKE_ZLIB = (b"x^", b"x\x01")
@@ -36,9 +39,12 @@ class Splitter:
     width: int
     error_handling: str
     skip_blank_rows: bool
-    dropped: list[str] = field(default_factory=list)
+    header: Sequence[str]
+    dropped: list[tuple[str, str]] = field(default_factory=list)
+    """The reason and the text of each row."""
     repaired: int = 0
     blank: int = 0
+    repeated_headers: int = 0
 
     def tidy(self, chunk: bytes) -> bytes:
         """The chunk as standard CSV: no escapes, comments or padding. Its lines stay in place."""
@@ -48,17 +54,20 @@ class Splitter:
             pieces = chunk.split(escape * 2) if escape != quote else [chunk]
             doubled = [piece.replace(escape + quote, quote * 2) for piece in pieces]
             chunk = escape.join(doubled)
-        quote_mark, gap = _literal(syntax.quote), _literal(syntax.delimiter)
+        if byte_scans.has_lone_return(chunk):
+            chunk = csv_quotes.with_line_feeds(chunk, syntax)
+        quote_mark, gap = literal(syntax.quote), literal(syntax.delimiter)
         inside = f"[^{quote_mark}]*"
         quoted = f"(?:{quote_mark}{inside}{quote_mark})+" if syntax.quote else r"\z."
         changes = []
         if syntax.comment and syntax.comment.encode() in chunk:
-            changes.append(f"((?:^|{gap}) *{quoted})|^{_literal(syntax.comment)}.*")
+            changes.append(f"((?:^|{gap}) *{quoted})|^{literal(syntax.comment)}.*")
         if syntax.delimiter == " ":
             if has_spare_spaces(chunk):
                 changes.append(f"^ *({quoted})| +$|^ +|( ) *({quoted})| +( )")
         elif syntax.trim_left or syntax.trim_right:
-            left, right = (" *" * bool(trim) for trim in (syntax.trim_left, syntax.trim_right))
+            pad = f"[{syntax.padding}]*"
+            left, right = (pad * bool(trim) for trim in (syntax.trim_left, syntax.trim_right))
             changes.append(f"{right}({gap}){left}({quoted})?|^{left}({quoted})?|{right}$")
         if not changes:
             return chunk
@@ -79,9 +88,21 @@ class Splitter:
             self._refuse_escapes(chunk)
         if frame is None:
             frame = self._quickly(chunk, {}, {})
-        return (
-            frame if frame is not None and self._is_regular(frame, chunk) else self._slowly(chunk)
-        )
+        if frame is None or not self._is_regular(frame, chunk) or self._may_stray(frame, chunk):
+            frame = self._slowly(chunk)
+        return self._without_headers(frame)
+
+    def _without_headers(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Files that were joined end to end repeat theirs. Single letters could well be data."""
+        header = self.header
+        if len(header) != self.width or self.width < 2 or max(map(len, header)) < 2:
+            return frame
+        if set(frame.dtypes) != {pl.String()} or not (frame[:, 1] == header[1]).any():
+            return frame
+        cells = (pl.nth(i).fill_null("").str.strip_chars(" \ufeff") for i in range(self.width))
+        kept = frame.filter(~pl.all_horizontal(map(pl.Expr.eq, cells, header)))
+        self.repeated_headers += frame.height - kept.height
+        return kept
 
     def _quickly(
         self, chunk: bytes, numeric: Mapping[str, pl.DataType], markers: Mapping[str, str]
@@ -125,6 +146,8 @@ class Splitter:
             return False
         if self.width == 1 and frame.dtypes == [pl.String] and b" " in chunk:
             return False
+        if self.width == 1 and chunk[:1].isspace():  # Polars skips empty lines at the top.
+            return False
         if not frame[:, -1].has_nulls():
             return True
         may_be_blank = all(column.has_nulls() for column in frame)
@@ -136,11 +159,53 @@ class Splitter:
             expected += count_bytes(text.alias("").str.join().cast(pl.Binary).item(), delimiter)
         return count_bytes(chunk, delimiter) == expected
 
+    def _may_stray(self, frame: pl.DataFrame, chunk: bytes) -> bool:
+        """Whether Polars may have taken a quote that is part of the text for one around it."""
+        quote, delimiter = self.syntax.quote, self.syntax.delimiter
+        texts = [column.alias("") for column in frame if column.dtype == pl.String]
+        if not texts or not quote or quote.encode() not in chunk:
+            return False
+        if byte_scans.has_inner_quote(chunk, quote, delimiter):
+            return True
+        spans_lines = self._doubts_quotes and count_bytes(chunk, "\n") >= frame.height + (
+            chunk[-1:] == b"\n"
+        )
+        return spans_lines and any(t.str.contains(delimiter, literal=True).any() for t in texts)
+
+    @property
+    def _doubts_quotes(self) -> bool:
+        often_unquoted = self.syntax.delimiter in csv_quotes.OFTEN_UNQUOTED
+        return often_unquoted and not self.syntax.escape and self.width > 1
+
+    def _without_strays(self, chunk: bytes) -> tuple[bytes, list[str]]:
+        """Refuses or drops the rows with stray quotes, which would swallow text or whole rows."""
+        if not self.syntax.quote or self.syntax.quote.encode() not in chunk:
+            return chunk, []
+        rows = csv_quotes.rows_of(chunk, self.syntax)
+        stray = csv_quotes.have_stray_quotes(rows, self.syntax)
+        lenient = self.error_handling != "FAILFAST"
+        refused = stray & rows.str.contains("\n", literal=True) if lenient else stray
+        advice = "If quotes are ordinary characters in this file, set `quote` to ''"
+        for row in rows.filter(refused).head(1):
+            cause = f"has a field that opens with a quote and goes on after the next one. {advice}"
+            raise BadRow(row.partition("\n")[0].rstrip("\r"), cause)
+        if self._doubts_quotes:
+            for row in rows.filter(csv_quotes.may_be_several(rows, self.syntax, self.width))[:1]:
+                raise BadRow(
+                    row.partition("\n")[0].rstrip("\r"),
+                    f"opens a quote around lines that look like rows. {advice}. If those lines "
+                    f"are one field, set `escape` to {self.syntax.quote!r}",
+                )
+        if self.error_handling != "DROPMALFORMED" or not stray.any():
+            return chunk, []
+        return csv_quotes.joined(rows.filter(~stray)), rows.filter(stray).to_list()
+
     def _slowly(self, chunk: bytes) -> pl.DataFrame:
         import pyarrow
         from pyarrow import csv as arrow_csv
 
         chunk.decode()  # Names the first byte that is not UTF-8.
+        chunk, strays = self._without_strays(chunk)
         misfits: dict[int, str] = {}
 
         def set_aside(row: Any) -> str:
@@ -150,7 +215,6 @@ class Splitter:
         # Arrow accepts a quote that never closes. Then this last row would be swallowed.
         last = "\0" + self.syntax.delimiter * self.width
         data = chunk + b"\n" * (chunk[-1:] not in (b"\n", b"")) + last.encode()
-        keeps_empty = self.width == 1 and not self.skip_blank_rows
         table = arrow_csv.read_csv(
             pyarrow.BufferReader(data),
             arrow_csv.ReadOptions(
@@ -160,7 +224,7 @@ class Splitter:
                 delimiter=self.syntax.delimiter,
                 quote_char=self.syntax.quote or False,
                 newlines_in_values=True,
-                ignore_empty_lines=not keeps_empty,
+                ignore_empty_lines=self.width > 1,
                 invalid_row_handler=set_aside,
             ),
             arrow_csv.ConvertOptions(
@@ -172,6 +236,7 @@ class Splitter:
         )
         if not misfits or misfits.popitem()[1] != last:
             raise OpenQuote
+        self.dropped += [("a quote is out of place", row) for row in strays]
         frame = self._with_misfits(pl.DataFrame(table), misfits)
         if not self.skip_blank_rows:
             return frame
@@ -196,7 +261,7 @@ class Splitter:
                 ]
                 self.repaired += not only_blanks_extra
             elif self.error_handling == "DROPMALFORMED":
-                self.dropped.append(text)
+                self.dropped.append(("the number of fields is wrong", text))
             else:
                 raise BadRow(
                     text,
@@ -230,7 +295,3 @@ class Splitter:
     @property
     def _names(self) -> list[str]:
         return [str(index) for index in range(self.width)]
-
-
-def _literal(text: str) -> str:
-    return "".join(f"\\x{{{ord(character):x}}}" for character in text)

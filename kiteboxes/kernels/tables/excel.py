@@ -15,7 +15,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.kernels.compiled import without_garbage_collection
 from kiteboxes.kernels.files import SourceFile
-from kiteboxes.kernels.tables import headers, schemas
+from kiteboxes.kernels.tables import footers, headers, schemas
 from kiteboxes.kernels.tables.columnar import unreadable
 from kiteboxes.kernels.tables.readings import EXACT_BELOW, MISSING, serial_note
 
@@ -42,7 +42,7 @@ class Sheet:
     skip_rows: int | None
     header: bool | None
     units_row: bool | None
-    totals_row: bool | None
+    footer: footers.Footer
 
     @without_garbage_collection()
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
@@ -51,7 +51,7 @@ class Sheet:
         rows: Rows = itertools.islice(_rows(file, self.name, notes), self.skip_rows, None)
         titles, rows = self._table(rows, file.path, notes)
         pieces: list[list[Piece]] = [[] for _ in titles]
-        for batch in self._batches(rows, len(titles), file.path):
+        for batch in self._batches(rows, len(titles), file.path, notes):
             flat = functools.reduce(operator.iconcat, batch, list[Any]())
             for index, own in enumerate(pieces):
                 own.append(_piece(flat[index :: len(titles)]))
@@ -79,24 +79,35 @@ class Sheet:
         start = first if self.skip_rows is not None else headers.first_row(sample)
         if start > first:
             notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
-        header = headers.has_header(sample[start:]) if self.header is None else self.header
+        header = headers.has_header(sample[start:], path) if self.header is None else self.header
         if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
-        units = header and headers.has_units(sample[start + 1 :], self.units_row, path)
+        units = header and headers.has_units(sample[start:], self.units_row, path)
         titles = sample[start] if header else [""] * len(top)
         return titles, itertools.islice(itertools.chain(head, rows), start + header + units, None)
 
-    def _batches(self, rows: Rows, width: int, path: str) -> Iterator[list[Cells]]:
-        """Without blank rows and totals. Each fits in the processor's cache."""
+    def _batches(
+        self, rows: Rows, width: int, path: str, notes: list[str]
+    ) -> Iterator[list[Cells]]:
+        """Without blank rows and the footer. Each fits in the processor's cache."""
         blank, last = [""] * width, list[Cells]()
+        held_back = footers.LAST_ROWS + 2 * (self.footer.rows or 0)
+
+        def filled(batch: list[Cells]) -> list[Cells]:
+            return list(filter(blank.__ne__, batch)) if blank in batch else batch
+
         while batch := list(itertools.islice(rows, BATCH_CELLS // width + 1)):
-            batch = last + (list(filter(blank.__ne__, batch)) if blank in batch else batch)
-            last = batch[-1:]
-            yield batch[:-1]
-        if last and self.totals_row is None:
-            headers.refuse_totals(list(map(_text, last[0])), path)
-        if not self.totals_row:
-            yield last
+            batch = last + batch
+            while batch[-2:] == [blank, blank]:  # Formulas can leave thousands below a table.
+                batch.pop()
+            last = batch[-held_back:]
+            yield filled(batch[:-held_back])
+        used = sum(any(cell != "" for cell in column) for column in zip(*last, strict=True))
+        end, found = self.footer.find(
+            [[*map(_text, row)] for row in last], width if used > 1 else 1, path
+        )
+        notes += found
+        yield filled(last[:end])
 
 
 def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:

@@ -1,5 +1,6 @@
 """Where a table begins among the first rows of a text file or a sheet, and its column names."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -7,13 +8,21 @@ from collections.abc import Sequence
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.tables.readings import MISSING
 
-Rows = Sequence[Sequence[str]]
+Row = Sequence[str]
+Rows = Sequence[Row]
 
 LONGEST_PREAMBLE = 20
 _VALUE = re.compile(r"[-+]?[.,]?\d[\d.,:/T -]*([eE][-+]?\d+|Z|\+[\d:]+)?|true|false", re.I)
 """What a number or date looks like, and a column's name does not."""
 _UNIT = re.compile(r"\S{1,5}|\(.*\)|\[.*\]")
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.I)
+_TOTAL = re.compile(
+    r"(?i)((grand|overall) )?(totals?|totale|totaal|totalt|total général|total general|overall"
+    r"|sum|summe|gesamt(summe|ergebnis)?|insgesamt|suma|summa|somme|razem|celkem|összesen|toplam"
+    r"|итого|всего|合计|合計|总计|総計|합계)( ?\(.*\))?:?"
+)
+_MARGIN = re.compile(r"All|(Total|TOTAL) [a-z0-9].*|TOTAL .*")
+"""What pandas calls its totals, and labels like `Total sales`. In other case they may be names."""
+_RANGE_OR_DATE = re.compile(r"\d[-/]\d|^\d\d?\.\d\d?\.\d+$")
 
 
 def usual_width(rows: Rows) -> int:
@@ -32,19 +41,33 @@ def first_row(rows: Rows) -> int:
         # Above a blank row, a title and `name, value` lines are details of the export.
         is_details = max(filled[start:gap]) <= 2 and filled[start] < filled[gap + 1] == max(filled)
         is_prose = all(len(row) != width == filled[gap + 1] > 1 for row in rows[start:gap])
-        if not filled[gap] and (is_details or is_prose) and not has_values(rows[gap + 1]):
+        if not filled[gap] and (is_details or is_prose) and _may_be_header(rows[gap + 1 :]):
             return gap + 1
-    if _groups_columns(rows[start:]):
+    if _groups_columns(rows[start:]) or _is_title_of_two_columns(rows[start:]):
         return start + 1
     for index in range(start, min(start + LONGEST_PREAMBLE, len(rows))):
         narrow = len(rows[index]) < width or max(filled) > 2
         if filled[index] > 1 or not narrow or has_values(rows[index]):
-            titled = not has_values(rows[index]) or not filled[index - 1]
+            titled = not filled[index - 1] or _may_be_header(rows[index:])
             return index if titled else start
     return start
 
 
-def has_header(rows: Rows) -> bool:
+def has_header(rows: Rows, path: str) -> bool:
+    """Whether the first row holds the names of the columns. Raises if it could be data as well."""
+    if (header := _is_header(rows)) is None:
+        raise KiteboxesError(
+            f"The first row of {path} could be column names or data: {list(rows[0][:9])}. Set "
+            "`header` to True or False."
+        )
+    return header
+
+
+def _may_be_header(rows: Rows) -> bool:
+    return _is_header(rows) is not False
+
+
+def _is_header(rows: Rows) -> bool | None:
     """True unless the first row holds values like those below it, and no name above values."""
     if not has_values(rows[0]):
         return True
@@ -57,14 +80,62 @@ def has_header(rows: Rows) -> bool:
                 values.append((cell, below))
             elif below:
                 names.append(cell)
-    years = [_is_year(cell) and not any(map(_is_year, below)) and below for cell, below in values]
-    return bool(names) or not values or (len(years) > 1 and all(years))
+    if names or not values:
+        return True
+    return all(below for _, below in values) and _values_are_names(rows, values)
 
 
-def has_units(rows: Rows, told: bool | None, path: str) -> bool:
-    """Whether the first of the rows below a header holds units. Raises if it may, untold."""
-    if told is not None or len(rows) < 3 or len(rows[0]) < 2 or has_values(rows[0]):
+def _values_are_names(rows: Rows, columns: Sequence[tuple[str, Row]]) -> bool | None:
+    """Whether values above values are years, dates or column numbers. None if they may be."""
+    top, cells = [cell.strip() for cell in rows[0]], [cell for cell, _ in columns]
+    below = [cell for _, column in columns for cell in column]
+    if all(map(_RANGE_OR_DATE.search, cells)) and not any(map(_RANGE_OR_DATE.search, below)):
+        return True
+    labelled = any(cell and not _is_value(cell) for cell in top)
+    has_index = not top[0] and all(row[0].strip() for row in rows[1:] if any(row))
+    # Data that happens to count up does so in the next row too.
+    counts = _counts_up(cells) and (len(cells) < 2 or not _counts_up([c[0] for _, c in columns]))
+    if all(map(_is_year, cells)):
+        if 2 * sum(map(_is_year, below)) < len(below):
+            return len(cells) + (labelled or has_index) > 2 or has_index or None
+        return None if counts and len(cells) > 1 else False
+    numbered = top == [*map(str, range(len(top)))]  # As pandas names columns.
+    if has_index and (top[1:] == [*map(str, range(len(top) - 1))] or _labels_rows(rows)):
+        return True
+    if numbered and len(cells) < len(top):
+        return True
+    fractions = len(top) > 1 and all(any("." in cell for cell in c) for _, c in columns)
+    long = counts and len(cells) > (2 if labelled else 3) and cells[0] in ("0", "1")
+    return (
+        None
+        if has_index or (numbered and fractions) or (long and (labelled or numbered))
+        else False
+    )
+
+
+def _counts_up(cells: Row) -> bool:
+    if not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+        return False
+    return all(int(b) - int(a) == 1 for a, b in itertools.pairwise(cells))
+
+
+def _labels_rows(rows: Rows) -> bool:
+    """Whether the first row is the first column too, as in an adjacency matrix."""
+    return all(row[:1] == [cell] for cell, row in zip(rows[0][1:], rows[1:], strict=False))
+
+
+def has_units(table: Rows, told: bool | None, path: str) -> bool:
+    """Whether the row below the header is to be left out. Raises if it may be, untold."""
+    rows = table[1:]
+    if told is not None or len(rows) < 3 or len(rows[0]) < 2:
         return bool(told and rows)
+    if is_total(rows[0], _TOTAL) and not any(is_total(row, _TOTAL) for row in rows[1:]):
+        raise KiteboxesError(
+            f"In {path}, the row below the header looks like totals: {list(rows[0][:9])}. Set "
+            "`units_row` to True to leave it out, or to False if it is data."
+        )
+    if has_values(rows[0]):
+        return False
     units = {i: cell.strip() for i, cell in enumerate(rows[0]) if cell.strip() not in MISSING}
 
     def is_above_values(index: int) -> bool:
@@ -78,19 +149,17 @@ def has_units(rows: Rows, told: bool | None, path: str) -> bool:
     ):
         raise KiteboxesError(
             f"In {path}, the row below the header looks like units: {list(units.values())[:9]}. "
-            "Set `units_row` to True to leave it out, or to False if it is data."
+            "Set `units_row` to True to leave it out, or to False if it is data. If it is the "
+            "header itself, set `skip_rows` to the number of rows above it."
         )
     return False
 
 
-def refuse_totals(row: Sequence[str], path: str) -> None:
-    """Raises if a table's last row is a word such as `Total`, and numbers."""
-    label, *rest = [cell.strip() for cell in row if cell.strip(" -")] or [""]
-    if _TOTAL.fullmatch(label) and rest and all(re.search("[0-9]", cell) for cell in rest):
-        raise KiteboxesError(
-            f"The last row of {path} begins with {label!r}. Set `totals_row` to True to leave it "
-            "out, or to False if it is data."
-        )
+def is_total(row: Row, *labels: re.Pattern[str]) -> bool:
+    """Whether the row is a word such as `Total`, and numbers."""
+    cells = [cell.strip() for cell in row if cell.strip(" -") not in MISSING]
+    rest = [c for c in cells if not any(p.fullmatch(c) for p in labels or (_TOTAL, _MARGIN))]
+    return bool(rest) and rest[0] != cells[0] and all(re.search("[0-9]", cell) for cell in rest)
 
 
 def column_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -126,6 +195,17 @@ def _groups_columns(rows: Rows) -> bool:
     return _filled(rows[0]) + 2 <= _filled(rows[1]) >= _filled(rows[2]) and has_values(rows[2])
 
 
+def _is_title_of_two_columns(rows: Rows) -> bool:
+    """A sheet pads a title, which then is like a header whose second name is blank."""
+    if len(rows) < 3 or _filled(rows[0]) != 1 or max(map(_filled, rows)) != 2:
+        return False
+    title, header = rows[0], rows[1]
+    left = next((index for index, cell in enumerate(header) if cell.strip()), 0)
+    if _filled(header) != 2 or not "".join(title[left : left + 1]).strip() or has_values(header):
+        return False
+    return has_values(rows[2]) or " " in title[left].strip()
+
+
 def _below_comments(rows: Rows) -> int:
     width = usual_width(rows)
     for index, row in enumerate(rows):
@@ -134,21 +214,21 @@ def _below_comments(rows: Rows) -> int:
         if not _is_comment(row) or not (below := list(filter(_filled, rows[index + 1 :]))):
             return index
         # The last comment is the header if it fits and there is no other: `# source,target`.
-        named = has_header(below) and any(map(has_values, below[1:]))
+        named = _may_be_header(below) and any(map(has_values, below[1:]))
         if len(row) == width and not _is_comment(below[0]) and not named:
             return index
     return len(rows)
 
 
-def _is_comment(row: Sequence[str], then: str = " ") -> bool:
+def _is_comment(row: Row, then: str = " ") -> bool:
     return " ".join(row).startswith(("#" + then, "%" + then))
 
 
-def _filled(row: Sequence[str]) -> int:
+def _filled(row: Row) -> int:
     return len(row) - list(map(str.strip, row)).count("")
 
 
-def _is_data(row: Sequence[str]) -> bool:
+def _is_data(row: Row) -> bool:
     return any(map(str.strip, row)) and not _is_comment(row)
 
 
@@ -156,7 +236,7 @@ def _is_value(cell: str) -> bool:
     return bool(_VALUE.fullmatch(cell.strip()))
 
 
-def has_values(row: Sequence[str]) -> bool:
+def has_values(row: Row) -> bool:
     return any(map(_is_value, row))
 
 

@@ -5,6 +5,7 @@ reading together: each reports the first that fits it, and all go on from the la
 """
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -60,6 +61,8 @@ class Spelling:
     decimal: str = ""
     date_format: str = ""
     timestamp_format: str = ""
+    doubted_marks: str = ","
+    """The marks that could be either decimal or thousands marks in a number such as 1.234."""
 
 
 def first_fit(
@@ -286,20 +289,53 @@ def _number_readings(spelling: Spelling) -> list[Reading]:
             _spelled("integer", groups + spaces, mark, _integer, "has grouped digits"),
             _spelled("number", groups + spaces, mark, _number, note),
         ]
-        for groups, mark, note in [(",", ".", "has grouped digits"), (".", ",", DECIMAL_COMMA)]
+        for groups, mark, note in [
+            (",", ".", "has grouped digits"),
+            (".", ",", "has decimal commas"),
+        ]
     ]
     if spelling.decimal:
         return [NUMBER, *point] if spelling.decimal == "." else comma
+    points = [_POINT_IN_DOUBT] * ("." in spelling.doubted_marks)
+    commas = [_COMMA_IN_DOUBT] * ("," in spelling.doubted_marks)
     if spelling.delimiter == ";":
-        return [POINT_OR_THOUSANDS, NUMBER, *comma, *point]
-    doubtful = _patterned(
-        "number",
-        _THREE_DIGITS.format(","),
-        point[1].read,
-        doubt="could have thousands commas or decimal commas. Set `decimal` to '.' or ','",
-    )
+        return [*points, NUMBER, *commas, *comma, *point]
     # Between commas, a quoted `1,2` is as likely a list as a number.
-    return [NUMBER, doubtful, *point, *(comma if spelling.delimiter != "," else [])]
+    return [*points, NUMBER, *commas, *point, *(comma if spelling.delimiter != "," else [])]
+
+
+def _in_doubt(mark: str, name: str) -> Reading:
+    return _patterned(
+        "number",
+        _THREE_DIGITS.format(mark),
+        lambda text: _number(text.str.replace(",", ".", literal=True)),
+        doubt=f"could have thousands {name} or decimal {name}. Set `decimal` to '.' or ','",
+    )
+
+
+def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
+    """For `Spelling`, from a file's first rows.
+
+    Semicolons go with decimal commas, and other delimiters with decimal points. The other mark is
+    in doubt, and so is that one if the numbers speak against it. Only beside semicolons do
+    numbers such as 0.5 settle it for the other mark.
+    """
+    columns = ["\n".join(map(str.strip, c)) for c in itertools.zip_longest(*rows, fillvalue="")]
+    text = "\n".join(columns)
+
+    def is_decimal(mark: str, other: str) -> bool:
+        number = rf"-?[0-9]+([{other}][0-9]{{3}})*[{mark}][0-9]+"
+        return bool(re.search(f"(?m)^(?!{_THREE_DIGITS.format(mark)}$){number}$", text))
+
+    def is_grouping(mark: str) -> bool:
+        """Nobody who writes 1.2 as 1.200 writes 870 without decimals."""
+        padded = re.compile(rf"(?m)^-?[0-9]+[{mark}][0-9][0-9]0$")
+        return any(padded.search(c) and re.search(r"(?m)^-?[0-9]{2,3}$", c) for c in columns)
+
+    points, commas = is_decimal(".", ","), is_decimal(",", ".")
+    doubts_points = commas or (not points and (delimiter == ";" or is_grouping(".")))
+    doubts_commas = delimiter != ";" or points or (not commas and is_grouping(","))
+    return "." * doubts_points + "," * doubts_commas
 
 
 @functools.cache
@@ -317,6 +353,8 @@ def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
     ]
     if spelling.decimal == ",":
         padded.pop()
+    elif _POINT_IN_DOUBT in readings:
+        padded.insert(0, _POINT_IN_DOUBT)
     return tuple(reading for reading in [*padded, *readings, *_SERIALS] if reading.type == wanted)
 
 
@@ -351,14 +389,12 @@ def strftime_format(format: str) -> str:
 
 
 _THREE_DIGITS = "-?(0|[1-9][0-9]{{0,2}}([{}][0-9]{{3}})?)"
-DECIMAL_COMMA = "has decimal commas"
 NOTHING = Reading("nothing", "", lambda text: text.clear(len(text)))
 """Fits a column of only missing values, which stays the text that it is."""
 BOOLEAN = Reading("boolean", "(?i)true|false", _boolean)
 INTEGER = Reading("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
 NUMBER = Reading("number", _FLOAT.format(_UNPADDED), _number)
-POINT_OR_THOUSANDS = _patterned("number", _THREE_DIGITS.format("."), _number)
-"""Such as 1.234, which is in doubt only beside a column with decimal commas."""
+_POINT_IN_DOUBT, _COMMA_IN_DOUBT = _in_doubt(".", "points"), _in_doubt(",", "commas")
 _FULLWIDTH = [
     _fullwidth("integer", "", _integer),
     _fullwidth("number", f"([.\uff0e]{_WIDE_DIGIT}+)?", _number),

@@ -10,7 +10,7 @@ from kiteboxes.kernels.tables import csv_blocks, readings
 from kiteboxes.kernels.tables.csv_blocks import Block, Cut, Findings, Rules
 from kiteboxes.kernels.tables.csv_dialect import Dialect, Hints, sniff
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote
-from kiteboxes.kernels.tables.headers import refuse_totals, require_same_columns
+from kiteboxes.kernels.tables.headers import require_same_columns
 from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.text_files import ASCII, detect_encoding
 from kiteboxes.operations.imports import Parsed
@@ -37,9 +37,10 @@ def read_csv(
     first = dialects[0]
     require_columns([*rules.types, *wanted], first.names)
     untyped = [name for name in first.names if not infer or (wanted and name not in wanted)]
+    marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
     rules = replace(
         rules,
-        spelling=replace(rules.spelling, delimiter=first.syntax.delimiter),
+        spelling=replace(rules.spelling, delimiter=first.syntax.delimiter, doubted_marks=marks),
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
     [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
@@ -52,10 +53,15 @@ def read_csv(
             reads[index] = read
     present = [name for name in first.names if name in known.filled or name not in first.unnamed]
     names = list(dict.fromkeys(wanted)) or present
-    dropped = {"the number of fields is wrong": [r.dropped for r in reads]} if known.dropped else {}
-    if known.blank:
-        dropped["every field is empty"] = [tasks.add(csv_blocks.blank_rows, first, known.blank)]
-    notes += [note for read in reads for note in read.block.dialect.file.notes]
+    dropped = {
+        reason: [tasks.add(csv_blocks.dropped_for, read.dropped, reason) for read in reads]
+        for reason in sorted(known.dropped)
+    }
+    if blank := sum(r.findings.blank for r in reads if r.block.dialect.blank_rows == "drop"):
+        dropped["every field is empty"] = [tasks.add(csv_blocks.blank_rows, first, blank)]
+    notes += [
+        note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
+    ]
     return Parsed(
         [tasks.add(csv_blocks.finish, r.rows, rules, known.rungs, names) for r in reads],
         [*dict.fromkeys(notes), *_notes(known, rules, names)],
@@ -98,13 +104,12 @@ def _read_files(
             elif isinstance(failure, OpenQuote) and len(reads) > 1:
                 continue
             _raise_first_failure(tasks, reads, rules)
-            _refuse_totals(dialects[index], reads)
             done[index] = reads
     return [read for index in sorted(done) for read in done[index]]
 
 
 def _at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
-    if dialect.totals_row:
+    if dialect.tail:
         return _nowhere(tasks, dialect)
     return [Cut(offset) for offset in dialect.file.offsets(tasks.layout_of(1).partitions)]
 
@@ -149,13 +154,6 @@ def _raise_first_failure(tasks: Tasks, reads: Sequence[_Read], rules: Rules) -> 
                 raise error
 
 
-def _refuse_totals(dialect: Dialect, reads: Sequence[_Read]) -> None:
-    if dialect.totals_row is None:
-        line = next(filter(None, (read.findings.last_line for read in reversed(reads))), b"")
-        text = line.decode(errors="replace").replace(dialect.syntax.quote, "")
-        refuse_totals(text.split(dialect.syntax.delimiter), dialect.file.source.path)
-
-
 def _merged(reads: Sequence[_Read]) -> Findings:
     merged = Findings()
     for found in (read.findings for read in reads):
@@ -170,7 +168,8 @@ def _merged(reads: Sequence[_Read]) -> Findings:
         merged.fractional |= found.fractional
         merged.blank += found.blank
         merged.repaired += found.repaired
-        merged.dropped += found.dropped
+        merged.repeated_headers += found.repeated_headers
+        merged.dropped |= found.dropped
     return merged
 
 
@@ -185,11 +184,8 @@ def _disagreeing(reads: Sequence[_Read], rules: Rules, known: Findings) -> list[
 def _notes(found: Findings, rules: Rules, names: Sequence[str]) -> Iterator[str]:
     """Says how the values were read, and refuses those that are in doubt."""
     chosen = {name: rules.ladder(name)[found.rungs[name]] for name in names}
-    has_decimal_comma = any(reading.note == readings.DECIMAL_COMMA for reading in chosen.values())
     for name, reading in chosen.items():
         doubt, example = reading.doubt, found.examples.get(name)
-        if reading is readings.POINT_OR_THOUSANDS and has_decimal_comma:
-            doubt = "could have thousands points or decimal points. Set `decimal` to ',' or '.'"
         if doubt and example:
             raise KiteboxesError(
                 f"Column {name!r}, with values like {example!r}, {doubt}, or keep it as it is "
@@ -203,5 +199,7 @@ def _notes(found: Findings, rules: Rules, names: Sequence[str]) -> Iterator[str]
             yield f"In column {name!r}, {found.markers[name]} is a missing value."
     if found.blank:
         yield f"Skipped blank rows: {found.blank:,} (`skip_blank_rows`)."
+    if found.repeated_headers:
+        yield f"Skipped rows that repeat the header: {found.repeated_headers:,}."
     if found.repaired:
         yield f"Padded or cut rows: {found.repaired:,}."

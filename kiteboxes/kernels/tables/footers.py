@@ -1,0 +1,103 @@
+"""Where a table ends among the last rows of a text file or a sheet: above totals and notes."""
+
+import itertools
+import re
+from dataclasses import dataclass
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.tables.headers import Row, Rows, has_values, is_total
+
+LAST_ROWS = 60
+"""How many rows are looked at."""
+
+_NOTE = re.compile(
+    r"(?i)((data )?sources?|(foot)?notes?|quellen?|fuente|fonte|bron) ?:(\s|$)"
+    r"|\*+ ?\w|# |©|copyright |\(\d+ rows?( affected)?\)$"
+)
+_STATISTIC = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?):?")
+
+
+@dataclass(frozen=True)
+class Footer:
+    """What the user said about the rows below a table. What is None is detected."""
+
+    rows: int | None = None
+    totals: bool | None = None
+
+    def find(self, rows: Rows, width: int, path: str) -> tuple[int, list[str]]:
+        """The index at which it begins among a file's last rows, and notes on it.
+
+        Raises if a row could be data as well.
+        """
+        first = max(0, len(rows) - LAST_ROWS - 2 * (self.rows or 0))
+        filled = [i for i in range(first, len(rows)) if "".join(rows[i]).strip()]
+        below, notes = self.rows, []
+        if below is None:
+            below = self._count_notes(rows, filled, width, path) if width > 1 else 0
+            if below:
+                notes.append(f"Skipped {_rows(below)} below the table (`footer_rows`).")
+        elif below > len(filled):
+            raise KiteboxesError(f"`footer_rows` is {below}, which is too many for {path}.")
+        table = [rows[i] for i in filled[: len(filled) - below]]
+        totals = _count_totals(table)
+        if totals and self.totals is None:
+            label = next(cell.strip() for cell in table[-totals] if cell.strip(" -"))
+            raise KiteboxesError(
+                f"At the end of the table in {path}, a row begins with {label!r}. Set "
+                "`totals_row` to True to leave it out, or to False if it is data."
+            )
+        if self.totals and table:
+            below += totals or 1
+        if not below:
+            return len(rows), notes
+        return (filled[-below - 1] + 1 if below < len(filled) else first), notes
+
+    def _count_notes(self, rows: Rows, filled: list[int], width: int, path: str) -> int:
+        margin = min((_indent(rows[i]) for i in filled), default=0)
+
+        def stands_alone(index: int) -> bool:
+            row = rows[index]
+            return not "".join(row[margin + 1 :]).strip() and not has_values(row)
+
+        def is_marked(index: int) -> bool:
+            return bool(_NOTE.match("".join(rows[index][margin : margin + 1]).strip()))
+
+        def is_prose(index: int) -> bool:
+            return stands_alone(index) or (is_marked(index) and ":" in rows[index][margin])
+
+        prose = [*itertools.takewhile(is_prose, reversed(filled))][::-1]
+        table = filled[: len(filled) - len(prose)]
+        if not prose or not table:
+            return 0
+        if self.totals is not False and _count_totals([rows[i] for i in table]):
+            return len(prose)
+        has_gaps = table[-1] - table[0] >= 2 * (len(table) - 1) > 0
+        apart = (i for i in prose if is_marked(i) or (i - 1 not in filled and not has_gaps))
+        start = next(apart, len(rows))
+        footer = [i for i in prose if i >= start]
+        if footer and not any(
+            is_marked(i) and (stands_alone(i) or len(rows[i]) != width) for i in footer
+        ):
+            raise KiteboxesError(
+                f"{path} ends in what may be a note, from {rows[start][margin][:80]!r} on. Set "
+                f"`footer_rows` to {len(footer)} to leave it out, or to 0 if it is data."
+            )
+        return len(footer)
+
+
+def _count_totals(table: Rows) -> int:
+    """How many of the last rows are a total, and any averages and the like below it."""
+    for count, row in enumerate(reversed(table), 1):
+        if is_total(row):
+            return count
+        if not _STATISTIC.fullmatch(row[_indent(row)].strip()):
+            break
+    return 0
+
+
+def _indent(row: Row) -> int:
+    return next(index for index, cell in enumerate(row) if cell.strip())
+
+
+def _rows(count: int) -> str:
+    return f"{count} row{'s' * (count > 1)}"

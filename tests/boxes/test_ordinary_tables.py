@@ -1,0 +1,242 @@
+"""CSV files and sheets as people and programs write them: read rightly, or asked about."""
+
+import csv
+import gzip
+import io
+
+import pandas as pd
+import pytest
+
+from kiteboxes.errors import BoxError
+from tests.boxes.test_table_formats import workbook
+
+
+@pytest.fixture
+def csv_table(partitioned_ws, tmp_path):
+    def table(content, name="table.csv", **parameters):
+        data = content.encode()
+        (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+        return partitioned_ws.import_csv(tmp_path / name, **parameters)
+
+    return table
+
+
+def cells(table):
+    """As text, so that 1 is not 1.0."""
+    frame = table.to_polars()
+    return repr([tuple(frame.columns), *frame.rows()])
+
+
+RING = [("src", "dst"), ("a", "b"), ("b", "c"), ("c", "a")]
+TAGS = [("id", "tags", "n"), (1, "x, y", 2), (2, "u, v", 3)]
+SONGS = 'name\tn\n"odd name\t1\nplain\t2\n{}\t3\nlast\t4\n'
+THOUSANDS = "city{0}people\nA{0}1.200\nB{0}3.450\nC{0}870\n"
+YEARS = [("country", "2019", "2020"), ("FR", 67, 2005), ("DE", 1983, 84), ("IT", 5, 6)]
+
+READ = {
+    "spaces after commas in the rows only": ("src,dst\na, b\nb, c\nc, a\n", {}, RING),
+    "spaces around semicolons": ("src;dst\na ; b\nb ; c\nc ; a\n", {}, RING),
+    "tabs after commas": ("src,\tdst\na,\tb\nb,\tc\nc,\ta\n", {}, RING),
+    "spaces at the ends of rows": ("src,dst\na,b \nb,c \nc,a \n", {}, RING),
+    "spaces here and there": (
+        "src,dst\na,b\nb, c\nc,a\n",
+        {"ignore_leading_white_space": True},
+        RING,
+    ),
+    "spaces in quotes": ('a,b\nx," x"\ny," y"\n', {}, [("a", "b"), ("x", " x"), ("y", " y")]),
+    "commas in quotes between spaces": ('id tags n\n1 "x, y" 2\n2 "u, v" 3\n', {}, TAGS),
+    "commas between spaces": (
+        "id tags n\n1 x,y 2\n2 u,v 3\n",
+        {},
+        [TAGS[0], (1, "x,y", 2), (2, "u,v", 3)],
+    ),
+    "stray quotes": (
+        SONGS.format('7" single'),
+        {"quote": ""},
+        [("name", "n"), ('"odd name', 1), ("plain", 2), ('7" single', 3), ("last", 4)],
+    ),
+    "rows in quotes": (
+        SONGS.format('7"'),
+        {"escape": '"'},
+        [("name", "n"), ("odd name\t1\nplain\t2\n7", 3), ("last", 4)],
+    ),
+    "lines in quotes": ('a\tb\n"x\ny"\t1\n', {}, [("a", "b"), ("x\ny", 1)]),
+    "thousands points": (
+        THOUSANDS.format(";"),
+        {"decimal": ","},
+        [("city", "people"), ("A", 1200), ("B", 3450), ("C", 870)],
+    ),
+    "decimal points beside semicolons": ("a;b\n1.234;0.5\n", {}, [("a", "b"), (1.234, 0.5)]),
+    "three decimals": ("a,b\nx,1.200\ny,3.450\n", {}, [("a", "b"), ("x", 1.2), ("y", 3.45)]),
+    "years": ("country,2019,2020\nFR,67,2005\nDE,1983,84\nIT,5,6\n", {}, YEARS),
+    "years below a title": (
+        "People,,\ncountry,2019,2020\nFR,67,2005\nDE,1983,84\nIT,5,6\n",
+        {},
+        YEARS,
+    ),
+    "months": (
+        "land,2020-01,2020-02\nFR,1,2\n",
+        {},
+        [("land", "2020-01", "2020-02"), ("FR", 1, 2)],
+    ),
+    "years of birth and death": (
+        "Ada,1915,1952\nBob,1901,1990\n",
+        {},
+        [("column_1", "column_2", "column_3"), ("Ada", 1915, 1952), ("Bob", 1901, 1990)],
+    ),
+    "column numbers of pandas": (
+        pd.DataFrame([[5, 6], [7, 8]]).to_csv(),
+        {},
+        [("column_1", "0", "1"), (0, 5, 6), (1, 7, 8)],
+    ),
+    "column numbers above text": (
+        pd.DataFrame([["a", 6], ["b", 8]]).to_csv(index=False),
+        {},
+        [("0", "1"), ("a", 6), ("b", 8)],
+    ),
+    "an adjacency matrix": (
+        ",5,9\n5,0,1\n9,1,0\n",
+        {},
+        [("column_1", "5", "9"), (5, 0, 1), (9, 1, 0)],
+    ),
+    "row names of R": (
+        '"name" "n"\n"1" "Ann Lee" 5\n"2" "Bo" NA\n',
+        {},
+        [("column_1", "name", "n"), (1, "Ann Lee", 5), (2, "Bo", None)],
+    ),
+    "KONECT": (
+        "% asym positive\n% 2 3 3\n1 2 5\n2 3 6\n",
+        {},
+        [("column_1", "column_2", "column_3"), (1, 2, 5), (2, 3, 6)],
+    ),
+    "files joined end to end": ("id,n\n1,2\n\ufeffid,n\n3,4\n", {}, [("id", "n"), (1, 2), (3, 4)]),
+    "a last row with an empty field": (
+        "a,b\nx,1\ny z,\n",
+        {},
+        [("a", "b"), ("x", 1), ("y z", None)],
+    ),
+    "a note in the last field": (
+        'a,b\n1,"x\nSource: y"\n',
+        {},
+        [("a", "b"), (1, "x\nSource: y")],
+    ),
+    "gaps in one column": (
+        "n\n\n1\n\n\n2\n\n",
+        {},
+        [("n",), (None,), (1,), (None,), (None,), (2,)],
+    ),
+    "gaps in quoted text": ('"t"\n\n"a"\n""\n\n', {}, [("t",), (None,), ("a",), ("",), (None,)]),
+    "a gap as pandas writes it": (
+        pd.DataFrame({"x": [0.5, None]}).to_csv(index=False),
+        {},
+        [("x",), (0.5,), (None,)],
+    ),
+}
+
+
+@pytest.mark.parametrize("case", READ)
+def test_csv_files(csv_table, case):
+    content, parameters, expected = READ[case]
+    table = csv_table(content, **parameters)
+    assert (cells(table), table.dropped()) == (repr(expected), {})
+
+
+ASKED = [
+    ("src,dst\na,b\nb, c\nc,a\n", "both 'c' and ' c'.* `ignore_leading_white_space`"),
+    ("src,dst\na,b\nb ,c\nc,a\n", "both 'b' and 'b '.* `ignore_trailing_white_space`"),
+    (SONGS.format('7" single'), "Line 2 .*odd name.* set `quote` to ''"),
+    (SONGS.format('7"'), "Line 2 .* look like rows.* set `quote` to ''"),
+    (SONGS.format('"other name'), "Line 2 .* set `quote` to ''"),
+    ('a\tb\n1\t"Weird Al" Yankovic\n', "Line 2 .* set `quote` to ''"),
+    ("a,b\n" + "1,x\n" * 20_000 + '2,"say "hi" now"\n', "Line 20,002 .* set `quote` to ''"),
+    *((THOUSANDS.format(mark), "could have thousands points.* `decimal`") for mark in ";\t,"),
+    (THOUSANDS.format(";").replace(".", ","), "could have thousands commas"),
+    ("a;b\nx;1.234\n", "'1.234', could have thousands points"),
+    ("a\tb\n0,5\t1.234\n", "'1.234', could have thousands points"),
+    ("country,2019,2020\nFR,1950,2010\nDE,2001,1990\n", "names or data.* `header`"),
+    ("country,2020\nFR,67\nDE,83\n", "names or data"),
+    ("shop,1,2,3\nA,5,9,7\n", "names or data"),
+    ("0,1\n0.5,0.25\n0.1,0.7\n", "names or data"),
+    ("land,n\nTotal,3\nA,1\nB,2\n", "looks like totals.* `units_row`"),
+    ("a,b\nx,1\ny,2\n\nMade by hand,\n", "'Made by hand'.* `footer_rows` to 1"),
+]
+
+
+@pytest.mark.parametrize(("content", "message"), ASKED, ids=range(len(ASKED)))
+def test_what_is_ambiguous_is_asked_about(csv_table, content, message):
+    with pytest.raises(BoxError, match=message):
+        csv_table(content)
+
+
+def test_the_type_number_does_not_settle_the_decimal_mark(csv_table):
+    with pytest.raises(BoxError, match="thousands points"):
+        csv_table(THOUSANDS.format(";"), types={"people": "number"})
+
+
+def test_rows_with_stray_quotes_can_be_dropped(csv_table):
+    table = csv_table('a,b\n1,"x" y\n2,"z"\n', error_handling="DROPMALFORMED")
+    assert table.to_polars().rows() == [(2, "z")]
+    assert table.dropped()["a quote is out of place"]["row"].to_list() == ['1,"x" y']
+
+
+def test_empty_lines_are_dropped_rows_only_where_they_could_be_values(csv_table):
+    assert csv_table("a,b\n\n1,2\n  \n3,4\n\n").dropped() == {}
+    assert csv_table("name\nAnn\nBob\n\n").dropped() == {}
+    assert csv_table("name\nAnn\n\nBob\n").dropped()["every field is empty"].height == 1
+    assert csv_table("a,b\n1,2\n,\n", skip_blank_rows=True).dropped() == {}
+
+
+@pytest.fixture(params=["csv", "csv.gz", "xlsx"])
+def saved(request, csv_table, local_ws, tmp_path):
+    """Reads rows that were saved in each format."""
+
+    def table(rows, **parameters):
+        if request.param == "xlsx":
+            return local_ws.import_excel(workbook(tmp_path / "a.xlsx", data=rows), **parameters)
+        csv.writer(text := io.StringIO()).writerows(rows)
+        return csv_table(text.getvalue(), f"a.{request.param}", **parameters)
+
+    return table
+
+
+SALES = [("id", "n"), (1, 10), (2, 20), (3, 30)]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [("Total", 60), ("Source: our books", "")],
+        [(), ("Gesamt", 60), (), ("Figures are provisional",), ("Source: A", " B and C")],
+        [("All", 60)],
+        [("Total sales", 60), ("Average", 20)],
+    ],
+)
+def test_totals_are_asked_about_whatever_is_below_them(saved, footer):
+    with pytest.raises(BoxError, match=r"a row begins with '[TGA].* `totals_row`"):
+        saved(SALES + footer)
+    assert cells(saved(SALES + footer, totals_row=True)) == repr(SALES)
+
+
+def test_the_margins_of_pandas_are_asked_about(saved):
+    frame = pd.DataFrame({"a": [*"xxy"], "b": [*"uvu"], "n": [1, 2, 3]})
+    pivot = frame.pivot_table("n", ["a", "b"], aggfunc="sum", margins=True).reset_index()
+    with pytest.raises(BoxError, match="begins with 'All'"):
+        saved([list(pivot), *pivot.values.tolist()])
+
+
+def test_notes_below_a_table_are_skipped(saved):
+    table = saved([*SALES, (), ("Provisional",), ("Source: our books",)])
+    assert cells(table) == repr(SALES)
+    assert "Skipped 2 rows below the table (`footer_rows`)." in table.notes
+    assert cells(saved([*SALES, ("Printed on", "Monday")], footer_rows=1)) == repr(SALES)
+    assert saved([*SALES, ("Source: x", "")], footer_rows=0).counts() == {"rows": 4}
+
+
+def test_a_title_above_two_columns(saved):
+    rows = [("Month", "Year"), (1, 2024), (2, 2024), (3, 2025)]
+    assert cells(saved([("Sales", ""), *rows])) == repr(rows)
+
+
+def test_years_as_column_names_in_a_sheet(local_ws, tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["People"], ["country", 2019, 2020], *YEARS[1:]])
+    assert cells(local_ws.import_excel(path)) == repr(YEARS)
