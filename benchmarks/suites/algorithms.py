@@ -151,7 +151,7 @@ def strong_components(race: Race) -> None:
 def diameter_bounds(race: Race) -> None:
     "Diameter within 10%"
     race.merged = False
-    race.ours("compute_diameter", "graph_attributes", "x_lower", name="x")
+    race.ours("compute_diameter", "graph_attributes", "x_lower", name="x", max_error=0.1)
     estimate = nk.distance.DiameterAlgo.ESTIMATED_RANGE
     race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter())
 

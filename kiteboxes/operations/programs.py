@@ -15,8 +15,6 @@ from kiteboxes.kernels.programs.program import Program, Round, State
 from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
-INDEXING_BYTES = 24
-"""For the ends of an edge while its shard is built, and again for each attribute."""
 INDEXING_SHARE = 0.25
 """Of a thread's memory. Dask lets held data fill 60% before it spills."""
 ONE_PIECE_BELOW = 8_000_000
@@ -81,7 +79,7 @@ def _divide(
     room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
     small = ranges == 1 and tasks.count(edges.rows) < ONE_PIECE_BELOW
     side_by_side = 1 if small or program.converges_in_shard else tasks.domain.workers
-    count = math.ceil(size * INDEXING_BYTES / room / side_by_side) * side_by_side
+    count = math.ceil(size * mirrors.INDEXING_BYTES / room / side_by_side) * side_by_side
     spans = _evenly(len(frames), max(1, min(count, len(frames))))
     return [frames[span.start : span.stop] for span in spans]
 

@@ -283,6 +283,7 @@ def check_event_sequences(ws, events, links, algorithm, length):
         find = continuous if algorithm == "continuous" else with_gaps
         expected |= {(person, f"{b * 3}: {', '.join(p)}") for b, p in find(own, length, 3, 7)}
     assert sorted(links_of(result, "event_sequences", "description")) == sorted(expected)
+    assert sum(map(len, result.dropped().values())) == sum(None in event for event in events)
 
 
 @pytest.mark.parametrize("algorithm", ["continuous", "with-gaps"])

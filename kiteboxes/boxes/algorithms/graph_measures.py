@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.algorithms.reading import Count, plain_network
-from kiteboxes.boxes.declare import Category, Name, NumericVertexAttribute, Range, box
+from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, Range, box
 from kiteboxes.boxes.directions import seen_from
 from kiteboxes.kernels import exact_sums
 from kiteboxes.kernels.algorithms import diameters
@@ -83,6 +83,7 @@ def compute_effective_diameter(
 
 @box("Compute assortativity", Category.GRAPH_COMPUTATION)
 def compute_assortativity(
+    context: Context,
     graph: Graph,
     *,
     name: Name = "assortativity",
@@ -91,9 +92,9 @@ def compute_assortativity(
 ) -> Graph:
     """Measures whether edges join similar vertices, from -1 for opposites to 1 for the same.
 
-    It is Pearson's correlation of the values at the two ends of the edges. Edges with an undefined
-    end are skipped. It is undefined if either end always has the same value. Weights play no part.
-    It takes linear time and runs partitioned.
+    It is Pearson's correlation of the values at the two ends of the edges. Edges with an end whose
+    value is undefined or not finite are left out and reported. It is undefined if either end always
+    has the same value. Weights play no part. It takes linear time and runs partitioned.
 
     Args:
         name: The new graph attribute.
@@ -103,9 +104,9 @@ def compute_assortativity(
             counts both ways. Turn this off to count each pair of neighbors once in each direction,
             and no loops.
     """
-    edges = seen_from(graph).edges
+    known = graph if attribute is None else _with_known_ends(context, graph, attribute)
+    edges = seen_from(known, "outgoing edges" if directed else "all neighbors").edges
     if not directed:
-        edges = seen_from(graph, "all neighbors").edges
         differ = ops.derive(pl.col("a") != pl.col("b"), edges.rows, a=edges.src, b=edges.dst)
         edges = ops.take_edges(edges, ops.select(differ))
     x, y = (
@@ -113,6 +114,15 @@ def compute_assortativity(
         for end in (edges.src, edges.dst)
     )
     return graph.with_graph_attributes({name: _correlation(x, y)})
+
+
+def _with_known_ends(context: Context, graph: Graph, attribute: str) -> Graph:
+    values, edges = graph.vertex_attributes[attribute], graph.edges
+    ends = {"a": ops.take(values, edges.src), "b": ops.take(values, edges.dst)}
+    finite = pl.all_horizontal(pl.col(end).cast(pl.Float64).is_finite() for end in ends)
+    unknown = ops.derive(~finite, edges.rows, **ends)
+    reason = f"{attribute!r} is undefined or not finite at an end"
+    return graph.filter_edges(context.drop_edges(reason, graph, unknown, all_may_go=True))
 
 
 def _correlation(x: Attribute, y: Attribute) -> Scalar:

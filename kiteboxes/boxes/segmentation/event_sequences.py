@@ -71,8 +71,8 @@ def segment_by_event_sequence(
     get a new segmentation, with a segment for each time bucket and list of locations, in that
     order. It has `id`, `size` and a `description` with the bucket's start and the locations.
 
-    Events at the same time are taken in link order. Those without a location are skipped, and so
-    are those without a finite time, which are reported. It runs partitioned.
+    Events at the same time are taken in link order. Those without a location or a finite time are
+    left out and reported. It runs partitioned.
 
     Args:
         location: Where each event is: `Attribute: <name>`, or `Segmentation: <name>` of the events.
@@ -89,10 +89,14 @@ def segment_by_event_sequence(
     places, label = _places(graph.segments, location)
     time = graph.segments.vertex_attributes[time_attr]
     usable = bucket_of(TIME, time_window_step).is_not_null()
-    timeless = ops.derive(~usable, time.rows, time=time)
-    timed = context.drop("it has no finite time", graph.segments.vertex_table, timeless)
+    unusable = ops.derive(
+        ~usable | (pl.col("places") == 0), time.rows, time=time, places=ops.tally(places.src)
+    )
+    stays = context.drop(
+        "it has no location or no finite time", graph.segments.vertex_table, unusable
+    )
     time = ops.derive(
-        pl.when("timed").then(TIME.cast(pl.Float64)), time.rows, time=time, timed=timed
+        pl.when("stays").then(TIME.cast(pl.Float64)), time.rows, time=time, stays=stays
     )
     find = _continuous if algorithm == "continuous" else _with_gaps
     visits = _visits(graph.links, places, time)

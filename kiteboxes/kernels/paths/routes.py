@@ -80,8 +80,9 @@ class _Searcher:
         return found
 
     def _search(self, *query: Any) -> tuple[Array, Array]:
-        state = self.lengths, self.tolerance, self.ahead, self.distance, self.came_by
-        return _search(*self.arcs, *state, *query)
+        state = self.ahead, self.distance, self.came_by
+        offsets, neighbors, numbers = self.arcs
+        return _search(offsets, neighbors, numbers, self.lengths, self.tolerance, *state, *query)
 
 
 def shortest_paths(

@@ -11,6 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns import concat
 from kiteboxes.kernels.compiled import Array, read_only
+from kiteboxes.kernels.limits import require_memory
 from kiteboxes.kernels.numbering import number_keys
 from kiteboxes.kernels.programs.program import (
     MIRROR,
@@ -24,6 +25,8 @@ from kiteboxes.kernels.programs.program import (
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
 LOOKUP_TABLE_UP_TO = 4
 """Possible values per given value, up to which a table of them all is the cheapest numbering."""
+INDEXING_BYTES = 24
+"""For the ends of an edge while its shard is built, and again for each attribute."""
 SECONDS_PER_CALL = 0.4
 """How long rounds follow each other before the client is told of their progress."""
 
@@ -73,6 +76,8 @@ def build_shard(
 ) -> tuple[Shard, list[Route]]:
     """Indexes the edges, and says which of its vertices each range of masters must serve."""
     frame, vertices = concat(pieces), ranges[-1].stop
+    size = frame.height * (1 + program.both_ways) * (frame.width - 1)
+    require_memory(size * INDEXING_BYTES, f"Indexing {frame.height:,} edges")
     if program.both_ways:
         frame = concat([frame, frame.with_columns(frame[DST].alias(SRC), frame[SRC].alias(DST))])
     src, dst = frame[SRC].to_numpy(), frame[DST].to_numpy()

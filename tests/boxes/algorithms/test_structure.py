@@ -149,8 +149,9 @@ def test_assortativity_is_pearsons_correlation(partitioned_ws, case, data):
     xs, ys = ([pair[end] for pair in pairs] for end in (0, 1))
     expected = np.corrcoef(xs, ys)[0, 1] if len(set(xs)) > 1 < len(set(ys)) else None
     handle = graph(partitioned_ws, size, edges, {"a": large})
-    found = of_graph(handle.compute_assortativity(name="x", attribute="a"))
-    assert found == pytest.approx(expected, abs=1e-9)
+    found = handle.compute_assortativity(name="x", attribute="a")
+    assert of_graph(found) == pytest.approx(expected, abs=1e-9)
+    assert sum(map(len, found.dropped().values())) == len(edges) - len(pairs)
 
 
 @pytest.mark.parametrize("directed", [True, False])
