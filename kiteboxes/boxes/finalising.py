@@ -10,6 +10,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_text.records import ATTRIBUTE, DST, FILE, ID, LINE, SRC
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations.graph_text import Loaded
+from kiteboxes.operations.spellings import as_ids
 from kiteboxes.operations.unifying import concat_tables, in_one_type
 from kiteboxes.state import Graph
 
@@ -21,7 +22,7 @@ def finalise(context: Context, old: Graph | None, loaded: Loaded, paths: Sequenc
     keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
     key = old.key if old and old.key else "id"
     keys += [old.vertex_attributes[key]] if old else []
-    groups = ops.group(*([side] for side in ops.comparable(keys)))
+    groups = ops.group(*([side] for side in ops.comparable(as_ids(keys, context.fetch))))
     [ids], (src, dst, given, *moved) = groups.keys, groups.members
     edges, edge_attributes = EdgeBundle(src, dst), _attributes(loaded.edges)
     graph = Graph(ids.rows, {key: ids}, key=key)

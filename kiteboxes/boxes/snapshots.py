@@ -1,14 +1,17 @@
 """Boxes that keep a result with its data, apart from the cache, and bring it back."""
 
-from kiteboxes import operations as ops
+import polars as pl
+
 from kiteboxes.boxes.charts.custom import check_spec_trusted
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.exporting import SaveMode
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.destinations import Destination
+from kiteboxes.kernels.dtypes import common_dtype
 from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.snapshot_folder import SUFFIX, manifest_content
 from kiteboxes.operations.snapshots import Contents, Opened
+from kiteboxes.operations.unifying import concat_tables
 from kiteboxes.state import Export, Graph, Html, Plot, State, Table
 from kiteboxes.state.records import from_snapshot, to_record
 
@@ -55,7 +58,7 @@ def import_snapshot(context: Context, path: FilePath) -> State:
 def import_union_of_table_snapshots(context: Context, paths: list[FilePath]) -> Table:
     """Reads the rows of several snapshots of tables, one after another.
 
-    All must have the same columns with the same types, in any order.
+    All must have the same columns, in any order. Types are combined as in Graph union.
 
     Args:
         paths: The snapshots' folders.
@@ -69,13 +72,16 @@ def import_union_of_table_snapshots(context: Context, paths: list[FilePath]) -> 
             raise KiteboxesError(f"{path} holds a {type(table).__name__.lower()}, not a table.")
         tables.append(table)
         first, own = tables[0].schema, table.schema
-        for name in (name for name in [*first, *own] if first.get(name) != own.get(name)):
+        for name in (name for name in [*first, *own] if not _fits(first.get(name), own.get(name))):
             raise KiteboxesError(
                 f"Column {name!r} is {first.get(name, 'missing')} in {paths[0]}, "
                 f"and {own.get(name, 'missing')} in {path}."
             )
-    columns = {name: ops.concat([table[name] for table in tables]) for name in tables[0].columns}
-    return Table(ops.concat_rows([table.rows for table in tables]), columns)
+    return concat_tables(tables)
+
+
+def _fits(one: pl.DataType | None, other: pl.DataType | None) -> bool:
+    return one is not None and other is not None and common_dtype([one, other]) is not None
 
 
 def _folder(path: str) -> str:

@@ -24,7 +24,7 @@ from kiteboxes.kernels.files import source_file
 
 SUFFIX = ".snapshot"
 FORMAT = "kiteboxes snapshot"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 SCHEMA = "schema.parquet"
 MOST_MANIFEST_BYTES = 64 << 20

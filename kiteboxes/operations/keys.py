@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.kernels.dtypes import common_dtype
+from kiteboxes.metagraph import Attribute, Operation, Positions, operation
 from kiteboxes.operations.aggregation import COUNT, aggregate
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.selection import invert, select, take, unless_any
-from kiteboxes.operations.tables.spellings import as_written
+from kiteboxes.operations.tasks import Results, Tasks
+from kiteboxes.operations.unifying import exactly_as
 
 
 def as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
@@ -24,22 +26,23 @@ def as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 
 def comparable(keys: Sequence[Attribute]) -> list[Attribute]:
-    """The keys in one type: their own if they share it, a wide integer, or else text."""
+    """The keys in their common type. Where they have none, or it might round one, they are text."""
     dtypes = {key.dtype for key in keys}
-    if len(dtypes) == 1:
-        return list(keys)
-    key = pl.col("key")
-    if all(dtype.is_integer() for dtype in dtypes):
-        wide = pl.Int128 if dtypes & {pl.UInt64(), pl.Int128()} else pl.Int64
-        return [k if k.dtype == wide else derive(key.cast(wide), k.rows, key=k) for k in keys]
-    return [
-        k if k.dtype == pl.String else derive(as_text(key, k.dtype), k.rows, key=k) for k in keys
-    ]
+    common = common_dtype(key.dtype for key in keys)
+    has_decimals = any(dtype.is_decimal() for dtype in dtypes)
+    if common is not None and (len(dtypes) == 1 or has_decimals or not common.is_float()):
+        return [exactly_as(key, common, "key") for key in keys]
+    return list(map(printed, keys))
+
+
+def printed(keys: Attribute) -> Attribute:
+    if keys.dtype == pl.String:
+        return keys
+    return derive(as_text(pl.col("key"), keys.dtype), keys.rows, key=keys)
 
 
 def checked_keys(keys: Attribute, name: str) -> Attribute:
     """The attribute `name` as keys. Computing them fails if one is undefined or repeated."""
-    [keys] = as_written([keys])
     groups = group([keys])
     [own] = groups.members
     undefined = select(derive(pl.col("own").is_null(), keys.rows, own=own))
@@ -66,7 +69,7 @@ def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> lis
 
     A value that `unique` holds twice is an error, in which it is called `name`.
     """
-    groups = group(*([key] for key in comparable(as_written([unique, *wanted]))))
+    groups = group(*([key] for key in comparable([unique, *wanted])))
     own, *others = groups.members
     owner = unless_any(
         invert(own),
@@ -74,3 +77,38 @@ def look_up(unique: Attribute, wanted: Sequence[Attribute], *, name: str) -> lis
         message=f"{name} must be unique to be matched, but it repeats values such as {{}}.",
     )
     return [take(owner, members) for members in others]
+
+
+@operation()
+def unless_unmatched(
+    op: Operation, values: Attribute, found: Attribute, rows: Attribute, others: Attribute, why: str
+) -> Attribute:
+    """`values`, or an error if there are `rows` and `found` is nowhere true.
+
+    `rows` and `others` are the keys that were matched, and the error shows some of each.
+    """
+    checked = op.like("values", values.rows, values)
+    op.repeats = True
+
+    def examples(tasks: Tasks, keys: Attribute) -> str:
+        heads = tasks.fetch([tasks.add(_first_distinct, part) for part in tasks.parts(keys)])
+        shown = [key if isinstance(key, int) else str(key) for key in _first_distinct(*heads)]
+        return f"keys such as {', '.join(f'{key!r:.60}' for key in shown)}" if shown else "no keys"
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        count = tasks.count(rows.rows)
+        if count and not any(
+            tasks.fetch([tasks.add(pl.Series.any, p) for p in tasks.parts(found)])
+        ):
+            raise KiteboxesError(
+                f"Every row is left out, {count:,} in all, because {why}. The table has "
+                f"{examples(tasks, rows)}, and the graph has {examples(tasks, others)}."
+            )
+        return {checked: tasks.parts(values)}
+
+    return checked
+
+
+def _first_distinct(*parts: pl.Series) -> pl.Series:
+    return pl.concat(parts).drop_nulls().unique(maintain_order=True).head(3)

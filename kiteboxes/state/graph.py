@@ -14,7 +14,6 @@ from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.graph_io.data import DIRECTED
 from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Positions, Scalar, Table, VertexSet
 from kiteboxes.metagraph.entities import require_rows
-from kiteboxes.operations.keys import checked_keys
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,10 @@ class Graph:
     sharding: Sharding | None = None
     """Chosen by `shard_graph`. It lasts as long as the edges that it was made for."""
     key: str | None = None
-    """The vertex attribute that identifies a vertex, if one does. `checked_keys` has its values."""
+    """The vertex attribute that identifies a vertex, if one does.
+
+    It follows a renaming. A box may spoil its values, so one that relies on them checks them.
+    """
     directed: bool = True
     """If not, each edge is stored once, and which end is its source has no meaning.
 
@@ -75,12 +77,6 @@ class Graph:
         directed = fetch(attribute) is not False
         attributes = {**self.graph_attributes, DIRECTED: _direction(directed)}
         return replace(graph, graph_attributes=attributes, directed=directed)
-
-    def checked_keys(self) -> Attribute:
-        """The key of each vertex. Computing it fails if one is undefined or repeated."""
-        if self.key is None:
-            raise KiteboxesError("It needs a graph with a key. Choose one with Set vertex key.")
-        return checked_keys(self.vertex_attributes[self.key], self.key)
 
     @property
     def edges(self) -> EdgeBundle:

@@ -39,6 +39,8 @@ class _Graph(_Record, tag="graph"):
     links: tuple[Count, Count] | None = None
     segmentations: dict[str, _Graph] = {}
     sharding: tuple[Count, Annotated[int, msgspec.Meta(ge=1, le=MOST_SHARDS)]] | None = None
+    key: str | None = None
+    directed: bool = True
 
 
 class _Plot(_Record, tag="plot"):
@@ -87,6 +89,8 @@ def to_record(state: Saved, contents: Contents) -> _Record:
             ends(g.links) if depth else None,
             {name: graph(segments, depth + 1) for name, segments in g.segmentations.items()},
             (contents.column(g.sharding.shard), g.sharding.shards) if g.sharding else None,
+            g.key,
+            g.directed,
         )
 
     def view(v: View) -> _View:
@@ -163,6 +167,7 @@ class _Reader:
             index, shards = record.sharding
             sharding = Sharding(self._snapshot.column(index, complete=True, below=shards), shards)
             _require(bool(edges and edges.rows == sharding.shard.rows), "its shards fit no edges")
+        _require(record.key in (None, *vertices.columns), "its key is not a vertex attribute")
         return Graph(
             rows,
             vertices.columns,
@@ -172,6 +177,9 @@ class _Reader:
             {name: self.graph(s, rows, depth + 1) for name, s in record.segmentations.items()},
             self._edges(record.links, above, rows) if record.links and above else None,
             sharding,
+            # Version 1 has neither. There, `id` and the attribute `directed` stood for them.
+            "id" if self._snapshot.manifest.version == 1 else record.key,
+            record.directed,
         )
 
     def view(self, record: _View) -> View:

@@ -22,9 +22,9 @@ def to_networkx(handle: Handle, *, key: str | None = None, directed: bool | None
     It is a multigraph if it has parallel edges. An undefined value is an absent attribute.
 
     Args:
-        key: The vertex attribute whose values are the nodes. By default `id`, or else the row
-            number. They must be defined and unique.
-        directed: By default, true unless the graph attribute `directed` is false.
+        key: The vertex attribute whose values are the nodes. By default the graph's key, or
+            else the row number. They must be defined and unique.
+        directed: By default, the graph's own direction.
     """
     out = _outgoing(handle, key, directed)
     if out.keys.dtype.is_nested():
@@ -38,7 +38,7 @@ def to_igraph(handle: Handle, *, directed: bool | None = None) -> Any:
     Vertices and edges keep their order. An undefined value is None.
 
     Args:
-        directed: By default, true unless the graph attribute `directed` is false.
+        directed: By default, the graph's own direction.
     """
     require_extra("igraph", "igraph")
     out = _outgoing(handle, None, directed)
@@ -52,7 +52,7 @@ def to_networkit(handle: Handle, *, weight: str | None = None, directed: bool | 
     Args:
         weight: The edge attribute to weigh by, which every edge must have. By default `weight`,
             if there is one. No other attribute is passed.
-        directed: By default, true unless the graph attribute `directed` is false.
+        directed: By default, the graph's own direction.
     """
     out = _outgoing(handle, None, directed)
     out.number_vertices()
@@ -64,12 +64,12 @@ def _outgoing(handle: Handle, key: str | None, directed: bool | None) -> Outgoin
     with blaming(handle.box_id):
         if not isinstance(state := handle.state, Graph):
             raise KiteboxesError(f"Its output is a {type(state).__name__.lower()}, not a graph.")
-        return Outgoing.of(state, key, directed)
+        return Outgoing.of(state, key, directed, handle.workspace.engine.value)
 
 
 def _computed(handle: Handle, out: Outgoing) -> GraphData:
     engine, parts = handle.workspace.engine, out.parts()
     tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
     with handle.workspace.planner.tracing(handle.box_id):
-        frames: dict[str, Any] = {name: engine.frame(table) for name, table in tables.items()}
+        frames: dict[str, Any] = dict(zip(tables, engine.frames([*tables.values()]), strict=True))
     return from_parts(**parts | frames)

@@ -187,7 +187,7 @@ def test_bad_positions_are_refused(local_ws, copy, ends, reason):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"version": 2, "state": 0}, "version 2.*Upgrade"),
+        ({"version": 3, "state": 0}, "version 3.*Upgrade"),
         ({"format": "other"}, "its format is 'other'"),
         ({"data": "../elsewhere"}, "damaged.*data"),
         ({"row_sets": [1, 10**12, 4, 2, 4]}, "not as long as its row set"),

@@ -1,5 +1,6 @@
 """Boxes that merge duplicate edges or vertices into one."""
 
+from dataclasses import replace
 from typing import Literal, cast
 
 import polars as pl
@@ -7,9 +8,10 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.aggregation.parameters import OfEdges, OfVertices, aggregated, aggregating
 from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box
-from kiteboxes.boxes.directions import group_edges
+from kiteboxes.boxes.directions import followed, group_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
+from kiteboxes.operations.spellings import as_label
 from kiteboxes.state import Graph
 from kiteboxes.state.segmentation import or_apart
 
@@ -29,17 +31,17 @@ def merge_parallel_edges(
 ) -> Graph:
     """Leaves one edge for each source and destination, and aggregates the edge attributes.
 
-    A->B and B->A stay two edges, and loops stay. The new edges are ordered by source, then
-    destination. Values are met in edge order. It runs partitioned.
+    A->B and B->A stay two edges, unless the graph is undirected. Loops stay. The new edges are
+    ordered by source, then destination. Values are met in edge order. It runs partitioned.
 
     Args:
         prefix: What the names of the aggregates start with.
         others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
             the first value under the old name, or nothing.
     """
-    edges, (merged,) = group_edges(graph.edges)
-    table = graph.edge_table
-    return graph.with_edges(edges, _merged(merged, table, aggregate, prefix, add_suffix, others))
+    edges, (merged,) = group_edges(followed(graph).edges)
+    attributes = _merged(merged, graph.edge_table, aggregate, prefix, add_suffix, others)
+    return graph.with_edges(edges, attributes, directed=graph.directed)
 
 
 @box("Merge parallel edges by attribute", Category.STRUCTURE)
@@ -57,7 +59,8 @@ def merge_parallel_edges_by_attribute(
 ) -> Graph:
     """Leaves one edge for each source, destination and key, and aggregates the edge attributes.
 
-    The new edges are in that order. Values are met in edge order. It runs partitioned.
+    The new edges are in that order. In an undirected graph, either end may be the source. Values
+    are met in edge order. It runs partitioned.
 
     Args:
         key: Only edges that agree in this attribute are merged. It keeps its name.
@@ -66,12 +69,12 @@ def merge_parallel_edges_by_attribute(
             the first value under the old name, or nothing.
         undefined: Whether edges without a key stay, each on its own, or are dropped and reported.
     """
-    table, edges = graph.edge_table, graph.edges
+    table, edges = graph.edge_table, followed(graph).edges
     groups, keys = _group(context, table, [edges.src, edges.dst], key, undefined)
     src, dst, _ = groups.keys
     attributes = _merged(groups.members[0], table, aggregate, prefix, add_suffix, others, key)
     merged = EdgeBundle(cast(Positions, src), cast(Positions, dst))
-    return graph.with_edges(merged, {key: keys, **attributes})
+    return graph.with_edges(merged, {key: keys, **attributes}, directed=graph.directed)
 
 
 @box("Merge vertices by attribute", Category.STRUCTURE)
@@ -93,6 +96,8 @@ def merge_vertices_by_attribute(
     vertices and keep their attributes, so loops and parallel edges can appear. Values are met in
     vertex order. It runs partitioned.
 
+    The attribute becomes the graph's key, unless the old key stays through `others="first"`.
+
     Args:
         key: Vertices that agree in this attribute are merged. It keeps its name.
         prefix: What the names of the aggregates start with.
@@ -105,18 +110,20 @@ def merge_vertices_by_attribute(
     groups, keys = _group(context, table, [], key, undefined)
     [merged] = groups.members
     attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
-    return graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}))
+    moved = graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}))
+    key_stays = others == "first" and graph.key is not None and not aggregate.get(graph.key)
+    return moved if key_stays else replace(moved, key=key)
 
 
 def _group(
     context: Context, table: Table, ends: list[Positions], key: str, undefined: Undefined
 ) -> tuple[ops.Groups, Attribute]:
     """Groups the rows by `ends` and the key, and gives each group's key."""
-    known = ops.group([table[key]])
+    known = ops.group([as_label(table[key], context.fetch)])
     [label], [values] = known.members, known.keys
     if undefined == "drop":
-        keyless = ops.select(ops.derive(pl.col("label").is_null(), table.rows, label=label))
-        context.dropped["the key is undefined"] = ops.take_table(table, keyless)
+        keyless = ops.derive(pl.col("label").is_null(), table.rows, label=label)
+        context.drop("the key is undefined", table, keyless, all_may_go=True)
     groups = ops.group([*ends, label if undefined == "drop" else or_apart(label)])
     labels, real = groups.keys[-1], pl.when(pl.col("label") < pl.col("count")).then("label")
     inputs = {"label": labels, "count": ops.count(values.rows)}

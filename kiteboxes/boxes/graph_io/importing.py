@@ -47,11 +47,11 @@ def import_graph(
     """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file.
 
     Attributes, loops and parallel edges stay, and vertices and edges keep the file's order. The
-    file's vertex key is the attribute `id`: an integer if every key is written as one, else text.
+    file's names for the vertices are the key `id`: integers if all are written so, else text.
 
-    An undirected edge is stored once, so the counts are those of the file, and the graph attribute
-    `directed` is then false. The notes say so, and name anything that was left out. The file is
-    read on one machine. Pajek needs the extra `igraph`.
+    An undirected file gives an undirected graph. Each edge is stored once, so the counts are those
+    of the file. The notes name anything that was left out. The file is read on one machine. Pajek
+    needs the extra `igraph`.
 
     Args:
         filename: A path or a URL. A name that ends in `.gz` is decompressed.
@@ -72,10 +72,10 @@ def import_graph(
 def import_graph_object(context: Context, graph: Annotated[Any, GRAPH_OBJECT]) -> Graph:
     """Takes a NetworkX, igraph or NetworKit graph from the notebook.
 
-    Attributes, loops and parallel edges stay. The attribute `id` is NetworkX's node, NetworKit's
+    Attributes, loops and parallel edges stay. The key `id` is NetworkX's node, NetworKit's
     number, or the first that igraph has of `id`, `name` and the index. Of NetworKit's attributes
-    only `weight` is read, as it cannot list the others. An undirected edge is stored once, and the
-    graph attribute `directed` is then false. A saved workspace does not hold the graph.
+    only `weight` is read, as it cannot list the others. An undirected graph stays undirected, with
+    each edge stored once. A saved workspace does not hold the graph.
 
     Args:
         graph: The graph, which is copied, or the name of a variable, which is followed.

@@ -7,9 +7,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.errors import no_such
-from kiteboxes.kernels.graph_io.data import DIRECTED, ID, WEIGHT
+from kiteboxes.kernels.graph_io.data import DIRECTED, WEIGHT
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Table
-from kiteboxes.operations.tables.spellings import as_written
+from kiteboxes.operations.spellings import Fetch, as_ids
 from kiteboxes.state import Graph
 
 
@@ -24,21 +24,23 @@ class Outgoing:
     """Those of each `vertex`, each `edge` and the `graph`, less the key and the direction."""
 
     @classmethod
-    def of(cls, graph: Graph, key: str | None, directed: bool | None) -> "Outgoing":
-        """By default the key is `id`, and the direction is that of the attribute `directed`."""
+    def of(
+        cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch = lambda _: 0
+    ) -> "Outgoing":
+        """By default the key and the direction are the graph's own."""
         vertex = dict(graph.vertex_attributes)
         whole: dict[str, Attribute] = dict(graph.graph_attributes)
         if key is not None and key not in vertex:
             raise no_such("vertex attribute", key, vertex)
-        key = ID if key is None and ID in vertex else key
-        keys = ops.row_numbers(graph.vertices) if key is None else as_written([vertex.pop(key)])[0]
-        marked = DIRECTED in whole and whole[DIRECTED].dtype == pl.Boolean
-        direction = whole.pop(DIRECTED) if marked else ops.literal(True, pl.Boolean)
+        key = graph.key if key is None else key
+        keys = ops.row_numbers(graph.vertices) if key is None else vertex.pop(key)
+        if graph.shows_direction:
+            del whole[DIRECTED]
         return cls(
             graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices),
-            direction if directed is None else ops.literal(directed, pl.Boolean),
+            ops.literal(graph.directed if directed is None else directed, pl.Boolean),
             key,
-            keys,
+            as_ids([keys], fetch)[0],
             {"vertex": vertex, "edge": dict(graph.edge_attributes), "graph": whole},
         )
 

@@ -18,11 +18,13 @@ from kiteboxes.boxes.declare import (
     column,
 )
 from kiteboxes.boxes.directions import distinct_edges
+from kiteboxes.boxes.keys import drop_unmatched, key_unless_set
 from kiteboxes.boxes.segmentation.links import relinked, relinking
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations.spans import matches
-from kiteboxes.state import Graph, Segmentation, Table, complete_edges, standard_segments
+from kiteboxes.operations.spellings import as_label, as_matched
+from kiteboxes.state import Graph, Segmentation, Table, standard_segments
 
 LinkColumn = Annotated[str, column(of="links")]
 
@@ -63,7 +65,7 @@ def use_table_as_segmentation(
     graph: Graph,
     table: Table,
     *,
-    base_id_attr: VertexAttribute,
+    base_id_attr: VertexAttribute | None = None,
     base_id_column: Column,
     seg_id_column: Column,
     name: Name = "segmentation",
@@ -76,13 +78,17 @@ def use_table_as_segmentation(
 
     Args:
         base_id_attr: The vertex attribute that identifies the members. Its values must be unique.
+            By default it is the graph's key.
         base_id_column: The column with each row's member.
         seg_id_column: The column with each row's segment.
         name: The new segmentation.
     """
-    groups = ops.group([table[seg_id_column]])
-    member = _found(graph, base_id_attr, table[base_id_column], "vertex")
-    segments = standard_segments(_rows_as_links(context, table, member, groups.members[0]))
+    groups = ops.group([as_label(table[seg_id_column], context.fetch)])
+    base_id_attr = key_unless_set(graph, base_id_attr, "base_id_attr")
+    member, matches_vertex = _found(context, table, base_id_column, graph, base_id_attr, "vertex")
+    [segment] = groups.members
+    has_segment = context.drop("it matches no segment", table, _is_null(segment))
+    segments = standard_segments(_links(member, segment, matches_vertex, has_segment))
     return graph.with_segmentation(
         name, segments.with_vertex_attributes({seg_id_column: groups.keys[0]})
     )
@@ -95,7 +101,7 @@ def use_table_as_segmentation_links(
     graph: Segmentation,
     links: Table,
     *,
-    base_id_attr: BaseAttribute,
+    base_id_attr: BaseAttribute | None = None,
     base_id_column: LinkColumn,
     seg_id_attr: VertexAttribute,
     seg_id_column: LinkColumn,
@@ -108,19 +114,22 @@ def use_table_as_segmentation_links(
 
     Args:
         base_id_attr: The vertex attribute that identifies the members. Its values must be unique.
+            By default it is the graph's key.
         base_id_column: The column with each row's member.
         seg_id_attr: The attribute that identifies the segments. Its values must be unique.
         seg_id_column: The column with each row's segment.
     """
-    member = _found(graph.base, base_id_attr, links[base_id_column], "vertex")
-    segment = _found(graph.segments, seg_id_attr, links[seg_id_column], "segment")
-    made = _rows_as_links(context, links, member, segment)
+    base_id_attr = key_unless_set(graph.base, base_id_attr, "base_id_attr")
+    member, in_base = _found(context, links, base_id_column, graph.base, base_id_attr, "vertex")
+    segment, known = _found(context, links, seg_id_column, graph.segments, seg_id_attr, "segment")
+    made = _links(member, segment, in_base, known)
     return graph.with_segments(relinked(graph.segments, made, update_size))
 
 
 @box("Define segmentation links from matching attributes", Category.BUILD_SEGMENTATION)
 @relinking
 def define_segmentation_links_from_matching_attributes(
+    context: Context,
     graph: Segmentation,
     *,
     base_id_attr: BaseAttribute,
@@ -137,7 +146,8 @@ def define_segmentation_links_from_matching_attributes(
         seg_id_attr: The attribute of the segments.
     """
     keys = graph.base.vertex_attributes[base_id_attr], graph.segments.vertex_attributes[seg_id_attr]
-    vertices, segments = ops.group(*([key] for key in ops.comparable(keys))).members
+    matched = ops.comparable(as_matched(keys, context.fetch))
+    vertices, segments = ops.group(*([key] for key in matched)).members
     made = matches(vertices, segments, "links")
     return graph.with_segments(relinked(graph.segments, made, update_size))
 
@@ -181,15 +191,23 @@ def combine_segmentations(
     return graph.with_segmentation(name, segments)
 
 
-def _found(graph: Graph, attribute: str, wanted: Attribute, noun: str) -> Positions:
-    unique = graph.vertex_attributes[attribute]
-    return ops.look_up(unique, [wanted], name=f"The {noun} attribute {attribute!r}")[0]
+def _found(
+    context: Context, table: Table, column: str, graph: Graph, attribute: str, noun: str
+) -> tuple[Positions, Attribute]:
+    """The vertex that each row names, and whether there is one."""
+    unique, wanted = as_matched([graph.vertex_attributes[attribute], table[column]], context.fetch)
+    [found] = ops.look_up(unique, [wanted], name=f"The {noun} attribute {attribute!r}")
+    reason = f"it matches no {noun}"
+    return found, drop_unmatched(context, reason, table, _is_null(found), (wanted, unique))
 
 
-def _rows_as_links(
-    context: Context, table: Table, member: Positions, segment: Positions
-) -> EdgeBundle:
-    for noun, end in {"vertex": member, "segment": segment}.items():
-        unmatched = ops.select(ops.derive(pl.col("end").is_null(), table.rows, end=end))
-        context.dropped[f"it matches no {noun}"] = ops.take_table(table, unmatched)
-    return complete_edges(member, segment)[0]
+def _is_null(values: Attribute) -> Attribute:
+    return ops.derive(pl.col("x").is_null(), values.rows, x=values)
+
+
+def _links(member: Positions, segment: Positions, one: Attribute, other: Attribute) -> EdgeBundle:
+    """Links from the rows where both conditions hold."""
+    both = ops.derive(pl.col("one") & pl.col("other"), member.rows, one=one, other=other)
+    message = "Every row is left out, {} in all, because none has both a vertex and a segment."
+    kept = ops.select(ops.unless_none(both, message=message))
+    return EdgeBundle(ops.take(member, kept), ops.take(segment, kept))

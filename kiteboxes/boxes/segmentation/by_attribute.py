@@ -18,6 +18,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.spans import spans
+from kiteboxes.operations.spellings import as_label
 from kiteboxes.state import Graph, segments_by
 
 Width = Annotated[float, Range(above=0)]
@@ -29,7 +30,7 @@ X = pl.col("x")
 
 @box("Segment by String attribute", Category.BUILD_SEGMENTATION)
 def segment_by_string_attribute(
-    graph: Graph, *, attr: VertexAttribute, name: Name = "bucketing"
+    context: Context, graph: Graph, *, attr: VertexAttribute, name: Name = "bucketing"
 ) -> Graph:
     """Makes a segment for each distinct value of an attribute, be it text or any other type.
 
@@ -40,7 +41,7 @@ def segment_by_string_attribute(
         attr: The vertex attribute to group by.
         name: The new segmentation.
     """
-    segments, label = segments_by(graph.vertex_attributes[attr])
+    segments, label = segments_by(as_label(graph.vertex_attributes[attr], context.fetch))
     return graph.with_segmentation(name, segments.with_vertex_attributes({attr: label}))
 
 
@@ -147,9 +148,9 @@ def _buckets(
         return ops.derive(expression, graph.vertices, **ends, first=first)
 
     forwards, count = pl.col("begin") <= pl.col("end"), bucket("end") - pl.col("first") + 1
-    unusable = ops.select(derive(forwards.is_not_null() & (~forwards | count.is_null())))
+    unusable = derive(forwards.is_not_null() & (~forwards | count.is_null()))
     reason = "its value is NaN or out of range" if begin == end else "its range is not valid"
-    context.dropped[reason] = ops.take_table(graph.vertex_table, unusable)
+    context.drop(reason, graph.vertex_table, unusable, all_may_go=True)
     if begin == end and not overlap:
         segments, label = segments_by(first)
     else:

@@ -47,6 +47,7 @@ def grow_segmentation(
         "out-neighbors": graph.base.edges,
         "all neighbors": seen_from(graph.base, "all edges").edges,
     }
+    direction = direction if graph.base.directed else "all neighbors"
     steps = repeated.get(direction) or seen_from(graph.base, direction).edges
     old, (new, _) = graph.links, chain(steps.reversed(), graph.links, "links")
     both = EdgeBundle(ops.concat([old.src, new.src]), ops.concat([old.dst, new.dst]))
@@ -83,6 +84,5 @@ def _carry(source: Graph, links: EdgeBundle, target: Graph) -> Graph:
     """`target` with the edges of `source`, each end moved along every link that it has."""
     half, first = chain(source.edges.reversed(), links, "edges")
     edges, second = chain(half.reversed(), links, "edges")
-    return target.with_edges(
-        edges, ops.take_table(source.edge_table, ops.take(first, second)).columns
-    )
+    attributes = ops.take_table(source.edge_table, ops.take(first, second)).columns
+    return target.with_edges(edges, attributes, directed=source.directed)

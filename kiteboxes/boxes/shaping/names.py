@@ -35,14 +35,15 @@ def _renamed(named: Mapping[str, T], change: Mapping[str, str]) -> dict[str, T]:
 
 @box("Rename vertex attributes", Category.MANAGE_GRAPH)
 def rename_vertex_attributes(graph: Graph, *, change: dict[VertexAttribute, str] = {}) -> Graph:
-    """Renames vertex attributes.
+    """Renames vertex attributes. The key stays the key under its new name.
 
     All change at once, so two can swap names. Giving two the same name is an error.
 
     Args:
         change: The new name for each old one. An empty name discards the attribute.
     """
-    return replace(graph, vertex_attributes=_renamed(graph.vertex_attributes, change))
+    key = None if graph.key is None else change.get(graph.key, graph.key)
+    return replace(graph, vertex_attributes=_renamed(graph.vertex_attributes, change), key=key)
 
 
 @box("Rename edge attributes", Category.MANAGE_GRAPH)
@@ -82,7 +83,7 @@ def rename_segmentation(graph: Graph, *, before: SegmentationName, after: Name) 
 
 @box("Discard vertex attributes", Category.MANAGE_GRAPH)
 def discard_vertex_attributes(graph: Graph, *, name: list[VertexAttribute] = []) -> Graph:
-    """Removes vertex attributes.
+    """Removes vertex attributes. Without its key, a graph is exported with numbered vertices.
 
     Args:
         name: The attributes to remove.
@@ -103,6 +104,8 @@ def discard_edge_attributes(graph: Graph, *, name: list[EdgeAttribute] = []) -> 
 @box("Discard graph attributes", Category.MANAGE_GRAPH)
 def discard_graph_attributes(graph: Graph, *, name: list[GraphAttribute] = []) -> Graph:
     """Removes graph attributes.
+
+    An undirected graph keeps `directed`, which only shows its direction. See Set edge direction.
 
     Args:
         name: The attributes to remove.

@@ -39,7 +39,7 @@ def graph_rejoin(
         edge_attrs: Edge attributes of the source.
         segs: Segmentations of the source.
         edge: Whether the target's edges are replaced with those of the source that have both ends
-            in the target, with all their attributes.
+            in the target, with all their attributes and their direction.
         onto: Which of the target's items get the attributes. By default, those that are more
             closely related to the source's.
     """
@@ -52,7 +52,7 @@ def graph_rejoin(
         for name in segs:
             target = target.with_segmentation(name, moved.segmentations[name])
         if edge:
-            target = target.with_edges(moved.edges, moved.edge_attributes)
+            target = target.with_edges(moved.edges, moved.edge_attributes, directed=moved.directed)
     if attrs:
         target = _copy(target, source.vertex_table.select(attrs), "vertices", onto)
     if edge_attrs:

@@ -14,7 +14,7 @@ from kiteboxes.boxes.declare import (
     NumericVertexAttribute,
     box,
 )
-from kiteboxes.boxes.directions import flowing
+from kiteboxes.boxes.directions import distinct_edges, followed, seen_from
 from kiteboxes.boxes.shaping.workflow import take_edges_as_vertices
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations.spans import spans
@@ -25,20 +25,20 @@ from kiteboxes.state import Graph, Table
 def add_reversed_edges(graph: Graph, *, distattr: str = "") -> Graph:
     """Adds a reversed copy of every edge, with the same attributes, after the originals.
 
-    Loops and edges that already have an opposite are copied too.
+    Loops and edges that already have an opposite are copied too. The result is directed.
 
     Args:
         distattr: If set, a new edge attribute that is 0 on the originals and 1 on the copies.
     """
-    both = flowing(graph, "all edges")
+    both = seen_from(graph, "all edges")
     marks = ops.concat([ops.derive(pl.lit(mark, pl.Int64), graph.edges.rows) for mark in (0, 1)])
     return both.with_edge_attributes({distattr: marks}) if distattr else both
 
 
 @box("Reverse edge direction", Category.STRUCTURE)
 def reverse_edge_direction(graph: Graph) -> Graph:
-    """Swaps the ends of every edge. Attributes stay."""
-    return flowing(graph, "incoming edges")
+    """Swaps the ends of every edge. Attributes stay, and an undirected graph stays so."""
+    return graph.with_edges(graph.edges.reversed(), graph.edge_attributes, directed=graph.directed)
 
 
 @box("Replace edges with triadic closure", Category.STRUCTURE)
@@ -47,22 +47,44 @@ def replace_edges_with_triadic_closure(graph: Graph) -> Graph:
 
     A and C may be the same, and several paths give parallel edges. Each edge attribute `x` becomes
     `ab_x` and `bc_x`. The new edges are ordered by their first edge, then by their second.
+
+    In an undirected graph, a path has two different edges, and gives one undirected edge.
     """
-    edges = graph.edges
-    paths = ops.join(edges.dst, edges.src)
+    paths, closure = _two_step_paths(graph)
     first = ops.take_table(graph.edge_table, paths.src).prefixed("ab_")
     second = ops.take_table(graph.edge_table, paths.dst).prefixed("bc_")
-    closure = EdgeBundle(ops.take(edges.src, paths.src), ops.take(edges.dst, paths.dst))
-    return graph.with_edges(closure, {**first.columns, **second.columns})
+    return graph.with_edges(closure, {**first.columns, **second.columns}, directed=graph.directed)
+
+
+def _two_step_paths(graph: Graph) -> tuple[EdgeBundle, EdgeBundle]:
+    """For each path A, B, C: its two edges, and its ends A and C."""
+    edges = followed(graph).edges
+    if graph.directed:
+        paths = ops.join(edges.dst, edges.src)
+        return paths, EdgeBundle(ops.take(edges.src, paths.src), ops.take(edges.dst, paths.dst))
+    near, far = ops.concat([edges.src, edges.dst]), ops.concat([edges.dst, edges.src])
+    edge = ops.concat([ops.own_positions(edges.rows)] * 2)
+    meeting = ops.join(near, near)
+    a, b = ops.take(edge, meeting.src), ops.take(edge, meeting.dst)
+    once = ops.select(ops.derive(pl.col("a") < pl.col("b"), meeting.rows, a=a, b=b))
+    once = ops.take(once, ops.sort([ops.take(a, once), ops.take(b, once)], [False, False]))
+    ends = ops.take_edges(meeting, once)
+    return (
+        ops.take_edges(EdgeBundle(a, b), once),
+        EdgeBundle(ops.take(far, ends.src), ops.take(far, ends.dst)),
+    )
 
 
 @box("Replace with edge graph", Category.STRUCTURE)
 def replace_with_edge_graph(graph: Graph) -> Graph:
     """Makes the line graph: a vertex per edge, and an edge from e to f if e ends where f starts.
 
-    A loop follows itself. The vertices have the attributes that Take edges as vertices gives.
+    A loop follows itself. The vertices have the attributes that Take edges as vertices gives. An
+    undirected graph gives one undirected edge for each two edges that share a vertex.
     """
-    return take_edges_as_vertices(graph).with_edges(ops.join(graph.edges.dst, graph.edges.src))
+    paths, _ = _two_step_paths(graph)
+    edges = paths if graph.directed else distinct_edges(paths)
+    return take_edges_as_vertices(graph).with_edges(edges, directed=graph.directed)
 
 
 @box("Split edges", Category.STRUCTURE)
@@ -86,7 +108,8 @@ def split_vertices(
 ) -> Graph:
     """Replaces each vertex with a number of copies, which keep its attributes and segments.
 
-    An edge is repeated for every pair of copies of its two ends.
+    An edge is repeated for every pair of copies of its two ends. The copies share the old key, so
+    the result has none.
 
     Args:
         rep: The number of copies, rounded down. A vertex where it is undefined or below 1 is
@@ -105,10 +128,10 @@ def split_vertices(
 
     split = graph.with_new_vertices(ops.take_table(graph.vertex_table, origin))
     if graph.edge_bundle:
-        half, from_old = spread(graph.edges)
+        half, from_old = spread(followed(graph).edges)
         edges, from_half = spread(half.reversed())
         attributes = ops.take_table(graph.edge_table, ops.take(from_old, from_half))
-        split = split.with_edges(edges.reversed(), attributes.columns)
+        split = split.with_edges(edges.reversed(), attributes.columns, directed=graph.directed)
     for name, segments in graph.segmentations.items():
         links, _ = spread(segments.parent_links)
         split = split.with_segmentation(name, replace(segments, links=links))
@@ -123,6 +146,6 @@ def _copy_counts(context: Context, items: Table, rep: str) -> Attribute:
     if not items[rep].dtype.is_integer():
         wanted = wanted.cast(pl.Float64).fill_nan(0).floor()
     times = ops.derive(wanted.fill_null(0).clip(0), items.rows, rep=items[rep])
-    none = ops.select(ops.derive(pl.col("times") == 0, items.rows, times=times))
-    context.dropped[f"{rep!r} is undefined or below 1"] = ops.take_table(items, none)
+    none = ops.derive(pl.col("times") == 0, items.rows, times=times)
+    context.drop(f"{rep!r} is undefined or below 1", items, none, all_may_go=True)
     return times

@@ -1,13 +1,16 @@
 """Boxes that join a table's columns to vertices or edges."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box, column
+from kiteboxes.boxes.keys import key_unless_set
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute
+from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.operations.keys import unless_unmatched
+from kiteboxes.operations.spellings import as_matched
 from kiteboxes.operations.unifying import first_defined, in_one_type
 from kiteboxes.state import Graph, Table
 
@@ -28,7 +31,7 @@ def use_table_as_vertex_attributes(
     graph: Graph,
     attributes: Table,
     *,
-    id_attr: VertexAttribute,
+    id_attr: VertexAttribute | None = None,
     id_column: KeyColumn,
     prefix: str = "",
     unique_keys: bool = False,
@@ -37,17 +40,17 @@ def use_table_as_vertex_attributes(
     """Adds a table's columns to the vertices that have the same key.
 
     Keys of different types are matched as text. A vertex without a row gets undefined values, and
-    a row without a vertex is reported.
+    a row without a vertex is reported. It is an error if no row matches.
 
     Args:
-        id_attr: The vertices' key. It is never overwritten.
+        id_attr: The attribute to match, by default the graph's key. It is never overwritten.
         id_column: The table's key. Its values must be unique.
         prefix: Each attribute is named `<prefix>_<column>`, or like its column if this is empty.
         unique_keys: Whether it is an error for two vertices to have the same key.
         if_exists: What to do with an attribute that is there already. Merging fills the gaps of
             one version from the other. A conflict is two defined values that differ.
     """
-    items = graph.vertex_table
+    items, id_attr = graph.vertex_table, key_unless_set(graph, id_attr, "id_attr")
     fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
     return graph.with_vertex_attributes(
         _added(items, fetched, id_attr, id_column, prefix, if_exists)
@@ -86,14 +89,16 @@ def _fetch(
     context: Context, items: Table, table: Table, id_attr: str, id_column: str, unique_keys: bool
 ) -> Table:
     """The table's row for each item."""
-    key, wanted = table[id_column], items[id_attr]
+    key, wanted = as_matched([table[id_column], items[id_attr]], context.fetch)
     if unique_keys:
         [itself] = ops.look_up(wanted, [wanted], name=f"The attribute {id_attr!r}")
         wanted = ops.take(wanted, itself)
     [row] = ops.look_up(key, [wanted], name=f"The column {id_column!r}")
+    reason = "its key matches nothing"
     unused = ops.derive(pl.col("item").is_null(), table.rows, item=ops.invert(row))
-    context.dropped["its key matches nothing"] = ops.take_table(table, ops.select(unused))
-    return ops.take_table(table, row)
+    context.drop(reason, table, unused, all_may_go=True)
+    found = ops.derive(pl.col("row").is_not_null(), items.rows, row=row)
+    return ops.take_table(table, cast(Positions, unless_unmatched(row, found, key, wanted, reason)))
 
 
 def _added(

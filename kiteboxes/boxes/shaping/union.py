@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph_io.data import DIRECTED
 from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
 from kiteboxes.operations.shaping.columns import shifted
 from kiteboxes.operations.unifying import concat_tables
@@ -18,7 +20,10 @@ Move = Callable[[Positions], Positions]
 def graph_union(a: Graph, b: Graph) -> Graph:
     """Puts two graphs side by side: the vertices and edges of the first, then those of the second.
 
-    Nothing is matched, even if both come from one graph, so an `id` may then occur twice.
+    Nothing is matched, even if both come from one graph, so a key may then occur twice: Merge
+    vertices by attribute joins those vertices. The union has a key only if both have the same one.
+    Their edges must be both directed or both undirected.
+
     Attributes of one name are combined, and must have one type unless both are numbers. Others
     are undefined on the side that lacks them. Segmentations are united in the same way, name by
     name. A graph attribute that both have keeps the first's value, and the second's is `b_<name>`.
@@ -43,10 +48,14 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
         for i in range(len(graphs))
     ]
     placed = list(zip(graphs, moves, strict=True))
-    united = Graph(vertices.rows, vertices.columns, graph_attributes=_graph_attributes(graphs))
+    key = graphs[0].key if all(graph.key == graphs[0].key for graph in graphs) else None
+    whole = _graph_attributes(graphs)
+    united = Graph(vertices.rows, vertices.columns, graph_attributes=whole, key=key)
     if edges := [_moved(g.edges, move, move) for g, move in placed if g.edge_bundle]:
         attributes = concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
-        united = united.with_edges(_concat_edges(edges), attributes.columns)
+        united = united.with_edges(
+            _concat_edges(edges), attributes.columns, directed=_directed(graphs)
+        )
     for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
         parts = [(g.segmentations[name], move) for g, move in placed if name in g.segmentations]
         segments, segment_moves = _unite([part for part, _ in parts])
@@ -56,6 +65,16 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
         ]
         united = united.with_segmentation(name, replace(segments, links=_concat_edges(links)))
     return united, moves
+
+
+def _directed(graphs: Sequence[Graph]) -> bool:
+    directions = {graph.directed for graph in graphs if graph.edge_bundle}
+    if len(directions) > 1:
+        raise KiteboxesError(
+            "It cannot unite directed edges with undirected ones. Apply Add reversed edges to the "
+            "undirected graph, or Set edge direction to the directed one."
+        )
+    return directions.pop()
 
 
 def _moved(edges: EdgeBundle, sources: Move, targets: Move) -> EdgeBundle:
@@ -70,6 +89,8 @@ def _graph_attributes(graphs: Sequence[Graph]) -> dict[str, Scalar]:
     united = dict(graphs[0].graph_attributes)
     for graph in graphs[1:]:
         for name, value in graph.graph_attributes.items():
+            if name == DIRECTED and graph.shows_direction:
+                continue
             while united.setdefault(name, value) != value:
                 name = f"b_{name}"
     return united

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from kiteboxes.boxes.declare import Category, Code, box
+from kiteboxes.boxes.directions import followed
 from kiteboxes.operations.shaping.columns import require
 from kiteboxes.state import Export, Graph, Segmentation, State, graph_table
 
@@ -13,9 +14,11 @@ def take_edges_as_vertices(graph: Graph) -> Graph:
     """Makes a graph with one vertex per edge, and no edges or segmentations.
 
     The attributes of an edge and of its two ends become `edge_x`, `src_x` and `dst_x`. Graph
-    attributes stay. Graph rejoin can bring results back to the edges.
+    attributes stay. Graph rejoin can bring results back to the edges. Of an undirected edge,
+    the earlier vertex counts as the source.
     """
-    return graph.with_new_vertices(graph_table(graph, "edges"))
+    edges = graph.with_edges(followed(graph).edges, graph.edge_attributes)
+    return graph.with_new_vertices(graph_table(edges, "edges"))
 
 
 @box("Take segmentation as base graph", Category.WORKFLOW)

@@ -75,6 +75,7 @@ def bucketed_visualization(
         Table(rows, {**named, "vertices": size}),
         (graph.vertices, graph.edges.rows),
         "grid",
+        graph.directed,
     )
 
 

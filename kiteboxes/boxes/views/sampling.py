@@ -3,13 +3,12 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.directions import group_edges
+from kiteboxes.boxes.directions import followed, group_edges
 from kiteboxes.boxes.filter_language import filter_expression
 from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.state import Graph
 
 LEAST = ops.Aggregator(pl.col("x").min(), {"x": pl.col("x").min()})
-_SUM = ops.Aggregator(pl.col("x").sum(), {"x": pl.col("x").cast(pl.Float64).sum()})
 _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 
 
@@ -36,7 +35,8 @@ def find_centers(graph: Graph, filters: dict[str, str], search: str) -> Attribut
             if attribute.dtype == pl.String
             else pl.col(i).cast(pl.String) == search
             for i, (name, attribute) in numbered.items()
-            if attribute.dtype == pl.String or (name == "id" and attribute.dtype.is_integer())
+            if attribute.dtype == pl.String
+            or (name == graph.key and not attribute.dtype.is_nested())
         ]
         tests.append(pl.any_horizontal(False, *has))
     inputs = {i: attribute for i, (_, attribute) in numbered.items()}
@@ -90,10 +90,12 @@ def nearest_vertices(
 
 
 def merged_edges(graph: Graph, width: str | None, color: str | None, limit: int) -> Table:
-    pairs, [members] = group_edges(graph.edges)
+    pairs, [members] = group_edges(followed(graph).edges)
     columns = {"src": pairs.src, "dst": pairs.dst, "count": ops.tally(members)}
     if width:
-        columns["width"] = ops.aggregate(_SUM, members, x=graph.edge_attributes[width])
+        given = graph.edge_attributes[width]
+        widths = ops.derive(pl.col("x").cast(pl.Float64), given.rows, x=given)
+        columns["width"] = ops.aggregate(ops.FLOAT_SUM, members, x=widths)
     if color:
         columns["edge_color"] = ops.aggregate(_FIRST, members, x=graph.edge_attributes[color])
     order = ops.sort([columns.get("width", columns["count"])], [True])

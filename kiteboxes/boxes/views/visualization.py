@@ -88,10 +88,11 @@ def graph_visualization(
         position: [x, y], instead of a force layout. Vertices without are left out.
         width: Sets the width of each edge. It adds up over parallel edges.
         edge_color: Colors the edges. Of parallel edges, the first counts.
-        directed: Whether to draw arrows, when there are few enough edges to see them.
+        directed: Whether to draw arrows, when there are few enough edges to see them. An
+            undirected graph has none.
         beside: A segmentation to draw beside the graph, with its links.
         centers: Filters, as in Filter by attributes, that choose the vertices to start from.
-        search: Starts from the vertices that have this as their id, or in any text attribute.
+        search: Starts from the vertices that have this as their key, or in any text attribute.
         radius: How many hops from the centers to show, in either direction.
         max_vertices: The most to draw. By default 5,000 with given positions, and else 500.
         max_edges: The most to draw, after merging parallel ones. The widest come first.
@@ -127,7 +128,7 @@ def graph_visualization(
         part.vertex_table,
         (graph.vertices, graph.edges.rows),
         "map" if geo_coordinates else "free",
-        directed,
+        directed and graph.directed,
         pinned,
     )
     return _with_segments(view, part.segmentations[beside], max_edges) if beside else view
@@ -157,10 +158,9 @@ def _text(attribute: Attribute) -> Attribute:
 
 
 def _key(graph: Graph) -> tuple[Attribute, str | None]:
-    """What a vertex is remembered by, and the attribute that this is: `id`, or else its number."""
-    known = graph.vertex_attributes.get("id")
-    if known is not None and (known.dtype == pl.String or known.dtype.is_integer()):
-        return _text(known), "id"
+    """What a vertex is remembered by, and the attribute that this is: the key, or its number."""
+    if graph.key is not None and not graph.vertex_attributes[graph.key].dtype.is_nested():
+        return _text(graph.vertex_attributes[graph.key]), graph.key
     return _text(ops.row_numbers(graph.vertices)), None
 
 
@@ -179,5 +179,6 @@ def _with_segments(view: View, segments: Graph, max_edges: int) -> View:
         {"color": "segment", "size": "members"},
         vertices,
         (segments.vertices, segments.edges.rows),
+        directed=segments.directed,
     )
     return replace(view, segments=beside, links=Table.of(src=links.src, dst=links.dst))

@@ -1,102 +1,101 @@
-"""Decimals from a CSV file, which are numbers to calculate with and text to match by.
+"""Imports whose inferred columns can be read again as the text that the file has.
 
-No look at the values tells the ids `1.1` and `1.10` from the lengths `1.5` and `1.50`, but their
-use does. The text is read only when it is needed.
+That text is read only when such a column is used as a key. A column whose type the user has set
+has none, since the user has said what it is.
 """
 
-import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels import columns
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables.csv_blocks import Rules
 from kiteboxes.kernels.tables.csv_dialect import Hints
-from kiteboxes.metagraph import Attribute, Operation, Positions, Table, VertexSet, operation
+from kiteboxes.kernels.tables.spellings import text_column
+from kiteboxes.kernels.tables.text_columns import Typing
+from kiteboxes.metagraph import Attribute, Operation, Table, VertexSet, operation
 from kiteboxes.operations.expressions import derive
-from kiteboxes.operations.imports import Import
-from kiteboxes.operations.selection import selection_of, take
+from kiteboxes.operations.imports import Import, Parsed
 from kiteboxes.operations.tables.csv import read_csv
 from kiteboxes.operations.tasks import Results, Tasks
 
 
-class _Decimals(Attribute):
-    def __init__(self, model: Attribute, text: Callable[[], Attribute], fractional: bool) -> None:
+class Inferred(Attribute):
+    """An imported column of numbers, moments or booleans that were text in the file."""
+
+    def __init__(self, model: Attribute, column: str, raw: Attribute) -> None:
         super().__init__(model.operation, model.name, model.rows, model.dtype)
-        self.text = text
-        self.fractional = fractional
+        self.column = column
+        self._raw = raw
+
+    def text(self) -> Attribute:
+        """Null where the value is."""
+        text = pl.when(pl.col("value").is_not_null()).then("raw")
+        return derive(text.str.strip_chars(), self.rows, value=self, raw=self._raw)
 
 
 class CsvImport(Import):
     def __init__(self, files: Sequence[SourceFile], hints: Hints, rules: Rules, *rest: Any) -> None:
         super().__init__(read_csv, files, hints, rules, *rest)
-        self._reading = files, hints, rules
+        self._typed = rules.types
+        self._as_text = files, hints, replace(rules, types={}), False
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         table, notes = super().result(summary)
-        fractional, decimals = self.fractional(summary), {}
-        for name, column in table.columns.items():
-            if column.dtype.is_float():
-                text = functools.partial(_read_as_text, table.rows, name, *self._reading)
-                decimals[name] = _Decimals(column, text, name in fractional)
-        return table.with_columns(decimals), notes
+        respelled = self.fractional(summary)
+        names = [
+            name
+            for name, dtype in table.schema.items()
+            if name not in self._typed
+            and (name in respelled if dtype.is_integer() else dtype != pl.String)
+        ]
+        return _with_text(table, names, read_csv, *self._as_text, names), notes
 
 
-def as_written(keys: Sequence[Attribute]) -> list[Attribute]:
-    """Keys that are to be matched with each other, with a CSV file's decimals as their text.
+class TypingImport(Import):
+    """For a format with types of its own, such as JSON, in whose text only moments are inferred."""
 
-    They stay numbers if all are whole, like `7.0`, or if some have no known spelling.
-    """
-    origins = {key: _origin(key) for key in keys if key.dtype.is_float()}
-    known = [origin for origin in origins.values() if isinstance(origin, _Decimals)]
-    if len(known) < len(origins) or not any(origin.fractional for origin in known):
-        return list(keys)
-    text = pl.when(pl.col("number").is_not_null()).then(pl.col("text").str.strip_chars())
-    return [derive(text, k.rows, number=k, text=_text(k)) if k in origins else k for k in keys]
+    def __init__(self, read: Callable[..., Parsed], *args: Any, typing: Typing) -> None:
+        super().__init__(read, *args, typing)
+        self._typed = typing.types
+        self._as_text = read, *args, replace(typing, infer=False)
 
-
-def _origin(key: Attribute) -> Attribute:
-    """The attribute that it was filtered or rearranged from."""
-    while key.operation.carries and _positions(key):
-        key = key.operation.carries
-    return key
+    def result(self, summary: bytes) -> tuple[Table, list[str]]:
+        table, notes = super().result(summary)
+        names = [
+            name
+            for name, dtype in table.schema.items()
+            if name not in self._typed and dtype in (pl.Date, pl.Datetime)
+        ]
+        return _with_text(table, names, *self._as_text), notes
 
 
-def _positions(key: Attribute) -> Positions | None:
-    """Where each of its values was in the attribute that it carries."""
-    assert key.operation.carries
-    sets = key.rows, key.operation.carries.rows
-    found = [*key.operation.inputs, selection_of(key.rows)]
-    return next((p for p in found if isinstance(p, Positions) and p.vertex_sets == sets), None)
-
-
-def _text(key: Attribute) -> Attribute:
-    if isinstance(key, _Decimals):
-        return key.text()
-    carried, positions = key.operation.carries, _positions(key)
-    assert carried
-    assert positions
-    return take(_text(carried), positions)
+def _with_text(table: Table, names: list[str], read: Callable[..., Parsed], *args: Any) -> Table:
+    if not names:
+        return table
+    raw = _read_as_text(table.rows, names, read, args)
+    return table.with_columns({name: Inferred(table[name], name, raw[name]) for name in names})
 
 
 @operation()
 def _read_as_text(
     op: Operation,
     rows: VertexSet,
-    name: str,
-    files: Sequence[SourceFile],
-    hints: Hints,
-    rules: Rules,
-) -> Attribute:
+    names: Sequence[str],
+    read: Callable[..., Parsed],
+    args: Sequence[Any],
+) -> Table:
     op.costly = True
-    text = op.attribute("text", rows, pl.String)
+    texts = Table(rows, {name: op.attribute(f"text.{name}", rows, pl.String) for name in names})
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        parsed = read_csv(tasks, files, hints, replace(rules, types={}), False, [name])
-        return {text: [tasks.add(columns.column_of, frame, name) for frame in parsed.frames]}
+        frames = read(tasks, *args).frames
+        return {
+            text: [tasks.add(text_column, frame, name) for frame in frames]
+            for name, text in texts.columns.items()
+        }
 
-    return text
+    return texts

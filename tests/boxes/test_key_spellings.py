@@ -1,0 +1,134 @@
+"""Keys that an import would parse into one value, or print in another way."""
+
+from datetime import datetime
+
+import pytest
+
+import kiteboxes as kb
+from tests.graphs import edge_list, table, values
+
+CLASHING = [
+    ["1.1", "1.10"],
+    ["1000", "1e3"],
+    ["TRUE", "true"],
+    ["2024-01-02 10:00", "2024-01-02 10:00:00"],
+    ["0.12345678901234567890", "0.12345678901234567891"],
+]
+REWRITTEN = [["2310009E13", "5"], ["1.10", "1.2"], ["2024-01-02 10:00", "2024-01-03 11:30"]]
+
+
+@pytest.fixture
+def csv(tmp_path):
+    def imported(ws, types=None, **columns):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+        return ws.import_csv(path, header=True, types=types)
+
+    return imported
+
+
+@pytest.mark.parametrize("keys", CLASHING + REWRITTEN, ids=" ".join)
+def test_vertices_are_named_as_in_the_file(local_ws, csv, keys):
+    rows = csv(local_ws, k=keys, other=keys[::-1], word=[keys[0], "x"])
+    assert values(rows.use_table_as_vertices(key="k"), "k") == keys
+    assert list(rows.use_table_as_vertices().to_networkx(key="k")) == keys
+    made = rows.use_table_as_graph(src="k", dst="other")
+    assert edge_list(made) == [tuple(keys), tuple(keys[::-1])]
+    assert values(made, "k", "edge_attributes") == keys
+    assert values(rows.use_table_as_graph(src="k", dst="word"), "id") == [*sorted(keys), "x"]
+    merged = rows.use_table_as_vertices().merge_vertices_by_attribute(key="k")
+    assert sorted(merged.to_networkx()) == sorted(keys)
+
+
+@pytest.mark.parametrize("keys", CLASHING, ids=" ".join)
+def test_keys_of_one_value_stay_apart(local_ws, csv, keys):
+    a, b = keys
+    made = csv(local_ws, k=[a, b, a], n=[0, 1, 2]).use_table_as_vertices()
+    connected = made.connect_vertices_on_attribute(from_attr="k", to_attr="k")
+    assert edge_list(connected, "n") == [(0, 2), (2, 0)]
+    segments = made.segment_by_string_attribute(attr="k", name="s")
+    assert dict(segments.to_polars("s.vertices", columns=["k", "size"]).rows()) == {a: 2, b: 1}
+    scores = csv(local_ws, key=[b, a], score=[5, 6])
+    joined = made.use_table_as_vertex_attributes(scores, id_attr="k", id_column="key")
+    assert values(joined, "score") == [6, 5, 6]
+    members = made.use_table_as_segmentation(
+        csv(local_ws, n=[0, 1], team=keys),
+        base_id_attr="n",
+        base_id_column="n",
+        seg_id_column="team",
+    )
+    assert values(members, "team", "segmentation.vertices") == sorted(keys)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select k as id from input where n < 3",
+        "select k as id from input order by k, n limit 2",
+        "select k as id from input where n = 1 union all select k from input where n = 2",
+        "select b.k as id from input a join input b on a.n = b.n where a.n < 3",
+        "with t as (select distinct k, n from input where n < 3) select k as id from t",
+    ],
+)
+def test_the_spelling_lasts_through_sql(ws, csv, query):
+    rows = csv(ws, k=["1.1", "1.10", "1.2"], n=[1, 2, 3])
+    assert values(rows.sql(query).use_table_as_vertices(key="id"), "id") == ["1.1", "1.10"]
+
+
+def test_the_spelling_lasts_through_graph_boxes(ws, csv):
+    a = csv(ws, k=["1.1", "1.10", "NA"], n=[1, 2, 3], spare=["0.5", "0.5", "2.50"])
+    b = table(ws, {"k": [4], "n": [4]}).use_table_as_vertices()
+    made = (
+        a.use_table_as_vertices()
+        .graph_union(b)
+        .filter_by_attributes(vertex={"n": ">1"})
+        .merge_two_vertex_attributes(name="both", attr1="k", attr2="spare")
+        .rename_vertex_attributes(change={"both": "code"})
+    )
+    assert values(made.set_vertex_key(key="code"), "code") == ["1.10", "2.50", "4"]
+
+
+def test_keys_that_were_merged_as_numbers_are_refused(ws, csv):
+    merged = csv(ws, k=["1.1", "1.10"]).sql("select distinct k from input")
+    with pytest.raises(kb.BoxError, match=r"types=\{'k': 'text'\}"):
+        merged.use_table_as_vertices(key="k").compute()
+
+
+def test_a_number_written_differently_in_two_files_needs_types(ws, csv):
+    def joined(types):
+        made = csv(ws, types, k=["1.5", "2.25"]).use_table_as_vertices()
+        rows = csv(ws, types, k=["1.50", "2.25"], n=[1, 2])
+        return values(made.use_table_as_vertex_attributes(rows, id_attr="k", id_column="k"), "n")
+
+    with pytest.raises(kb.BoxError, match=r"'1.5', '1.50'.*types=\{'k': 'text'\}"):
+        joined(None)
+    assert joined({"k": "number"}) == [1, 2]
+    assert joined({"k": "text"}) == [None, 2]
+
+
+def test_amounts_moments_and_flags_keep_their_types(local_ws, csv):
+    made = csv(
+        local_ws,
+        price=["10.00", "9.50", "9.50"],
+        change=["0.0", "-0.0", "0.5"],
+        at=["2024-01-02 10:00", "2024-01-02 10:00", "2024-01-03 10:00"],
+        flag=["True", "False", "True"],
+    ).use_table_as_vertices()
+    moments = [datetime(2024, 1, 2, 10), datetime(2024, 1, 3, 10)]
+    labels = {"price": [9.5, 10], "change": [0, 0.5], "at": moments, "flag": [False, True]}
+    for name, expected in labels.items():
+        segmented = made.segment_by_string_attribute(attr=name, name="s")
+        assert values(segmented, name, "s.vertices") == expected
+    for rows in (
+        csv(local_ws, at=["2024-01-03T10:00:00"], n=[1]),
+        table(local_ws, {"at": moments[1:], "n": [1]}),
+    ):
+        joined = made.use_table_as_vertex_attributes(rows, id_attr="at", id_column="at")
+        assert values(joined, "n") == [None, None, 1]
+
+
+def test_whole_numbers_that_pandas_wrote_as_floats_match_integers(local_ws, csv):
+    people = csv(local_ws, id=[1, 2]).use_table_as_vertices(key="id")
+    made = people.use_table_as_edges(csv(local_ws, a=[1, 2], b=["2.0", ""]), src="a", dst="b")
+    assert edge_list(made) == [(1, 2)]
