@@ -3,6 +3,8 @@
 import os
 import random
 import shutil
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -148,6 +150,20 @@ def test_damaged_machine_code_is_compiled_again_and_then_kept(tmp_path):
     for file in tmp_path.rglob("*.nb?"):
         file.write_bytes(file.read_bytes()[:50])
     assert [hits(), hits()] == [0, 1]
+
+
+def test_machine_code_that_could_not_be_replaced_is_not_loaded(tmp_path):
+    source = "from kiteboxes.kernels.compiled import compiled\n@compiled\ndef f():\n    return {}\n"
+    full_disk = "import numba.core.caching as c; c.IndexDataCacheFile._save_data = lambda *_: 0; "
+
+    def run(prelude=""):
+        command = [sys.executable, "-B", "-c", f"{prelude}import kernel; print(kernel.f())"]
+        return int(subprocess.check_output(command, cwd=tmp_path))
+
+    (tmp_path / "kernel.py").write_text(source.format(1))
+    assert run() == 1
+    (tmp_path / "kernel.py").write_text(source.format(22))
+    assert [run(full_disk), run()] == [22, 22]
 
 
 @pytest.mark.parametrize(
