@@ -50,6 +50,8 @@ def is_text(dtype: pl.DataType) -> bool:
 
 def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr:
     """`value < text`, or another of the four signs. NaN is neither above nor below anything."""
+    if sign in (">", "<=") and (after := _next_day(text, dtype)):
+        sign, text = (">=" if sign == ">" else "<"), after
     bound = _read(text, dtype)
     holds: Callable[[Any, Any], pl.Expr] = _SIGNS[sign]
     stored, storage = _stored(value, dtype)
@@ -66,7 +68,11 @@ def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr
 
 
 def one_of(value: pl.Expr, dtype: pl.DataType, texts: Sequence[str]) -> pl.Expr:
-    """Whether `value` equals any of the texts."""
+    """Whether `value` equals any of the texts. A timestamp equals the day that it is in."""
+    if days := [text for text in texts if _next_day(text, dtype)]:
+        on_a_day = one_of(value.dt.date(), pl.Date(), days)
+        moments = [text for text in texts if not _next_day(text, dtype)]
+        return on_a_day | one_of(value, dtype, moments) if moments else on_a_day
     wanted = [_read(text, dtype) for text in texts]
     stored, storage = _stored(value, dtype)
     if storage.is_integer():
@@ -102,6 +108,17 @@ def number(text: str) -> pl.Series:
     if re.fullmatch(r"\s*[+-]?[0-9]{1,38}\s*", text):
         return pl.Series([int(text)], dtype=pl.Int64 if abs(int(text)) < 2**63 else pl.Int128)
     return literal(text, pl.Float64())
+
+
+def _next_day(text: str, dtype: pl.DataType) -> str | None:
+    """If the text is a day alone and is compared with timestamps, the day after it."""
+    try:
+        day = dt.date.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    if dtype != pl.Datetime:
+        return None
+    return str(dt.datetime.max if day == dt.date.max else day + dt.timedelta(days=1))
 
 
 def _stored(value: pl.Expr, dtype: pl.DataType) -> tuple[pl.Expr, pl.DataType]:

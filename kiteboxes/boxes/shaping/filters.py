@@ -36,8 +36,8 @@ def filter_by_attributes(
     Spaces before a value are skipped, and in text those after it count. Put text in double quotes
     if it has commas, brackets or quotes, and write a quote or backslash in it after a backslash.
     Text is ordered by Unicode code point. Booleans are `true` and `false`. Dates and times are
-    written as `2024-12-31 23:59`, in the attribute's time zone; a day alone is its midnight.
-    Durations are in seconds. Integers are compared exactly, and NaN equals only `NaN`. A filter
+    written as `2024-12-31 23:59`, in the attribute's time zone; a day alone stands for all of
+    it. Durations are in seconds. Integers are compared exactly, and NaN equals only `NaN`. A filter
     has at most 100,000 characters and 16 levels of nesting.
 
     Args:

@@ -173,3 +173,27 @@ def test_any_text_gives_one_value_or_a_clear_error(text):
 def test_numbers_beyond_a_type_widen_it(text):
     for name in ("byte", "int", "decimal"):
         assert float(literal(text, COLUMNS[name].dtype).item()) == float(text)
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2024-02-29", [1, 2, 3]),
+        ("!2024-02-29", [0, 4]),
+        ("2024-02-28,2024-02-29 12:00", [0, 2]),
+        ("[2024-02-01,2024-02-29]", [0, 1, 2, 3]),
+        ("(2024-02-28,2024-03-01)", [1, 2, 3]),
+        ("<2024-02-29", [0]),
+        ("<=2024-02-29", [0, 1, 2, 3]),
+        (">2024-02-29", [4]),
+        (">=2024-02-29", [1, 2, 3, 4]),
+        ("<=2024-02-29 00:00", [0, 1]),
+        ("<=9999-12-31", [0, 1, 2, 3, 4]),
+    ],
+)
+def test_a_day_stands_for_all_of_it(text, expected, zone):
+    times = ["02-28 23:59", "02-29 00:00", "02-29 12:00", "02-29 23:59", "03-01 00:00"]
+    value = pl.Series("value", [f"2024-{time}" for time in times]).str.to_datetime(time_zone=zone)
+    passed = value.to_frame().select(filter_expression(text, value.dtype)).to_series()
+    assert passed.arg_true().to_list() == expected
