@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 from kiteboxes import environment  # noqa: F401
-from kiteboxes.errors import BoxError, Cancelled, KiteboxesError
+from kiteboxes.errors import BoxError, Cancelled, DroppedRowsWarning, KiteboxesError
 
 if TYPE_CHECKING:
     from kiteboxes.boxes.declare import box
@@ -18,6 +18,7 @@ __all__ = [
     "BoxError",
     "Browser",
     "Cancelled",
+    "DroppedRowsWarning",
     "Engine",
     "Graph",
     "Handle",

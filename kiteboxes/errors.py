@@ -41,6 +41,10 @@ class BoxError(KiteboxesError):
         return f"Box {self.box_id}: {self.cause}"
 
 
+class DroppedRowsWarning(UserWarning):
+    """A box left out rows on the way to a result that was fetched."""
+
+
 def describe(error: BaseException) -> str:
     """The error as a user should read it."""
     return str(error) if isinstance(error, KiteboxesError) else f"{type(error).__name__}: {error}"

@@ -62,6 +62,9 @@ def _parser() -> argparse.ArgumentParser:
         "--export", nargs="*", metavar="BOX", help="run these export boxes, or all of them"
     )
     sub.add_argument("--overwrite", action="store_true", help="let --output replace files")
+    sub.add_argument(
+        "--strict", action="store_true", help="fail, and write nothing, where a box leaves rows out"
+    )
     sub.add_argument("--scheduler", metavar="ADDRESS", help="compute on this Dask cluster")
     sub.add_argument("--trust", action="store_true", help="let it run code and open connections")
 

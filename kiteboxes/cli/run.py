@@ -18,6 +18,8 @@ from kiteboxes.workspace.custom import box_type, find_type
 
 BAR_SECONDS = 0.1
 
+Check = Callable[[Handle, Job], None]
+
 
 def run(options: argparse.Namespace) -> int:
     """One failure does not stop the other outputs, but makes the exit code 1."""
@@ -26,18 +28,31 @@ def run(options: argparse.Namespace) -> int:
         for name, value in options.parameter:
             _set(workspace, name, value)
         problems: set[str] = set()
+        check = functools.partial(_check_losses, options.strict)
         for title, work in _wanted(workspace, options):
             try:
                 with _progress_bar(title) as job:
-                    report = work(job)
+                    report = work(job, check)
                 if report:
                     print(report, file=sys.stderr)
             except KiteboxesError as error:
                 if str(error) not in problems:
                     print(f"kiteboxes: {error}", file=sys.stderr)
                 problems.add(str(error))
+        for line in sorted(map(str, workspace.dropped_rows.told)):
+            print(f"kiteboxes: {line}", file=sys.stderr)
         workspace.engine.store.flush()
     return 1 if problems else 0
+
+
+def _check_losses(strict: bool, handle: Handle, job: Job) -> None:
+    """Notes the rows that are left out on the way to this output, before it is written."""
+    dropped = handle.workspace.dropped_rows
+    state = handle.workspace.planner.plan(handle.box_id, job).outputs[handle.plug]
+    losses = dropped.losses(handle.box_id, state.entities(), job)
+    dropped.told.update(losses)
+    if losses and strict:
+        raise KiteboxesError("Rows were left out, which --strict does not allow.")
 
 
 @contextlib.contextmanager
@@ -68,7 +83,7 @@ def _set(workspace: Workspace, name: str, value: str) -> None:
 
 def _wanted(
     workspace: Workspace, options: argparse.Namespace
-) -> Iterator[tuple[str, Callable[[Job], str]]]:
+) -> Iterator[tuple[str, Callable[[Job, Check], str]]]:
     boxes = workspace.diagram.boxes
     types = {box_id: find_type(box.kind) for box_id, box in boxes.items()}
     exports = [
@@ -92,13 +107,14 @@ def _wanted(
             yield box_id, functools.partial(_compute, workspace, box_id)
 
 
-def _compute(workspace: Workspace, box_id: str, job: Job) -> str:
+def _compute(workspace: Workspace, box_id: str, job: Job, check: Check) -> str:
     lines = []
     for plug, state in workspace.planner.plan(box_id, job).outputs.items():
         if isinstance(state, Export):
             lines.append(f"{box_id}: not written; --export does that")
             continue
-        handle = workspace.handle(box_id, plug).compute(job)
+        check(handle := workspace.handle(box_id, plug), job)
+        handle.compute(job)
         counts = handle.counts() if isinstance(state, Graph | Table) else {}
         lines.append(
             f"{box_id}: {', '.join(f'{n:,} {noun}' for noun, n in counts.items()) or 'done'}"
@@ -106,21 +122,22 @@ def _compute(workspace: Workspace, box_id: str, job: Job) -> str:
     return "\n".join(lines)
 
 
-def _export(handle: Handle, job: Job) -> str:
+def _export(handle: Handle, job: Job, check: Check) -> str:
+    check(handle, job)
     state = handle.workspace.planner.plan(handle.box_id, job).outputs[handle.plug]
     assert isinstance(state, Export)
     with handle.workspace.planner.tracing(handle.box_id):
         return str(handle.workspace.engine.value(state.receipt, job))
 
 
-def _output(workspace: Workspace, output: str, overwrite: bool, job: Job) -> str:
+def _output(workspace: Workspace, output: str, overwrite: bool, job: Job, check: Check) -> str:
     source, _, path = output.partition("=")
     box_id, _, part = source.partition(":")
     handle = workspace[box_id]
     if part in box_type(workspace.diagram[box_id].kind).outputs:
         handle, part = handle.output(part), ""
     if not path:
-        workspace.planner.plan(box_id, job)
+        check(handle, job)
         sys.stdout.write(handle.to_polars(part or "vertices", job=job).write_csv())
         return ""
     writers = {".csv": "export_to_csv", ".parquet": "export_to_parquet"}
@@ -128,7 +145,7 @@ def _output(workspace: Workspace, output: str, overwrite: bool, job: Job) -> str
         raise no_such("file type", suffix, writers)
     table = handle.sql(f"select * from `{part.replace('`', '``')}`") if part else handle
     mode = "overwrite" if overwrite else "error if exists"
-    return _export(getattr(table, writers[suffix])(path=path, save_mode=mode), job)
+    return _export(getattr(table, writers[suffix])(path=path, save_mode=mode), job, check)
 
 
 @contextlib.contextmanager

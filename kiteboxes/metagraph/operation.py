@@ -113,14 +113,14 @@ def operation(
     return decorate
 
 
-def ancestry(entities: Iterable[Entity], since: Container[str] = ()) -> set[str]:
-    """The ids of all operations that lead to these entities, after those in `since`."""
-    seen: set[str] = set()
+def ancestry(entities: Iterable[Entity], since: Container[str] = ()) -> dict[str, Operation]:
+    """All operations that lead to these entities, after those in `since`, by their ids."""
+    seen: dict[str, Operation] = {}
     stack = [entity.operation for entity in entities]
     while stack:
         op = stack.pop()
         if op.id not in seen and op.id not in since:
-            seen.add(op.id)
+            seen[op.id] = op
             stack.extend(entity.operation for entity in op.inputs)
     return seen
 

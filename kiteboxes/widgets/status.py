@@ -112,4 +112,4 @@ def _results(plan: Plan, engine: Engine) -> dict[str, Any]:
 @_once_per_plan
 def _own_operations(plan: Plan) -> set[str]:
     inputs = {e.operation.id for state in plan.inputs.values() for e in state.entities()}
-    return ancestry((e for state in plan.outputs.values() for e in state.entities()), inputs)
+    return set(ancestry((e for state in plan.outputs.values() for e in state.entities()), inputs))

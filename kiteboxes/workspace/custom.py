@@ -153,6 +153,7 @@ class CustomBoxType(BoxType):
                 raise error(f"In {self.path.name}: {plan.error}")
             context.notes += plan.context.notes
             context.dropped |= {f"{why} ({box_id})": t for why, t in plan.context.dropped.items()}
+            context.expected |= {f"{why} ({box_id})" for why in plan.context.expected}
         return {name: plans[box.id].inputs["result"] for name, box in self._results.items()}
 
 

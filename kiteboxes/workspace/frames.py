@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from kiteboxes.engine import Job
+from kiteboxes.kernels import limits
 from kiteboxes.kernels.tables import frames
 from kiteboxes.operations.tasks import Tasks
 
@@ -19,7 +20,12 @@ if TYPE_CHECKING:
 
 def to_arrow(handle: Handle, table: str = "vertices") -> pyarrow.Table:
     """Like `to_polars`, as an Arrow table."""
-    return handle.to_polars(table).to_arrow()
+    return with_room_to_convert(handle.to_polars(table)).to_arrow()
+
+
+def with_room_to_convert(frame: pl.DataFrame) -> pl.DataFrame:
+    limits.require_memory(2 * limits.bytes_of(frame), f"Converting {frame.height:,} rows")
+    return frame
 
 
 def to_dask(handle: Handle, table: str = "vertices") -> dask.dataframe.DataFrame:
@@ -28,7 +34,7 @@ def to_dask(handle: Handle, table: str = "vertices") -> dask.dataframe.DataFrame
     from dask.delayed import delayed
 
     whole, engine, job = handle._table(table), handle.workspace.engine, Job()
-    with handle.workspace.planner.tracing(handle.box_id):
+    with handle._fetching(whole.entities(), job):
         known = engine.compute(whole.entities(), job)
     tasks = Tasks("to-dask", {e: held.value for e, held in known.items()}, engine.domain, job)
     typed = [tasks.add(pl.DataFrame.cast, frame, whole.schema) for frame in tasks.frames(whole)]

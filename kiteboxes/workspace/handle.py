@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -11,6 +12,7 @@ import polars as pl
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.kernels.extras import require_extra
+from kiteboxes.metagraph import Entity
 from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
 from kiteboxes.workspace import display, frames, graph_objects
 from kiteboxes.workspace.box_methods import HandleBoxes
@@ -84,9 +86,9 @@ class Handle(HandleBoxes):
 
     def compute(self, job: Job | None = None) -> Handle:
         """Computes all of this output without fetching it. For an export, this writes it."""
-        state = self.state
-        with self.workspace.planner.tracing(self.box_id):
-            self.workspace.engine.compute(state.entities(), job)
+        entities = self.state.entities()
+        with self._fetching(entities, job):
+            self.workspace.engine.compute(entities, job)
         return self
 
     def to_polars(
@@ -108,14 +110,15 @@ class Handle(HandleBoxes):
         columns = [columns] if isinstance(columns, str) else columns
         for name in set(columns or ()) - whole.columns.keys():
             raise BoxError(self.box_id, str(no_such("column", name, whole.columns)))
-        return self._fetch(whole if columns is None else whole.select(columns), job)
+        return self._fetch([whole if columns is None else whole.select(columns)], job)[0]
 
     def to_pandas(
         self, table: str = "vertices", *, columns: Sequence[str] | None = None
     ) -> pandas.DataFrame:
         """Like `to_polars`. Needs pandas."""
         require_extra("python", "pandas")
-        return self.to_polars(table, columns=columns).to_pandas(use_pyarrow_extension_array=True)
+        frame = frames.with_room_to_convert(self.to_polars(table, columns=columns))
+        return frame.to_pandas(use_pyarrow_extension_array=True)
 
     to_arrow = frames.to_arrow
     to_dask = frames.to_dask
@@ -130,14 +133,23 @@ class Handle(HandleBoxes):
         if isinstance(state, Graph):
             sets = {"vertices": state.vertices}
             sets |= {"edges": state.edges.rows} if state.edge_bundle else {}
-        with self.workspace.planner.tracing(self.box_id):
+        with self._fetching(list(sets.values())):
             return {name: self.workspace.engine.count(rows) for name, rows in sets.items()}
 
-    def dropped(self) -> dict[str, pl.DataFrame]:
-        """The rows that this box left out, by the reason."""
-        dropped = self.workspace.planner.plan(self.box_id).context.dropped
-        frames = {reason: self._fetch(rows) for reason, rows in dropped.items()}
-        return {reason: frame for reason, frame in frames.items() if frame.height}
+    def dropped(self, *, upstream: bool = True) -> dict[str, pl.DataFrame]:
+        """The rows that were left out, by the reason.
+
+        Args:
+            upstream: Also list what earlier boxes left out, with the box's id after the reason.
+        """
+        tables = {
+            reason if box_id == self.box_id else f"{reason} ({box_id})": table
+            for box_id, reason, table in self.workspace.dropped_rows.tables(self.box_id, Job())
+            if upstream or box_id == self.box_id
+        }
+        engine = self.workspace.engine
+        with self.workspace.planner.tracing(self.box_id):
+            return {why: engine.frame(t) for why, t in tables.items() if engine.count(t.rows)}
 
     def explain(self) -> pl.DataFrame:
         """The operations that `compute` would run now, and where. Stored results show as disk."""
@@ -162,9 +174,16 @@ class Handle(HandleBoxes):
                     raise KiteboxesError("An export has no rows. Call `compute()` to write it.")
             raise KiteboxesError("This output has no rows.")
 
-    def _fetch(self, table: Table, job: Job | None = None) -> pl.DataFrame:
+    def _fetch(self, tables: Sequence[Table], job: Job | None = None) -> list[pl.DataFrame]:
+        with self._fetching([entity for table in tables for entity in table.entities()], job):
+            return self.workspace.engine.frames(tables, job)
+
+    @contextlib.contextmanager
+    def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
+        """Says what was left out on the way to these, and traces a failure to its box."""
+        self.workspace.dropped_rows.warn(self.box_id, entities, job or Job())
         with self.workspace.planner.tracing(self.box_id):
-            return self.workspace.engine.frame(table, job)
+            yield
 
     def __repr__(self) -> str:
         return f"<Handle on {self.box_id}>"

@@ -80,6 +80,10 @@ class Planner:
             raise BoxError(plan.error.box_id, plan.error.cause) from plan.error.__cause__
         return plan
 
+    def latest(self, box_id: str) -> Plan:
+        """The plan that the box got when it, or one downstream of it, was last planned."""
+        return self._latest[box_id]
+
     @contextlib.contextmanager
     def tracing(self, box_id: str) -> Iterator[None]:
         """Reports a failed operation as an error of the first box that asked for it."""

@@ -18,6 +18,7 @@ from kiteboxes.workspace.boxes import Wire
 from kiteboxes.workspace.cells import CellBoxes
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram, blaming
+from kiteboxes.workspace.dropped import DroppedRows
 from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle
 from kiteboxes.workspace.planning import Planner
@@ -39,6 +40,7 @@ class Workspace(WorkspaceBoxes):
         self.engine = engine or shared_engine(client)
         self.diagram = Diagram()
         self.planner = Planner(self.diagram, self.engine)
+        self.dropped_rows = DroppedRows(self.diagram, self.planner, self.engine)
         self._file: WorkspaceFile | None = None
         self._cells = CellBoxes(self.diagram)
 

@@ -50,6 +50,8 @@ class Context:
     """Sentences shown with the box, such as what an import detected."""
     dropped: dict[str, Table] = field(default_factory=dict)
     """Rows that the box leaves out, by the reason. They are counted and listed on request."""
+    expected: set[str] = field(default_factory=set)
+    """The reasons in `dropped` that are part of the box's purpose. Nobody is warned of those."""
     _watched: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
 
     def fetch(self, scalar: Scalar) -> Any:
