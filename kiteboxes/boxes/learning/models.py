@@ -40,15 +40,22 @@ def trains(function: F) -> F:
     return function
 
 
-def complete_vertices(context: Context, graph: Graph, names: Sequence[str]) -> Positions:
+def complete_vertices(
+    context: Context, graph: Graph, features: Sequence[str], label: str | None = None
+) -> Positions:
     """The vertices where these attributes are defined and finite. The others are reported."""
-    inputs = {str(i): graph.vertex_attributes[name] for i, name in enumerate(names)}
+    names, table = [*filter(None, [label]), *features], graph.vertex_table
+    inputs = {str(i): table[name] for i, name in enumerate(names)}
     usable = pl.all_horizontal(_usable(pl.col(key), a.dtype) for key, a in inputs.items())
-    complete = ops.derive(usable, graph.vertices, **inputs)
-    others = ops.select(ops.derive(~pl.col("complete"), graph.vertices, complete=complete))
+    faulty = ~usable
+    if label:
+        unknown, reason = pl.col("0").is_null(), f"{label!r} is undefined"
+        context.drop(reason, table, ops.derive(unknown, table.rows, **inputs))
+        context.expected.add(reason)
+        faulty &= ~unknown
     reason = f"{' or '.join(map(repr, dict.fromkeys(names)))} is undefined or not finite"
-    context.dropped[reason] = ops.take_table(graph.vertex_table, others)
-    return ops.select(complete)
+    context.drop(reason, table, ops.derive(faulty, table.rows, **inputs))
+    return ops.select(ops.derive(usable, table.rows, **inputs))
 
 
 def _usable(value: pl.Expr, dtype: DType) -> pl.Expr:
@@ -74,7 +81,7 @@ def trained(
     if label in features:
         raise KiteboxesError(f"{label!r} is the label, so it cannot be a feature too.")
     names = features if label is None else [label, *features]
-    kept = complete_vertices(context, graph, names)
+    kept = complete_vertices(context, graph, features, label)
     table = ops.take_table(graph.vertex_table.select(names), kept)
     classes = pl.Int64() if label is None else table[label].dtype
     dtype = form.dtype(table.select(features).schema, classes)

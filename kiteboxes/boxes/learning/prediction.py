@@ -1,5 +1,6 @@
 """Boxes that predict vertex attributes, and the split that predictions are tested on."""
 
+import re
 from typing import Annotated, Any, Literal
 
 import polars as pl
@@ -18,6 +19,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.learning.models import Feature, NumericFeature, applied, trained, trains
 from kiteboxes.boxes.learning.training import PENALTY, LinearMethod, Share
 from kiteboxes.kernels.learning import models, training, trees
+from kiteboxes.metagraph import ancestry
 from kiteboxes.state import Graph
 
 
@@ -86,6 +88,7 @@ def predict_vertex_attribute(
         "Random forest",
         "Gradient-boosted trees",
     ] = "Linear regression",
+    task: Literal["auto", "classification", "regression"] = "auto",
     seed: int = 0,
 ) -> Graph:
     """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`.
@@ -99,18 +102,18 @@ def predict_vertex_attribute(
         features: The vertex attributes to predict it from.
         method: Logistic regression and Naive Bayes treat each label value as a class, and add
             `<label>_prediction_certainty`. Naive Bayes reads the features as counts and compares
-            their proportions, so it needs several. The others predict a number. Trees have 5
-            levels, a forest has 20 trees, and boosting corrects one tree with 20 more.
+            their proportions, so it needs several. The linear methods predict a number. Trees
+            have 5 levels, a forest has 20 trees, and boosting has 20 rounds.
+        task: For the tree methods: whether they predict one of the label's values, or any number.
+            By default, a label of at most 20 different whole numbers is taken for classes.
         seed: For the tree methods: decides their samples and ties.
     """
     linear = models.LINEAR, training.linear_regression, {"method": method, "penalty": PENALTY}
-    grown = models.REGRESSION_TREES
+    grown = models.CODED_TREES, trees.predictor, {"method": method, "task": task, "seed": seed}
     recipes: dict[str, tuple[models.Form, Any, dict[str, Any]]] = {
         "Logistic regression": (models.SOFTMAX, training.multinomial_regression, {}),
         "Naive Bayes": (models.SOFTMAX, training.naive_bayes, {}),
-        "Decision tree": (grown, trees.decision_tree, {"impurity": "squared_error", "seed": seed}),
-        "Random forest": (grown, trees.tree_ensemble, {"boosted": False, "seed": seed}),
-        "Gradient-boosted trees": (grown, trees.tree_ensemble, {"boosted": True, "seed": seed}),
+        **dict.fromkeys(["Decision tree", "Random forest", "Gradient-boosted trees"], grown),
     }
     form, fit, settings = recipes.get(method, linear)
     model = trained(context, graph, label, features, method, form, fit, **settings)
@@ -129,9 +132,10 @@ def split_to_train_and_test_set(
     Args:
         source: The vertex attribute to split, usually the label.
         test_set_ratio: Each vertex's chance of being in the test set.
-        seed: The same seed picks the same vertices, for any attribute.
+        seed: The same seed picks the same vertices, for any attribute. A part that is split
+            again is drawn afresh.
     """
-    draws = ops.random_uniform(graph.vertices, seed, "test set")
+    draws = ops.random_uniform(graph.vertices, seed, _stream(graph, source))
     inputs = {"value": graph.vertex_attributes[source], "draw": draws}
     tested = pl.col("draw") < test_set_ratio
     return graph.with_vertex_attributes(
@@ -140,3 +144,13 @@ def split_to_train_and_test_set(
             for part, chosen in {"train": ~tested, "test": tested}.items()
         }
     )
+
+
+def _stream(graph: Graph, source: str) -> str:
+    """With the draws that made a training part, none of it would be drawn for testing.
+
+    Earlier splits show in the attribute's recipe and, also after saving it, in its name.
+    """
+    recipe = ancestry([graph.vertex_attributes[source]]).values()
+    earlier = sum(op.name == "random_uniform" and "test set" in repr(op.arguments) for op in recipe)
+    return "test set" + "".join(re.findall("(_train|_test)(?=_|$)", source)) + "+" * earlier

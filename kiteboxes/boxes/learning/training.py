@@ -72,7 +72,8 @@ def train_a_logistic_regression_model(
     max_iter: Count | None = None,
     elastic_net_param: Share = 0.0,
     reg_param: NotNegative = 0.0,
-    threshold: Share | None = None,
+    threshold: Share = 0.5,
+    best_f1: bool = False,
 ) -> Graph:
     """Fits the probability that a label is 1 rather than 0. Classify with model applies it.
 
@@ -86,8 +87,9 @@ def train_a_logistic_regression_model(
         max_iter: The most rounds. By default, it runs until it converges.
         elastic_net_param: The kind of penalty, from 0 (ridge) to 1 (lasso).
         reg_param: The strength of the penalty, on features scaled to variance 1.
-        threshold: A vertex is classed as 1 if its probability is above this. By default, the one
-            that gives the best F1 score in training, which need not be 0.5.
+        threshold: A vertex is classed as 1 if its probability is above this.
+        best_f1: Take the threshold that gives the best F1 score in training instead. That finds
+            more of a rare class, and is wrong more often.
     """
     model = trained(
         context,
@@ -97,7 +99,7 @@ def train_a_logistic_regression_model(
         "Logistic regression",
         models.LOGISTIC,
         training.logistic_regression,
-        threshold=threshold,
+        threshold=None if best_f1 else threshold,
         max_iter=max_iter,
         elastic_net_param=elastic_net_param,
         reg_param=reg_param,

@@ -48,7 +48,9 @@ SOFTMAX = Form({"coefficients": _ROWS, "intercepts": _NUMBERS}, True)
 CENTERS = Form({"centers": _ROWS, "squared_error": pl.Float64()}, True)
 REGRESSION_TREES = Form(_TREES)
 CLASSIFICATION_TREES = Form(_TREES, True)
-_FORMS = LINEAR, LOGISTIC, SOFTMAX, CENTERS, REGRESSION_TREES, CLASSIFICATION_TREES
+CODED_TREES = Form(_TREES | {"codes": _NUMBERS})
+"""It predicts the one of its `codes` that has the highest value or, if it has none, a number."""
+_FORMS = LINEAR, LOGISTIC, SOFTMAX, CENTERS, REGRESSION_TREES, CLASSIFICATION_TREES, CODED_TREES
 
 
 def form_of(dtype: pl.DataType) -> Form | None:

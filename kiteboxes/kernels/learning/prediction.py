@@ -50,9 +50,10 @@ def _outputs(chunk: Array, model: Mapping[str, Any], form: models.Form | None) -
     """A class is given as an index into the model's. Of equals, the first wins."""
     if form == models.LINEAR:
         return {"prediction": linear(chunk, model["coefficients"], model["intercept"])}
-    if form == models.REGRESSION_TREES:
-        values = (model["values"][leaves, 0] for leaves in _leaves(chunk, model))
-        return {"prediction": sum(values, np.zeros(chunk.shape[1]))}
+    if form in (models.REGRESSION_TREES, models.CODED_TREES):
+        values = (model["values"][leaves] for leaves in _leaves(chunk, model))
+        sums, codes = sum(values, np.zeros((chunk.shape[1], 1))), model.get("codes", np.empty(0))
+        return {"prediction": codes[sums.argmax(axis=1)] if len(codes) else sums[:, 0]}
     if form == models.CENTERS:
         return {"prediction": _nearest(np.ascontiguousarray(chunk.T), model["centers"])}
     if form == models.LOGISTIC:

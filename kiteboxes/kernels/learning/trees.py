@@ -12,6 +12,27 @@ from kiteboxes.kernels.learning.features import Blocks
 from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes, repeatable
 
 ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
+MOST_CODES = 20
+"""A label with more different values is more likely a quantity than a class."""
+
+
+def predictor(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
+    """The fields of `models.CODED_TREES`."""
+    numbers = label.cast(pl.Float64)
+    if task == "auto":
+        are_codes = numbers.n_unique() <= MOST_CODES and (numbers == numbers.floor()).all()
+        task = "classification" if are_codes else "regression"
+    boosted, classifies = method == "Gradient-boosted trees", task == "classification"
+    if method == "Decision tree":
+        fields = decision_tree(
+            blocks, numbers, "gini" if classifies else "squared_error", seed=seed
+        )
+    elif classifies:
+        fields = _classifying_ensemble(blocks, numbers, boosted, seed)
+    else:
+        fields = _regressing_ensemble(blocks, numbers, boosted, seed)
+    codes = fields.pop("classes", [])
+    return fields | {"codes": codes}
 
 
 @repeatable()
@@ -47,17 +68,32 @@ def decision_tree(
 
 
 @repeatable()
-def tree_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
+def _classifying_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
+    from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+
+    (ranks, cuts), (classes, codes) = _ranked(blocks, None), number_classes(label)
+    # It warns if most labels differ, as they do in any small example.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        if not boosted or len(classes) == 1:
+            forest = RandomForestClassifier(n_jobs=thread_count(), **_shape(seed)).fit(ranks, codes)
+            return _nodes([m.tree_ for m in forest.estimators_], cuts, 0.0) | {"classes": classes}
+        fitted = GradientBoostingClassifier(init="zero", **_shape(seed)).fit(ranks, codes)
+    # A round has a tree for each class's score or, of two classes, only for the second's.
+    scored = np.eye(len(classes))[-fitted.n_trees_per_iteration_ :]
+    trees = [member.tree_ for member in fitted.estimators_.ravel()]
+    columns = np.tile(scored, (ENSEMBLE_TREES, 1)).repeat([t.node_count for t in trees], axis=0)
+    nodes = _nodes(trees, cuts, 0.0)
+    return nodes | {"values": nodes["values"] * columns, "classes": classes}
+
+
+@repeatable()
+def _regressing_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
     from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
     from sklearn.tree import DecisionTreeRegressor
 
     ranks, cuts = _ranked(blocks, None)
     wanted, mean, spread = _standardized(label)
-    shape = {
-        "n_estimators": ENSEMBLE_TREES,
-        "max_depth": ENSEMBLE_DEPTH,
-        "random_state": seed % SEEDS,
-    }
+    shape = _shape(seed)
     if boosted and len(label) > 1:
         # As in Spark, the first tree counts in full and the later ones correct it.
         first = DecisionTreeRegressor(max_depth=ENSEMBLE_DEPTH, random_state=seed % SEEDS)
@@ -75,6 +111,14 @@ def tree_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) ->
     nodes["values"] *= spread * np.repeat(shares, [tree.node_count for tree in trees])[:, None]
     nodes["values"][: trees[0].node_count] += mean
     return nodes
+
+
+def _shape(seed: int) -> dict[str, int]:
+    return {
+        "n_estimators": ENSEMBLE_TREES,
+        "max_depth": ENSEMBLE_DEPTH,
+        "random_state": seed % SEEDS,
+    }
 
 
 def _standardized(label: pl.Series) -> tuple[Array, float, float]:

@@ -68,7 +68,9 @@ def test_a_strong_lasso_keeps_no_feature(local_ws):
 
 
 def test_logistic_regression_maximizes_likelihood_and_f1(ws):
-    trained = points(ws).train_a_logistic_regression_model(label="high", features=NAMES)
+    trained = points(ws).train_a_logistic_regression_model(
+        label="high", features=NAMES, best_f1=True
+    )
     result = trained.classify_with_model(model="model", name="p").to_polars()
     chance, chosen = result["p_probability_of_1"].to_numpy(), result["p"].to_numpy()
     assert (chance - HIGH) @ np.c_[X - X.mean(axis=0), np.ones(60)] == pytest.approx(
@@ -163,6 +165,50 @@ def test_forest_agrees_with_scikit_learn(ws):
         label="y", features=NAMES, method="Random forest", seed=7
     )
     assert values(result, "y_prediction") == pytest.approx(theirs.predict(ranks))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("method", ["Decision tree", "Random forest", "Gradient-boosted trees"])
+def test_trees_predict_class_codes_as_scikit_learn_classifies(local_ws, method, classes):
+    from sklearn import ensemble, tree
+
+    ranks, codes = X.argsort(axis=0).argsort(axis=0), 10 * (Y.argsort().argsort() % 7 % classes)
+    shape = {"max_depth": 5, "random_state": 7}
+    theirs = {
+        "Decision tree": tree.DecisionTreeClassifier(**shape),
+        "Random forest": ensemble.RandomForestClassifier(20, **shape),
+        "Gradient-boosted trees": ensemble.GradientBoostingClassifier(
+            n_estimators=20, init="zero", **shape
+        ),
+    }[method].fit(ranks, codes)
+    given = graph(local_ws, len(X), [], {**dict(zip(NAMES, X.T, strict=True)), "code": codes})
+    result = given.predict_vertex_attribute(label="code", features=NAMES, method=method, seed=7)
+    assert values(result, "code_prediction") == list(theirs.predict(ranks))
+    assert set(values(result.set(task="regression"), "code_prediction")) - set(codes)
+
+
+def test_logistic_regression_picks_the_likelier_class(local_ws):
+    """A third of each group is in class 1, so the best F1 score comes from always saying 1."""
+    given = graph(local_ws, 6, [], {"x": [0, 0, 0, 1, 1, 1], "y": [0, 0, 1, 0, 0, 1]})
+    trained = given.train_a_logistic_regression_model(label="y", features=["x"])
+    result = trained.classify_with_model(model="model")
+    assert values(result, "prediction") == [0] * 6
+    trained.set(best_f1=True)
+    assert values(result, "prediction") == [1] * 6
+
+
+def test_a_training_part_can_be_split_again(local_ws, tmp_path):
+    given = graph(local_ws, 2000, [], {"y": range(2000)})
+    once = given.split_to_train_and_test_set(source="y", test_set_ratio=0.2)
+    once.save_to_snapshot(tmp_path / "once").compute()
+    parts = [
+        (once, "y_train"),
+        (once.rename_vertex_attributes(change={"y_train": "rest"}), "rest"),
+        (local_ws.import_snapshot(tmp_path / "once"), "y_train"),
+    ]
+    for part, name in parts:
+        twice = part.split_to_train_and_test_set(source=name, test_set_ratio=0.2)
+        assert 260 < twice.to_polars()[f"{name}_test"].count() < 380
 
 
 def test_naive_bayes_by_hand(partitioned_ws):
