@@ -17,9 +17,10 @@ from kiteboxes.kernels.atomic import atomic_write
 from kiteboxes.kernels.files import source_file
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.workspace.boxes import CUSTOM, Box
+from kiteboxes.workspace.migrations import migrated
 
 FORMAT = "kiteboxes workspace"
-VERSION = 1
+VERSION = 2
 MOST_BYTES = 16 << 20
 MOST_BOXES = 10_000
 MOST_NESTING = 20
@@ -104,6 +105,7 @@ def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
         raise KiteboxesError(f"{name} is nested more than {MOST_NESTING} deep.") from None
     except (ValueError, msgspec.DecodeError) as error:
         raise KiteboxesError(f"{name} is damaged, or not a kiteboxes workspace: {error}.") from None
+    boxes = [migrated(box, envelope.version) for box in boxes]
     return [_map_paths(box, lambda path: os.path.abspath(folder / path)) for box in boxes]
 
 
