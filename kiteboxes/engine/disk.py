@@ -5,6 +5,7 @@ every file is checked against its CRC when read, so a crash or a bad disk costs 
 """
 
 import contextlib
+import errno
 import functools
 import hashlib
 import io
@@ -23,6 +24,7 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.engine.runs import Record
+from kiteboxes.kernels import limits
 from kiteboxes.metagraph.identity import digest
 
 DEFAULT_LIMIT_GB = 10.0
@@ -66,6 +68,8 @@ def _code_version() -> str:
 
 def write_partition(column: pl.Series, path: str) -> int:
     """Returns the file's CRC."""
+    if 2 * limits.bytes_of(column) > limits.free_memory():  # Not worth emptying a cache for.
+        raise OSError(errno.ENOMEM, "Too little memory is free")
     column.to_frame("values").write_ipc(path)
     crc = 0
     with open(path, "rb") as file:
@@ -76,6 +80,7 @@ def write_partition(column: pl.Series, path: str) -> int:
 
 def read_partition(path: str, crc: int) -> pl.Series:
     try:
+        limits.require_memory(2 * os.path.getsize(path), "Loading a stored result")
         content = Path(path).read_bytes()
     except OSError as error:
         raise DamagedEntry(path) from error

@@ -4,8 +4,10 @@ import polars as pl
 import xxhash
 
 from kiteboxes.kernels.dividing import over_columns
+from kiteboxes.kernels.placement import frugal
 
 
+@frugal
 def frame_digest(frame: pl.DataFrame) -> str:
     columns = over_columns(column_digest, frame.get_columns(), frame.height)
     return xxhash.xxh3_128_hexdigest(repr([frame.columns, frame.height, columns]).encode())

@@ -7,6 +7,7 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.placement import frugal
 
 BATCH = 1 << 18
 _ONES = 0xFFFFFFFF
@@ -51,6 +52,7 @@ def combined(parts: Iterable[Fingerprint]) -> Fingerprint:
     return whole
 
 
+@frugal
 def verified(column: pl.Series, dtype: pl.DataType, expected: Fingerprint) -> pl.Series:
     if fingerprint(column, dtype) != expected:
         raise Diverged("A lost result came out differently when it was computed again. Run again.")

@@ -8,8 +8,11 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import ROW, TARGET, concat, place
+from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.dividing import collected
+from kiteboxes.kernels.placement import expect
 
+SECONDS_PER_ROW = 1e-7
 DENSE_UP_TO = 4
 """With more groups than this for each row of a partition, a hash table is the smaller."""
 
@@ -38,6 +41,11 @@ class Aggregator:
     def finish(self, reduced: pl.LazyFrame) -> pl.LazyFrame:
         return reduced.group_by(TARGET).agg(self.final.alias(ROW))
 
+    def collect(self, query: pl.LazyFrame, rows: int) -> pl.DataFrame:
+        sorts = self.partial is None or self.distinct
+        expect(rows * SECONDS_PER_ROW * (4 if sorts else 1) / thread_count())
+        return collected(query, rows)
+
 
 def aggregate_whole(
     frame: pl.DataFrame, schema: pl.Schema, aggregator: Aggregator, groups: int
@@ -64,7 +72,7 @@ def reduce_partition(
             targets = values.is_not_null().arg_true()
             partials = pl.DataFrame({TARGET: targets, names[0]: values.drop_nulls()})
             return partials.cast(reduced.collect_schema())
-    return collected(reduced, rows.height)
+    return aggregator.collect(reduced, rows.height)
 
 
 def finish_groups(pieces: Sequence[pl.DataFrame], aggregator: Aggregator, groups: int) -> pl.Series:
@@ -84,7 +92,7 @@ def _complete(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 
 def _finish(reduced: pl.LazyFrame, rows: int, aggregator: Aggregator, groups: int) -> pl.Series:
-    values = place([collected(aggregator.finish(reduced), rows)], ROW, groups)
+    values = place([aggregator.collect(aggregator.finish(reduced), rows)], ROW, groups)
     return aggregator.check(values) if aggregator.check else values
 
 
