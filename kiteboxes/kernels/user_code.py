@@ -16,7 +16,6 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.digests import column_digest
 from kiteboxes.kernels.dividing import over_columns
 
 if TYPE_CHECKING:
@@ -24,7 +23,6 @@ if TYPE_CHECKING:
 
 FRAMES = ("vs", "es", "df")
 SCALARS = "graph_attributes"
-FINGERPRINT = "fingerprint"
 _FILE = "<code of the box>"
 
 
@@ -66,12 +64,8 @@ def run_python(
     *,
     page: str | None,
     seed: int,
-    run: str,
 ) -> dict[str, Any]:
-    """Returns each output as `<variable>.<name>`, each frame's length, and their FINGERPRINT.
-
-    `run` only tells one run's results from another's.
-    """
+    """Returns each output as `<variable>.<name>`, and each frame's length."""
     import pandas
 
     variables: dict[str, Any] = {name: pandas.DataFrame() for name in FRAMES}
@@ -99,7 +93,7 @@ def run_python(
         ends = {name: results[name].alias(name) for name in ("es.src", "es.dst")}
         narrowed = over_columns(lambda n: _narrowed(ends[n], results["vs"]), [*ends], results["es"])
         results.update(zip(ends, narrowed, strict=True))
-    return {**results, FINGERPRINT: _fingerprint(list(results.values()))}
+    return results
 
 
 def _to_pandas(frame: pl.DataFrame, height: int) -> pandas.DataFrame:
@@ -222,9 +216,3 @@ def _narrowed(ends: pl.Series, vertices: int) -> pl.Series:
         f"{ends.name} must hold row positions in `vs`, which has {vertices:,} rows, "
         f"but it has {end}."
     )
-
-
-def _fingerprint(results: list[pl.Series | int]) -> str:
-    columns = [result for result in results if isinstance(result, pl.Series)]
-    digests = over_columns(column_digest, columns, max(map(len, columns), default=0))
-    return str([digests, [result for result in results if isinstance(result, int)]])

@@ -50,8 +50,8 @@ class GraphView(Page, ipywidgets.VBox):
 
     def selected_vertices(self) -> pl.DataFrame:
         view = self.source.state
-        keys = self.source.engine.frame(view.vertices.select(["key"]))["key"]
-        return self.source.engine.frame(view.details).filter(keys.is_in(self.feed.selection))
+        keys, details = self.source.engine.frames([view.vertices.select(["key"]), view.details])
+        return details.filter(keys["key"].is_in(self.feed.selection))
 
 
 class _Feed(Drawn):

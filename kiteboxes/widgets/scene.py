@@ -58,7 +58,10 @@ class Scene:
 
 
 def build_scene(view: View, engine: Engine, job: Job) -> Scene:
-    vertices, edges = engine.frame(view.vertices, job), engine.frame(view.edges, job)
+    tables = [view.vertices, view.edges]
+    if view.segments and view.links:
+        tables += [view.segments.vertices, view.segments.edges, view.links]
+    vertices, edges, *segmentation = engine.frames(tables, job)
     totals = [engine.count(rows, job) for rows in view.totals]
     room = WIDTH * (0.8 if view.segments else 1)
     places, transform = _fit(vertices["position"], view.layout, room)
@@ -70,11 +73,12 @@ def build_scene(view: View, engine: Engine, job: Job) -> Scene:
         here, there = (shapes["color"].gather(lines[end]) for end in ("src", "dst"))
         lines = lines.with_columns(color=pl.when(here == there).then(here).otherwise("color"))
     if view.segments and view.links:
-        beside = _vertex_shapes(engine.frame(view.segments.vertices, job), view.segments, [])
+        segments, between, links = segmentation
+        beside = _vertex_shapes(segments, view.segments, [])
         level = (pl.int_range(pl.len()) + 0.5) / pl.len() * HEIGHT
         beside = beside.with_columns(x=float(WIDTH), y=level, segment=True)
-        inner = _edge_shapes(engine.frame(view.segments.edges, job), view.segments, [])
-        links = engine.frame(view.links, job).with_columns(pl.col("dst") + shapes.height)
+        inner = _edge_shapes(between, view.segments, [])
+        links = links.with_columns(pl.col("dst") + shapes.height)
         links = links.with_columns(
             width=0.6, color=beside["color"].gather(links["dst"] - shapes.height), link=True
         )

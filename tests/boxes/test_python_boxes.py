@@ -146,9 +146,8 @@ def test_results_of_different_runs_are_never_mixed():
     held = ws.engine.compute([copy])[copy]
     ws.engine.memory.clear()
     ws.engine.memory.put(copy.id, held, held.size)
-    with pytest.raises(kb.BoxError, match="gave different ones this time"):
-        made.to_polars()
-    assert values(made, "copy") == values(made, "b")
+    both = made.to_polars()
+    assert both["copy"].to_list() == both["b"].to_list() == values(made, "copy")
 
 
 def test_stop_ends_an_endless_loop(local_ws, tmp_path):

@@ -1,5 +1,6 @@
 """Boxes whose function works on Polars DataFrames, rather than planning with states."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -8,7 +9,11 @@ from typing import Any, get_type_hints
 import polars as pl
 
 from kiteboxes.boxes.declare.context import Context
-from kiteboxes.operations.imports import Import
+from kiteboxes.boxes.declare.pickers import FilePath
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.files import SourceFile, is_url, match_files
+from kiteboxes.operations.imports import Import, Parsed
+from kiteboxes.operations.tasks import Tasks
 from kiteboxes.operations.user_frames import call_on_frames
 from kiteboxes.state import Table
 
@@ -21,15 +26,33 @@ def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
     if function.__annotations__.get("return") not in (pl.DataFrame, "pl.DataFrame", "DataFrame"):
         return function
 
+    hints = get_type_hints(function, include_extras=True)
+    paths = [name for name, hint in hints.items() if hint in (FilePath, FilePath | None)]
+
     @functools.wraps(function)
     def plan(_context: Context, **arguments: Any) -> Table:
-        call = Import(call_on_frames, function, arguments)
+        files = [_context.watch(functools.partial(_files, arguments[name])) for name in paths]
+        call = Import(_call, function, arguments, files)
         return call.result(_context.fetch(call.summary))[0]
 
-    hints = get_type_hints(function, include_extras=True)
     plan.__annotations__ = {n: Table if h is pl.DataFrame else h for n, h in hints.items()}
     plan.__annotations__["_context"] = Context
     first = inspect.Parameter("_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
     signature = inspect.signature(function)
     plan.__signature__ = signature.replace(parameters=[first, *signature.parameters.values()])  # type: ignore[attr-defined]
     return plan
+
+
+def _call(
+    tasks: Tasks, function: Callable[..., Any], arguments: dict[str, Any], files: object
+) -> Parsed:
+    """The `files` are only part of the recipe."""
+    return call_on_frames(tasks, function, arguments)
+
+
+def _files(path: str | None) -> tuple[SourceFile, ...]:
+    """The local files that the function may read, so that it runs again when they change."""
+    with contextlib.suppress(KiteboxesError):
+        if path and not is_url(path):
+            return match_files(path)
+    return ()

@@ -1,29 +1,25 @@
 """The boxes that run Python code on pandas frames."""
 
-import weakref
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import polars as pl
 
-from kiteboxes.boxes.declare import Category, Context, Python, box
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Python, box
 from kiteboxes.boxes.python import declarations
 from kiteboxes.boxes.python.declarations import Schemas
-from kiteboxes.engine import Engine
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.user_code import SCALARS
+from kiteboxes.kernels.user_code import SCALARS, run_python
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Operation, VertexSet
-from kiteboxes.operations.user_code import Run, Script
 from kiteboxes.state import Graph, Html, Table
 
 PAGES = ("html", "matplotlib")
-_runs: weakref.WeakKeyDictionary[Engine, dict[str, Run]] = weakref.WeakKeyDictionary()
 
 
 @box("Compute in Python", Category.WORKFLOW)
 def compute_in_python(
-    context: Context,
     graph: Graph | Table,
     code: Python,
     *,
@@ -65,7 +61,7 @@ def compute_in_python(
     if schemas.get("es", {}).keys() & {"src", "dst"}:
         raise KiteboxesError("es.src and es.dst cannot change. Use Create graph in Python.")
     scalars = tables.pop(SCALARS, Table(ONE, {})).columns
-    op = _operation(context, Script(code, tables, scalars, schemas, page, seed))
+    op = _operation(code, tables, scalars, schemas, page, seed)
     if page:
         return Html(op.scalar("page", pl.String))
     if isinstance(graph, Table) or "df" in schemas:
@@ -75,9 +71,7 @@ def compute_in_python(
 
 
 @box("Create graph in Python", Category.BUILD_GRAPH)
-def create_graph_in_python(
-    context: Context, code: Python, *, outputs: list[str] = [], seed: int = 0
-) -> Graph:
+def create_graph_in_python(code: Python, *, outputs: list[str] = [], seed: int = 0) -> Graph:
     """Makes a graph with Python code.
 
     The code fills the empty pandas frames `vs` and `es` and the namespace `graph_attributes`.
@@ -96,8 +90,7 @@ def create_graph_in_python(
     )
     _check_outputs(schemas, ["vs", "es", SCALARS])
     ends = dict.fromkeys(["src", "dst"], pl.Int64())
-    script = Script(code, {}, {}, {**schemas, "es": schemas["es"] | ends}, None, seed)
-    op = _operation(context, script)
+    op = _operation(code, {}, {}, {**schemas, "es": schemas["es"] | ends}, None, seed)
     vertices, rows = op.vertex_set("vs"), op.vertex_set("es")
     edges = EdgeBundle(*(op.positions(f"es.{end}", rows, vertices) for end in ends))
     schemas["es"] = {name: dtype for name, dtype in schemas["es"].items() if name not in ends}
@@ -121,11 +114,20 @@ def _check_outputs(schemas: Schemas, allowed: Collection[str]) -> None:
             raise KiteboxesError(f"Results can go to {' or '.join(allowed)} here, not {variable}.")
 
 
-def _operation(context: Context, script: Script) -> Operation:
-    require_extra("python", "pandas", *["matplotlib"] * (script.page == "matplotlib"))
-    run = _runs.setdefault(context.engine, {}).setdefault(script.id, Run())
-    context.watch(lambda: run.token)
-    return script.operation(run)
+def _operation(
+    code: str,
+    tables: Mapping[str, Table],
+    scalars: Mapping[str, Attribute],
+    outputs: Schemas,
+    page: str | None,
+    seed: int,
+) -> Operation:
+    """Declare the outputs on it, named as `run_python` returns them."""
+    require_extra("python", "pandas", *["matplotlib"] * (page == "matplotlib"))
+    frames = {name: [table, table.rows] for name, table in tables.items()}
+    op = ops.isolated(run_python, code, frames, dict(scalars), outputs, page=page, seed=seed)
+    op.volatile = True
+    return op
 
 
 def _with_results(graph: Graph, op: Operation, schemas: Schemas, edge_rows: VertexSet) -> Graph:
