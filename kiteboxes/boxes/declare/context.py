@@ -72,6 +72,8 @@ class Context:
         """
         goes = pl.col("where").fill_null(True)
         self.dropped[reason] = ops.where(table, ops.derive(goes, table.rows, where=where))
+        # Every fetch asks for their number, also where the result itself is only loaded.
+        self.dropped[reason].rows.operation.costly = True
         stays = ops.derive(goes.not_(), table.rows, where=where)
         message = f"Every row is left out, {{}} in all, because {reason}."
         return stays if all_may_go else ops.unless_none(stays, message=message)
