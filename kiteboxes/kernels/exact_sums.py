@@ -18,7 +18,7 @@ BATCH = 1 << 15
 
 def total(x: pl.Expr) -> pl.Expr:
     """Like `x.sum()`, in `select`, `agg` or `over`."""
-    return _listed(x).map_batches(_totals, pl.Float64, is_elementwise=True)
+    return _listed(x).map_batches(totals, pl.Float64, is_elementwise=True)
 
 
 def partial(x: pl.Expr) -> pl.Expr:
@@ -67,14 +67,15 @@ def high_and_low(values: Array, groups: Array, count: int, largest_group: int) -
     return sums
 
 
-def _totals(lists: pl.Series) -> pl.Series:
+def totals(lists: pl.Series) -> pl.Series:
+    """The sum of each list."""
     found, lengths = _expand(lists)
     if lengths.max(initial=0) > 2:
-        totals = _round_lists(found, lengths)
+        sums = _round_lists(found, lengths)
     else:  # Adding two floats rounds once.
-        totals = np.bincount(np.repeat(np.arange(len(lists)), lengths), found, len(lists))
+        sums = np.bincount(np.repeat(np.arange(len(lists)), lengths), found, len(lists))
     return pl.select(
-        pl.when(pl.Series(lengths > 0)).then(pl.Series(totals, dtype=pl.Float64))
+        pl.when(pl.Series(lengths > 0)).then(pl.Series(sums, dtype=pl.Float64))
     ).to_series()
 
 
@@ -149,7 +150,7 @@ def _grow(expansion: Array, count: int, value: float) -> int:
 
 @compiled
 def _round_lists(found: Array, lengths: Array) -> Array:
-    totals, end = np.zeros(len(lengths)), 0
+    sums, end = np.zeros(len(lengths)), 0
     for index, length in enumerate(lengths):
         start, end = end, end + length
         rounded, error, i = 0.0, 0.0, end
@@ -160,5 +161,5 @@ def _round_lists(found: Array, lengths: Array) -> Array:
         beyond = i > start and error and (error > 0) == (found[i - 1] > 0)
         if beyond and (rounded + 2 * error) - rounded == 2 * error:
             rounded += 2 * error
-        totals[index] = rounded
-    return totals
+        sums[index] = rounded
+    return sums

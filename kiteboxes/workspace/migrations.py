@@ -23,6 +23,15 @@ class OldDefault:
     """A parameter that takes its place."""
 
 
+_NOW_UNDIRECTED = [
+    "create_a_graph_with_certain_degrees",
+    "create_barabasi_albert_graph",
+    "create_clustered_random_graph",
+    "create_dorogovtsev_mendes_random_graph",
+    "create_hyperbolic_random_graph",
+    "create_lfr_random_graph",
+    "create_p2p_random_graph",
+]
 _UNTIL_VERSION = {
     1: [
         OldDefault("compute_centrality", {"algorithm": "Average distance"}),
@@ -35,6 +44,7 @@ _UNTIL_VERSION = {
         OldDefault("predict_vertex_attribute", {"task": "regression"}),
         OldDefault("project_bipartite_graph", {"value": "true"}, only_with="side"),
         OldDefault("train_a_logistic_regression_model", {"best_f1": True}, unless="threshold"),
+        *(OldDefault(kind, {"directed": True}) for kind in _NOW_UNDIRECTED),
     ],
 }
 

@@ -77,7 +77,8 @@ def create_graph_in_python(code: Python, *, outputs: list[str] = [], seed: int =
     The code fills the empty pandas frames `vs` and `es` and the namespace `graph_attributes`.
     Each row of `vs` is a vertex. Each row of `es` is an edge, whose `src` and `dst` are row
     positions in `vs`. Every other column needs a type, as in `vs["name"]: str = ["a", "b"]`.
-    Types, imports and the process are as in Compute in Python.
+    A vertex attribute `id` is the graph's key, and `graph_attributes.directed: bool = False` makes
+    it undirected. Types, imports and the process are as in Compute in Python.
 
     Args:
         code: The code. It runs only in a workspace that you trust.
