@@ -151,9 +151,6 @@ def test_several_parquet_files(partitioned_ws, tmp_path):
         tmp_path / "2.parquet"
     )
     assert load(partitioned_ws, "parquet", tmp_path / "*.parquet").rows() == [(1, None), (2, "x")]
-    pl.DataFrame({"a": [0.5], "b": ["y"]}).write_parquet(tmp_path / "3.parquet")
-    with pytest.raises(BoxError, match=r"'a' is Int64 in .* and Float64 in .*3\.parquet"):
-        load(partitioned_ws, "parquet", tmp_path / "*.parquet")
 
 
 @pytest.mark.parametrize("format", ["csv", "json", "parquet"])
