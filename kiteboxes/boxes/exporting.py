@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-import polars as pl
-
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context
 from kiteboxes.kernels.destinations import Destination
 from kiteboxes.kernels.files import is_url
+from kiteboxes.operations.tables.exports import export_whole
 from kiteboxes.state import Export
 
 SaveMode = Literal["error if exists", "overwrite", "ignore"]
@@ -24,6 +22,4 @@ def exported(
     context: Context, path: str, save_mode: str, writer: Callable[..., object], *args: Any
 ) -> Export:
     """An export that calls `writer(draft_path, *args)` on one worker, as `ops.gathered` would."""
-    op = ops.gathered(Destination.write, destination(context, path, save_mode), writer, list(args))
-    op.has_effect = True
-    return Export(path, op.scalar("receipt", pl.String))
+    return Export(path, export_whole(destination(context, path, save_mode), writer, list(args)))

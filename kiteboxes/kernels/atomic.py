@@ -1,9 +1,13 @@
-"""Writing a file so that readers, and a crash, see either all of the old one or all of the new."""
+"""Writing so that readers, and a crash, see either all of the old content or all of the new.
+
+A draft is made in a hidden folder beside its target, and then renamed. The writer holds a lock for
+as long as the folder exists, so a folder whose lock is free was left by a killed process.
+"""
 
 import contextlib
 import ctypes
+import hashlib
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -11,77 +15,99 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import Cancelled, KiteboxesError
+from kiteboxes.kernels.locks import locked, try_lock
 
 PROBE_BYTES = 1 << 20
+DRAFT = ".kiteboxes-draft"
+LOCK = ".kiteboxes-lock"
 
 
 @contextlib.contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """Yields a path to write to. It takes the place of `path` if the block ends well."""
     target = path.resolve()  # Through a link, the file that it points at is replaced.
-    draft = target.with_name(f".{uuid.uuid4().hex[:12]}.{target.name[-100:]}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if target.exists():
-            draft.touch()
-            shutil.copymode(target, draft)
-        yield draft
-        with open(draft, "rb+") as written:
-            os.fsync(written.fileno())
+    with draft_folder(target.parent, str(path)) as folder:
+        yield (draft := draft_file(folder, target))
+        flush(draft)
         draft.replace(target)
-    except Exception as error:
-        _blame_the_disk(path, error)
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 @contextlib.contextmanager
-def atomic_folder(path: Path, keep_parts: bool) -> Iterator[tuple[Path, int]]:
-    """Like `atomic_write` for a folder of `part-<number>` files. Also yields the next number."""
-    target = path.resolve()
-    draft, old = (target.with_name(f".{uuid.uuid4().hex[:12]}.parts") for _ in range(2))
+def draft_folder(parent: Path, purpose: str) -> Iterator[Path]:
+    """Yields an empty folder that lasts for the block. Errors of the disk name the `purpose`."""
+    folder = parent / f".{uuid.uuid4().hex[:12]}{DRAFT}"
     try:
-        names = os.listdir(target) if target.exists() else []
-        numbers = {name: re.match(r"part-(\d+)", name) for name in names}
-        for name, number in numbers.items():
-            if not number and not re.fullmatch(r"_SUCCESS|\..*\.crc|\.DS_Store", name):
-                raise KiteboxesError(f"{path} holds {name}, so it is not an earlier export.")
-        kept = {name: int(number[1]) for name, number in numbers.items() if number and keep_parts}
-        draft.mkdir(parents=True)
-        yield draft, max(kept.values(), default=-1) + 1
-        if kept:
-            for part in sorted(draft.iterdir()):
-                part.rename(target / part.name)
-            return
-        if names and _swap(draft, target):
-            return
-        if names:
-            target.rename(old)
-        draft.replace(target)
-        shutil.rmtree(old, ignore_errors=True)
-    except Exception as error:
-        _blame_the_disk(path, error)
-        raise
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(parent)
+        with locked(folder.with_suffix(LOCK)):
+            try:
+                folder.mkdir()
+                yield folder
+            except Cancelled:
+                raise
+            except Exception:
+                _probe_the_disk(parent)
+                raise
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+    except OSError as error:
+        raise KiteboxesError(f"Cannot write {purpose}: {error.strerror or error}.") from None
 
 
-def _swap(a: Path, b: Path) -> bool:
-    """In one step, which only Linux offers. Two renames leave a moment with neither in place."""
+def draft_file(folder: Path, target: Path) -> Path:
+    """A path with the target's name. If the target exists, the draft has its permissions."""
+    draft = folder / target.name
+    if target.exists():
+        if not target.is_file():
+            raise KiteboxesError(f"{target} is not a file, so it is not replaced.")
+        draft.touch()
+        shutil.copymode(target, draft)
+    return draft
+
+
+def lock_on(parent: Path, name: str) -> contextlib.AbstractContextManager[None]:
+    """The lock under which writers of one target take turns."""
+    digest = hashlib.sha256(os.fsencode(name.casefold())).hexdigest()
+    return locked(parent / f".{digest[:16]}{LOCK}")
+
+
+def flush(path: Path) -> None:
+    with open(path, "rb+") as written:
+        os.fsync(written.fileno())
+
+
+def replace_folder(draft: Path, target: Path) -> None:
+    """Only Linux offers this as one step. Elsewhere there is a moment with neither in place."""
+    if not target.exists():
+        draft.rename(target)
+        return
+    shutil.copymode(target, draft)
     here, exchange = -100, 2
     rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
-    return bool(rename and rename(here, bytes(a), here, bytes(b), exchange) == 0)
-
-
-def _blame_the_disk(path: Path, error: Exception) -> None:
-    """Some writers hide a full disk behind errors of their own, so this tries it again."""
+    if rename and rename(here, bytes(draft), here, bytes(target), exchange) == 0:
+        return
+    # Not within the draft's folder, which the next writer would remove after a crash.
+    old = target.rename(target.with_name(f".{uuid.uuid4().hex[:12]}.old"))
     try:
-        if isinstance(error, OSError) and error.strerror:
-            raise error
-        with tempfile.TemporaryFile(dir=path.resolve().parent) as probe:
-            probe.write(bytes(PROBE_BYTES))
-    except OSError as cause:
-        raise KiteboxesError(f"Cannot write {path}: {cause.strerror}.") from None
+        draft.rename(target)
+    except OSError:
+        old.rename(target)
+        raise
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def _remove_abandoned(parent: Path) -> None:
+    with contextlib.suppress(PermissionError):  # A folder can allow writing but not listing.
+        for name in os.listdir(parent):
+            if name.startswith(".") and name.endswith((DRAFT, LOCK)):
+                path = parent / name
+                with contextlib.suppress(OSError), try_lock(path.with_suffix(LOCK)) as is_free:
+                    if is_free:
+                        shutil.rmtree(path.with_suffix(DRAFT), ignore_errors=True)
+
+
+def _probe_the_disk(folder: Path) -> None:
+    """Some writers hide a full disk behind errors of their own, so this tries it again."""
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.write(bytes(PROBE_BYTES))

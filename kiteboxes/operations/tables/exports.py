@@ -1,134 +1,142 @@
-"""Exports of tables. Partitions are written where they are, so no worker needs all of them."""
+"""Exports of tables. No worker needs all partitions at once."""
 
 import contextlib
-import shutil
+import functools
 import uuid
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
+from dask.task_spec import Task, TaskRef
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.atomic import atomic_folder
-from kiteboxes.kernels.destinations import Destination
-from kiteboxes.kernels.files import is_url
-from kiteboxes.kernels.tables import databases
+from kiteboxes.kernels import columns
+from kiteboxes.kernels.destinations import Claim, Destination
+from kiteboxes.kernels.tables import parts
+from kiteboxes.kernels.tables.batches import Batches
 from kiteboxes.kernels.tables.databases import Database
-from kiteboxes.kernels.tables.writers import Frames, Staged, Writer, write_delta
+from kiteboxes.kernels.tables.delta import write_delta
+from kiteboxes.kernels.tables.writers import Writer
 from kiteboxes.metagraph import Operation, Scalar, Table, operation
-from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.operations import whole
+from kiteboxes.operations.publishing import Export, receipt_of
+from kiteboxes.operations.tasks import Cluster, Part, Tasks
 
 
 @operation()
 def export_file(op: Operation, table: Table, to: Destination, writer: Writer) -> Scalar:
-    def write(tasks: Tasks) -> None:
-        with _staged(tasks, table, to.path) as frames:
-            tasks.fetch([tasks.add(_write_file, to, writer, frames)])
+    def write(export: Export) -> bool:
+        frames = _batches(export.tasks, table)
+        return not to.is_left_alone() and export.on_a_worker(_write_table, to, writer, frames)
 
-    return _receipt(op, table, to, write)
+    return _table_receipt(op, table, to, write)
 
 
 @operation()
 def export_folder(op: Operation, table: Table, to: Destination, writer: Writer) -> Scalar:
-    """A file for each partition."""
+    """A file for each partition, written where the partition is."""
 
-    def write(tasks: Tasks) -> None:
-        with atomic_folder(Path(to.path), keep_parts=to.save_mode == "append") as (draft, first):
-            frames = tasks.frames(table)
-            sizes = map(len, tasks.layout(table.rows).ranges)
-            filled = [frame for frame, size in zip(frames, sizes, strict=True) if size]
-            parts = enumerate(filled or frames[:1], first)
-            paths = ((draft / f"part-{i:05}.{writer.suffix}", frame) for i, frame in parts)
-            tasks.fetch([tasks.add(writer.write, path, [frame]) for path, frame in paths])
-            to.is_left_alone()  # Another writer may have been quicker.
+    def write(claim: Claim, tasks: Tasks) -> bool:
+        frames = tasks.frames(table)
+        sizes = map(len, tasks.layout(table.rows).ranges)
+        filled = [frame for frame, size in zip(frames, sizes, strict=True) if size] or frames[:1]
+        with to.drafting() as drafts:
+            model = next(iter(parts.kept_parts(to, writer)), None)
+            batches = (tasks.add(Batches, [frame], table.schema) for frame in filled)
+            written = tasks.fetch(
+                [tasks.add(parts.write_part, drafts, writer, model, each) for each in batches]
+            )
+            return to.publish(claim, lambda: parts.publish_parts(to, writer, written))
 
-    return _receipt(op, table, to, write)
+    return _table_receipt(
+        op, table, to, lambda export: not to.is_left_alone() and export.here(write, export.tasks)
+    )
 
 
 @operation()
 def export_delta(op: Operation, table: Table, to: Destination) -> Scalar:
-    def write(tasks: Tasks) -> None:
-        mode = to.save_mode.removesuffix(" if exists")
-        with _staged(tasks, table, to.path) as frames:
-            tasks.fetch([tasks.add(write_delta, to.path, mode, frames)])
+    def write(export: Export) -> bool:
+        return export.on_a_worker(write_delta, to, _batches(export.tasks, table))
 
-    return _receipt(op, table, to, write)
+    return _table_receipt(op, table, to, write)
 
 
 @operation()
 def export_database(op: Operation, table: Table, to: Database, name: str, mode: str) -> Scalar:
-    """Partitions go one by one into a draft table, so that one transaction can publish them."""
+    def write(export: Export) -> bool:
+        return export.on_a_worker(to.write, name, mode, _batches(export.tasks, table))
 
-    def write(tasks: Tasks) -> None:
-        frames = tasks.frames(table)
-        if len(frames) == 1 or not to.has_bulk_driver:
-            tasks.fetch([tasks.add(to.write, name, mode, tasks.add(pl.concat, frames))])
-            return
-        draft = "".join(name.rpartition(".")[:2]) + f"kiteboxes_draft_{uuid.uuid4().hex[:12]}"
-        empty = pl.DataFrame(schema=table.schema)
-        step = tasks.add(to.write, draft, databases.DROP, empty)
-        for frame in frames:
-            typed = tasks.add(pl.DataFrame.cast, frame, table.schema)
-            step = tasks.add(to.write, draft, databases.INSERT, typed, step)
-        try:
-            tasks.fetch([tasks.add(to.publish, draft, name, mode, empty, step)])
-        finally:
-            with contextlib.suppress(KiteboxesError):
-                tasks.fetch([tasks.add(to.drop, draft)])
-
-    return _receipt(op, table, name, write)
+    return _table_receipt(op, table, name, write)
 
 
-def _receipt(
-    op: Operation, table: Table, to: Destination | str, write: Callable[[Tasks], None]
+@operation()
+def export_whole(
+    op: Operation, to: Destination, writer: Callable[..., object], args: list[Any]
+) -> Scalar:
+    """Calls `writer(draft_path, *args)` on one worker. The arguments become data as in `whole`."""
+    op.placement = "one worker"
+
+    def write(export: Export) -> bool:
+        if to.is_left_alone():
+            return False
+        whole.require_room(export.tasks, op, whole.COPIES_GATHERED)
+        return export.on_a_worker(_write_whole, to, writer, whole.as_data(export.tasks, args))
+
+    return receipt_of(op, to, write)
+
+
+def _table_receipt(
+    op: Operation, table: Table, to: Destination | str, write: Callable[[Export], bool]
 ) -> Scalar:
     if not table.columns:
         raise KiteboxesError("The table has no columns, so there is nothing to write.")
-    op.has_effect = True
-    receipt = op.scalar("receipt", pl.String)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        if isinstance(to, Destination) and to.is_left_alone():
-            return {receipt: [tasks.add(pl.Series, [to.untouched])]}
-        write(tasks)
-        place = to.path if isinstance(to, Destination) else to
-        text = f"Wrote {tasks.count(table.rows):,} rows to {place}."
-        return {receipt: [tasks.add(pl.Series, [text])]}
-
-    return receipt
+    return receipt_of(op, to, write, table.rows)
 
 
-@contextlib.contextmanager
-def _staged(tasks: Tasks, table: Table, beside: str) -> Iterator[list[Part] | Staged]:
-    """The table for one task to write. Several partitions wait in files, to come one at a time."""
+def _write_table(claim: Claim, to: Destination, writer: Writer, frames: Batches) -> bool:
+    create = functools.partial(writer.write, frames=frames)
+    return to.write_file(claim, create, functools.partial(writer.append, frames=frames))
+
+
+def _write_whole(
+    claim: Claim, to: Destination, writer: Callable[..., object], args: list[Any]
+) -> bool:
+    return to.write_file(claim, lambda draft: writer(draft, *args))
+
+
+def _batches(tasks: Tasks, table: Table) -> Part:
+    """The table for one task to write."""
     frames = tasks.frames(table)
-    if len(frames) == 1 or is_url(beside):
-        yield frames
-        return
-    folder = Path(beside).with_name(f".{uuid.uuid4().hex[:12]}.parts")
-    paths = [folder / f"{index}.arrow" for index in range(len(frames))]
-    try:
-        tasks.fetch([tasks.add(_stage, *pair) for pair in zip(frames, paths, strict=True)])
-        yield Staged(paths)
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
+    if len(frames) == 1 or not isinstance(tasks.domain, Cluster):
+        return tasks.add(Batches, frames, table.schema)
+    keys = [[part.held.key for part in tasks.parts(column)] for column in table.columns.values()]
+    partitions = _OnTheCluster(list(table.columns), list(zip(*keys, strict=True)))
+    return tasks.add(Batches, partitions, table.schema)
 
 
-def _stage(frame: pl.DataFrame, path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        frame.write_ipc(path)
-    except OSError as error:
-        raise KiteboxesError(f"Cannot write in {path.parents[1]}: {error.strerror}.") from None
+@dataclass(frozen=True)
+class _OnTheCluster:
+    """Partitions that a task fetches one at a time. As its arguments, all would come at once."""
+
+    names: Sequence[str]
+    keys: Sequence[Sequence[str]]
+    """For each partition, those of its columns."""
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        import distributed
+
+        client = distributed.get_client()
+        with contextlib.suppress(KeyError):  # It has left the worker's pool before.
+            distributed.secede()  # The fetches may need this thread's place.
+        return (self._fetch(client, keys) for keys in self.keys)
+
+    def _fetch(self, client: Any, keys: Sequence[str]) -> pl.DataFrame:
+        key = f"partition-{uuid.uuid4().hex}"
+        task = Task(key, _frame, tuple(self.names), *map(TaskRef, keys))
+        frame: pl.DataFrame = client.get({key: task}, key)
+        return frame
 
 
-def _write_file(to: Destination, writer: Writer, frames: Frames) -> None:
-    def append(draft: Path) -> None:
-        to.copy_to(draft)
-        writer.append(draft, frames)
-
-    if to.save_mode == "append" and to.exists():
-        to.write(append, [])
-    else:
-        to.write(writer.write, [frames])
+def _frame(names: Sequence[str], *values: pl.Series) -> pl.DataFrame:
+    return columns.frame_of(names, values, len(values[0]))
