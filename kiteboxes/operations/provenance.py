@@ -1,8 +1,8 @@
-"""Following a column back to the imports that its values came from unchanged, to get their text."""
+"""Following a column back to where its values came from unchanged: to their text, or from it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -13,11 +13,13 @@ from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.keys import printed
 from kiteboxes.operations.rows import concat
-from kiteboxes.operations.selection import select, take
+from kiteboxes.operations.selection import invert, select, take
 from kiteboxes.operations.tables.spellings import Inferred
 
 SEVERAL = "(several spellings)"
 """The text of a value that stands for several rows which spell it differently."""
+
+T = TypeVar("T")
 
 _X = pl.col("x")
 _ONLY = Aggregator(
@@ -32,35 +34,61 @@ class Spelling:
     sources: frozenset[Inferred]
 
 
+class Written(Attribute):
+    """The text of keys that were imported as the values `parsed`."""
+
+    def __init__(self, text: Attribute, parsed: Attribute) -> None:
+        super().__init__(text.operation, text.name, text.rows, text.dtype)
+        self.parsed = parsed
+
+
 @dataclass(frozen=True)
 class _Step:
     """How a column was made from the values of others."""
 
     inputs: Sequence[Attribute] = ()
-    repeat: Callable[..., Attribute] = lambda text: text
-    """Does the same to the text of each input."""
+    repeat: Callable[..., Attribute] = lambda only: only
+    """Does the same to a stand-in for each input."""
 
 
 def spelling_of(column: Attribute) -> Spelling | None:
     """The column as its files wrote it. None if it is computed, or was never text."""
-    found: dict[Attribute, Spelling | None] = {}
-    waiting = [column]  # A long chain of boxes would be too deep for recursion.
+
+    def spelling(at: Attribute, step: _Step, known: list[Spelling | None]) -> Spelling | None:
+        if isinstance(at, Inferred):
+            return Spelling(at.text(), frozenset([at]))
+        if not any(known):
+            return None
+        texts = [s.text if s else printed(a) for s, a in zip(known, step.inputs, strict=True)]
+        return Spelling(step.repeat(*texts), frozenset().union(*(s.sources for s in known if s)))
+
+    is_inferable = column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime, pl.Boolean)
+    return _traced(column, spelling) if is_inferable else None
+
+
+def parsed_values(column: Attribute) -> Attribute | None:
+    """For keys that were all turned into their text, the values that they were imported as."""
+
+    def parsed(at: Attribute, step: _Step, known: list[Attribute | None]) -> Attribute | None:
+        if isinstance(at, Written):
+            return at.parsed
+        dtypes = {values and values.dtype for values in known}
+        return step.repeat(*known) if all(known) and len(dtypes) == 1 else None
+
+    return _traced(column, parsed) if column.dtype == pl.String else None
+
+
+def _traced(column: Attribute, visit: Callable[[Attribute, _Step, list[T]], T]) -> T:
+    """Visits each column after those that it came from. A long chain is too deep for recursion."""
+    found: dict[Attribute, T] = {}
+    waiting = [column]
     while waiting:
-        current = waiting[-1]
-        step = _step(current)
+        step = _step(waiting[-1])
         if unknown := [each for each in step.inputs if each not in found]:
             waiting += unknown
-            continue
-        waiting.pop()
-        known = [found[each] for each in step.inputs]
-        if isinstance(current, Inferred):
-            found[current] = Spelling(current.text(), frozenset([current]))
-        elif any(known):
-            texts = [s.text if s else printed(a) for s, a in zip(known, step.inputs, strict=True)]
-            sources = frozenset(source for s in known if s for source in s.sources)
-            found[current] = Spelling(step.repeat(*texts), sources)
         else:
-            found[current] = None
+            current = waiting.pop()
+            found[current] = visit(current, step, [found[each] for each in step.inputs])
     return found[column]
 
 
@@ -69,11 +97,17 @@ def only_spellings(members: Sequence[Positions], texts: Sequence[Attribute]) -> 
     return aggregate(_ONLY, concat(members), x=concat(texts))
 
 
+def _of_groups(members: Sequence[Positions], parts: Sequence[Attribute]) -> Attribute:
+    """Rows of one text have one value, but rows of one value may have several texts."""
+    if parts[0].dtype == pl.String:
+        return only_spellings(members, parts)
+    return take(concat(parts), invert(concat(members)))
+
+
 def _step(column: Attribute) -> _Step:
-    op, dtype = column.operation, column.dtype
-    is_inferable = dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Boolean)
-    if isinstance(column, Positions | Inferred) or not is_inferable:
+    if isinstance(column, Positions | Inferred | Written):
         return _Step()
+    op = column.operation
     recipe: Any = op.arguments
     match op.name, recipe:
         case "_take", [_, [values, positions], _]:
@@ -96,7 +130,7 @@ def _step(column: Attribute) -> _Step:
             return _Step([keys[_index(column)][0]], lambda text: take(text, order))
         case "group", [_, sides, _]:
             return _group_key(column, [side[_index(column)] for side in sides])
-        case "group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
+        case "group_by" | "_group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
             return _sql_group_key(column, keys)
     return _Step()
 
@@ -114,16 +148,16 @@ def _index(key: Attribute) -> int:
 
 def _group_key(column: Attribute, inputs: Sequence[Attribute]) -> _Step:
     members: Any = [column.operation.outputs[f"members {i}"] for i in range(len(inputs))]
-    return _Step(inputs, lambda *texts: only_spellings(members, texts))
+    return _Step(inputs, lambda *parts: _of_groups(members, parts))
 
 
 def _sql_group_key(column: Attribute, keys: Sequence[Attribute]) -> _Step:
     """GROUP BY does not say which rows are in which group, so they are matched by their keys."""
 
-    def repeat(text: Attribute) -> Attribute:
+    def repeat(part: Attribute) -> Attribute:
         usable = [i for i, key in enumerate(keys) if not isinstance(key, Positions)]
         distinct: Any = [column.operation.outputs[f"key {i}"] for i in usable]
         own, members = group(distinct, [keys[i] for i in usable], keep_nulls=True).members
-        return take(only_spellings([members], [text]), own)
+        return take(_of_groups([members], [part]), own)
 
     return _Step([keys[_index(column)]], repeat)

@@ -16,7 +16,7 @@ from kiteboxes.metagraph import Attribute, Scalar, Table
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.keys import as_text, printed
-from kiteboxes.operations.provenance import SEVERAL, Spelling, only_spellings, spelling_of
+from kiteboxes.operations.provenance import SEVERAL, Spelling, Written, parsed_values, only_spellings, spelling_of
 from kiteboxes.operations.rows import concat
 from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.operations.tables.spellings import Inferred
@@ -39,7 +39,13 @@ def as_label(key: Attribute, fetch: Fetch) -> Attribute:
 
 
 def as_matched(keys: Sequence[Attribute], fetch: Fetch) -> list[Attribute]:
-    """Keys to match with each other. They are text only where values would not tell them apart."""
+    """Keys to match with each other. They are text only where values would not tell them apart.
+
+    Ids that became text are matched by value again with moments, and with floats that have no text.
+    """
+    if any(k.dtype.is_temporal() or (k.dtype.is_float() and not spelling_of(k)) for k in keys):
+        values = [parsed_values(key) or key for key in keys]
+        keys = keys if common_dtype(value.dtype for value in values) is None else values
     return _as_written(keys, fetch, Loss.IDENTITY)
 
 
@@ -92,7 +98,7 @@ def _as_written(keys: Sequence[Attribute], fetch: Fetch, too_much: Loss) -> list
         return unless_ambiguous(keys)
     if worst >= too_much:
         return [
-            _text(spelling) if spelling and any(fetch(_loss(s)) for s in spelling.sources) else key
+            Written(_text(spelling), key) if spelling and any(fetch(_loss(s)) for s in spelling.sources) else key
             for key, spelling in zip(keys, spellings, strict=True)
         ]
     return unless_ambiguous(keys) if len(sources) + len(unspelled) > 1 else list(keys)

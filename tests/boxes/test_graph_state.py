@@ -122,7 +122,7 @@ def test_generators_know_their_direction(local_ws):
 
 def test_undirected_edges_merge_whichever_way_they_are_stored(ws):
     edge = {"w": [1, 2, 4], "kind": ["x", "x", "y"]}
-    made = graph(ws, 2, [(1, 0), (0, 1), (1, 0)], edge=edge, directed=False)
+    made = graph(ws, 2, [(1, 0), (0, 1), (1, 0)], edge=edge).set_edge_direction()
     total = {"aggregate": {"w": ["sum"]}}
     assert values(made.merge_parallel_edges(**total), "w_sum", "edge_attributes") == [7]
     by_kind = made.merge_parallel_edges_by_attribute(key="kind", **total)

@@ -5,6 +5,8 @@ from datetime import datetime
 import pytest
 
 import kiteboxes as kb
+from kiteboxes import operations as ops
+from kiteboxes.operations.provenance import spelling_of
 from tests.graphs import edge_list, table, values
 
 CLASHING = [
@@ -49,6 +51,8 @@ def test_keys_of_one_value_stay_apart(local_ws, csv, keys):
     assert edge_list(connected, "n") == [(0, 2), (2, 0)]
     segments = made.segment_by_string_attribute(attr="k", name="s")
     assert dict(segments.to_polars("s.vertices", columns=["k", "size"]).rows()) == {a: 2, b: 1}
+    assert values(made.convert_vertex_attribute_to_string(attr=["k"]), "k") == [a, b, a]
+    assert len(set(values(made.hash_vertex_attribute(attr=["k"], salt="salt"), "k"))) == 2
     scores = csv(local_ws, key=[b, a], score=[5, 6])
     joined = made.use_table_as_vertex_attributes(scores, id_attr="k", id_column="key")
     assert values(joined, "score") == [6, 5, 6]
@@ -126,6 +130,27 @@ def test_amounts_moments_and_flags_keep_their_types(local_ws, csv):
     ):
         joined = made.use_table_as_vertex_attributes(rows, id_attr="at", id_column="at")
         assert values(joined, "n") == [None, None, 1]
+
+
+def test_ids_that_became_text_still_match_moments_and_floats(ws, csv):
+    def joined(made, rows):
+        return values(made.use_table_as_vertex_attributes(rows, id_column="k"), "n")
+
+    times = csv(ws, a=["2024-01-02 10:00"], b=["2024-01-03 10:00"])
+    by_time = times.use_table_as_graph(src="a", dst="b")
+    assert joined(by_time, csv(ws, k=["2024-01-03T10:00:00"], n=[1])) == [None, 1]
+    assert joined(by_time, table(ws, {"k": [datetime(2024, 1, 2, 10)], "n": [1]})) == [1, None]
+    floats = table(ws, {"k": [1.5], "n": [1]})
+    assert joined(csv(ws, id=["1.50", "2.00"]).use_table_as_vertices(), floats) == [1, None]
+    with pytest.raises(kb.BoxError, match="types="):
+        joined(csv(ws, id=["1.50", "1.5"]).use_table_as_vertices(), floats)
+
+
+def test_the_spelling_lasts_through_more_steps_than_python_nests(local_ws, csv):
+    column = csv(local_ws, k=["1.1", "1.10"]).state["k"]
+    for _ in range(1500):
+        column = ops.concat([column])
+    assert {source.column for source in spelling_of(column).sources} == {"k"}
 
 
 def test_whole_numbers_that_pandas_wrote_as_floats_match_integers(local_ws, csv):

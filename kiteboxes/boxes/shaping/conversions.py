@@ -23,6 +23,7 @@ from kiteboxes.kernels.shaping import conversion
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.unifying import first_defined
+from kiteboxes.operations.spellings import as_label
 from kiteboxes.state import Graph, Table
 
 NumberType = Literal["float", "integer"]
@@ -82,27 +83,31 @@ def convert_edge_attribute_to_number(
     return graph.with_edge_attributes(_numbers(graph.edge_table.select(attr), type))
 
 
-def _texts(table: Table) -> dict[str, Attribute]:
-    return {
-        name: map_columns(conversion.to_text, pl.String, c) for name, c in table.columns.items()
-    }
+def _spelled(context: Context, table: Table) -> dict[str, Attribute]:
+    return {name: as_label(column, context.fetch) for name, column in table.columns.items()}
+
+
+def _texts(context: Context, table: Table) -> dict[str, Attribute]:
+    columns = _spelled(context, table)
+    return {name: map_columns(conversion.to_text, pl.String, c) for name, c in columns.items()}
 
 
 @box("Convert vertex attribute to String", Category.VERTEX_ATTRIBUTES)
-def convert_vertex_attribute_to_string(graph: Graph, *, attr: list[VertexAttribute] = []) -> Graph:
+def convert_vertex_attribute_to_string(context: Context, graph: Graph, *, attr: list[VertexAttribute] = []) -> Graph:
     """Turns vertex attributes into text, in place.
 
     A float keeps all its digits, and has no exponent or trailing zeros: 1.0 becomes `1`. Dates
-    are ISO 8601, vectors are JSON and bytes are hexadecimal. Undefined stays undefined.
+    are ISO 8601, vectors are JSON and bytes are hexadecimal. Undefined stays undefined. Ids that
+    an import took for numbers, such as `1.10` beside `1.2`, get the text that their file has.
 
     Args:
         attr: The attributes to convert.
     """
-    return graph.with_vertex_attributes(_texts(graph.vertex_table.select(attr)))
+    return graph.with_vertex_attributes(_texts(context, graph.vertex_table.select(attr)))
 
 
 @box("Convert edge attribute to String", Category.EDGE_ATTRIBUTES)
-def convert_edge_attribute_to_string(graph: Graph, *, attr: list[EdgeAttribute] = []) -> Graph:
+def convert_edge_attribute_to_string(context: Context, graph: Graph, *, attr: list[EdgeAttribute] = []) -> Graph:
     """Turns edge attributes into text, in place.
 
     The rules are those of Convert vertex attribute to String.
@@ -110,7 +115,7 @@ def convert_edge_attribute_to_string(graph: Graph, *, attr: list[EdgeAttribute] 
     Args:
         attr: The attributes to convert.
     """
-    return graph.with_edge_attributes(_texts(graph.edge_table.select(attr)))
+    return graph.with_edge_attributes(_texts(context, graph.edge_table.select(attr)))
 
 
 @box("Hash vertex attribute", Category.VERTEX_ATTRIBUTES)
@@ -130,7 +135,7 @@ def hash_vertex_attribute(
             it again after opening one.
     """
     secret = reveal(context, salt)
-    columns = graph.vertex_table.select(attr).columns
+    columns = _spelled(context, graph.vertex_table.select(attr))
     return graph.with_vertex_attributes(
         {name: map_columns(conversion.sha256, pl.String, c, secret) for name, c in columns.items()}
     )
