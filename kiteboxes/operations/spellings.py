@@ -16,7 +16,14 @@ from kiteboxes.metagraph import Attribute, Scalar, Table
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.keys import as_text, printed
-from kiteboxes.operations.provenance import SEVERAL, Spelling, Written, parsed_values, only_spellings, spelling_of
+from kiteboxes.operations.provenance import (
+    SEVERAL,
+    Spelling,
+    Written,
+    only_spellings,
+    parsed_values,
+    spelling_of,
+)
 from kiteboxes.operations.rows import concat
 from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.operations.tables.spellings import Inferred
@@ -98,7 +105,9 @@ def _as_written(keys: Sequence[Attribute], fetch: Fetch, too_much: Loss) -> list
         return unless_ambiguous(keys)
     if worst >= too_much:
         return [
-            Written(_text(spelling), key) if spelling and any(fetch(_loss(s)) for s in spelling.sources) else key
+            Written(_text(spelling), key)
+            if spelling and any(fetch(_loss(s)) for s in spelling.sources)
+            else key
             for key, spelling in zip(keys, spellings, strict=True)
         ]
     return unless_ambiguous(keys) if len(sources) + len(unspelled) > 1 else list(keys)

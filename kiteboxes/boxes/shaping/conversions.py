@@ -22,8 +22,8 @@ from kiteboxes.boxes.literals import Value, is_text, literal
 from kiteboxes.kernels.shaping import conversion
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
-from kiteboxes.operations.unifying import first_defined
 from kiteboxes.operations.spellings import as_label
+from kiteboxes.operations.unifying import first_defined
 from kiteboxes.state import Graph, Table
 
 NumberType = Literal["float", "integer"]
@@ -93,7 +93,9 @@ def _texts(context: Context, table: Table) -> dict[str, Attribute]:
 
 
 @box("Convert vertex attribute to String", Category.VERTEX_ATTRIBUTES)
-def convert_vertex_attribute_to_string(context: Context, graph: Graph, *, attr: list[VertexAttribute] = []) -> Graph:
+def convert_vertex_attribute_to_string(
+    context: Context, graph: Graph, *, attr: list[VertexAttribute] = []
+) -> Graph:
     """Turns vertex attributes into text, in place.
 
     A float keeps all its digits, and has no exponent or trailing zeros: 1.0 becomes `1`. Dates
@@ -107,7 +109,9 @@ def convert_vertex_attribute_to_string(context: Context, graph: Graph, *, attr: 
 
 
 @box("Convert edge attribute to String", Category.EDGE_ATTRIBUTES)
-def convert_edge_attribute_to_string(context: Context, graph: Graph, *, attr: list[EdgeAttribute] = []) -> Graph:
+def convert_edge_attribute_to_string(
+    context: Context, graph: Graph, *, attr: list[EdgeAttribute] = []
+) -> Graph:
     """Turns edge attributes into text, in place.
 
     The rules are those of Convert vertex attribute to String.
