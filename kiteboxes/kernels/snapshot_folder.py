@@ -19,7 +19,7 @@ from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.byte_scans import CACHED_BYTES
-from kiteboxes.kernels.destinations import Destination
+from kiteboxes.kernels.destinations import Claim, Destination
 from kiteboxes.kernels.files import source_file
 
 SUFFIX = ".snapshot"
@@ -139,7 +139,7 @@ def write_frame(frame: pl.DataFrame, path: Path) -> int:
     buffer = io.BytesIO()
     frame.write_parquet(buffer, compression="lz4")
     if not path.parent.is_dir():
-        raise KiteboxesError(f"A worker cannot see {path.parents[2]}. Use a folder that all share.")
+        raise KiteboxesError(f"A worker cannot see {path.parents[3]}. Use a folder that all share.")
     _write_durably(path, buffer.getbuffer())
     return zlib_ng.crc32(buffer.getbuffer())
 
@@ -147,39 +147,30 @@ def write_frame(frame: pl.DataFrame, path: Path) -> int:
 @contextlib.contextmanager
 def drafting(to: Destination) -> Iterator[Path]:
     """Yields an empty data folder, in a hidden folder beside the snapshot."""
-    target, token = Path(to.path).resolve(), uuid.uuid4().hex[:12]
-    data = target.with_name(f".{token}.draft") / f"data-{token}"
-    if target.exists() and not (target / MANIFEST).is_file():
+    if to.exists() and not (to.target / MANIFEST).is_file():
         raise KiteboxesError(f"{to.path} is not a snapshot, so it is not replaced.")
-    try:
+    with to.drafting() as drafts:
+        data = drafts / "snapshot" / f"data-{uuid.uuid4().hex[:12]}"
         data.mkdir(parents=True)
         yield data
-    except OSError as error:
-        raise KiteboxesError(f"Cannot write {to.path}: {error.strerror or error}.") from None
-    finally:
-        shutil.rmtree(data.parent, ignore_errors=True)
 
 
-def publish(to: Destination, data: Path, manifest: Manifest) -> bool:
+def publish(claim: Claim, to: Destination, data: Path, manifest: Manifest) -> bool:
     """Makes the draft the snapshot, unless another writer was quicker and is to be left alone."""
-    draft, target = data.parent, Path(to.path).resolve()
+    draft, target = data.parent, to.target
     _write_durably(draft / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
-    try:
-        draft.rename(target)  # It fails if a snapshot is there.
-        return True
-    except OSError:
-        if not target.is_dir():
-            raise
-    if to.is_left_alone():
-        return False
-    old = None
-    with contextlib.suppress(KiteboxesError):
-        old = decode_manifest(to.path, manifest_content(to.path)).data
-    data.rename(target / data.name)
-    (draft / MANIFEST).replace(target / MANIFEST)
-    if old:
-        shutil.rmtree(target / old, ignore_errors=True)
-    return True
+
+    def replace() -> None:
+        if not target.exists():
+            draft.rename(target)
+            return
+        unused = list(target.glob("data-" + "[0-9a-f]" * 12))  # A killed save may have left one.
+        data.rename(target / data.name)
+        (draft / MANIFEST).replace(target / MANIFEST)
+        for old in unused:
+            shutil.rmtree(old, ignore_errors=True)
+
+    return to.publish(claim, replace)
 
 
 def _write_durably(path: Path, content: bytes | memoryview) -> None:

@@ -9,9 +9,10 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import snapshot_folder as folder
-from kiteboxes.kernels.destinations import Destination
+from kiteboxes.kernels.destinations import Claim, Destination
 from kiteboxes.kernels.snapshot_folder import Column, Manifest, Stored
 from kiteboxes.metagraph import ONE, Attribute, Operation, Positions, Scalar, VertexSet, operation
+from kiteboxes.operations.publishing import receipt_of
 from kiteboxes.operations.tasks import Results, Tasks
 
 
@@ -43,11 +44,9 @@ def _save_snapshot(
     columns: Sequence[Attribute],
     state: bytes,
 ) -> Scalar:
-    op.has_effect = True
-    receipt = op.scalar("receipt", pl.String)
     index = {rows: number for number, rows in enumerate(row_sets)}
 
-    def write(tasks: Tasks) -> bool:
+    def write(claim: Claim, tasks: Tasks) -> bool:
         with folder.drafting(to) as data:
             writes = [
                 [
@@ -74,15 +73,11 @@ def _save_snapshot(
                 listed,
                 msgspec.json.decode(state),
             )
-            tasks.watcher.raise_if_cancelled()
-            return folder.publish(to, data, manifest)
+            return folder.publish(claim, to, data, manifest)
 
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        text = f"Wrote {to.path}." if not to.is_left_alone() and write(tasks) else to.untouched
-        return {receipt: [tasks.add(pl.Series, [text])]}
-
-    return receipt
+    return receipt_of(
+        op, to, lambda export: not to.is_left_alone() and export.here(write, export.tasks)
+    )
 
 
 class Opened:
