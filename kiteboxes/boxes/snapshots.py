@@ -12,7 +12,7 @@ from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.snapshot_folder import SUFFIX, manifest_content
 from kiteboxes.operations.snapshots import Contents, Opened
 from kiteboxes.operations.unifying import concat_tables
-from kiteboxes.state import Export, Graph, Html, Plot, State, Table
+from kiteboxes.state import Export, Html, Plot, State, Table
 from kiteboxes.state.records import from_snapshot, to_record
 
 
@@ -51,7 +51,7 @@ def import_snapshot(context: Context, path: FilePath) -> State:
         context.require_trust("shows a page that can run scripts")
     if isinstance(state, Plot):
         check_spec_trusted(context, state.spec)
-    return state.with_stated_direction(context.fetch) if isinstance(state, Graph) else state
+    return state
 
 
 @box("Import union of table snapshots", Category.IMPORT)

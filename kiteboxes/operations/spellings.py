@@ -48,9 +48,10 @@ def as_label(key: Attribute, fetch: Fetch) -> Attribute:
 def as_matched(keys: Sequence[Attribute], fetch: Fetch) -> list[Attribute]:
     """Keys to match with each other. They are text only where values would not tell them apart.
 
-    Ids that became text are matched by value again with moments, and with floats that have no text.
+    Ids that became text are matched by value again with moments, and with floats whose own
+    spelling says nothing.
     """
-    if any(k.dtype.is_temporal() or (k.dtype.is_float() and not spelling_of(k)) for k in keys):
+    if any(key.dtype.is_temporal() or _is_plain_float(key, fetch) for key in keys):
         values = [parsed_values(key) or key for key in keys]
         keys = keys if common_dtype(value.dtype for value in values) is None else values
     return _as_written(keys, fetch, Loss.IDENTITY)
@@ -105,12 +106,16 @@ def _as_written(keys: Sequence[Attribute], fetch: Fetch, too_much: Loss) -> list
         return unless_ambiguous(keys)
     if worst >= too_much:
         return [
-            Written(_text(spelling), key)
-            if spelling and any(fetch(_loss(s)) for s in spelling.sources)
-            else key
-            for key, spelling in zip(keys, spellings, strict=True)
+            Written(_text(s), key) if s else key for key, s in zip(keys, spellings, strict=True)
         ]
     return unless_ambiguous(keys) if len(sources) + len(unspelled) > 1 else list(keys)
+
+
+def _is_plain_float(key: Attribute, fetch: Fetch) -> bool:
+    if not key.dtype.is_float():
+        return False
+    spelling = spelling_of(key)
+    return spelling is None or not any(fetch(_loss(source)) for source in spelling.sources)
 
 
 def _loss(source: Inferred) -> Scalar:

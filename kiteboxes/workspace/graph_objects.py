@@ -68,8 +68,8 @@ def _outgoing(handle: Handle, key: str | None, directed: bool | None) -> Outgoin
 
 
 def _computed(handle: Handle, out: Outgoing) -> GraphData:
-    engine, parts = handle.workspace.engine, out.parts()
+    parts = out.parts()
     tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
-    with handle.workspace.planner.tracing(handle.box_id):
-        frames: dict[str, Any] = dict(zip(tables, engine.frames([*tables.values()]), strict=True))
-    return from_parts(**parts | frames)
+    frames: dict[str, Any] = dict(zip(tables, handle._fetch([*tables.values()]), strict=True))
+    with blaming(handle.box_id):
+        return from_parts(**parts | frames)

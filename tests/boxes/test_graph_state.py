@@ -6,7 +6,6 @@ import networkx as nx
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.errors import KiteboxesError
 from tests.graphs import edge_list, graph, table, values
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -107,6 +106,17 @@ def test_state_export_and_attribute_agree_after(paw, name):
     assert "directed" not in made.graph
 
 
+@pytest.mark.parametrize("directed", [True, False])
+def test_setting_the_attribute_directed_sets_the_direction(paw, directed):
+    start = paw.set_edge_direction(directed=not directed)
+    changed = start.derive_graph_attribute(output="directed", expr=str(directed))
+    expected = (nx.DiGraph if directed else nx.Graph)(PAW)
+    assert type(changed.to_networkx()) is type(expected)
+    ranks = values(changed.compute_pagerank(), "page_rank")
+    by_networkx = nx.pagerank(expected)
+    assert ranks == pytest.approx([4 * by_networkx[v] for v in range(4)], rel=1e-3)
+
+
 def test_adding_graph_text_follows_the_key_and_the_direction(paw, tmp_path):
     (tmp_path / "more").write_text("d e\n")
     added = paw.set_vertex_key(key="name").add_graph_text(tmp_path / "more")
@@ -148,7 +158,7 @@ def test_unions(paw):
     assert known(paw.graph_union(paw.set_vertex_key(key="name"))) == (None, False)
     with pytest.raises(kb.BoxError, match="directed edges with undirected"):
         paw.graph_union(paw.add_reversed_edges())
-    with pytest.raises(KiteboxesError, match="must be unique"):
+    with pytest.raises(kb.BoxError, match="must be unique"):
         paw.graph_union(paw).to_networkx()
 
 

@@ -12,6 +12,7 @@ from tests.graphs import edge_list, table, values
 CLASHING = [
     ["1.1", "1.10"],
     ["1000", "1e3"],
+    ["+7", "7"],
     ["TRUE", "true"],
     ["2024-01-02 10:00", "2024-01-02 10:00:00"],
     ["0.12345678901234567890", "0.12345678901234567891"],
@@ -151,6 +152,17 @@ def test_the_spelling_lasts_through_more_steps_than_python_nests(local_ws, csv):
     for _ in range(1500):
         column = ops.concat([column])
     assert {source.column for source in spelling_of(column).sources} == {"k"}
+
+
+@pytest.mark.parametrize("ids", [["1.0", "2.0", "1.1"], ["1.0", "2.0", "1.1", "1.10"]])
+def test_a_column_with_only_the_whole_ones_among_decimal_ids(local_ws, csv, ids):
+    rows = csv(local_ws, a=["1.0", "2.0"], b=["2.0", "1.1"])
+    matched = (
+        csv(local_ws, id=ids).use_table_as_vertices().use_table_as_edges(rows, src="a", dst="b")
+    )
+    for made in (matched, rows.use_table_as_graph(src="a", dst="b")):
+        assert edge_list(made) == [("1.0", "2.0"), ("2.0", "1.1")]
+    assert len(values(made, "id")) == 3
 
 
 def test_whole_numbers_that_pandas_wrote_as_floats_match_integers(local_ws, csv):

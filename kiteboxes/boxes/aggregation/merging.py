@@ -123,7 +123,9 @@ def _group(
     [label], [values] = known.members, known.keys
     if undefined == "drop":
         keyless = ops.derive(pl.col("label").is_null(), table.rows, label=label)
-        context.drop("the key is undefined", table, keyless, all_may_go=True)
+        reason = "the key is undefined"
+        context.drop(reason, table, keyless, all_may_go=True)
+        context.expected.add(reason)
     groups = ops.group([*ends, label if undefined == "drop" else or_apart(label)])
     labels, real = groups.keys[-1], pl.when(pl.col("label") < pl.col("count")).then("label")
     inputs = {"label": labels, "count": ops.count(values.rows)}

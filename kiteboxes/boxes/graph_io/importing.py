@@ -109,7 +109,7 @@ def _graph(context: Context, source: Import) -> Graph:
     edges, whole = (source.table(summary, name) for name in ("edges", "graph"))
     src, dst = (as_positions(edges[end], vertices.rows) for end in ("src", "dst"))
     scalars = ops.take_table(whole, ops.derive_positions(pl.lit(0), ONE, whole.rows))
-    graph = Graph(
+    return Graph(
         vertices.rows,
         _attributes(vertices),
         EdgeBundle(src, dst),
@@ -117,7 +117,6 @@ def _graph(context: Context, source: Import) -> Graph:
         cast(dict[str, Scalar], _attributes(scalars)),
         key=ID,
     )
-    return graph.with_stated_direction(context.fetch)
 
 
 def _attributes(table: Table) -> dict[str, Attribute]:
