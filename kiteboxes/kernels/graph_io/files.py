@@ -12,6 +12,7 @@ from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError, list_choices
 from kiteboxes.kernels.compiled import without_garbage_collection
+from kiteboxes.kernels.files import split_url
 from kiteboxes.kernels.graph_io import gexf, gml, graphml, matrix_market, metis, pajek
 from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
@@ -46,7 +47,7 @@ def format_of(path: str, stated: str) -> str:
     if stated != "auto":
         return stated
     for name, known in FORMATS.items():
-        if path.lower().removesuffix(".gz").endswith(known.extensions):
+        if split_url(path)[0].lower().removesuffix(".gz").endswith(known.extensions):
             return name
     raise KiteboxesError(
         f"The name {Path(path).name!r} does not tell the format, so set `format`. "

@@ -1,0 +1,58 @@
+"""Temporary copies of downloaded files."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+
+import psutil
+
+from kiteboxes.kernels.stopping import raise_if_stopped
+
+_PREFIX = "kiteboxes-downloads-"
+
+
+class Copy:
+    """It is deleted with this object. Sent to another process, the object only names it."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        folder = _folder(os.getpid()).name
+        os.makedirs(folder, 0o700, exist_ok=True)  # Temporary files get cleared now and then.
+        descriptor, self.path = tempfile.mkstemp(dir=folder)
+        delete = weakref.finalize(self, _delete, self.path, os.getpid())
+        content = hashlib.sha256()
+        try:
+            with open(descriptor, "wb") as file:
+                for piece in pieces:
+                    raise_if_stopped()
+                    content.update(piece)
+                    file.write(piece)
+                self.size = file.tell()
+        except BaseException:
+            delete()
+            raise
+        self.digest = content.hexdigest()
+
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+
+def _delete(path: str, owner: int) -> None:
+    if owner == os.getpid():  # Not in a forked child.
+        with contextlib.suppress(OSError):
+            os.unlink(path)
+
+
+@functools.cache
+def _folder(process: int) -> tempfile.TemporaryDirectory[str]:
+    """Also clears the folders that killed processes left."""
+    for left in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        owner = left.name.removeprefix(_PREFIX).partition("-")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(left, ignore_errors=True)
+    return tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{process}-", ignore_cleanup_errors=True)
