@@ -3,7 +3,7 @@
 from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
 from kiteboxes.boxes.import_tables import Count, imported
 from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.files import is_url
+from kiteboxes.kernels.files import folders_below, is_url
 from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.tables import files
@@ -21,7 +21,9 @@ def import_parquet(
 ) -> Table:
     """Reads a table from Parquet files.
 
-    Several files must have the same columns, and folders named like `year=2024` add one.
+    Within the folder that is named, or from a glob's first wildcard on, folders named like
+    `year=2024` add a column. A column that only some files have is undefined in the others. A named
+    pandas index is a column, and a geometry is its bytes (WKB).
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
@@ -29,7 +31,7 @@ def import_parquet(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    source = Import(files.read_columnar, context.files(filename), "Parquet", imported_columns)
+    source = _columnar(context, filename, "Parquet", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -50,7 +52,7 @@ def import_arrow(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    source = Import(files.read_columnar, context.files(filename), "Arrow", imported_columns)
+    source = _columnar(context, filename, "Arrow", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -71,7 +73,7 @@ def import_orc(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    source = Import(files.read_columnar, context.files(filename), "ORC", imported_columns)
+    source = _columnar(context, filename, "ORC", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -92,7 +94,7 @@ def import_avro(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    source = Import(files.read_columnar, context.files(filename), "Avro", imported_columns)
+    source = _columnar(context, filename, "Avro", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -121,3 +123,9 @@ def import_delta(
     version = context.watch(lambda: DeltaVersion.of(filename, version_as_of))
     source = Import(files.read_delta, version)
     return imported(context, source, imported_columns, limit, sql)
+
+
+def _columnar(context: Context, filename: str, format: str, wanted: list[str]) -> Import:
+    found = context.files(filename)
+    folders = [folders_below(filename, file) for file in found]
+    return Import(files.read_columnar, found, folders, format, wanted)

@@ -1,75 +1,188 @@
 """Reading the formats that carry their own types: Parquet, Arrow, ORC, Avro and Delta."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import io
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.compiled import in_threads
-from kiteboxes.kernels.files import SourceFile, is_url
-from kiteboxes.kernels.tables import schemas
+from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.tables import parquet
+from kiteboxes.kernels.tables.partitions import with_partitions
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What a file says about itself."""
+
+    stored: list[str]
+    """Its columns."""
+    rows: int | None
+    """How many it has, if any range of them can be read alone."""
+    index: Mapping[str, range] = field(default_factory=dict)
+    """pandas keeps an index of evenly spaced integers only in the metadata."""
+    notes: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.stored, *self.index]
 
 
 @dataclass(frozen=True)
 class Columnar:
-    """A file, and the columns that are wanted of it, if not all."""
-
     file: SourceFile
     format: str
-    columns: Sequence[str]
-    among_others: bool
-    """Then folders named like `year=2024` give it columns, as Spark means them to."""
 
-    def rows(self) -> int | None:
-        """How many it has, if any range of them can be read alone."""
-        with self._reading() as source:
+    def contents(self) -> Contents:
+        with self._reading() as content:
             if self.format == "ORC":
-                return int(_orc(source).nrows)
-            scan = self._scan(source)
-            return None if scan is None else int(scan.select(pl.len()).collect().item())
+                orc = _orc(content)
+                return Contents(orc.schema.names, orc.nrows)
+            if self.format == "Avro":
+                return Contents([f["name"] for f in _avro(content).writer_schema["fields"]], None)
+            describe = parquet.describe if self.format == "Parquet" else _describe_arrow
+            names, rows, pandas = describe(content, self.file.local_path())
+            index = _range_index(pandas, names)
+            count = _read_arrow(content).height if index and rows is None else rows
+        # Metadata outlives a filter, and then says nothing about the rows that are left.
+        fitting = {name: values for name, values in index.items() if len(values) == count}
+        notes = [
+            f"The files do not hold the values of the pandas index {name!r}. To keep them, write "
+            "the files with `index=True`."
+            for name in index.keys() - fitting.keys()
+        ]
+        return Contents(names, rows, fitting, notes)
 
-    def read(self, span: range | None) -> pl.DataFrame:
-        with self._reading() as source:
-            if self.format == "ORC":
-                assert span is not None
-                return self._read_orc(_orc(source), span)
-            if (scan := self._scan(source)) is None:
-                whole = pl.read_avro if self.format == "Avro" else pl.read_ipc_stream
-                scan = whole(source).lazy()
-            scan = schemas.only(scan, self.columns)
-            return (scan if span is None else scan.slice(span.start, len(span))).collect()
+    def read(
+        self,
+        contents: Contents,
+        span: range | None,
+        columns: Sequence[str],
+        partitions: Mapping[str, pl.Series],
+    ) -> pl.DataFrame:
+        """Those of the columns that the file, its index or its folders have."""
+        # One column is read in any case, to count the rows.
+        names = [name for name in columns if name in contents.stored] or contents.stored[:1]
+        start = span.start if span else 0
+        with self._reading() as content:
+            path = self.file.local_path()
+            if self.format == "Avro":
+                frame = _read_avro(content)
+            elif span is None:
+                frame = _read_arrow(content)
+            elif self.format == "Arrow":
+                scan = pl.scan_ipc(str(path), glob=False, hive_partitioning=False)
+                frame = parquet.collect(scan, names, span)
+            elif self.format == "ORC":
+                frame = self._read_orc(_orc(content), names, span)
+            else:
+                start, frame = parquet.read(content, path, names, span)
+        found = frame.to_dict()
+        for name, index in contents.index.items():
+            own = index[start : start + frame.height]
+            found[name] = pl.int_range(own.start, own.stop, own.step, eager=True)
+        found = with_partitions(found, partitions, frame.height, self.file.path)
+        # A file with none of the columns still has rows.
+        first = {columns[0]: pl.Series().clear(frame.height)} if columns else {}
+        return pl.DataFrame(first | {name: found[name] for name in columns if name in found})
 
-    def _scan(self, source: Any) -> pl.LazyFrame | None:
-        if self.format == "Parquet":
-            hive = self.among_others and isinstance(source, str)
-            return pl.scan_parquet(source, glob=False, hive_partitioning=hive)
-        if self.format == "Arrow":
-            with self.file.open() as content:
-                if content.read(6) == b"ARROW1":
-                    return pl.scan_ipc(source, glob=False, hive_partitioning=False)
-        return None
-
-    def _read_orc(self, file: Any, span: range) -> pl.DataFrame:
+    def _read_orc(self, file: Any, names: list[str], span: range) -> pl.DataFrame:
         """Stripes do not tell their sizes, so each goes to the span with its share of the file."""
         import pyarrow
 
-        names = schemas.require_columns(self.columns, file.schema.names)
         first, last = (end * file.nstripes // max(file.nrows, 1) for end in (span.start, span.stop))
+        positions = [file.schema.names.index(name) for name in names]
 
         def stripe(index: int) -> pl.DataFrame:
-            with self._reading() as source:  # Threads cannot share a reader.
-                return pl.DataFrame(_orc(source).read_stripe(index).select(names))
+            with self._reading() as content:  # Threads cannot share a reader.
+                source = self.file.local_path() or content
+                return pl.DataFrame(_orc(source).read_stripe(index, positions).select(names))
 
         empty = pl.DataFrame(pyarrow.schema(map(file.schema.field, names)).empty_table())
         return pl.concat(in_threads(stripe, range(first, last)) or [empty])
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[Any]:
+    def _reading(self) -> Iterator[IO[bytes]]:
         with self.file.open() as content, unreadable(self.file.path, self.format):
-            yield content if is_url(self.file.path) or self.format == "Avro" else self.file.path
+            yield content
+
+
+def _range_index(pandas_metadata: str | bytes | None, stored: Sequence[str]) -> dict[str, range]:
+    indexes = json.loads(pandas_metadata or "{}").get("index_columns", [])
+    return {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in indexes
+        if isinstance(index, dict) and index["name"] is not None and index["name"] not in stored
+    }
+
+
+def _is_arrow_file(content: IO[bytes]) -> bool:
+    """Or else it is a stream, which has no list of its batches."""
+    content.seek(0)
+    magic = content.read(6)
+    content.seek(0)
+    return magic == b"ARROW1"
+
+
+def _describe_arrow(content: IO[bytes], path: str | None) -> tuple[list[str], int | None, Any]:
+    from pyarrow import ipc
+
+    rows = None
+    if (is_file := _is_arrow_file(content)) and path:
+        scan = pl.scan_ipc(path, glob=False, hive_partitioning=False)
+        rows = scan.select(pl.len()).collect().item()
+    schema = (ipc.open_file if is_file else ipc.open_stream)(content).schema
+    return schema.names, rows, (schema.metadata or {}).get(b"pandas")
+
+
+def _read_arrow(content: IO[bytes]) -> pl.DataFrame:
+    return (pl.read_ipc if _is_arrow_file(content) else pl.read_ipc_stream)(content.read())
+
+
+def _avro(content: IO[bytes]) -> Any:
+    import fastavro
+
+    return fastavro.reader(content)
+
+
+def _read_avro(content: IO[bytes]) -> pl.DataFrame:
+    """Polars lacks maps, unions and most codecs. For those, fastavro writes a plainer copy."""
+    import fastavro
+
+    records = _avro(content)
+    schema = records.writer_schema
+    as_text = {field["name"] for field in schema["fields"] if not _is_plain_avro(field["type"])}
+    if not as_text and records.codec in ("null", "deflate", "snappy"):
+        content.seek(0)
+        return pl.read_avro(io.BytesIO(content.read()))
+    fields = [
+        {"name": f["name"], "type": ["null", "string"]} if f["name"] in as_text else f
+        for f in schema["fields"]
+    ]
+    plain = (record | {name: _json(record[name]) for name in as_text} for record in records)
+    fastavro.writer(copy := io.BytesIO(), schema | {"fields": fields}, plain)
+    copy.seek(0)
+    return pl.read_avro(copy)
+
+
+def _is_plain_avro(kind: Any) -> bool:
+    if isinstance(kind, list):
+        return len(kind) - kind.count("null") <= 1 and all(map(_is_plain_avro, kind))
+    if isinstance(kind, dict):
+        inner = [kind["type"], kind.get("items"), *(f["type"] for f in kind.get("fields", []))]
+        return all(map(_is_plain_avro, inner))
+    return bool(kind != "map")
+
+
+def _json(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
 @contextlib.contextmanager

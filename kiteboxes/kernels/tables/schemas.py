@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.kernels.tables.headers import require_same_columns
+from kiteboxes.kernels.dtypes import cast_exactly, common_dtype
 from kiteboxes.metagraph import DType
 
 
@@ -33,22 +33,43 @@ def signed(dtype: pl.DataType) -> pl.DataType:
     return pl.Int64() if dtype.is_integer() and dtype != pl.Int32 else dtype
 
 
+def common_columns(
+    sources: Sequence[str], names: Sequence[Sequence[str]], wanted: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The columns of files that are read as one table, and notes on those that some lack.
+
+    Unless columns are `wanted`, one file must have them all. Or else one may have been renamed.
+    """
+    every = list(dict.fromkeys(name for own in names for name in own))
+    sets = {source: set(own) for source, own in zip(sources, names, strict=True)}
+    widest = max(sets, key=lambda source: len(sets[source]))
+    for source, own in sets.items():
+        if not wanted and (extra := own - sets[widest]):
+            raise KiteboxesError(
+                f"{source} and {widest} have different columns: only the first has "
+                f"{min(extra)!r}, and only the second {min(sets[widest] - own)!r}. Name the "
+                "columns to read in `imported_columns`, or import the files separately."
+            )
+    columns, notes = list(require_columns(wanted, every)), []
+    for name in columns:
+        if lacking := [source for source, own in sets.items() if name not in own]:
+            notes.append(
+                f"{name!r} is undefined in the rows of {len(lacking):,} of the {len(sets):,} "
+                f"files, which lack that column, such as {lacking[0]}."
+            )
+    return columns, notes
+
+
 def common_schema(sources: Sequence[str], schemas: Sequence[pl.Schema]) -> pl.Schema:
-    """The plain types of all sources. They may differ in width, but not in kind."""
-    require_same_columns(sources, [schema.names() for schema in schemas])
+    """Each column of any source, in the plain type that holds the values of all."""
     common = {}
-    for name in schemas[0]:
-        typed = zip(sources, (schema[name] for schema in schemas), strict=True)
-        types = {plain_type(dtype): source for source, dtype in typed if dtype != pl.Null}
-        if len(types) < 2:
-            common[name] = next(iter(types), pl.String())
-        elif all(dtype.is_integer() for dtype in types):
-            common[name] = pl.Int64()
-        elif all(dtype.is_float() for dtype in types):
-            common[name] = pl.Float64()
-        else:
+    for name in dict.fromkeys(name for schema in schemas for name in schema):
+        typed = zip(sources, (schema.get(name, pl.Null()) for schema in schemas), strict=True)
+        types = {dtype: source for source, dtype in typed if dtype != pl.Null}
+        if (dtype := common_dtype(types)) is None:
             listed = " and ".join(f"{dtype} in {source}" for dtype, source in types.items())
             raise KiteboxesError(f"Column {name!r} is {listed}. Import them separately.")
+        common[name] = plain_type(dtype)
     return pl.Schema(common)
 
 
@@ -61,6 +82,7 @@ def require_columns(wanted: Sequence[str], names: Sequence[str]) -> Sequence[str
 
 
 def only(scan: pl.LazyFrame, wanted: Sequence[str]) -> pl.LazyFrame:
+    """By position, since Polars would take a name such as `^a$` for a pattern."""
     names = scan.collect_schema().names()
     return scan.select(pl.nth([names.index(name) for name in require_columns(wanted, names)]))
 
@@ -70,18 +92,25 @@ def schema_of(frame: pl.DataFrame) -> pl.Schema:
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """Those columns, in that order and of those types."""
-    converted = []
+    """Those columns, in that order and of those types. No value changes. Absent ones are null."""
+    columns, present = [], set(frame.columns)
     for name, dtype in schema.items():
-        try:
-            converted.append(frame.get_column(name).cast(dtype))
-        except pl.exceptions.InvalidOperationError:
-            raise KiteboxesError(f"Column {name!r} has values that do not fit {dtype}.") from None
-    return pl.DataFrame(converted) if converted else frame
+        column = frame[name] if name in present else pl.Series(name).clear(frame.height)
+        is_plain = plain_type(column.dtype) == dtype
+        columns.append(column.cast(dtype) if is_plain else cast_exactly(column, dtype, name))
+    return pl.DataFrame(columns) if columns else frame
 
 
 def converted(frame: pl.DataFrame, change: Callable[[pl.DataType], pl.DataType]) -> pl.DataFrame:
-    return conform(frame, pl.Schema({n: map_leaves(t, change) for n, t in frame.schema.items()}))
+    columns = []
+    for column in frame:
+        try:
+            columns.append(column.cast(dtype := map_leaves(column.dtype, change)))
+        except pl.exceptions.InvalidOperationError:
+            raise KiteboxesError(
+                f"Column {column.name!r} has values that do not fit {dtype}."
+            ) from None
+    return pl.DataFrame(columns) if columns else frame
 
 
 def flat(frame: pl.DataFrame) -> pl.DataFrame:

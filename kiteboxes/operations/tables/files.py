@@ -8,9 +8,10 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import SourceFile
 from kiteboxes.kernels.tables import schemas
-from kiteboxes.kernels.tables.columnar import Columnar, DeltaVersion
+from kiteboxes.kernels.tables.columnar import Columnar, Contents, DeltaVersion
 from kiteboxes.kernels.tables.excel import Sheet
 from kiteboxes.kernels.tables.json_rows import JsonFile, merged_schema
+from kiteboxes.kernels.tables.partitions import partition_values
 from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.tables.text_columns import Typing
 from kiteboxes.operations.imports import Parsed
@@ -24,16 +25,25 @@ def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> l
 
 
 def read_columnar(
-    tasks: Tasks, files: Sequence[SourceFile], format: str, wanted: Sequence[str]
+    tasks: Tasks,
+    files: Sequence[SourceFile],
+    folders: Sequence[Sequence[str]],
+    format: str,
+    wanted: Sequence[str],
 ) -> Parsed:
-    sources = [Columnar(file, format, wanted, len(files) > 1) for file in files]
-    counts = tasks.fetch([tasks.add(Columnar.rows, source) for source in sources])
+    """`folders` are those of each file within the data set."""
+    sources = [Columnar(file, format) for file in files]
+    described: list[Contents] = tasks.fetch([tasks.add(Columnar.contents, s) for s in sources])
+    partitions = partition_values(folders)
+    names = [[*own.names, *values] for own, values in zip(described, partitions, strict=True)]
+    columns, notes = schemas.common_columns([file.path for file in files], names, wanted)
+    notes += dict.fromkeys(note for contents in described for note in contents.notes)
     paths, frames = [], []
-    for source, count in zip(sources, counts, strict=True):
-        for span in [None] if count is None else tasks.layout_of(count).ranges:
+    for source, contents, values in zip(sources, described, partitions, strict=True):
+        for span in [None] if contents.rows is None else tasks.layout_of(contents.rows).ranges:
             paths.append(source.file.path)
-            frames.append(tasks.add(Columnar.read, source, span))
-    return Parsed(conformed(tasks, paths, frames))
+            frames.append(tasks.add(Columnar.read, source, contents, span, columns, values))
+    return Parsed(conformed(tasks, paths, frames), notes)
 
 
 def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
