@@ -115,7 +115,7 @@ def test_folders_above_the_data_set_are_no_columns(local_ws, tmp_path):
     write(folder / "2.parquet", v=[2])
     for path in [folder, f"{folder}/", folder / "*.parquet", folder.as_uri()]:
         assert load(local_ws, path) == {"v": [1, 2]}
-    with pytest.raises(kb.BoxError, match="has 1 in its column 'v', but its folder says 9"):
+    with pytest.raises(kb.BoxError, match="has [12] in its column 'v', but its folder says 9"):
         load(local_ws, tmp_path)
 
 

@@ -9,7 +9,6 @@ import networkit
 import networkx as nx
 import numpy as np
 import polars as pl
-import psutil
 import pytest
 import scipy.io
 import scipy.sparse
@@ -235,7 +234,7 @@ def test_gexf_with_drawing_and_time(read, tmp_path):
     )
     assert not is_directed(found)
     assert edge_list(found) == [("b", "a")] * 2
-    assert values(found, "weight", "edge_attributes") == [2.5, None]
+    assert values(found, "weight", "edge_attributes") == [2.5, 1]
     assert values(found, "start") == ["2020-01-01", None]
     assert values(found, "score") == [[{"value": "1.5", "start": "2021", "end": ""}], None]
     again = nx.read_gexf(written(found, tmp_path, "gexf"))
@@ -375,7 +374,7 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
         ("gml", "graph [ node [ id 1 ]", "brackets"),
         ("gml", "graph [ node [ id 1 ] node [ ] ]", "Each node needs one `id`"),
         ("gml", "# only a comment", "holds 0"),
-        ("graphml", '<graphml><graph><data key="k"/></graph></graphml>', "key 'k'"),
+        ("graphml", "<graphml><graph><data/></graph></graphml>", "lacks its `key`"),
         ("mtx", MATRIX + "2 2 1\n1 0 1\n", "the index 0"),
         ("mtx", MATRIX + "2 2 1\n1 2 1 1\n", "Line 3"),
         ("mtx", "2 2 0\n", "must begin with"),
@@ -498,7 +497,7 @@ def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, pi
 def test_graphml_that_must_stay_a_tree_is_refused_at_once_if_too_large(tmp_path, monkeypatch):
     edges = '<edge source="a" target="a"/>' * 100_000
     room = 15 * len(edges)  # Between 8 and 25 times the text.
-    monkeypatch.setattr(limits, "total_memory", lambda: psutil.Process().memory_info().rss + room)
+    monkeypatch.setattr(limits, "free_memory", lambda: room)
 
     def read_with(node, end):
         (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{node}{edges}</graph>{end}")

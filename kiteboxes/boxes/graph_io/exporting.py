@@ -17,12 +17,13 @@ from kiteboxes.boxes.exporting import SaveMode, exported
 from kiteboxes.boxes.graph_io.importing import FileFormat
 from kiteboxes.boxes.graph_io.outgoing import Outgoing
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph_io import gml
-from kiteboxes.kernels.graph_io.data import WEIGHT, unused
+from kiteboxes.kernels.graph_io import gexf, gml
+from kiteboxes.kernels.graph_io.data import NETWORKX_KEY, WEIGHT, unused
 from kiteboxes.kernels.graph_io.files import FORMATS, format_of, is_gzip, is_held_as_is, write_file
 from kiteboxes.state import Export, Graph
 
 _ONE_NUMBER_PER_EDGE = ("pajek", "matrix_market", "metis")
+_NUMBERED = ("matrix_market", "metis")
 
 
 @box("Export graph", Category.EXPORT, lynxkite=[])
@@ -47,10 +48,9 @@ def export_graph(
         path: The file to write. A name that ends in `.gz` is compressed.
         format: By default it follows the extension: `.graphml`, `.gexf`, `.gml`, `.net`, `.mtx`,
             or `.graph` for METIS.
-        direction: By default, directed unless the graph attribute `directed` is false. Either way
-            each edge is written once.
-        key: The attribute that names each vertex in the file. By default `id`, or else the row
-            number. Its values must be defined and unique.
+        direction: By default, the graph's own. Either way each edge is written once.
+        key: The attribute that names each vertex in the file. By default the graph's key, or
+            else the row number. Its values must be defined and unique.
         weight: For Pajek, Matrix Market and METIS, the one edge attribute to write. By default,
             `weight`.
         save_mode: What to do if the file exists.
@@ -60,11 +60,19 @@ def export_graph(
         raise KiteboxesError(f"{FORMATS[name].title} holds all edge attributes, so unset `weight`.")
     if direction == "directed" and name == "metis":
         raise KiteboxesError("METIS holds only undirected graphs.")
-    out = Outgoing.of(graph, key, None if direction == "auto" else direction == "directed")
+    directed = None if direction == "auto" else direction == "directed"
+    out = Outgoing.of(graph, key, directed, context.fetch)
+    if out.key_name is None and name not in _NUMBERED:
+        context.notes.append(
+            "The graph has no key, so its vertices are numbered from 0. To name them, set `key`."
+        )
     context.notes += _leave_out(out, name, weight)
     context.notes += _listed("Graph files hold no segmentations. Left out", graph.segmentations)
     if name == "gml":
         context.notes += _fit_to_gml(out)
+    if name == "gexf":
+        renamed = (n for n in gexf.RENAMED_EDGE_ATTRIBUTES if n in out.attributes["edge"])
+        context.notes += [_renaming(out, "edge", attribute) for attribute in renamed]
     for kind, attributes in out.attributes.items():
         texts = [n for n, attribute in attributes.items() if not is_held_as_is(attribute.dtype)]
         context.notes += _listed(f"These {kind} attributes are written as text", texts)
@@ -73,7 +81,7 @@ def export_graph(
 
 def _leave_out(out: Outgoing, name: str, weight: str | None) -> list[str]:
     title, notes = FORMATS[name].title, []
-    if name in ("matrix_market", "metis"):
+    if name in _NUMBERED:
         out.number_vertices()
         notes.append(f"{title} numbers the vertices from 1, in their order.")
     if name == "metis":
@@ -98,9 +106,17 @@ def _leave_out(out: Outgoing, name: str, weight: str | None) -> list[str]:
 def _fit_to_gml(out: Outgoing) -> list[str]:
     notes = []
     if not out.keys.dtype.is_integer():
-        label = unused("label", out.attributes["vertex"])
-        notes.append(f"GML's ids are integers, so {out.key_name!r} is written as {label!r}.")
-        out.number_vertices(key_as=label)
+        vertex = out.attributes["vertex"]
+        notes.append(f"GML's ids are integers, so {out.key_name!r} is written as {gml.LABEL!r}.")
+        if gml.LABEL in vertex:
+            renamed = unused(gml.LABEL, vertex)
+            notes.append(f"The vertex attribute {gml.LABEL!r} is written as {renamed!r}.")
+            vertex[renamed] = vertex.pop(gml.LABEL)
+        out.number_vertices(key_as=gml.LABEL)
+    elif gml.LABEL in out.attributes["vertex"]:
+        notes.append(_renaming(out, "vertex", gml.LABEL, "If it is missing or repeats anywhere, "))
+    if NETWORKX_KEY in out.attributes["edge"]:
+        notes.append(_renaming(out, "edge", NETWORKX_KEY, "Unless it tells parallel edges apart, "))
     for kind, attributes in out.attributes.items():
         truths = [name for name, attribute in attributes.items() if attribute.dtype == pl.Boolean]
         notes += _listed(f"These {kind} attributes are written as 0 and 1", truths)
@@ -112,6 +128,13 @@ def _fit_to_gml(out: Outgoing) -> list[str]:
         ]
         out.attributes[kind] = {legal[name]: attribute for name, attribute in attributes.items()}
     return notes
+
+
+def _renaming(out: Outgoing, kind: str, name: str, condition: str = "") -> str:
+    return (
+        f"NetworkX has its own use for the {kind} attribute {name!r}. {condition or 'So '}it is "
+        f"written as {unused(name, out.attributes[kind])!r}. Import graph restores the name."
+    )
 
 
 def _is_plain_number(dtype: pl.DataType) -> bool:

@@ -12,6 +12,8 @@ Columns = dict[str, pl.Series]
 
 ID = "id"
 WEIGHT = "weight"
+NETWORKX_KEY = "key"
+"""NetworkX's readers take an edge attribute of this name for what tells parallel edges apart."""
 DIRECTED = "directed"
 """The graph attribute that is false for an undirected graph; in a mixed one, an edge attribute."""
 
@@ -77,10 +79,7 @@ class GraphData:
         graph = self.graph
         if not self.directed:
             graph = self.merged({DIRECTED: pl.Series([False])}, graph)
-            self.notes.append(
-                "The graph is undirected. Each edge is stored once, and the graph attribute "
-                f"{DIRECTED!r} is false. Boxes with a `direction` follow the edges both ways."
-            )
+            self.notes.append("The graph is undirected. Each edge is stored once.")
         parts = {
             "vertices": _marked(self.merged({ID: self.keys}, self.vertex)),
             "edges": {"src": self.src, "dst": self.dst, **_marked(self.edge)},
@@ -150,7 +149,9 @@ def _marked(columns: Columns) -> Columns:
 
 def _repeats(column: pl.Series, model: pl.Series) -> bool:
     if column.dtype.is_numeric() and model.dtype.is_numeric():
-        return column.cast(pl.Float64).equals(model.cast(pl.Float64))
+        return all(
+            a.cast(b.dtype, strict=False).equals(b) for a, b in [(column, model), (model, column)]
+        )
     if column.dtype.is_nested() or model.dtype.is_nested():
         return False
     return column.cast(pl.String).equals(model.cast(pl.String))

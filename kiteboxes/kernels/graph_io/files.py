@@ -17,8 +17,14 @@ from kiteboxes.kernels.graph_io import gexf, gml, graphml, matrix_market, metis,
 from kiteboxes.kernels.graph_io.data import Columns, GraphData, from_parts
 from kiteboxes.kernels.graph_io.lines import Lines
 from kiteboxes.kernels.graph_io.sources import Source
+from kiteboxes.kernels.limits import bytes_of, require_memory
+from kiteboxes.kernels.placement import expect
 from kiteboxes.kernels.shaping.conversion import to_text
+from kiteboxes.kernels.stopping import raise_if_stopped
 from kiteboxes.kernels.tables.schemas import hexadecimal
+
+BYTES_PER_SECOND = 2e7
+"""What the slower readers manage."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +68,8 @@ def is_gzip(path: str) -> bool:
 def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[str]]:
     """The graph's tables, and the notes on it."""
     known = FORMATS[name]
+    if source.file.local_path():
+        expect(source.file.size / BYTES_PER_SECOND)
     try:
         # Collecting would go through all XML elements again and again, and double the time.
         with without_garbage_collection() if known.isolated else contextlib.nullcontext():
@@ -76,6 +84,9 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
 
 def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:
     data = from_parts(**parts)
+    rows = len(data.keys) + len(data.src)
+    # A writer makes all lines of the vertices, or of the edges, at once.
+    require_memory(6 * bytes_of(dict(parts)) + 100 * rows, f"Writing {len(data.src):,} edges")
     data.keys = _writable(data.keys)
     data.vertex, data.edge, data.graph = map(_all_writable, (data.vertex, data.edge, data.graph))
     with contextlib.ExitStack() as stack:
@@ -85,6 +96,7 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
         for lines in FORMATS[name].write(data):
             column = pl.Series([lines]) if isinstance(lines, str) else lines
             for part in column.to_frame().iter_slices(1 << 18):
+                raise_if_stopped()
                 buffer = io.BytesIO()
                 part.write_csv(buffer, include_header=False, quote_style="never")
                 file.write(buffer.getbuffer())

@@ -15,6 +15,7 @@ from kiteboxes.kernels.columns import first_rows
 from kiteboxes.kernels.graph_io import lines
 from kiteboxes.kernels.graph_io.data import (
     ID,
+    NETWORKX_KEY,
     Columns,
     GraphData,
     counting,
@@ -23,10 +24,10 @@ from kiteboxes.kernels.graph_io.data import (
     unused,
     whole_if_exact,
 )
+from kiteboxes.kernels.graph_io.declared import BOOLEANS
 from kiteboxes.kernels.graph_io.lines import Lines, joined, optional
 from kiteboxes.kernels.graph_io.sources import Source
-from kiteboxes.kernels.graph_io.values import mixed_note, require_cells, unescaped
-from kiteboxes.kernels.shaping.conversion import EXACT_IN_FLOAT
+from kiteboxes.kernels.graph_io.values import mixed_note, require_cells, rounds_integers, unescaped
 
 RESERVED = {
     "graph": {"node", "edge", "directed", "multigraph"},
@@ -34,7 +35,10 @@ RESERVED = {
     "edge": {"source", "target"},
 }
 DEEPEST = 100
+LABEL = "label"
 
+_ADDED, _LABELS = "kiteboxes", "labels_are_ids"
+"""A section before the graph, on what was changed for NetworkX's sake. Reading undoes that."""
 _TOKEN = r'[^ \t\n\[\]"#]+|[\[\]]|"[^"]*"|"|#.*'
 _MAY_LACK_QUOTES = ("id", "label", "source", "target")
 _LIST_MARK = '"_networkx_list_start"'
@@ -70,10 +74,13 @@ class _Lists:
 def read(source: Source) -> GraphData:
     file = _Lists(_items(source.utf8()), 0, 1)
     nothing = replace(file, items=file.items.clear())
-    graph = file.by_key().get("graph", nothing).within()
+    outermost = file.by_key()
+    graph = outermost.get("graph", nothing).within()
     if graph.count != 1:
         raise KiteboxesError(f"It must hold one graph, and it holds {graph.count}.")
     parts, notes = graph.by_key(), list[str]()
+    _refuse_misplaced(outermost, {"graph"})
+    _refuse_misplaced(parts, {"node", "edge"})
     nodes, edges = (parts.pop(name, nothing).within() for name in ("node", "edge"))
     vertex, edge, whole = (
         _columns(each, notes) for each in (nodes.by_key(), edges.by_key(), parts)
@@ -82,9 +89,26 @@ def read(source: Source) -> GraphData:
     require_keys(keys, "The node id")
     src, dst = (_ends(_ids(edge, end, edges.count), end, keys) for end in ("source", "target"))
     whole.pop("multigraph", None)
-    directed = "directed" in whole and bool(whole.pop("directed").to_list()[0])
+    [directed] = whole.pop("directed", pl.Series([0])).to_list()
+    if (word := str(directed).lower()) not in BOOLEANS:
+        raise KiteboxesError(f"`directed` must be 0 or 1, not {directed!r}.")
+    added = _columns(outermost.get(_ADDED, nothing).within().by_key(), [])
+    if _LABELS in added:
+        vertex.pop(LABEL, None)
+    for columns, name in [(vertex, LABEL), (edge, NETWORKX_KEY)]:
+        if name in added and (written := added[name].item()) in columns:
+            columns[name] = columns.pop(written)
     keys = whole_if_exact(keys) if keys.dtype == pl.String else keys
-    return GraphData(keys, src, dst, directed, vertex, edge, whole, notes)
+    return GraphData(keys, src, dst, BOOLEANS[word], vertex, edge, whole, notes)
+
+
+def _refuse_misplaced(found: Mapping[str, _Lists], allowed: set[str]) -> None:
+    for name in sorted(found.keys() - allowed):
+        if name.lower() in ("graph", "node", "edge") and "[" in found[name].items["value"]:
+            raise KiteboxesError(
+                f"The section `{name}` is not understood. Each `node` and `edge` must be directly "
+                "in the one `graph`, and in lower case."
+            )
 
 
 def _items(content: bytes) -> pl.DataFrame:
@@ -101,7 +125,7 @@ def _items(content: bytes) -> pl.DataFrame:
         raise KiteboxesError("Its brackets do not pair up.")
     words = pl.DataFrame({"word": tokens, "depth": depths}).filter(~closes)
     keys, values = words.gather_every(2), words.gather_every(2, 1)
-    odd = [key for key in keys["word"].unique() if not re.fullmatch(r"[A-Za-z_]\w*", key)]
+    odd = [key for key in keys["word"].unique() if not re.fullmatch(r'[^\W\d][^"]*', key)]
     for at in keys["word"].is_in(odd).arg_true().head(1) if odd else ():
         near = " ".join(words["word"][max(0, 2 * at - 4) : 2 * at + 1])
         raise KiteboxesError(f"The last word of {near[-80:]!r} should be a key.")
@@ -147,8 +171,7 @@ def _typed(words: pl.Series, key: str, prefix: str, notes: list[str]) -> pl.Seri
         numbers = words.cast(dtype, strict=False)
         if numbers.has_nulls():
             continue
-        large = words.filter(numbers.abs() >= EXACT_IN_FLOAT) if dtype.is_float() else words.clear()
-        if not large.str.contains(r"^[+-]?[0-9]+$").any():
+        if not (dtype.is_float() and rounds_integers(words, numbers)):
             return numbers
     bare = words.filter(~words.str.starts_with('"') | (words == '"'))
     wrong = bare.filter(bare.cast(pl.Float64, strict=False).is_null())
@@ -187,7 +210,9 @@ def legal_names(kind: str, names: list[str]) -> list[str]:
 
 def write(data: GraphData) -> Lines:
     """The keys must be integers, and the names legal."""
-    keys = data.keys
+    keys, changes = data.keys, _fit_to_networkx(data)
+    if changes:
+        yield f"{_ADDED} [ {' '.join(changes)} ]"
     yield f"graph [\n  directed {int(data.directed)}"
     if data.has_parallel_edges():
         yield "  multigraph 1"
@@ -199,6 +224,28 @@ def write(data: GraphData) -> Lines:
     yield "]"
 
 
+def _fit_to_networkx(data: GraphData) -> list[str]:
+    """It needs a label of its own on each node, and a `key` of its own on each parallel edge."""
+    changes = []
+
+    def rename(columns: Columns, name: str) -> None:
+        written = unused(name, columns)
+        columns[written] = columns.pop(name)
+        changes.append(f'{name} "{written}"')
+
+    labels = data.vertex.get(LABEL)
+    if labels is None or labels.drop_nulls().n_unique() < len(labels):
+        if labels is not None:
+            rename(data.vertex, LABEL)
+        data.vertex = {LABEL: data.keys.cast(pl.String), **data.vertex}
+        changes.append(f"{_LABELS} 1")
+    if (keys := data.edge.get(NETWORKX_KEY)) is not None and data.has_parallel_edges():
+        edges = pl.DataFrame({"pair": data.pairs(data.directed), "key": keys})
+        if keys.has_nulls() or edges.is_duplicated().any():
+            rename(data.edge, NETWORKX_KEY)
+    return changes
+
+
 def _pairs(columns: Columns) -> list[pl.Series]:
     return [optional(f" {name} ", _written(column)) for name, column in columns.items()]
 
@@ -206,8 +253,8 @@ def _pairs(columns: Columns) -> list[pl.Series]:
 def _written(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
         foreign = column.str.extract_all(r"[^\x00-\x7f]").explode().drop_nulls().unique()
-        return joined(
-            '"', lines.with_references(column, "".join(['&"', lines.CONTROLS, *foreign])), '"'
-        )
+        # igraph decodes only these two names, and NetworkX reads only ASCII.
+        named = column.str.replace_many({"&": "&amp;", '"': "&quot;"})
+        return joined('"', lines.with_references(named, "".join([lines.CONTROLS, *foreign])), '"')
     numbers = column.cast(pl.Int8) if column.dtype == pl.Boolean else column
     return lines.number_text(numbers, infinity="INF", nan="NAN")

@@ -1,18 +1,18 @@
-"""GraphML. NetworkX only decodes yEd's markup: its graphs would merge and reorder edges."""
+"""GraphML, as the schema has it and as Gephi, Neo4j, NetworkX and yEd depart from that."""
 
 import itertools
 import operator
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterator, Sequence, Sized
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns import first_rows
 from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.graph_io import values, xml
-from kiteboxes.kernels.graph_io.data import ID, Columns, GraphData, counting
+from kiteboxes.kernels.graph_io import declared, xml
+from kiteboxes.kernels.graph_io.data import ID, NETWORKX_KEY, Columns, GraphData, counting
+from kiteboxes.kernels.graph_io.declared import CELLS, Declared
 from kiteboxes.kernels.graph_io.lines import Lines, Piece, joined, optional
 from kiteboxes.kernels.graph_io.sources import Source
 
@@ -20,8 +20,14 @@ NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 _NESTED = "Of data that is itself XML, only yEd's labels, shapes and places are read."
 MEMORY_PER_BYTE = 8
 """Of a file whose elements are taken out of the tree as they are read."""
-_MARKUP = {"node": ["id"], "edge": ["source", "target", "id", "directed"], "graph": []}
-_CELLS = {"name": pl.String, "row": pl.Int64, "text": pl.String}
+_MARKUP = {
+    "node": ["id", "labels"],
+    "edge": ["source", "target", "id", "directed", "type", "label"],
+    "graph": [],
+}
+_TYPE_MARKUP = {"node": "labels", "edge": "label"}
+"""Where Neo4j and TinkerPop 2 have the types, with or without <data> that repeats them."""
+_ELEMENTS = {"graph", "node", "edge", "data", "key", "desc", "port"}
 _TAG, _TEXT = operator.attrgetter("tag"), operator.attrgetter("text")
 
 
@@ -31,8 +37,8 @@ class _Items:
     def __init__(self, kind: str) -> None:
         self._kind, self._count = kind, 0
         self.markup: list[pl.DataFrame] = []
-        self._by_key = [pl.DataFrame(schema=_CELLS)]
-        self._by_name: list[pl.DataFrame] = []
+        self._by_key = [pl.DataFrame(schema=CELLS)]
+        self._drawn = pl.DataFrame(schema=CELLS)
 
     def add(self, elements: Sequence[Element], items: Sequence[Element], sizes: Array) -> None:
         """`items` are the <data> of all, and `sizes` says how many each has."""
@@ -43,33 +49,98 @@ class _Items:
         self.markup.append(xml.markup(elements, *_MARKUP[self._kind]))
         self._count += len(elements)
 
-    def add_rest(
-        self, elements: Sequence[Element], prefix: str, names: Mapping[str, str], notes: list[str]
-    ) -> None:
+    def add_rest(self, elements: Sequence[Element], prefix: str, notes: list[str]) -> None:
         owned = [element.findall(prefix + "data") for element in elements]
         if any(map(len, itertools.chain.from_iterable(owned))):
             notes += [_NESTED] * (_NESTED not in notes)
-            records = enumerate(_of_yed(elements, prefix, names), self._count)
-            cells = [(name, row, text) for row, record in records for name, text in record.items()]
-            self._by_name.append(pl.DataFrame(cells, _CELLS, orient="row"))
-            owned = [[]] * len(elements)
+            cells = [
+                (name, row, text)
+                for row, items in enumerate(owned, self._count)
+                for item in filter(len, items)
+                for name, text in _of_yed(item)
+            ]
+            self._drawn = pl.DataFrame(cells, CELLS, orient="row")
+            owned = [[item for item in items if not len(item)] for items in owned]
         self.add(elements, list(itertools.chain.from_iterable(owned)), _sizes(owned))
 
-    def texts(self, size: int, names: Mapping[str, str]) -> Columns:
-        """The text in the <data>, by the names of its keys."""
+    def columns(self, size: int, keys: Sequence[Element], notes: list[str]) -> Columns:
         cells = pl.concat(self._by_key)
-        for key in cells["name"].unique(maintain_order=True):
-            if key not in names:
-                raise KiteboxesError(f"It has data for the key {key!r}, which it does not declare.")
+        if cells["name"].has_nulls():
+            raise KiteboxesError("A <data> lacks its `key`.")
+        used = cells["name"].unique(maintain_order=True).to_list()
+        own = _keys_for(self._kind, keys, used)
+        names = {key.get("id", ""): _name(key) for key in own}
+        if undeclared := [key for key in used if key not in names]:
+            listed = ", ".join(map(repr, undeclared[:10]))
+            notes.append(
+                f"These {self._kind} attributes have no <key>, so they are text: {listed}."
+            )
+        if drawing := [key.get("id") for key in own if _is_drawing(key)]:
+            cells = cells.filter(~pl.col("name").is_in(drawing))
         cells = cells.with_columns(pl.col("name").replace(names), pl.col("text").fill_null(""))
-        groups = pl.concat([cells, *self._by_name]).partition_by("name", as_dict=True)
-        values.require_cells(len(groups), size)
-        return {
-            name: group["text"]
-            if group["row"].equals(counting(size))
-            else group["text"].gather(first_rows(group["row"], size))
-            for (name,), group in groups.items()
-        }
+        types = [
+            Declared(
+                _name(key),
+                key.get("attr.type", "string"),
+                key.findtext("{*}default") if _is_for(self._kind, key) else None,
+                _is_for(self._kind, key),
+            )
+            for key in own
+            if not _is_drawing(key)
+        ]
+        if self._drawn.height:
+            cells = pl.concat([cells, self._drawn]).sort("row", maintain_order=True)
+            types += [
+                Declared(n, "double", binding=False) for n in "xy" if n in self._drawn["name"]
+            ]
+        found = declared.columns(cells, size, types, notes)
+        if (name := _TYPE_MARKUP.get(self._kind)) and name not in found:
+            written = pl.concat([part[name] for part in self.markup])
+            if written.count():
+                found[name] = written.extend_constant(None, size - len(written))
+        return found
+
+
+def _keys_for(kind: str, keys: Sequence[Element], used: Sequence[str]) -> list[Element]:
+    """Nodes and edges may each have a key of the same id, or use one that is for the other."""
+    own = [key for key in keys if key.get("for") == kind]
+    taken, wanted = {key.get("id") for key in own}, set(used)
+    for key in sorted(keys, key=lambda key: not _is_for(kind, key)):
+        has_default = _is_for(kind, key) and key.find("{*}default") is not None
+        if key.get("id") not in taken and (key.get("id") in wanted or has_default):
+            own.append(key)
+            taken.add(key.get("id"))
+    return own
+
+
+def _is_for(kind: str, key: Element) -> bool:
+    return key.get("for", "all") in (kind, "all")
+
+
+def _name(key: Element) -> str:
+    return key.get("attr.name", key.get("id", ""))
+
+
+def _is_drawing(key: Element) -> bool:
+    """yEd's desktop program marks such keys. Its web editor gives them a URI."""
+    return "yfiles.type" in key.attrib or any(name.endswith("}attr.uri") for name in key.attrib)
+
+
+def _of_yed(data: Element) -> Iterator[tuple[str, str | None]]:
+    """The first label, shape and place. A group has one of each for open, and for closed."""
+    labels = (
+        label.get("Text") or label.text or ""
+        for tag in ("NodeLabel", "EdgeLabel", "Label.Text", "Label")
+        for label in data.iterfind(f".//{{*}}{tag}")
+    )
+    if label := next(filter(str.strip, labels), None):
+        yield "label", label
+    for tag, field in {"Shape": "type", "GenericNode": "configuration"}.items():
+        if (shape := data.find(f".//{{*}}{tag}")) is not None:
+            yield "shape_type", shape.get(field)
+            break
+    if (place := data.find(".//{*}Geometry")) is not None:
+        yield from ((name, place.get(name)) for name in "xy")
 
 
 class _Harvest:
@@ -115,32 +186,36 @@ def read(source: Source) -> GraphData:
     tags = set(map(_TAG, graph.iter()))
     if prefix + "hyperedge" in tags:
         raise KiteboxesError("It has hyperedges, and an edge here has exactly two ends.")
-    keys = {key: key.get("attr.name", key.get("id", "")) for key in root.findall(prefix + "key")}
-    names = {key.get("id", ""): name for key, name in keys.items()}
+    if prefix + "locator" in tags:
+        raise KiteboxesError("Part of its graph is in another file, which a <locator> names.")
     graphs, notes = list(graph.iter(prefix + "graph")), list[str]()
+    rest = {
+        kind: [element for each in graphs for element in each.findall(prefix + kind)]
+        for kind in ("node", "edge")
+    }
+    parents = [root, *graphs, *rest["node"], *rest["edge"]]
+    xml.require_known(itertools.chain.from_iterable(parents), prefix, _ELEMENTS)
+    if any(len(rest[kind]) < sum(1 for _ in root.iter(prefix + kind)) for kind in rest):
+        raise KiteboxesError("It has a <node> or an <edge> that is not directly in a <graph>.")
+    directed = xml.direction(graph.get("edgedefault"), True)
+    for inner in graphs[1:]:
+        for edge in inner.iterfind(prefix + "edge"):
+            edge.attrib.setdefault(
+                "directed", str(xml.direction(inner.get("edgedefault"), directed))
+            )
     for kind, items in harvest.items.items():
-        rest = [*itertools.chain(*(each.findall(prefix + kind) for each in graphs))]
-        items.add_rest([graph] if kind == "graph" else rest, prefix, names, notes)
+        items.add_rest(rest.get(kind, [graph]), prefix, notes)
     nodes, edges = (pl.concat(harvest.items[kind].markup) for kind in ("node", "edge"))
     data = xml.skeleton(nodes["id"], edges)
     data.notes += notes
-
-    def columns(kind: str, size: int) -> Columns:
-        found = harvest.items[kind].texts(size, names)
-        declared = [
-            (name, key.get("attr.type", "string"), key.findtext("{*}default"))
-            for key, name in keys.items()
-            if (scope := key.get("for", "all")) in (kind, "all")
-            and "yfiles.type" not in key.attrib
-            and (scope == kind or name in found or key.find("{*}default") is not None)
-        ]
-        return xml.declared_columns(found, size, declared)
-
-    data.vertex = columns("node", len(data.keys))
-    data.edge = data.merged(columns("edge", len(edges)), xml.edge_ids(edges["id"]))
-    data.graph = columns("graph", 1)
-    data.directed = graph.get("edgedefault") != "undirected"
-    data.set_directions(edges["directed"].is_in(["true", "1"]).fill_null(data.directed))
+    keys = list(root.iter(prefix + "key"))
+    data.vertex, data.edge, data.graph = (
+        items.columns(size, keys, data.notes)
+        for items, size in zip(harvest.items.values(), [len(data.keys), len(edges), 1], strict=True)
+    )
+    data.edge = data.merged(data.edge, xml.edge_ids(edges["id"]))
+    data.directed = directed
+    data.set_directions(_directions(edges).fill_null(directed))
     if graphs[1:]:
         data.notes.append("The graph has nested graphs. They are read as one flat graph.")
     if prefix + "port" in tags:
@@ -148,19 +223,15 @@ def read(source: Source) -> GraphData:
     return data
 
 
+def _directions(edges: pl.DataFrame) -> pl.Series:
+    """Null for an edge that does not say. Gephi writes `type` in place of `directed`."""
+    stated = declared.parsed("directed", edges["directed"], "boolean")
+    as_type = edges["type"].replace_strict(xml.DIRECTIONS, default=None, return_dtype=pl.Boolean)
+    return stated.fill_null(as_type)
+
+
 def _sizes(parents: Sequence[Sized]) -> Array:
     return np.fromiter(map(len, parents), int, len(parents))
-
-
-def _of_yed(
-    elements: Sequence[Element], prefix: str, names: Mapping[str, str]
-) -> list[dict[str, str]]:
-    from networkx.readwrite.graphml import GraphMLReader
-
-    reader = GraphMLReader()
-    reader.NS_GRAPHML = prefix[1:-1]
-    as_text = {key: {"name": name, "type": str} for key, name in names.items()}
-    return [reader.decode_data_elements(as_text, element) for element in elements]
 
 
 def write(data: GraphData) -> Lines:
@@ -170,10 +241,8 @@ def write(data: GraphData) -> Lines:
     for kind, columns in zip(values, [data.graph, data.vertex, data.edge], strict=True):
         for number, (name, column) in enumerate(columns.items()):
             key = f"{kind[0]}{number}"
-            described = (
-                f'attr.name="{xml.escaped_name(name)}" attr.type="{xml.type_name(column.dtype)}"'
-            )
-            yield f'<key id="{key}" for="{kind}" {described}/>'
+            title, type_name = xml.escaped_name(name), declared.type_name(column.dtype)
+            yield f'<key id="{key}" for="{kind}" attr.name="{title}" attr.type="{type_name}"/>'
             values[kind].append(
                 optional(f'<data key="{key}">', xml.escaped(column, name), "</data>")
             )
@@ -182,5 +251,10 @@ def write(data: GraphData) -> Lines:
     src, dst = keys.gather(data.src), keys.gather(data.dst)
     yield joined(f'<graph edgedefault="{direction}">', *values["graph"])
     yield joined('<node id="', keys, '">', *values["node"], "</node>")
-    yield joined('<edge source="', src, '" target="', dst, '">', *values["edge"], "</edge>")
+    # NetworkX merges parallel edges of the same `key`, unless they have ids.
+    needs_ids = NETWORKX_KEY in data.edge and data.has_parallel_edges()
+    ids: list[Piece] = [' id="', counting(len(src)), '"'] if needs_ids else []
+    yield joined(
+        "<edge", *ids, ' source="', src, '" target="', dst, '">', *values["edge"], "</edge>"
+    )
     yield "</graph>\n</graphml>"

@@ -23,13 +23,15 @@ BYTES_PER_ITEM = 48
 LONGEST_HEADER = 1 << 20
 IMAGINARY = "imaginary"
 _HEADER = re.compile(
-    r"(?i)\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)\s+(pattern|integer|real|double|complex)"
+    r"(?i)\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)"
+    r"\s+(pattern|integer|unsigned-integer|real|double|complex)"
     r"\s+(general|symmetric|skew-symmetric|hermitian)\s*(?:%.*\n\s*)*+"
     r"(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t\r]*\n"
 )
 _VALUES: dict[str, dict[str, pl.DataType]] = {
     "pattern": {},
     "integer": {WEIGHT: pl.Int64()},
+    "unsigned-integer": {WEIGHT: pl.UInt64()},
     "complex": {WEIGHT: pl.Float64(), IMAGINARY: pl.Float64()},
 }
 _ENDS = {"src": pl.UInt32(), "dst": pl.UInt32()}
@@ -53,6 +55,8 @@ def read(source: Source) -> GraphData:
         raise KiteboxesError(f"A {symmetry} matrix must be square.")
     if layout == "array" and field == "pattern":
         raise KiteboxesError("An array must have values, and a pattern has none.")
+    if field == "unsigned-integer" and symmetry == "skew-symmetric":
+        raise KiteboxesError("A skew-symmetric matrix has negative values, so it is not unsigned.")
     values, above = _VALUES.get(field, {WEIGHT: pl.Float64()}), header[0].count("\n")
     if layout == "coordinate":
         entries = _entries(source, {**_ENDS, **values}, above, count)
@@ -65,6 +69,8 @@ def read(source: Source) -> GraphData:
         entries = entries.filter(pl.any_horizontal(pl.col(*values) != 0))
     edge = _with_symmetry(entries, symmetry).to_dict()
     src, dst = edge.pop("src"), edge.pop("dst")
+    if field == "unsigned-integer":  # A difference of unsigned weights would wrap around.
+        edge[WEIGHT] = edge[WEIGHT].cast(pl.Int64 if (edge[WEIGHT] < 2**63).all() else pl.Int128)
     data = GraphData(counting(rows, 1), src, dst, symmetry != "symmetric", edge=edge)
     if symmetry in ("skew-symmetric", "hermitian"):
         data.notes.append(f"The matrix is {symmetry}, so its implied entries are edges too.")

@@ -12,6 +12,7 @@ from kiteboxes.kernels import networkit_graph
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.graph_io.data import ID, WEIGHT, Columns, GraphData, counting
 from kiteboxes.kernels.graph_io.values import as_text, by_name, typed
+from kiteboxes.kernels.limits import require_memory
 
 
 def from_networkx(graph: Any) -> GraphData:
@@ -84,9 +85,17 @@ def _ends(pairs: Iterable[tuple[int, int]], count: int) -> tuple[pl.Series, pl.S
     return pl.Series(flat[::2].copy()), pl.Series(flat[1::2].copy())
 
 
+def _require_room(data: GraphData, what: str, bytes_per_item: int, bytes_per_value: int) -> None:
+    vertices, edges = len(data.keys), len(data.src)
+    values = vertices * len(data.vertex) + edges * len(data.edge)
+    size = (vertices + edges) * bytes_per_item + values * bytes_per_value
+    require_memory(size, f"{what} of {vertices:,} vertices and {edges:,} edges")
+
+
 def to_networkx(data: GraphData) -> Any:
     import networkx
 
+    _require_room(data, "A NetworkX graph", 400, 100)
     kinds = [[networkx.Graph, networkx.MultiGraph], [networkx.DiGraph, networkx.MultiDiGraph]]
     graph = kinds[data.directed][data.has_parallel_edges()]()
     graph.graph.update(next(_records(data.graph, 1)))
@@ -110,6 +119,7 @@ def _records(columns: Columns, size: int) -> Iterator[dict[str, Any]]:
 def to_igraph(data: GraphData) -> Any:
     import igraph
 
+    _require_room(data, "An igraph graph", 64, 48)
     graph = igraph.Graph(len(data.keys), directed=data.directed)
     graph.add_edges(zip(data.src.to_list(), data.dst.to_list(), strict=True))
     for items, columns in [(graph.vs, data.vertex), (graph.es, data.edge)]:
@@ -123,6 +133,7 @@ def to_igraph(data: GraphData) -> Any:
 def to_networkit(data: GraphData) -> Any:
     import networkit  # noqa: F401  In the user's own process, it should load with all its parts.
 
+    _require_room(data, "A NetworKit graph", 64, 0)
     weights = data.full_weights("NetworKit")
     return networkit_graph.build(
         len(data.keys),

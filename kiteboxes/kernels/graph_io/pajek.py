@@ -4,6 +4,7 @@ It gets one section at a time, since it gives all edges the direction of the las
 named relations, and stops at an empty line.
 """
 
+import itertools
 import re
 import sys
 import tempfile
@@ -33,27 +34,22 @@ LONGEST_LINE = 1000
 _ENDS = {" src": pl.UInt32(), " dst": pl.UInt32()}
 _HEADING = re.compile(r"\n[ \t]*\*(\w+)(.*)")
 _EDGE_SECTIONS = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
+_VALUE_SECTIONS = ("partition", "vector", "permutation", "cluster", "hierarchy")
+"""The other objects of a project file. Most begin with a `*Vertices` of their own."""
+_COMMENT = re.compile(r"\n[ \t]*%.*")
+_NO_NUMBER = re.compile(r"\n[ \t]*+([^-+.\d\n].*)")
 
 
 def read(source: Source) -> GraphData:
-    _, *parts = _HEADING.split(f"\n{source.utf8().decode()}\n")
-    sections = list(zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True))
-    if sections and sections[0][0] == "network":
-        del sections[0]
-    if not sections or sections[0][0] != "vertices" or not re.match(r"\s+\d+\b", sections[0][1]):
-        raise KiteboxesError("It must begin with `*Vertices` and their number.")
+    sections, notes = _sections(source.utf8().decode())
     _, sizes, body = sections.pop(0)
     size = int(sizes.split()[0])
     require_memory(size * BYTES_PER_VERTEX, f"A graph of {size:,} vertices")
-    notes: list[str] = []
     heading = f"*Vertices{sizes}\n"
-    vertex = _columns(_parsed(heading + body.lstrip(), "*Vertices", notes).vs)
+    vertex = _columns(_parsed(heading, body, "*Vertices", notes).vs)
     frames = [pl.DataFrame(schema={**_ENDS, " directed": pl.Boolean})]
     undirected = any(kind.startswith("edges") for kind, _, _ in sections)
-    while sections and sections[0][0] in _EDGE_SECTIONS:
-        frames.append(_edges(heading, size, *sections.pop(0), notes))
-    if sections:
-        notes.append(f"The section *{sections[0][0]} and all after it are left out.")
+    frames += [_edges(heading, size, *section, notes) for section in sections]
     edge = pl.concat(frames, how="diagonal_relaxed").to_dict()
     if WEIGHT in edge:
         edge[WEIGHT] = edge[WEIGHT].fill_null(1)
@@ -64,6 +60,32 @@ def read(source: Source) -> GraphData:
     return data
 
 
+def _sections(text: str) -> tuple[list[tuple[str, str, str]], list[str]]:
+    """The first network's kinds, headings and bodies, from `*Vertices` on. And the notes."""
+    text = f"\n{text}\n"
+    _, *parts = _HEADING.split(_COMMENT.sub("", text) if "%" in text else text)
+    found = list(zip(map(str.lower, parts[::3]), parts[1::3], parts[2::3], strict=True))
+    if found and found[0][0] == "network":
+        del found[0]
+    if not found or found[0][0] != "vertices" or not re.match(r"\s+\d+\b", found[0][1]):
+        raise KiteboxesError("It must begin with `*Vertices` and their number.")
+    sections, notes = found[:1], []
+    for (previous, _, _), (kind, heading, body) in itertools.pairwise(found):
+        if kind == "network":
+            notes.append("The file has several networks. Only the first is read.")
+            break
+        if kind in _VALUE_SECTIONS:
+            notes.append(f"The section *{kind}{heading.rstrip()} is left out.")
+        elif kind in _EDGE_SECTIONS and (kind == "matrix" or not re.match(r"(\s+\d+){2}", heading)):
+            sections.append((kind, heading, body))
+        elif kind != "vertices" or previous not in _VALUE_SECTIONS:
+            raise KiteboxesError(
+                f"The section `*{kind}{heading:.40}` is not understood. After the vertices come "
+                "*Arcs, *Edges, *Arcslist, *Edgeslist or *Matrix, each on a line of its own."
+            )
+    return sections, notes
+
+
 def _edges(
     heading: str, size: int, kind: str, relation: str, body: str, notes: list[str]
 ) -> pl.DataFrame:
@@ -71,7 +93,12 @@ def _edges(
     directed = kind.replace("edges", "arcs")  # Or igraph would put the lower end first.
     frame = _plain_edges(body, size) if directed == "arcs" else None
     if frame is None:
-        graph = _parsed(f"{heading}*{directed}{body}", f"*{kind}", notes)
+        rows = int(
+            re.findall(r"\d+", heading)[:2][-1]
+        )  # Of a network with two modes, those of the first.
+        if kind == "matrix" and (found := len(re.findall(r"\n[ \t]*\S", body))) != rows:
+            raise KiteboxesError(f"The section *matrix should have {rows:,} rows, not {found:,}.")
+        graph = _parsed(f"{heading}*{directed}", body, f"*{kind}", notes)
         src, dst = objects.igraph_ends(graph)
         frame = pl.DataFrame({" src": src, " dst": dst, **_columns(graph.es)})
         if WEIGHT in frame and not re.search(r"\d[.eE]|\.\d", body):
@@ -93,13 +120,18 @@ def _plain_edges(body: str, size: int) -> pl.DataFrame | None:
     return None if any((frame[end] >= size).any() for end in _ENDS) else frame
 
 
-def _parsed(text: str, section: str, notes: list[str]) -> Any:
+def _parsed(heading: str, body: str, section: str, notes: list[str]) -> Any:
     import igraph
 
+    # igraph would stop at such a line, and leave out the rest.
+    if stray := _NO_NUMBER.search(body):
+        raise KiteboxesError(
+            f"In the section {section}, the line {stray[1]!r:.60} does not begin with a number."
+        )
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always", RuntimeWarning)
         path = Path(folder, "section.net")
-        path.write_bytes(re.sub(r"\n\s*\n", "\n", text + "\n").encode())
+        path.write_bytes(re.sub(r"\n\s*\n", "\n", f"{heading}{body}\n").encode())
         try:
             graph = igraph.Graph.Read_Pajek(str(path))
         except igraph.InternalError as error:

@@ -23,7 +23,11 @@ class Source:
     def raw(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
         """For XML, which states its own encoding."""
         with decompressed(self.file) as content:
-            return _whole(iter(lambda: content.read(BLOCK_BYTES), b""), memory_per_byte)
+            whole = _whole(iter(lambda: content.read(BLOCK_BYTES), b""), memory_per_byte)
+        if b"\0" in whole[:4]:  # UTF-16.
+            return whole
+        # Expat takes CR CR LF for two line ends, and wants nothing before the declaration.
+        return (whole.replace(b"\r\r\n", b"\n") if b"\r" in whole else whole).lstrip()
 
     def utf8(self) -> bytes:
         """With line feeds as the only line ends."""

@@ -54,6 +54,12 @@ def mixed_note(name: str) -> str:
     return f"No one type holds all values of {name!r}, so they are kept as text."
 
 
+def rounds_integers(text: pl.Series, floats: pl.Series) -> bool:
+    """Whether any of the numbers is written as an integer that is too large for its float."""
+    large = text.filter(floats.abs() >= EXACT_IN_FLOAT)
+    return bool(large.str.contains(r"^[+-]?[0-9]+$").any())
+
+
 def unescaped(text: pl.Series) -> pl.Series:
     """With characters in place of references such as `&#34;` and `&amp;`."""
     references = text.filter(text.str.contains("&", literal=True)).str.extract_all(r"&#?\w+;")

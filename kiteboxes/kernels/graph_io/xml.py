@@ -1,9 +1,9 @@
-"""What GraphML and GEXF share: safe parsing, declared types, and edges that name their ends."""
+"""What GraphML and GEXF share: safe parsing, and edges that name their ends."""
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+import operator
+from collections.abc import Callable, Container, Iterable, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
@@ -11,7 +11,7 @@ from xml.parsers import expat
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph_io import lines, values
+from kiteboxes.kernels.graph_io import lines
 from kiteboxes.kernels.graph_io.data import (
     ID,
     Columns,
@@ -27,14 +27,10 @@ from kiteboxes.kernels.limits import require_memory
 DEEPEST = 100
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(["int", "integer", "long", "short", "byte"], pl.Int64),
-    **dict.fromkeys(["float", "double"], pl.Float64),
-    "boolean": pl.Boolean,
-}
+DIRECTIONS = {"directed": True, "undirected": False, "mutual": False}
+
 _PIECE_BYTES = 1 << 19
 """Its elements fit in the processor's cache."""
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
 
@@ -140,46 +136,25 @@ def edge_ids(written: pl.Series) -> Columns:
     return {} if ids.is_null().all() or ids.equals(counting(len(ids))) else {ID: ids}
 
 
-def declared_columns(
-    found: Columns, size: int, declared: Iterable[tuple[str, str, str | None]]
-) -> Columns:
-    """Columns of text in the (name, type, default) that the file declares."""
-    columns = dict(found)
-    types: dict[str, set[Any]] = {}
-    for name, kind, default in declared:
-        types.setdefault(name, set()).add(_TYPES.get(kind.lower(), pl.String))
-        values.require_cells(len(types), size)
-        column = columns.setdefault(name, pl.Series(dtype=pl.String).clear(size))
-        if default is not None and column.dtype == pl.String:
-            columns[name] = column.fill_null(default)
-    for name, dtypes in types.items():
-        if columns[name].dtype == pl.String and pl.String not in dtypes:
-            if dtypes == {pl.Int64, pl.Float64}:
-                dtypes = {pl.Float64}
-            if len(dtypes) == 1:
-                columns[name] = converted(name, columns[name], *dtypes)
-    return columns
+def require_known(elements: Iterable[Element], prefix: str, known: Container[str]) -> None:
+    """What another namespace adds is ignored, unless it looks like part of the graph."""
+    for tag in sorted(set(map(operator.attrgetter("tag"), elements))):
+        namespace, _, name = tag.rpartition("}")
+        if tag == prefix + name and name not in known:
+            raise KiteboxesError(f"It has the element <{name}>, which is not part of this format.")
+        if tag != prefix + name and name in ("node", "edge"):
+            raise KiteboxesError(
+                f"A <{name}> has the namespace {namespace[1:]!r}, and the file {prefix[1:-1]!r}."
+            )
 
 
-def converted(name: str, text: pl.Series, dtype: Any) -> pl.Series:
-    text = text.str.strip_chars().replace("", None)
-    if dtype == pl.Boolean:
-        column = text.str.to_lowercase().replace_strict(_BOOLEANS, default=None, return_dtype=dtype)
-    else:
-        column = text.cast(dtype, strict=False)
-    if dtype == pl.Int64 and column.null_count() > text.null_count():
-        column = text.cast(pl.Int128, strict=False)
-    if len(unread := text.filter(column.is_null() & text.is_not_null())):
-        raise KiteboxesError(
-            f"The attribute {name!r} is declared as {type_name(dtype())}, but holds {unread[0]!r}."
-        )
-    return column
-
-
-def type_name(dtype: pl.DataType) -> str:
-    if dtype.is_numeric():
-        return "long" if dtype.is_integer() else "double"
-    return "boolean" if dtype == pl.Boolean else "string"
+def direction(written: str | None, default: bool) -> bool:
+    """Whether a graph's edges are directed, from the word that it has for that."""
+    if not written:
+        return default
+    if written.lower() not in DIRECTIONS:
+        raise KiteboxesError(f"Its edges must be 'directed' or 'undirected', not {written!r}.")
+    return DIRECTIONS[written.lower()]
 
 
 def escaped(column: pl.Series, name: str) -> pl.Series:

@@ -10,10 +10,16 @@ from typing import IO, Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import in_threads
+from kiteboxes.kernels.compiled import in_threads, thread_count
 from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.placement import expect
 from kiteboxes.kernels.tables import parquet
 from kiteboxes.kernels.tables.partitions import with_partitions
+
+VALUES_PER_SECOND, BYTES_PER_SECOND = 5e7, 4e8
+"""What one thread decodes, at the least."""
+MEMORY_PER_VALUE, MEMORY_PER_BYTE = 32, 10
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,8 @@ class Columnar:
         names = [name for name in columns if name in contents.stored] or contents.stored[:1]
         start = span.start if span else 0
         with self._reading() as content:
-            path = self.file.local_path()
+            if path := self.file.local_path():
+                self._announce(contents, span, len(names))
             if self.format == "Avro":
                 frame = _read_avro(content)
             elif span is None:
@@ -90,6 +97,16 @@ class Columnar:
         # A file with none of the columns still has rows.
         first = {columns[0]: pl.Series().clear(frame.height)} if columns else {}
         return pl.DataFrame(first | {name: found[name] for name in columns if name in found})
+
+    def _announce(self, contents: Contents, span: range | None, width: int) -> None:
+        """A file of a megabyte can hold billions of equal values."""
+        rows, size = 0, float(self.file.size)
+        if span is not None and contents.rows:
+            rows = len(span)
+            size *= rows / contents.rows * width / max(len(contents.stored), 1)
+        seconds = (rows * width / VALUES_PER_SECOND + size / BYTES_PER_SECOND) / thread_count()
+        expect(seconds, max(MEMORY_PER_BYTE * size, MEMORY_PER_VALUE * rows * width))
+        require_memory(4 * rows * width, f"Reading {rows:,} rows")
 
     def _read_orc(self, file: Any, names: list[str], span: range) -> pl.DataFrame:
         """Stripes do not tell their sizes, so each goes to the span with its share of the file."""
@@ -224,7 +241,10 @@ class DeltaVersion:
 
     def read(self) -> pl.DataFrame:
         with unreadable(self.path, "a Delta table"):
-            frame = pl.scan_delta(self.path, version=self.version).collect()
+            scan = pl.scan_delta(self.path, version=self.version)
+            values = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+            expect(values / VALUES_PER_SECOND / thread_count(), MEMORY_PER_VALUE * values)
+            frame = scan.collect()
         if self.of(self.path, self.version) != self:
             raise KiteboxesError(f"{self.path} was replaced while it was being read. Run again.")
         return frame

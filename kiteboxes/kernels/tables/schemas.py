@@ -6,6 +6,8 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.dtypes import cast_exactly, common_dtype
+from kiteboxes.kernels.limits import bytes_of
+from kiteboxes.kernels.placement import expect, frugal
 from kiteboxes.metagraph import DType
 
 
@@ -87,15 +89,19 @@ def only(scan: pl.LazyFrame, wanted: Sequence[str]) -> pl.LazyFrame:
     return scan.select(pl.nth([names.index(name) for name in require_columns(wanted, names)]))
 
 
+@frugal
 def schema_of(frame: pl.DataFrame) -> pl.Schema:
     return frame.schema
 
 
+@frugal
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Those columns, in that order and of those types. No value changes. Absent ones are null."""
     columns, present = [], set(frame.columns)
     for name, dtype in schema.items():
         column = frame[name] if name in present else pl.Series(name).clear(frame.height)
+        if column.dtype != dtype:
+            expect(memory=3 * bytes_of(column) + 32 * len(column))
         is_plain = plain_type(column.dtype) == dtype
         columns.append(column.cast(dtype) if is_plain else cast_exactly(column, dtype, name))
     return pl.DataFrame(columns) if columns else frame
