@@ -1,6 +1,7 @@
 """Following a column back to where its values came from unchanged: to their text, or from it."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -49,15 +50,19 @@ class _Step:
     inputs: Sequence[Attribute] = ()
     repeat: Callable[..., Attribute] = lambda only: only
     """Does the same to a stand-in for each input."""
+    is_choice: bool = False
 
 
-def spelling_of(column: Attribute) -> Spelling | None:
-    """The column as its files wrote it. None if it is computed, or was never text."""
+def spelling_of(column: Attribute, *, through_choices: bool = True) -> Spelling | None:
+    """The column as its files wrote it. None if it is computed, or was never text.
+
+    A choice among values, such as CASE or `max`, is followed by searching for the chosen value.
+    """
 
     def spelling(at: Attribute, step: _Step, known: list[Spelling | None]) -> Spelling | None:
         if isinstance(at, Inferred):
             return Spelling(at.text(), frozenset([at]))
-        if not any(known):
+        if not any(known) or (step.is_choice and not through_choices):
             return None
         texts = [s.text if s else printed(a) for s, a in zip(known, step.inputs, strict=True)]
         return Spelling(step.repeat(*texts), frozenset().union(*(s.sources for s in known if s)))
@@ -132,6 +137,12 @@ def _step(column: Attribute) -> _Step:
             return _group_key(column, [side[_index(column)] for side in sides])
         case "group_by" | "_group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
             return _sql_group_key(column, keys)
+        case "group_by" | "_group_by", [_, [_, inputs, reductions, *_], _]:
+            return _choice(column, reductions[_index(column)].whole, inputs.columns)
+        case "aggregate", [_, [aggregator, _], inputs]:
+            return _choice(column, aggregator.final, dict(inputs))
+        case "_derive", [_, [expression, _, inputs, _], _]:
+            return _choice(column, expression, inputs)
     return _Step()
 
 
@@ -141,9 +152,9 @@ def _only_picks(expression: pl.Expr) -> bool:
     return expression.meta.is_column() or (bool(names) and expression.meta.eq(pl.coalesce(names)))
 
 
-def _index(key: Attribute) -> int:
-    """Which of an operation's keys this output is."""
-    return int(key.name.removeprefix("key "))
+def _index(output: Attribute) -> int:
+    """Which of an operation's keys, or of its values, this output is."""
+    return int(output.name.split()[-1])
 
 
 def _group_key(column: Attribute, inputs: Sequence[Attribute]) -> _Step:
@@ -161,3 +172,42 @@ def _sql_group_key(column: Attribute, keys: Sequence[Attribute]) -> _Step:
         return take(_of_groups([members], [part]), own)
 
     return _Step([keys[_index(column)]], repeat)
+
+
+def _choice(column: Attribute, expression: pl.Expr, inputs: Mapping[str, Attribute]) -> _Step:
+    if not column.dtype.is_float():
+        return _Step()
+    try:
+        names = _chosen_from(json.loads(expression.meta.serialize(format="json")))
+    except RecursionError:  # Only a CASE with hundreds of branches nests so deep.
+        names = set(inputs)
+    candidates = [a for name, a in inputs.items() if name in names and a.dtype == column.dtype]
+
+    def repeat(*texts: Attribute) -> Attribute:
+        own, *members = group([column], *([each] for each in candidates)).members
+        found = take(only_spellings(members, texts), own)
+        return derive(pl.coalesce("found", "own"), column.rows, found=found, own=printed(column))
+
+    return _Step(candidates, repeat, is_choice=True)
+
+
+def _chosen_from(expression: Any) -> set[str]:
+    """The columns whose values a Polars expression, in its JSON form, can give unchanged."""
+    match expression:
+        case {"Column": str(name)}:
+            return {name}
+        case {"Ternary": {"truthy": truthy, "falsy": falsy}}:
+            parts = [truthy, falsy]
+        case {"Function": {"function": "Coalesce" | "FillNull" | "DropNulls", "input": inputs}}:
+            parts = inputs
+        case (
+            {"Alias": [part, _]}
+            | {"Cast": {"expr": part, "dtype": {"Literal": "Float64"}}}
+            | {"Filter": {"input": part}}
+            | {"Agg": {"First": part} | {"Last": part}}
+            | {"Agg": {"Min": {"input": part}} | {"Max": {"input": part}}}
+        ):
+            parts = [part]
+        case _:
+            return set()
+    return set().union(*map(_chosen_from, parts))

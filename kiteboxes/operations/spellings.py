@@ -84,7 +84,8 @@ def with_numbers_as_written(table: Table) -> Table:
     """For writing text. An imported number is the text that it was, where that reads the same."""
 
     def written(column: Attribute) -> Attribute:
-        if not (column.dtype.is_numeric() and (spelling := spelling_of(column))):
+        spelling = spelling_of(column, through_choices=False)
+        if not (spelling and column.dtype.is_numeric()):
             return column
         text = pl.col("text")
         chosen = pl.when(text.cast(column.dtype, strict=False) == _X).then(text)
@@ -130,7 +131,7 @@ def _text(spelling: Spelling) -> Attribute:
         return text
     merged = select(derive(_X == SEVERAL, text.rows, x=text))
     message = (
-        "Keys that are written differently, as 1.1 and 1.10 are, were grouped into one value "
+        "Keys that are written differently, as 1.1 and 1.10 are, were taken for one value "
         f"before this box. {_advice([spelling])}"
     )
     return unless_any(text, offending=merged, message=message)

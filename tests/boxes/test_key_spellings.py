@@ -100,6 +100,35 @@ def test_keys_that_were_merged_as_numbers_are_refused(ws, csv):
         merged.use_table_as_vertices(key="k").compute()
 
 
+@pytest.mark.parametrize(
+    "choose",
+    [
+        lambda t: t.sql(
+            "select case when n > 0 then k end as k from input"
+        ).use_table_as_vertices(),
+        lambda t: t.sql("select coalesce(k, 0.5) as k from input").use_table_as_vertices(),
+        lambda t: t.sql("select max(k) as k from input group by n").use_table_as_vertices(),
+        lambda t: t.use_table_as_vertices().merge_vertices_by_attribute(key="n", others="first"),
+        lambda t: t.use_table_as_vertices().fill_vertex_attributes_with_constant_default_values(
+            fill={"k": "0"}
+        ),
+    ],
+)
+def test_a_chosen_value_keeps_its_spelling_or_is_refused(partitioned_ws, csv, choose):
+    def merged(keys):
+        rows = csv(partitioned_ws, k=keys, n=[1, 2])
+        return values(choose(rows).merge_vertices_by_attribute(key="k"), "k")
+
+    assert merged(["1.10", "1.2"]) == ["1.10", "1.2"]
+    with pytest.raises(kb.BoxError, match="types="):
+        merged(["1.10", "1.1"])
+
+
+def test_a_computed_number_has_no_spelling(local_ws, csv):
+    doubled = csv(local_ws, k=["1.5", "1.50"]).sql("select 2 * k as k from input")
+    assert values(doubled.use_table_as_vertices().merge_vertices_by_attribute(key="k"), "k") == [3]
+
+
 def test_a_number_written_differently_in_two_files_needs_types(ws, csv):
     def joined(types):
         made = csv(ws, types, k=["1.5", "2.25"]).use_table_as_vertices()

@@ -24,9 +24,7 @@ class Outgoing:
     """Those of each `vertex`, each `edge` and the `graph`, less the key and the direction."""
 
     @classmethod
-    def of(
-        cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch = lambda _: 0
-    ) -> "Outgoing":
+    def of(cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch) -> "Outgoing":
         """By default the key and the direction are the graph's own."""
         vertex = dict(graph.vertex_attributes)
         whole: dict[str, Attribute] = dict(graph.graph_attributes)
