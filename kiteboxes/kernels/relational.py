@@ -7,9 +7,13 @@ from dataclasses import dataclass
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, gather
+from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.dividing import collected, in_shares
 from kiteboxes.kernels.ordering import sort_by
+from kiteboxes.kernels.placement import expect
 
+SECONDS_PER_KEY = 5e-8
+"""For hashing one value on one thread, generously."""
 COPIES = "\0copies"
 """The integer column that says how many equal rows a row stands for."""
 
@@ -60,6 +64,7 @@ def reduce_groups(
 ) -> pl.DataFrame:
     """A row per distinct key, or a single row if there are no keys."""
     frame = concat(pieces)
+    expect(frame.height * len(keys) * SECONDS_PER_KEY / thread_count())
     if not keys:
         return collected(frame.lazy().select(**values), frame.height)
     groups = frame.lazy().group_by(keys).agg(**values)

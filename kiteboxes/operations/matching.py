@@ -1,20 +1,24 @@
-"""Matching rows of different vertex sets: by position, and by the values of keys."""
+"""Joins: matching the rows of several vertex sets by keys and other conditions."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from kiteboxes.kernels import joining
-from kiteboxes.kernels.columns import ROW, TARGET
-from kiteboxes.metagraph import (
-    Attribute,
-    EdgeBundle,
-    Operation,
-    Positions,
-    Table,
-    VertexSet,
-    operation,
-)
+from kiteboxes.kernels import joined_rows, joining
+from kiteboxes.kernels.formulas import Formula
+from kiteboxes.kernels.joining import JoinPlan, Pipeline, Side, row_column
+from kiteboxes.kernels.relational import Direction
+from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation
 from kiteboxes.operations.shuffle import exchange, key_table, to_owners, typed_frames
 from kiteboxes.operations.tasks import Part, Results, Tasks
+
+
+@dataclass(frozen=True)
+class JoinInputs:
+    plan: JoinPlan
+    tables: Sequence[Table]
+    """For each side, the columns that the plan names."""
+    constants: Mapping[str, Attribute] = field(default_factory=dict)
 
 
 def join(left: Positions, right: Positions) -> EdgeBundle:
@@ -26,58 +30,136 @@ def join(left: Positions, right: Positions) -> EdgeBundle:
     return EdgeBundle(*match_rows([left], [right], False))
 
 
-@operation()
 def match_rows(
-    op: Operation, left: Sequence[Attribute], right: Sequence[Attribute], outer: bool
+    left: Sequence[Attribute], right: Sequence[Attribute], outer: bool
 ) -> tuple[Positions, Positions]:
     """Each left row with each right row of equal keys, ordered by left and then right row.
 
     A null matches nothing. With `outer`, a left row without a match is paired with null.
     """
-    sides = key_table(left[0].rows, left), key_table(right[0].rows, right)
-    keys, pairs = list(sides[0].columns), _pairs(op, sides[0].rows, sides[1].rows)
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        ours, theirs = typed_frames(tasks, sides[0], TARGET), typed_frames(tasks, sides[1], ROW)
-        if len(theirs) == 1:
-            frames = [tasks.add(joining.match_keys, [f], theirs, keys, outer) for f in ours]
-            return _unpack_pairs(tasks, frames, pairs)
-        count, layout = max(len(ours), len(theirs)), tasks.layout(sides[0].rows)
-        by_hash = [
-            exchange(tasks, [tasks.add(joining.split_by_hash, f, keys, count) for f in s], count)
-            for s in (ours, theirs)
-        ]
-        found = [
-            tasks.add(joining.match_keys, *both, keys, outer) for both in zip(*by_hash, strict=True)
-        ]
-        frames = [
-            tasks.add(joining.in_left_order, pieces, rows.start)
-            for pieces, rows in zip(to_owners(tasks, found, layout), layout.ranges, strict=True)
-        ]
-        return _unpack_pairs(tasks, frames, pairs)
-
-    return pairs
+    tables = [key_table(left[0].rows, left), key_table(right[0].rows, right)]
+    keys = list(tables[0].columns)
+    ours, theirs = join_rows(JoinInputs(JoinPlan([Side(keys), Side(keys, optional=outer)]), tables))
+    return ours, theirs
 
 
 @operation()
-def cross_rows(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
-    """Each left row with each right row."""
-    pairs = _pairs(op, left, right)
+def join_rows(op: Operation, inputs: JoinInputs) -> list[Positions]:
+    """New rows, as positions in each side. They are ordered by the first side, then the next."""
+    positions, result = _outputs(op, inputs)
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        size = tasks.count(right)
-        frames = [tasks.add(joining.all_pairs, part, size) for part in tasks.positions(left)]
-        return _unpack_pairs(tasks, frames, pairs)
+        keys = _shuffle_keys(tasks, inputs)
+        divided = keys or _largest_side(tasks, inputs)
+        joins = _pipelines(tasks, inputs, divided, ordered=True)
+        counted = len(joins) > 1 and _require_room(tasks, inputs, joins)
+        frames = [tasks.add(joined_rows.hold, part, counted) for part in joins]
+        if len(joins) > 1 and divided != 0:
+            layout = tasks.layout(inputs.tables[0].rows)
+            frames = [
+                tasks.add(joined_rows.in_order, pieces, own.start)
+                for pieces, own in zip(to_owners(tasks, frames, layout), layout.ranges, strict=True)
+            ]
+        return tasks.unpack(frames, result)
 
-    return pairs
+    return positions
 
 
-def _pairs(op: Operation, left: VertexSet, right: VertexSet) -> tuple[Positions, Positions]:
+@operation()
+def first_joined_rows(
+    op: Operation, inputs: JoinInputs, order: Sequence[tuple[Formula, Direction]], limit: int
+) -> list[Positions]:
+    """The rows of `join_rows` that are among the first `limit` by these keys."""
+    positions, result = _outputs(op, inputs)
+    keys = {f"order {i}": key for i, (key, _) in enumerate(order)}
+    directions = {name: direction for name, (_, direction) in zip(keys, order, strict=True)}
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        divided = _shuffle_keys(tasks, inputs) or _largest_side(tasks, inputs)
+        found = [
+            tasks.add(joined_rows.first_rows, part, keys, directions, limit)
+            for part in _pipelines(tasks, inputs, divided, ordered=True)
+        ]
+        first = tasks.add(joined_rows.first_of_all, found, list(result.columns), directions, limit)
+        return tasks.unpack([first], result)
+
+    return positions
+
+
+def partial_aggregates(
+    tasks: Tasks,
+    inputs: JoinInputs,
+    columns: Mapping[str, Formula],
+    partials: joined_rows.Partials,
+    ordered: bool,
+) -> list[Part]:
+    """Frames with a row per group. With `ordered`, they follow the order of the join."""
+    divided = 0 if ordered else _shuffle_keys(tasks, inputs) or _largest_side(tasks, inputs)
+    return [
+        tasks.add(joined_rows.aggregate, part, columns, partials)
+        for part in _pipelines(tasks, inputs, divided, ordered)
+    ]
+
+
+def _outputs(op: Operation, inputs: JoinInputs) -> tuple[list[Positions], Table]:
     rows = op.vertex_set()
-    return op.positions("left", rows, left), op.positions("right", rows, right)
+    positions = [op.positions(f"side {i}", rows, t.rows) for i, t in enumerate(inputs.tables)]
+    return positions, Table(rows, {row_column(i): side for i, side in enumerate(positions)})
 
 
-def _unpack_pairs(tasks: Tasks, frames: list[Part], pairs: tuple[Positions, Positions]) -> Results:
-    return tasks.unpack(frames, Table(pairs[0].rows, {TARGET: pairs[0], ROW: pairs[1]}))
+def _shuffle_keys(tasks: Tasks, inputs: JoinInputs) -> list[str]:
+    """The keys that the most rows share, if sides that are in several partitions meet by them."""
+    shared: dict[tuple[int, ...], list[str]] = {}
+    for key in dict.fromkeys(key for side in inputs.plan.sides for key in side.keys):
+        holders = tuple(i for i, side in enumerate(inputs.plan.sides) if key in side.keys)
+        if any(tasks.layout(inputs.tables[i].rows).partitions > 1 for i in holders[1:]):
+            shared.setdefault(holders, []).append(key)
+    sizes = {sides: sum(tasks.count(inputs.tables[i].rows) for i in sides) for sides in shared}
+    return shared[max(sizes, key=sizes.__getitem__)] if shared else []
+
+
+def _largest_side(tasks: Tasks, inputs: JoinInputs) -> int:
+    required = [i for i, side in enumerate(inputs.plan.sides) if not side.optional]
+    return max(required, key=lambda i: tasks.layout(inputs.tables[i].rows).partitions)
+
+
+def _pipelines(
+    tasks: Tasks, inputs: JoinInputs, divided: list[str] | int, ordered: bool
+) -> list[Part]:
+    """Shares of the join, by the hash of some keys or by the partitions of one side.
+
+    Each share gets all rows of the sides that are not divided.
+    """
+    frames = [
+        typed_frames(tasks, table, row_column(i) if ordered or not table.columns else None)
+        for i, table in enumerate(inputs.tables)
+    ]
+    if isinstance(divided, int):
+        count = len(frames[divided])
+        pieces = {divided: [[frame] for frame in frames[divided]]}
+    else:
+        hashed = [i for i, side in enumerate(inputs.plan.sides) if divided[0] in side.keys]
+        count, pieces = max(len(frames[i]) for i in hashed), {}
+        for i in hashed:
+            split = [tasks.add(joining.split_by_hash, f, divided, count) for f in frames[i]]
+            pieces[i] = exchange(tasks, split, count)
+    constants = {name: tasks.parts(scalar)[0] for name, scalar in inputs.constants.items()}
+    shares = [
+        [pieces[i][share] if i in pieces else whole for i, whole in enumerate(frames)]
+        for share in range(count)
+    ]
+    return [tasks.add(Pipeline, inputs.plan, share, constants, ordered) for share in shares]
+
+
+def _require_room(tasks: Tasks, inputs: JoinInputs, joins: Sequence[Part]) -> bool:
+    """Refuses shares that could not fit together. Returns whether it has counted them."""
+    most = math.prod(max(tasks.count(table.rows), 1) for table in inputs.tables)
+    if most <= joined_rows.UNCHECKED_ROWS or not inputs.plan.has_only_keys:
+        return False
+    counts = [tasks.add(Pipeline.count, part) for part in joins]
+    workers = 1 if tasks.domain.name == "local" else tasks.domain.workers
+    check = tasks.add(joined_rows.require_room, counts, len(inputs.tables), workers)
+    tasks.fetch([check], hold=joins)
+    return True

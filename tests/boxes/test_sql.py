@@ -1,8 +1,5 @@
 """Queries. DuckDB gives the expected rows wherever its dialect and Spark's agree."""
 
-import subprocess
-import sys
-
 import duckdb
 import polars as pl
 import pytest
@@ -10,8 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.operations.sql.plain import plan_plain
-from kiteboxes.operations.sql.planner import plan_query
 from tests.graphs import graph, table
 
 ONE = pl.DataFrame(
@@ -265,7 +260,6 @@ def test_explain_says_what_is_gathered(query, gathered):
         ('select id from one where s = "k"', "could be text or a column"),
         ("select z.id from one", "no table 'z'"),
         ("select (select max(yy) from two) from one", "no column 'yy'"),
-        ("select 1 from one where k in (select k from two where y > id)", "Use EXISTS"),
         ("select k from one, two", "ambiguous. Write one.k or two.k"),
         ("select s, count(*) from one group by k", "'s' has many values"),
         ("select id from one where sum(x) > 1", "use HAVING"),
@@ -322,25 +316,3 @@ def test_errors_that_depend_on_the_data(local_ws):
         run(local_ws, "select (select y from two)")
     with pytest.raises(kb.BoxError, match="i64"):
         run(local_ws, "select sum(4000000000000000000) from two")
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "select * from one",
-        "SELECT s,id\nFROM one ORDER BY k DESC , x asc LIMIT 5;",
-        "select x from one limit 1",
-    ],
-)
-def test_plain_queries_get_the_parsers_plan(local_ws, query):
-    tables = {"one": lambda: table(local_ws, ONE).state}
-    assert plan_plain(query, tables) == plan_query(query, tables)
-
-
-def test_a_plain_query_does_not_import_the_parser():
-    script = """import sys, kiteboxes as kb
-people = kb.Workspace().create_example_graph()
-print(people.sql("select name from vertices order by age desc limit 1").to_polars().item())
-print("sqlglot" in sys.modules)"""
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert printed.split() == ["Bob", "False"]

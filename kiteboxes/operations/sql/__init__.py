@@ -7,15 +7,12 @@ from collections.abc import Mapping
 
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.sql.names import Tables
-from kiteboxes.operations.sql.plain import plan_plain
 
 __all__ = ["Tables", "expression", "query"]
 
 
 def query(sql: str, tables: Tables) -> Table:
     """The result of a query. `tables` maps names to functions that plan them."""
-    if plain := plan_plain(sql, tables):
-        return plain
     from kiteboxes.operations.sql.planner import plan_query
 
     return plan_query(sql, tables)

@@ -25,10 +25,8 @@ def column_value(
     if index is None:
         if double_quoted(node) and _can_be_text(node, scope):
             return translate(exp.Literal.string(node.name), scope)
-        if node.table:
-            struct = exp.column(*reversed(node.copy().parts[:-1]))  # type: ignore[call-overload]
-            if scope.find(struct) is not None:
-                return translate(exp.Dot(this=struct, expression=node.this.copy()), scope)
+        if struct := scope.struct_of(node):
+            return translate(exp.Dot(this=struct, expression=node.this.copy()), scope)
         raise scope.unknown(node)
     if double_quoted(node) and _is_compared_with_plain_name(node):
         raise KiteboxesError(
@@ -59,6 +57,8 @@ def _is_compared_with_plain_name(node: exp.Column) -> bool:
 
 def _can_be_text(column: exp.Column, scope: Scope) -> bool:
     """False where a constant makes no sense, so that "x" is a misspelled name."""
+    if any(outer.candidates(column) for outer in scope.catalog.outer):
+        return False
     node: Node = column
     while isinstance(node.parent, exp.Paren | exp.Distinct | exp.IgnoreNulls):
         node = node.parent

@@ -1,113 +1,132 @@
 """Joining two scopes. Rows are in the order of the left side, and then of the right."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 from sqlglot import exp
 
-from kiteboxes.kernels.relational import Direction
-from kiteboxes.metagraph import Attribute, Positions, VertexSet
-from kiteboxes.operations.expressions import derive, derive_positions
-from kiteboxes.operations.matching import cross_rows, match_rows
-from kiteboxes.operations.rows import concat
-from kiteboxes.operations.selection import invert, select, take
+from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
+from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
+from kiteboxes.operations.sql.conditions import conditions, equality, factored, filtered
+from kiteboxes.operations.sql.correlation import correlate
 from kiteboxes.operations.sql.functions import FUNCTIONS
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, conjuncts, require_only, unsupported
-from kiteboxes.operations.sql.relational import order_by
+from kiteboxes.operations.sql.plans import Condition, Join, Sides, union_all
+from kiteboxes.operations.sql.pushdown import cross_product, joined
 from kiteboxes.operations.sql.scope import Field, Scope
-from kiteboxes.operations.sql.translation import mask, translate
-from kiteboxes.operations.sql.values import Value, comparable, unified
+from kiteboxes.operations.sql.values import Value, unified
 
-Pairs = tuple[Positions, Positions]
+_LEFT_ROW = "\0left row"
 
 
-def join(left: Scope, right: Scope, node: exp.Join, where: Sequence[Node]) -> Scope:
-    """`where` is applied later, but its equalities spare `FROM a, b` from making all pairs."""
+@dataclass(frozen=True)
+class _Match:
+    """What two rows must meet. Fields are numbered through both sides."""
+
+    on: Sequence[Node]
+    using: Sequence[tuple[int, int]]
+
+
+def join(left: Scope, right: Scope, node: exp.Join) -> Scope:
     require_only(node, "this", "on", "using", "side", "kind", "method")
     kind = node.kind if node.kind in ("SEMI", "ANTI") else node.side or "INNER"
     if node.method not in ("", "NATURAL") or (node.side == "RIGHT" and kind != "RIGHT"):
         raise unsupported(node)
-    shared = _shared_columns(left, right, node)
-    conditions = [c for c in conjuncts(node.args.get("on")) if c != exp.true()]
-    keys = [
-        (Value.of(left.fields[i].attribute), Value.of(right.fields[j].attribute)) for i, j in shared
-    ]
-    if kind == "INNER" and not keys and not conditions:
-        keys = [key for condition in where if (key := _key(condition, left, right))]
-    pairs = matching(left, right, conditions, keys, keep_left=kind in ("LEFT", "FULL"))
+    on = [condition for condition in conjuncts(node.args.get("on")) if condition != exp.true()]
+    match = _Match(on, _shared_columns(left, right, node))
     if kind in ("SEMI", "ANTI"):
-        return left.where(is_matched(pairs[0], kind == "SEMI"))
+        return _having_partner(left, right, match, is_left=True, wanted=kind == "SEMI")
+    scope = (_left_join if kind in ("LEFT", "FULL") else _inner_join)(left, right, match)
     if kind in ("RIGHT", "FULL"):
-        theirs, ours = _with_unmatched(pairs[1], pairs[0])
-        pairs = ours, theirs
-    return _with_merged(side_by_side(left, right, pairs), shared, len(left.fields), kind)
+        alone = _having_partner(left, right, match, is_left=False, wanted=False)
+        nulls = [replace(f, attribute=_null_like(f.attribute, alone.rows)) for f in left.fields]
+        scope = _stacked(scope, replace(alone, fields=[*nulls, *alone.fields]))
+    return _with_merged(scope, match.using, kind)
 
 
-def matching(
-    left: Scope,
-    right: Scope,
-    conditions: Sequence[Node],
-    keys: Sequence[tuple[Value, Value]] = (),
-    keep_left: bool = False,
-) -> Pairs:
-    """The pairs of rows with equal keys that meet the conditions."""
-    found = [_key(condition, left, right) for condition in conditions]
-    others = [condition for condition, key in zip(conditions, found, strict=True) if not key]
-    sides = [comparable(key) for key in [*keys, *filter(None, found)]]
-    if sides:
-        ours, theirs = [s[0].on(left.rows) for s in sides], [s[1].on(right.rows) for s in sides]
-        pairs = match_rows(ours, theirs, keep_left and not others)
-        if not others:
-            return pairs
-    else:
-        pairs = cross_rows(left.rows, right.rows)
-    if others:
-        pairs = _taken(pairs, select(mask(others, side_by_side(left, right, pairs))))
-    if keep_left:
-        pairs = _with_unmatched(*pairs)
-        pairs = _taken(pairs, order_by([(pairs[0], Direction())], None))
-    return pairs
+def crossed(left: Scope, right: Scope) -> Scope:
+    return _crossed(left, right)[0]
 
 
-def side_by_side(left: Scope, right: Scope, pairs: Pairs) -> Scope:
-    fields = [*left.taken(pairs[0]).fields, *right.taken(pairs[1]).fields]
-    return Scope(left.catalog, pairs[0].rows, fields)
+def _crossed(left: Scope, right: Scope) -> tuple[Scope, Sides]:
+    product = cross_product([left.rows, right.rows])
+    ours, theirs = product.positions
+    fields = [*left.taken(ours).fields, *right.taken(theirs).fields]
+    return Scope(right.catalog, product.rows, fields), product
 
 
-def is_matched(positions: Positions, wanted: bool = True) -> Attribute:
-    """For each row of `positions.into`, whether being pointed at is as `wanted`."""
-    return derive(pl.col("row").is_not_null() == wanted, positions.into, row=invert(positions))
+def _equalities(scope: Scope, pairs: Sequence[tuple[int, int]]) -> list[Condition]:
+    values = [[Value.of(scope.fields[i].attribute) for i in pair] for pair in pairs]
+    return [found for ours, theirs in values if (found := equality(ours, theirs, scope.rows))]
 
 
-def _taken(pairs: Pairs, positions: Positions) -> Pairs:
-    return take(pairs[0], positions), take(pairs[1], positions)
+def _inner_join(left: Scope, right: Scope, match: _Match) -> Scope:
+    scope = crossed(left, right)
+    return filtered(scope.restricted(_equalities(scope, match.using)), match.on)
 
 
-def _with_unmatched(own: Positions, other: Positions) -> Pairs:
-    alone = select(is_matched(own, False))
-    return concat([own, alone]), concat([other, _nowhere(alone.rows, other.into)])
+def _left_join(left: Scope, right: Scope, match: _Match) -> Scope:
+    scope, product = _crossed(left, right)
+    nodes = [part for node in match.on for part in factored(node, scope)]
+    on = [*_equalities(scope, match.using), *conditions(nodes, scope)]
+    if not product.explains(condition.truth for condition in on):
+        return _left_join_by_number(left, right, match)
+    plan = Join(product, [replace(condition, on=1) for condition in on], frozenset({1}))
+    return scope.rearranged(lambda table: joined(plan, table))
 
 
-def _nowhere(rows: VertexSet, into: VertexSet) -> Positions:
-    return derive_positions(pl.lit(None, pl.Int64), rows, into)
+def _left_join_by_number(left: Scope, right: Scope, match: _Match) -> Scope:
+    """For a condition that needs the pairs to be held, such as a subquery on both sides."""
+    width, number = len(left.fields), Field(_LEFT_ROW, row_numbers(left.rows), hidden=True)
+    numbered = replace(left, fields=[*left.fields, number])
+    using = [(i, j + 1) for i, j in match.using]
+    pairs = _inner_join(numbered, right, replace(match, using=using))
+    partners = replace(pairs, fields=pairs.fields[width:])
+    scope = _left_join(numbered, partners, _Match([], [(width, width + 1)]))
+    return replace(scope, fields=[*scope.fields[:width], *scope.fields[width + 2 :]])
 
 
-def _key(condition: Node, left: Scope, right: Scope) -> tuple[Value, Value] | None:
-    """The two sides of an equality that has the left columns on one and the right on the other."""
-    if not isinstance(condition, exp.EQ) or condition.find(exp.Query, exp.Window):
-        return None
+def _having_partner(left: Scope, right: Scope, match: _Match, is_left: bool, wanted: bool) -> Scope:
+    """The rows of one side that match some row of the other, or those that match none."""
+    own, start = (left, 0) if is_left else (right, len(left.fields))
     both = replace(left, fields=[*left.fields, *right.fields])
+    named = {i for pair in match.using for i in pair}
+    for column in (column for node in match.on for column in node.find_all(exp.Column)):
+        named.update(both.candidates(column), both.candidates(both.struct_of(column) or column))
+    used = [i for i in range(len(own.fields)) if start + i in named]
+    correlation = correlate(own, used)
+    number, *values = correlation.cases.fields
+    # The fields keep their places and names. Those that the match does not read are null.
+    nothing = derive(pl.lit(None), correlation.cases.rows)
+    attributes = {i: value.attribute for i, value in zip(used, values, strict=True)}
+    fields = [replace(f, attribute=attributes.get(i, nothing)) for i, f in enumerate(own.fields)]
+    cases = replace(correlation.cases, fields=[*fields, number])
+    if is_left:
+        using = [(i, j + 1) for i, j in match.using]
+        case = _inner_join(cases, right, replace(match, using=using)).fields[len(fields)]
+    else:
+        case = _inner_join(left, cases, match).fields[-1]
+    found = correlation.has_rows(case.attribute)
+    return own.restricted([Condition(derive(pl.col("found") == wanted, own.rows, found=found))])
 
-    def origins(node: Node) -> set[bool | None]:
-        found = map(both.find, node.find_all(exp.Column))
-        return {None if index is None else index < len(left.fields) for index in found}
 
-    for ours, theirs in (condition.left, condition.right), (condition.right, condition.left):
-        if origins(ours) == {True} and origins(theirs) == {False}:
-            return translate(ours, left), translate(theirs, right)
-    return None
+def _null_like(model: Attribute, rows: VertexSet) -> Attribute:
+    null = pl.lit(None, model.dtype)
+    if isinstance(model, Positions):
+        return derive_positions(null, rows, model.into)
+    return derive(null, rows)
+
+
+def _stacked(first: Scope, second: Scope) -> Scope:
+    branches = [
+        Table(scope.rows, {str(i): field.attribute for i, field in enumerate(scope.fields)})
+        for scope in (first, second)
+    ]
+    rows = union_all(branches)
+    fields = [replace(field, attribute=rows[str(i)]) for i, field in enumerate(first.fields)]
+    return replace(first, rows=rows.rows, fields=fields)
 
 
 def _shared_columns(left: Scope, right: Scope, node: exp.Join) -> list[tuple[int, int]]:
@@ -115,7 +134,7 @@ def _shared_columns(left: Scope, right: Scope, node: exp.Join) -> list[tuple[int
     names = [name.name for name in node.args.get("using") or []]
     if node.method:
         theirs = [f.name for f in right.fields]
-        names = [f.name for f in left.fields if not f.hidden and spellings(f.name, theirs)]
+        names = [f.name for f in left.fields if f.is_shown and spellings(f.name, theirs)]
 
     def index(scope: Scope, name: str) -> int:
         found = scope.find(column := exp.column(name))
@@ -123,16 +142,16 @@ def _shared_columns(left: Scope, right: Scope, node: exp.Join) -> list[tuple[int
             raise scope.unknown(column)
         return found
 
-    return [(index(left, name), index(right, name)) for name in names]
+    return [(index(left, name), len(left.fields) + index(right, name)) for name in names]
 
 
-def _with_merged(scope: Scope, shared: Sequence[tuple[int, int]], width: int, kind: str) -> Scope:
+def _with_merged(scope: Scope, shared: Sequence[tuple[int, int]], kind: str) -> Scope:
     """Each pair of shared columns shows as one, in front."""
     fields, merged = list(scope.fields), []
-    for i, j in shared:
-        both = [Value.of(fields[index].attribute) for index in (i, width + j)]
+    for pair in shared:
+        both = [Value.of(fields[index].attribute) for index in pair]
         value = FUNCTIONS["coalesce"](*unified(both)) if kind == "FULL" else both[kind == "RIGHT"]
-        merged.append(Field(fields[i].name, value.on(scope.rows)))
-        for index in (i, width + j):
+        merged.append(Field(fields[pair[0]].name, value.on(scope.rows)))
+        for index in pair:
             fields[index] = replace(fields[index], hidden=True)
     return replace(scope, fields=[*merged, *fields])

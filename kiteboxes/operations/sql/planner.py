@@ -1,8 +1,8 @@
 """Whole queries, with WITH and UNION, and expressions that stand alone."""
 
 import functools
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import polars as pl
 from sqlglot import exp
@@ -10,15 +10,16 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
-from kiteboxes.operations.rows import concat
-from kiteboxes.operations.selection import where
 from kiteboxes.operations.sql.aggregates import summary
 from kiteboxes.operations.sql.grouping import aggregates_in, summarize
-from kiteboxes.operations.sql.names import Tables, find_table
+from kiteboxes.operations.sql.names import Tables, find_table, spellings
 from kiteboxes.operations.sql.parsing import Node, parse, require_only, unsupported
-from kiteboxes.operations.sql.scope import Field, Scope
+from kiteboxes.operations.sql.plans import planning, union_all
+from kiteboxes.operations.sql.pushdown import filtered_by
+from kiteboxes.operations.sql.scope import CASE, Field, Scope
 from kiteboxes.operations.sql.selecting import PAGING, paged, plan_select
 from kiteboxes.operations.sql.sources import renamed, values_table
+from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.subqueries import subquery_value
 from kiteboxes.operations.sql.translation import translate
 from kiteboxes.operations.sql.values import Value, combine, unified
@@ -27,6 +28,10 @@ from kiteboxes.operations.sql.values import Value, combine, unified
 @dataclass(frozen=True)
 class Planner:
     tables: Tables
+    outer: Sequence[Scope] = ()
+
+    def inside(self, outer: Scope) -> "Planner":
+        return replace(self, outer=[*self.outer, outer])
 
     def table(self, name: str) -> Table:
         return find_table(name, self.tables)
@@ -34,31 +39,37 @@ class Planner:
     def subquery(self, node: Node, outer: Scope) -> Value:
         return subquery_value(node, outer)
 
-    def query(self, node: Node) -> Table:
+    def query(self, node: Node, cases: Scope | None = None) -> Table:
+        """With `cases`, it is a correlated subquery, whose result has the column CASE first."""
         planner = self
         if named := node.args.get("with_"):
             if named.args.get("recursive"):
                 raise KiteboxesError("WITH RECURSIVE is not supported. Use a graph box for paths.")
-            for part in named.expressions:
+            names = [part.alias for part in named.expressions]
+            for i, part in enumerate(named.expressions):
+                if spellings(part.alias, names[:i]):
+                    raise KiteboxesError(f"WITH defines {part.alias!r} twice.")
                 planner = planner._with(part.alias, renamed(planner.query(part.this), part))
         match node:
             case exp.Select():
-                return plan_select(node, planner)
+                return plan_select(node, planner, cases)
             case exp.Subquery():
                 require_only(node, "this", "with_", *PAGING)
-                return paged(node, planner.query(node.this), planner)
+                return paged(node, planner.query(node.this, cases), planner)
             case exp.SetOperation():
                 require_only(node, "this", "expression", "distinct", "with_", *PAGING)
-                sides = planner.query(node.this), planner.query(node.expression)
+                sides = planner.query(node.this, cases), planner.query(node.expression, cases)
                 return paged(node, _combined(node, *sides), planner)
-            case exp.Values():
+            case exp.Values() if not cases:
                 return values_table(node, planner)
         if node.parent:
             raise unsupported(node)
         raise KiteboxesError("It must be a query that begins with SELECT or WITH.")
 
     def _with(self, name: str, table: Table) -> "Planner":
-        return Planner({**self.tables, name: lambda: table})
+        """It hides the tables whose names differ only in letter case."""
+        others = {n: plan for n, plan in self.tables.items() if not spellings(name, [n])}
+        return replace(self, tables={**others, name: lambda: table})
 
 
 def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
@@ -68,28 +79,38 @@ def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
             f"The sides of {node.key.upper()} have {len(left.columns)} and {len(right.columns)} "
             "columns. They need equally many."
         )
-    columns = {}
+    distinct = node.args["distinct"]
+    is_single = len(left.columns.keys() - {CASE}) == 1
+    are_keys = distinct and (is_single or not isinstance(node, exp.Union))
+    ours, theirs = {}, {}
     for i, both in enumerate(zip(left.columns.values(), right.columns.values(), strict=True)):
         # Positions are made plain integers, since the two sides may point into different rows.
-        ours, theirs = unified([Value.of(column).map(lambda x: x) for column in both])
-        columns[str(i)] = concat([ours.on(left.rows), theirs.on(right.rows)])
-    table = Table.of(**columns)
+        keys = unambiguous(both) if are_keys else both
+        values = unified([Value.of(column).map(lambda x: x) for column in keys])
+        ours[str(i)], theirs[str(i)] = values[0].on(left.rows), values[1].on(right.rows)
+    branches = [
+        Table(rows, {**own, "side": derive(pl.lit(i), rows)})
+        for i, (rows, own) in enumerate([(left.rows, ours), (right.rows, theirs)])
+    ]
+    table = union_all(branches)
+    columns, side = table.select(ours).columns, table["side"]
     if isinstance(node, exp.Union):
-        table = summary(table.rows, columns) if node.args["distinct"] else table
-    elif node.args["distinct"]:
-        side = concat([derive(pl.lit(i), t.rows) for i, t in enumerate([left, right])])
+        table = summary(table.rows, columns) if distinct else table
+    elif distinct:
         table = summary(table.rows, columns, low=("min", side), high=("max", side))
         kept = (pl.col("low") == 0) & (pl.col("high") == int(isinstance(node, exp.Intersect)))
-        table = where(table, derive(kept, table.rows, **table.columns))
+        table = filtered_by(table, derive(kept, table.rows, **table.columns))
     else:
         raise KiteboxesError(f"{node.key.upper()} ALL is not supported.")
     return Table(table.rows, {name: table[str(i)] for i, name in enumerate(left.columns)})
 
 
+@planning()
 def plan_query(sql: str, tables: Tables) -> Table:
     return Planner(tables).query(parse(sql))
 
 
+@planning()
 def plan_expression(
     sql: str,
     rows: VertexSet,

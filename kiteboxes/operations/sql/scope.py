@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
@@ -10,16 +10,32 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
-from kiteboxes.operations.selection import select, take
+from kiteboxes.operations.selection import take_table
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, bare
+from kiteboxes.operations.sql.plans import Condition, table_of
+from kiteboxes.operations.sql.pushdown import filtered_by, restricted
 from kiteboxes.operations.sql.values import UnknownColumn, Value
+
+CASE = "\0case"
+"""In a correlated subquery, the column that says which outer values a row belongs to."""
+
+
+class UnknownName(UnknownColumn):
+    def __init__(self, message: str, column: exp.Column) -> None:
+        super().__init__(message)
+        self.column = column
 
 
 class Catalog(Protocol):
     """The tables that a query can name."""
 
-    def query(self, node: Node) -> Table: ...
+    @property
+    def outer(self) -> Sequence[Scope]:
+        """The queries around this one."""
+
+    def inside(self, outer: Scope) -> Catalog: ...
+    def query(self, node: Node, cases: Scope | None = None) -> Table: ...
     def table(self, name: str) -> Table: ...
     def subquery(self, node: Node, outer: Scope) -> Value: ...
 
@@ -31,6 +47,12 @@ class Field:
     table: str = ""
     hidden: bool = False
     """Left out of `*`, and second to any other field of its name."""
+    level: int = 0
+    """How many queries further out it belongs."""
+
+    @property
+    def is_shown(self) -> bool:
+        return not self.hidden and not self.level
 
     def is_in(self, table: str) -> bool:
         """The table `one.vertices` also answers to `vertices` and to `one`."""
@@ -50,21 +72,30 @@ class Scope:
 
     @classmethod
     def of(cls, catalog: Catalog, table: Table, name: str = "") -> Scope:
-        return cls(catalog, table.rows, [Field(n, a, name) for n, a in table.columns.items()])
+        fields = [Field(n, a, name, level=int(n == CASE)) for n, a in table.columns.items()]
+        return cls(catalog, table.rows, fields)
 
-    def taken(self, positions: Positions) -> Scope:
-        """The same names on the rows that `positions` picks."""
+    def rearranged(self, change: Callable[[Table], Table]) -> Scope:
+        """The same names on the rows that `change` makes of these. Constants stay as they are."""
+        attributes = [*(f.attribute for f in self.fields), *self.known.values()]
+        table = change(table_of(self.rows, [a for a in attributes if a.rows == self.rows]))
 
         def moved(attribute: Attribute) -> Attribute:
-            is_constant = attribute.rows != self.rows
-            return attribute if is_constant else take(attribute, positions)
+            return table.columns.get(attribute.id, attribute)
 
         fields = [replace(f, attribute=moved(f.attribute)) for f in self.fields]
         known = {meaning: moved(attribute) for meaning, attribute in self.known.items()}
-        return replace(self, rows=positions.rows, fields=fields, known=known)
+        return replace(self, rows=table.rows, fields=fields, known=known)
+
+    def taken(self, positions: Positions) -> Scope:
+        return self.rearranged(lambda table: take_table(table, positions))
 
     def where(self, mask: Attribute) -> Scope:
-        return self.taken(select(mask))
+        return self.rearranged(lambda table: filtered_by(table, mask))
+
+    def restricted(self, conditions: Sequence[Condition]) -> Scope:
+        """Like `where`, but each condition is applied as early as it can be."""
+        return self.rearranged(lambda table: restricted(table, conditions)) if conditions else self
 
     def knowing(self, nodes: Sequence[Node], attributes: Sequence[Attribute]) -> Scope:
         known = dict(zip(map(self.meaning, nodes), attributes, strict=True))
@@ -76,28 +107,42 @@ class Scope:
         node.meta["field"] = index
         return node
 
+    def candidates(self, column: exp.Column) -> list[int]:
+        """The fields that the column could name, in the innermost query that has any."""
+        if "field" in column.meta:
+            return [int(column.meta["field"])]
+        table = qualifier(column)
+        for level in sorted({f.level for f in self.fields}):
+            own = {i: f for i, f in enumerate(self.fields) if f.level == level}
+            fields = {i: f for i, f in own.items() if not table or f.is_in(table)}
+            if names := spellings(column.name, {f.name for f in fields.values()}):
+                found = [i for i, f in fields.items() if f.name in names]
+                return [i for i in found if not fields[i].hidden] or found
+        return []
+
     def find(self, column: exp.Column) -> int | None:
         """The index of the field that the column names."""
-        if "field" in column.meta:
-            return int(column.meta["field"])
-        table = qualifier(column)
-        fields = {i: f for i, f in enumerate(self.fields) if not table or f.is_in(table)}
-        names = spellings(column.name, {f.name for f in fields.values()})
-        found = [i for i, f in fields.items() if f.name in names]
-        found = [i for i in found if not fields[i].hidden] or found
+        fields, found = self.fields, self.candidates(column)
         if len(found) > 1:
             choices = " or ".join(f"{fields[i].table}.{fields[i].name}".lstrip(".") for i in found)
             raise KiteboxesError(f"The column {column.name!r} is ambiguous. Write {choices}.")
         return found[0] if found else None
 
-    def unknown(self, column: exp.Column) -> UnknownColumn:
+    def struct_of(self, column: exp.Column) -> exp.Column | None:
+        """For `p.x`, the column `p`, if there is one."""
+        if not column.table:
+            return None
+        struct = exp.column(*reversed(column.copy().parts[:-1]))  # type: ignore[call-overload]
+        return struct if self.candidates(struct) else None
+
+    def unknown(self, column: exp.Column) -> UnknownName:
         table = qualifier(column)
-        fields = [f for f in self.fields if not table or f.is_in(table)]
+        fields = [f for f in self.fields if (not table or f.is_in(table)) and f.name[:1] != "\0"]
         if table and not fields:
             error = no_such("table", table, dict.fromkeys(f.table for f in self.fields if f.table))
         else:
             error = no_such("column", column.name, dict.fromkeys(f.name for f in fields))
-        return UnknownColumn(str(error))
+        return UnknownName(str(error), column)
 
     def meaning(self, node: object) -> Hashable:
         """Equal for expressions that differ only in spelling."""

@@ -2,62 +2,63 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.relational import Direction
-from kiteboxes.metagraph import ONE, Table
-from kiteboxes.operations.sql.grouping import aggregates_in, is_aggregate, summarize
-from kiteboxes.operations.sql.names import distinct_names, spellings
+from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.selection import take, where
+from kiteboxes.operations.sql.aliases import Aliases, Item
+from kiteboxes.operations.sql.columns import require_name
+from kiteboxes.operations.sql.conditions import filtered
+from kiteboxes.operations.sql.correlation import case_positions, rows_of_cases
+from kiteboxes.operations.sql.grouping import aggregates_in, is_count, summarize
+from kiteboxes.operations.sql.names import distinct_names
 from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, written
-from kiteboxes.operations.sql.relational import page
-from kiteboxes.operations.sql.scope import Catalog, Scope, qualifier
+from kiteboxes.operations.sql.relational import ALL_ROWS, Order, page
+from kiteboxes.operations.sql.scope import CASE, Catalog, Scope, qualifier
 from kiteboxes.operations.sql.sources import clause, exploded, source
-from kiteboxes.operations.sql.translation import attribute, filtered, require_name, translate
+from kiteboxes.operations.sql.spelled_keys import unambiguous
+from kiteboxes.operations.sql.translation import attribute, mask, translate
 
 PAGING = ("order", "limit", "offset")
 _CLAUSES = ("expressions", "from_", "joins", "laterals", "where", "group", "having", "qualify")
 
 
-@dataclass(frozen=True)
-class Item:
-    """A column of the result."""
-
-    name: str
-    node: Node
-
-
-def plan_select(node: exp.Select, catalog: Catalog) -> Table:
+def plan_select(node: exp.Select, catalog: Catalog, cases: Scope | None) -> Table:
     require_only(node, *_CLAUSES, *PAGING, "distinct", "with_", "windows", "hint")
     node = _with_windows_inline(node)
-    scope = filtered(source(node, catalog), clause(node, "where"))
+    if cases and any(window.parent_select is node for window in node.find_all(exp.Window)):
+        raise KiteboxesError("A subquery that names outer columns cannot have a window.")
+    scope = filtered(source(node, catalog, cases), clause(node, "where"))
     items = [item for selected in node.expressions for item in _items(selected, scope)]
     if not items:
         raise KiteboxesError("The query selects no columns.")
     selected = [item.node for item in items]
     keys = _group_keys(node, items, scope)
-    grouped_by = [key.name for key in keys if isinstance(key, exp.Column)]
-    aliases = [item for item in items if not spellings(item.name, grouped_by)]
-    having, qualify = (
-        [_with_aliases(condition, aliases, scope) for condition in clause(node, name)]
-        for name in ("having", "qualify")
-    )
-    order = _order_keys(node, items, scope)
+    is_grouped = bool(node.args.get("group") or aggregates_in(selected))
+    aliases = Aliases(items, scope, keys if is_grouped else None)
+    having = [aliases.in_having(condition) for condition in clause(node, "having")]
+    qualify = [aliases.in_qualify(condition) for condition in clause(node, "qualify")]
+    order = [aliases.in_order_by(key.this) for key in _listed(node, "order")]
     calls = aggregates_in([*selected, *having, *qualify, *order])
     if calls or node.args.get("group"):
-        scope = _grouped(scope, keys, calls)
+        scope = _grouped(scope, keys, calls, cases)
     scope = filtered(scope, having)
     for call in (n for n in selected if is_call(n, "explode")):
         scope, element = exploded(scope, call)
         scope = scope.knowing([call], [element])
     if qualify:  # Windows see the rows that QUALIFY drops.
         windows = [w for n in [*selected, *order] for w in n.find_all(exp.Window)]
-        scope = filtered(scope.knowing(windows, [attribute(w, scope) for w in windows]), qualify)
+        scope = scope.knowing(windows, [attribute(w, scope) for w in windows])
+        scope = scope.where(mask(qualify, scope))
     if distinct := node.args.get("distinct"):
         require_only(distinct)
-        scope = _grouped(scope, selected, [])
+        scope = _grouped(scope, selected, [], cases)
     return _result(node, scope, items, order)
 
 
@@ -65,7 +66,8 @@ def paged(node: Node, table: Table, catalog: Catalog) -> Table:
     """Applies the ORDER BY and LIMIT that follow a UNION or a bracket."""
     scope = Scope.of(catalog, table)
     items = _items(exp.Star(), scope)
-    return _result(node, scope, items, _order_keys(node, items, scope))
+    order = [Aliases(items, scope).in_order_by(key.this) for key in _listed(node, "order")]
+    return _result(node, scope, items, order)
 
 
 def _result(node: Node, scope: Scope, items: Sequence[Item], order: Sequence[Node]) -> Table:
@@ -77,7 +79,25 @@ def _result(node: Node, scope: Scope, items: Sequence[Item], order: Sequence[Nod
         for key, o in zip(order, _listed(node, "order"), strict=True)
     ]
     limit, offset = (_row_count(node.args.get(name), scope) for name in ("limit", "offset"))
+    if case := _case(scope):
+        table = Table(scope.rows, {CASE: attribute(case, scope), **columns})
+        return _page_of_each_case(table, keys, limit, offset or 0)
     return page(table, keys, limit, offset or 0)
+
+
+def _case(scope: Scope) -> exp.Column | None:
+    return next((scope.column(i) for i, f in enumerate(scope.fields) if f.name == CASE), None)
+
+
+def _page_of_each_case(table: Table, order: Order, limit: int | None, offset: int) -> Table:
+    if limit is None and not offset:
+        return table
+    table = page(table, order, None, 0)
+    place = pl.int_range(pl.len()).over("case")
+    kept = place.is_between(
+        offset, min(offset + (ALL_ROWS if limit is None else limit), ALL_ROWS), "left"
+    )
+    return where(table, derive(kept, table.rows, case=table[CASE]))
 
 
 def _listed(node: Node, name: str) -> list[Node]:
@@ -103,7 +123,8 @@ def _items(node: Node, scope: Scope) -> list[Item]:
         return [Item(_default_name(bare(node), scope), bare(node))]
     require_only(star, "except_")
     table = qualifier(node) if isinstance(node, exp.Column) else ""
-    shown = [i for i, f in enumerate(scope.fields) if (f.is_in(table) if table else not f.hidden)]
+    own = [(i, field) for i, field in enumerate(scope.fields) if not field.level]
+    shown = [i for i, field in own if (field.is_in(table) if table else field.is_shown)]
     if isinstance(node, exp.Column) and not shown:
         raise scope.unknown(node)
     for column in star.args.get("except_") or []:
@@ -121,50 +142,50 @@ def _default_name(node: Node, scope: Scope) -> str:
     return "col" if is_call(node, "explode") else written(node)
 
 
-def _with_aliases(node: Node, items: Sequence[Item], scope: Scope, first: bool = True) -> Node:
-    """Puts in the result columns that it names. With `first`, they hide the input's columns."""
-    named = {item.name: item.node for item in reversed(items)}
-
-    def replaced(part: Node) -> Node:
-        if isinstance(part, exp.Query) or (first and is_aggregate(part)):
-            return part.copy()  # A new node is not searched further.
-        if isinstance(part, exp.Column) and not part.table:
-            found = spellings(part.name, named)
-            if found and (first or scope.find(part) is None):
-                return exp.Paren(this=named[found[0]].copy())
-        return part
-
-    return bare(node.transform(replaced))
-
-
-def _key(node: Node, items: Sequence[Item], scope: Scope, aliases_first: bool) -> Node:
-    if node.is_int and isinstance(node, exp.Literal):
-        if not 1 <= int(node.name) <= len(items):
-            raise KiteboxesError(f"There is no column {node.name}: the query selects {len(items)}.")
-        return items[int(node.name) - 1].node
-    if not spellings(node.name, [item.name for item in items]):
-        require_name(node, scope)
-    return _with_aliases(node, items, scope, aliases_first)
-
-
-def _order_keys(node: Node, items: Sequence[Item], scope: Scope) -> list[Node]:
-    return [_key(key.this, items, scope, aliases_first=True) for key in _listed(node, "order")]
-
-
 def _group_keys(node: Node, items: Sequence[Item], scope: Scope) -> list[Node]:
     if group := node.args.get("group"):
         require_only(group, "expressions", "all")
         if group.args.get("all"):
             return [item.node for item in items if not aggregates_in([item.node])]
-    return [_key(key, items, scope, aliases_first=False) for key in _listed(node, "group")]
+    return [Aliases(items, scope).in_group_by(key) for key in _listed(node, "group")]
 
 
-def _grouped(scope: Scope, keys: Sequence[Node], calls: Sequence[Node]) -> Scope:
+def _grouped(
+    scope: Scope, keys: Sequence[Node], calls: Sequence[Node], cases: Scope | None
+) -> Scope:
     calls = list({scope.meaning(call): call for call in calls}.values())
-    within = functools.partial(translate, scope=scope)
-    distinct, values = summarize(scope.rows, [attribute(k, scope) for k in keys], calls, within)
-    groups = replace(scope, rows=[*distinct, *values][0].rows, known={}, grouped=True)
+    case = _case(scope)
+    # DISTINCT over several columns compares whole rows, which often hold amounts.
+    are_keys = bool(calls) or len(keys) == 1
+    keys = [case, *keys] if case else keys
+    by = [attribute(key, scope) for key in keys]
+    by = [unambiguous([key])[0] for key in by] if are_keys else by
+    distinct, values = summarize(scope.rows, by, calls, functools.partial(translate, scope=scope))
+    rows = [*distinct, *values][0].rows
+    if cases and len(keys) == 1:  # Without GROUP BY, a case that has no rows has a result too.
+        found = rows_of_cases(distinct[0], cases.rows)
+        values = [
+            _or_of_no_rows(call, take(v, found)) for call, v in zip(calls, values, strict=True)
+        ]
+        rows, keys, distinct = cases.rows, [], []
+    elif cases:
+        cases = cases.taken(case_positions(distinct[0], cases.rows))
+    groups = replace(scope, rows=rows, known={}, grouped=True)
+    if cases:
+        outer = [scope.column(i) for i, field in enumerate(scope.fields) if field.level]
+        groups = groups.knowing(outer, [field.attribute for field in cases.fields])
     return groups.knowing([*keys, *calls], [*distinct, *values])
+
+
+def _or_of_no_rows(call: Node, values: Attribute) -> Attribute:
+    """Most aggregates of no rows are null."""
+    collects = any(
+        is_call(n, "collect_list", "collect_set", "array_agg") for n in (call, call.this)
+    )
+    if not collects and not is_count(call):
+        return values
+    empty = pl.lit([] if collects else 0, values.dtype)
+    return derive(pl.col("x").fill_null(empty), values.rows, x=values)
 
 
 def _with_windows_inline(node: exp.Select) -> exp.Select:

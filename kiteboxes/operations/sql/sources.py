@@ -1,5 +1,6 @@
 """The FROM clause: tables, subqueries, VALUES, joins and LATERAL VIEW."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -9,7 +10,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.rows import explode, literal_table
 from kiteboxes.operations.sql.functions import convert
-from kiteboxes.operations.sql.joins import join
+from kiteboxes.operations.sql.joins import crossed, join
 from kiteboxes.operations.sql.names import distinct_names
 from kiteboxes.operations.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
 from kiteboxes.operations.sql.scope import Catalog, Field, Scope
@@ -23,12 +24,14 @@ def clause(node: Node, name: str) -> list[Node]:
     return conjuncts(found and found.this)
 
 
-def source(node: exp.Select, catalog: Catalog) -> Scope:
-    """The rows that a SELECT reads, before WHERE."""
-    start = node.args.get("from_")
+def source(node: exp.Select, catalog: Catalog, cases: Scope | None) -> Scope:
+    """The rows that a SELECT reads, before WHERE. In a correlated subquery, once for each case."""
+    start, joins = node.args.get("from_"), node.args.get("joins") or []
     scope = _relation(start.this, catalog) if start else Scope(catalog, ONE)
-    for joined in node.args.get("joins") or []:
-        scope = join(scope, _relation(joined.this, catalog), joined, clause(node, "where"))
+    # Right rows without a match belong to every case, so the cases are joined after them.
+    first = max((i + 1 for i, j in enumerate(joins) if j.side in ("RIGHT", "FULL")), default=0)
+    scope = _joined(scope, joins[:first])
+    scope = _joined(crossed(cases, scope) if cases else scope, joins[first:])
     for lateral in node.args.get("laterals") or []:
         require_only(lateral, "this", "view", "alias")
         if not is_call(lateral.this, "explode"):
@@ -36,6 +39,12 @@ def source(node: exp.Select, catalog: Catalog) -> Scope:
         scope, element = exploded(scope, lateral.this)
         name = next(iter(lateral.alias_column_names), "col")
         scope = replace(scope, fields=[*scope.fields, Field(name, element, lateral.alias)])
+    return scope
+
+
+def _joined(scope: Scope, joins: Sequence[exp.Join]) -> Scope:
+    for node in joins:
+        scope = join(scope, _relation(node.this, scope.catalog), node)
     return scope
 
 
@@ -59,7 +68,14 @@ def renamed(table: Table, node: Node) -> Table:
 
 
 def _relation(node: Node, catalog: Catalog) -> Scope:
-    require_only(node, "this", "db", "catalog", "alias", "expressions")
+    """A table, or a join in brackets."""
+    require_only(node, "this", "db", "catalog", "alias", "expressions", "joins")
+    return _joined(_table(node, catalog), node.args.get("joins") or [])
+
+
+def _table(node: Node, catalog: Catalog) -> Scope:
+    if isinstance(node, exp.Subquery) and not node.alias and _is_join(node.this):
+        return _relation(node.this, catalog)
     name = ""
     if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier | exp.Dot):
         name = ".".join(part.name for part in node.parts)
@@ -73,6 +89,10 @@ def _relation(node: Node, catalog: Catalog) -> Scope:
     else:
         raise unsupported(node)
     return Scope.of(catalog, renamed(table, node), node.alias or name)
+
+
+def _is_join(node: Node) -> bool:
+    return isinstance(node, exp.Table | exp.Subquery) and bool(node.args.get("joins"))
 
 
 def values_table(node: exp.Values, catalog: Catalog) -> Table:

@@ -1,44 +1,66 @@
 """Subqueries inside expressions: a single value, IN and EXISTS."""
 
-import functools
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import ONE, Attribute
-from kiteboxes.operations.expressions import derive_positions
+from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.operations.expressions import derive, derive_positions
 from kiteboxes.operations.matching import match_rows
-from kiteboxes.operations.rows import count, slice_rows
-from kiteboxes.operations.selection import invert, take, unless_any
+from kiteboxes.operations.rows import slice_rows
+from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.operations.sql.aggregates import summary
-from kiteboxes.operations.sql.grouping import aggregates_in, is_count, summarize
-from kiteboxes.operations.sql.joins import is_matched, matching, side_by_side
-from kiteboxes.operations.sql.parsing import Node, require_only, unsupported, written
-from kiteboxes.operations.sql.scope import Scope
-from kiteboxes.operations.sql.sources import clause, source
-from kiteboxes.operations.sql.translation import translate
-from kiteboxes.operations.sql.values import UnknownColumn, Value, combine, comparable
+from kiteboxes.operations.sql.correlation import Correlation, correlate, rows_of_cases
+from kiteboxes.operations.sql.parsing import Node, written
+from kiteboxes.operations.sql.pushdown import before_joins
+from kiteboxes.operations.sql.scope import CASE, Scope, UnknownName
+from kiteboxes.operations.sql.spelled_keys import unambiguous
+from kiteboxes.operations.sql.translation import attribute
+from kiteboxes.operations.sql.values import Value, combine, comparable
+
+_TOO_MANY = "A subquery that is used as a value has more than one row."
 
 
 def subquery_value(node: Node, outer: Scope) -> Value:
     query = node.args["query"] if isinstance(node, exp.In) else node.this
-    try:
-        table = outer.catalog.query(query)
-    except UnknownColumn:
-        query = query.unnest()
-        if not isinstance(query, exp.Select) or outer.grouped:
-            raise
-        return _correlated(node, query, outer)
+    sought = [attribute(node.this, outer)] if isinstance(node, exp.In) else []
+    table, correlation = _planned(query, outer, sought)
     if isinstance(node, exp.Exists):
-        return Value.of(count(table.rows)).map(lambda rows: rows > 0)
-    if len(table.columns) != 1:
+        if correlation:
+            return Value.of(correlation.has_rows(table[CASE]))
+        return Value.of(summary(table.rows, {}, n=("count",))["n"]).map(lambda rows: rows > 0)
+    columns = [column for name, column in table.columns.items() if name != CASE]
+    if len(columns) != 1:
         raise KiteboxesError(f"This subquery must select one column: {written(query)}")
-    [column] = table.columns.values()
-    if isinstance(node, exp.In):
-        return _is_in(translate(node.this, outer), column, outer)
-    return Value.of(_only(column))
+    if not correlation:
+        return Value.of(_is_in(sought[0], columns[0]) if sought else _only(columns[0]))
+    answer = _is_in_own_case if sought else _only_of_each_case
+    return Value.of(correlation.spread(answer(correlation, table[CASE], columns[0])))
+
+
+def _planned(
+    query: Node, outer: Scope, sought: Sequence[Attribute]
+) -> tuple[Table, Correlation | None]:
+    """Each name that the subquery lacks is taken from around it, and it is planned again."""
+    catalog, fields = outer.catalog.inside(outer), list[int]()
+    while True:
+        correlation = correlate(outer, fields, sought) if fields else None
+        try:
+            return catalog.query(query, correlation and correlation.cases), correlation
+        except UnknownName as error:
+            index = outer.find(error.column)
+            if index is None and (struct := outer.struct_of(error.column)):
+                index = outer.find(struct)
+            if index is None:
+                raise
+            if index in fields:
+                raise KiteboxesError(
+                    f"A table in a subquery's FROM or WITH cannot name the outer column "
+                    f"{written(error.column)}. Move that condition to the subquery's WHERE."
+                ) from None
+            fields.append(index)
 
 
 def _only(column: Attribute) -> Attribute:
@@ -46,52 +68,57 @@ def _only(column: Attribute) -> Attribute:
         return column
     first = take(column, slice_rows(column.rows, 0, 1))
     value = take(first, invert(derive_positions(pl.lit(0), first.rows, ONE)))
-    return unless_any(
-        value,
-        offending=take(column, slice_rows(column.rows, 1, 1)),
-        message="A subquery that is used as a value has more than one row. Its second is {}.",
+    second = take(column, slice_rows(column.rows, 1, 1))
+    return unless_any(value, offending=second, message=f"{_TOO_MANY} Its second is {{}}.")
+
+
+def _only_of_each_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
+    if case.rows == correlation.cases.rows:
+        return column
+    found = summary(case.rows, {CASE: case}, rows=("count",), value=("first", column))
+    several = select(derive(pl.col("rows") > 1, found.rows, rows=found["rows"]))
+    value = unless_any(
+        found["value"],
+        offending=take(found["value"], several),
+        message=f"{_TOO_MANY} It has several where its first is {{}}.",
     )
+    return take(value, rows_of_cases(found[CASE], correlation.cases.rows))
 
 
-def _is_in(value: Value, column: Attribute, outer: Scope) -> Value:
+def _is_in(value: Attribute, column: Attribute) -> Attribute:
+    [value], way = before_joins([value])
+    value, column = unambiguous([value, column])
+    options = summary(column.rows, {"x": column})
+    counts = summary(options.rows, {}, all=("count",), defined=("count", options["x"]))
+    answer = _membership({"x": value}, options, counts["all"], counts["defined"])
+    for positions in way:
+        answer = take(answer, positions)
+    return answer
+
+
+def _is_in_own_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
+    value, column = unambiguous([*correlation.others, column])
+    options = summary(column.rows, {CASE: case, "x": column})
+    counts = summary(
+        options.rows, {CASE: options[CASE]}, all=("count",), defined=("count", options["x"])
+    )
+    own = take(rows_of_cases(counts[CASE], correlation.cases.rows), correlation.members)
+    sought = {CASE: correlation.members, "x": value}
+    return _membership(sought, options, take(counts["all"], own), take(counts["defined"], own))
+
+
+def _membership(
+    sought: Mapping[str, Attribute], options: Table, count: Attribute, defined: Attribute
+) -> Attribute:
     """As for a list, it is null where a null on either side leaves the answer open."""
-    distinct = summary(column.rows, {"x": column})["x"]
-    ours, theirs = comparable([value, Value.of(distinct)])
-    found, _ = match_rows([ours.on(outer.rows)], [theirs.on(distinct.rows)], False)
-    defined = summary(distinct.rows, {}, n=("count", distinct))["n"]
+    rows = sought["x"].rows
+    keys = [comparable([Value.of(key), Value.of(options[name])]) for name, key in sought.items()]
+    ours, theirs = [key.on(rows) for key, _ in keys], [key.on(options.rows) for _, key in keys]
+    pair = invert(match_rows(ours, theirs, False)[0])
 
-    def answer(x: pl.Expr, matched: pl.Expr, options: pl.Expr, defined: pl.Expr) -> pl.Expr:
-        certain = matched | (options == 0) | (x.is_not_null() & (options == defined))
+    def answer(x: pl.Expr, pair: pl.Expr, count: pl.Expr, defined: pl.Expr) -> pl.Expr:
+        matched = pair.is_not_null()
+        certain = matched | (count.fill_null(0) == 0) | (x.is_not_null() & (count == defined))
         return pl.when(certain).then(matched)
 
-    facts = map(Value.of, [is_matched(found), count(distinct.rows), defined])
-    return combine(answer, [value, *facts])
-
-
-def _correlated(node: Node, query: exp.Select, outer: Scope) -> Value:
-    """A subquery whose WHERE names columns of the query around it is a join with that query."""
-    inner = source(query, outer.catalog)
-    around = replace(outer, fields=[replace(field, hidden=True) for field in outer.fields])
-    pairs = matching(around, inner, clause(query, "where"))
-    joined = side_by_side(around, inner, pairs)
-    for column in query.find_all(exp.Column):
-        if column.parent_select is query and not column.is_star:
-            translate(column, joined)  # A name that is in neither query is the likelier mistake.
-    require_only(query, "expressions", "from_", "joins", "laterals", "where")
-    if isinstance(node, exp.In):
-        raise KiteboxesError("A subquery after IN cannot name outer columns. Use EXISTS.")
-    calls, exists = aggregates_in(query.expressions), isinstance(node, exp.Exists)
-    if exists and not calls:
-        return Value.of(is_matched(pairs[0]))
-    if exists or not calls or len(query.expressions) != 1:
-        raise unsupported(query)
-    within = functools.partial(translate, scope=joined)
-    [owner], values = summarize(joined.rows, [pairs[0]], calls, within)
-    group = invert(derive_positions(pl.col("row"), owner.rows, outer.rows, row=owner))
-    results = [Value.of(take(value, group)) for value in values]
-    filled = [
-        (result.map(lambda n: n.fill_null(0)) if is_count(call) else result).on(outer.rows)
-        for call, result in zip(calls, results, strict=True)
-    ]
-    groups = replace(joined, rows=outer.rows, grouped=True).knowing(calls, filled)
-    return translate(query.expressions[0].unalias(), groups)
+    return combine(answer, [Value.of(a) for a in (sought["x"], pair, count, defined)]).on(rows)

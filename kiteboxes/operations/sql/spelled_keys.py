@@ -1,0 +1,52 @@
+"""A file's `1.1` and `1.10` are one number, but may be two ids. As keys in SQL they are refused."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kiteboxes.metagraph import ONE, Attribute
+from kiteboxes.operations.expressions import derive, derive_positions
+from kiteboxes.operations.grouping import group
+from kiteboxes.operations.provenance import spelling_of
+from kiteboxes.operations.selection import invert, select, take
+from kiteboxes.operations.spellings import unless_ambiguous
+from kiteboxes.operations.sql.plans import plan_of
+from kiteboxes.operations.tables.spellings import Inferred
+
+
+def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
+    """Keys to match with each other. Computing them fails if one number has two spellings.
+
+    The check reads the imported columns, so it neither waits for a join nor stops one streaming.
+    """
+    spellings = [spelling_of(key) if key.dtype.is_numeric() else None for key in keys]
+    imported = {source for spelling in spellings if spelling for source in spelling.sources}
+    if not imported:
+        return list(keys)
+    others = [
+        _picked_from(key) for key, spelled in zip(keys, spellings, strict=True) if not spelled
+    ]
+    written = [_one_of_each_spelling(source) for source in sorted(imported, key=lambda a: a.id)]
+    columns = [*written, *(key for key in others if not plan_of(key.rows))]
+    checked = unless_ambiguous(columns if columns[1:] else [_repeated(columns[0])])[0]
+    passed = take(checked, derive_positions(pl.lit(None, pl.Int64), ONE, checked.rows))
+
+    def after_check(key: Attribute) -> Attribute:
+        null = derive(pl.col("passed").cast(key.dtype), ONE, passed=passed)
+        return derive(pl.coalesce("key", "null"), key.rows, key=key, null=null)
+
+    return [after_check(k) if spelled else k for k, spelled in zip(keys, spellings, strict=True)]
+
+
+def _one_of_each_spelling(column: Inferred) -> Attribute:
+    return take(column, invert(group([column.text()]).members[0]))
+
+
+def _repeated(values: Attribute) -> Attribute:
+    return take(values, select(derive(pl.col("x").is_duplicated(), values.rows, x=values)))
+
+
+def _picked_from(key: Attribute) -> Attribute:
+    while key.operation.carries:
+        key = key.operation.carries
+    return key
