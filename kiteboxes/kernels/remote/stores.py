@@ -51,8 +51,6 @@ def _options(protocol: str) -> dict[str, Any]:
         timeout = aiohttp.ClientTimeout(sock_connect=seconds, sock_read=seconds)
         own = fsspec.config.conf.get("http", {}).get("client_kwargs", {})
         options["client_kwargs"] = {"timeout": timeout, "trust_env": True, **own}
-    elif protocol == "s3":
-        options["config_kwargs"] = {"read_timeout": seconds, **given.get("config_kwargs", {})}
     return options
 
 
