@@ -1,8 +1,9 @@
 """Parquet, Arrow, ORC and Avro as pandas, Spark, DuckDB and PyArrow write them."""
 
 import io
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 
+import deltalake
 import duckdb
 import fastavro
 import pandas as pd
@@ -80,6 +81,19 @@ def test_int96_keeps_any_year_and_any_digit(partitioned_ws, tmp_path):
     assert found.dt.epoch("ns").to_list() == nanoseconds
 
 
+@pytest.mark.parametrize("year", [1, 9999])
+@pytest.mark.parametrize("nested", [False, True])
+def test_int96_in_a_delta_table(local_ws, tmp_path, year, nested):
+    moment = datetime(year, 12, 31, tzinfo=UTC)
+    table = pa.table({"t": [[{"until": moment}] if nested else moment]})
+    deltalake.write_deltalake(tmp_path, table)
+    [part], [log] = tmp_path.glob("*.parquet"), tmp_path.glob("_delta_log/*.json")
+    size = f'"size":{part.stat().st_size}'
+    parquet.write_table(table, part, use_deprecated_int96_timestamps=True, store_schema=False)
+    log.write_text(log.read_text().replace(size, f'"size":{part.stat().st_size}'))
+    assert load(local_ws, tmp_path, "delta") == table.to_pydict()
+
+
 def test_types_that_polars_lacks(ws, tmp_path):
     query = "select 1 as id, 'POINT(1 2)'::geometry as place"
     duckdb.execute(f"copy ({query}) to '{tmp_path}/geo' (format parquet, geoparquet_version V2)")
@@ -115,7 +129,7 @@ def test_folders_above_the_data_set_are_no_columns(local_ws, tmp_path):
     write(folder / "2.parquet", v=[2])
     for path in [folder, f"{folder}/", folder / "*.parquet", folder.as_uri()]:
         assert load(local_ws, path) == {"v": [1, 2]}
-    with pytest.raises(kb.BoxError, match="has [12] in its column 'v', but its folder says 9"):
+    with pytest.raises(kb.BoxError, match=r"has [12] in its column 'v', but its folder says 9"):
         load(local_ws, tmp_path)
 
 

@@ -245,6 +245,30 @@ class DeltaVersion:
             values = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
             expect(values / VALUES_PER_SECOND / thread_count(), MEMORY_PER_VALUE * values)
             frame = scan.collect()
+            if any(map(_is_clamped, frame)):
+                frame = self._read_any_year().cast(frame.schema)
         if self.of(self.path, self.version) != self:
             raise KiteboxesError(f"{self.path} was replaced while it was being read. Run again.")
         return frame
+
+    def _read_any_year(self) -> pl.DataFrame:
+        import deltalake
+        from pyarrow.dataset import ParquetReadOptions
+
+        table = deltalake.DeltaTable(self.path, version=self.version)
+        options = ParquetReadOptions(coerce_int96_timestamp_unit="us")
+        return pl.DataFrame(table.to_pyarrow_dataset(parquet_read_options=options).to_table())
+
+
+def _is_clamped(column: pl.Series) -> bool:
+    """Polars reads Spark's INT96 as nanoseconds, and a year beyond those as the last that fits."""
+    if "Datetime" not in repr(column.dtype):
+        return False
+    if column.dtype == pl.Struct:
+        return any(map(_is_clamped, column.struct.unnest()))
+    if isinstance(dtype := column.dtype, pl.Map):
+        entries = pl.List(pl.Struct({"key": dtype.key, "value": dtype.value}))
+        return _is_clamped(column.cast(entries))
+    if column.dtype == pl.List:
+        return _is_clamped(column.explode())
+    return bool((column.dt.epoch("us").abs() - 2**63 // 1000).is_between(0, 1).any())
