@@ -7,12 +7,10 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import psutil
-
-from kiteboxes.kernels.stopping import raise_if_stopped
 
 _PREFIX = "kiteboxes-downloads-"
 
@@ -20,7 +18,7 @@ _PREFIX = "kiteboxes-downloads-"
 class Copy:
     """It is deleted with this object. Sent to another process, the object only names it."""
 
-    def __init__(self, pieces: Iterable[bytes]) -> None:
+    def __init__(self, pieces: Iterable[bytes], raise_if_stopped: Callable[[], None]) -> None:
         folder = _folder(os.getpid()).name
         os.makedirs(folder, 0o700, exist_ok=True)  # Temporary files get cleared now and then.
         descriptor, self.path = tempfile.mkstemp(dir=folder)

@@ -7,7 +7,7 @@ its content identifies, is read from a copy.
 import contextlib
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import IO, Any
@@ -16,6 +16,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.remote import stamps, stores, web
 from kiteboxes.kernels.remote.copies import Copy
 from kiteboxes.kernels.remote.stamps import Stamp
+from kiteboxes.kernels.stopping import raise_if_stopped
 
 _PROCESS = uuid.uuid4().hex
 _latest: dict[str, tuple[str, Copy]] = {}
@@ -24,6 +25,7 @@ _erratic: set[str] = set()
 """URLs that did not send the version they had announced. Mirrors may each have their own tags."""
 _downloading: dict[str, threading.Lock] = {}
 _drafting = ContextVar("drafting", default=False)
+_raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_if_stopped)
 
 
 @contextlib.contextmanager
@@ -34,6 +36,16 @@ def drafting() -> Iterator[None]:
         yield
     finally:
         _drafting.reset(token)
+
+
+@contextlib.contextmanager
+def cancellable(raise_if_cancelled: Callable[[], None]) -> Iterator[None]:
+    """For planning, whose downloads are not tasks, and so do not hear of Stop."""
+    token = _raise_if_cancelled.set(raise_if_cancelled)
+    try:
+        yield
+    finally:
+        _raise_if_cancelled.reset(token)
 
 
 def changed_error(path: str) -> KiteboxesError:
@@ -150,7 +162,7 @@ def _recognised(url: str, stamp: Stamp) -> Copy | Stamp | None:
 
 def _kept(url: str, stamp: Stamp, pieces: Iterator[bytes]) -> Copy:
     """A new copy. A server may send parts of two versions, if the file is rewritten meanwhile."""
-    copy = Copy(pieces)
+    copy = Copy(pieces, _raise_if_cancelled.get())
     if (
         stamp.modified
         and (after := _store(url).stamp(url)).size
