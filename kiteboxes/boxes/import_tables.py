@@ -19,9 +19,10 @@ from kiteboxes.kernels.tables.schemas import require_columns
 from kiteboxes.kernels.tables.text_columns import Typing
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.sql import query
-from kiteboxes.operations.tables import files
+from kiteboxes.operations.tables import documents
+from kiteboxes.operations.tables.csv import BLANK
 from kiteboxes.operations.tables.live import Visit
-from kiteboxes.operations.tables.spellings import CsvImport
+from kiteboxes.operations.tables.spellings import CsvImport, TypingImport
 from kiteboxes.state import Table
 
 
@@ -87,8 +88,8 @@ def import_csv(
     ways, such as `01/02/2024` and `1,234`, are refused until a parameter decides.
 
     Args:
-        filename: A path, a folder, a glob such as `parts/*.csv`, or a URL. Several files must
-            have the same columns, in any order.
+        filename: A path, a folder, a glob such as `parts/*.csv`, or a URL. Of several files,
+            one must have all the columns, unless `imported_columns` names them.
         delimiter: The character between fields, or `tab`. A `space` stands for any run of spaces.
         header: Whether the first row holds the column names.
         columns: Names for the columns. The first row is then data, unless `header` is set.
@@ -113,9 +114,9 @@ def import_csv(
         comment: Lines that begin with this are skipped.
         ignore_leading_white_space: Whether to drop spaces before fields.
         ignore_trailing_white_space: Whether to drop spaces after fields.
-        skip_blank_rows: Whether to leave out rows in which every field is empty. Unless this is
-            set, they are left out and reported as dropped. In a single column of numbers, dates
-            or quoted text, they are then missing values.
+        skip_blank_rows: Whether to leave out rows in which every field is empty. By default they
+            are, except in a single column of numbers, dates or quoted text, where an empty line is
+            a missing value.
         error_handling: A row with too few or too many fields, or with text after a closing quote,
             is an error (`FAILFAST`), is dropped and reported (`DROPMALFORMED`), or is padded, cut
             and stripped of those quotes (`PERMISSIVE`).
@@ -132,6 +133,7 @@ def import_csv(
     spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
     rules = Rules(spelling, types, null_value, error_handling, missing_values)
     source = CsvImport(context.files(filename), hints, rules, infer, imported_columns)
+    context.expected.add(BLANK)
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -169,7 +171,9 @@ def import_json(
         sql: A query to apply last, in which the table is named `this`.
     """
     typing = Typing(Spelling("", decimal or "", date_format), types, infer)
-    source = Import(files.read_json, context.files(filename), encoding, key, typing)
+    source = TypingImport(
+        documents.read_json, context.files(filename), encoding, key, typing=typing
+    )
     return imported(context, source, imported_columns, limit, sql)
 
 
@@ -220,7 +224,9 @@ def import_excel(
     require_extra("excel", "python_calamine")
     place = Sheet(sheet, skip_rows, header, units_row, Footer(footer_rows, totals_row))
     typing = Typing(Spelling("", decimal or "", date_format), types, infer)
-    source = Import(files.read_excel, context.files(filename), place, typing)
+    source = TypingImport(
+        documents.read_excel, context.files(filename), place, imported_columns, typing=typing
+    )
     return imported(context, source, imported_columns, limit, sql)
 
 

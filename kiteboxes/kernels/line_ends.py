@@ -10,7 +10,7 @@ from typing import IO
 
 PATTERN = r"\r{0,3}\n|\r"
 _LINE_END = re.compile(PATTERN.encode())
-_PIECE_BYTES = 1 << 12
+_PIECE_BYTES = 1 << 10
 
 
 def with_line_feeds(chunk: bytes) -> bytes:
@@ -31,7 +31,7 @@ def last_start(piece: bytes) -> int:
 def read_line(content: IO[bytes]) -> bytes:
     """Like `readline`, for a file that can seek."""
     pieces = []
-    while piece := content.readline(_PIECE_BYTES):
+    while piece := content.read(_PIECE_BYTES):
         if piece.endswith(b"\r"):
             piece += content.read(3)  # They may be the rest of the same line end.
         found = _LINE_END.search(piece)

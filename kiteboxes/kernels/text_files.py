@@ -17,9 +17,13 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import line_ends
 from kiteboxes.kernels.byte_scans import has_lone_return
 from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.stopping import raise_if_stopped
 
 BLOCK_BYTES = 16 << 20
 """Small enough that the allocator reuses one block's memory for the next."""
+MEMORY_PER_BYTE = 10
+"""At the peak of parsing a chunk."""
 SAMPLE_BYTES = 64 << 10
 ASCII = "ascii"
 """Stands for a file that begins as plain ASCII. It is read as UTF-8."""
@@ -96,7 +100,7 @@ class TextFile:
         """With the line ends as written. A file that cannot be cut comes whole, in pieces."""
         if not self.can_be_cut:
             with self._decoded("strict") as text:
-                for index, chunk in enumerate(line_ends.whole_lines(_encoded(text, BLOCK_BYTES))):
+                for index, chunk in enumerate(line_ends.whole_lines(self._pieces(text))):
                     yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
             return
         with self.source.open() as content:
@@ -108,7 +112,20 @@ class TextFile:
                     chunk = content.read(stop - at)
                 if not chunk:
                     return
+                self._make_room(len(chunk))
                 yield self._as_utf8(chunk, at == 0)
+
+    def _pieces(self, text: IO[str]) -> Iterator[bytes]:
+        """A small compressed file can hold one line that is larger than memory."""
+        unended = 0
+        for piece in _encoded(text, BLOCK_BYTES):
+            unended = len(piece) + (0 if b"\n" in piece or b"\r" in piece else unended)
+            self._make_room(unended)
+            yield piece
+
+    def _make_room(self, size: int) -> None:
+        raise_if_stopped()
+        require_memory(MEMORY_PER_BYTE * size, f"Reading more of {self.source.path}")
 
     def _as_utf8(self, chunk: bytes, first: bool) -> bytes:
         if self.encoding not in (ASCII, "utf-8"):
@@ -166,7 +183,7 @@ def detect_encoding(data: bytes) -> str:
 
 
 def _compression(source: SourceFile) -> str | None:
-    return _COMPRESSIONS.get(source.path.rpartition(".")[2].lower())
+    return _COMPRESSIONS.get(source.name.rpartition(".")[2].lower())
 
 
 @contextlib.contextmanager

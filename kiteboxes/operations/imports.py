@@ -10,6 +10,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns import concat
 from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.placement import frugal
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -28,15 +29,15 @@ class Parsed:
     """The DataFrames of further tables, by name."""
     apart: Mapping[str, tuple[pl.DataType, Sequence[Part]]] = field(default_factory=dict)
     """Columns beside `frames` that are already held as Series, and so need no copy."""
-    fractional: Sequence[str] = ()
-    """The columns that were text, and are numbers of which some are not whole."""
+    respelled: Sequence[str] = ()
+    """The columns with an integer that is written otherwise than it prints, such as `+7`."""
 
 
 class _Summary(msgspec.Struct):
     empties: dict[str, bytes]
     """Each table without its rows, in Arrow's format."""
     notes: list[str]
-    fractional: list[str]
+    respelled: list[str]
 
 
 class Import:
@@ -64,8 +65,8 @@ class Import:
         names = (name for name in _decoded(summary).empties if name.startswith(_DROPPED))
         return {name.removeprefix(_DROPPED): self.table(summary, name) for name in names}
 
-    def fractional(self, summary: bytes) -> list[str]:
-        return _decoded(summary).fractional
+    def respelled(self, summary: bytes) -> list[str]:
+        return _decoded(summary).respelled
 
     def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
         frames = {_MAIN: parsed.frames, **parsed.others}
@@ -85,7 +86,7 @@ class Import:
             if name == _MAIN:
                 results |= {table[column]: each[1] for column, each in parsed.apart.items()}
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
-        summary = _Summary(empties, list(parsed.notes), list(parsed.fractional))
+        summary = _Summary(empties, list(parsed.notes), list(parsed.respelled))
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
 
 
@@ -94,6 +95,7 @@ def _is_fingerprinted(source: object) -> bool:
     return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
 
 
+@frugal
 def _schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:
     return dict(frame.schema)
 

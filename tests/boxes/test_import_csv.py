@@ -364,7 +364,7 @@ def test_several_files_are_one_table(ws, file):
     for source in folder, folder / "*.csv":
         assert same(ws.import_csv(source).to_polars().rows(), [(1.0, "7"), (2.5, "x")])
     file("a,c\n1,2\n", "part4.csv")
-    with pytest.raises(BoxError, match="different columns: only one of them has 'b', 'c'"):
+    with pytest.raises(BoxError, match="different columns: only the first has 'c'"):
         ws.import_csv(folder / "*.csv")
 
 

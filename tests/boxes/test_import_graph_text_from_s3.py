@@ -1,48 +1,16 @@
 """Loading from an S3-compatible server that runs on loopback, with made-up credentials."""
 
 import gzip
-import os
 
-import fsspec
 import pytest
 
 import kiteboxes as kb
 from kiteboxes.kernels import text_files
 from tests.graphs import edge_list
+from tests.servers import bucket  # noqa: F401
 
 
-@pytest.fixture
-def bucket(monkeypatch):
-    reason = "The S3 test needs s3fs and moto's server, which come with the extra 'test'."
-    pytest.importorskip("s3fs", reason=reason)
-    server = pytest.importorskip("moto.server", reason=reason).ThreadedMotoServer("127.0.0.1", 0)
-    server.start()
-    endpoint = "http://{}:{}".format(*server.get_host_and_port())
-    for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_S3"))]:
-        monkeypatch.delenv(name)
-    # Every process that starts from here on inherits these, so none looks anywhere else.
-    environment = {
-        "FSSPEC_S3_ENDPOINT_URL": endpoint,
-        "AWS_ENDPOINT_URL": endpoint,
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": os.devnull,
-        "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
-        "no_proxy": "127.0.0.1",
-    }
-    for name, value in environment.items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.setitem(fsspec.config.conf, "s3", {"endpoint_url": endpoint})
-    system = fsspec.filesystem("s3")
-    system.mkdir("graphs")
-    yield system
-    system.clear_instance_cache()
-    server.stop()
-
-
-def test_workers_read_parts_and_blocks_from_s3(bucket, monkeypatch, tmp_path):
+def test_workers_read_parts_and_blocks_from_s3(bucket, monkeypatch, tmp_path):  # noqa: F811
     from distributed import Client, LocalCluster
 
     monkeypatch.setattr(text_files, "BLOCK_BYTES", 200)

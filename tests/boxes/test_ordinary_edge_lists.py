@@ -81,6 +81,8 @@ def test_an_empty_field_between_tabs_shifts_nothing(load):
         ("0 1 {}\nNew York 2 {}\n", "line 2: .* should have 2 fields"),
         ("1 2 0.5\n2 3 9007199254740993\n", "cannot be held exactly"),
         ("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5\n", "Use Import graph"),
+        ("1;2;1.200\n2;3;870\n", "1.200 could have thousands points"),
+        ("a b 1,5\nb c 2,5\n", "weight is not a number"),
         ("% bip unweighted\n1 1\n", "bipartite"),
     ],
 )

@@ -3,8 +3,10 @@
 import csv
 import gzip
 import io
+import json
 
 import pandas as pd
+import polars as pl
 import pytest
 
 from kiteboxes.errors import BoxError
@@ -126,6 +128,7 @@ READ = {
         [("n",), (None,), (1,), (None,), (None,), (2,)],
     ),
     "gaps in quoted text": ('"t"\n\n"a"\n""\n\n', {}, [("t",), (None,), ("a",), ("",), (None,)]),
+    "a title above one column": ("Report\n\nn\n1\n2\n", {}, [("n",), (1,), (2,)]),
     "a gap as pandas writes it": (
         pd.DataFrame({"x": [0.5, None]}).to_csv(index=False),
         {},
@@ -155,6 +158,11 @@ ASKED = [
     ("a\tb\n0,5\t1.234\n", "'1.234', could have thousands points"),
     ("country,2019,2020\nFR,1950,2010\nDE,2001,1990\n", "names or data.* `header`"),
     ("country,2020\nFR,67\nDE,83\n", "names or data"),
+    ("country,2020,2019\nFR,1999,2000\nDE,2001,1980\n", "names or data"),
+    ("1,2,unknown\n3,4,5\n6,7,8\n", "names or data"),
+    ("Calls,\nsrc,dst\na,b\nb,c\n", "'Calls' .* a title .* `skip_rows`"),
+    ("a,b\nx,1\ny,2\nTotal,3\nPrinted,2024-01-31\n", "'Total'.* `footer_rows` to 1"),
+    ("a,b,c\nx,1,EUR\ny,2,EUR\nTotal,3,EUR\n", "'Total'.* `totals_row`"),
     ("shop,1,2,3\nA,5,9,7\n", "names or data"),
     ("0,1\n0.5,0.25\n0.1,0.7\n", "names or data"),
     ("land,n\nTotal,3\nA,1\nB,2\n", "looks like totals.* `units_row`"),
@@ -182,8 +190,17 @@ def test_rows_with_stray_quotes_can_be_dropped(csv_table):
 def test_empty_lines_are_dropped_rows_only_where_they_could_be_values(csv_table):
     assert csv_table("a,b\n\n1,2\n  \n3,4\n\n").dropped() == {}
     assert csv_table("name\nAnn\nBob\n\n").dropped() == {}
-    assert csv_table("name\nAnn\n\nBob\n").dropped()["every field is empty"].height == 1
-    assert csv_table("a,b\n1,2\n,\n", skip_blank_rows=True).dropped() == {}
+    assert (
+        csv_table("name\nAnn\n\nBob\n").dropped()["the line is empty (`skip_blank_rows`)"].height
+        == 1
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_rows_of_only_delimiters_are_listed_but_not_announced(csv_table):
+    table = csv_table("a,b\n1,2\n,\n,\n")
+    assert table.to_polars().rows() == [(1, 2)]
+    assert table.dropped()["every field is empty"].height == 2
 
 
 @pytest.fixture(params=["csv", "csv.gz", "xlsx"])
@@ -240,3 +257,47 @@ def test_a_title_above_two_columns(saved):
 def test_years_as_column_names_in_a_sheet(local_ws, tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["People"], ["country", 2019, 2020], *YEARS[1:]])
     assert cells(local_ws.import_excel(path)) == repr(YEARS)
+
+
+def test_merged_labels_are_repeated(local_ws, tmp_path):
+    frame = pd.DataFrame({"a": [*"xxxy"], "b": [1, 1, 2, 2], "c": [*"uvuv"], "n": [1, 2, 3, 4]})
+    path = tmp_path / "a.xlsx"
+    frame.set_index(["a", "b", "c"]).to_excel(path, engine="xlsxwriter", startrow=2, startcol=1)
+    assert local_ws.import_excel(path).to_polars().equals(pl.from_pandas(frame))
+
+
+@pytest.mark.parametrize("format", ["csv", "excel"])
+def test_monthly_files_whose_columns_change(ws, tmp_path, format):
+    def save(month, *rows):
+        if format == "excel":
+            return workbook(tmp_path / month, data=rows)
+        with open(tmp_path / month, "w", newline="") as file:
+            return csv.writer(file).writerows(rows)
+
+    def table(**parameters):
+        return getattr(ws, f"import_{format}")(tmp_path / "*", **parameters)
+
+    save("1", ("id", "price", "fee", "code"), ("a", 2, "", 7))
+    save("2", ("price", "id", "fee", "code", "extra"), (2.5, "b", 3, "x", 9))
+    expected = [("a", 2.0, None, "7", None), ("b", 2.5, 3, "x", 9)]
+    assert cells(table()) == repr([("id", "price", "fee", "code", "extra"), *expected])
+    assert "'extra' is undefined in the rows of 1 of the 2 files" in " ".join(table().notes)
+    save("3", ("id", "cost"), ("c", 4))
+    with pytest.raises(BoxError, match=r"different columns.* `imported_columns`"):
+        table()
+    chosen = table(imported_columns=["id", "extra"])
+    assert cells(chosen) == repr([("id", "extra"), ("a", None), ("b", 9), ("c", None)])
+
+
+def test_moments_in_json_and_sheets_are_keys_as_written(local_ws, tmp_path):
+    rows = [("src", "dst"), ("2024-01-02 10:00", "2024-01-02 10:00:00")]
+    (tmp_path / "a.json").write_text(json.dumps([dict(zip(*rows, strict=True))]))
+    sheet = local_ws.import_excel(workbook(tmp_path / "a.xlsx", data=rows))
+    for table in local_ws.import_json(tmp_path / "a.json"), sheet:
+        graph = table.use_table_as_graph(src="src", dst="dst")
+        assert graph.to_polars()["id"].to_list() == list(rows[1])
+
+
+def test_integers_with_signs_are_keys_as_written(csv_table):
+    graph = csv_table("a,b\n+7,7\n-0,0\n").use_table_as_graph(src="a", dst="b")
+    assert sorted(graph.to_polars()["id"]) == ["+7", "-0", "0", "7"]

@@ -8,6 +8,7 @@ from typing import Literal
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph_text.records import IdType, shown
 from kiteboxes.kernels.tables.headers import LONGEST_PREAMBLE
+from kiteboxes.kernels.tables.readings import doubted_marks
 from kiteboxes.kernels.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 
 Format = Literal["edge_list", "adjacency"]
@@ -57,7 +58,12 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     """Fills in what the user left open, from the first lines that hold data."""
     lines = next(filter(None, (_head(file, given.comments) for file in files)), [])
     given = replace(given, directed=_is_directed(given, files[0]))
-    if given.format == "edge_list" and not given.fields and any(map(_DICTIONARY.search, lines)):
+    if not given.fields and any(map(_DICTIONARY.search, lines)):
+        if given.format == "adjacency":
+            raise KiteboxesError(
+                "Lines that end in a dictionary are no adjacency list. If each is an edge, leave "
+                "`format` unset. From NetworkX, save the graph with `write_edgelist`."
+            )
         lines = [re.sub(r"[\s,;|]+\{.*\}$", "", line) for line in lines]
         given = replace(given, dictionaries=True)
     titles = _count_titles(lines, given.separator) if given.header else 0
@@ -74,6 +80,8 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
             f"An edge list begins with the source, and this header does not: {shown(header_line)}. "
             "To choose the columns, use Import CSV and then Use table as graph."
         )
+    if separator == ";" and not given.separator:
+        _refuse_thousands([split(line, separator)[2:] for line in lines[given.header :]])
     if given.fields or given.dictionaries:
         return found
     if all(line.endswith(separator) for line in lines):
@@ -91,7 +99,11 @@ def _is_directed(given: Dialect, file: TextFile) -> bool:
         raise KiteboxesError(
             f"{path} is a Matrix Market file, whose first numbers are no edge. Use Import graph."
         )
-    if re.search(r"\.lgl(\.\w+)?$", path) and top.startswith("# ") and "#" in given.comments:
+    if (
+        re.search(r"\.lgl(\.\w+)?$", file.source.name)
+        and top.startswith("# ")
+        and "#" in given.comments
+    ):
         raise KiteboxesError(
             f"{path} is an LGL file, whose sources would be skipped as comments. Save the graph "
             "in another format, such as NCOL."
@@ -103,6 +115,16 @@ def _is_directed(given: Dialect, file: TextFile) -> bool:
             "CSV. If no id is on both sides, set `directed` instead."
         )
     return not _UNDIRECTED.match(top) if given.directed is None else given.directed
+
+
+def _refuse_thousands(rows: Sequence[Sequence[str]]) -> None:
+    """Semicolons are written where the point stands between thousands."""
+    grouped = (cell for row in rows for cell in row if re.fullmatch(r"-?[1-9]\d?\d?\.\d{3}", cell))
+    if (example := next(grouped, None)) and "." in doubted_marks(rows, ";"):
+        raise KiteboxesError(
+            f"Numbers like {example} could have thousands points or decimal points. For decimal "
+            "points, set `separator` to ';'. For thousands, use Import CSV with `decimal`."
+        )
 
 
 def _count_titles(lines: Sequence[str], separator: str) -> int:
@@ -167,6 +189,8 @@ def _separator(lines: Sequence[str]) -> str:
     line = next((line for line in lines if re.search(r"[\t,;| ]", line)), "")
     if _TWO_INTEGERS.match(line):
         return "\t" if _needs_tabs(lines) else BLANKS
+    if re.fullmatch(r"[^\s,;]+ [^\s,;]+ -?\d+,\d+", line):  # The weight has a decimal comma.
+        return BLANKS
     unquoted = re.sub(QUOTED, "", line)
     return next((mark for mark in "\t;,|" if mark in unquoted), BLANKS)
 

@@ -95,7 +95,7 @@ def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
         rows, head = rows[above:], head[above:]
     if not head:
         return rows
-    if _names_the_weight(split(head[0], dialect.separator), dialect):
+    if not dialect.header and _names_the_weight(split(head[0], dialect.separator), dialect):
         otherwise = "if its weight is a word, give that field another name in `edge_fields`"
     elif dialect.id_type != "text" and looks_like_header(head, dialect.separator):
         otherwise = "if these are ids, set `id_type` to 'text'"

@@ -1,13 +1,11 @@
 """Finding the parts of a graph by the beginning of their names."""
 
-import glob
 import itertools
 import os
 import re
 from typing import NamedTuple
 
-from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.files import SourceFile, is_url, match_files, natural_order, source_file
+from kiteboxes.kernels.files import SourceFile, is_glob, is_url, match_files, names_in, source_file
 
 _PART_NUMBER = r"(part[._-]?([mr]-)?)?\d{1,6}([._-]?of[._-]?\d+)?(\.(txt|tsv|csv|edges|adj))?"
 _PACKED = r"(\.(gz|bz2|xz|zst))?"
@@ -22,19 +20,17 @@ class Matched(NamedTuple):
 
 def match_parts(path: str) -> Matched:
     """A glob's files, a folder's files, or the file of that name and its numbered parts."""
-    if path.startswith("s3://"):
-        require_extra("s3", "s3fs")
     if path.startswith(("http://", "https://")):  # A web server has no listing.
         return Matched((source_file(path),), [])
-    if glob.has_magic(path) and not os.path.exists(path):
+    if is_glob(path) and not os.path.exists(path):
         return Matched(match_files(path), [])
     folder = os.path.join(path, "") if not is_url(path) else path.removesuffix("/") + "/"
-    if alike := _files_in(folder):
+    if alike := names_in(folder):
         taken = {name for name in alike if not _NOT_DATA.fullmatch(name)}
     else:
         prefix = os.path.basename(path)
         folder = path.removesuffix(prefix)
-        alike = [name for name in _files_in(folder) if name.startswith(prefix)]
+        alike = [name for name in names_in(folder) if name.startswith(prefix)]
         taken = {name for name in alike if _is_part(name, prefix)}
     # A compressed copy beside its original would give each edge twice.
     taken = {
@@ -52,20 +48,3 @@ def _is_part(name: str, prefix: str) -> bool:
     """`graph.txt` has the part `graph.txt.2`, but `graph1` has no part `graph10`."""
     gap = "[._-]?" if prefix.endswith((".", "_", "-", "part")) else "[._-]"
     return bool(re.fullmatch(rf"({gap}{_PART_NUMBER})?{_PACKED}", name.removeprefix(prefix)))
-
-
-def _files_in(folder: str) -> list[str]:
-    """Nothing, if it is not a folder or may not be listed."""
-    try:
-        if is_url(folder):
-            import fsspec
-
-            system, inner = fsspec.url_to_fs(folder)
-            system.invalidate_cache()
-            entries = system.ls(inner, detail=True) if system.isdir(inner) else []
-            names = [entry["name"] for entry in entries if entry["type"] == "file"]
-        else:
-            names = [entry.path for entry in os.scandir(folder or ".") if entry.is_file()]
-    except OSError:
-        return []
-    return sorted(filter(None, map(os.path.basename, names)), key=natural_order)

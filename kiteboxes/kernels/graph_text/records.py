@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, cast
 import polars as pl
 
 from kiteboxes.kernels.dtypes import cast_exactly, common_dtype
+from kiteboxes.kernels.placement import frugal
 from kiteboxes.kernels.tables import readings
 from kiteboxes.kernels.text_files import Block
 
@@ -165,6 +166,7 @@ def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
     }
 
 
+@frugal
 def take_apart(parsed: ParsedBlock) -> tuple[Survey, pl.Series, pl.Series, ParsedBlock]:
     """The survey, the sources, the destinations, and the rest.
 

@@ -11,6 +11,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns, line_ends
 from kiteboxes.kernels.byte_scans import count_bytes
+from kiteboxes.kernels.placement import frugal
 from kiteboxes.kernels.tables import readings
 from kiteboxes.kernels.tables.csv_dialect import Dialect
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote, Splitter
@@ -62,8 +63,8 @@ class Findings:
     examples: dict[str, str] = field(default_factory=dict)
     """A value that is in doubt, or that made a column of numbers text."""
     filled: set[str] = field(default_factory=set)
-    fractional: set[str] = field(default_factory=set)
-    """The columns of numbers that are not all whole."""
+    respelled: set[str] = field(default_factory=set)
+    """The columns with an integer that is written otherwise than it prints, such as `+7`."""
     notes: list[str] = field(default_factory=list)
     blank: int = 0
     repaired: int = 0
@@ -125,6 +126,7 @@ def read_block(
     return findings, columns.concat(frames), dropped
 
 
+@frugal
 def finish(
     frame: pl.DataFrame, rules: Rules, rungs: Mapping[str, int], names: Sequence[str]
 ) -> pl.DataFrame:
@@ -134,7 +136,8 @@ def finish(
         _, values = readings.first_fit(text, rules.ladder(name), rungs[name], rules.missing)
         return values.alias(name)
 
-    chosen = [frame[name] for name in names]
+    own, absent = frame.to_dict(), pl.Series(dtype=pl.String).clear(frame.height)
+    chosen = [own.get(name, absent).alias(name) for name in names]
     return pl.DataFrame(typed(c.alias(""), c.name) if c.dtype == pl.String else c for c in chosen)
 
 
@@ -172,9 +175,12 @@ def line_of(block: Block, rules: Rules, text: str) -> int | None:
 class _Reader:
     def __init__(self, dialect: Dialect, rules: Rules, known: Findings) -> None:
         self.names, self.rules = dialect.names, rules
-        skips = dialect.blank_rows != "keep"
         self.splitter = Splitter(
-            dialect.syntax, len(self.names), rules.error_handling, skips, dialect.header
+            dialect.syntax,
+            len(self.names),
+            rules.error_handling,
+            dialect.skips_blank_rows,
+            dialect.header,
         )
         rungs = {name: known.rungs.get(name, 0) for name in self.names}
         self.findings = Findings(rungs, dict(known.markers), dict(known.examples))
@@ -206,9 +212,7 @@ class _Reader:
         frame = self.splitter.split(self.splitter.tidy(chunk), numeric, markers)
         frame.columns = list(self.names)
         self.findings.filled |= {c.name for c in frame if c.null_count() < frame.height}
-        frame = pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
-        self.findings.fractional |= {column.name for column in frame if _has_fractions(column)}
-        return frame
+        return pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
 
     def _typed(self, column: pl.Series) -> pl.Series:
         # Polars would take a name such as `*` for a pattern.
@@ -224,7 +228,7 @@ class _Reader:
             word: str = text.filter(values.is_null()).drop_nulls()[0]
             found.markers |= {name: word} if word.strip() else {}
         if values.dtype == pl.Int64 and (ladder[rung] is not INTEGER or _has_signs(text, values)):
-            found.fractional.add(name)
+            found.respelled.add(name)
         if ladder[rung].doubt:
             marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
             found.examples |= {name: marked[0]} if len(marked) else {}
@@ -239,14 +243,6 @@ class _Reader:
 def _has_signs(text: pl.Series, integers: pl.Series) -> bool:
     """Whether one is written like `+7` or `-0`."""
     return bool(text.filter((text < "0") & integers.is_not_null()).str.contains(r"\+|-0").any())
-
-
-def _has_fractions(column: pl.Series) -> bool:
-    if column.dtype != pl.Float64:
-        return False
-    if any(value % 1 > 0 for value in filter(None, column.head(30).to_list())):
-        return True
-    return bool((column != column.alias("").floor()).any())
 
 
 def _chunks(block: Block, notes: list[str]) -> Iterator[bytes]:

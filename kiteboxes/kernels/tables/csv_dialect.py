@@ -5,7 +5,6 @@ import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import line_ends
@@ -15,9 +14,6 @@ from kiteboxes.kernels.tables.csv_footer import Tail
 from kiteboxes.kernels.tables.csv_syntax import Syntax
 from kiteboxes.kernels.tables.footers import Footer
 from kiteboxes.kernels.text_files import Block, TextFile
-
-BlankRows = Literal["keep", "skip", "drop"]
-"""Dropped rows are listed, and skipped ones only counted."""
 
 _KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 
@@ -46,7 +42,7 @@ class Dialect:
     unnamed: Sequence[str]
     """Columns with a blank in the header. They are left out if they are empty too."""
     notes: Sequence[str]
-    blank_rows: BlankRows
+    skips_blank_rows: bool
     doubted_marks: str
     tail: Tail | None
     """None if the file is known to have no footer. Otherwise it must be read as one block."""
@@ -69,41 +65,60 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
     blank = sum(1 for _ in itertools.takewhile(lambda row: not "".join(row).strip(), rows))
     start = headers.first_row(rows) if hints.skip_rows is None else blank
     table, above = rows[start:], [0, *ends][start]
+    header, written, names, notes = _header(table, hints, source.path)
+    found = [*file.notes, "There is one column." if len(names) == 1 else syntax.describe()]
+    if start > blank:
+        found.append(f"Skipped {above} line{'s' * (above > 1)} above the table (`skip_rows`).")
+    units = header and headers.has_units(table, hints.units_row, source.path)
+    body, first = table[header + units :], [0, *ends][min(start + header + units, len(ends))]
+
+    # Programs write a missing value of a single column as an empty line, and people leave such
+    # lines between names and at the end. But people do not put each line in quotes.
+    single, skips = len(names) == 1, hints.skip_blank_rows
+    is_quoted = bool(table) and syntax.is_quoted(lines[above])
+    every_line_counts = single and (is_quoted if skips is None else not skips)
+    if skips is None:
+        skips = not (every_line_counts or (single and headers.is_numbers(body)))
+    if every_line_counts and not header and start == blank:
+        first = 0
+
+    size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
+    tail = Tail(
+        size, hints.footer, syntax, len(names), source.path, single and not every_line_counts
+    )
+    dialect = Dialect(
+        file=file,
+        syntax=syntax,
+        lines_above=skipped + first,
+        header=written,
+        names=names,
+        unnamed=[] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w],
+        notes=found + notes,
+        skips_blank_rows=skips,
+        doubted_marks=readings.doubted_marks(body, syntax.delimiter),
+        tail=tail,
+    )
+    return dialect if _may_have_footer(dialect, tail) else replace(dialect, tail=None)
+
+
+def _header(
+    table: headers.Rows, hints: Hints, path: str
+) -> tuple[bool, list[str], list[str], list[str]]:
+    """Whether there is one, its fields, the names of the columns, and notes."""
     header = hints.header
     if header is None:
-        header = bool(table) and not hints.columns and headers.has_header(table, source.path)
+        header = bool(table) and not hints.columns and headers.has_header(table, path)
     written = _header_fields(table) if header else [""] * headers.usual_width(table)
     names, notes = headers.column_names(hints.columns or written)
     if hints.columns and table and len(names) not in (len(written), headers.usual_width(table)):
         raise KiteboxesError(
-            f"`columns` has {len(names)} names, and {source.path} has {len(written)} columns."
+            f"`columns` has {len(names)} names, and {path} has {len(written)} columns."
         )
-    found = [*file.notes, "There is one column." if len(names) == 1 else syntax.describe(), *notes]
-    if start > blank:
-        found.append(f"Skipped {above} line{'s' * (above > 1)} above the table (`skip_rows`).")
     if not header and hints.header is None and not hints.columns:
-        found.append("The first row is data, not column names (`header`).")
+        notes.append("The first row is data, not column names (`header`).")
     elif header and hints.header is None and not any(map(headers.has_values, table)):
-        found.append("The first row is taken for column names (`header`).")
-    unnamed = [] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w]
-    units = header and headers.has_units(table, hints.units_row, source.path)
-    first = [0, *ends][min(start + header + units, len(ends))]
-    body = table[header + units :]
-    # In one column, programs write a missing value as an empty line. People do not quote text.
-    single, skips = len(names) == 1, hints.skip_blank_rows
-    exact = single and (skips is False or syntax.is_quoted(lines[above] if table else ""))
-    blank_rows: BlankRows = "drop" if skips is None else "skip" if skips else "keep"
-    if single and skips is None and (exact or _is_numbers(body)):
-        blank_rows = "keep"
-    if exact and not header and start == blank:
-        first = 0
-    size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
-    tail = Tail(size, hints.footer, syntax, len(names), source.path, single and not exact)
-    marks = readings.doubted_marks(body, syntax.delimiter)
-    dialect = Dialect(
-        file, syntax, skipped + first, written, names, unnamed, found, blank_rows, marks, tail
-    )
-    return dialect if _may_have_footer(dialect, tail) else replace(dialect, tail=None)
+        notes.append("The first row is taken for column names (`header`).")
+    return header, written, names, notes
 
 
 def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
@@ -115,12 +130,6 @@ def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
     elif konect := not skipped and _KONECT_HEADER.match(sample):
         skipped = konect[0].count("\n")
     return skipped, syntax.without_comments(lines[skipped:]), syntax
-
-
-def _is_numbers(column: headers.Rows) -> bool:
-    """Or dates. A column of only empty lines counts too."""
-    cells = [row for row in column if row and row[0].strip() not in readings.MISSING]
-    return all(map(headers.has_values, cells))
 
 
 def _may_have_footer(dialect: Dialect, tail: Tail) -> bool:

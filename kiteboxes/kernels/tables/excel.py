@@ -5,7 +5,7 @@ import datetime
 import functools
 import itertools
 import operator
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.kernels.compiled import without_garbage_collection
 from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.placement import expect
 from kiteboxes.kernels.tables import footers, headers, schemas
 from kiteboxes.kernels.tables.columnar import unreadable
 from kiteboxes.kernels.tables.readings import EXACT_BELOW, MISSING, serial_note
@@ -26,6 +27,8 @@ Piece = pl.Series | Cells
 
 SAMPLE_ROWS = 200
 BATCH_CELLS = 20_000
+BYTES_PER_SECOND, MEMORY_PER_BYTE = 4e6, 150
+"""Of loading a zipped workbook in one call."""
 MOST_ROWS = 2**20 - 1
 MOST_COLUMNS = 2**14
 LONGEST_TEXT = 2**15 - 1
@@ -62,10 +65,12 @@ class Sheet:
             if name in typed:
                 continue
             if mixed:
-                notes.append(f"Column {name!r} has cells of several types, so it is read as text.")
+                notes.append(mixed_note(name))
             elif column.dtype == pl.Int64:
                 notes += serial_note(name, [*map(str, column.head(SAMPLE_ROWS).drop_nulls())])
-        columns = [column.alias(name) for name, (_, column, _) in zip(names, used, strict=True)]
+        # An empty column takes its type from the other files.
+        typed_or_not = (c if c.count() else pl.Series().clear(len(c)) for _, c, _ in used)
+        columns = list(map(pl.Series.alias, typed_or_not, names))
         return pl.DataFrame(columns), notes + renamed
 
     def _table(self, rows: Rows, path: str, notes: list[str]) -> tuple[list[str], Rows]:
@@ -110,9 +115,25 @@ class Sheet:
         yield filled(last[:end])
 
 
+def mixed_note(name: str) -> str:
+    return f"Column {name!r} has cells of several types, so it is read as text."
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """What becomes text is written as it would be beside text in its own sheet."""
+    texts = (
+        pl.Series(column.name, [None if c is None else _text(c) for c in column], pl.String)
+        for column in frame
+        if schema.get(column.name) == pl.String and column.dtype not in (pl.String, pl.Null)
+    )
+    return schemas.conform(frame.with_columns(texts), schema)
+
+
 def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
     import python_calamine
 
+    if not file.path.startswith("memory://"):  # Another process cannot see it.
+        expect(file.size / BYTES_PER_SECOND, file.size * MEMORY_PER_BYTE)
     with file.open() as content, unreadable(file.path, "a spreadsheet"):
         book = python_calamine.load_workbook(content)
         if name and name not in book.sheet_names:
@@ -127,7 +148,42 @@ def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
             )
         sheet = max(tables or sheets, key=lambda sheet: sheet.height)
         notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
-        yield from sheet.iter_rows()
+        head = list(itertools.islice(rows := sheet.iter_rows(), SAMPLE_ROWS))
+        merges = _merged_labels(book, sheet) if _may_have_merges(head) else {}
+        rows = itertools.chain(head, rows)
+        yield from _filled_down(rows, merges) if merges else rows
+
+
+def _may_have_merges(rows: Sequence[Cells]) -> bool:
+    """Whether a row lacks its first cell. Looking for merges means reading the sheet again."""
+    return any(row[0] == "" and row.count("") < len(row) for row in rows[1:])
+
+
+def _merged_labels(book: Any, sheet: Any) -> dict[int, set[int]]:
+    """For each leading column with cells that are merged downwards, the rows that they hide.
+
+    That is how pandas writes an index of several levels. A merged amount is not repeated.
+    """
+    import python_calamine
+
+    hidden: dict[int, set[int]] = {}
+    with contextlib.suppress(python_calamine.MergedCellsNotSupported):
+        again = book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+        for (top, left), (bottom, right) in again.merged_cell_ranges:
+            if left == right:
+                hidden.setdefault(left - sheet.start[1], set()).update(range(top + 1, bottom + 1))
+    leading = itertools.takewhile(hidden.__contains__, range(sheet.width - 1))
+    return {column: hidden[column] for column in leading}
+
+
+def _filled_down(rows: Rows, hidden: Mapping[int, Container[int]]) -> Rows:
+    above: Cells = []
+    for index, row in enumerate(rows):
+        for column, own in hidden.items():
+            if index in own and row.count("") < len(row):
+                row[column] = above[column]
+        above = row if row.count("") < len(row) or not above else above
+        yield row
 
 
 def _piece(cells: Cells) -> Piece:

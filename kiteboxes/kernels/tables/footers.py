@@ -10,6 +10,8 @@ from kiteboxes.kernels.tables.headers import Row, Rows, has_values, is_total
 LAST_ROWS = 60
 """How many rows are looked at."""
 
+LONGEST_FOOTER = 10
+
 _NOTE = re.compile(
     r"(?i)((data )?sources?|(foot)?notes?|quellen?|fuente|fonte|bron) ?:(\s|$)"
     r"|\*+ ?\w|# |©|copyright |\(\d+ rows?( affected)?\)$"
@@ -40,11 +42,12 @@ class Footer:
             raise KiteboxesError(f"`footer_rows` is {below}, which is too many for {path}.")
         table = [rows[i] for i in filled[: len(filled) - below]]
         totals = _count_totals(table)
+        if not totals and self.totals is not False and self.rows is None:
+            _refuse_early_total(table, below, path)
         if totals and self.totals is None:
-            label = next(cell.strip() for cell in table[-totals] if cell.strip(" -"))
             raise KiteboxesError(
-                f"At the end of the table in {path}, a row begins with {label!r}. Set "
-                "`totals_row` to True to leave it out, or to False if it is data."
+                f"At the end of {path}, a row begins with {_label(table[-totals])!r}. "
+                "Set `totals_row` to True to leave it out, or to False if it is data."
             )
         if self.totals and table:
             below += totals or 1
@@ -93,6 +96,21 @@ def _count_totals(table: Rows) -> int:
         if not _STATISTIC.fullmatch(row[_indent(row)].strip()):
             break
     return 0
+
+
+def _refuse_early_total(table: Rows, notes: int, path: str) -> None:
+    """For a single total near the end, above rows that are not known to be notes."""
+    totals = [index for index, row in enumerate(table) if is_total(row)]
+    if len(totals) == 1 and (after := len(table) - 1 - totals[0]) <= min(LONGEST_FOOTER, totals[0]):
+        raise KiteboxesError(
+            f"Near the end of {path}, a row begins with {_label(table[totals[0]])!r}. To leave out "
+            f"that row and all below it, set `totals_row` to True and `footer_rows` to "
+            f"{after + notes}. If they are data, set `totals_row` to False."
+        )
+
+
+def _label(row: Row) -> str:
+    return next(cell.strip() for cell in row if cell.strip(" -"))
 
 
 def _indent(row: Row) -> int:

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.tables.readings import MISSING
@@ -20,8 +20,9 @@ _TOTAL = re.compile(
     r"|sum|summe|gesamt(summe|ergebnis)?|insgesamt|suma|summa|somme|razem|celkem|összesen|toplam"
     r"|итого|всего|合计|合計|总计|総計|합계)( ?\(.*\))?:?"
 )
-_MARGIN = re.compile(r"All|(Total|TOTAL) [a-z0-9].*|TOTAL .*")
+_MARGIN = re.compile(r"All|ALL|all|(Total|TOTAL) [a-z0-9].*|TOTAL .*")
 """What pandas calls its totals, and labels like `Total sales`. In other case they may be names."""
+_AMOUNT = re.compile(r"\D{0,4}\d[\d\s.,':eE+-]*\D{0,4}")
 _RANGE_OR_DATE = re.compile(r"\d[-/]\d|^\d\d?\.\d\d?\.\d+$")
 
 
@@ -43,7 +44,13 @@ def first_row(rows: Rows) -> int:
         is_prose = all(len(row) != width == filled[gap + 1] > 1 for row in rows[start:gap])
         if not filled[gap] and (is_details or is_prose) and _may_be_header(rows[gap + 1 :]):
             return gap + 1
-    if _groups_columns(rows[start:]) or _is_title_of_two_columns(rows[start:]):
+        is_title = max(filled) == 1 and not any(map(has_values, rows[start : gap + 2]))
+        if not filled[gap] and is_title and filled[gap + 1] and _begins_numbers(rows[gap + 2 :]):
+            return gap + 1
+    table = rows[start:]
+    if _groups_columns(table):
+        return start + 1
+    if _is_title_of_two_columns(table) and (has_values(table[2]) or " " in "".join(table[0])):
         return start + 1
     for index in range(start, min(start + LONGEST_PREAMBLE, len(rows))):
         narrow = len(rows[index]) < width or max(filled) > 2
@@ -60,6 +67,11 @@ def has_header(rows: Rows, path: str) -> bool:
             f"The first row of {path} could be column names or data: {list(rows[0][:9])}. Set "
             "`header` to True or False."
         )
+    if header and _is_title_of_two_columns(rows):
+        raise KiteboxesError(
+            f"{''.join(rows[0]).strip()!r} in {path} could be a title or a column's name. Set "
+            "`skip_rows` to the number of rows above the table, or `header` to True."
+        )
     return header
 
 
@@ -68,55 +80,67 @@ def _may_be_header(rows: Rows) -> bool:
 
 
 def _is_header(rows: Rows) -> bool | None:
-    """True unless the first row holds values like those below it, and no name above values."""
+    """True unless the first row holds values like those below it. None if it could be either."""
     if not has_values(rows[0]):
         return True
-    names, values = [], []
-    for index, cell in enumerate(cell.strip() for cell in rows[0]):
+    top = [cell.strip() for cell in rows[0]]
+    named, values = False, []
+    for index, cell in enumerate(top):
         below = [row[index].strip() for row in rows[1:] if index < len(row)]
         below = [other for other in below if other not in MISSING]
-        if cell not in MISSING and 2 * sum(map(_is_value, below)) >= len(below):
+        if cell not in MISSING and below and 2 * sum(map(_is_value, below)) >= len(below):
             if _is_value(cell):
                 values.append((cell, below))
-            elif below:
-                names.append(cell)
-    if names or not values:
-        return True
-    return all(below for _, below in values) and _values_are_names(rows, values)
+            else:
+                named |= any(map(str.isalpha, cell))  # Not a `?` or `-` for a missing value.
+    if not values:  # Its values are above text, or above nothing.
+        return named or any(_is_value(a) and b.strip() not in MISSING for a, b in _below(rows))
+    found = _values_are_names(rows, values)
+    if not named:
+        return found
+    # In `1,2,unknown` above numbers, the word is as likely a gap in the data as a name.
+    return found is not False or not _is_value(top[0]) or top[:2] == ["0", "1"] or None
 
 
 def _values_are_names(rows: Rows, columns: Sequence[tuple[str, Row]]) -> bool | None:
-    """Whether values above values are years, dates or column numbers. None if they may be."""
+    """Whether values above values are dates, years or column numbers. None if they may be."""
     top, cells = [cell.strip() for cell in rows[0]], [cell for cell, _ in columns]
     below = [cell for _, column in columns for cell in column]
     if all(map(_RANGE_OR_DATE.search, cells)) and not any(map(_RANGE_OR_DATE.search, below)):
         return True
     labelled = any(cell and not _is_value(cell) for cell in top)
     has_index = not top[0] and all(row[0].strip() for row in rows[1:] if any(row))
-    # Data that happens to count up does so in the next row too.
-    counts = _counts_up(cells) and (len(cells) < 2 or not _counts_up([c[0] for _, c in columns]))
+    # Data that happens to go in even steps does so in the other rows too.
+    step = _step(cells)
+    others = map(_step, zip(*(column for _, column in columns), strict=False))
+    is_series = bool(step) and any(other != step for other in others)
     if all(map(_is_year, cells)):
-        if 2 * sum(map(_is_year, below)) < len(below):
-            return len(cells) + (labelled or has_index) > 2 or has_index or None
-        return None if counts and len(cells) > 1 else False
-    numbered = top == [*map(str, range(len(top)))]  # As pandas names columns.
-    if has_index and (top[1:] == [*map(str, range(len(top) - 1))] or _labels_rows(rows)):
-        return True
-    if numbered and len(cells) < len(top):
-        return True
-    fractions = len(top) > 1 and all(any("." in cell for cell in c) for _, c in columns)
-    long = counts and len(cells) > (2 if labelled else 3) and cells[0] in ("0", "1")
-    return (
-        None
-        if has_index or (numbered and fractions) or (long and (labelled or numbered))
-        else False
-    )
+        close = 0 < abs(step) <= 10
+        if 2 * sum(map(_is_year, below)) >= len(below):
+            return None if close and is_series else False
+        return True if has_index or len(cells) > 2 or (labelled and close) else None
+    numbers = [*map(str, range(len(top)))]  # As pandas names columns.
+    if has_index:
+        return True if top[1:] == numbers[:-1] or _labels_rows(rows) else None
+    if top == numbers:
+        if len(cells) < len(top):
+            return True
+        fractions = all(any("." in cell for cell in column) for _, column in columns)
+        return None if (fractions and len(top) > 1) or (is_series and len(top) > 3) else False
+    return None if labelled and is_series and len(cells) > 2 else False
 
 
-def _counts_up(cells: Row) -> bool:
+def _below(rows: Rows) -> Iterator[tuple[str, str]]:
+    """Each cell of the first row, with each cell below it."""
+    return (pair for row in rows[1:] for pair in zip(rows[0], row, strict=False))
+
+
+def _step(cells: Row) -> int:
+    """The difference from each whole number to the next, or 0 if there is no single one."""
     if not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
-        return False
-    return all(int(b) - int(a) == 1 for a, b in itertools.pairwise(cells))
+        return 0
+    steps = {int(b) - int(a) for a, b in itertools.pairwise(cells)}
+    return steps.pop() if len(steps) == 1 else 0
 
 
 def _labels_rows(rows: Rows) -> bool:
@@ -159,7 +183,7 @@ def is_total(row: Row, *labels: re.Pattern[str]) -> bool:
     """Whether the row is a word such as `Total`, and numbers."""
     cells = [cell.strip() for cell in row if cell.strip(" -") not in MISSING]
     rest = [c for c in cells if not any(p.fullmatch(c) for p in labels or (_TOTAL, _MARGIN))]
-    return bool(rest) and rest[0] != cells[0] and all(re.search("[0-9]", cell) for cell in rest)
+    return bool(rest) and rest[0] != cells[0] and any(map(_AMOUNT.fullmatch, rest))
 
 
 def column_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
@@ -178,16 +202,6 @@ def column_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     return list(names), notes
 
 
-def require_same_columns(paths: Sequence[str], columns: Sequence[Sequence[str]]) -> None:
-    """Files that are read as one table may differ only in the order of their columns."""
-    for path, names in zip(paths, columns, strict=True):
-        if differing := set(names) ^ set(columns[0]):
-            raise KiteboxesError(
-                f"{path} and {paths[0]} have different columns: only one of them has "
-                f"{', '.join(map(repr, sorted(differing)[:10]))}. Import them separately."
-            )
-
-
 def _groups_columns(rows: Rows) -> bool:
     """Whether the first row has names only here and there, above a full header."""
     if len(rows) < 3 or has_values(rows[0]) or has_values(rows[1]):
@@ -201,9 +215,8 @@ def _is_title_of_two_columns(rows: Rows) -> bool:
         return False
     title, header = rows[0], rows[1]
     left = next((index for index, cell in enumerate(header) if cell.strip()), 0)
-    if _filled(header) != 2 or not "".join(title[left : left + 1]).strip() or has_values(header):
-        return False
-    return has_values(rows[2]) or " " in title[left].strip()
+    on_the_left = bool("".join(title[left : left + 1]).strip())
+    return on_the_left and _filled(header) == 2 and not has_values(header)
 
 
 def _below_comments(rows: Rows) -> int:
@@ -240,5 +253,15 @@ def has_values(row: Row) -> bool:
     return any(map(_is_value, row))
 
 
+def is_numbers(rows: Rows) -> bool:
+    """Whether each row has a number or a date, or else nothing but missing values."""
+    return all(has_values(row) or "".join(row).strip() in MISSING for row in rows)
+
+
+def _begins_numbers(rows: Rows) -> bool:
+    return bool(rows) and has_values(rows[0]) and is_numbers(rows)
+
+
 def _is_year(cell: str) -> bool:
-    return bool(re.fullmatch(r"(19|20)\d\d", cell))
+    """Or a month, such as 202401."""
+    return bool(re.fullmatch(r"(18[5-9]|19\d|20\d)\d(0[1-9]|1[0-2])?", cell))

@@ -3,15 +3,20 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import msgspec
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.dtypes import common_dtype
 from kiteboxes.kernels.files import SourceFile
+from kiteboxes.kernels.placement import expect
 from kiteboxes.kernels.tables.readings import EXACT_BELOW
 from kiteboxes.kernels.text_files import Block, TextFile
 
+BYTES_PER_SECOND, MEMORY_PER_BYTE = 1e8, 25
+"""Of parsing a document in one call."""
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeDecodeError)
 
 
@@ -45,6 +50,8 @@ class JsonFile:
 
     def _document(self) -> bytes:
         document = b"".join(self.text.chunks(0, self.text.source.size))
+        if not self.text.source.path.startswith("memory://"):  # Another process cannot see it.
+            expect(len(document) / BYTES_PER_SECOND, len(document) * MEMORY_PER_BYTE)
         document = _without_constants(document) if self.key else document
         try:
             for step in self.key.split(".") if self.key else []:
@@ -108,14 +115,18 @@ def merged_schema(schemas: Iterable[pl.Schema]) -> pl.Schema:
 
 
 def _supertype(name: str, types: Sequence[pl.DataType]) -> pl.DataType:
+    types = [dtype for dtype in types if dtype != pl.Null]
     if pl.String in types:
         return pl.String()
-    kinds = {t.is_numeric() or t.base_type() for t in types if t != pl.Null}
-    if len(kinds) > 1:
-        listed = " and ".join(dict.fromkeys(str(dtype) for dtype in types if dtype != pl.Null))
+    if lists := [dtype for dtype in types if isinstance(dtype, pl.List)]:
+        if len(lists) == len(types):
+            return pl.List(_supertype(name, [pl.Series(dtype=t.inner).dtype for t in lists]))
+    elif types and all(isinstance(dtype, pl.Struct) for dtype in types):
+        return pl.Struct(merged_schema(pl.Schema(cast(pl.Struct, t).to_schema()) for t in types))
+    if (common := common_dtype(types)) is None:
+        listed = " and ".join(dict.fromkeys(map(str, types)))
         raise KiteboxesError(f"The key {name!r} holds values of different kinds: {listed}.")
-    empties = [pl.DataFrame(schema={"value": dtype}) for dtype in types]
-    return pl.concat(empties, how="vertical_relaxed").dtypes[0]
+    return common
 
 
 def _may_be_rounded(column: pl.Series) -> bool:

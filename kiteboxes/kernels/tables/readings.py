@@ -316,9 +316,8 @@ def _in_doubt(mark: str, name: str) -> Reading:
 def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
     """For `Spelling`, from a file's first rows.
 
-    Semicolons go with decimal commas, and other delimiters with decimal points. The other mark is
-    in doubt, and so is that one if the numbers speak against it. Only beside semicolons do
-    numbers such as 0.5 settle it for the other mark.
+    Semicolons go with decimal commas, and other delimiters with decimal points. That mark is in
+    doubt only if the numbers speak against it. Beside semicolons, 0.5 speaks for the point.
     """
     columns = ["\n".join(map(str.strip, c)) for c in itertools.zip_longest(*rows, fillvalue="")]
     text = "\n".join(columns)
@@ -333,8 +332,11 @@ def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
         return any(padded.search(c) and re.search(r"(?m)^-?[0-9]{2,3}$", c) for c in columns)
 
     points, commas = is_decimal(".", ","), is_decimal(",", ".")
-    doubts_points = commas or (not points and (delimiter == ";" or is_grouping(".")))
-    doubts_commas = delimiter != ";" or points or (not commas and is_grouping(","))
+    if delimiter == ";":
+        doubts_points = commas or not points or is_grouping(".")
+        doubts_commas = points or (not commas and is_grouping(","))
+    else:
+        doubts_points, doubts_commas = commas or (not points and is_grouping(".")), True
     return "." * doubts_points + "," * doubts_commas
 
 

@@ -10,11 +10,13 @@ from kiteboxes.kernels.tables import csv_blocks, readings
 from kiteboxes.kernels.tables.csv_blocks import Block, Cut, Findings, Rules
 from kiteboxes.kernels.tables.csv_dialect import Dialect, Hints, sniff
 from kiteboxes.kernels.tables.csv_fields import BadRow, OpenQuote
-from kiteboxes.kernels.tables.headers import require_same_columns
-from kiteboxes.kernels.tables.schemas import require_columns
+from kiteboxes.kernels.tables.schemas import common_columns, require_columns
 from kiteboxes.kernels.text_files import ASCII, detect_encoding
 from kiteboxes.operations.imports import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
+
+BLANK = "every field is empty"
+"""The reason for dropped rows that held no data."""
 
 
 @dataclass
@@ -35,8 +37,13 @@ def read_csv(
 ) -> Parsed:
     dialects = _dialects(tasks, files, hints)
     first = dialects[0]
-    require_columns([*rules.types, *wanted], first.names)
-    untyped = [name for name in first.names if not infer or (wanted and name not in wanted)]
+    every = list(dict.fromkeys(name for dialect in dialects for name in dialect.names))
+    require_columns(list(rules.types), every)
+    paths = [dialect.file.source.path for dialect in dialects]
+    untyped = [name for name in every if not infer or (wanted and name not in wanted)]
+    # A blank name may be only a delimiter at the end of each line, so no file needs to have it.
+    named = [d.names if wanted or not any(d.header) else _named(d) for d in dialects]
+    _, lacking = common_columns(paths, named, wanted)
     marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
     rules = replace(
         rules,
@@ -44,21 +51,24 @@ def read_csv(
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
     [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
-    notes = [*(note for dialect in dialects for note in dialect.notes), *known.notes]
+    notes = [*(note for dialect in dialects for note in dialect.notes), *known.notes, *lacking]
     reads = _read_files(tasks, dialects, rules, known)
     while stale := _disagreeing(reads, rules, known := _merged(reads)):
         again = _read_blocks(tasks, [reads[i].block for i in stale], rules, known)
         _raise_first_failure(tasks, again, rules)
         for index, read in zip(stale, again, strict=True):
             reads[index] = read
-    present = [name for name in first.names if name in known.filled or name not in first.unnamed]
+    kept = known.filled.union(*map(_named, dialects))
+    present = [name for name in every if name in kept]
     names = list(dict.fromkeys(wanted)) or present
     dropped = {
         reason: [tasks.add(csv_blocks.dropped_for, read.dropped, reason) for read in reads]
         for reason in sorted(known.dropped)
     }
-    if blank := sum(r.findings.blank for r in reads if r.block.dialect.blank_rows == "drop"):
-        dropped["every field is empty"] = [tasks.add(csv_blocks.blank_rows, first, blank)]
+    if known.blank:
+        is_doubtful = len(first.names) == 1 and hints.skip_blank_rows is None
+        rows = tasks.add(csv_blocks.blank_rows, first, known.blank)
+        dropped["the line is empty (`skip_blank_rows`)" if is_doubtful else BLANK] = [rows]
     notes += [
         note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
     ]
@@ -66,7 +76,7 @@ def read_csv(
         [tasks.add(csv_blocks.finish, r.rows, rules, known.rungs, names) for r in reads],
         [*dict.fromkeys(notes), *_notes(known, rules, names)],
         dropped,
-        fractional=[name for name in names if name in known.fractional],
+        respelled=[name for name in names if name in known.respelled],
     )
 
 
@@ -74,8 +84,12 @@ def _dialects(tasks: Tasks, files: Sequence[SourceFile], hints: Hints) -> list[D
     sniffed = tasks.fetch([tasks.add(sniff, file, hints) for file in files])
     if not (dialects := [dialect for dialect in sniffed if dialect.names]):
         raise KiteboxesError(f"{files[0].path} is empty: it has no rows and no column names.")
-    require_same_columns([d.file.source.path for d in dialects], [d.names for d in dialects])
     return dialects
+
+
+def _named(dialect: Dialect) -> list[str]:
+    unnamed = set(dialect.unnamed)
+    return [name for name in dialect.names if name not in unnamed]
 
 
 def _read_files(
@@ -165,7 +179,7 @@ def _merged(reads: Sequence[_Read]) -> Findings:
                 merged.examples.setdefault(name, found.examples[name])
         merged.markers = found.markers | merged.markers
         merged.filled |= found.filled
-        merged.fractional |= found.fractional
+        merged.respelled |= found.respelled
         merged.blank += found.blank
         merged.repaired += found.repaired
         merged.repeated_headers += found.repeated_headers

@@ -44,7 +44,7 @@ class CsvImport(Import):
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         table, notes = super().result(summary)
-        respelled = self.fractional(summary)
+        respelled = self.respelled(summary)
         names = [
             name
             for name, dtype in table.schema.items()
@@ -60,7 +60,7 @@ class TypingImport(Import):
     def __init__(self, read: Callable[..., Parsed], *args: Any, typing: Typing) -> None:
         super().__init__(read, *args, typing)
         self._typed = typing.types
-        self._as_text = read, *args, replace(typing, infer=False)
+        self._as_text: tuple[Any, ...] = read, *args, replace(typing, infer=False)
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         table, notes = super().result(summary)
