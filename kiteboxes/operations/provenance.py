@@ -135,9 +135,9 @@ def _step(column: Attribute) -> _Step:
             return _Step([keys[_index(column)][0]], lambda text: take(text, order))
         case "group", [_, sides, _]:
             return _group_key(column, [side[_index(column)] for side in sides])
-        case "group_by" | "_group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
+        case "_group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
             return _sql_group_key(column, keys)
-        case "group_by" | "_group_by", [_, [_, inputs, reductions, *_], _]:
+        case "_group_by", [_, [_, inputs, reductions, *_], _]:
             return _choice(column, reductions[_index(column)].whole, inputs.columns)
         case "aggregate", [_, [aggregator, _], inputs]:
             return _choice(column, aggregator.final, dict(inputs))
