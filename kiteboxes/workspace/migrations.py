@@ -41,6 +41,7 @@ _UNTIL_VERSION = {
         OldDefault("compute_maximum_flow", {"attr": "id"}),
         OldDefault("find_k_shortest_paths", {"attr": "id"}),
         OldDefault("find_shortest_path", {"attr": "id"}),
+        OldDefault("import_graph_text", {"directed": True}),
         OldDefault("predict_vertex_attribute", {"task": "regression"}),
         OldDefault("project_bipartite_graph", {"value": "true"}, only_with="side"),
         OldDefault("train_a_logistic_regression_model", {"best_f1": True}, unless="threshold"),
