@@ -9,6 +9,7 @@ from dask.task_spec import Task, TaskRef
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.digests import frame_digest
+from kiteboxes.kernels.placement import frugal
 from kiteboxes.kernels.snapshots import Snapshot
 from kiteboxes.kernels.tables.databases import Database
 from kiteboxes.kernels.tables.frames import from_pandas
@@ -76,5 +77,6 @@ def read_frame(tasks: Tasks, snapshot: Snapshot) -> Parsed:
     return Parsed(conformed(tasks, ["the frame"] * len(slices), slices))
 
 
+@frugal
 def _same(frame: object) -> object:
     return frame
