@@ -1,7 +1,9 @@
-"""The process as it was when kiteboxes was imported, and what a fork does to it."""
+"""What the process inherits: its number of threads, its `ulimit`, and the effects of a fork."""
 
 import contextlib
+import ctypes
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -34,7 +36,7 @@ def _before_fork() -> None:
     _polars_has_threads = "polars" in sys.modules
     with contextlib.suppress(OSError):  # Linux can tell whether its pool has started.
         names = [(task / "comm").read_text() for task in Path("/proc/self/task").iterdir()]
-        _polars_has_threads = any(name.removeprefix("polars-")[0].isdigit() for name in names)
+        _polars_has_threads = any(re.match(r"polars-\d|async-executor|tokio", n) for n in names)
 
 
 def _after_fork() -> None:
@@ -42,5 +44,29 @@ def _after_fork() -> None:
     _lost_its_threads |= _polars_has_threads
 
 
+def ulimits() -> dict[str, int]:
+    """The limits that are set, by the name of psutil's counter. Only Linux enforces them."""
+    if sys.platform != "linux":
+        return {}
+    import resource
+
+    kinds = {"vms": resource.RLIMIT_AS, "data": resource.RLIMIT_DATA}
+    limits = {counter: resource.getrlimit(kind)[0] for counter, kind in kinds.items()}
+    return {counter: limit for counter, limit in limits.items() if limit != resource.RLIM_INFINITY}
+
+
+def _spare_address_space() -> None:
+    """Polars' allocator never unmaps what it has freed, and glibc maps 64 MB for each thread."""
+    name, most_arenas = "_RJEM_MALLOC_CONF", -8
+    os.environ[name] = ",".join(filter(None, ["retain:false", os.environ.get(name)]))
+    with contextlib.suppress(AttributeError):  # It is not glibc.
+        ctypes.CDLL(None).mallopt(most_arenas, 2)
+
+
+POLARS_UNMAPS = bool(ulimits()) and "polars" not in sys.modules
+"""Its allocator reads its settings only as it loads."""
+
+if ulimits():
+    _spare_address_space()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_before_fork, after_in_child=_after_fork)

@@ -23,11 +23,20 @@ from kiteboxes.engine.memory import ENTRY_OVERHEAD, MemoryCache
 from kiteboxes.engine.runs import Agreement, Run
 from kiteboxes.engine.settling import Held, settle
 from kiteboxes.engine.storing import Replaced, Store
-from kiteboxes.errors import Cancelled, KiteboxesError, describe
+from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, describe
 from kiteboxes.kernels import columns, limits
 from kiteboxes.kernels.compiled import in_threads
 from kiteboxes.kernels.fingerprints import Diverged
-from kiteboxes.metagraph import ONE, Entity, Operation, Scalar, Table, VertexSet
+from kiteboxes.metagraph import (
+    ONE,
+    Attribute,
+    Entity,
+    Operation,
+    Positions,
+    Scalar,
+    Table,
+    VertexSet,
+)
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
 
@@ -37,6 +46,7 @@ if TYPE_CHECKING:
     from kiteboxes.engine.cluster import ClusterDomain
 
 T = TypeVar("T")
+E = TypeVar("E", bound=BaseException)
 Known = dict[Entity, Held]
 
 MOST_DIVERGENCES = 5
@@ -171,9 +181,11 @@ class Engine:
                     self.memory.clear()
                     for entity in [e for e in kept if not e.operation.has_effect]:
                         del kept[entity]
-                except KeyboardInterrupt:
+                except KeyboardInterrupt as error:
                     job.cancel()
-                    raise
+                    raise _without_frames(error) from None
+                except KiteboxesError as error:
+                    raise _without_frames(error) from error.__cause__
 
     def _plan(self, wanted: list[Entity], known: Known, agreement: Agreement) -> list[Step]:
         """The missing steps, each after its inputs. What memory has goes into `known`."""
@@ -236,6 +248,8 @@ class Engine:
         while done < len(steps):
             batch = self._next_batch(steps[done : done + side_by_side], known)
             job.begin(batch[0].operation.name.strip("_"), done, len(steps))
+            if batch[1:]:
+                _require_room(steps[done:], set(wanted), known)
             for made in in_threads(run, batch) if batch[1:] else [run(batch[0])]:
                 known.update(made)
             del made
@@ -338,6 +352,43 @@ class Engine:
 
     def _tasks(self, name: str, known: Known, job: Job) -> Tasks:
         return Tasks(name, {entity: held.value for entity, held in known.items()}, self.domain, job)
+
+
+def _without_frames(error: E) -> E:
+    """Plans and notebooks keep the last error, and its traceback would keep all the work's data.
+
+    What was not raised for the user to read keeps its traceback, to help in finding the bug.
+    """
+    link: BaseException | None = error
+    while isinstance(link, KiteboxesError | KeyboardInterrupt):
+        link.__traceback__ = link.__context__ = None
+        link = link.__cause__
+    return error
+
+
+def _require_room(steps: list[Step], wanted: set[Entity], known: Known) -> None:
+    """Refuses a wide result, as of a join, before its first columns have filled the memory."""
+    copies = [
+        (step.operation, known[entity.rows].rows * _width(entity))
+        for step in steps
+        if (source := step.operation.carries) and source.rows in known
+        for entity in step.wanted & wanted
+        if isinstance(entity, Attribute) and entity.rows in known
+        if known[entity.rows].rows > known[source.rows].rows
+    ]
+    try:
+        limits.require_memory(sum(size for _, size in copies), f"Making {len(copies)} columns")
+    except OutOfMemory as error:
+        raise OperationFailed(copies[-1][0], str(error)) from None
+
+
+def _width(attribute: Attribute) -> int:
+    """The bytes that a row takes at the least."""
+    if isinstance(attribute, Positions):
+        return 4
+    if attribute.dtype == pl.String:
+        return limits.VIEW_BYTES
+    return 8 if attribute.dtype in (pl.Int64, pl.Float64, pl.Datetime) else 0
 
 
 def _types(entities: Iterable[Entity]) -> set[tuple[Entity, object]]:

@@ -21,13 +21,12 @@ from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory
 from kiteboxes.kernels import limits, messages, stopping, system_memory
 from kiteboxes.kernels.background import in_background
 from kiteboxes.kernels.compiled import thread_count
+from kiteboxes.kernels.system_memory import LAST_FREE_BYTES
 
 SOCKETS = 2 if os.name == "posix" else 0
 """Together they are twice as fast as a pipe. On Windows a child cannot inherit them."""
 SPARE_SECONDS = 10.0
 """How long a child other than the first waits for another call."""
-LAST_FREE_BYTES = 64 << 20
-"""A child is ended before it takes these. Some containers kill all their processes at once."""
 FASTEST_FILLING = 10e9
 """In bytes per second. It sets how soon to look at the free memory again."""
 
@@ -65,7 +64,7 @@ class Child:
         return 0
 
     def watch(self, done: threading.Event) -> None:
-        """Until the call is done, keeps the child from using up the memory that we share."""
+        """Ends the child before memory runs out, since some containers then kill all processes."""
         pause, least = 0.0, self.size()
         while not done.wait(pause):
             size = self.size()

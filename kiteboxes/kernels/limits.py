@@ -1,6 +1,7 @@
 """Refusing work that could not fit, before the operating system or Polars ends the process."""
 
 import contextlib
+import functools
 import gc
 import threading
 import time
@@ -13,6 +14,7 @@ import numpy as np
 import polars as pl
 import psutil
 
+from kiteboxes import environment
 from kiteboxes.errors import OutOfMemory
 from kiteboxes.kernels import system_memory
 from kiteboxes.kernels.edges import Edges
@@ -23,6 +25,7 @@ UNCHECKED_BYTES = 1 << 20
 RELEASE_SECONDS = 1.5
 """Polars' allocator takes this long to give freed memory back to the system."""
 POLL_SECONDS = 0.05
+PLENTY_BYTES = 4 << 30
 VIEW_BYTES = 16
 """For each row of text. The characters come on top, but rows can share them."""
 
@@ -50,6 +53,16 @@ def free_memory() -> int:
     return max(0, min(each.free for each in system_memory.allowances()))
 
 
+def is_plentiful() -> bool:
+    """Whether gigabytes were free a moment ago. Unlike `free_memory`, it costs next to nothing."""
+    return _was_plentiful(int(time.monotonic() / POLL_SECONDS))
+
+
+@functools.lru_cache(maxsize=1)
+def _was_plentiful(moment: int) -> bool:
+    return free_memory() > PLENTY_BYTES
+
+
 def require_memory(size: float, what: str) -> None:
     """Raises unless `size` bytes are free. `what` starts the message: "Making 9 edges"."""
     if size < UNCHECKED_BYTES or claim(size):
@@ -58,9 +71,15 @@ def require_memory(size: float, what: str) -> None:
     if not claim(size):
         raise OutOfMemory(
             f"{what} needs about {amount(size)} of memory, and {amount(free_memory())} is free. "
-            "Ask for less, or filter the input first.",
+            f"Ask for less, or filter the input first.{_ulimit_advice()}",
             size,
         )
+
+
+def _ulimit_advice() -> str:
+    if environment.POLARS_UNMAPS or not environment.ulimits():
+        return ""
+    return " `ulimit` also counts what Polars has freed, unless kiteboxes is imported before it."
 
 
 def release_for(size: float) -> bool:

@@ -37,6 +37,9 @@ def packed(value: object) -> list[Buffer]:
             if type(value) is not pl.Series:
                 return super().reducer_override(value)
             if value.has_nulls() or not (dtype := _SENT_AS_ARRAYS.get(value.dtype.base_type())):
+                size = bytes_of(value)
+                spare = SERIALIZED_COPIES * min(size, SERIALIZED_BYTES)
+                require_memory(size + spare, f"Sending {len(value):,} values to another process")
                 return _deserialized, (value.name, _serialized(value))
             stand_in = pickle.PickleBuffer(b"")
             chunks_of[id(stand_in)] = [
@@ -72,7 +75,7 @@ def _serialized(column: pl.Series) -> list[pickle.PickleBuffer]:
     raise_if_stopped()
     if (size := bytes_of(column)) > SERIALIZED_BYTES and (half := len(column) // 2):
         return _serialized(column.slice(0, half)) + _serialized(column.slice(half))
-    require_memory(SERIALIZED_COPIES * size, "Sending a column to another process")
+    require_memory(SERIALIZED_COPIES * size, "Sending a value to another process")
     return [pickle.PickleBuffer(column.to_frame("piece").serialize())]
 
 

@@ -24,6 +24,8 @@ QUICK_SECONDS = 1.0
 """Half of the time within which Stop frees the processor."""
 COPIES, BYTES_PER_ROW = 3, 40
 """Ample for a task that copies its input, and builds a hash table or an order over it."""
+READING_BYTES = 128 << 20
+"""For a task that is given no columns, and may read a block of a file."""
 
 _can_move = ContextVar("can_move", default=False)
 _frugal: set[Callable[..., Any]] = {
@@ -59,6 +61,9 @@ def run_anywhere(isolated: Callable[..., Any], function: Callable[..., Any], *ar
             if function not in _frugal:
                 rows, size = limits.extent(list(args))
                 expect(memory=COPIES * size + BYTES_PER_ROW * rows)
+                if not size and not limits.is_plentiful():
+                    limits.release_for(READING_BYTES)
+                    expect(memory=READING_BYTES)
             return _call(function, *args)
     except _MoveError:
         pass  # Leaving the handler frees what the first attempt made.

@@ -1,17 +1,19 @@
 """How much memory the machine, the container and `ulimit` leave to this process."""
 
 import contextlib
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
+from kiteboxes import environment
 from kiteboxes.kernels.compiled import thread_count
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
+LAST_FREE_BYTES = 64 << 20
+"""No box may take these."""
 CONTAINER_RESERVE = 128 << 20
 """Kept free for allocations that are too small to be announced."""
 ADDRESS_RESERVE, ADDRESS_RESERVE_PER_THREAD = 256 << 20, 16 << 20
@@ -44,7 +46,7 @@ _V2 = _Controller("", "memory.max", "memory.current", ("active_file", "inactive_
 def allowances() -> list[Allowance]:
     """Everything that bounds what this process can allocate."""
     machine = psutil.virtual_memory()
-    in_containers = (Allowance(c.limit, c.free - CONTAINER_RESERVE) for c in _containers())
+    in_containers = (Allowance(c.limit, _usable(c.free, CONTAINER_RESERVE)) for c in _containers())
     return [Allowance(machine.total, machine.available), *in_containers, *_ulimits()]
 
 
@@ -92,16 +94,16 @@ def _control_groups() -> Iterator[tuple[_Controller, Path]]:
 
 
 def _ulimits() -> Iterator[Allowance]:
-    """They count address space, used or not. Only Linux enforces them."""
-    if sys.platform != "linux":
-        return
-    import resource
+    """They count address space, used or not."""
+    for counter, limit in environment.ulimits().items():
+        free = limit - getattr(psutil.Process().memory_info(), counter)
+        reserve = ADDRESS_RESERVE + ADDRESS_RESERVE_PER_THREAD * thread_count()
+        yield Allowance(limit, _usable(free, reserve))
 
-    reserve = ADDRESS_RESERVE + ADDRESS_RESERVE_PER_THREAD * thread_count()
-    for kind, counter in ((resource.RLIMIT_AS, "vms"), (resource.RLIMIT_DATA, "data")):
-        if (limit := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            used = getattr(psutil.Process().memory_info(), counter)
-            yield Allowance(limit, limit - used - reserve)
+
+def _usable(free: int, reserve: int) -> int:
+    """Small work may use some of the reserve, so that one large box does not block all others."""
+    return max(free - reserve, (free - LAST_FREE_BYTES) // 4)
 
 
 def _lines(path: Path) -> list[str]:

@@ -16,6 +16,7 @@ from typing import Any
 
 import polars as pl
 
+from kiteboxes import environment
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import columns, limits
 from kiteboxes.kernels.edges import Edges
@@ -40,6 +41,8 @@ MEASURED_FROM_ROWS = 100_000
 """Measuring costs a round trip to the workers, which small inputs are spared."""
 QUICK_SORTED_ROWS = 2_000_000
 """A kernel that does no more than sort so many rows takes under a second."""
+LIBRARY_ADDRESS_BYTES = 400 << 20
+"""Numba and SciPy take this from `ulimit` as they load, and may abort if they cannot."""
 BYTES_PER_ROW = 200
 """A generous bound on what a kernel builds for each vertex or edge."""
 
@@ -132,7 +135,8 @@ def as_data(tasks: Tasks, value: Any) -> Any:
 def _call(
     kernel: Callable[..., Any], args: list[Any], kwargs: dict[str, Any], seconds: float, memory: int
 ) -> Any:
-    expect(seconds, memory + COPIES * limits.bytes_of([args, kwargs]))
+    libraries = LIBRARY_ADDRESS_BYTES * bool(environment.ulimits())
+    expect(seconds, memory + libraries + COPIES * limits.bytes_of([args, kwargs]))
     return kernel(*args, **kwargs)
 
 

@@ -5,7 +5,6 @@ inverse proportion to distance. Far groups push as one (Barnes and Hut, 1986), s
 O(edges + vertices log vertices). Points are complex numbers.
 """
 
-from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -75,7 +74,7 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
 
 def _first_guess(network: Network, seed: int) -> Array:
     """Pivot MDS in hops, shaken so that no two vertices coincide."""
-    hops = replace(network, weights=None)
+    hops = network.unweighted()
     component = layout.components_of(hops)
     guess = layout.packed(hops, component, layout.by_pivots(hops, component, 2, PIVOTS, seed))
     plane = guess.explode().to_numpy() + generator(seed).normal(0, 0.3, 2 * network.size)
