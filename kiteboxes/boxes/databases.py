@@ -120,7 +120,10 @@ def export_to_database(
     mode: Mode = "The table must not exist",
     password_variable: Variable = "",
 ) -> Export:
-    """Writes the table to a database when it is computed, in one transaction.
+    """Writes the table to a database when it is computed, all of it or nothing.
+
+    Inserted values are converted to the types of the table's columns. One that would be rounded or
+    cut is an error. Between timestamps with and without a zone, the zone is UTC.
 
     Lists and records are written as JSON text. SQLite keeps dates as text and booleans as 0 or 1.
 

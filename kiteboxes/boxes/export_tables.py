@@ -10,6 +10,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.tables import writers
+from kiteboxes.operations.spellings import with_numbers_as_written
 from kiteboxes.operations.tables.exports import export_delta, export_file, export_folder
 from kiteboxes.state import Export, Table
 
@@ -40,7 +41,8 @@ def export_to_csv(
 
     Args:
         path: The file to write. It is compressed if its name ends in `.gz`.
-        save_mode: What to do if it exists.
+        save_mode: What to do if it exists. `append` follows the file's encoding, delimiter, line
+            ends and order of columns.
         as_folder: Whether to write a folder with a file for each partition, all in parallel.
         delimiter: The character between fields, or `tab`. By default a comma, but a tab for `.tsv`.
         quote: The character around fields that need it. It is doubled within them.
@@ -56,8 +58,13 @@ def export_to_csv(
     if not quote or delimiter == quote:
         raise KiteboxesError("The delimiter and the quote must be two different characters.")
     formats = date_format, timestamp_format
-    writer = writers.Csv(delimiter, quote, quote_all, header, null_value, *formats, for_spreadsheet)
+    numbers = {i: dtype for i, dtype in enumerate(table.schema.values()) if dtype.is_numeric()}
+    integers = tuple(i for i, dtype in numbers.items() if dtype.is_integer())
+    fractions = tuple(i for i in numbers if i not in integers)
+    syntax = delimiter, quote, quote_all, header, null_value
+    writer = writers.Csv(*syntax, *formats, for_spreadsheet, integers, fractions)
     writer.check_formats()
+    table = table if for_spreadsheet else with_numbers_as_written(table)
     return _exported(context, table, path, save_mode, as_folder, writer)
 
 

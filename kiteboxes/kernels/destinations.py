@@ -6,14 +6,14 @@ import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels import atomic
 from kiteboxes.kernels.files import is_url
+from kiteboxes.kernels.remote.stores import file_system
 from kiteboxes.kernels.stopping import raise_if_stopped
 
 UPLOADED_BYTES = 8 << 20
@@ -42,7 +42,7 @@ class Destination:
     def exists(self) -> bool:
         if not self.is_remote:
             return self.target.exists()
-        system, inner = self._remote()
+        system, inner = file_system(self.path)
         return bool(system.exists(inner))
 
     def is_left_alone(self, exists: bool | None = None) -> bool:
@@ -128,7 +128,7 @@ class Destination:
             if not self.is_remote:
                 stat = self.target.stat()
                 return stat.st_size, stat.st_mtime_ns
-            system, inner = self._remote()
+            system, inner = file_system(self.path)
             return system.info(inner).get("ETag") or system.ukey(inner)
         except FileNotFoundError:
             return None
@@ -140,21 +140,24 @@ class Destination:
 
     def _copy_to(self, draft: Path) -> None:
         if self.is_remote:
-            system, inner = self._remote()
+            system, inner = file_system(self.path)
             system.get_file(inner, str(draft))
         else:
             shutil.copyfile(self.target, draft)
 
     def _upload(self, claim: Claim, draft: Path, version: object, conditional: bool = True) -> bool:
         """S3 itself refuses to replace what another machine has written meanwhile."""
-        system, inner = self._remote()
-        condition: dict[str, object] = {}
-        if conditional and "s3" in system.protocol and self.save_mode != "overwrite":
+        system, inner = file_system(self.path)
+        is_s3, condition = "s3" in system.protocol, {}
+        if is_s3 and conditional and self.save_mode != "overwrite":
             condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         try:
-            with contextlib.closing(_Upload(system)) as upload:
-                upload.send(draft, inner, condition)
-                return self.publish(claim, upload.commit)
+            if is_s3 and draft.stat().st_size <= UPLOADED_BYTES:
+                # One request, so that a kill leaves no unfinished upload in the bucket.
+                content = draft.read_bytes()
+                return self.publish(claim, lambda: system.pipe_file(inner, content, **condition))
+            with _uploaded(draft, self.path, condition) as commit:
+                return self.publish(claim, commit)
         except OSError as error:
             if condition and error.errno == errno.ENOSYS:  # Some imitations of S3 lack conditions.
                 return self._upload(claim, draft, version, conditional=False)
@@ -164,32 +167,21 @@ class Destination:
                 raise self._changed() from None
             raise
 
-    def _remote(self) -> tuple[Any, str]:
-        """A file system of its own, since fsspec keeps a transaction in the shared instance."""
-        import fsspec
 
-        system, inner = fsspec.url_to_fs(self.path, skip_instance_cache=True)
-        return system, inner
+@contextlib.contextmanager
+def _uploaded(draft: Path, url: str, options: Mapping[str, object]) -> Iterator[Callable[[], None]]:
+    """Sends the file to a store, and yields the call that makes it appear there."""
+    import fsspec
 
-
-class _Upload:
-    """A file that is sent to a store, and appears there only on `commit`."""
-
-    def __init__(self, system: Any) -> None:
-        self._system = system
-        self._transaction = system.start_transaction()
-        self._ended = False
-
-    def send(self, draft: Path, path: str, options: dict[str, object]) -> None:
-        with open(draft, "rb") as source, self._system.open(path, "wb", **options) as remote:
+    # A transaction belongs to its file system, which threads would share through the cache.
+    system, inner = fsspec.url_to_fs(url, skip_instance_cache=True)
+    transaction = system.start_transaction()
+    try:
+        with open(draft, "rb") as source, system.open(inner, "wb", **options) as remote:
             while block := source.read(UPLOADED_BYTES):
                 raise_if_stopped()
                 remote.write(block)
-
-    def commit(self) -> None:
-        self._ended = True
-        self._transaction.complete()
-
-    def close(self) -> None:
-        if not self._ended:
-            self._transaction.complete(commit=False)
+        yield transaction.complete
+    finally:
+        if transaction.fs:
+            transaction.complete(commit=False)

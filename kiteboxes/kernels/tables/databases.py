@@ -19,7 +19,7 @@ from kiteboxes.kernels.tables.database_writers.columns import quoted, quoted_tab
 T = TypeVar("T")
 
 SQLITE = sqlite.PREFIX
-_REFUSED = re.compile("password|authenticat|access denied|connect", re.IGNORECASE)
+_REFUSED = re.compile("authenticat|access denied|login failed|refused|timed? ?out", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

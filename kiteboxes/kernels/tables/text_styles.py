@@ -94,8 +94,7 @@ class CsvLayout:
         first = max((rows[0] for rows in splits.values()), key=len)
         raise KiteboxesError(f"The file begins with {first}, and the table has {list(names)}.")
 
-    def has_decimal_commas(self, schema: pl.Schema) -> bool:
-        fractional = [n for n, dtype in schema.items() if dtype.is_float() or dtype.is_decimal()]
+    def has_decimal_commas(self, fractional: Sequence[str]) -> bool:
         if not fractional:
             return False
         values = pl.concat([self.sample[name] for name in fractional]).str.strip_chars()

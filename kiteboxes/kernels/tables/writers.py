@@ -58,6 +58,9 @@ class Csv(Writer):
     date_format: str
     timestamp_format: str
     for_spreadsheet: bool
+    integers: tuple[int, ...] = ()
+    fractions: tuple[int, ...] = ()
+    """These are the positions of columns of numbers, which may come as their file spelled them."""
     decimal_comma: bool = False
 
     def check_formats(self) -> None:
@@ -104,7 +107,10 @@ class Csv(Writer):
                 parameter = "date_format" if dtype == pl.Date else "timestamp_format"
                 format = strftime_format(getattr(self, parameter))
                 layout.require_same_dates(name, format, parameter)
-        commas = layout.has_decimal_commas(schema)
+        fractional = [schema.names()[position] for position in self.fractions]
+        if commas := layout.has_decimal_commas(fractional):
+            spelled = pl.selectors.by_index(self.fractions) & pl.selectors.string()
+            cells = cells.map(lambda f: f.with_columns(spelled.str.replace(".", ",", literal=True)))
         writer = replace(
             self, delimiter=layout.delimiter, header=layout.has_header, decimal_comma=commas
         )
@@ -120,8 +126,9 @@ class Csv(Writer):
 
     def _has_empty_lines(self, cells: Batches) -> bool:
         """They stand for missing text. An import keeps them if the other lines are quoted."""
-        is_one_text = cells.schema.dtypes() == [pl.String] and not self.null_value
-        return is_one_text and any(frame.to_series().has_nulls() for frame in cells)
+        if cells.schema.dtypes() != [pl.String] or self.integers or self.fractions:
+            return False
+        return not self.null_value and any(frame.to_series().has_nulls() for frame in cells)
 
     def _write(self, path: Path, mode: str, style: TextStyle, cells: Batches) -> None:
         options = self._options() | {"line_terminator": style.line_end}
