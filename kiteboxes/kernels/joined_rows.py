@@ -9,7 +9,7 @@ from kiteboxes.kernels import joining
 from kiteboxes.kernels.columns import ROW, TARGET, concat, positions, with_column
 from kiteboxes.kernels.formulas import Formula, columns_read, evaluate_all
 from kiteboxes.kernels.joining import Pipeline
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.limits import free_memory, require_memory
 from kiteboxes.kernels.relational import COPIES, Direction, reduce_groups, sort_rows
 
 BYTES_PER_POSITION = 12
@@ -21,11 +21,12 @@ UNCHECKED_ROWS = 10_000_000
 def hold(join: Pipeline, counted: bool) -> pl.DataFrame:
     """The positions of the joined rows, in order. Unless `counted`, it checks that they fit."""
     batches, rows = [], 0
-    plausible = max(UNCHECKED_ROWS, *(table.height for table in join.tables))
+    row_bytes = len(join.tables) * BYTES_PER_POSITION
+    counted = counted or join.most_rows * row_bytes < free_memory()
     for batch in join.batches([]):
         batches.append(batch.select(join.rows))
         rows += batch.height
-        if rows > plausible and not counted:
+        if rows > UNCHECKED_ROWS and not counted:
             # Other conditions would take as long to count by as to join by.
             counted = join.plan.has_only_keys
             require_room([join.count() if counted else rows], len(join.tables), exact=counted)

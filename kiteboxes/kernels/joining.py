@@ -5,31 +5,30 @@ one of them pass through a hash join with each of the others, the least multiply
 """
 
 import functools
-import itertools
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.kernels import placement
-from kiteboxes.kernels.columns import TARGET, concat, with_column
+from kiteboxes.kernels.columns import TARGET, concat, frame_of, gather, with_column
 from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.dividing import collected
 from kiteboxes.kernels.formulas import Constants, Formula, columns_read
+from kiteboxes.kernels.key_index import KeyIndex, Partners
 from kiteboxes.kernels.limits import extent, require_memory
 from kiteboxes.kernels.relational import COPIES, SECONDS_PER_KEY
 from kiteboxes.kernels.stopping import raise_if_stopped
 
 BATCH_ROWS = 1 << 20
-"""A batch is larger where the table that it is joined with is, to repay hashing that table."""
+"""A batch is larger where a later join hashes more keys than this for each batch."""
 SAMPLE_ROWS = 4096
 MUCH_SMALLER = 16
 COLLAPSED_FROM = 8
 """Equal rows are merged before a join that may make this many times more rows than it reads."""
-_PARTNERS, _PARTNER_COPIES, _INDEX = "\0partners", "\0partner copies", "\0index"
+_PARTNER_COPIES = "\0partner copies"
 
 
 def row_column(side: int) -> str:
@@ -64,50 +63,16 @@ class JoinPlan:
 class _Probe:
     """The hash join with one side."""
 
-    index: int
+    number: int
     side: Side
-    table: pl.DataFrame
-    keys: Sequence[str]
-    """With none, it is a cross product."""
+    index: KeyIndex
     where: Sequence[Formula] = ()
     """The conditions that can be tested once this side is there."""
 
-    @functools.cached_property
-    def partners(self) -> pl.DataFrame:
-        """The number of rows with each key."""
-        counts = self.table.lazy().group_by(self.keys).len(_PARTNERS).drop_nulls()
-        return collected(counts.cast({_PARTNERS: pl.Int64}), self.table.height)
-
-    @functools.cached_property
-    def most_partners(self) -> int:
-        if not self.keys:
-            return max(self.table.height, 1)
-        return int(self.partners[_PARTNERS].to_numpy().max(initial=1))
-
-    @property
-    def fan_out(self) -> float:
-        """The expected number of partners, if common keys are common on both sides."""
-        if not self.keys:
-            return self.table.height
-        counts = self.partners[_PARTNERS].to_numpy().astype(float)
-        return float(np.square(counts).sum() / max(counts.sum(), 1))
-
     @property
     def reads(self) -> set[str]:
-        return {*self.keys, *columns_read([*self.side.links.values(), *self.side.on, *self.where])}
-
-    def cut(self, left: pl.DataFrame) -> list[pl.DataFrame]:
-        """Pieces that each make about a batch of pairs."""
-        most = max(BATCH_ROWS, self.table.height)
-        if left.height * self.table.height <= most or self.most_partners == 1:
-            return [left]
-        if not self.keys or left.height * self.most_partners <= most:
-            return list(left.iter_slices(most // self.most_partners))
-        counts = left.lazy().join(self.partners.lazy(), self.keys, "left", maintain_order="left")
-        made = collected(counts.select(pl.col(_PARTNERS).fill_null(1)), left.height)
-        totals = made.to_series().to_numpy().cumsum()
-        starts = np.flatnonzero(np.diff((totals - 1) // most)) + 1
-        return [left[a:b] for a, b in itertools.pairwise([0, *starts.tolist(), left.height])]
+        formulas = [*self.side.links.values(), *self.side.on, *self.where]
+        return {*self.index.keys, *columns_read(formulas)}
 
 
 class Pipeline:
@@ -134,8 +99,14 @@ class Pipeline:
     @property
     def is_in_order(self) -> bool:
         """Whether `batches` needs no sorting."""
-        order = [self.first, *(probe.index for probe in self.probes)]
+        order = [self.first, *(probe.number for probe in self.probes)]
         return order == sorted(order)
+
+    @property
+    def most_rows(self) -> int:
+        """An upper bound."""
+        partners = (max(probe.index.most_partners, 1) for probe in self.probes)
+        return self.tables[self.first].height * math.prod(partners)
 
     def announce(self) -> None:
         """Says how long its largest step may take, and how much memory."""
@@ -170,9 +141,8 @@ class Pipeline:
     def collapsed(self, wanted: Collection[str]) -> "Pipeline":
         """Where it pays, an unordered join in which equal rows are one, with their COPIES."""
         self.announce()
-        heights = [max(table.height, 1) for table in self.tables]
-        most = heights[self.first] * math.prod(probe.most_partners for probe in self.probes)
-        if most <= COLLAPSED_FROM * sum(heights) or most >= 2**127:
+        most = self.most_rows
+        if most <= COLLAPSED_FROM * sum(table.height for table in self.tables) or most >= 2**127:
             return self
         needed = {*wanted}.union(*(probe.reads for probe in self.probes))
         copies = pl.len().cast(pl.Int64 if most < 2**63 else pl.Int128).alias(COPIES)
@@ -203,43 +173,40 @@ class Pipeline:
     def _probes(self) -> list[_Probe]:
         present, waiting = set(self.tables[self.first].columns), list(self.plan.where)
         left = [i for i in range(len(self.tables)) if i != self.first]
-        seen: dict[tuple[int, tuple[str, ...]], _Probe] = {}
-        probes = []
+        index, probes = functools.cache(self._index), []
         while left:
-            raise_if_stopped()
-            ready = [
-                seen.setdefault((i, tuple(probe.keys)), probe)
-                for i in left
-                if (probe := self._probe(i, present))
-            ]
-            ready = [probe for probe in ready if probe.keys or probe.table.height <= 1] or ready
-            if not any(probe.keys for probe in ready):
-                ready = [
-                    p for p in ready if _testable(waiting, {*present, *p.table.columns})
-                ] or ready
-            best = min(ready, key=lambda probe: probe.fan_out) if ready[1:] else ready[0]
-            present |= set(best.table.columns)
+            keys = self._next_sides(left, present, waiting)
+            best = (
+                min(keys, key=lambda i: index(i, keys[i]).fan_out) if len(keys) > 1 else min(keys)
+            )
+            present |= set(self.tables[best].columns)
             where = _testable(waiting, present)
             waiting = [c for c in waiting if not present.issuperset(c.columns)]
-            probes.append(replace(best, where=where) if where else best)
-            left.remove(best.index)
+            side = self.plan.sides[best]
+            links = {name: link for name, link in side.links.items() if name in keys[best]}
+            probes.append(_Probe(best, replace(side, links=links), index(best, keys[best]), where))
+            left.remove(best)
         return probes
 
-    def _probe(self, index: int, present: set[str]) -> _Probe | None:
-        """None for an optional side whose condition cannot be tested yet."""
-        side, table = self.plan.sides[index], self.tables[index]
-        links = {
-            name: link for name, link in side.links.items() if present.issuperset(link.columns)
-        }
-        keys = [*(key for key in side.keys if key in present), *links]
-        if side.optional and (
-            len(keys) < len(side.keys) + len(side.links)
-            or not columns_read(side.on) <= {*present, *table.columns}
-        ):
-            return None
-        if COPIES in table:
-            table = table.rename({COPIES: _PARTNER_COPIES})
-        return _Probe(index, replace(side, links=links), table, keys)
+    def _next_sides(
+        self, left: Sequence[int], present: set[str], waiting: Sequence[Formula]
+    ) -> dict[int, tuple[str, ...]]:
+        """The sides that may come next, with their keys. A cross product is the last resort."""
+        ready = {}
+        for i in left:
+            side, columns = self.plan.sides[i], {*present, *self.tables[i].columns}
+            links = [name for name, link in side.links.items() if present.issuperset(link.columns)]
+            keys = (*(key for key in side.keys if key in present), *links)
+            has_all_keys = len(keys) == len(side.keys) + len(side.links)
+            if not side.optional or (has_all_keys and columns_read(side.on) <= columns):
+                ready[i] = keys
+        keyed = {i: keys for i, keys in ready.items() if keys or self.tables[i].height <= 1}
+        tested = [i for i in ready if _testable(waiting, {*present, *self.tables[i].columns})]
+        return keyed or dict.fromkeys(tested, ()) or ready
+
+    def _index(self, side: int, keys: Sequence[str]) -> KeyIndex:
+        raise_if_stopped()
+        return KeyIndex(self.tables[side].rename({COPIES: _PARTNER_COPIES}, strict=False), keys)
 
     def _through(
         self, probes: Sequence[_Probe], left: pl.DataFrame, wanted: set[str]
@@ -248,52 +215,49 @@ class Pipeline:
             yield left
             return
         probe, *later = probes
-        kept = wanted.union(*(step.reads for step in later))
+        kept = wanted.union(columns_read(probe.where), *(step.reads for step in later))
         for name, link in probe.side.links.items():
             left = with_column(left, name, link.evaluate(left, self.constants))
-        for piece in probe.cut(left):
+        partners = probe.index.partners(left)
+        for rows in partners.batches(max([BATCH_ROWS, *(p.index.hashed_keys for p in later)])):
             raise_if_stopped()
-            pairs = self._joined(piece, probe, kept | columns_read(probe.where))
-            yield from self._through(later, self._meeting(probe.where, pairs), wanted)
+            own, theirs = self._matches(probe, left[rows], partners[rows])
+            pairs = _side_by_side(left[rows], own, probe.index.rows, theirs, kept)
+            for condition in probe.where:
+                pairs = pairs.filter(condition.evaluate(pairs, self.constants))
+            yield from self._through(later, pairs, wanted)
 
-    def _joined(self, left: pl.DataFrame, probe: _Probe, kept: set[str]) -> pl.DataFrame:
-        side = probe.side
-        if side.optional and (side.on or not probe.keys):
-            left = left.with_row_index(_INDEX)
-            pairs = self._pairs(left, probe, "inner", {*kept, *columns_read(side.on), _INDEX})
-            pairs = self._meeting(side.on, pairs)
-            alone = left.join(pairs.select(_INDEX), _INDEX, "anti")
-            pairs = pl.concat([pairs, _only(alone, pairs.columns)], how="diagonal")
-            return (pairs.sort(_INDEX, maintain_order=True) if self.ordered else pairs).drop(_INDEX)
-        return self._pairs(left, probe, "left" if side.optional else "inner", kept)
-
-    def _pairs(
-        self, left: pl.DataFrame, probe: _Probe, how: Literal["inner", "left"], kept: set[str]
-    ) -> pl.DataFrame:
-        order: Literal["left_right", "none"] = "left_right" if self.ordered else "none"
-        ours, theirs = left.lazy(), probe.table.lazy()
-        if probe.keys:
-            pairs = ours.join(theirs, probe.keys, how, maintain_order=order)
-        else:
-            pairs = ours.join(theirs, how="cross", maintain_order=order)
-        if COPIES in left:
-            pairs = pairs.with_columns(pl.col(COPIES) * pl.col(_PARTNER_COPIES).fill_null(1))
-        names = [name for name in dict.fromkeys(left.columns + probe.table.columns) if name in kept]
-        # One column stays in any case, to carry the number of rows.
-        return collected(pairs.select(names or left.columns[0]), left.height + probe.table.height)
-
-    def _meeting(self, conditions: Sequence[Formula], pairs: pl.DataFrame) -> pl.DataFrame:
-        for condition in conditions:
-            pairs = pairs.filter(condition.evaluate(pairs, self.constants))
-        return pairs
+    def _matches(
+        self, probe: _Probe, left: pl.DataFrame, partners: Partners
+    ) -> tuple[pl.Series, pl.Series]:
+        """Positions in `left` and in the probe's index."""
+        own, theirs = map(pl.Series, partners.pairs())
+        for condition in probe.side.on:
+            pairs = _side_by_side(left, own, probe.index.rows, theirs, set(condition.columns))
+            met = condition.evaluate(pairs, self.constants)
+            own, theirs = own.filter(met), theirs.filter(met)
+        if not probe.side.optional:
+            return own, theirs
+        counts = np.bincount(own.to_numpy(), minlength=left.height)
+        own = pl.Series(np.arange(left.height, dtype=np.uint32).repeat(np.maximum(counts, 1)))
+        is_matched = pl.Series(counts > 0).gather(own)
+        return own, theirs.gather(
+            pl.select(pl.when(is_matched).then(is_matched.cum_sum() - 1)).to_series()
+        )
 
 
 def _testable(conditions: Sequence[Formula], present: set[str]) -> list[Formula]:
     return [condition for condition in conditions if present.issuperset(condition.columns)]
 
 
-def _only(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
-    return frame.select(name for name in frame.columns if name in names)
+def _side_by_side(
+    left: pl.DataFrame, own: pl.Series, right: pl.DataFrame, theirs: pl.Series, kept: set[str]
+) -> pl.DataFrame:
+    columns = {c.name: gather([c], 0, own) for c in left if c.name in kept}
+    columns |= {c.name: gather([c], 0, theirs) for c in right if c.name in kept}
+    if COPIES in columns:
+        columns[COPIES] = columns[COPIES] * gather([right[_PARTNER_COPIES]], 0, theirs).fill_null(1)
+    return frame_of(list(columns), list(columns.values()), len(own))
 
 
 def _reduced(sides: Sequence[Side], tables: list[pl.DataFrame]) -> list[pl.DataFrame]:

@@ -46,6 +46,7 @@ def match_rows(
 @operation()
 def join_rows(op: Operation, inputs: JoinInputs) -> list[Positions]:
     """New rows, as positions in each side. They are ordered by the first side, then the next."""
+    op.repeats = inputs.plan.has_only_keys and not any(side.links for side in inputs.plan.sides)
     positions, result = _outputs(op, inputs)
 
     @op.lowers
