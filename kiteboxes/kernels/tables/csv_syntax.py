@@ -121,7 +121,7 @@ def _unquoted_fields(syntax: Syntax, lines: Sequence[str]) -> list[list[str]]:
 
 def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
     """Of the delimiters that split most rows, the evenest. CleverCSV decides between equals."""
-    lines = _without_quoted_delimiters(lines, syntax.quote)
+    lines = _without_quoted_delimiters(lines[: 2 * SAMPLE_ROWS], syntax.quote)
     text = "".join(lines)
     scores = {d: _evenness(replace(syntax, delimiter=d), lines) for d in DELIMITERS if d in text}
     evenness = {delimiter: even for delimiter, even in scores.items() if even is not None}
