@@ -8,8 +8,10 @@ import json
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 from kiteboxes.errors import BoxError
+from kiteboxes.kernels.tables import excel
 from tests.boxes.test_table_formats import workbook
 
 
@@ -301,3 +303,15 @@ def test_moments_in_json_and_sheets_are_keys_as_written(local_ws, tmp_path):
 def test_integers_with_signs_are_keys_as_written(csv_table):
     graph = csv_table("a,b\n+7,7\n-0,0\n").use_table_as_graph(src="a", dst="b")
     assert sorted(graph.to_polars()["id"]) == ["+7", "-0", "0", "7"]
+
+
+def test_a_cell_in_a_far_corner_counts_towards_memory(local_ws, tmp_path, monkeypatch):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "name")
+        sheet.write("AB1000", "stray")
+    monkeypatch.setattr(excel, "expect", lambda seconds, memory: forecasts.append(memory))
+    monkeypatch.setattr(excel, "MEMORY_PER_BYTE", 0)
+    forecasts = []
+    local_ws.import_excel(tmp_path / "a.xlsx", header=True)
+    assert forecasts == [28 * 1000 * excel.MEMORY_PER_CELL]

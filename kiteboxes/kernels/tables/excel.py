@@ -5,10 +5,12 @@ import datetime
 import functools
 import itertools
 import operator
+import re
+import zipfile
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
@@ -29,6 +31,7 @@ SAMPLE_ROWS = 200
 BATCH_CELLS = 20_000
 BYTES_PER_SECOND, MEMORY_PER_BYTE = 4e6, 150
 """Of loading a zipped workbook in one call."""
+MEMORY_PER_CELL = 32
 MOST_ROWS = 2**20 - 1
 MOST_COLUMNS = 2**14
 LONGEST_TEXT = 2**15 - 1
@@ -132,9 +135,10 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
     import python_calamine
 
-    if not file.path.startswith("memory://"):  # Another process cannot see it.
-        expect(file.size / BYTES_PER_SECOND, file.size * MEMORY_PER_BYTE)
     with file.open() as content, unreadable(file.path, "a spreadsheet"):
+        if not file.path.startswith("memory://"):  # Another process cannot see it.
+            memory = file.size * MEMORY_PER_BYTE + _declared_cells(content) * MEMORY_PER_CELL
+            expect(file.size / BYTES_PER_SECOND, memory)
         book = python_calamine.load_workbook(content)
         if name and name not in book.sheet_names:
             raise no_such("sheet", name, book.sheet_names)
@@ -152,6 +156,20 @@ def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
         merges = _merged_labels(book, sheet) if _may_have_merges(head) else {}
         rows = itertools.chain(head, rows)
         yield from _filled_down(rows, merges) if merges else rows
+
+
+def _declared_cells(content: IO[bytes]) -> int:
+    """In an XLSX workbook. The blank cells up to one far corner take memory too."""
+    cells = 0
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(content) as book:
+        for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
+            with book.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)([0-9]+)"', sheet.read(4096))
+            if corner:
+                width = functools.reduce(lambda n, letter: 26 * n + letter - ord("@"), corner[1], 0)
+                cells += width * int(corner[2])
+    content.seek(0)
+    return cells
 
 
 def _may_have_merges(rows: Sequence[Cells]) -> bool:
