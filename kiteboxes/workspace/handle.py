@@ -12,6 +12,7 @@ import polars as pl
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.kernels.extras import require_extra
+from kiteboxes.kernels.remote.versions import drafting
 from kiteboxes.metagraph import Entity
 from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
 from kiteboxes.workspace import display, frames, graph_objects
@@ -50,7 +51,7 @@ class Handle(HandleBoxes):
     @property
     def state(self) -> State:
         """The planned output: the names and types of what it holds, but no data."""
-        return self.workspace.planner.plan(self.box_id).outputs[self.plug]
+        return self._state(None)
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -67,7 +68,7 @@ class Handle(HandleBoxes):
         with self.workspace.diagram.edit():
             self.workspace.diagram.set(self.box_id, parameters)
             try:
-                self.workspace.planner.plan(self.box_id)
+                self.workspace.planner.plan(self.box_id, editing=True)
             except BoxError as error:
                 if error.box_id == self.box_id:
                     raise
@@ -86,7 +87,7 @@ class Handle(HandleBoxes):
 
     def compute(self, job: Job | None = None) -> Handle:
         """Computes all of this output without fetching it. For an export, this writes it."""
-        entities = self.state.entities()
+        entities = self._state(job).entities()
         with self._fetching(entities, job):
             self.workspace.engine.compute(entities, job)
         return self
@@ -106,7 +107,7 @@ class Handle(HandleBoxes):
             columns: Only these are computed. By default, all.
             job: To watch or cancel the work from another thread.
         """
-        whole = self._table(table)
+        whole = self._table(table, self._state(job))
         columns = [columns] if isinstance(columns, str) else columns
         for name in set(columns or ()) - whole.columns.keys():
             raise BoxError(self.box_id, str(no_such("column", name, whole.columns)))
@@ -129,7 +130,7 @@ class Handle(HandleBoxes):
     def counts(self) -> dict[str, int]:
         """The number of `rows` of a table, or of `vertices` and `edges` of a graph."""
         state = self.state
-        sets = {"rows": self._table("vertices").rows}
+        sets = {"rows": self._table("vertices", state).rows}
         if isinstance(state, Graph):
             sets = {"vertices": state.vertices}
             sets |= {"edges": state.edges.rows} if state.edge_bundle else {}
@@ -159,9 +160,12 @@ class Handle(HandleBoxes):
         """The widget that shows this output, and follows later edits."""
         return display.output_widget(self)
 
-    def _table(self, name: str) -> Table:
+    def _state(self, job: Job | None) -> State:
+        return self.workspace.planner.plan(self.box_id, job).outputs[self.plug]
+
+    def _table(self, name: str, state: State | None = None) -> Table:
         with blaming(self.box_id):
-            match state := self.state:
+            match state := state or self.state:
                 case Graph():
                     return graph_table(state, name)
                 case Table():
@@ -181,7 +185,8 @@ class Handle(HandleBoxes):
     @contextlib.contextmanager
     def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
         """Says what was left out on the way to these, and traces a failure to its box."""
-        self.workspace.dropped_rows.warn(self.box_id, entities, job or Job())
+        with drafting():  # The sources were looked at when these entities were planned.
+            self.workspace.dropped_rows.warn(self.box_id, entities, job or Job())
         with self.workspace.planner.tracing(self.box_id):
             yield
 

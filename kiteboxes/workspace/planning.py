@@ -12,6 +12,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.context import NotReady, Scope
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
+from kiteboxes.kernels.remote.versions import cancellable, drafting
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
 from kiteboxes.workspace import parameters
@@ -50,13 +51,22 @@ class Planner:
         self._latest: dict[str, Plan] = {}
 
     def plans(
-        self, boxes: Boxes, box_ids: Iterable[str], job: Job | None, until: float = math.inf
+        self,
+        boxes: Boxes,
+        box_ids: Iterable[str],
+        job: Job | None,
+        until: float = math.inf,
+        *,
+        editing: bool = False,
     ) -> dict[str, Plan]:
         """The plans of these boxes and those upstream.
 
         Without a job this returns at once: an import that is not parsed yet is left out, and so
         is everything downstream of it. So are the boxes not reached by the monotonic time `until`.
+        Without a job, or upstream of boxes that one is `editing`, no file is downloaded again just
+        to see whether it has changed.
         """
+        box_ids = list(box_ids)
         planned: dict[str, Plan] = {}
         unready: set[str] = set()
         for box_id in upstream(boxes, box_ids):
@@ -65,17 +75,22 @@ class Planner:
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
-                planned[box_id] = self._latest[box_id] = self._plan(box_id, boxes, planned, job)
+                is_draft = job is None or (editing and box_id not in box_ids)
+                with (
+                    drafting() if is_draft else contextlib.nullcontext(),
+                    cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext(),
+                ):
+                    planned[box_id] = self._latest[box_id] = self._plan(box_id, boxes, planned, job)
             except NotReady:
                 unready.add(box_id)
         for box_id in set(self._latest) - self._diagram.boxes.keys():
             self._latest.pop(box_id, None)
         return planned
 
-    def plan(self, box_id: str, job: Job | None = None) -> Plan:
+    def plan(self, box_id: str, job: Job | None = None, *, editing: bool = False) -> Plan:
         """The box's plan. Raises its error, if it has one."""
         box = self._diagram[box_id]
-        plan = self.plans(self._diagram.boxes, [box.id], job or Job())[box_id]
+        plan = self.plans(self._diagram.boxes, [box.id], job or Job(), editing=editing)[box_id]
         if plan.error:
             raise BoxError(plan.error.box_id, plan.error.cause) from plan.error.__cause__
         return plan

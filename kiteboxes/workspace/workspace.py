@@ -245,7 +245,7 @@ class Workspace(WorkspaceBoxes):
             twin = next(twins, None)
             box_id = twin or self.diagram.add(kind, inputs, written)
             self.diagram.untrusted.discard(box_id)  # The user has just written the same box.
-            self.planner.plan(box_id)
+            self.planner.plan(box_id, editing=True)
         self._cells.made(self.diagram[box_id], new=not twin)
         return self[box_id]
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.engine import Engine, Job
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import Cancelled, KiteboxesError
 from kiteboxes.kernels.files import SourceFile, is_url, match_files
 from kiteboxes.metagraph import Attribute, Scalar, Table
 from kiteboxes.state import Graph, State, graph_table
@@ -94,7 +94,9 @@ class Context:
         """Returns `look()`, and plans the box again when a later request sees another answer."""
         seen = _answer(look)
         self._watched.append((look, seen))
-        return look() if isinstance(seen, _Failure) else seen
+        if isinstance(seen, _Failure):
+            raise seen.error
+        return seen
 
     def require_trust(self, action: str) -> None:
         """Call before running the user's code or opening a connection."""
@@ -113,10 +115,13 @@ class Context:
 @dataclass(frozen=True)
 class _Failure:
     message: str
+    error: KiteboxesError = field(compare=False)
 
 
 def _answer(look: Callable[[], T]) -> T | _Failure:
     try:
         return look()
+    except Cancelled:
+        raise
     except KiteboxesError as error:
-        return _Failure(str(error))
+        return _Failure(str(error), error)

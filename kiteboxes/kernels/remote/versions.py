@@ -30,7 +30,7 @@ _raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_
 
 @contextlib.contextmanager
 def drafting() -> Iterator[None]:
-    """For planning that yields no result. A file is not downloaded again just to compare it."""
+    """For planning that needs no fresh look. No file is downloaded again just to compare it."""
     token = _drafting.set(True)
     try:
         yield
