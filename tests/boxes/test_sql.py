@@ -256,7 +256,7 @@ def test_explain_says_what_is_gathered(query, gathered):
         ("select idd from one", "no column 'idd'. Did you mean 'id'"),
         ('select "idd" from one', "no column 'idd'"),
         ("select id from one where \"ss\" = 'a'", "no column 'ss'"),
-        ('select id from one where "idd" > 1', "no column 'idd'|neither a number"),
+        ('select id from one where "idd" > 1', "no column 'idd'"),
         ('select id from one where s = "k"', "could be text or a column"),
         ("select z.id from one", "no table 'z'"),
         ("select (select max(yy) from two) from one", "no column 'yy'"),
@@ -314,5 +314,5 @@ def test_queries_neither_read_nor_write_files(local_ws, tmp_path):
 def test_errors_that_depend_on_the_data(local_ws):
     with pytest.raises(kb.BoxError, match="more than one row"):
         run(local_ws, "select (select y from two)")
-    with pytest.raises(kb.BoxError, match="i64|does not fit in 64 bits"):
+    with pytest.raises(kb.BoxError, match="does not fit in 64 bits"):
         run(local_ws, "select sum(4000000000000000000) from two")

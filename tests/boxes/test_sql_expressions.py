@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.operations.sql.aggregates import AGGREGATES
 from kiteboxes.operations.sql.functions import FUNCTIONS
+from kiteboxes.operations.sql.functions.aggregating import AGGREGATES
 from tests.graphs import edge_list, graph, table, values
 
 ROW = {
@@ -52,7 +52,7 @@ NULL_IN_NULL_OUT = {
     "cast(v as array<string>)": ["3", "1", "3"],
     "boolean(string(u))": True,
     "f::string": "2.5",
-    "(f / 2)::decimal(4, 2) * (f / 2)::decimal(4, 2)": 1.5625,
+    "(f / 2)::decimal(4, 2) * (f / 2)::decimal(4, 2)": Decimal("1.5625"),
     "cast(cast(u * 90 as timestamp) as long)": 90,
     "round(f)": 3.0,
     "bround(f)": 2.0,

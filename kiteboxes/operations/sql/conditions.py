@@ -6,6 +6,7 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.metagraph import Attribute, VertexSet
+from kiteboxes.operations.sql.coercion import comparable
 from kiteboxes.operations.sql.functions import FUNCTIONS
 from kiteboxes.operations.sql.parsing import Node, bare, conjuncts, is_call
 from kiteboxes.operations.sql.plans import Condition, Joined, plan_of
@@ -13,7 +14,7 @@ from kiteboxes.operations.sql.pushdown import before_joins
 from kiteboxes.operations.sql.scope import Scope
 from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.translation import mask, translate
-from kiteboxes.operations.sql.values import Value, comparable, explaining
+from kiteboxes.operations.sql.values import Value, explaining
 
 
 def filtered(scope: Scope, nodes: Sequence[Node]) -> Scope:

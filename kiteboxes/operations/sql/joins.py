@@ -8,6 +8,7 @@ from sqlglot import exp
 
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
+from kiteboxes.operations.sql.coercion import unified
 from kiteboxes.operations.sql.conditions import conditions, equality, factored, filtered
 from kiteboxes.operations.sql.correlation import correlate
 from kiteboxes.operations.sql.functions import FUNCTIONS
@@ -16,7 +17,7 @@ from kiteboxes.operations.sql.parsing import Node, conjuncts, require_only, unsu
 from kiteboxes.operations.sql.plans import Condition, Join, Sides, union_all
 from kiteboxes.operations.sql.pushdown import cross_product, joined
 from kiteboxes.operations.sql.scope import Field, Scope
-from kiteboxes.operations.sql.values import Value, unified
+from kiteboxes.operations.sql.values import Value
 
 _LEFT_ROW = "\0left row"
 

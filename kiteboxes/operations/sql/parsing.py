@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from typing import Any, ClassVar
 
 from sqlglot import exp, parser, tokens
@@ -27,7 +28,23 @@ _TOO_DEEP = (
     f"The SQL is nested too deeply. The limits are {MOST_BRACKET_LEVELS} levels of brackets and "
     f"{MOST_TREE_LEVELS} operators in a chain. Split it with WITH, or over several boxes."
 )
+_LETTER = re.compile(r"(?![lsydf]\b)[a-z_]", re.IGNORECASE)
+"""Right after a number. SQLGlot would read 0x1F or 1_000 as a number and an alias."""
+_WORD = re.compile(r"[\w.]+")
 _OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+_BITWISE = [
+    (TokenType.PIPE, exp.BitwiseOr),
+    (TokenType.CARET, exp.BitwiseXor),
+    (TokenType.AMP, exp.BitwiseAnd),
+]
+"""From the loosest to the tightest."""
+
+
+def _typed_literal(text: Node, to: Node) -> Node:
+    """Unlike a cast, `date '2024-13-01'` is an error."""
+    node = exp.Cast(this=text, to=to)
+    node.meta["literal"] = True
+    return node
 
 
 class _Kiteboxes(Dialect):
@@ -38,6 +55,15 @@ class _Kiteboxes(Dialect):
     class Tokenizer(tokens.Tokenizer):
         IDENTIFIERS: ClassVar[list[Any]] = ["`", '"']
         STRING_ESCAPES: ClassVar[list[str]] = ["'", "\\"]
+        NUMERIC_ESCAPES: ClassVar[dict[str, Any]] = {
+            "u": (16, 4, 4, 0xFFFF),
+            "U": (16, 8, 8, 0x10FFFF),
+            "0": (8, 3, 3, 0x7F),
+        }
+        NUMERIC_LITERALS: ClassVar[dict[str, str]] = {
+            **dict.fromkeys(["L", "S", "Y"], "BIGINT"),
+            **dict.fromkeys(["D", "F"], "DOUBLE"),
+        }
         KEYWORDS: ClassVar[dict[str, TokenType]] = {
             **tokens.Tokenizer.KEYWORDS,
             "<=>": TokenType.NULLSAFE_EQ,
@@ -49,6 +75,10 @@ class _Kiteboxes(Dialect):
             name: parser.Parser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX
         }
         ARRAY_CONSTRUCTORS: ClassVar[dict[str, Any]] = {}
+        TERM: ClassVar[dict[TokenType, Any]] = {**parser.Parser.TERM, TokenType.DPIPE: exp.DPipe}
+        TYPE_LITERAL_PARSERS: ClassVar[dict[Any, Any]] = dict.fromkeys(
+            [exp.DType.DATE, exp.DType.TIMESTAMP], lambda _, text, to: _typed_literal(text, to)
+        )
         IS_PREDICATE_PRECEDENCE = parser.IsPredicatePrecedence.LOW
         # Otherwise each JOIN without ON doubles the time to parse.
         ADD_JOIN_ON_TRUE = True
@@ -59,6 +89,26 @@ class _Kiteboxes(Dialect):
             if self.retries_left < 0:
                 raise KiteboxesError(_TOO_DEEP)
             super()._retreat(index)
+
+        def _parse_bitwise(self, level: int = 0) -> Node | None:
+            """SQLGlot gives the three operators one precedence."""
+            if level == len(_BITWISE):
+                return self._parse_term()
+            token, kind = _BITWISE[level]
+            this = self._parse_bitwise(level + 1)
+            while self._match(token):
+                this = self.expression(kind(this=this, expression=self._parse_bitwise(level + 1)))
+            return this
+
+        def _parse_trim(self) -> Any:
+            """With a comma it is a plain call, whose arguments keep their order."""
+            start = self._index
+            if not self._match_texts(self.TRIM_TYPES):
+                arguments = self._parse_csv(self._parse_bitwise)
+                if self._match(TokenType.R_PAREN, advance=False):
+                    return self.expression(exp.Anonymous(this="trim", expressions=arguments))
+            self._retreat(start)
+            return super()._parse_trim()
 
         def _warn_unsupported(self) -> None:
             """A statement that is no query gets an error of ours instead of a log line."""
@@ -89,6 +139,10 @@ def _parse(sql: str) -> Node:
     levels = itertools.accumulate(_NESTING.get(word.token_type, 0) for word in words)
     if max(levels, default=0) > MOST_BRACKET_LEVELS:
         raise KiteboxesError(_TOO_DEEP)
+    for word in words:
+        if word.token_type == TokenType.NUMBER and _LETTER.match(sql, word.end + 1):
+            found = _WORD.match(sql, word.start)
+            raise KiteboxesError(f"{found and found[0]} is not a number. A name needs `backticks`.")
     reader = _Kiteboxes.Parser(dialect=dialect)
     reader.retries_left = min(MOST_RETRIES_PER_TOKEN * len(words), MOST_CHARACTERS)
     trees = [t for t in reader.parse(words, sql) if t and not isinstance(t, exp.Semicolon)]

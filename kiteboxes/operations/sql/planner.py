@@ -11,6 +11,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.sql.aggregates import summary
+from kiteboxes.operations.sql.coercion import unified
 from kiteboxes.operations.sql.grouping import aggregates_in, summarize
 from kiteboxes.operations.sql.names import Tables, find_table, spellings
 from kiteboxes.operations.sql.parsing import Node, parse, require_only, unsupported
@@ -22,7 +23,7 @@ from kiteboxes.operations.sql.sources import renamed, values_table
 from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.subqueries import subquery_value
 from kiteboxes.operations.sql.translation import translate
-from kiteboxes.operations.sql.values import Value, combine, unified
+from kiteboxes.operations.sql.values import Value, combine
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,15 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.rows import explode, literal_table
-from kiteboxes.operations.sql.functions import convert
+from kiteboxes.operations.sql.casts import as_array
+from kiteboxes.operations.sql.coercion import unified
+from kiteboxes.operations.sql.functions.declaring import Parameters
 from kiteboxes.operations.sql.joins import crossed, join
 from kiteboxes.operations.sql.names import distinct_names
 from kiteboxes.operations.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
 from kiteboxes.operations.sql.scope import Catalog, Field, Scope
 from kiteboxes.operations.sql.translation import translate
-from kiteboxes.operations.sql.values import explaining, unified
+from kiteboxes.operations.sql.values import explaining
 
 
 def clause(node: Node, name: str) -> list[Node]:
@@ -51,7 +53,7 @@ def _joined(scope: Scope, joins: Sequence[exp.Join]) -> Scope:
 def exploded(scope: Scope, call: Node) -> tuple[Scope, Attribute]:
     """A row for each element of the call's array, and that element."""
     with explaining(call):
-        [array] = convert("l", [translate(argument, scope) for argument in call.expressions])
+        [array] = Parameters([as_array]).convert([translate(a, scope) for a in call.expressions])
     origin, element = explode(array.on(scope.rows))
     return scope.taken(origin), element
 
@@ -102,5 +104,7 @@ def values_table(node: exp.Values, catalog: Catalog) -> Table:
     columns = {}
     for i, cells in enumerate(zip(*rows, strict=True)):
         values = unified([translate(cell, Scope(catalog, ONE)) for cell in cells])
-        columns[f"col{i + 1}"] = pl.Series([v.constant for v in values], dtype=values[0].dtype)
+        columns[f"col{i + 1}"] = pl.Series(
+            [v.constant for v in values], dtype=values[0].stored().dtype
+        )
     return literal_table(pl.DataFrame(columns))

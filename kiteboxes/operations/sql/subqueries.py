@@ -12,13 +12,14 @@ from kiteboxes.operations.matching import match_rows
 from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.operations.sql.aggregates import summary
+from kiteboxes.operations.sql.coercion import comparable
 from kiteboxes.operations.sql.correlation import Correlation, correlate, rows_of_cases
 from kiteboxes.operations.sql.parsing import Node, written
 from kiteboxes.operations.sql.pushdown import before_joins
 from kiteboxes.operations.sql.scope import CASE, Scope, UnknownName
 from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.translation import attribute
-from kiteboxes.operations.sql.values import Value, combine, comparable
+from kiteboxes.operations.sql.values import Value, combine
 
 _TOO_MANY = "A subquery that is used as a value has more than one row."
 

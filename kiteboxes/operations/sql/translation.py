@@ -1,7 +1,11 @@
 """From the syntax tree of an expression to its `Value`."""
 
 import functools
+import operator
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
 
 import polars as pl
 from sqlglot import exp
@@ -10,33 +14,25 @@ from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.rows import random_uniform
 from kiteboxes.operations.sql import grouping
-from kiteboxes.operations.sql.aggregates import AGGREGATES
-from kiteboxes.operations.sql.functions import FUNCTIONS, convert, time_unit
-from kiteboxes.operations.sql.parsing import (
-    Node,
-    bare,
-    double_quoted,
-    is_call,
-    require_only,
-    unsupported,
-    written,
-)
+from kiteboxes.operations.sql.casts import as_condition, cast, read_as
+from kiteboxes.operations.sql.coercion import comparable
+from kiteboxes.operations.sql.columns import column_value
+from kiteboxes.operations.sql.dtypes import decimal_type
+from kiteboxes.operations.sql.functions import FUNCTIONS, intervals
+from kiteboxes.operations.sql.functions.aggregating import AGGREGATES
+from kiteboxes.operations.sql.functions.declaring import Parameters, constant_integer
+from kiteboxes.operations.sql.functions.logic import choice, first_defined, only_where
+from kiteboxes.operations.sql.literals import cast_type, constant_in, interval_in
+from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, unsupported, written
 from kiteboxes.operations.sql.scope import Scope
-from kiteboxes.operations.sql.values import (
-    Value,
-    as_condition,
-    as_moment,
-    cast,
-    combine,
-    comparable,
-    explaining,
-)
+from kiteboxes.operations.sql.values import Value, combine, explaining
+from kiteboxes.operations.sql.windows import window
 
 _BINARY: dict[type, str] = {
     exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div",
     exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^", exp.DPipe: "concat",
     exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
-    exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "<!>", exp.Is: "<=>", exp.And: "and", exp.Or: "or",
+    exp.NullSafeEQ: "<=>", exp.NullSafeNEQ: "is distinct from", exp.Is: "<=>",
     exp.Like: "like", exp.ILike: "ilike", exp.RegexpLike: "rlike",
 }  # fmt: skip
 _SYNTAX: dict[type, tuple[str, ...]] = {
@@ -50,16 +46,12 @@ _SYNTAX: dict[type, tuple[str, ...]] = {
 }
 """Syntax that stands for a function: its name, and the parts that are its arguments."""
 
-_T = exp.DataType.Type
-_TYPES: dict[object, pl.DataType] = {
-    **dict.fromkeys([_T.TINYINT, _T.SMALLINT, _T.INT, _T.BIGINT], pl.Int64()),
-    **dict.fromkeys([_T.FLOAT, _T.DOUBLE], pl.Float64()),
-    **dict.fromkeys([_T.TEXT, _T.VARCHAR, _T.CHAR], pl.String()),
-    **dict.fromkeys([_T.TIMESTAMP, _T.DATETIME], pl.Datetime("us")),
-    _T.BOOLEAN: pl.Boolean(),
-    _T.DATE: pl.Date(),
-}
 _CLOCKS = ("now", "current_date", "current_timestamp")
+_SEED = Parameters([constant_integer], optional=1)
+
+
+def translate(node: Node, scope: Scope) -> Value:
+    return _Translator(scope).value(node)
 
 
 def attribute(node: Node, scope: Scope) -> Attribute:
@@ -67,98 +59,163 @@ def attribute(node: Node, scope: Scope) -> Attribute:
 
 
 def mask(conditions: Sequence[Node], scope: Scope) -> Attribute:
-    """True where all the conditions are."""
-    truths = [as_condition(translate(condition, scope)) for condition in conditions]
+    """True where all the conditions are. None fails on a row that an earlier one rejects."""
+    translator, truths = _Translator(scope), []
+    for condition in conditions:
+        truths.append(as_condition(translator.value(condition)))
+        translator = translator.where(truths[-1])
     return combine(pl.all_horizontal, truths).on(scope.rows)
 
 
-def filtered(scope: Scope, conditions: Sequence[Node]) -> Scope:
-    return scope.where(mask(conditions, scope)) if conditions else scope
+@dataclass(frozen=True)
+class _Translator:
+    scope: Scope
+    reached: Value | None = None
+    """Within CASE, AND and the like, true on the rows whose result depends on this part."""
 
+    def where(self, condition: Value) -> "_Translator":
+        both = combine(operator.and_, [self.reached, condition]) if self.reached else condition
+        return replace(self, reached=both)
 
-def require_name(node: Node, scope: Scope) -> None:
-    """For places where text makes no sense, so that "x" has to be a column."""
-    if isinstance(node, exp.Column) and double_quoted(node) and scope.find(node) is None:
-        raise scope.unknown(node)
+    def unless(self, condition: Value) -> "_Translator":
+        return self.where(condition.map(lambda met: ~met.fill_null(False)))
 
+    def value(self, node: Node) -> Value:
+        node, scope = bare(node), self.scope
+        if scope.known and (known := scope.known.get(scope.meaning(node))):
+            return Value.of(known)
+        match node:
+            case exp.Column():
+                return column_value(node, scope, translate)
+            case exp.Boolean():
+                return Value.literal(node.this)
+            case exp.Null():
+                return Value.literal(None)
+            case exp.Subquery() | exp.Exists():
+                return scope.catalog.subquery(node, scope)
+        with explaining(node):
+            if (constant := constant_in(node)) is not None:
+                return Value.literal(constant)
+            return self._compound(node).checked()
 
-def translate(node: Node, scope: Scope) -> Value:
-    node = bare(node)
-    if scope.known and (known := scope.known.get(scope.meaning(node))):
-        return Value.of(known)
-    match node:
-        case exp.Column():
-            return _column(node, scope)
-        case exp.Literal():
-            return Value.literal(node.this if node.is_string else _number(node.this))
-        case exp.Boolean():
-            return Value.literal(node.this)
-        case exp.Null():
-            return Value.literal(None)
-        case exp.Subquery() | exp.Exists():
-            return scope.catalog.subquery(node, scope)
-    with explaining(node):
-        return _compound(node, scope).checked()
+    def _call(self, name: str, *nodes: Node | None) -> Value:
+        arguments = [self.value(node) for node in nodes if node is not None]
+        function = FUNCTIONS[name]
+        return function(*(map(self._shielded, arguments) if function.may_fail else arguments))
 
+    def _shielded(self, value: Value) -> Value:
+        """Null on the rows that do not reach it, so that those cannot make it fail."""
+        return only_where(self.reached, value) if self.reached and value.inputs else value
 
-def _compound(node: Node, scope: Scope) -> Value:
-    def call(name: str, *arguments: Node | None) -> Value:
-        return FUNCTIONS[name](*[translate(a, scope) for a in arguments if a is not None])
+    def _compound(self, node: Node) -> Value:
+        if node.args.get("negate"):
+            affirmed = node.copy()
+            affirmed.set("negate", None)
+            return FUNCTIONS["not"](self._compound(affirmed))
+        if grouping.is_aggregate(node):
+            raise KiteboxesError(
+                "An aggregate cannot be in WHERE (use HAVING), in a key or in another aggregate."
+            )
+        if amounts := interval_in(node):
+            return intervals.literal(amounts)
+        match node:
+            case exp.Add() | exp.Sub() if amounts := interval_in(bare(node.expression)):
+                sign = -1 if isinstance(node, exp.Sub) else 1
+                return self._shifted(node.this, [(sign * amount, unit) for amount, unit in amounts])
+            case exp.Add() if amounts := interval_in(bare(node.this)):
+                return self._shifted(node.expression, amounts)
+            case exp.And() | exp.Or():
+                first = as_condition(self.value(node.this))
+                settled = first if isinstance(node, exp.Or) else first.map(operator.invert)
+                return FUNCTIONS[node.key](first, self.unless(settled).value(node.expression))
+            case _ if type(node) in _SYNTAX:
+                name, *parts = _SYNTAX[type(node)]
+                require_only(node, *parts, "safe", "typed")
+                return self._call(name, *map(node.args.get, parts))
+            case exp.Anonymous() if is_call(node, "coalesce", "ifnull", "nvl"):
+                return self._coalesce(node.expressions)
+            case exp.Anonymous() if node.name.lower() in FUNCTIONS:
+                return self._call(node.name.lower(), *node.expressions)
+            case exp.Anonymous() if is_call(node, "rand", "random"):
+                [seed] = _SEED.convert(list(map(self.value, node.expressions))) or [0]
+                place = f"SQL {node.meta.get('start')}"
+                return Value.of(random_uniform(self.scope.rows, seed, place))
+            case exp.Window():
+                return window(node, self.scope.rows, _Translator(self.scope).value)
+            case exp.Cast():
+                require_only(node, "this", "to", "safe")
+                value = self.value(node.this)
+                dtype = cast_type(node.to, value.dtype)
+                value = self._shielded(value) if dtype == pl.Datetime else value
+                return read_as(value, dtype) if node.meta.get("literal") else cast(value, dtype)
+            case exp.If():
+                return self._case(None, [(node.this, node.args["true"])], node.args.get("false"))
+            case exp.Case():
+                branches = [(branch.this, branch.args["true"]) for branch in node.args["ifs"]]
+                return self._case(node.this, branches, node.args.get("default"))
+            case exp.In() if node.args.get("query"):
+                return self.scope.catalog.subquery(node, self.scope)
+            case exp.In():
+                require_only(node, "this", "expressions")
+                return self._is_in(self.value(node.this), node.expressions)
+            case exp.Array():
+                return self._call("array", *node.expressions)
+            case exp.Bracket() if written(node.this).lower() == "array":
+                return self._call("array", *node.expressions)
+            case exp.Bracket():
+                return self._call("[]", node.this, *node.expressions)
+            case exp.Dot() if isinstance(node.expression, exp.Identifier):
+                return self._call("[]", node.this, exp.Literal.string(node.name))
+            case exp.Extract():
+                return self._call("date_part", exp.Literal.string(node.name), node.expression)
+            case exp.Trim():
+                side = node.text("position").lower() or "both"
+                return self._call(f"trim {side}", node.this, node.expression)
+            case exp.Escape() if isinstance(like := node.this, exp.Like | exp.ILike):
+                matches = self._call(like.key, like.this, like.expression, node.expression)
+                return FUNCTIONS["not"](matches) if like.args.get("negate") else matches
+        raise _not_understood(node)
 
-    if node.args.get("negate"):
-        affirmed = node.copy()
-        affirmed.set("negate", None)
-        return FUNCTIONS["not"](_compound(affirmed, scope))
-    if isinstance(node, exp.EQ | exp.NEQ | exp.Like | exp.In):
-        _refuse_doubtful_quotes(node, scope)
-    if grouping.is_aggregate(node):
-        raise KiteboxesError(
-            "An aggregate cannot be in WHERE (use HAVING), in a key or in another aggregate."
-        )
-    match node:
-        case exp.Add() | exp.Sub() if isinstance(node.expression, exp.Interval):
-            return _shifted(translate(node.this, scope), node.expression, isinstance(node, exp.Sub))
-        case _ if type(node) in _SYNTAX:
-            name, *parts = _SYNTAX[type(node)]
-            require_only(node, *parts, "safe", "typed")
-            return call(name, *map(node.args.get, parts))
-        case exp.Anonymous() if node.name.lower() in FUNCTIONS:
-            return call(node.name.lower(), *node.expressions)
-        case exp.Anonymous() if is_call(node, "rand", "random"):
-            [seed] = convert("|c", [translate(a, scope) for a in node.expressions]) or [0]
-            return Value.of(random_uniform(scope.rows, seed, f"SQL {node.meta.get('start')}"))
-        case exp.Window():
-            within = functools.partial(translate, scope=scope)
-            return Value.of(grouping.window(node, scope.rows, within))
-        case exp.Cast():
-            require_only(node, "this", "to", "safe")
-            return cast(translate(node.this, scope), _dtype(node.to))
-        case exp.If():
-            return call("if", node.this, node.args["true"], node.args.get("false") or exp.Null())
-        case exp.Case():
-            return _case(node, scope)
-        case exp.In() if node.args.get("query"):
-            return scope.catalog.subquery(node, scope)
-        case exp.In():
-            require_only(node, "this", "expressions")
-            return _is_in(translate(node.this, scope), node.expressions, scope)
-        case exp.Array():
-            return call("array", *node.expressions)
-        case exp.Bracket() if written(node.this).lower() == "array":
-            return call("array", *node.expressions)
-        case exp.Bracket():
-            return call("[]", node.this, *node.expressions)
-        case exp.Dot() if isinstance(node.expression, exp.Identifier):
-            return call("[]", node.this, exp.Literal.string(node.name))
-        case exp.Extract():
-            return call("date_part", exp.Literal.string(node.name), node.expression)
-        case exp.Trim():
-            sides = {"LEADING": "ltrim", "TRAILING": "rtrim"}
-            return call(sides.get(node.text("position"), "trim"), node.this, node.expression)
-        case exp.Escape() if isinstance(like := node.this, exp.Like | exp.ILike):
-            matches = call(like.key, like.this, like.expression, node.expression)
-            return FUNCTIONS["not"](matches) if like.args.get("negate") else matches
-    raise _not_understood(node)
+    def _shifted(self, node: Node, amounts: Sequence[tuple[Decimal, str]]) -> Value:
+        return intervals.shifted(self._shielded(self.value(node)), amounts)
+
+    def _case(
+        self, subject: Node | None, branches: Sequence[tuple[Node, Node]], otherwise: Node | None
+    ) -> Value:
+        compared = self.value(subject) if subject else None
+        rest, conditions, results = self, [], []
+        for when, then in branches:
+            test = rest.value(when)
+            condition = FUNCTIONS["="](compared, test) if compared else as_condition(test)
+            conditions.append(condition)
+            results.append(rest.where(condition).value(then))
+            rest = rest.unless(condition)
+        return choice(conditions, [*results, rest.value(otherwise or exp.Null())], self.reached)
+
+    def _coalesce(self, nodes: Sequence[Node]) -> Value:
+        rest, values = self, []
+        for node in nodes or [exp.Null()]:
+            values.append(rest.value(node))
+            rest = rest.where(values[-1].map(pl.Expr.is_null))
+        return first_defined(values, self.reached)
+
+    def _is_in(self, value: Value, options: Sequence[Node]) -> Value:
+        """Literals of one type are looked up at once, and other options compared one by one."""
+        literals: dict[type, list[Any]] = {}
+        tests = []
+        for option in options:
+            if (constant := constant_in(option)) is not None:
+                literals.setdefault(type(constant), []).append(constant)
+            else:
+                tests.append(FUNCTIONS["="](value, self.value(option)))
+        for kind, constants in literals.items():
+            column = pl.Series(
+                constants, dtype=decimal_type(constants) if kind is Decimal else None
+            )
+            ours, theirs = comparable([value, Value(pl.lit(column), loose=kind is Decimal)])
+            among = pl.lit(pl.select(theirs.expr).to_series().to_list(), pl.List(theirs.dtype))
+            tests.append(ours.map(functools.partial(pl.Expr.is_in, other=among)))
+        return combine(pl.any_horizontal, tests) if tests else Value.literal(False)
 
 
 def _not_understood(node: Node) -> KiteboxesError:
@@ -174,88 +231,3 @@ def _not_understood(node: Node) -> KiteboxesError:
         names = [*FUNCTIONS, *AGGREGATES, *grouping.RANKING, *grouping.COUNTING, "explode", "rand"]
         return no_such("function", node.name, sorted(filter(str.isidentifier, names)))
     return unsupported(node)
-
-
-def _number(text: str) -> int | float:
-    return int(text) if text.isdigit() and len(text) <= 38 else float(text)
-
-
-def _column(node: exp.Column, scope: Scope) -> Value:
-    index = scope.find(node)
-    if index is None:
-        if double_quoted(node):
-            return Value.literal(node.name)
-        if node.table:
-            struct = exp.column(*reversed(node.copy().parts[:-1]))  # type: ignore[call-overload]
-            if scope.find(struct) is not None:
-                return translate(exp.Dot(this=struct, expression=node.this.copy()), scope)
-        raise scope.unknown(node)
-    if scope.grouped:
-        raise KiteboxesError(
-            f"The column {node.name!r} has many values for each row of the result. Group by it or "
-            f"select it, or aggregate it, as in first({written(node)})."
-        )
-    return Value.of(scope.fields[index].attribute)
-
-
-def _refuse_doubtful_quotes(node: Node, scope: Scope) -> None:
-    """In `kind = "city"` with a column `city`, Spark and standard SQL give different rows."""
-    sides = list(node.iter_expressions())
-    quoted = [side for side in sides if isinstance(side, exp.Column) and double_quoted(side)]
-    plain = isinstance(node.this, exp.Column) and not node.this.this.meta.get("double quoted")
-    for side in quoted:
-        if plain and scope.find(side) is not None:
-            raise KiteboxesError(
-                f"\"{side.name}\" could be text or a column. Write '{side.name}' for the text, or "
-                f"`{side.name}` for the column."
-            )
-        if all(other is side or isinstance(other, exp.Literal) for other in sides):
-            require_name(side, scope)
-
-
-def _dtype(node: exp.DataType) -> pl.DataType:
-    if node.this == _T.ARRAY and node.expressions:
-        return pl.List(_dtype(node.expressions[0]))
-    if node.this == _T.DECIMAL:
-        sizes = [int(size.name) for size in node.expressions]
-        return pl.Decimal(*(sizes or [38, 9]))
-    if node.this not in _TYPES:
-        types = "int, bigint, double, decimal, string, boolean, date, timestamp or array<...>"
-        raise KiteboxesError(f"The type must be {types}.")
-    return _TYPES[node.this]
-
-
-def _case(node: exp.Case, scope: Scope) -> Value:
-    result = translate(node.args.get("default") or exp.Null(), scope)
-    for branch in reversed(node.args["ifs"]):
-        condition = translate(branch.this, scope)
-        if node.this:
-            condition = FUNCTIONS["="](translate(node.this, scope), condition)
-        result = FUNCTIONS["if"](condition, translate(branch.args["true"], scope), result)
-    return result
-
-
-def _is_in(value: Value, options: Sequence[Node], scope: Scope) -> Value:
-    """Literals of one type are looked up at once, and other options compared one by one."""
-    literals: dict[type, list[object]] = {}
-    tests = []
-    for option in options:
-        if isinstance(option, exp.Literal):
-            constant = option.this if option.is_string else _number(option.this)
-            literals.setdefault(type(constant), []).append(constant)
-        else:
-            tests.append(FUNCTIONS["="](value, translate(option, scope)))
-    for constants in literals.values():
-        sides = comparable([value, Value(pl.lit(pl.Series(constants)))])
-        listed = pl.select(sides[1].expr).to_series().to_list()
-        among = pl.lit(listed, pl.List(sides[1].dtype))
-        tests.append(sides[0].map(functools.partial(pl.Expr.is_in, other=among)))
-    return combine(pl.any_horizontal, tests) if tests else Value.literal(False)
-
-
-def _shifted(moment: Value, interval: exp.Interval, back: bool) -> Value:
-    unit = time_unit(interval.text("unit"))
-    offset = f"{int(interval.this.name) * (-1 if back else 1)}{unit}"
-    if unit in ("h", "m", "s") and moment.dtype == pl.Date:
-        moment = cast(moment, pl.Datetime("us"))
-    return as_moment(moment).map(lambda x: x.dt.offset_by(offset))

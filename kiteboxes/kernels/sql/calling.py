@@ -1,0 +1,49 @@
+"""Calling a kernel from within a Polars expression, on one batch of rows at a time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+
+
+class RowError(KiteboxesError):
+    """A value that SQL cannot compute. Polars appends its own expression, which is cut off."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message.partition("\n\n")[0])
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Unlike a closure it is pickled by name, so the expression has a stable id."""
+
+    kernel: Callable[..., pl.Series]
+    dtype: Any
+    settings: Mapping[str, Any]
+
+    def __call__(self, columns: Sequence[pl.Series], **_: Any) -> pl.Series:
+        length = next((len(column) for column in columns if len(column) != 1), 1)
+        if not length:
+            return pl.Series(dtype=self.dtype)
+        whole = [c if len(c) == length else c.new_from_index(0, length) for c in columns]
+        try:
+            return self.kernel(*(column.alias("") for column in whole), **self.settings)
+        except KiteboxesError as error:
+            raise RowError(str(error)) from None
+
+
+def call(kernel: Callable[..., pl.Series], dtype: Any, /, *of: pl.Expr, **settings: Any) -> pl.Expr:
+    """`kernel(*of, **settings)`. It gets equally long columns, and treats each row on its own."""
+    return pl.map_batches(of, _Call(kernel, dtype, settings), dtype, is_elementwise=True)
+
+
+def first_of(column: pl.Series, *others: pl.Series) -> pl.Series:
+    """Through `call`, this makes a constant as long as the other columns."""
+    return column
+
+
+def where(condition: pl.Series, then: Any, otherwise: Any = None) -> pl.Series:
+    return pl.select(pl.when(condition).then(pl.lit(then)).otherwise(pl.lit(otherwise))).to_series()

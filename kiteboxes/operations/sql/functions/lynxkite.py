@@ -1,0 +1,38 @@
+"""The functions that LynxKite adds to Spark's."""
+
+import functools
+import operator
+from collections.abc import Callable
+
+import polars as pl
+
+from kiteboxes.kernels import sql_functions
+from kiteboxes.metagraph import DType
+from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.sql.casts import as_array, as_double, as_text
+from kiteboxes.operations.sql.coercion import unified
+from kiteboxes.operations.sql.functions.declaring import on_values
+from kiteboxes.operations.sql.values import Value, combine
+
+
+def _by_kernel(kernel: Callable[..., pl.Series], dtype: DType, *arguments: Value) -> Value:
+    rows = combine(lambda *x: x[0], arguments).rows
+    return Value.of(map_columns(kernel, dtype, *(argument.on(rows) for argument in arguments)))
+
+
+def _hash(text: Value, salt: Value) -> Value:
+    return _by_kernel(sql_functions.unsalted_sha256, pl.String, combine(operator.add, [text, salt]))
+
+
+def _string_intersect(a: Value, b: Value) -> Value:
+    a, b = unified([a.stored(), b.stored()])
+    return _by_kernel(sql_functions.intersect, a.dtype, a, b)
+
+
+FUNCTIONS = {
+    "geodistance": on_values(
+        functools.partial(_by_kernel, sql_functions.geodistance, pl.Float64), *[as_double] * 4
+    ),
+    "hash": on_values(_hash, as_text, as_text),
+    "string_intersect": on_values(_string_intersect, as_array, as_array),
+}
