@@ -1,4 +1,4 @@
-"""Evaluating an expression whose cost is unknown, so that Stop and memory limits hold for it."""
+"""Evaluating expressions and row-wise kernels so that Stop and memory limits hold for them."""
 
 import json
 import time
@@ -10,13 +10,15 @@ import polars as pl
 
 from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.limits import bytes_of, free_memory, require_memory
-from kiteboxes.kernels.placement import BYTES_PER_ROW, COPIES, expect
+from kiteboxes.kernels.placement import BYTES_PER_ROW, COPIES, expect, frugal
 from kiteboxes.kernels.stopping import raise_if_stopped
 
 UNEXAMINED_ROWS = 32
 FIRST_BATCH, GROWTH = 1024, 32
 BATCH_SECONDS = 0.25
 BATCH_BYTES = 256 << 20
+KERNEL_ROWS_PER_THREAD = 300_000
+SECONDS_PER_BYTE = 1e-8
 SECONDS_PER_PATTERN = 2e-3
 """To compile a regular expression. A short one takes a hundredth of this, a long one more."""
 SECONDS_PER_ROW, SECONDS_PER_ORDERED_ROW = 2e-8, 1e-6
@@ -69,6 +71,21 @@ def in_batches(
         done, size = done + batch.height, int(batch.height * min(GROWTH, in_time)) + 1
         if done < frame.height:
             made_per_row = _own_bytes(pieces, sum(sizes.values()) / batch.height, done)
+    return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+
+
+@frugal
+def row_by_row(kernel: Callable[..., pl.Series], first: pl.Series, *more: Any) -> pl.Series:
+    """`kernel(first, *more)`, a slice of the columns at a time."""
+    pieces, step = [], KERNEL_ROWS_PER_THREAD * thread_count()
+    for start in range(0, max(1, len(first)), step):
+        batch = [a.slice(start, step) if isinstance(a, pl.Series) else a for a in (first, *more)]
+        raise_if_stopped()
+        size = bytes_of(batch)
+        expect(
+            size * SECONDS_PER_BYTE / thread_count(), COPIES * size + BYTES_PER_ROW * len(batch[0])
+        )
+        pieces.append(kernel(*batch))
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
 
 

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, extremes
@@ -12,7 +13,9 @@ from kiteboxes.kernels.placement import expect
 
 SAMPLES_PER_PARTITION = 256
 PACKED_FROM = 100_000
+SAMPLED_KEYS = 20_000
 SECONDS_PER_PACKED_ROW, SECONDS_PER_ROW_AND_KEY = 4e-8, 2e-7
+SECONDS_PER_HASHED_KEY, SECONDS_PER_GROUP = 5e-8, 1e-6
 """Of processor time, which all threads share."""
 _SPLITTER = "\0splitter"
 
@@ -39,6 +42,21 @@ def sort_by(
 
 def expect_sorting(rows: int, keys: int) -> None:
     expect(rows * keys * SECONDS_PER_ROW_AND_KEY / thread_count())
+
+
+def expect_grouping(keys: pl.DataFrame) -> None:
+    """Most of the time goes to making and sorting the groups, so a sample estimates their number.
+
+    The estimate is Chao's (1984), from the keys that the sample has once and twice.
+    """
+    groups = 0.0
+    if keys.width and keys.height > 10 * SAMPLED_KEYS:
+        sampled = np.random.default_rng(0).choice(keys.height, SAMPLED_KEYS, replace=False)
+        counts = keys[np.sort(sampled)].hash_rows().unique_counts()
+        once, twice = (counts == 1).sum(), (counts == 2).sum()
+        groups = min(keys.height, len(counts) + once * (once - 1) / (2 * twice + 2))
+    per_key = keys.height * SECONDS_PER_HASHED_KEY + groups * SECONDS_PER_GROUP
+    expect(per_key * max(1, keys.width) / thread_count())
 
 
 def _sort_packed(frame: pl.DataFrame, descending: bool) -> pl.DataFrame | None:

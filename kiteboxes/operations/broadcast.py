@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels import columns
+from kiteboxes.kernels import columns, evaluation
 from kiteboxes.metagraph import Attribute, DType, Operation, Table, operation
 from kiteboxes.operations.tasks import Results, Tasks
 
@@ -21,7 +21,8 @@ def map_columns(
     def _(tasks: Tasks) -> Results:
         parts = tasks.parts(first)
         others = [tasks.parts(a) if isinstance(a, Attribute) else [a] * len(parts) for a in more]
-        return {values: [tasks.add(kernel, *each) for each in zip(parts, *others, strict=True)]}
+        arguments = zip(parts, *others, strict=True)
+        return {values: [tasks.add(evaluation.row_by_row, kernel, *each) for each in arguments]}
 
     return values
 

@@ -14,7 +14,7 @@ import kiteboxes as kb
 from kiteboxes import environment
 from kiteboxes import operations as ops
 from kiteboxes.engine import isolation
-from kiteboxes.kernels import columns, placement, stopping
+from kiteboxes.kernels import columns, evaluation, ordering, placement, stopping
 from kiteboxes.kernels.algorithms import forces
 from kiteboxes.kernels.compiled import in_threads
 from tests.core import forking
@@ -105,6 +105,29 @@ def test_an_expression_that_could_take_long_moves(monkeypatch, expression, rows,
     frame = pl.DataFrame({"text": columns.repeated(pl.Series(["a"]), rows)})
     call = columns.evaluate, frame, expression, frame.schema, {}
     assert (placement.run_anywhere(lambda *_: None, *call) is None) == moves
+
+
+def test_a_kernel_on_rows_gets_matching_slices_and_ends_after_its_current_one(monkeypatch):
+    monkeypatch.setattr(environment, "THREADS", 1)
+    monkeypatch.setattr(evaluation, "KERNEL_ROWS_PER_THREAD", 2)
+    a, b, seen = pl.Series([1, 2, 3]), pl.Series([10, 20, 30]), []
+    assert evaluation.row_by_row(lambda x, y, z: x + y + z, a, b, 100).to_list() == [111, 122, 133]
+
+    def stop_at_once(batch):
+        seen.extend(batch)
+        stopping.stop("slices")
+
+    with pytest.raises(kb.Cancelled):
+        stopping.run_for("slices", evaluation.row_by_row, stop_at_once, a)
+    assert seen == [1, 2]
+
+
+@pytest.mark.parametrize(("groups", "moves"), [(100, False), (100_000, False), (3_000_000, True)])
+def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moves):
+    monkeypatch.setattr(environment, "THREADS", 2)
+    keys = pl.select(pl.int_range(3_000_000) % groups)
+    found = placement.run_anywhere(lambda *_: "moved", ordering.expect_grouping, keys)
+    assert (found == "moved") == moves
 
 
 def test_stop_kills_the_process_that_compiles_a_pattern_for_each_row(local_ws):
