@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+import networkx as nx
 import pytest
 
 import kiteboxes as kb
@@ -198,3 +199,16 @@ def test_whole_numbers_that_pandas_wrote_as_floats_match_integers(local_ws, csv)
     people = csv(local_ws, id=[1, 2]).use_table_as_vertices(key="id")
     made = people.use_table_as_edges(csv(local_ws, a=[1, 2], b=["2.0", ""]), src="a", dst="b")
     assert edge_list(made) == [(1, 2)]
+
+
+def test_a_csv_export_writes_imported_numbers_as_they_were(ws, csv, tmp_path):
+    rows = csv(ws, k=["1.1", "1.10", "2310009E13", "NA"], code=["+7", "7", "8", "9"])
+    path = tmp_path / "out.csv"
+    rows.sql("select k, code, code / 2 as half from input").export_to_csv(path).compute()
+    assert path.read_text() == "k,code,half\n1.1,+7,3.5\n1.10,7,3.5\n2310009E13,8,4.0\n,9,4.5\n"
+
+
+def test_a_graph_file_has_the_keys_as_they_were(local_ws, csv, tmp_path):
+    made = csv(local_ws, k=["1.1", "1.10"]).use_table_as_vertices()
+    made.export_graph(tmp_path / "out.graphml", key="k").compute()
+    assert list(nx.read_graphml(tmp_path / "out.graphml")) == ["1.1", "1.10"]
