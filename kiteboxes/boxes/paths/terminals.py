@@ -7,7 +7,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes import literals
 from kiteboxes.boxes.declare import Text
-from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.boxes.keys import key_unless_set
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import DType
 from kiteboxes.state import Graph
 
@@ -17,12 +18,7 @@ Key = Annotated[str, Text(empty=False)]
 
 def terminals(graph: Graph, attr: str | None, **keys: str) -> list[list[Any]]:
     """For each key, the arguments of `only_vertex`."""
-    attr = attr or graph.key
-    if attr is None:
-        raise KiteboxesError(
-            "This graph has no key to find a vertex by. Set `attr` to a vertex attribute. "
-            + list_choices(graph.vertex_attributes)
-        )
+    attr = key_unless_set(graph, attr, "attr")
     values, found = graph.vertex_attributes[attr], []
     for role, key in keys.items():
         try:

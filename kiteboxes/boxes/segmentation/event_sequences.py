@@ -23,6 +23,7 @@ from kiteboxes.boxes.segmentation.links import chain, where
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, VertexSet
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import spans
+from kiteboxes.operations.spellings import as_label
 from kiteboxes.state import Graph, Segmentation, segments_by, standard_segments
 from kiteboxes.state.segmentation import vertex_labels
 
@@ -86,7 +87,7 @@ def segment_by_event_sequence(
         sequence_length: The number of locations in a sequence.
         name: The new segmentation.
     """
-    places, label = _places(graph.segments, location)
+    places, label = _places(context, graph.segments, location)
     time = graph.segments.vertex_attributes[time_attr]
     usable = bucket_of(TIME, time_window_step).is_not_null()
     unusable = ops.derive(
@@ -115,11 +116,11 @@ def segment_by_event_sequence(
     )
 
 
-def _places(events: Graph, location: str) -> tuple[EdgeBundle, Attribute]:
+def _places(context: Context, events: Graph, location: str) -> tuple[EdgeBundle, Attribute]:
     """Links from the events to their locations, and each location's name."""
     kind, _, name = location.partition(": ")
     if kind == "Attribute":
-        places, label = segments_by(events.vertex_attributes[name])
+        places, label = segments_by(as_label(events.vertex_attributes[name], context.fetch))
         return places.parent_links, label
     places = events.segmentations[name]
     return places.parent_links, vertex_labels(places)

@@ -56,6 +56,14 @@ _GROUPS: list[tuple[str, dict[str, Any]]] = [
     ("compute_centrality", {"algorithm": "Average distance"}),
     ("compute_clustering_coefficient", {"below_two_neighbors": "1"}),
     ("compute_diameter", {"max_error": 0.1}),
+    ("train_a_logistic_regression_model", {"best_f1": True}),
+    ("predict_vertex_attribute", {"task": "regression"}),
+    (
+        """create_barabasi_albert_graph create_a_graph_with_certain_degrees
+        create_clustered_random_graph create_dorogovtsev_mendes_random_graph
+        create_hyperbolic_random_graph create_lfr_random_graph create_p2p_random_graph""",
+        {"directed": True},
+    ),
     (
         """compute_centrality find_k_core_decomposition find_modular_clustering
         find_communities_with_the_louvain_method compute_segment_conductance

@@ -68,7 +68,7 @@ def test_vertices_are_found_by_the_key(local_ws):
     assert values(routes.compute_distance_via_shortest_path(source=2, name="x"), "x") == [0, 1, 2]
     flow = routes.compute_maximum_flow(source=2, target=0)
     assert values(flow, "flow", "graph_attributes") == [1]
-    with pytest.raises(kb.BoxError, match=r"no key.*Set `attr`.*'id'"):
+    with pytest.raises(kb.BoxError, match="no key, so set `attr`"):
         routes.discard_vertex_attributes(name="code").find_shortest_path(source=2, target=0)
 
 
