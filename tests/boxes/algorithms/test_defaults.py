@@ -61,9 +61,11 @@ def test_a_projection_asks_which_side_to_keep(local_ws):
 
 
 def test_vertices_are_found_by_the_key(local_ws):
-    airports = table(local_ws, {"code": ["2", "1", "0"], "id": [0, 1, 2]}).use_table_as_vertices()
+    airports = table(local_ws, {"code": ["2", "1", "0"], "id": [0, 1, 2]})
     flights = table(local_ws, {"a": ["2", "1"], "b": ["1", "0"]})
-    routes = airports.use_table_as_edges(flights, attr="code", src="a", dst="b")
+    routes = airports.use_table_as_vertices(key="code").use_table_as_edges(
+        flights, src="a", dst="b"
+    )
     assert values(routes.find_shortest_path(source=2, target=0), "vertex_id") == [0, 1, 2]
     assert values(routes.compute_distance_via_shortest_path(source=2, name="x"), "x") == [0, 1, 2]
     flow = routes.compute_maximum_flow(source=2, target=0)
