@@ -229,18 +229,23 @@ def entities(states):
     return {entity.id for state in states for entity in state.entities()}
 
 
-def named(boxes):
-    return pytest.mark.parametrize("box", boxes, ids=lambda box: box.id)
+def undirected_cases():
+    """Trying every switch takes as long as all the rest, so it is in the heavy group."""
+    for box in BOXES:
+        if box.id not in NOT_TRIED:
+            yield pytest.param(box, [{}], id=box.id)
+            if others := list(switches(box)):
+                yield pytest.param(box, others, id=f"{box.id} switched", marks=pytest.mark.heavy)
 
 
-@named([box for box in BOXES if box.id not in NOT_TRIED])
-def test_no_box_sees_which_way_round_an_undirected_edge_is_stored(local_ws, box):
+@pytest.mark.parametrize(("box", "settings"), list(undirected_cases()))
+def test_no_box_sees_which_way_round_an_undirected_edge_is_stored(local_ws, box, settings):
     stored = kite(local_ws)
     stored, flipped = segmented(stored), segmented(stored.store_some_flipped())
     ends = entities([stored.state]) ^ entities([flipped.state])
     given = arguments(box, stored)
     given_flipped = {name: flipped if v is stored else v for name, v in given.items()}
-    for switch in [{}, *switches(box)]:
+    for switch in settings:
         expected = outputs(box, stored, given | switch)
         found = outputs(box, flipped, given_flipped | switch)
         directed = [made.directed for made in graphs_in(found) if made.edge_bundle]
@@ -283,7 +288,7 @@ def follows_edges(box):
     )
 
 
-@named([box for box in BOXES if follows_edges(box)])
+@pytest.mark.parametrize("box", list(filter(follows_edges, BOXES)), ids=lambda box: box.id)
 def test_every_direction_on_an_undirected_graph_is_all_edges(local_ws, box):
     undirected = kite(local_ws)
     directed = kite(local_ws, directed=True, edges=[sorted(edge) for edge in EDGES])
