@@ -15,14 +15,16 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-from tests.waiting import until
+from tests.waiting import PATIENCE, until
 
 CHROMIUM = os.environ.get("KITEBOXES_CHROMIUM") or next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
-PATIENCE_MS = 1000 * int(os.environ.get("KITEBOXES_PATIENCE", "90"))
-"""How long to wait for a page before failing. The first run also compiles kernels."""
+PATIENCE_MS = 1000 * PATIENCE
+_LOADING_MS = 90_000
+_FIRST_CELL = "[...jupyterapp.shell.currentWidget.model.cells].find(cell => cell.type === 'code')"
 _SETTINGS = {
+    "@jupyterlab/apputils-extension/themes": {"adaptive-theme": True},
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension/tracker": {"scrollPastEnd": False},
 }
@@ -37,29 +39,35 @@ class Jupyter:
         self.errors = []
         """Uncaught exceptions and console errors that came from widget code."""
 
-    def open(self, cells, name=None, app="lab/tree", height=1100, scale=1):
-        """Writes a notebook of these code cells, opens it, and runs it."""
+    def open(
+        self, cells, name=None, app="lab/tree", height=1100, scale=1, width=1360, theme="light"
+    ):
+        """Writes a notebook of these code cells, opens it, and runs it. `theme` may be "dark"."""
         name = name or f"{secrets.token_hex(4)}.ipynb"
         if cells:
             notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
             notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
             nbformat.write(notebook, self.folder / name)
         context = self.browser.new_context(
-            viewport={"width": 1360, "height": height},
+            viewport={"width": width, "height": height},
+            color_scheme=theme,
             device_scale_factor=scale,
             permissions=["clipboard-read", "clipboard-write"],
         )
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(max(PATIENCE_MS, _LOADING_MS))
         page = context.new_page()
         page.on("pageerror", lambda e: self._note(e.stack or "", e.message))
         page.on("console", lambda m: m.type == "error" and self._note(m.location["url"], m.text))
         app = app.replace("lab/", f"lab/workspaces/{secrets.token_hex(4)}/")
-        page.goto(f"{self.url}/{app}/{name}?token={self.token}")
+        look = f"&theme={theme}" if app.startswith("voila") else ""
+        page.goto(f"{self.url}/{app}/{name}?token={self.token}{look}")
         if not app.startswith("voila"):
             if app.startswith("lab"):
                 page.wait_for_selector(".jp-Notebook .jp-Cell")
                 page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
             run_all(page)
+            page.wait_for_function(f"{_FIRST_CELL}.executionCount")
+        context.set_default_timeout(PATIENCE_MS)
         return page
 
     def _note(self, place, message):
@@ -87,6 +95,19 @@ def run_all(page):
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
     )
     command(page, "notebook:run-all-cells")
+
+
+def restart_kernel(page):
+    """Leaves the outputs on the screen, and runs nothing."""
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+
+
+def set_theme(page, theme):
+    """Switches an open page to "dark" or "light"."""
+    page.emulate_media(color_scheme=theme)
+    expect(page.locator("body")).to_have_attribute(
+        "data-jp-theme-light", json.dumps(theme == "light")
+    )
 
 
 def command(page, name, **arguments):
@@ -128,7 +149,7 @@ def jupyter_in(folder: Path, *settings: str):
         try:
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_OFFLINE)
             jupyter = Jupyter(folder, f"http://127.0.0.1:{port}", token, browser)
-            until(jupyter.is_up)
+            until(jupyter.is_up, 120)
             yield jupyter
         finally:
             server.terminate()
