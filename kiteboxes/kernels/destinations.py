@@ -148,7 +148,8 @@ class Destination:
     def _upload(self, claim: Claim, draft: Path, version: object, conditional: bool = True) -> bool:
         """S3 itself refuses to replace what another machine has written meanwhile."""
         system, inner = file_system(self.path)
-        is_s3, condition = "s3" in system.protocol, {}
+        is_s3 = "s3" in system.protocol
+        condition: dict[str, object] = {}
         if is_s3 and conditional and self.save_mode != "overwrite":
             condition = {"IfMatch": version} if version else {"IfNoneMatch": "*"}
         try:

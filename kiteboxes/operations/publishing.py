@@ -66,7 +66,7 @@ class Export:
             try:
                 if not thread.ident:
                     thread.start()
-                if interrupted < math.inf or self._watcher.job.cancelled:
+                if interrupted < math.inf or _is_cancelled(self._watcher.job):
                     self._watcher.stop()
                 wait([result], POLL_SECONDS)
             except KeyboardInterrupt:
@@ -77,7 +77,7 @@ class Export:
             self._watcher.job.mark_published()
         elif interrupted < math.inf and self._watcher.stop():
             raise KeyboardInterrupt
-        elif self._watcher.job.cancelled and self._watcher.stop():
+        elif _is_cancelled(self._watcher.job) and self._watcher.stop():
             raise Cancelled("Stopped.")  # Libraries wrap it in errors of their own.
         return result.result()
 
@@ -150,7 +150,7 @@ def _attempt(
             )
 
     def claim() -> None:
-        require_own(referee.ask(_propose, STOPPED if job and job.cancelled else attempt))
+        require_own(referee.ask(_propose, STOPPED if job and _is_cancelled(job) else attempt))
 
     if (earlier := referee.ask(_outcome)) == PUBLISHED:
         return True
@@ -159,6 +159,14 @@ def _attempt(
     if wrote := write(claim, *args):
         referee.ask(_record_published)
     return wrote
+
+
+def _is_cancelled(job: Watcher) -> bool:
+    try:
+        job.raise_if_cancelled()
+    except Cancelled:
+        return True
+    return False
 
 
 class _Watcher:
@@ -183,12 +191,8 @@ class _Watcher:
             self._stopped = in_time
         return self._stopped
 
-    @property
-    def cancelled(self) -> bool:
-        return time.monotonic() > self._give_up
-
     def raise_if_cancelled(self) -> None:
-        if self.cancelled:
+        if time.monotonic() > self._give_up:
             raise Cancelled("Stopped.")
 
     def report(self, fraction: float) -> None:

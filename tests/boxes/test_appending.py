@@ -25,6 +25,7 @@ def append(ws, frame, path, format="csv", **parameters):
     [
         ("name,x\nRené,1\n", "Zoë,2.5\n", "windows-1252"),
         ("name,x\n" + "Ann,1\n" * 50 + "René,1\n", "Zoë,2.5\n", "windows-1252"),
+        ("x,name\n1,René", "\n2.5,Zoë\n", "windows-1252"),
         ("name,x\n" + "Renéé,1\n" * 50, "Zoë,2.5\n", "utf-8"),
         ("\ufeffname,x\r\nAnn,1\r\n", "Zoë,2.5\r\n", "utf-8"),
         ("\ufeffname\tx\r\nAnn\t1", "\r\nZoë\t2.5\r\n", "utf-16-le"),
@@ -70,6 +71,7 @@ def test_csv_options_in_an_append(local_ws, tmp_path):
     path = tmp_path / "a.csv"
     for old, frame, options, new in [
         ("x;name\n", ZOE, {"header": False}, "2.5;Zoë\n"),
+        ("d\n31st\n", {"d": [date(2024, 2, 1)]}, {"date_format": "%dst"}, "01st\n"),
         ("Ann;1\n", ZOE, {"header": False}, "Zoë;2.5\n"),
         ("d\n31.01.2024\n", {"d": [date(2024, 2, 1)]}, {"date_format": "%d.%m.%Y"}, "01.02.2024\n"),
     ]:

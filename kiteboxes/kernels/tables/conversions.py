@@ -89,8 +89,8 @@ def decimal_text(column: pl.Series) -> pl.Series:
         .str.replace(r"(\.[0-9]*[1-9])0*$|\.0*$", "${1}")
         .replace("-0", "0")
     )
-    spelled = pl.when(_VALUE.str.contains(_POSITIONAL)).then(plain)
-    spelled = spelled.otherwise(decimal_text(floats.cast(pl.Float64, strict=False)))
+    scientific = decimal_text(floats.cast(pl.Float64, strict=False))
+    spelled = pl.when(_VALUE.str.contains(_POSITIONAL)).then(plain).otherwise(scientific)
     return text.to_frame().select(spelled).to_series().alias(column.name)
 
 

@@ -38,16 +38,18 @@ class TextStyle:
         marked = [name for name in _MARKED_ENCODINGS if first.startswith("\ufeff".encode(name))]
         encoding = marked[0] if marked else None
         utf8 = codecs.getincrementaldecoder("utf-8")()
-        for block in itertools.chain([first], iter(lambda: file.read(BLOCK_BYTES), b"")):
+        for block in itertools.chain([first], iter(lambda: file.read(BLOCK_BYTES), b""), [b""]):
             raise_if_stopped()
             last = last[-4:] + block[-4:]
             try:
                 if not encoding:
-                    utf8.decode(block)
-            except UnicodeDecodeError:
-                encoding = detect_encoding(block)
+                    utf8.decode(block, final=not block)
+            except UnicodeDecodeError as error:
+                encoding = detect_encoding(error.object + b"\n")
         encoding = encoding or "utf-8"
         head = first.decode(encoding, "replace").removeprefix("\ufeff")
+        if len(first) == BLOCK_BYTES:
+            head = head[: head.rfind("\n") + 1] or head
         if "\0" in head:
             raise KiteboxesError(
                 "The file is not text in a known encoding, so nothing is appended."
@@ -111,7 +113,10 @@ class CsvLayout:
         values = self.sample[name].str.strip_chars()
         values = values.filter(values.str.contains("[0-9]"))
         if format:
-            fits = values.str.to_datetime(format, strict=False).is_not_null()
+            moment = pl.Series([0], dtype=pl.Datetime("us", "UTC"))
+            if not _parses(moment.dt.to_string(format.replace("%#z", "%:z")), format).all():
+                return  # It leaves out too much to be read, as %H does.
+            fits = _parses(values, format)
         else:
             fits = values.str.contains("^[0-9]{4}-[0-9]{2}-[0-9]{2}")
         if not fits.all():
@@ -119,6 +124,13 @@ class CsvLayout:
                 f"In the file, column {name!r} has values such as {values.filter(~fits)[0]!r}. Set "
                 f"`{parameter}` to their format."
             )
+
+
+def _parses(text: pl.Series, format: str) -> pl.Series:
+    try:
+        return text.str.to_datetime(format, strict=False).is_not_null()
+    except pl.exceptions.PolarsError:
+        return pl.Series([False] * len(text))
 
 
 def _first_rows(reader: Iterable[list[str]]) -> list[list[str]]:

@@ -131,7 +131,8 @@ class Csv(Writer):
         return not self.null_value and any(frame.to_series().has_nulls() for frame in cells)
 
     def _write(self, path: Path, mode: str, style: TextStyle, cells: Batches) -> None:
-        options = self._options() | {"line_terminator": style.line_end}
+        options = self._options()
+        options["line_terminator"] = style.line_end
         has_empty_lines = self._has_empty_lines(cells)
         if len(cells.schema) == 1 and not (has_empty_lines or self.null_value or self.quote_all):
             options["null_value"] = self.quote * 2  # Most readers would skip an empty line.

@@ -90,8 +90,8 @@ def _insert(cursor: Any, table: str, frames: Batches) -> None:
     place = _rows(cursor, _PLACE, quoted_table(table))
     columns.require_mode(table, columns.INSERT, bool(place))
     [(namespace, takes_copy)] = place
-    # No other session can change the types between here and the commit.
-    cursor.execute(f"lock table {quoted_table(table)} in row exclusive mode")
+    if takes_copy:  # No other session may change the types between here and the COPY.
+        cursor.execute(f"lock table {quoted_table(table)} in row exclusive mode")
     existing = {name: types for name, *types in _rows(cursor, _COLUMNS, quoted_table(table))}
     bases = {name: existing[name][0] for name in columns.matched(frames.schema, existing)}
     types = {name: _column_type(*existing[name]) for name in bases}
