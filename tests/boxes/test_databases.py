@@ -461,6 +461,15 @@ def test_odd_names(server, name):
     assert_frame_equal(server.read(), pl.concat([frame] * 2))
 
 
+def test_column_names_are_no_patterns(server):
+    frame = pl.DataFrame({"*": [1], "^a.$": [0.5], "^b.$": [Decimal("1.5")], "^c.$": [time(9)]})
+    server.export(frame.clear(), DROP)
+    server.export(pl.concat([frame, frame.clear(1)]))
+    assert [row[:2] for row in server.run("select * from $t")] == [(1, 0.5), (None, None)]
+    with pytest.raises(BoxError, match=r"Column '\^a\.\$' has values such as 'x'"):
+        server.export({"^a.$": ["x"]})
+
+
 @pytest.mark.parametrize("kind", [case("postgres"), case("mariadb")])
 def test_zones_fractions_and_decimals_survive(request, partitioned_ws, kind):
     row = {

@@ -33,7 +33,7 @@ def convert(column: pl.Series, dtype: pl.DataType, target: str) -> pl.Series:
     if column.dtype == dtype:
         return column
     if column.null_count() == len(column):
-        return pl.Series(column.name, dtype=dtype).clear(len(column))
+        return pl.Series(dtype=dtype).clear(len(column)).alias(column.name)
     if dtype == pl.String:
         return as_text(column)
     values = column.alias("value")
@@ -57,9 +57,10 @@ def convert(column: pl.Series, dtype: pl.DataType, target: str) -> pl.Series:
 
 
 def require_fit(column: pl.Series, fits: pl.Series, target: str) -> None:
-    misfits = column.is_not_null() & ~fits.fill_null(False)
+    values = column.alias("value")
+    misfits = values.is_not_null() & ~fits.fill_null(False)
     if misfits.any():
-        value = as_text(column.filter(misfits).head(1))[0]
+        value = as_text(values.filter(misfits).head(1))[0]
         raise KiteboxesError(
             f"Column {column.name!r} has values such as {value[:80]!r}, which {target} cannot "
             "hold exactly. Round, convert or filter them first."
@@ -67,9 +68,10 @@ def require_fit(column: pl.Series, fits: pl.Series, target: str) -> None:
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.Time:
-        return column.dt.to_string("%H:%M:%S%.f")
-    return to_text(schemas.hexadecimal(column)).alias(column.name)
+    values = column.alias("value")  # Polars would take a name such as `^a$` for a pattern.
+    if values.dtype == pl.Time:
+        return values.dt.to_string("%H:%M:%S%.f").alias(column.name)
+    return to_text(schemas.hexadecimal(values)).alias(column.name)
 
 
 def decimal_text(column: pl.Series) -> pl.Series:
@@ -78,9 +80,9 @@ def decimal_text(column: pl.Series) -> pl.Series:
     if values.dtype == pl.Boolean:
         values = values.cast(pl.Int8)
     if values.dtype.is_integer() or values.dtype.is_float():
-        return to_text(values).replace("-0", "0").alias(column.name)
+        return to_text(values).replace("-0", "0")
     if values.dtype != pl.String and not values.dtype.is_decimal():
-        return _nothing(column).cast(pl.String)
+        return _nothing(values).cast(pl.String)
     text = values.cast(pl.String).str.strip_chars()
     floats = text.set(~text.str.contains(_FLOAT_HOLDS).fill_null(False), None)
     plain = (
@@ -91,7 +93,7 @@ def decimal_text(column: pl.Series) -> pl.Series:
     )
     scientific = decimal_text(floats.cast(pl.Float64, strict=False))
     spelled = pl.when(_VALUE.str.contains(_POSITIONAL)).then(plain).otherwise(scientific)
-    return text.to_frame().select(spelled).to_series().alias(column.name)
+    return text.to_frame().select(value=spelled).to_series()
 
 
 def _as_number(values: pl.Series, dtype: pl.DataType) -> pl.Series:

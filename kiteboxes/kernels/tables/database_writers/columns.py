@@ -37,14 +37,14 @@ class ColumnType:
         if self.dtype is None:
             if column.dtype.is_numeric() or column.dtype == pl.Boolean:
                 require_fit(
-                    column, column.is_null(), target
+                    column, pl.Series([False]), target
                 )  # An interval would take 5 as seconds.
             return as_text(column)
         if self.dtype is NUMERIC:
-            return self._digits(column, target)
-        values = convert(column, self.dtype, target)
+            return self._digits(column, target).alias(column.name)
+        values = convert(column, self.dtype, target).alias("value")
         if self.places is not None and self.dtype.is_float():
-            self._digits(values, target)
+            self._digits(values.alias(column.name), target)
         elif self.places is not None:
             require_fit(column, values.dt.nanosecond() % 10 ** (9 - self.places) == 0, target)
         if self.length is not None:
@@ -53,7 +53,7 @@ class ColumnType:
             require_fit(column, values.is_in(self.choices), target)
         if self.lacks:
             require_fit(column, ~values.cast(pl.Float64).is_in(self.lacks), target)
-        return values
+        return values.alias(column.name)
 
     def _digits(self, column: pl.Series, target: str) -> pl.Series:
         scale = column.dtype.scale if isinstance(column.dtype, pl.Decimal) else None

@@ -120,7 +120,7 @@ def _interval(column: pl.Series) -> pl.Series:
     if column.dtype != pl.Duration:
         return column
     exact = convert(column, pl.Duration("us"), "the type interval")
-    return exact.to_physical().cast(pl.String) + " microseconds"
+    return (exact.alias("").to_physical().cast(pl.String) + " microseconds").alias(column.name)
 
 
 def _declared(dtype: pl.DataType) -> str:
