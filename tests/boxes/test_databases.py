@@ -464,7 +464,7 @@ def test_odd_names(server, name):
 def test_column_names_are_no_patterns(server):
     frame = pl.DataFrame({"*": [1], "^a.$": [0.5], "^b.$": [Decimal("1.5")], "^c.$": [time(9)]})
     server.export(frame.clear(), DROP)
-    server.export(pl.concat([frame, frame.clear(1)]))
+    server.export(pl.DataFrame([frame.row(0), [None] * 4], frame.schema, orient="row"))
     assert [row[:2] for row in server.run("select * from $t")] == [(1, 0.5), (None, None)]
     with pytest.raises(BoxError, match=r"Column '\^a\.\$' has values such as 'x'"):
         server.export({"^a.$": ["x"]})

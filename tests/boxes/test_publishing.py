@@ -171,6 +171,7 @@ def append_rows(folder, first):
             export(engine, Path(folder, name), [n, n + 1], "append")
 
 
+@pytest.mark.heavy
 def test_processes_append_side_by_side(local_engine, tmp_path):
     writers = [start(append_rows, tmp_path, first) for first in (0, 40)]
     for writer in writers:
