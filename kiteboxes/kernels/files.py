@@ -1,10 +1,12 @@
 """Finding source files, local or at any fsspec URL, and telling whether they have changed."""
 
 import contextlib
+import functools
 import glob
 import hashlib
 import os
 import re
+import time
 import urllib.parse
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,7 +15,7 @@ from typing import IO
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.remote import stamps, stores
 from kiteboxes.kernels.remote.stamps import Stamp
-from kiteboxes.kernels.remote.versions import RemoteVersion, changed_error
+from kiteboxes.kernels.remote.versions import RemoteVersion, changed_error, is_drafting
 from kiteboxes.kernels.remote.web import is_web
 
 _HIDDEN = re.compile(r"\..*|_[^=]*|.*_\$folder\$")
@@ -22,6 +24,8 @@ _BOOKKEEPING = re.compile(
     r"\..*|_(temporary|delta_log|spark_metadata|SUCCESS|(common_)?metadata|(started|committed)_.*)"
 )
 """What a wildcard does not stand for."""
+_SETTLED_SECONDS = 3
+"""After this long, another change of a file would show in its times, on any file system."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +101,10 @@ def source_file(path: str, listed: Stamp | None = None) -> SourceFile:
         stat = os.stat(local)
         if stat.st_size > stamps.HASHED_UP_TO:
             return SourceFile(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}")
-        with open(local, "rb") as file:
-            return SourceFile(path, stat.st_size, hashlib.file_digest(file, "sha256").hexdigest())
+        if is_drafting() and time.time() - stat.st_ctime > _SETTLED_SECONDS:
+            seen = stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+            return SourceFile(path, stat.st_size, _remembered_digest(local, seen))
+        return SourceFile(path, stat.st_size, _digest(local))
     except FileNotFoundError:
         raise _missing(path) from None
     except (OSError, ValueError) as error:
@@ -157,6 +163,17 @@ def names_in(folder: str) -> list[str]:
 
 def natural_order(path: str) -> list[str]:
     return [run.zfill(20) if run.isdigit() else run for run in re.split(r"(\d+)", path)]
+
+
+def _digest(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _remembered_digest(path: str, stat: tuple[int, ...]) -> str:
+    """The `stat` is only part of the cache's key."""
+    return _digest(path)
 
 
 def _uncached(path: str) -> str:

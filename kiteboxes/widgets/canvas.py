@@ -1,5 +1,6 @@
 """The wiring canvas: what it draws, and what each gesture on it means."""
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +14,7 @@ from kiteboxes.boxes.declare.templates import template_in
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.widgets.monitor import Monitor
 from kiteboxes.widgets.parts import Drawn
-from kiteboxes.widgets.status import run_through, statuses
+from kiteboxes.widgets.status import run_through, start_export, statuses
 from kiteboxes.workspace import arranging, custom, files
 from kiteboxes.workspace.boxes import CUSTOM, Box, Wire
 from kiteboxes.workspace.custom import box_type, find_type
@@ -155,15 +156,15 @@ class Canvas(Drawn):
         self._diagram.redo()
 
     def on_run(self) -> None:
-        """Runs the selection, or else everything but exports."""
+        """Runs the selection and writes its exports, or else runs everything but exports."""
         self._monitor.retry()
-        boxes = self._diagram.boxes
-        feeding = {wire.box for box in boxes.values() for wire in box.inputs.values()}
-        for box_id in [box.id for box in self._selected()] or boxes.keys() - feeding:
-            self._run(box_id)
-
-    def _run(self, box_id: str) -> None:
-        self._monitor.start(box_id, lambda job: run_through(self._monitor, [box_id], job))
+        for box in self._selected():
+            start_export(self._monitor, box.id)
+        if not self._selected():
+            boxes = self._diagram.boxes
+            feeding = {wire.box for box in boxes.values() for wire in box.inputs.values()}
+            for box_id in boxes.keys() - feeding:
+                self._monitor.start(box_id, functools.partial(run_through, self._monitor, [box_id]))
 
     def on_stop(self) -> None:
         self._monitor.stop()

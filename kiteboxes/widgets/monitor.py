@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
 import logging
 import math
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from kiteboxes.boxes.declare.templates import referred_names
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, describe
-from kiteboxes.workspace import Workspace
+from kiteboxes.kernels.remote.versions import drafting
+from kiteboxes.widgets.lookout import Lookout
+from kiteboxes.workspace import Workspace, parameters
 from kiteboxes.workspace.boxes import Boxes, upstream
-from kiteboxes.workspace.planning import Plan
+from kiteboxes.workspace.custom import find_type
+from kiteboxes.workspace.planning import Plan, is_next
 
 T = TypeVar("T")
 
@@ -23,6 +29,10 @@ SHORTEST_PAUSE = 0.04
 """Jupyter drops messages that come much faster."""
 ANSWER_SECONDS = 0.04
 """An edit is shown after this long, even if boxes far downstream are not planned yet."""
+QUICK_READ_SECONDS = 0.3
+"""Forms and inspectors keep what they show for this long, so that a quick read does not flicker."""
+STOP_SECONDS = 0.5
+"""Work that has not ended this long after Stop is left to end unseen."""
 BUSY_PAUSE = 0.1
 IDLE_PAUSE = 0.5
 
@@ -33,21 +43,28 @@ log = logging.getLogger(__name__)
 class Snapshot:
     boxes: Boxes = field(default_factory=dict)
     plans: dict[str, Plan] = field(default_factory=dict)
-    """Lacks the boxes that wait for an import to be parsed."""
+    """Lacks the boxes that wait for a source to be read."""
     complete: bool = True
-    """If not, it also lacks boxes that there was no time for. Another follows at once."""
+    """If not, it also lacks boxes that there was no time for. Another follows soon."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Request:
     box_id: str
     recipe: object
     """It is stopped if an edit changes this."""
-    job: Job
+    failed: Callable[[str], object] | None
+    job: Job = field(default_factory=Job)
+    started: float = field(default_factory=time.monotonic)
+    deadline: float = math.inf
+    """When to stop waiting for it, once it is cancelled."""
 
 
 class Monitor:
-    """Plans after each edit, runs requests on threads, and calls its followers with the news."""
+    """Plans after each edit, runs requests on threads, and calls its followers with the news.
+
+    Nothing on its own thread may wait. A box that looks at a source is planned as a request.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -55,7 +72,11 @@ class Monitor:
         self.requests: list[Request] = []
         self.failures: dict[str, tuple[object, str]] = {}
         """For each box whose computation failed: the outputs that it had then, and the cause."""
-        self._stopped_imports: dict[str, object] = {}
+        self.receipts: dict[str, tuple[object, str]] = {}
+        """For each export that was written: the outputs that it had then, and its receipt."""
+        self._stopped_reads: dict[str, object] = {}
+        self._lookout = Lookout(self.refresh)
+        self._types: object = {}
         self._followers: list[Callable[[], None]] = []
         self._news = threading.Event()
         self._replan = True
@@ -77,7 +98,7 @@ class Monitor:
         self._news.set()
 
     def refresh(self, *_: object) -> None:
-        """Plans again, which also checks whether source files have changed."""
+        """Plans again, and then calls the followers."""
         self._replan = True
         self._news.set()
 
@@ -89,7 +110,7 @@ class Monitor:
         failed: Callable[[str], object] | None = None,
     ) -> Job:
         """Runs `work` for a box on a thread. `failed` also hears of Stop."""
-        request = Request(box_id, self._recipe(box_id), Job())
+        request = Request(box_id, self._recipe(box_id), failed)
         with self._lock:
             self.requests = [*self.requests, request]
 
@@ -101,10 +122,9 @@ class Monitor:
                 if done:
                     done(result)
             except Exception as error:
-                if isinstance(error, BoxError) and (plan := self.snapshot.plans.get(error.box_id)):
+                if isinstance(error, BoxError) and (plan := self._latest(error.box_id)):
                     self.failures[error.box_id] = plan.outputs, error.cause
-                if failed:
-                    failed("Stopped." if isinstance(error, Cancelled) else describe(error))
+                self._fail(request, "Stopped." if isinstance(error, Cancelled) else describe(error))
             finally:
                 self._finish(request)
 
@@ -115,14 +135,26 @@ class Monitor:
     def stop(self) -> None:
         for request in self.requests:
             if request.box_id not in self.snapshot.plans:
-                self._stopped_imports[request.box_id] = request.recipe
+                self._stopped_reads[request.box_id] = request.recipe
             request.job.cancel()
 
     def retry(self) -> None:
         """Forgets failures and stops, so that what is asked for next runs afresh."""
         self.failures = {}
-        self._stopped_imports = {}
+        self._stopped_reads = {}
         self.refresh()
+
+    def _latest(self, box_id: str) -> Plan | None:
+        """A request plans for itself, so the snapshot may be behind it."""
+        with contextlib.suppress(KeyError):
+            return self.workspace.planner.latest(box_id)
+        return None
+
+    def _fail(self, request: Request, message: str) -> None:
+        with self._lock:
+            failed, request.failed = request.failed, None
+        if failed:
+            failed(message)
 
     def _finish(self, request: Request) -> None:
         with self._lock:
@@ -132,6 +164,12 @@ class Monitor:
     def _recipe(self, box_id: str) -> object:
         boxes = self.workspace.diagram.boxes
         needed = [boxes[i] for i in upstream(boxes, [box_id])]
+        names = [name for box in needed for name in referred_names(box.parameters)]
+        needed += [
+            box
+            for box in boxes.values()
+            if box.kind in parameters.KINDS and box.parameters.get("name") in names
+        ]
         return [(box.id, box.kind, box.inputs, box.parameters) for box in needed]
 
     def _watch(self) -> None:
@@ -147,37 +185,62 @@ class Monitor:
             steps = self.workspace.engine.steps_done  # Code in a cell may have computed something.
             if news or self.requests or steps != steps_seen:
                 steps_seen = steps
-                for step in [self._plan, *self._followers]:
-                    try:
-                        step()
-                    except Exception:
-                        log.exception("A kiteboxes widget could not be updated.")
+                _each([self._abandon_stopped, self._plan, *self._followers])
                 time.sleep(SHORTEST_PAUSE)
+            _each([self._look_for_changes])
+
+    def _abandon_stopped(self) -> None:
+        now = time.monotonic()
+        for request in self.requests:
+            if request.job.cancelled:
+                request.deadline = min(request.deadline, now + STOP_SECONDS)
+            if now > request.deadline:
+                self._finish(request)
+                self._fail(request, "Stopped.")
+
+    def _look_for_changes(self) -> None:
+        self._lookout.look_at(self.snapshot.plans.values())
+        with drafting():
+            types = {
+                kind: find_type(kind) for kind in {b.kind for b in self.snapshot.boxes.values()}
+            }
+        if types != self._types:  # A custom box's file was changed, removed or mended.
+            self._types = types
+            self.refresh()
 
     def _plan(self) -> None:
-        if not self._replan:
+        if not self._replan and self.snapshot.complete:
             return
         self._replan = False
         planner, boxes = self.workspace.planner, self.workspace.diagram.boxes
         for request in self.requests:
             if request.recipe != self._recipe(request.box_id):
                 request.job.cancel()
+        # A read that ends during planning must not be taken for one that was never started.
+        reading = {r.box_id: r.started for r in self.requests if not r.job.cancelled}
         until = math.inf if boxes is self.snapshot.boxes else time.monotonic() + ANSWER_SECONDS
         plans = planner.plans(boxes, boxes, None, until)
-        self.snapshot = Snapshot(boxes, plans, time.monotonic() < until)
-        if not self.snapshot.complete:
+        now = time.monotonic()
+        if now > until:
+            self.snapshot = Snapshot(boxes, plans, complete=False)
             self.refresh()
             return
-        reading = {request.box_id for request in self.requests}
-        for box_id in boxes.keys() - plans.keys() - reading:
-            is_next = all(
-                w.box in plans or w.box not in boxes for w in boxes[box_id].inputs.values()
-            )
-            if is_next and self._stopped_imports.get(box_id) != self._recipe(box_id):
-                self._read(box_id, boxes)
+        unplanned = boxes.keys() - plans.keys()
+        for box_id in unplanned - reading.keys():
+            stopped = self._stopped_reads.get(box_id) == self._recipe(box_id)
+            if is_next(boxes, box_id, plans) and not stopped:
+                self.start(box_id, functools.partial(planner.catch_up, boxes, box_id))
+                reading[box_id] = now
+        expected = any(now - reading[i] < QUICK_READ_SECONDS for i in unplanned & reading.keys())
+        self.snapshot = Snapshot(boxes, plans, complete=not expected)
 
-    def _read(self, box_id: str, boxes: Boxes) -> None:
-        self.start(box_id, lambda job: self.workspace.planner.plans(boxes, [box_id], job))
+
+def _each(steps: Iterable[Callable[[], None]]) -> None:
+    for step in steps:
+        try:
+            step()
+        except Exception:
+            log.exception("A kiteboxes widget could not be updated.")
 
 
 _monitors: weakref.WeakValueDictionary[Any, Monitor] = weakref.WeakValueDictionary()

@@ -1,5 +1,6 @@
-"""What the canvas says of each box: its state, progress, time, counts and dropped rows."""
+"""Running boxes, and what the canvas says of each: state, progress, time, counts and receipt."""
 
+import functools
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -57,14 +58,49 @@ def _named(state: State) -> list[tuple[str, Entity]]:
     return list(state.columns.items()) if isinstance(state, Table) else []
 
 
-def run_through(monitor: Monitor, box_ids: Iterable[str], job: Job) -> None:
-    """Runs these boxes, and those upstream first, so that each shows its own time and error."""
+def run_through(monitor: Monitor, box_ids: Iterable[str], job: Job) -> dict[str, Plan]:
+    """Runs these boxes on their sources as they are now, and returns the plans that it ran.
+
+    Those upstream go first, so that each shows its own time and error. No export is written.
+    """
     workspace = monitor.workspace
-    for box_id in upstream(workspace.diagram.boxes, box_ids):
-        plan = workspace.planner.plan(box_id, job)
+    plans = workspace.planner.plans(workspace.diagram.boxes, box_ids, job)
+    monitor.refresh()
+    for box_id, plan in plans.items():
+        plan.raise_error()
         monitor.failures.pop(box_id, None)
         with workspace.planner.tracing(box_id):
             workspace.engine.compute(own_work(plan), job)
+    return plans
+
+
+def run_and_write(monitor: Monitor, box_id: str, job: Job) -> str:
+    """Runs the box, writes those of its outputs that are exports, and returns their receipts."""
+    monitor.receipts.pop(box_id, None)
+    outputs = run_through(monitor, [box_id], job)[box_id].outputs
+    exports = [state for state in outputs.values() if isinstance(state, Export)]
+    written = " ".join(monitor.workspace.engine.value(e.receipt, job) for e in exports)
+    if exports:
+        monitor.receipts[box_id] = outputs, written
+    return written
+
+
+def start_export(
+    monitor: Monitor,
+    box_id: str,
+    done: Callable[[str], object] | None = None,
+    failed: Callable[[str], object] | None = None,
+) -> Job:
+    """Writes current data as a request of its own, which outlasts a change of the box's plan."""
+    return monitor.start(box_id, functools.partial(run_and_write, monitor, box_id), done, failed)
+
+
+def receipt(monitor: Monitor, box_id: str) -> str:
+    """What the export last wrote. It is empty once the box would write something else."""
+    outputs, written = monitor.receipts.get(box_id, (None, ""))
+    return (
+        written if outputs and outputs == monitor.workspace.planner.latest(box_id).outputs else ""
+    )
 
 
 def statuses(monitor: Monitor) -> dict[str, dict[str, Any]]:
@@ -73,6 +109,7 @@ def statuses(monitor: Monitor) -> dict[str, dict[str, Any]]:
     for box_id in upstream(snapshot.boxes, snapshot.boxes):
         sources = [found.get(wire.box, {}) for wire in snapshot.boxes[box_id].inputs.values()]
         plan, failure = snapshot.plans.get(box_id), monitor.failures.get(box_id)
+        written = monitor.receipts.get(box_id)
         if any(source.get("state") in ("error", "blocked") for source in sources):
             found[box_id] = {"state": "blocked"}
         elif plan and plan.error:
@@ -80,6 +117,8 @@ def statuses(monitor: Monitor) -> dict[str, dict[str, Any]]:
             found[box_id] = {"state": "error", "message": plan.error.cause, "untrusted": untrusted}
         elif plan and failure and failure[0] == plan.outputs:
             found[box_id] = {"state": "error", "message": failure[1]}
+        elif plan and written and written[0] == plan.outputs:
+            found[box_id] = {"state": "done", "receipt": written[1]}
         elif plan and (work := own_work(plan)) and all(map(engine.has, work)):
             found[box_id] = {"state": "done", **_results(plan, engine)}
         else:
@@ -102,9 +141,10 @@ def _results(plan: Plan, engine: Engine) -> dict[str, Any]:
         count = engine.count(rows)
         known = noun in before and engine.has(before[noun])
         counts.append([noun, count, count - engine.count(before[noun]) if known else 0])
+    lost = [t for why, t in plan.context.dropped.items() if why not in plan.context.expected]
     return {
         "counts": counts,
-        "dropped": sum(engine.count(table.rows) for table in plan.context.dropped.values()),
+        "dropped": sum(engine.count(table.rows) for table in lost),
         "seconds": sum(engine.seconds.get(op_id) or 0 for op_id in _own_operations(plan)),
     }
 

@@ -34,11 +34,17 @@ class Plan:
     error: BoxError | None = None
     failure: Exception | None = None
     """What the box itself raised."""
+    stale: bool = False
+    """A look at its sources has found a change."""
 
     @property
     def retry(self) -> bool:
         """Whether the error may have been a passing one, worth planning again on request."""
         return isinstance(self.failure, OperationFailed | OSError)
+
+    def raise_error(self) -> None:
+        if self.error:
+            raise BoxError(self.error.box_id, self.error.cause) from self.error.__cause__
 
 
 class Planner:
@@ -61,10 +67,10 @@ class Planner:
     ) -> dict[str, Plan]:
         """The plans of these boxes and those upstream.
 
-        Without a job this returns at once: an import that is not parsed yet is left out, and so
-        is everything downstream of it. So are the boxes not reached by the monotonic time `until`.
-        Without a job, or upstream of boxes that one is `editing`, no file is downloaded again just
-        to see whether it has changed.
+        Without a job this never waits: it looks at no source, and leaves out a box that would have
+        to, with everything downstream of it. So it does the boxes not reached by the monotonic
+        time `until`. Upstream of boxes that one is `editing`, no file is downloaded again just to
+        see whether it has changed.
         """
         box_ids = list(box_ids)
         planned: dict[str, Plan] = {}
@@ -75,12 +81,8 @@ class Planner:
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
-                is_draft = job is None or (editing and box_id not in box_ids)
-                with (
-                    drafting() if is_draft else contextlib.nullcontext(),
-                    cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext(),
-                ):
-                    planned[box_id] = self._latest[box_id] = self._plan(box_id, boxes, planned, job)
+                with drafting() if editing and box_id not in box_ids else contextlib.nullcontext():
+                    planned[box_id] = self._keep(box_id, boxes, planned, job)
             except NotReady:
                 unready.add(box_id)
         for box_id in set(self._latest) - self._diagram.boxes.keys():
@@ -91,9 +93,15 @@ class Planner:
         """The box's plan. Raises its error, if it has one."""
         box = self._diagram[box_id]
         plan = self.plans(self._diagram.boxes, [box.id], job or Job(), editing=editing)[box_id]
-        if plan.error:
-            raise BoxError(plan.error.box_id, plan.error.cause) from plan.error.__cause__
+        plan.raise_error()
         return plan
+
+    def catch_up(self, boxes: Boxes, box_id: str, job: Job) -> None:
+        """Plans a box that `plans` left out for want of a job, and looks at no other's sources."""
+        planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
+        if is_next(boxes, box_id, planned):
+            with drafting():
+                self._keep(box_id, boxes, planned, job)
 
     def latest(self, box_id: str) -> Plan:
         """The plan that the box got when it, or one downstream of it, was last planned."""
@@ -115,6 +123,16 @@ class Planner:
                     break
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
 
+    def _keep(
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+    ) -> Plan:
+        with cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext():
+            plan = self._plan(box_id, boxes, planned, job)
+        if job:
+            job.raise_if_cancelled()  # A source may answer long after Stop, and after a newer plan.
+        self._latest[box_id] = plan
+        return plan
+
     def _plan(
         self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
     ) -> Plan:
@@ -135,8 +153,8 @@ class Planner:
             if (
                 old
                 and old.recipe == plan.recipe
-                and not (old.retry and job)
-                and not old.context.outdated
+                and not old.stale
+                and not (job and (old.retry or old.context.outdated))
             ):
                 return old
             plan.outputs = declared.apply(plan.inputs, plan.values, context)
@@ -165,6 +183,13 @@ class Planner:
         return self._diagram.as_json(box.kind, filled)
 
 
+def is_next(boxes: Boxes, box_id: str, planned: Mapping[str, Plan]) -> bool:
+    """Whether the box waits for no other to be planned."""
+    return all(
+        wire.box in planned or wire.box not in boxes for wire in boxes[box_id].inputs.values()
+    )
+
+
 def plan_inside(
     boxes: Boxes, box_ids: list[str], scope: Scope, trusted: bool, outer: Context
 ) -> dict[str, Plan]:
@@ -185,8 +210,7 @@ def _output(planned: Mapping[str, Plan], wire: Wire) -> State:
     if wire.box not in planned:
         raise KiteboxesError(f"It is wired to {wire.box}, which is missing or depends on it.")
     plan = planned[wire.box]
-    if plan.error:
-        raise BoxError(plan.error.box_id, plan.error.cause) from plan.error.__cause__
+    plan.raise_error()
     if wire.plug not in plan.outputs:
         raise no_such(f"output of {wire.box} named", wire.plug, plan.outputs)
     return plan.outputs[wire.plug]

@@ -21,7 +21,7 @@ class Untrusted(KiteboxesError):
 
 
 class NotReady(BaseException):
-    """Planning would have to wait for an import. No `except Exception` should swallow this."""
+    """Planning might have to wait for a source. No `except Exception` should swallow this."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,7 @@ class Context:
 
     def fetch(self, scalar: Scalar) -> Any:
         """Computes now. This is for the schema of an import; other boxes read no data."""
-        if not self.may_wait and not self.engine.has(scalar):
-            raise NotReady
+        self._require_waiting()
         value = self.engine.value(scalar, self.job)
         self.watch(lambda: self.engine.changes[scalar.operation.id])
         return value
@@ -91,7 +90,8 @@ class Context:
         return self.watch(lambda: match_files(pattern))
 
     def watch(self, look: Callable[[], T]) -> T:
-        """Returns `look()`, and plans the box again when a later request sees another answer."""
+        """Returns `look()`, and plans the box again when a later look gives another answer."""
+        self._require_waiting()
         seen = _answer(look)
         self._watched.append((look, seen))
         if isinstance(seen, _Failure):
@@ -108,14 +108,23 @@ class Context:
             )
 
     @property
+    def watches(self) -> bool:
+        return bool(self._watched)
+
+    @property
     def outdated(self) -> bool:
+        """Looks again, which may take as long as the source does to answer."""
         return any(_answer(look) != seen for look, seen in self._watched)
+
+    def _require_waiting(self) -> None:
+        if not self.may_wait:
+            raise NotReady
 
 
 @dataclass(frozen=True)
 class _Failure:
     message: str
-    error: KiteboxesError = field(compare=False)
+    error: Exception = field(compare=False)
 
 
 def _answer(look: Callable[[], T]) -> T | _Failure:
@@ -123,5 +132,5 @@ def _answer(look: Callable[[], T]) -> T | _Failure:
         return look()
     except Cancelled:
         raise
-    except KiteboxesError as error:
+    except Exception as error:
         return _Failure(str(error), error)

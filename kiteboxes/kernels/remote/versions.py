@@ -30,12 +30,16 @@ _raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_
 
 @contextlib.contextmanager
 def drafting() -> Iterator[None]:
-    """For planning that needs no fresh look. No file is downloaded again just to compare it."""
+    """For planning that needs no fresh look. No file is read again just to compare it."""
     token = _drafting.set(True)
     try:
         yield
     finally:
         _drafting.reset(token)
+
+
+def is_drafting() -> bool:
+    return _drafting.get()
 
 
 @contextlib.contextmanager
