@@ -40,3 +40,10 @@ export function showNotices(model: AnyModel, parent: HTMLElement) {
     setTimeout(() => notice.remove(), 6000);
   });
 }
+
+/** Hands the user a file. */
+export function saveFile(name: string, content: Blob) {
+  const link = h("a", { href: URL.createObjectURL(content), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
