@@ -60,6 +60,7 @@ def compute_centrality(
     samples: Count = 1000,
     max_diameter: Annotated[float, Range(above=0)] | None = None,
     count_parallel_edges: bool = False,
+    ordered_pairs: bool = False,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:
@@ -105,6 +106,7 @@ def compute_centrality(
         max_diameter: For Average distance, Harmonic and Lin: ignore vertices further than this.
         count_parallel_edges: Keep parallel edges apart, and for "all edges" also an edge and its
             reverse, so that each makes a path or adds to a degree. Loops then add to degrees too.
+        ordered_pairs: For Betweenness: count a pair once each way in an undirected graph too.
         seed: Decides the sample, or the walks.
         run_anyway: Start even if it would take hours.
     """
@@ -123,7 +125,7 @@ def compute_centrality(
     )
     sampled = estimate or algorithm.endswith("(estimate)")
     sampling = Sampling(samples if sampled else None, seed, run_anyway)
-    op = _centrality(algorithm, network, sampling, max_diameter, graph.directed)
+    op = _centrality(algorithm, network, sampling, max_diameter, ordered_pairs or graph.directed)
     return graph.with_vertex_attributes({name: op.attribute("scores", graph.vertices, pl.Float64)})
 
 
@@ -132,12 +134,12 @@ def _centrality(
     network: dict[str, Any],
     sampling: Sampling,
     limit: float | None,
-    directed: bool,
+    ordered_pairs: bool,
 ) -> Operation:
     flipped = network | {"edges": network["edges"].reversed()}
     match algorithm:
         case "Betweenness" | "Betweenness (estimate)":
-            return stoppable(betweenness.vertex_betweenness, network, sampling, directed)
+            return stoppable(betweenness.vertex_betweenness, network, sampling, ordered_pairs)
         case "Inverse average distance (estimate)":
             return stoppable(closeness.inverse_average_distance, flipped, sampling)
         case "Closeness" | "Closeness (estimate)" | "Harmonic Closeness":
@@ -160,6 +162,7 @@ def compute_edge_betweenness(
     weight: PositiveLength | None = None,
     estimate: bool = False,
     samples: Count = 1000,
+    ordered_pairs: bool = False,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:
@@ -176,12 +179,13 @@ def compute_edge_betweenness(
         weight: The length of each edge, or else 1.
         estimate: Search from only `samples` vertices, and scale the counts up.
         samples: The size of that sample.
+        ordered_pairs: Count a pair once each way in an undirected graph too.
         seed: Decides the sample.
         run_anyway: Start even if it would take hours.
     """
     network = weighted_network(context, graph, weight, POSITIVE_LENGTH, direction)
     sampling = Sampling(samples if estimate else None, seed, run_anyway)
-    op = stoppable(betweenness.edge_betweenness, network, sampling, graph.directed)
+    op = stoppable(betweenness.edge_betweenness, network, sampling, ordered_pairs or graph.directed)
     return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})
 
 
