@@ -42,7 +42,7 @@ def test_a_plain_install_has_time_zones_and_reads_http():
 def test_releases_that_are_known_to_fail_are_ruled_out():
     extras = PROJECT["optional-dependencies"]
     allowed = {r.name: r.specifier for r in map(Requirement, extras["database"] + extras["delta"])}
-    assert "1.8.0" not in allowed["adbc-driver-postgresql"]
+    assert "1.10.0" not in allowed["adbc-driver-postgresql"]
     assert "0.25.5" not in allowed["deltalake"]
 
 
