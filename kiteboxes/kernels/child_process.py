@@ -41,6 +41,7 @@ def _answer(channel: messages.Channel) -> None:
         if variables != os.environ:  # The notebook may have changed them since this began.
             os.environ.clear()
             os.environ.update(variables)
+            sys.path[:] = variables["PYTHONPATH"].split(os.pathsep)
         with contextlib.suppress(OSError):
             os.chdir(folder)
         result = kernel(*args)

@@ -38,7 +38,7 @@ def number_keys(
 def _number(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     if keys.height >= COMPILED_FROM and (numbered := _as_integers(keys) or _by_hash(keys)):
         return numbered
-    expect_sorting(keys.height, keys.width)
+    expect_sorting(keys, keys.height)
     distinct = keys.unique().sort(pl.all(), nulls_last=True)
     known = distinct.with_row_index(ROW)
     joined = keys.join(known, keys.columns, "left", nulls_equal=True, maintain_order="left")
@@ -81,7 +81,7 @@ def _by_hash(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series] | None:
     pieces = [keys.slice(start, HASHED_AT_ONCE) for start in starts]
     hashed = concat(in_threads(pl.DataFrame.hash_rows, pieces))
     hashes, codes = number_integers(hashed.reinterpret(signed=True))
-    expect_sorting(len(hashes), keys.width)
+    expect_sorting(keys, len(hashes))
     rows = first_rows(codes, len(hashes)).sort()  # Text is fetched faster in row order.
     found = keys[rows].with_columns(codes[rows].alias(ROW)).rechunk()
     ordered = found.sort(pl.exclude(ROW), nulls_last=True)

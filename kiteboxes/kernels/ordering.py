@@ -14,7 +14,8 @@ from kiteboxes.kernels.placement import expect
 SAMPLES_PER_PARTITION = 256
 PACKED_FROM = 100_000
 SAMPLED_KEYS = 20_000
-SECONDS_PER_PACKED_ROW, SECONDS_PER_ROW_AND_KEY = 4e-8, 2e-7
+SECONDS_PER_PACKED_ROW = 4e-8
+SECONDS_PER_SORTED_KEY, SECONDS_PER_SORTED_BYTE = 1.5e-7, 3.5e-8
 SECONDS_PER_HASHED_KEY, SECONDS_PER_GROUP = 5e-8, 1e-6
 """Of processor time, which all threads share."""
 _SPLITTER = "\0splitter"
@@ -34,14 +35,24 @@ def sort_by(
         packed = _sort_packed(frame, descending[0])
         if packed is not None:
             return packed
-    expect_sorting(frame.height, len(descending))
+    expect_sorting(frame[:, : len(descending)], frame.height)
     keys = [pl.nth(i) for i in range(len(descending))]
     ordered = rows.sort(keys, descending=descending, nulls_last=nulls_last, maintain_order=True)
     return collected(ordered, frame.height)
 
 
-def expect_sorting(rows: int, keys: int) -> None:
-    expect(rows * keys * SECONDS_PER_ROW_AND_KEY / thread_count())
+def expect_sorting(keys: pl.DataFrame, rows: int) -> None:
+    """Announces a sort of so many rows with keys like these."""
+    per_row = sum(
+        SECONDS_PER_SORTED_KEY + _text_bytes(key) * SECONDS_PER_SORTED_BYTE for key in keys
+    )
+    expect(rows * per_row / thread_count())
+
+
+def _text_bytes(key: pl.Series) -> float:
+    """For each row of text or of lists, which are compared piece by piece."""
+    varies = key.dtype == pl.String or key.dtype.is_nested()
+    return key.estimated_size() / len(key) if varies and len(key) else 0
 
 
 def expect_grouping(keys: pl.DataFrame) -> None:

@@ -72,9 +72,9 @@ def _call_copy(copied: bytes, arguments: Mapping[str, Any]) -> _Outcome:
             result = OutOfMemory.of(error)
         except Exception as error:
             result = KiteboxesError(describe(error))
-    changed = isinstance(result, pl.DataFrame) and _copied(function) != before
     for name in _own_modules().keys() - known:  # They may be edited before the next call.
         del sys.modules[name]
+    changed = isinstance(result, pl.DataFrame) and _copied(function) != before
     return _Outcome(result, printed.getvalue(), warned.getvalue(), changed)
 
 

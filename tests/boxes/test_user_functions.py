@@ -63,6 +63,19 @@ def test_one_that_imports_a_loaded_module_of_the_user_gets_that_module(helpers):
     assert call(look) == (3,)
 
 
+def test_a_module_that_only_the_function_imports_is_read_anew(tmp_path, monkeypatch):
+    def look(table):
+        import late_helpers
+
+        return pl.select(late_helpers.RATE)
+
+    call(lambda table: table)  # The child starts before the folder is on the path.
+    monkeypatch.syspath_prepend(tmp_path)
+    for rate in (1, 20):
+        (tmp_path / "late_helpers.py").write_text(f"RATE = {rate}")
+        assert call(look) == (rate,)
+
+
 def test_one_that_changes_a_variable_changes_the_notebooks():
     calls = []
 

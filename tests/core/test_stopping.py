@@ -130,6 +130,14 @@ def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moves):
     assert (found == "moved") == moves
 
 
+@pytest.mark.parametrize(("key", "moves"), [(0.5, False), ("a rather long text " * 3, True)])
+def test_a_sort_moves_if_its_keys_are_slow_to_compare(monkeypatch, key, moves):
+    monkeypatch.setattr(environment, "THREADS", 2)
+    frame = columns.repeated(pl.Series([key]), 2_000_000).to_frame()
+    found = placement.run_anywhere(lambda *_: None, ordering.sort, [frame], [False])
+    assert (found is None) == moves
+
+
 def test_stop_kills_the_process_that_compiles_a_pattern_for_each_row(local_ws):
     frame = pl.select(text=pl.lit("a"), pattern=pl.format(r"\w{{30}}{}", pl.int_range(200_000)))
     table = local_ws.import_dataframe(frame).compute()
