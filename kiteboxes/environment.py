@@ -7,8 +7,6 @@ import re
 import sys
 from pathlib import Path
 
-from kiteboxes.errors import KiteboxesError
-
 
 def _threads(setting: str) -> int | None:
     """OpenMP takes a list, with a count for each level of nesting, and ignores what is invalid."""
@@ -22,13 +20,9 @@ THREADS = _threads(os.environ.get("OMP_NUM_THREADS", ""))
 _polars_has_threads = _lost_its_threads = False
 
 
-def require_polars_threads() -> None:
+def lost_polars_threads() -> bool:
     """A fork keeps Polars' thread pool but not its threads, so any query would wait for ever."""
-    if _lost_its_threads:
-        raise KiteboxesError(
-            "This process was forked from one that had used Polars, so Polars cannot run in it. "
-            'Start it with spawn instead: `multiprocessing.get_context("spawn")`.'
-        )
+    return _lost_its_threads
 
 
 def _before_fork() -> None:

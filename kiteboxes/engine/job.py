@@ -4,7 +4,7 @@ import threading
 import uuid
 
 from kiteboxes import environment
-from kiteboxes.errors import Cancelled
+from kiteboxes.errors import Cancelled, KiteboxesError
 
 POLL_SECONDS = 0.05
 """How often anything that waits looks whether its job was cancelled."""
@@ -14,7 +14,11 @@ class Job:
     """Pass one to the engine, then watch or cancel it from any thread."""
 
     def __init__(self) -> None:
-        environment.require_polars_threads()  # All planning and computing begins with a job.
+        if environment.lost_polars_threads():  # All planning and computing begins with a job.
+            raise KiteboxesError(
+                "This process was forked from one that had used Polars, so Polars cannot run in "
+                'it. Start it with spawn instead: `multiprocessing.get_context("spawn")`.'
+            )
         self.token = uuid.uuid4().hex
         self.step = ""
         """The name of the running operation."""

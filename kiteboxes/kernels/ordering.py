@@ -64,7 +64,7 @@ def expect_grouping(keys: pl.DataFrame) -> None:
     if keys.width and keys.height > 10 * SAMPLED_KEYS:
         sampled = np.random.default_rng(0).choice(keys.height, SAMPLED_KEYS, replace=False)
         counts = keys[np.sort(sampled)].hash_rows().unique_counts()
-        once, twice = (counts == 1).sum(), (counts == 2).sum()
+        once, twice = int((counts == 1).sum()), int((counts == 2).sum())
         groups = min(keys.height, len(counts) + once * (once - 1) / (2 * twice + 2))
     per_key = keys.height * SECONDS_PER_HASHED_KEY + groups * SECONDS_PER_GROUP
     expect(per_key * max(1, keys.width) / thread_count())
