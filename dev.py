@@ -3,6 +3,7 @@
 python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
 python dev.py test        runs the tests; further arguments go to pytest
 python dev.py heavy       runs the tests that need large extras or servers, such as Spark
+python dev.py oldest      runs the tests of files and databases on the oldest allowed libraries
 python dev.py check       runs the linters and type checkers
 """
 
@@ -56,7 +57,23 @@ def test(*arguments: str) -> None:
 
 def heavy(*arguments: str) -> None:
     set_up("heavy-test")
-    run("pytest", "-mheavy", *arguments)
+    run("pytest", "--numprocesses=2", "--dist=loadfile", "-mheavy", *arguments)
+
+
+def oldest(*arguments: str) -> None:
+    set_up("dev")
+    folder, pins = PROGRAMS.parent / "oldest", PROGRAMS.parent / "oldest.txt"
+    pins.unlink(missing_ok=True)
+    extras = ["python", "igraph", "s3", "database", "delta", "excel", "geo", "learning"]
+    lowest = ["--resolution=lowest-direct", "--no-deps", *(f"--extra={extra}" for extra in extras)]
+    run("uv", "pip", "compile", "-q", "--system-certs", "pyproject.toml", *lowest, f"-o{pins}")
+    run("uv", "venv", "-q", "--clear", f"--python={PROGRAMS.parent}", str(folder))
+    wanted = ["--requirements=pyproject.toml", "--extra=test", f"--constraints={pins}"]
+    run("uv", "pip", "install", "-q", "--system-certs", f"--python={folder}", *wanted)
+    subjects = ["databases", "table_formats", "appending", "publishing", "columnar_files", "urls"]
+    files = [f"tests/boxes/test_{subject}.py" for subject in subjects]
+    python = str(folder / PROGRAMS.name / "python")
+    run(python, "-m", "pytest", "-mnot heavy", "-knot cluster", *arguments, *files)
 
 
 def check() -> None:
@@ -69,7 +86,7 @@ def check() -> None:
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (tutorial, test, heavy, check)}
+    tasks = {task.__name__: task for task in (tutorial, test, heavy, oldest, check)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036
