@@ -1,5 +1,7 @@
 """The SQL functions that are not plain Polars expressions."""
 
+from typing import Literal
+
 import polars as pl
 
 from kiteboxes.kernels.shaping.conversion import sha256
@@ -18,16 +20,22 @@ def unsalted_sha256(text: pl.Series) -> pl.Series:
     return sha256(text, "")
 
 
-def intersect(first: pl.Series, second: pl.Series) -> pl.Series:
-    """The elements of each first list that are in the second, in order and with repeats."""
-    lists = pl.LazyFrame({"first": first, "second": second.cast(first.dtype)}).with_row_index()
+def elements_in(first: pl.Series, second: pl.Series, present: bool) -> pl.Series:
+    """The elements of each first list that are in the second, or are not, in order.
+
+    Repeats stay. The set operations of Polars do not keep the order.
+    """
+    lists = pl.LazyFrame({"first": first, "second": second}).with_row_index()
     ours, theirs = (
-        lists.select("index", item=name).explode("item") for name in ("first", "second")
+        lists.select("index", item=name).explode("item", empty_as_null=False, keep_nulls=False)
+        for name in ("first", "second")
     )
-    shared = ours.join(theirs, on=["index", "item"], how="semi", maintain_order="left")
-    found = lists.join(shared.group_by("index").agg("item"), "index", "left", maintain_order="left")
+    how: Literal["semi", "anti"] = "semi" if present else "anti"
+    kept = ours.join(theirs, ["index", "item"], how, nulls_equal=True, maintain_order="left")
+    found = lists.join(kept.group_by("index").agg("item"), "index", "left", maintain_order="left")
     defined = pl.col("first").is_not_null() & pl.col("second").is_not_null()
-    return found.select(pl.when(defined).then(pl.col("item").fill_null([]))).collect().to_series()
+    result = found.select(pl.when(defined).then(pl.col("item").fill_null([])))
+    return result.collect(engine="in-memory").to_series()
 
 
 def window(call: str, frame: pl.DataFrame) -> pl.Series:

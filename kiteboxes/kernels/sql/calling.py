@@ -24,20 +24,22 @@ class _Call:
     dtype: Any
     settings: Mapping[str, Any]
 
-    def __call__(self, columns: Sequence[pl.Series], **_: Any) -> pl.Series:
-        length = next((len(column) for column in columns if len(column) != 1), 1)
-        if not length:
+    def __call__(self, inputs: Sequence[pl.Series], **_: Any) -> pl.Series:
+        [rows] = inputs
+        if rows.is_empty():
             return pl.Series(dtype=self.dtype)
-        whole = [c if len(c) == length else c.new_from_index(0, length) for c in columns]
         try:
-            return self.kernel(*(column.alias("") for column in whole), **self.settings)
+            columns = [column.alias("") for column in rows.struct.unnest()]
+            return self.kernel(*columns, **self.settings)
         except KiteboxesError as error:
             raise RowError(str(error)) from None
 
 
 def call(kernel: Callable[..., pl.Series], dtype: Any, /, *of: pl.Expr, **settings: Any) -> pl.Expr:
     """`kernel(*of, **settings)`. It gets equally long columns, and treats each row on its own."""
-    return pl.map_batches(of, _Call(kernel, dtype, settings), dtype, is_elementwise=True)
+    # Given several inputs in an aggregation, Polars may call the kernel once for each group.
+    rows = pl.struct(column.alias(str(i)) for i, column in enumerate(of))
+    return pl.map_batches([rows], _Call(kernel, dtype, settings), dtype, is_elementwise=True)
 
 
 def first_of(column: pl.Series, *others: pl.Series) -> pl.Series:

@@ -4,49 +4,87 @@ The textbook n Σxy - Σx Σy cancels badly in floats. Here each product is spli
 hold it exactly (Dekker, 1971), and only the whole difference is rounded.
 """
 
+import math
+
 import numpy as np
 import polars as pl
 
 from kiteboxes.kernels import exact_sums
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.compiled import Array, compiled, read_only
 
 _SPLITTER = 2.0**27 + 1
 
 
-def product_error(a: pl.Series, b: pl.Series) -> pl.Series:
+def product_errors(a: pl.Series, b: pl.Series) -> pl.Series:
     """What rounding takes from each `a * b`. It is 0 where that is null or not finite."""
-    return pl.Series(_product_error(a.to_numpy(), b.to_numpy()))
-
-
-def _product_error(a: Array, b: Array) -> Array:
-    with np.errstate(all="ignore"):
-        (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
-        error = a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low
-    return np.where(np.isfinite(error), error, 0.0)
-
-
-def _halves(x: Array) -> tuple[Array, Array]:
-    scaled = x * _SPLITTER
-    high = scaled - (scaled - x)
-    return high, x - high
+    return pl.Series(_product_errors(read_only(a.to_numpy()), read_only(b.to_numpy())))
 
 
 def comoment(
     count: pl.Series, a: pl.Series, b: pl.Series, products: pl.Series, errors: pl.Series
 ) -> pl.Series:
     """n Σab - Σa Σb for each group, from partial sums of a, b, ab and the errors of ab."""
-    n, of_b = count.cast(pl.Float64).to_numpy(), _leading_terms(b, 2)
-    factors = [(n, term) for term in _leading_terms(products.list.concat(errors), 3)]
-    factors += [(-x, y) for x in _leading_terms(a, 2) for y in of_b]
-    with np.errstate(all="ignore"):
-        terms = np.column_stack([t for x, y in factors for t in (x * y, _product_error(x, y))])
-    return exact_sums.totals(pl.Series(terms).cast(pl.List(pl.Float64)))
+    import pyarrow
+
+    n = read_only(count.cast(pl.Float64).to_numpy())
+    terms, offsets = _terms(n, _flat(a), _flat(b), _flat(products), _flat(errors))
+    lists = pyarrow.LargeListArray.from_arrays(*(pl.Series(x).to_arrow() for x in (offsets, terms)))
+    return exact_sums.totals(pl.Series(lists))
 
 
-def _leading_terms(partials: pl.Series, count: int) -> list[Array]:
-    """The rounded sum, then the rounded rest, and so on. They depend on the exact sum alone."""
-    terms = [exact_sums.totals(partials)]
-    while len(terms) < count:
-        partials = partials.list.concat(-terms[-1])
-        terms.append(exact_sums.totals(partials))
-    return [term.fill_null(0.0).to_numpy() for term in terms]
+def _flat(lists: pl.Series) -> tuple[Array, Array]:
+    """The elements end to end, and the offset of each list."""
+    elements = lists.explode(empty_as_null=False, keep_nulls=False).to_numpy()
+    lengths = lists.list.len().fill_null(0).to_numpy()
+    return read_only(elements), np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+@compiled
+def _terms(
+    n: Array,
+    a: tuple[Array, Array],
+    b: tuple[Array, Array],
+    products: tuple[Array, Array],
+    errors: tuple[Array, Array],
+) -> tuple[Array, Array]:
+    """For each group, floats that add up to its comoment exactly. Returned like `_flat`."""
+    pairs = (np.diff(a[1]) * np.diff(b[1])).sum()
+    terms = np.empty(2 * (pairs + len(products[0]) + len(errors[0])))
+    offsets, used = np.zeros(len(n) + 1, np.int64), 0
+    for group in range(len(n)):
+        for values, starts in (products, errors):
+            for i in range(starts[group], starts[group + 1]):
+                used = _add_product(terms, used, n[group], values[i])
+        for i in range(a[1][group], a[1][group + 1]):
+            for j in range(b[1][group], b[1][group + 1]):
+                used = _add_product(terms, used, -a[0][i], b[0][j])
+        offsets[group + 1] = used
+    return terms[:used], offsets
+
+
+@compiled
+def _add_product(terms: Array, used: int, a: float, b: float) -> int:
+    terms[used], terms[used + 1] = a * b, _product_error(a, b)
+    return used + (2 if terms[used + 1] else 1)
+
+
+@compiled
+def _product_errors(a: Array, b: Array) -> Array:
+    errors = np.empty(len(a))
+    for i in range(len(a)):
+        errors[i] = _product_error(a[i], b[i])
+    return errors
+
+
+@compiled
+def _product_error(a: float, b: float) -> float:
+    a_high, b_high = _high_half(a), _high_half(b)
+    a_low, b_low = a - a_high, b - b_high
+    error = a_high * b_high - a * b + a_high * b_low + a_low * b_high + a_low * b_low
+    return error if math.isfinite(error) else 0.0
+
+
+@compiled
+def _high_half(x: float) -> float:
+    scaled = x * _SPLITTER
+    return scaled - (scaled - x)

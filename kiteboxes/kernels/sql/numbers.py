@@ -12,6 +12,8 @@ from kiteboxes.kernels.sql.calling import where
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 MOST_DIGITS = 38
+_EXACT_DIGITS = 15
+"""Any decimal of this many digits survives being made a double."""
 _GUARD_DIGITS = 8
 """Kept beyond a long product's scale until it is rounded."""
 _TO_DOUBLE = "To get an approximate result, cast to double first."
@@ -152,8 +154,20 @@ def parse_double(text: pl.Series) -> pl.Series:
     return text.str.replace(r"([\d.])[dDfF]$", "${1}").cast(pl.Float64, strict=False)
 
 
+def double_as_decimal(doubles: pl.Series, dtype: pl.Decimal) -> pl.Series:
+    """Rounds the printed number. Printing is slow, so it is kept for those with many digits."""
+    short = doubles.abs() < 10.0 ** (_EXACT_DIGITS - 1 - dtype.scale)
+    rounded = round_doubles(where(short, doubles), dtype.scale, half_even=False)
+    decimals = rounded.cast(dtype, strict=False)
+    if short.all():
+        return decimals
+    return decimals.fill_null(parse_decimal(where(~short, doubles).cast(pl.String), dtype))
+
+
 def parse_decimal(text: pl.Series, dtype: pl.Decimal) -> pl.Series:
     """Polars rounds a tie to even. One more digit, far out, sends it away from zero instead."""
+    if not text.str.contains(rf"[eE]|\.\d{{{dtype.scale}}}5").any():
+        return text.cast(dtype, strict=False)
     nudge = "0" * 2 * MOST_DIGITS + "1"
     pointed = text.str.replace(r"^([+-]?\d+)([eE]|$)", "${1}.${2}")
     nudged = pointed.str.replace(r"(\d\.\d*|\.\d+)", "${1}" + nudge)

@@ -11,7 +11,7 @@ COPIES_WHILE_BUILDING = 3
 def valid_patterns(patterns: pl.Series) -> pl.Series:
     """The regular expressions, or an error that shows an invalid one."""
     distinct = patterns.drop_nulls().unique(maintain_order=True)
-    matches = distinct.str.head(0).str.contains(distinct, strict=False)
+    matches = distinct.str.head(0).str.contains(pl.lit(distinct), strict=False)
     for pattern in distinct.filter(matches.is_null()).head(1):
         try:
             pl.Series([""]).str.contains(pattern)

@@ -106,11 +106,19 @@ def count_if(x: Operand) -> Merging:
 
 
 def _float_sum(x: pl.Expr) -> Part:
-    return Part(exact_sums.partial(x), lambda sums: exact_sums.partial(exact_sums.terms(sums)))
+    return Part(
+        _per_group(exact_sums.partial(x)),
+        lambda sums: _per_group(exact_sums.partial(exact_sums.terms(sums))),
+    )
+
+
+def _per_group(result: pl.Expr) -> pl.Expr:
+    """Polars forgets that a kernel gave one value a group, and would go on group by group."""
+    return result.first()
 
 
 def _rounded(partial: pl.Expr) -> pl.Expr:
-    return call(exact_sums.totals, pl.Float64, partial)
+    return _per_group(call(exact_sums.totals, pl.Float64, partial))
 
 
 def _exact_sums(x: Operand) -> list[Part]:
@@ -142,11 +150,11 @@ def mean(x: Operand) -> Merging:
 
 
 def _product_sums(a: pl.Expr, b: pl.Expr) -> list[Part]:
-    return [_float_sum(a * b), _float_sum(call(moments.product_error, pl.Float64, a, b))]
+    return [_float_sum(a * b), _float_sum(call(moments.product_errors, pl.Float64, a, b))]
 
 
 def _comoment(n: pl.Expr, a: pl.Expr, b: pl.Expr, products: pl.Expr, errors: pl.Expr) -> pl.Expr:
-    return call(moments.comoment, pl.Float64, n, a, b, products, errors)
+    return _per_group(call(moments.comoment, pl.Float64, n, a, b, products, errors))
 
 
 def _per_pair(comoment: pl.Expr, n: pl.Expr, lost_degrees: int) -> pl.Expr:
@@ -187,10 +195,11 @@ def correlation(a: Operand, b: Operand) -> Merging:
 def standard_moment(power: int, x: Operand) -> pl.Expr:
     """Null where all the values are equal. Measuring from the first makes that exact."""
     values = x.expr - x.expr.drop_nulls().first()
-    deviations = values - exact_sums.mean(values)
+    deviations = values - _per_group(exact_sums.mean(values))
     squares = deviations * deviations
     powers = squares * (deviations if power == 3 else squares)
-    return ratio(exact_sums.mean(powers), exact_sums.mean(squares) ** (power / 2))
+    moment, variance = (_per_group(exact_sums.mean(each)) for each in (powers, squares))
+    return ratio(moment, variance ** (power / 2))
 
 
 def percentiles(one: Callable[[Operand, float], pl.Expr], x: Operand, shares: Any) -> pl.Expr:

@@ -138,7 +138,7 @@ def _parsed(text: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 def _number(x: pl.Expr, source: pl.DataType, dtype: pl.DataType) -> pl.Expr:
     if source.is_float() and dtype.is_decimal():
-        return _parsed(x.cast(pl.Float64).cast(pl.String), dtype)
+        return call(numbers.double_as_decimal, dtype, x.cast(pl.Float64), dtype=dtype)
     if source == pl.Boolean:
         x = x.cast(pl.Int64)
     elif source.is_decimal() and dtype.is_integer():

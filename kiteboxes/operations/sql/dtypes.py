@@ -10,7 +10,7 @@ INTERVAL = pl.Duration("us")
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 10**6}
 """In each unit that an interval can count, from the longest to the shortest."""
 
-_DIGITS = {pl.Int8: 3, pl.Int16: 5, pl.Int32: 10, pl.Int128: 38, pl.UInt128: 38}
+_DIGITS: dict[object, int] = {pl.Int8: 3, pl.Int16: 5, pl.Int32: 10, pl.Int128: 38, pl.UInt128: 38}
 _NOUNS = {
     pl.Boolean: "a boolean",
     pl.Date: "a date",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import polars as pl
 from sqlglot import exp
@@ -96,6 +97,7 @@ def reduction_of(
 ) -> tuple[Reduction, dict[str, Attribute]]:
     """The call's reduction, and the attributes that it reads."""
     aggregate = AGGREGATES[call.name]
+    arguments: list[Any]
     if call.name in ("first", "last"):  # They do not skip nulls, so they get the FILTER itself.
         value, *skips = aggregate.parameters.convert(list(map(translate, call.arguments)))
         wanted = [as_condition(translate(call.condition))] if call.condition else []
@@ -114,7 +116,7 @@ def reduction_of(
         inputs[attribute.id] = attribute
         return Operand(pl.col(attribute.id), value.dtype, value.loose)
 
-    operands = [operand(a) if isinstance(a, Value) else a for a in arguments]
+    operands: list[Any] = [operand(a) if isinstance(a, Value) else a for a in arguments]
     if counts_distinct:
         plan: Plan = count_distinct(*operands)
     elif call.distinct and any(isinstance(other, Operand) for other in operands[1:]):

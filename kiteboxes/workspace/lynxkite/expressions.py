@@ -33,7 +33,7 @@ _CONSTANTS = {
     "double.NaN": _NAN, "double.PositiveInfinity": _INFINITY,
     "double.NegativeInfinity": f"-{_INFINITY}",
 }  # fmt: skip
-_SOME_VECTOR = {DOUBLE: "array(0.0)", INT: "array(0)", STRING: "array('')", BOOLEAN: "array(true)"}
+_SOME_VECTOR = {DOUBLE: "array(0e0)", INT: "array(0)", STRING: "array('')", BOOLEAN: "array(true)"}
 _SAME, _ELEMENT = "that of the receiver", "that of an element"
 _UNARY = "sqrt cbrt exp sin cos tan asin acos atan sinh cosh tanh log1p"
 _BELOW_ONE = f"if({{0}} = 0, -{_INFINITY}, {_NAN})"
@@ -53,7 +53,7 @@ _METHODS: dict[str, dict[str, tuple[str, str]]] = {
         "min": ("least({0}, {1})", _SAME),
         "floor": ("double(floor({0}))", DOUBLE),
         "ceil": ("double(ceil({0}))", DOUBLE),
-        "round": ("floor({0} + 0.5)", INT),
+        "round": ("floor({0} + 0.5e0)", INT),
         "rint": ("bround({0})", DOUBLE),
         "toRadians": ("radians({0})", DOUBLE),
         "toDegrees": ("degrees({0})", DOUBLE),
@@ -71,7 +71,7 @@ _METHODS: dict[str, dict[str, tuple[str, str]]] = {
         "toLowerCase": ("lower({0})", STRING),
         "toUpperCase": ("upper({0})", STRING),
         "capitalize": ("concat(upper(left({0}, 1)), substring({0}, 2))", STRING),
-        "trim": ("trim({0}, ' \\t\\r\\n')", STRING),
+        "trim": ("btrim({0}, ' \\t\\r\\n')", STRING),
         "length": ("length({0})", INT),
         "size": ("length({0})", INT),
         "isEmpty": ("(length({0}) = 0)", BOOLEAN),
@@ -253,7 +253,9 @@ class _Translator:
 def _literal(value: str | float) -> Value:
     if isinstance(value, float | int) and not isinstance(value, bool):
         kind = INT if isinstance(value, int) else DOUBLE
-        return Value(repr(value), kind, binding=0 if value < 0 else _TIGHTEST)
+        # In SQL 0.1 is a decimal, and only 0.1e0 is the double that it is in Scala.
+        sql = repr(value) + "e0" * ("." in repr(value) and "e" not in repr(value))
+        return Value(sql, kind, binding=0 if value < 0 else _TIGHTEST)
     return Value(into_sql(["", ""], [value]).strip(), STRING if isinstance(value, str) else BOOLEAN)
 
 
@@ -369,7 +371,7 @@ def _operator(left: Value, symbol: str, right: Value) -> Value:
     if (
         symbol in ("/", "%")
         and kind == DOUBLE
-        and not re.fullmatch(r"[0.]*[1-9][0-9.]*", right.sql)
+        and not re.fullmatch(r"[0.]*[1-9][0-9.]*(e0)?", right.sql)
     ):
         # In SQL, dividing by zero gives null.
         by_zero = f"{left.within(binding)} * {_INFINITY}" if symbol == "/" else _NAN

@@ -1,18 +1,18 @@
 """Functions of arrays, and those that take either arrays or text."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels import sql_functions
+from kiteboxes.kernels.sql.calling import call
 from kiteboxes.operations.sql.casts import as_array, as_integer, as_is, as_text, cast
 from kiteboxes.operations.sql.coercion import comparable, unified
 from kiteboxes.operations.sql.dtypes import element_type, is_array, noun
 from kiteboxes.operations.sql.functions.arithmetic import fitted
 from kiteboxes.operations.sql.functions.declaring import (
-    Function,
     applied,
     constant_text,
     constant_truth,
@@ -133,14 +133,18 @@ def _distinct(items: pl.Expr) -> pl.Expr:
     return items.list.unique(maintain_order=True)
 
 
-def _of_two_arrays(build: Callable[..., pl.Expr]) -> Function:
-    return on_values(lambda a, b: applied(build, *unified([a, b])), as_array, as_array)
+def _union(a: Value, b: Value) -> Value:
+    return _concat(a, b).map(_distinct)
 
 
-def _filtered(shared: bool, a: pl.Expr, b: pl.Expr) -> pl.Expr:
-    """The distinct elements of `a` that are in `b`, or are not, in the order of `a`."""
-    only_here = a.list.set_difference(b)
-    return a.list.set_difference(only_here) if shared else only_here
+def elements_in(present: bool, a: Value, b: Value) -> Value:
+    """The elements of `a` that are in `b`, or are not, in order and with repeats."""
+    a, b = unified([a, b])
+    return combine(lambda *x: call(sql_functions.elements_in, a.dtype, *x, present=present), [a, b])
+
+
+def _distinct_in(present: bool, a: Value, b: Value) -> Value:
+    return elements_in(present, a, b).map(_distinct)
 
 
 def _array_repeat(item: Value, times: Value) -> Value:
@@ -191,9 +195,9 @@ FUNCTIONS = {
         constant_truth,
         optional=1,
     ),
-    "array_union": _of_two_arrays(lambda a, b: _distinct(pl.concat_list(a, b))),
-    "array_intersect": _of_two_arrays(functools.partial(_filtered, True)),
-    "array_except": _of_two_arrays(functools.partial(_filtered, False)),
+    "array_union": on_values(_union, as_array, as_array),
+    "array_intersect": on_values(functools.partial(_distinct_in, True), as_array, as_array),
+    "array_except": on_values(functools.partial(_distinct_in, False), as_array, as_array),
     "array_repeat": on_values(_array_repeat, as_is, as_integer, may_fail=True),
     "sequence": on_values(_sequence, *[_as_whole_number] * 3, optional=1, may_fail=True),
     "concat": on_values(_concat, as_is, repeats=True),

@@ -10,7 +10,7 @@ from kiteboxes.kernels import sql_functions
 from kiteboxes.metagraph import DType
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.sql.casts import as_array, as_double, as_text
-from kiteboxes.operations.sql.coercion import unified
+from kiteboxes.operations.sql.functions.arrays import elements_in
 from kiteboxes.operations.sql.functions.declaring import on_values
 from kiteboxes.operations.sql.values import Value, combine
 
@@ -25,8 +25,7 @@ def _hash(text: Value, salt: Value) -> Value:
 
 
 def _string_intersect(a: Value, b: Value) -> Value:
-    a, b = unified([a.stored(), b.stored()])
-    return _by_kernel(sql_functions.intersect, a.dtype, a, b)
+    return elements_in(True, a, b).map(lambda items: items.list.drop_nulls())
 
 
 FUNCTIONS = {

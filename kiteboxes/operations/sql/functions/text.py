@@ -62,7 +62,7 @@ def _trimming(strip: Callable[..., pl.Expr], characters_first: bool = True) -> F
             return first.map(lambda text: strip(text.str, " "))
         # Spark has the characters first and other databases last. A constant after a column can
         # only mean the latter.
-        if characters_first and second.inputs:
+        if characters_first and (second.inputs or not first.inputs):
             first, second = second, first
         return applied(stripped, first, second)
 
