@@ -37,6 +37,8 @@ class Bench:
         self.edges, self.warming_up = edges, warming_up
         self.ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
         self.seconds: dict[str, float] = {}
+        self.remark = ""
+        """Follows the job's name in the table."""
 
     def frame(self, shape: str = "rmat") -> pl.DataFrame:
         """See `data.edge_table`."""
@@ -86,7 +88,7 @@ def compare(suite: ModuleType, options: argparse.Namespace) -> pl.DataFrame:
         ours = best.pop("kiteboxes")
         peer, *others = sorted(best, key=best.__getitem__)
         rest = ", ".join(f"{name} {best[name]:.3g} ({ours / best[name]:.3g})" for name in others)
-        rows.append((case.__doc__, ours, peer, best[peer], ours / best[peer], rest))
+        rows.append((case.__doc__ + bench.remark, ours, peer, best[peer], ours / best[peer], rest))
         cells = (f"{cell:.3f}" if isinstance(cell, float) else cell for cell in rows[-1])
         print(*cells, sep=" | ", flush=True)
     columns = ["Job", "kiteboxes (s)", "Fastest peer", "Peer (s)", "Our time / theirs", OTHERS]

@@ -1,11 +1,14 @@
-"""SQL, expressions and Python boxes, beside the plain Polars code for the same rows."""
+"""SQL, expressions and Python boxes, beside DuckDB or the plain Polars code for the same rows."""
 
 import functools
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
 from polars.testing import assert_frame_equal
+
+from benchmarks import data, processes
 
 WEIGHT = pl.col("weight")
 
@@ -78,6 +81,62 @@ def sql_join(bench):
     )
 
 
+def _beside_duckdb(bench, path, sql):
+    """From the Parquet file to the answer."""
+    found = bench.ours(lambda: bench.ws.import_parquet(path).sql(sql).to_polars())
+    with duckdb.connect() as database:
+        database.execute(f"create view input as from '{path}'")
+        expected = bench.peer("DuckDB", lambda: database.sql(sql).pl())
+    assert_frame_equal(found, expected, check_row_order=False, check_dtypes=False)
+
+
+def _parquet(name, make):
+    return data.cached(f"{name}.parquet", lambda path: make().write_parquet(path))
+
+
+def sql_anchored_self_join(bench):
+    "SQL: two hops from one vertex, from Parquet"
+    path = _parquet(f"pairs-{bench.edges}", lambda: data.rmat(bench.edges))
+    sql = "select x.dst as via, y.dst from input x join input y on x.dst = y.src where x.src = 1105"
+    _beside_duckdb(bench, path, sql)
+
+
+def _routes(count):
+    """Flights among 2,000 airports, of which those with low numbers are hubs."""
+    ends = (np.random.default_rng(0).random((2, count)) ** 3 * 2000).astype(int)
+    return pl.DataFrame({"src": ends[0], "dst": ends[1]})
+
+
+TWO_STOPS = """select a.dst as first, c.src as second
+    from input a join input b on a.dst = b.src join input c on b.dst = c.src
+    where a.src = 300 and c.dst = 900"""
+
+
+def sql_two_stops(bench):
+    "SQL: routes with two stops, among 50,000"
+    path = _parquet("routes", lambda: _routes(50_000))
+    _beside_duckdb(bench, path, TWO_STOPS)
+    if not bench.warming_up:
+        peak = processes.report_of("sql_peak", path, TWO_STOPS)["memory"]
+        bench.remark = f" (a new process peaks at {peak:,.0f} MB)"
+
+
+def _parallel_edges(count):
+    """Each pair of ends comes about ten times, and a vertex has about 30 neighbours."""
+    random = np.random.default_rng(0)
+    pairs = random.integers(max(2, count // 300), size=(max(1, count // 10), 2))
+    return pl.DataFrame(random.choice(pairs, count), ["src", "dst"], orient="row")
+
+
+def sql_triangles(bench):
+    "SQL: count triangles, on a tenth as many edges of which most are parallel"
+    count = bench.edges // 10
+    path = _parquet(f"repeated-pairs-{count}", lambda: _parallel_edges(count))
+    sql = """select count(*) as n from input a join input b on a.dst = b.src
+        join input c on b.dst = c.src and c.dst = a.src"""
+    _beside_duckdb(bench, path, sql)
+
+
 def sql_window(bench):
     "SQL: rank in a window"
     _query(
@@ -142,6 +201,7 @@ es["src"], es["dst"] = np.random.randint(len(vs), size=(2, {bench.edges}))
 
 
 CASES = [
-    sql_filter, sql_few_groups, sql_many_groups, sql_top, sql_sort, sql_join, sql_window,
+    sql_filter, sql_few_groups, sql_many_groups, sql_top, sql_sort, sql_join,
+    sql_anchored_self_join, sql_two_stops, sql_triangles, sql_window,
     filter_with_sql, derive_column, transform, compute_in_python, create_graph_in_python,
 ]  # fmt: skip

@@ -19,11 +19,13 @@ from kiteboxes.kernels.dividing import collected
 from kiteboxes.kernels.formulas import Constants, Formula, columns_read
 from kiteboxes.kernels.key_index import KeyIndex, Partners
 from kiteboxes.kernels.limits import extent, require_memory
-from kiteboxes.kernels.relational import COPIES, SECONDS_PER_KEY
+from kiteboxes.kernels.relational import COPIES
 from kiteboxes.kernels.stopping import raise_if_stopped
 
 BATCH_ROWS = 1 << 20
 """A batch is larger where a later join hashes more keys than this for each batch."""
+SECONDS_PER_KEY = 5e-8
+"""For hashing one number on one thread, generously. Text takes three times as long."""
 SAMPLE_ROWS = 4096
 MUCH_SMALLER = 16
 COLLAPSED_FROM = 8
@@ -46,6 +48,8 @@ class Side:
     """As on the right of a left join, it is null where none of its rows matches."""
     on: Sequence[Formula] = ()
     """What else a row of an optional side must meet to match."""
+    once: bool = False
+    """As for EXISTS, only the first matching row of an optional side is joined."""
 
 
 @dataclass(frozen=True)
@@ -105,14 +109,20 @@ class Pipeline:
     @property
     def most_rows(self) -> int:
         """An upper bound."""
-        partners = (max(probe.index.most_partners, 1) for probe in self.probes)
+        partners = (
+            max(probe.index.most_partners, 1) for probe in self.probes if not probe.side.once
+        )
         return self.tables[self.first].height * math.prod(partners)
 
     def announce(self) -> None:
         """Says how long its largest step may take, and how much memory."""
         rows, size = extent(self.tables)
-        keys = max(len(side.keys) + len(side.links) for side in self.plan.sides)
-        seconds = rows * max(keys, 1) * SECONDS_PER_KEY / thread_count()
+        keys = sum(
+            table.height * (3 if table.schema[key] == pl.String else 1)
+            for side, table in zip(self.plan.sides, self.tables, strict=True)
+            for key in (*side.keys, *side.links)
+        )
+        seconds = keys / max(len(self.tables) - 1, 1) * SECONDS_PER_KEY / thread_count()
         placement.expect(seconds, placement.COPIES * size + placement.BYTES_PER_ROW * rows)
 
     def batches(self, wanted: Collection[str]) -> Iterator[pl.DataFrame]:
@@ -145,12 +155,13 @@ class Pipeline:
         if most <= COLLAPSED_FROM * sum(table.height for table in self.tables) or most >= 2**127:
             return self
         needed = {*wanted}.union(*(probe.reads for probe in self.probes))
-        copies = pl.len().cast(pl.Int64 if most < 2**63 else pl.Int128).alias(COPIES)
+        dtype = pl.Int64 if most < 2**63 else pl.Int128
         tables = []
         for side, table in zip(self.plan.sides, self.tables, strict=True):
             raise_if_stopped()
             columns = [name for name in table.columns if name in needed or name in side.links]
-            rows = table.lazy()
+            rows, count = table.lazy(), pl.len().clip(upper_bound=1) if side.once else pl.len()
+            copies = count.cast(dtype).alias(COPIES)
             merged = rows.group_by(columns).agg(copies) if columns else rows.select(copies)
             tables.append([collected(merged.filter(pl.col(COPIES) > 0), table.height)])
         return Pipeline(self.plan, tables, self.constants, False)
@@ -219,6 +230,8 @@ class Pipeline:
         for name, link in probe.side.links.items():
             left = with_column(left, name, link.evaluate(left, self.constants))
         partners = probe.index.partners(left)
+        if probe.side.once and not probe.side.on:
+            partners = replace(partners, counts=partners.counts.clip(max=1))
         for rows in partners.batches(max([BATCH_ROWS, *(p.index.hashed_keys for p in later)])):
             raise_if_stopped()
             own, theirs = self._matches(probe, left[rows], partners[rows])
@@ -238,6 +251,9 @@ class Pipeline:
             own, theirs = own.filter(met), theirs.filter(met)
         if not probe.side.optional:
             return own, theirs
+        if probe.side.once:
+            is_first = own.ne_missing(own.shift())
+            own, theirs = own.filter(is_first), theirs.filter(is_first)
         counts = np.bincount(own.to_numpy(), minlength=left.height)
         own = pl.Series(np.arange(left.height, dtype=np.uint32).repeat(np.maximum(counts, 1)))
         is_matched = pl.Series(counts > 0).gather(own)

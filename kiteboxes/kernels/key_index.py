@@ -10,6 +10,7 @@ import polars as pl
 from kiteboxes.kernels.columns import COMPILED_FROM, ROW, extremes, gather
 from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.dividing import batches, collected
+from kiteboxes.kernels.ordering import expect_grouping
 from kiteboxes.kernels.programs.adjacency import adjacency
 
 SLOTS_PER_ROW = 4
@@ -65,6 +66,7 @@ class KeyIndex:
             grouped = adjacency(_slots(table[keys[0]], slots), rows, np.empty(0), slots + 1)
             counts, self._order = np.diff(grouped.offsets[:-1]), pl.Series(grouped.neighbors)
         else:
+            expect_grouping(table.select(keys))
             numbered = table.lazy().select(keys).with_row_index(ROW).drop_nulls()
             groups = collected(numbered.group_by(keys).agg(ROW), table.height)
             self._distinct = groups.select(keys).with_row_index(_GROUP)

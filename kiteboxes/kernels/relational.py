@@ -7,13 +7,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from kiteboxes.kernels.columns import ROW, concat, gather
-from kiteboxes.kernels.compiled import thread_count
 from kiteboxes.kernels.dividing import collected, in_shares
-from kiteboxes.kernels.ordering import sort_by
-from kiteboxes.kernels.placement import expect
+from kiteboxes.kernels.ordering import expect_grouping, sort_by
 
-SECONDS_PER_KEY = 5e-8
-"""For hashing one value on one thread, generously."""
 COPIES = "\0copies"
 """The integer column that says how many equal rows a row stands for."""
 
@@ -59,13 +55,19 @@ def with_null_flags(frame: pl.DataFrame, order: Mapping[str, Direction]) -> pl.D
     return frame.select(*keys, ROW)
 
 
+def reduce_values(pieces: Sequence[pl.DataFrame], values: Mapping[str, pl.Expr]) -> pl.DataFrame:
+    """`reduce_groups` without keys, for aggregates that hash or sort all the values."""
+    expect_grouping(concat(pieces))
+    return reduce_groups(pieces, [], values, False)
+
+
 def reduce_groups(
     pieces: Sequence[pl.DataFrame], keys: Sequence[str], values: Mapping[str, pl.Expr], sort: bool
 ) -> pl.DataFrame:
     """A row per distinct key, or a single row if there are no keys."""
     frame = concat(pieces)
-    expect(frame.height * len(keys) * SECONDS_PER_KEY / thread_count())
     if not keys:
         return collected(frame.lazy().select(**values), frame.height)
+    expect_grouping(frame.select(keys))
     groups = frame.lazy().group_by(keys).agg(**values)
     return collected(groups.sort(keys, nulls_last=True) if sort else groups, frame.height)

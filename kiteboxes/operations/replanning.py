@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
@@ -70,5 +71,6 @@ def _is_row_by_row(attribute: Attribute) -> bool:
 
 
 def _arguments(attribute: Attribute) -> tuple[pl.Expr, Mapping[str, Attribute]]:
-    _, (expression, _, inputs, *_), _ = attribute.operation.arguments
+    recipe: Any = attribute.operation.arguments
+    _, (expression, _, inputs, *_), _ = recipe
     return expression, inputs

@@ -1,6 +1,6 @@
 """WHERE, ON and HAVING as separate conditions, each of which can go to its own place in a join."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import polars as pl
 from sqlglot import exp
@@ -17,8 +17,15 @@ from kiteboxes.operations.sql.translation import mask, translate
 from kiteboxes.operations.sql.values import Value, explaining
 
 
-def filtered(scope: Scope, nodes: Sequence[Node]) -> Scope:
-    """The rows that meet all the conditions."""
+def filtered(
+    scope: Scope,
+    nodes: Sequence[Node],
+    unheld: Callable[[Scope, Node], Scope | None] = lambda scope, node: None,
+) -> Scope:
+    """The rows that meet all the conditions.
+
+    `unheld` is asked to apply a subquery that would otherwise need joined rows to be held.
+    """
     if not nodes:
         return scope
     if not plan_of(scope.rows) or any(map(_has_window, nodes)):
@@ -27,9 +34,17 @@ def filtered(scope: Scope, nodes: Sequence[Node]) -> Scope:
     # These may need the joined rows themselves, so the other conditions cut those down first.
     late = [node for node in nodes if node.find(exp.Query) or _is_random(node)]
     early = [node for node in nodes if all(node is not other for other in late)]
-    for step in filter(None, [early, *([node] for node in late)]):
-        scope = scope.restricted(conditions(step, scope))
+    scope = scope.restricted(conditions(early, scope))
+    for node in late:
+        found = conditions([node], scope)
+        other_way = unheld(scope, node) if needs_held_rows(found[0].truth) else None
+        scope = other_way or scope.restricted(found)
     return scope
+
+
+def needs_held_rows(attribute: Attribute) -> bool:
+    plan = plan_of(attribute.rows)
+    return isinstance(plan, Joined) and not plan.result.explains([attribute])
 
 
 def _has_window(node: Node) -> bool:
@@ -67,7 +82,7 @@ def _meaning(node: Node, scope: Scope) -> object:
 
 
 def _any_of(options: Sequence[Sequence[Node]]) -> Node:
-    return exp.or_(*(exp.and_(*option) for option in options))  # type: ignore[arg-type]
+    return exp.or_(*(exp.and_(*option) for option in options))
 
 
 def conditions(nodes: Sequence[Node], scope: Scope) -> list[Condition]:

@@ -92,6 +92,7 @@ class _Builder:
             keys = {
                 f"key {k}": members[i] for k, members in enumerate(self.classes) if i in members
             }
-            sides.append(Side(list(keys), self.links[i], i in self.join.optional, self.tests[i]))
+            optional, once = i in self.join.optional, i in self.join.once
+            sides.append(Side(list(keys), self.links[i], optional, self.tests[i], once))
             tables.append(Table(positions.into, keys | self.columns[i]))
         return JoinInputs(JoinPlan(sides, self.tests[None]), tables, self.constants)

@@ -9,17 +9,23 @@ from sqlglot import exp
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
 from kiteboxes.operations.sql.coercion import unified
-from kiteboxes.operations.sql.conditions import conditions, equality, factored, filtered
+from kiteboxes.operations.sql.conditions import (
+    conditions,
+    equality,
+    factored,
+    filtered,
+    needs_held_rows,
+)
 from kiteboxes.operations.sql.correlation import correlate
 from kiteboxes.operations.sql.functions import FUNCTIONS
 from kiteboxes.operations.sql.names import spellings
 from kiteboxes.operations.sql.parsing import Node, conjuncts, require_only, unsupported
-from kiteboxes.operations.sql.plans import Condition, Join, Sides, union_all
+from kiteboxes.operations.sql.plans import Condition, Join, Sides, plan_of, union_all
 from kiteboxes.operations.sql.pushdown import cross_product, joined
 from kiteboxes.operations.sql.scope import Field, Scope
 from kiteboxes.operations.sql.values import Value
 
-_LEFT_ROW = "\0left row"
+_LEFT_ROW, _FOUND = "\0left row", "\0found"
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,11 @@ def join(left: Scope, right: Scope, node: exp.Join) -> Scope:
 
 
 def crossed(left: Scope, right: Scope) -> Scope:
-    return _crossed(left, right)[0]
+    """One join of the tables on both sides, where these are joins themselves."""
+    scope, product = _crossed(left, right)
+    if not plan_of(left.rows) and not plan_of(right.rows):
+        return scope
+    return scope.rearranged(lambda table: joined(Join(product), table))
 
 
 def _crossed(left: Scope, right: Scope) -> tuple[Scope, Sides]:
@@ -69,13 +79,37 @@ def _inner_join(left: Scope, right: Scope, match: _Match) -> Scope:
 
 
 def _left_join(left: Scope, right: Scope, match: _Match) -> Scope:
+    return _optional(left, right, match, once=False) or _left_join_by_number(left, right, match)
+
+
+def _optional(left: Scope, right: Scope, match: _Match, once: bool) -> Scope | None:
+    """A left join, unless its condition cannot be tested pair by pair."""
     scope, product = _crossed(left, right)
     nodes = [part for node in match.on for part in factored(node, scope)]
     on = [*_equalities(scope, match.using), *conditions(nodes, scope)]
     if not product.explains(condition.truth for condition in on):
-        return _left_join_by_number(left, right, match)
-    plan = Join(product, [replace(condition, on=1) for condition in on], frozenset({1}))
+        return None
+    on = [replace(condition, on=1) for condition in on]
+    plan = Join(product, on, optional=frozenset({1}), once=frozenset({1} if once else ()))
     return scope.rearranged(lambda table: joined(plan, table))
+
+
+def semi_join(
+    left: Scope,
+    right: Scope,
+    on: Sequence[Node],
+    wanted: bool,
+    using: Sequence[tuple[int, int]] = (),
+) -> Scope | None:
+    """A semi join or, unless `wanted`, an anti join, that is tested as the left rows are joined."""
+    marker = Field(_FOUND, derive(pl.lit(True), right.rows), hidden=True)
+    marked = replace(right, fields=[*right.fields, marker])
+    scope = _optional(left, marked, _Match(on, using), once=True)
+    if scope is None:
+        return None
+    test = derive(pl.col("x").is_not_null() == wanted, scope.rows, x=scope.fields[-1].attribute)
+    scope = replace(left, rows=scope.rows, fields=scope.fields[: len(left.fields)])
+    return scope.restricted([Condition(test)])
 
 
 def _left_join_by_number(left: Scope, right: Scope, match: _Match) -> Scope:
@@ -110,7 +144,10 @@ def _having_partner(left: Scope, right: Scope, match: _Match, is_left: bool, wan
     else:
         case = _inner_join(left, cases, match).fields[-1]
     found = correlation.has_rows(case.attribute)
-    return own.restricted([Condition(derive(pl.col("found") == wanted, own.rows, found=found))])
+    test = derive(pl.col("found") == wanted, own.rows, found=found)
+    would_hold = is_left and needs_held_rows(test)
+    unheld = semi_join(left, right, match.on, wanted, match.using) if would_hold else None
+    return unheld or own.restricted([Condition(test)])
 
 
 def _null_like(model: Attribute, rows: VertexSet) -> Attribute:

@@ -63,6 +63,10 @@ class Sides:
     def rows(self) -> VertexSet:
         return self.positions[0].rows
 
+    @property
+    def inputs(self) -> list[VertexSet]:
+        return [positions.into for positions in self.positions]
+
     def origins(self, attributes: Iterable[Attribute]) -> dict[Attribute, Origin]:
         """Where the leaves come from that the attributes are computed from."""
         found = {leaf: self._origin(leaf) for leaf in derivation(attributes).leaves}
@@ -100,6 +104,8 @@ class Join:
     conditions: Sequence[Condition] = ()
     optional: frozenset[int] = frozenset()
     """The sides on the right of a left join."""
+    once: frozenset[int] = frozenset()
+    """Those of them that only show whether a row has a match, and so give it at most one."""
 
 
 @dataclass(frozen=True)
@@ -134,8 +140,9 @@ class Union:
         ]
 
 
+MOST_STEPS = 100
 Plan = Joined | Stage | Union
-_plans: ContextVar[dict[VertexSet, Plan] | None] = ContextVar("plans", default=None)
+_plans: ContextVar[dict[VertexSet, tuple[Plan, int]] | None] = ContextVar("plans", default=None)
 
 
 @contextlib.contextmanager
@@ -149,20 +156,31 @@ def planning() -> Iterator[None]:
 
 def plan_of(rows: VertexSet) -> Plan | None:
     """How the rows come from a join of this query, if they do."""
-    return (_plans.get() or {}).get(rows)
+    plans = _plans.get() or {}
+    return plans[rows][0] if rows in plans else None
 
 
-def remember(rows: VertexSet, plan: Plan) -> None:
+def is_simple(rows: VertexSet) -> bool:
+    """Whether planning these rows again is quick. Each WITH can double the work of the last."""
+    return _steps_behind([rows]) <= MOST_STEPS
+
+
+def remember(rows: VertexSet, plan: Plan, inputs: Iterable[VertexSet]) -> None:
     plans = _plans.get()
     assert plans is not None
-    plans[rows] = plan
+    plans[rows] = plan, 1 + _steps_behind(inputs)
+
+
+def _steps_behind(inputs: Iterable[VertexSet]) -> int:
+    plans = _plans.get() or {}
+    return sum(plans[rows][1] for rows in inputs if rows in plans)
 
 
 def stage(plan: Callable[[Table], Table], source: Table, carried: Iterable[str]) -> Table:
     """`plan(source)`, of which the `carried` columns have the values that they have in `source`."""
     result = plan(source)
-    if plan_of(source.rows):
-        remember(result.rows, Stage(source, result, list(carried), plan))
+    if plan_of(source.rows) and is_simple(source.rows):
+        remember(result.rows, Stage(source, result, list(carried), plan), [source.rows])
     return result
 
 
@@ -170,6 +188,7 @@ def union_all(branches: Sequence[Table]) -> Table:
     """The rows of each table in turn. They have the same names and types."""
     columns = {name: concat([branch[name] for branch in branches]) for name in branches[0].columns}
     result = Table(concat_rows([branch.rows for branch in branches]), columns)
-    if any(plan_of(branch.rows) for branch in branches):
-        remember(result.rows, Union(branches, result))
+    inputs = [branch.rows for branch in branches]
+    if 0 < _steps_behind(inputs) <= MOST_STEPS:
+        remember(result.rows, Union(branches, result), inputs)
     return result

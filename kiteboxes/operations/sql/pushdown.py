@@ -21,6 +21,7 @@ from kiteboxes.operations.sql.plans import (
     Stage,
     Union,
     attributes_of,
+    is_simple,
     moved_table,
     plan_of,
     remember,
@@ -37,7 +38,7 @@ def cross_product(sides: Sequence[VertexSet]) -> Sides:
     """Each row with each. It is there to plan conditions on, and runs only if none follows."""
     plan = JoinPlan([Side()] * len(sides))
     product = Sides(join_rows(JoinInputs(plan, [Table(rows, {}) for rows in sides])))
-    remember(product.rows, Joined(Join(product), product))
+    remember(product.rows, Joined(Join(product), product), sides)
     return product
 
 
@@ -106,18 +107,18 @@ def joined(join: Join, table: Table) -> Table:
         join, table = _without_needless_outer_joins(merged[0]), merged[1]
     join, table = _with_sides_filtered(_with_implied_conditions(join), table)
     result = Sides(join_rows(join_inputs(join)[0]))
-    remember(result.rows, Joined(join, result))
+    remember(result.rows, Joined(join, result), result.inputs)
     moved = join.product.onto(result.positions, list(table.columns.values()))
     return moved_table(table, result.rows, moved)
 
 
 def _without_needless_outer_joins(join: Join) -> Join:
     """A left join is an inner one if a later condition drops its rows without a match."""
-    for side in sorted(join.optional, reverse=True):
+    for side in sorted(join.optional - join.once, reverse=True):
         filters = [condition for condition in join.conditions if condition.on is None]
         if any(_needs_side(join.product, side, condition) for condition in filters):
             conditions = [replace(c, on=None) if c.on == side else c for c in join.conditions]
-            join = Join(join.product, conditions, join.optional - {side})
+            join = replace(join, conditions=conditions, optional=join.optional - {side})
     return join
 
 
@@ -134,13 +135,13 @@ def _needs_side(product: Sides, side: int, condition: Condition) -> bool:
 
 def _with_inner_join_merged(join: Join, table: Table) -> tuple[Join, Table] | None:
     """With the sides of a join in the place of that join, if one of the sides is one."""
-    sides = [positions.into for positions in join.product.positions]
+    sides = join.product.inputs
     origins = join.product.origins(attributes_of(table, join.conditions))
     for i, rows in enumerate(sides):
         inner, used = plan_of(rows), [own for side, own in origins.values() if side == i]
         if not isinstance(inner, Joined) or i in join.optional or not inner.result.explains(used):
             continue
-        added = [positions.into for positions in inner.result.positions]
+        added = inner.result.inputs
         if len(sides) + len(added) - 1 <= MOST_SIDES:
             product = cross_product([*sides[:i], *added, *sides[i + 1 :]])
             return _merged(join, table, i, inner, used, product)
@@ -167,8 +168,11 @@ def _merged(
         *(replace(c.moved(within), on=c.on and c.on + at) for c in inner.join.conditions),
         *(replace(c.moved(moved), on=c.on and shifted(c.on)) for c in join.conditions),
     ]
-    optional = {*map(shifted, join.optional), *(side + at for side in inner.join.optional)}
-    return Join(product, conditions, frozenset(optional)), moved_table(table, product.rows, moved)
+    optional, once = (
+        frozenset([*map(shifted, outside), *(side + at for side in inside)])
+        for outside, inside in [(join.optional, inner.join.optional), (join.once, inner.join.once)]
+    )
+    return Join(product, conditions, optional, once), moved_table(table, product.rows, moved)
 
 
 def _moved(
@@ -220,13 +224,16 @@ def _with_sides_filtered(join: Join, table: Table) -> tuple[Join, Table]:
         moved = join.product.on_side(i, [a for c in filters for a in c.attributes])
         used = table_of(positions.into, [own for side, own in origins if side == i])
         filters = [replace(condition.moved(moved), on=None) for condition in filters]
-        sides.append(restricted(used, filters) if filters else used)
+        apply = restricted if filters and is_simple(used.rows) else _filtered
+        sides.append(apply(used, filters))
     product = cross_product([side.rows for side in sides])
     moved = _moved(
         join, table, product.rows, lambda i, own: take(sides[i][own.id], product.positions[i])
     )
     conditions = [condition.moved(moved) for condition in join.conditions]
-    return Join(product, conditions, join.optional), moved_table(table, product.rows, moved)
+    return replace(join, product=product, conditions=conditions), moved_table(
+        table, product.rows, moved
+    )
 
 
 def before_joins(attributes: Sequence[Attribute]) -> tuple[list[Attribute], list[Positions]]:

@@ -178,12 +178,21 @@ def _group_by(
         if in_steps and not joins:
             reduce = relational.reduce_groups
             frames = [tasks.add(reduce, [f], names, partials.plain, False) for f in frames]
+        if not keys and not in_steps and (not mergeable or _collects_values(table, reductions)):
+            return tasks.unpack([tasks.add(relational.reduce_values, frames, whole)], result)
         ranges = to_key_ranges(tasks, frames, [False] * len(keys)) if keys else [frames]
         final = merge if in_steps else whole
         groups = [tasks.add(relational.reduce_groups, r, names, final, True) for r in ranges]
         return tasks.unpack(groups, result)
 
     return result
+
+
+def _collects_values(table: Table, reductions: Sequence[Reduction]) -> bool:
+    """As `count(distinct x)` does: repeats do not matter to it, and its partial is a list."""
+    parts = _partials([], [reduction for reduction in reductions if reduction.weighted]).plain
+    dtypes = table.schema.to_frame().lazy().select(**parts).collect_schema().dtypes()
+    return any(dtype == pl.List for dtype in dtypes)
 
 
 def _partials(keys: Sequence[str], reductions: Sequence[Reduction]) -> Partials:

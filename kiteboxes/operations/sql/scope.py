@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
+import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError, no_such
@@ -75,10 +76,15 @@ class Scope:
         fields = [Field(n, a, name, level=int(n == CASE)) for n, a in table.columns.items()]
         return cls(catalog, table.rows, fields)
 
+    @property
+    def table(self) -> Table:
+        """The attributes that vary with the rows, by their ids."""
+        attributes = [*(f.attribute for f in self.fields), *self.known.values()]
+        return table_of(self.rows, [a for a in attributes if a.rows == self.rows])
+
     def rearranged(self, change: Callable[[Table], Table]) -> Scope:
         """The same names on the rows that `change` makes of these. Constants stay as they are."""
-        attributes = [*(f.attribute for f in self.fields), *self.known.values()]
-        table = change(table_of(self.rows, [a for a in attributes if a.rows == self.rows]))
+        table = change(self.table)
 
         def moved(attribute: Attribute) -> Attribute:
             return table.columns.get(attribute.id, attribute)
@@ -129,11 +135,12 @@ class Scope:
         return found[0] if found else None
 
     def struct_of(self, column: exp.Column) -> exp.Column | None:
-        """For `p.x`, the column `p`, if there is one."""
+        """For `p.x`, the struct `p`, if there is one."""
         if not column.table:
             return None
         struct = exp.column(*reversed(column.copy().parts[:-1]))  # type: ignore[call-overload]
-        return struct if self.candidates(struct) else None
+        dtypes = [self.fields[i].attribute.dtype for i in self.candidates(struct)]
+        return struct if pl.Struct in dtypes else None
 
     def unknown(self, column: exp.Column) -> UnknownName:
         table = qualifier(column)

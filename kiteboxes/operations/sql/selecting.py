@@ -16,6 +16,7 @@ from kiteboxes.operations.sql.aliases import Aliases, Item
 from kiteboxes.operations.sql.columns import require_name
 from kiteboxes.operations.sql.conditions import filtered
 from kiteboxes.operations.sql.correlation import case_positions, rows_of_cases
+from kiteboxes.operations.sql.existence import filtered_in_join
 from kiteboxes.operations.sql.grouping import aggregates_in, is_count, summarize
 from kiteboxes.operations.sql.names import distinct_names
 from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, written
@@ -34,7 +35,7 @@ def plan_select(node: exp.Select, catalog: Catalog, cases: Scope | None) -> Tabl
     node = _with_windows_inline(node)
     if cases and any(window.parent_select is node for window in node.find_all(exp.Window)):
         raise KiteboxesError("A subquery that names outer columns cannot have a window.")
-    scope = filtered(source(node, catalog, cases), clause(node, "where"))
+    scope = filtered(source(node, catalog, cases), clause(node, "where"), filtered_in_join)
     items = [item for selected in node.expressions for item in _items(selected, scope)]
     if not items:
         raise KiteboxesError("The query selects no columns.")
@@ -154,6 +155,12 @@ def _grouped(
     scope: Scope, keys: Sequence[Node], calls: Sequence[Node], cases: Scope | None
 ) -> Scope:
     calls = list({scope.meaning(call): call for call in calls}.values())
+    for call in calls if cases else []:
+        own = [scope.candidates(column) for column in call.find_all(exp.Column)]
+        if own and all(found and scope.fields[found[0]].level for found in own):
+            raise KiteboxesError(
+                f"{written(call)} reads only outer columns. Move it to that query."
+            )
     case = _case(scope)
     # DISTINCT over several columns compares whole rows, which often hold amounts.
     are_keys = bool(calls) or len(keys) == 1

@@ -9,15 +9,19 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.rows import explode, literal_table
+from kiteboxes.operations.selection import take_table
 from kiteboxes.operations.sql.casts import as_array
 from kiteboxes.operations.sql.coercion import unified
 from kiteboxes.operations.sql.functions.declaring import Parameters
 from kiteboxes.operations.sql.joins import crossed, join
 from kiteboxes.operations.sql.names import distinct_names
 from kiteboxes.operations.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
+from kiteboxes.operations.sql.plans import stage
 from kiteboxes.operations.sql.scope import Catalog, Field, Scope
 from kiteboxes.operations.sql.translation import translate
 from kiteboxes.operations.sql.values import explaining
+
+_ARRAY, _ELEMENT = "\0array", "\0element"
 
 
 def clause(node: Node, name: str) -> list[Node]:
@@ -54,8 +58,14 @@ def exploded(scope: Scope, call: Node) -> tuple[Scope, Attribute]:
     """A row for each element of the call's array, and that element."""
     with explaining(call):
         [array] = Parameters([as_array]).convert([translate(a, scope) for a in call.expressions])
-    origin, element = explode(array.on(scope.rows))
-    return scope.taken(origin), element
+
+    def plan(table: Table) -> Table:
+        origin, element = explode(table[_ARRAY])
+        return take_table(table, origin).with_columns({_ELEMENT: element})
+
+    table = scope.table.with_columns({_ARRAY: array.on(scope.rows)})
+    result = stage(plan, table, table.columns)
+    return scope.rearranged(lambda _: result), result[_ELEMENT]
 
 
 def renamed(table: Table, node: Node) -> Table:

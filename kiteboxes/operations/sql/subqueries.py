@@ -49,7 +49,7 @@ def _planned(
     while True:
         correlation = correlate(outer, fields, sought) if fields else None
         try:
-            return catalog.query(query, correlation and correlation.cases), correlation
+            return catalog.query(query, correlation.cases if correlation else None), correlation
         except UnknownName as error:
             index = outer.find(error.column)
             if index is None and (struct := outer.struct_of(error.column)):
