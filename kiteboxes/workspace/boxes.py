@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -28,6 +28,34 @@ class Box(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 Boxes = Mapping[str, Box]
+
+
+class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What one call in a notebook cell last said about a box."""
+
+    cell: str
+    """Empty if the call is gone from its cell."""
+    box: str
+    kind: str
+    inputs: dict[str, Wire] = {}
+    parameters: dict[str, Any] = {}
+    role: Literal["made", "found", "set"] = "made"
+    """The call made the box, found one just like it, or set one of its parameters or inputs."""
+
+
+class Cell(msgspec.Struct, frozen=True):
+    """Enough of a cell's code to know it again. It has none of the values in that code."""
+
+    digest: str
+    names: str
+
+
+class Contents(msgspec.Struct, frozen=True):
+    """All that a workspace file holds."""
+
+    boxes: Boxes = {}
+    claims: tuple[Claim, ...] = ()
+    cells: Mapping[str, Cell] = {}
 
 
 def id_stem(kind: str) -> str:

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
+from kiteboxes.workspace import claims
 from kiteboxes.workspace.boxes import Box
 from kiteboxes.workspace.diagram import Diagram
 
@@ -26,6 +27,13 @@ class CellBoxes:
         """Notes that the running cell asked for this box."""
         if _listen() and (new or any(box.id in boxes for boxes in self._by_cell.values())):
             self._this_run[box.id] = box
+
+    def follow_code(self, box_id: str | None, name: str | None) -> None:
+        with self._diagram.edit():
+            for each in [box_id] if box_id else self._diagram.boxes:
+                for override in claims.overrides(self._diagram, each):
+                    if name in (None, override.name) and not override.is_wire:
+                        self._diagram.set(each, {override.name: override.code})
 
     def cell_ended(self, cell_id: str | None, succeeded: bool) -> None:
         made, self._this_run = self._this_run, {}

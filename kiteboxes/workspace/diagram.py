@@ -7,17 +7,22 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Iterator, Mapping, MutableSet
-from typing import Any
+from typing import Any, NamedTuple
 
 import traitlets
 from msgspec.structs import replace
 
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
-from kiteboxes.workspace.boxes import Box, Boxes, Wire, id_stem, upstream
+from kiteboxes.workspace.boxes import Box, Boxes, Cell, Claim, Contents, Wire, id_stem, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.placement import free_place
 
 UNDO_STEPS = 500
+
+
+class _Step(NamedTuple):
+    contents: Contents
+    untrusted: set[str]
 
 
 class Diagram(traitlets.HasTraits):
@@ -29,39 +34,71 @@ class Diagram(traitlets.HasTraits):
     def __init__(self) -> None:
         super().__init__()
         self.boxes: Boxes = {}
+        self.claims: tuple[Claim, ...] = ()
+        self.cells: Mapping[str, Cell] = {}
         self.objects: dict[str, Any] = {}
         self.untrusted: MutableSet[str] = set()
         """The boxes that came from a file."""
         self.handles: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._undo: deque[Boxes] = deque(maxlen=UNDO_STEPS)
-        self._redo: list[Boxes] = []
+        self._undo: deque[_Step] = deque(maxlen=UNDO_STEPS)
+        self._redo: deque[_Step] = deque()
         self._lock = threading.RLock()
-        self._depth = 0
+        self._editing = False
+        self._before = Contents()
+        self._burst: object = None
 
     def __getitem__(self, box_id: str) -> Box:
         if box_id not in self.boxes:
             raise no_such("box", box_id, self.boxes)
         return self.boxes[box_id]
 
+    @property
+    def contents(self) -> Contents:
+        """As of the last whole edit."""
+        now = self._now()
+        return self._before if self._editing else now
+
+    def _now(self) -> Contents:
+        return Contents(self.boxes, self.claims, self.cells)
+
+    def take(self, contents: Contents) -> None:
+        """Starts with these contents, which is not an edit."""
+        self.boxes, self.claims, self.cells = contents.boxes, contents.claims, contents.cells
+
+    def replace_all(self, contents: Contents) -> None:
+        """An edit to contents from a file. The boxes that it changes are untrusted."""
+        with self.edit():
+            self.untrusted |= _changed(contents.boxes, self.boxes)
+            self.take(contents)
+
     @contextlib.contextmanager
-    def edit(self) -> Iterator[None]:
-        """Makes the edits inside one step to undo. If any fails, none has happened."""
+    def edit(self, burst: object = None) -> Iterator[None]:
+        """Makes the edits inside one step to undo. If any fails, none has happened.
+
+        Edits in a row with the same `burst`, such as typing in one field, are one step too.
+        """
         with self._lock:
-            before = self.boxes
-            self._depth += 1
+            before = _Step(self._now(), set(self.untrusted))
+            outermost = not self._editing
+            if outermost:
+                self._before, self._editing = before.contents, True
             try:
                 yield
             except BaseException:
-                if self.boxes is not before:
-                    self.boxes = before
+                if self._now() != before.contents:
+                    self._return_to(before)
                     self.revision += 1  # Another thread may have seen the half-made edit.
                 raise
             finally:
-                self._depth -= 1
-            if self._depth or self.boxes == before:
+                if outermost:
+                    self._editing = False
+            if not outermost or self._now() == before.contents:
                 return
-            self._undo.append(before)
-            self._redo.clear()
+            if self.boxes != before.contents.boxes:
+                if burst is None or burst is not self._burst:
+                    self._undo.append(before)
+                self._burst = burst
+                self._redo.clear()
         self.revision += 1
 
     def add(
@@ -158,12 +195,18 @@ class Diagram(traitlets.HasTraits):
     def redo(self) -> None:
         self._travel(self._redo, self._undo)
 
-    def _travel(self, source: deque[Boxes] | list[Boxes], back: deque[Boxes] | list[Boxes]) -> None:
+    def _travel(self, source: deque[_Step], back: deque[_Step]) -> None:
         with self._lock:
+            self._burst = None
             if source:
-                back.append(self.boxes)
-                self.boxes = source.pop()
+                back.append(_Step(self._now(), set(self.untrusted)))
+                self._return_to(source.pop())
         self.revision += 1
+
+    def _return_to(self, step: _Step) -> None:
+        # Trust in what a box holds now does not extend to what it held then.
+        self.untrusted |= step.untrusted & _changed(step.contents.boxes, self.boxes)
+        self.take(step.contents)
 
     def put(self, box: Box) -> None:
         """Adds or replaces a box as it is, unchecked. Planning reports what is wrong with it."""
@@ -171,8 +214,9 @@ class Diagram(traitlets.HasTraits):
             self.boxes = {**self.boxes, box.id: box}
 
     def new_id(self, kind: str) -> str:
-        # A removed box keeps its id while a handle has it, or while it is untrusted.
+        # A removed box keeps its id while a handle or a cell has it, or while it is untrusted.
         taken = {*self.boxes, *self.untrusted, *(handle.box_id for handle in self.handles)}
+        taken |= {claim.box for claim in self.claims}
         return next(i for n in itertools.count(1) if (i := f"{id_stem(kind)}_{n}") not in taken)
 
 
@@ -185,6 +229,16 @@ def blaming(box_id: str) -> Iterator[None]:
         raise
     except KiteboxesError as error:
         raise BoxError(box_id, str(error)) from None
+
+
+def _changed(boxes: Boxes, others: Boxes) -> set[str]:
+    """Those of `boxes` that `others` lack, or have with another kind or other parameters."""
+    return {
+        box.id
+        for box in boxes.values()
+        if not (other := others.get(box.id))
+        or (other.kind, other.parameters) != (box.kind, box.parameters)
+    }
 
 
 def _absolute(path: str) -> str:

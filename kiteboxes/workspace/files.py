@@ -1,12 +1,15 @@
 """The workspace file: versioned JSON, written atomically, with paths relative to it."""
 
+import contextlib
 import hashlib
 import json
 import os
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
+from typing import TypeVar
 
 import locket
 import msgspec
@@ -16,7 +19,8 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.atomic import atomic_write
 from kiteboxes.kernels.files import source_file
 from kiteboxes.metagraph.identity import digest
-from kiteboxes.workspace.boxes import CUSTOM, Box
+from kiteboxes.workspace import versions
+from kiteboxes.workspace.boxes import CUSTOM, Box, Cell, Claim, Contents
 from kiteboxes.workspace.migrations import migrated
 
 FORMAT = "kiteboxes workspace"
@@ -25,42 +29,87 @@ MOST_BYTES = 16 << 20
 MOST_BOXES = 10_000
 MOST_NESTING = 20
 
+_Call = TypeVar("_Call", Box, Claim)
+
+
+class ChangedElsewhere(KiteboxesError):
+    """The file is no longer as it was last read or written here."""
+
 
 class WorkspaceFile:
     """Remembers what it last read or wrote, so that it never replaces somebody else's changes."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.abspath(Path(path).expanduser()))
+        self.contents: Contents | None = None
+        """What it last read or wrote."""
         self._known: bytes | None = None
 
     @property
     def digest(self) -> bytes:
         return hashlib.sha256(self._known or b"").digest()
 
+    @property
+    def changed(self) -> bool:
+        """Whether something else has written or deleted it."""
+        return self._found() != self._known
+
     def load(self) -> list[Box]:
+        return list(self.read().boxes.values())
+
+    def read(self) -> Contents:
         if source_file(str(self.path)).size > MOST_BYTES:
             raise _too_large(str(self.path))
-        self._known = self.path.read_bytes()
-        return decode(self._known, str(self.path), self.path.parent)
+        found = self.path.read_bytes()
+        self.contents = decode_contents(found, str(self.path), self.path.parent)
+        self._known = found
+        return self.contents
 
     def save(self, boxes: Iterable[Box], overwrite: bool) -> None:
-        content = encode(boxes, self.path.parent)
+        """Writes these boxes, and keeps what cells said."""
+        by_id = {box.id: box for box in boxes}
+        self.write(msgspec.structs.replace(self.contents or Contents(), boxes=by_id), overwrite)
+
+    def write(self, contents: Contents, overwrite: bool) -> None:
+        content = encode_contents(contents, self.path.parent)
         decode(content, "This workspace")  # What could not be opened again is not saved.
         lock = Path(tempfile.gettempdir(), f"kiteboxes-{digest(str(Path.home()))}.lock")
         try:
             with locket.lock_file(lock):
-                found = self.path.read_bytes() if self.path.exists() else None
+                found = self._found()
                 if not overwrite and found not in (None, self._known, content):
-                    raise KiteboxesError(
-                        f"{self.path} was changed by something else, so it was not saved. Save "
-                        "under another name, load it again, or call `save(overwrite=True)`."
-                    )
+                    raise self.conflict()
                 if found != content:
+                    saved_at = self.path.stat().st_mtime_ns if found else 0
                     with atomic_write(self.path) as draft:
                         draft.write_bytes(content)
+                    if found:
+                        self._keep(found, saved_at)
         except OSError as error:
             raise KiteboxesError(f"Cannot write {self.path}: {error.strerror}.") from None
-        self._known = content
+        self._known, self.contents = content, contents
+
+    def conflict(self) -> ChangedElsewhere:
+        return ChangedElsewhere(
+            f"{self.path} was changed by something else, so it was not saved. Save under another "
+            "name, take the file's boxes with `reload()`, or call `save(overwrite=True)`."
+        )
+
+    def keep_aside(self, contents: Contents) -> None:
+        """Puts contents that could not be saved among the earlier versions."""
+        self._keep(encode_contents(contents, self.path.parent), time.time_ns())
+
+    def _keep(self, content: bytes, saved_at: int) -> None:
+        # Saving goes on if the old file was no workspace, or there is no room for it.
+        with contextlib.suppress(OSError, ValueError, RecursionError, KiteboxesError):
+            if boxes := len(msgspec.json.decode(content.decode("utf-8-sig"), type=_Envelope).boxes):
+                versions.keep(self.path, content, boxes, saved_at)
+
+    def _found(self) -> bytes | None:
+        if not self.path.is_file():
+            return None
+        with self.path.open("rb") as file:
+            return file.read(MOST_BYTES + 1)
 
 
 class _Envelope(msgspec.Struct):
@@ -69,21 +118,37 @@ class _Envelope(msgspec.Struct):
     boxes: list[msgspec.Raw] = []
 
 
+class _Code(msgspec.Struct):
+    claims: list[Claim] = []
+    cells: dict[str, Cell] = {}
+
+
 def encode(boxes: Iterable[Box], folder: Path | None = None) -> bytes:
-    """The boxes as JSON. File paths are relative to `folder`, if one is given."""
+    return encode_contents(Contents({box.id: box for box in boxes}), folder)
+
+
+def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
+    return list(decode_contents(content, name, folder).boxes.values())
+
+
+def encode_contents(contents: Contents, folder: Path | None) -> bytes:
+    """The contents as JSON. File paths are relative to `folder`, if one is given."""
 
     def relative(target: str) -> str:
         if folder and PurePath(target).drive == folder.drive:
             return PurePath(os.path.relpath(target, folder)).as_posix()
         return target
 
-    listed = [msgspec.to_builtins(_map_paths(box, relative)) for box in boxes]
+    listed = [_map_paths(box, relative) for box in contents.boxes.values()]
     content = {"format": FORMAT, "version": VERSION, "boxes": listed}
-    return json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n"
+    if contents.claims:
+        content["claims"] = [_map_paths(claim, relative) for claim in contents.claims]
+        content["cells"] = dict(sorted(contents.cells.items()))
+    return json.dumps(msgspec.to_builtins(content), indent=2, ensure_ascii=False).encode() + b"\n"
 
 
-def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
-    """The boxes in the JSON. `name` is what errors call it."""
+def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
+    """The contents of the JSON. `name` is what errors call it."""
     if len(content) > MOST_BYTES:
         raise _too_large(name)
     try:
@@ -101,12 +166,22 @@ def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
         for box_id, times in Counter(box.id for box in boxes).items():
             if times > 1:
                 raise ValueError(f"{times} boxes have the id {box_id}")
+        code = msgspec.json.decode(content.decode("utf-8-sig"), type=_Code)
+        if any(_depth(claim.parameters) >= MOST_NESTING for claim in code.claims):
+            raise RecursionError
     except RecursionError:
         raise KiteboxesError(f"{name} is nested more than {MOST_NESTING} deep.") from None
     except (ValueError, msgspec.DecodeError) as error:
         raise KiteboxesError(f"{name} is damaged, or not a kiteboxes workspace: {error}.") from None
-    boxes = [migrated(box, envelope.version) for box in boxes]
-    return [_map_paths(box, lambda path: os.path.abspath(folder / path)) for box in boxes]
+
+    def absolute(path: str) -> str:
+        return os.path.abspath(folder / path)
+
+    return Contents(
+        {box.id: _map_paths(migrated(box, envelope.version), absolute) for box in boxes},
+        tuple(_map_paths(claim, absolute) for claim in code.claims),
+        code.cells,
+    )
 
 
 def _too_large(name: str) -> KiteboxesError:
@@ -129,7 +204,7 @@ def _depth(value: object) -> int:
     return 1 + max(map(_depth, items), default=0)
 
 
-def _map_paths(box: Box, change: Callable[[str], str]) -> Box:
+def _map_paths(box: _Call, change: Callable[[str], str]) -> _Call:
     """Unknown boxes and parameters pass through, so that saving never damages them."""
     if box.kind.startswith(CUSTOM):
         box = msgspec.structs.replace(box, kind=CUSTOM + change(box.kind.removeprefix(CUSTOM)))

@@ -35,9 +35,11 @@ _NOW_UNDIRECTED = [
 _UNTIL_VERSION = {
     1: [
         OldDefault("compute_centrality", {"algorithm": "Average distance"}),
+        OldDefault("compute_centrality", {"ordered_pairs": True}),
         OldDefault("compute_clustering_coefficient", {"below_two_neighbors": "1"}),
         OldDefault("compute_diameter", {"max_error": 0.1}),
         OldDefault("compute_distance_via_shortest_path", {"attr": "id"}, only_with="source"),
+        OldDefault("compute_edge_betweenness", {"ordered_pairs": True}),
         OldDefault("compute_maximum_flow", {"attr": "id"}),
         OldDefault("find_k_shortest_paths", {"attr": "id"}),
         OldDefault("find_shortest_path", {"attr": "id"}),

@@ -39,12 +39,12 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
             lines.append(_assignment(names[wire.box], chains.pop(wire.box)))
         declared = custom.find_type(boxes[wire.box].kind)
         first = declared and next(iter(declared.outputs), None) == wire.plug
-        return names[wire.box] + ("" if first else f".output({_literal(wire.plug)})")
+        return names[wire.box] + ("" if first else f".output({literal(wire.plug)})")
 
     for box in (boxes[box_id] for box_id in order):
         declared = custom.find_type(box.kind)
         if not declared or not box.parameters.keys() <= declared.parameters.keys():
-            lines.append(f"# Left out, since it or a parameter is unknown: {_literal(box.id)}")
+            lines.append(f"# Left out, since it or a parameter is unknown: {literal(box.id)}")
             del names[box.id]
             continue
         wires = {
@@ -52,22 +52,17 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
             for p in declared.inputs
             if p in box.inputs and box.inputs[p].box in names
         }
-        settings = [_keyword(name, _literal(value)) for name, value in _relative(box).items()]
+        settings = _settings(box)
         first = next(iter(declared.inputs), None)
         if plans[box.id].error:  # A method would raise the error, but `add` keeps it on the box.
             sources = {
                 p: variable(w) for p, w in wires.items() if order.index(w.box) < order.index(box.id)
             }
-            lines.append(f"{names[box.id]} = ws{_call('add', [_literal(box.kind), *settings])}")
-            lines += [f"ws.wire({s}, {names[box.id]}, {_literal(p)})" for p, s in sources.items()]
+            lines.append(f"{names[box.id]} = ws{_call('add', [literal(box.kind), *settings])}")
+            lines += [f"ws.wire({s}, {names[box.id]}, {literal(p)})" for p, s in sources.items()]
             continue
         others = [_keyword(plug, variable(wire)) for plug, wire in wires.items() if plug != first]
-        if box.kind.startswith(CUSTOM):
-            call = _call(
-                "custom_box", [_literal(_short(box.kind.removeprefix(CUSTOM))), *others, *settings]
-            )
-        else:
-            call = _call(box.kind, [*others, *settings])
+        call = _box_call(box, [*others, *settings])
         source = wires.get(first or "")
         if (
             source
@@ -82,6 +77,27 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
             lines.append(_assignment(names[box.id], chains.pop(box.id)))
     lines += [_assignment(names[box_id], chain) for box_id, chain in chains.items()]
     return "\n".join([*lines, "ws.tidy()", ""])
+
+
+def call_of(box: Box) -> str:
+    """The method call that makes the box as it is, to follow its first input."""
+    further = list(custom.box_type(box.kind).inputs)[1:]
+    wires = [_keyword(p, _handle(box.inputs[p])) for p in further if p in box.inputs]
+    return _box_call(box, [*wires, *_settings(box)])
+
+
+def _handle(wire: Wire) -> str:
+    return f"ws[{literal(wire.box)}].output({literal(wire.plug)})"
+
+
+def _box_call(box: Box, arguments: list[str]) -> str:
+    if box.kind.startswith(CUSTOM):
+        return _call("custom_box", [literal(_short(box.kind.removeprefix(CUSTOM))), *arguments])
+    return _call(box.kind, arguments)
+
+
+def _settings(box: Box) -> list[str]:
+    return [_keyword(name, literal(value)) for name, value in _relative(box).items()]
 
 
 def _asking_for(box: Box, new_ids: Mapping[str, str]) -> Box:
@@ -111,27 +127,28 @@ def _short(path: str) -> str:
 def _relative(box: Box) -> dict[str, Any]:
     known = custom.box_type(box.kind).parameters
     return {
-        name: known[name].kind.map_paths(value, _short) for name, value in box.parameters.items()
+        name: known[name].kind.map_paths(value, _short) if name in known else value
+        for name, value in box.parameters.items()
     }
 
 
 def _keyword(name: str, value: str) -> str:
     plain = name.isascii() and name.isidentifier() and not keyword.iskeyword(name)
-    return f"{name}={value}" if plain else f"**{{{_literal(name)}: {value}}}"
+    return f"{name}={value}" if plain else f"**{{{literal(name)}: {value}}}"
 
 
-def _literal(value: Any) -> str:
+def literal(value: Any) -> str:
     if (template := template_in(value)) is not None:
-        return f"kb.Parametric({_literal(template)})"
+        return f"kb.Parametric({literal(template)})"
     match value:
         case str() if "\n" in value and value.replace("\n", "").isprintable():
             return '"""' + value.replace("\\", "\\\\").replace('"', '\\"') + '"""'
         case str():
             return json.dumps(value, ensure_ascii=False) if value.isprintable() else repr(value)
         case list():
-            return f"[{', '.join(map(_literal, value))}]"
+            return f"[{', '.join(map(literal, value))}]"
         case dict():
-            return f"{{{', '.join(f'{_literal(k)}: {_literal(v)}' for k, v in value.items())}}}"
+            return f"{{{', '.join(f'{literal(k)}: {literal(v)}' for k, v in value.items())}}}"
     return repr(value)
 
 

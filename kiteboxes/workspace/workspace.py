@@ -12,7 +12,18 @@ from kiteboxes.boxes.declare.catalogue import for_each_box
 from kiteboxes.boxes.declare.kinds import Parametric
 from kiteboxes.engine import Engine, Job, shared_engine
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import arranging, custom, display, extraction, methods, parameters, script
+from kiteboxes.workspace import (
+    arranging,
+    claims,
+    custom,
+    display,
+    extraction,
+    files,
+    methods,
+    parameters,
+    script,
+    versions,
+)
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
 from kiteboxes.workspace.boxes import Wire
 from kiteboxes.workspace.cells import CellBoxes
@@ -22,6 +33,8 @@ from kiteboxes.workspace.dropped import DroppedRows
 from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle
 from kiteboxes.workspace.planning import Planner
+from kiteboxes.workspace.saving import Saving
+from kiteboxes.workspace.versions import Version
 
 if TYPE_CHECKING:
     import ipywidgets
@@ -41,7 +54,7 @@ class Workspace(WorkspaceBoxes):
         self.diagram = Diagram()
         self.planner = Planner(self.diagram, self.engine)
         self.dropped_rows = DroppedRows(self.diagram, self.planner, self.engine)
-        self._file: WorkspaceFile | None = None
+        self.saving = Saving(self.diagram)
         self._cells = CellBoxes(self.diagram)
 
     @classmethod
@@ -53,10 +66,13 @@ class Workspace(WorkspaceBoxes):
         engine: Engine | None = None,
         trust: bool = False,
     ) -> Workspace:
-        """Opens a saved workspace. Its boxes run no code and open no connection until trusted."""
+        """Reads a saved workspace anew. Edits reach the file with `save`, or once an editor shows.
+
+        Its boxes run no code and open no connection until trusted.
+        """
         workspace = cls(client, engine=engine)
-        workspace._file = WorkspaceFile(path)
-        workspace.diagram.boxes = {box.id: box for box in workspace._file.load()}
+        workspace.saving.file = WorkspaceFile(path)
+        workspace.diagram.take(workspace.saving.file.read())
         workspace.diagram.untrusted = set(workspace.diagram.boxes)
         if trust:
             workspace.trust()
@@ -83,40 +99,121 @@ class Workspace(WorkspaceBoxes):
 
     @classmethod
     def open(
-        cls, path: str | os.PathLike[str], client: Client | None = None, *, trust: bool = False
+        cls,
+        path: str | os.PathLike[str],
+        client: Client | None = None,
+        *,
+        engine: Engine | None = None,
+        trust: bool = False,
     ) -> Workspace:
-        """Loads the file, or starts an empty workspace for it. The editor saves each edit to it."""
+        """The live workspace of a file, which need not exist yet. Each edit is saved to it.
+
+        Opening the file again returns the same workspace, with its trust and its undo history.
+        It then moves to the `client` or `engine`, if one is given.
+        """
         file = WorkspaceFile(path)
-        if file.path.exists():
-            return cls.load(path, client, trust=trust)
-        workspace = cls(client)
-        workspace._file = file
+        workspace = _live_on(file.path)
+        if workspace and workspace._file.contents and not file.path.exists():
+            workspace._file.keep_aside(workspace.diagram.contents)
+            workspace.saving.let_go()
+            workspace = None
+        if workspace:
+            if client or engine:
+                workspace._use(engine or shared_engine(client))
+            workspace.saving.refresh()
+            workspace.saving.save_edits()
+        elif file.path.exists():
+            workspace = cls.load(path, client, engine=engine)
+        else:
+            workspace = cls(client, engine=engine)
+            workspace.saving.file = file
+        workspace._go_live()
+        if trust:
+            workspace.trust()
         return workspace
+
+    def keep_saved(self) -> None:
+        """From now on saves each edit, once there is a file. The editor calls this."""
+        self._go_live()
+        self.saving.save_edits()
+
+    def _go_live(self) -> None:
+        self.saving.automatic = True
+        # The inside of a custom box, with the inputs of one use, is not what `open` should give.
+        if self.path and not self.planner.scope.within and not _live_on(self.path):
+            _live[:] = [*(other for other in _live if other.path and other is not self), self]
+
+    def _use(self, engine: Engine) -> None:
+        if engine is not self.engine:
+            self.engine, self.planner = engine, Planner(self.diagram, engine)
+            self.dropped_rows = DroppedRows(self.diagram, self.planner, engine)
+            self.diagram.revision += 1
 
     @property
     def path(self) -> Path | None:
         """The file that it was last loaded from or saved to."""
-        return self._file.path if self._file else None
+        return self.saving.file.path if self.saving.file else None
+
+    @property
+    def _file(self) -> WorkspaceFile:
+        if not self.saving.file:
+            raise KiteboxesError("This workspace has no file yet. Give `save` a path.")
+        return self.saving.file
 
     def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> None:
-        """Writes the boxes, but no data, to `path` or to the workspace's own file.
+        """Writes the boxes, but no data, to its own file or to `path`, which becomes its file.
 
         It takes `overwrite=True` to replace a file that is not a workspace, or its own file after
         something else has changed that.
         """
         file = WorkspaceFile(path) if path else self._file
-        if file is None:
-            raise KiteboxesError("This workspace has no file yet. Give `save` a path.")
-        own = self._file if file.path == self.path else None
-        if not own and not overwrite and file.path.exists():
+        if self.path and file.path.resolve() == self.path.resolve():
+            self.saving.save(self._file, overwrite)
+            return
+        if not overwrite and file.path.exists():
             try:
-                file.load()
+                file.read()
             except KiteboxesError as error:
                 raise KiteboxesError(f"{error} To replace it, pass `overwrite=True`.") from None
-        (own or file).save(self.diagram.boxes.values(), overwrite)
-        self._file = own or file
-        if not self.diagram.untrusted & self.diagram.boxes.keys():
-            custom.trusted_contents.add(self._file.digest)
+        replaced = _live_on(file.path)
+        self.saving.save(file, overwrite)
+        if self.saving.automatic:
+            if replaced:
+                replaced.saving.let_go()
+            self._go_live()
+
+    def reload(self) -> None:
+        """Takes the boxes that the file holds now. This can be undone."""
+        self.saving.reload(self._file)
+
+    def versions(self) -> list[Version]:
+        """The earlier versions of its file, with the newest first."""
+        return versions.listed(self.path) if self.path else []
+
+    def restore(self, version: Version | str) -> None:
+        """Goes back to one of `versions()`. This can be undone."""
+        name = version if isinstance(version, str) else version.name
+        found = next((kept for kept in self.versions() if kept.name == name), None)
+        if not found:
+            raise KiteboxesError("That version is no longer kept. List the versions again.")
+        content = found.path.read_bytes()
+        self.diagram.replace_all(files.decode_contents(content, str(found.path), self.folder))
+
+    def overrides(self, box_id: str) -> list[claims.Override]:
+        """The parameters and wires of a box that the canvas has changed from what its cell says."""
+        return claims.overrides(self.diagram, box_id)
+
+    def deleted_boxes(self) -> list[str]:
+        """The ids of the boxes that a cell makes, but that were deleted on the canvas."""
+        return claims.deleted(self.diagram)
+
+    def follow_code(self, box: Handle | str | None = None, name: str | None = None) -> None:
+        """Takes back what the canvas overrides: everywhere, in one box, or in one parameter."""
+        self._cells.follow_code(box.box_id if isinstance(box, Handle) else box, name)
+
+    def python_for(self, box_id: str) -> str:
+        """The call that makes the box as it is now."""
+        return script.call_of(self.diagram[box_id])
 
     @property
     def folder(self) -> Path:
@@ -261,6 +358,13 @@ class Workspace(WorkspaceBoxes):
 
     def _ipython_display_(self) -> None:
         display.show(self.widget(), repr(self))
+
+
+_live: list[Workspace] = []
+
+
+def _live_on(path: Path) -> Workspace | None:
+    return next((w for w in _live if w.path and w.path.resolve() == path.resolve()), None)
 
 
 def _bind(

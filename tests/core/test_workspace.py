@@ -240,7 +240,8 @@ def test_a_saved_workspace_moves_with_its_data(local_ws, edges, tmp_path):
 
 
 def test_two_sessions_never_silently_overwrite_each_other(tmp_path):
-    first, second = (kb.Workspace.open(tmp_path / "w.json") for _ in range(2))
+    kb.Workspace().save(tmp_path / "w.json")
+    first, second = (kb.Workspace.load(tmp_path / "w.json") for _ in range(2))
     first.create_example_graph()
     first.save()
     for path in (None, tmp_path / "w.json"):

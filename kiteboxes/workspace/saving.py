@@ -1,0 +1,165 @@
+"""Keeping a diagram and its file the same."""
+
+import contextlib
+import os
+import threading
+import warnings
+import weakref
+from pathlib import Path
+
+import traitlets
+from msgspec.structs import replace
+
+from kiteboxes.errors import KiteboxesError, describe
+from kiteboxes.workspace import custom, versions
+from kiteboxes.workspace.diagram import Diagram
+from kiteboxes.workspace.files import ChangedElsewhere, WorkspaceFile
+
+
+class Saving(traitlets.HasTraits):
+    """A workspace's tie to its file. It never saves over changes that it has not seen."""
+
+    revision = traitlets.Int()
+    """Goes up whenever `saved`, `problem` or the file may have changed."""
+
+    def __init__(self, diagram: Diagram) -> None:
+        super().__init__()
+        self.file: WorkspaceFile | None = None
+        self.automatic = False
+        """Whether each edit is saved."""
+        self._error: Exception | None = None
+        self._diagram = diagram
+        self._lock = threading.RLock()
+        diagram.observe(lambda _: self.save_edits(), "revision")
+        _all.add(self)
+
+    @property
+    def saved(self) -> bool:
+        """Whether the file holds exactly the present boxes."""
+        return not self._error and not self._unsaved
+
+    @property
+    def problem(self) -> str | None:
+        """Why it does not."""
+        return describe(self._error) if self._error else None
+
+    @property
+    def conflict(self) -> bool:
+        """Whether the problem is that something else has changed the file."""
+        return isinstance(self._error, ChangedElsewhere)
+
+    @property
+    def _unsaved(self) -> bool:
+        return not self.file or self.file.contents != self._diagram.contents
+
+    def save(self, file: WorkspaceFile, overwrite: bool) -> None:
+        """Writes to the file, which is its own from then on."""
+        with self._lock:
+            contents = self._diagram.contents
+            try:
+                file.write(contents, overwrite)
+            except KiteboxesError as error:
+                if file is self.file:
+                    self._report(error)
+                raise
+            self.file = file
+            if not self._diagram.untrusted & contents.boxes.keys():
+                custom.trusted_contents.add(file.digest)
+        self._report(None)
+
+    def save_edits(self) -> None:
+        """An edit stands even if it cannot be saved, so this warns instead of failing."""
+        with self._lock:
+            if not (self.automatic and self.file and self._unsaved):
+                return
+            known = self.problem
+            try:
+                self.save(self.file, overwrite=False)
+            except KiteboxesError as error:
+                if self.conflict:
+                    self.file.keep_aside(self._diagram.contents)
+                if self.problem != known:
+                    warnings.warn(str(error), stacklevel=1)
+
+    def reload(self, file: WorkspaceFile) -> None:
+        """Takes what the file holds, as an edit."""
+        # The diagram's lock comes first everywhere.
+        with self._diagram.edit(), self._lock:
+            self._diagram.replace_all(file.read())
+        self._report(None)
+
+    def refresh(self) -> None:
+        """Takes in what something else wrote to the file, unless that would lose edits."""
+        try:
+            with self._lock:
+                file = self.file
+                changed = file is not None and file.changed
+            if not file or not changed:
+                if self._error and not self._unsaved:
+                    self._report(None)
+            elif not file.path.exists():
+                raise KiteboxesError(f"{file.path} was moved or deleted. An edit saves it again.")
+            else:
+                self._catch_up(file)
+        except (KiteboxesError, OSError) as error:
+            if describe(error) != self.problem:
+                self._report(error)
+
+    def _catch_up(self, file: WorkspaceFile) -> None:
+        with self._diagram.edit():
+            if self._unsaved and (file.contents or self._diagram.boxes):
+                raise file.conflict()
+            try:
+                self.reload(file)
+            except KiteboxesError:
+                raise file.conflict() from None
+
+    def let_go(self) -> None:
+        """Keeps the boxes, but no longer has a file."""
+        self.file = None
+        self._report(None)
+
+    def _report(self, error: Exception | None) -> None:
+        self._error = error
+        self.revision += 1
+
+    def _follow(self, path: Path) -> None:
+        """Moves to the file's new path, which the paths in it are relative to."""
+        assert self.file
+        with self._diagram.edit(), self._lock:
+            unsaved, trusted = self._unsaved, self._diagram.boxes.keys() - self._diagram.untrusted
+            self.file.path = path
+            if not unsaved and not self.file.changed:
+                self.reload(self.file)
+                self._diagram.untrusted -= trusted
+        self.revision += 1
+
+
+_all: weakref.WeakSet[Saving] = weakref.WeakSet()
+
+
+def moved(old: Path, new: Path | None) -> None:
+    """Tells workspaces that a file or folder was renamed or, with None, discarded."""
+    old = old.parent.resolve() / old.name
+    if new:
+        with contextlib.suppress(OSError):
+            os.rename(versions.folder_of(old), versions.folder_of(new))
+    for saving in list(_all):
+        if saving.file:
+            path = saving.file.path.parent.resolve() / saving.file.path.name
+            if path.is_relative_to(old) and new:
+                saving._follow(new.absolute() / path.relative_to(old))
+            elif path.is_relative_to(old):
+                saving.let_go()
+
+
+def repoint(path: Path, old_kind: str, new_kind: str) -> None:
+    """Makes the uses of a custom box in a workspace file use its new path."""
+    file = WorkspaceFile(path)
+    contents = file.read()
+    boxes = {
+        i: replace(box, kind=new_kind) if box.kind == old_kind else box
+        for i, box in contents.boxes.items()
+    }
+    claims = tuple(replace(c, kind=new_kind) if c.kind == old_kind else c for c in contents.claims)
+    file.write(replace(contents, boxes=boxes, claims=claims), overwrite=False)
