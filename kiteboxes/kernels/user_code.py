@@ -69,7 +69,10 @@ def run_python(
     import pandas
 
     variables: dict[str, Any] = {name: pandas.DataFrame() for name in FRAMES}
-    variables |= {name: _to_pandas(*frame) for name, frame in frames.items()}
+    for name, given_frame in frames.items():
+        owner, _, own = name.rpartition(".")
+        place = vars(variables.setdefault(owner, SimpleNamespace())) if owner else variables
+        place[own] = _to_pandas(*given_frame)
     variables |= {SCALARS: _GraphAttributes(**scalars), "np": np, "pd": pandas, "pl": pl}
     if page == "matplotlib":
         import matplotlib.pyplot as plt

@@ -22,6 +22,9 @@ PAGES = ("html", "matplotlib")
 def compute_in_python(
     graph: Graph | Table,
     code: Python,
+    two: Graph | Table | None = None,
+    three: Graph | Table | None = None,
+    four: Graph | Table | None = None,
     *,
     inputs: list[str] = [],
     outputs: list[str] = [],
@@ -35,6 +38,9 @@ def compute_in_python(
     `str`, `bool`, `np.ndarray`, `list[str]` and the like, `date` or `datetime`. NaN and None
     become undefined. Only typed columns are read back from `vs` and `es`, which must keep their
     rows. `df` can get any rows, and typed `df` columns make a table from a graph too.
+
+    Further inputs arrive whole, to read from: a table as the frame `two`, `three` or `four`, and a
+    graph as `two.vs` and `two.es`.
 
     The code runs in a separate process on one machine, once for each Python session and input.
 
@@ -61,6 +67,11 @@ def compute_in_python(
     if schemas.get("es", {}).keys() & {"src", "dst"}:
         raise KiteboxesError("es.src and es.dst cannot change. Use Create graph in Python.")
     scalars = tables.pop(SCALARS, Table(ONE, {})).columns
+    for plug, state in {"two": two, "three": three, "four": four}.items():
+        if isinstance(state, Table):
+            tables[plug] = state
+        elif state:
+            tables |= {f"{plug}.{v}": t for v, t in _variables(state).items() if v != SCALARS}
     op = _operation(code, tables, scalars, schemas, page, seed)
     if page:
         return Html(op.scalar("page", pl.String))
