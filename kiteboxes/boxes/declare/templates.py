@@ -1,10 +1,14 @@
 """Box parameters that refer to workspace parameters, as `$name` or `${name}`."""
 
+import re
 import string
 from collections.abc import Iterator, Mapping
 
-from kiteboxes.boxes.declare.kinds import PARAMETRIC, Json, Kind, Many, Pairs
+from kiteboxes.boxes.declare.kinds import PARAMETRIC, Code, Json, Kind, Many, Pairs
 from kiteboxes.errors import KiteboxesError, no_such
+
+_EDGE_END = re.compile(r"\b(src|dst)\Z", re.IGNORECASE)
+"""In an expression on edges, `src$age` is a name."""
 
 
 class _Template(string.Template):
@@ -42,10 +46,17 @@ def fill(kind: Kind, value: Json, values: Mapping[str, Json]) -> Json:
 
 def _fill_one(kind: Kind, template: str, values: Mapping[str, Json]) -> Json:
     texts, found, end = [""], [], 0
+    is_sql = isinstance(kind, Code) and kind.language == "sql"
     for match in _Template.pattern.finditer(template):
         texts[-1] += template[end : match.start()]
         end = match.end()
-        if name := match["named"] or match["braced"]:
+        if (
+            match["named"]
+            and _EDGE_END.search(texts[-1])
+            and (is_sql or match["named"] not in values)
+        ):
+            texts[-1] += match[0]
+        elif name := match["named"] or match["braced"]:
             if name not in values:
                 raise no_such("workspace parameter", name, values)
             found.append(values[name])
