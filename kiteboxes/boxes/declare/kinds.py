@@ -199,6 +199,8 @@ class Choice(Kind):
 
     noun: str
     options: Callable[[Inputs], Options]
+    why_not: Callable[[str, Inputs], str | None] | None = None
+    """For a name that exists but is not among the options, says why."""
 
     @classmethod
     def of(cls, names: Sequence[str]) -> Choice:
@@ -209,6 +211,8 @@ class Choice(Kind):
         if str(value) in options:
             return str(value)
         alike = [name for name in options if name.casefold() == str(value).casefold()]
+        if not alike and self.why_not and (reason := self.why_not(str(value), inputs)):
+            raise KiteboxesError(f"{reason} {list_choices(options)}")
         if len(alike) != 1:
             raise no_such(self.noun, value, options)
         return alike[0]

@@ -6,7 +6,9 @@ from typing import Annotated, Any
 
 import polars as pl
 
-from kiteboxes.boxes.declare.kinds import Choice, Code, File, Inputs, Options, Text
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare.kinds import Choice, Code, File, Inputs, Json, Many, Options, Text
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph, Segmentation
 
@@ -41,9 +43,43 @@ def _picker(noun: str, named: Callable[[Any], Mapping[str, Attribute]]) -> Picke
             attributes = named(_input(inputs, of)).items()
             return {name: a.dtype for name, a in attributes if types.fits(a.dtype)}
 
-        return Choice(f"{types.adjective} {noun}".strip(), options)
+        def why_not(name: str, inputs: Inputs) -> str | None:
+            state = _input(inputs, of)
+            for own, attribute in named(state).items():
+                if own.casefold() == name.casefold():
+                    return _wrong_type(noun, own, attribute.dtype, types)
+            return _elsewhere(noun, name, state) if isinstance(state, Graph) else None
+
+        return Choice(f"{types.adjective} {noun}".strip(), options, why_not)
 
     return picker
+
+
+def _wrong_type(noun: str, name: str, dtype: pl.DataType, types: Types) -> str:
+    problem = f"The {noun} {name!r} is {dtype}, and this takes a {types.adjective} one."
+    converts = noun in ("vertex attribute", "edge attribute") and not dtype.is_nested()
+    if converts and types.fits(pl.Float64()) and not dtype.is_temporal():
+        return f"{problem} Convert {noun} to number makes it one."
+    if converts and types.fits(pl.String()):
+        return f"{problem} Convert {noun} to String makes it one."
+    if noun == "vertex attribute" and types.fits(pl.List(pl.Float64)):
+        return f"{problem} Bundle vertex attributes into a Vector makes one."
+    return f"{problem} Derive {noun} makes one with SQL."
+
+
+def _elsewhere(noun: str, name: str, graph: Graph) -> str | None:
+    if name in graph.segmentations:
+        return (
+            f"{name!r} is a segmentation. Derive vertex attribute with the expression `{name}`, or "
+            "Aggregate from segmentation, makes an attribute of it."
+        )
+    places = {
+        "a vertex": graph.vertex_attributes,
+        "an edge": graph.edge_attributes,
+        "a graph": graph.graph_attributes,
+    }
+    found = next((place for place, attributes in places.items() if name in attributes), None)
+    return found and f"{name!r} is {found} attribute, and this takes one of the {noun}s."
 
 
 vertex_attribute = _picker("vertex attribute", lambda graph: graph.vertex_attributes)
@@ -58,6 +94,41 @@ def segmentation(of: str | None = None) -> Choice:
     return Choice("segmentation", lambda inputs: dict.fromkeys(_input(inputs, of).segmentations))
 
 
+@dataclass(frozen=True)
+class _VectorOrPair(Choice):
+    """A vector attribute, or two numeric ones as a list or with a comma between them."""
+
+    def check(self, value: Json, inputs: Inputs) -> Any:
+        if isinstance(value, str) and ("," not in value or value in self.options(inputs)):
+            return super().check(value, inputs)
+        names = Many(vertex_attribute(NUMERIC)).check(value, inputs)
+        if len(names) != 2:
+            raise KiteboxesError(f"It takes a vector or two numeric attributes, not {len(names)}.")
+        return names
+
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        is_pair = isinstance(value, list | tuple) and not any("," in str(name) for name in value)
+        return ", ".join(map(str, value)) if is_pair else super().to_json(value, objects)
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        """Without a vector to choose, the two names are typed."""
+        return super().form(inputs) if self.options(inputs) else {"kind": "text"}
+
+
+def coordinates_of(graph: Graph, names: str | list[str]) -> Attribute:
+    """The vector that a `Coordinates` parameter stands for. It is undefined if either part is."""
+    if isinstance(names, str):
+        return graph.vertex_attributes[names]
+    first, second = (graph.vertex_attributes[name] for name in names)
+    both = pl.col("first", "second").cast(pl.Float64)
+    vector = pl.when(pl.all_horizontal(both.is_not_null())).then(pl.concat_list(both))
+    return ops.derive(vector, graph.vertices, first=first, second=second)
+
+
+_VECTORS = vertex_attribute(VECTOR)
+Coordinates = Annotated[
+    str | list[str], _VectorOrPair(_VECTORS.noun, _VECTORS.options, _VECTORS.why_not)
+]
 VertexAttribute = Annotated[str, vertex_attribute()]
 NumericVertexAttribute = Annotated[str, vertex_attribute(NUMERIC)]
 TextVertexAttribute = Annotated[str, vertex_attribute(TEXT)]

@@ -10,11 +10,12 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import (
     Category,
     Context,
+    Coordinates,
     FilePath,
     Name,
     Range,
-    VectorVertexAttribute,
     box,
+    coordinates_of,
 )
 from kiteboxes.boxes.import_tables import imported
 from kiteboxes.errors import KiteboxesError, no_such
@@ -32,7 +33,7 @@ def segment_by_geographical_proximity(
     context: Context,
     graph: Graph,
     *,
-    position: VectorVertexAttribute,
+    position: Coordinates,
     shapefile: FilePath,
     name: Name = "shapes",
     distance: Annotated[float, Range(0)] = 0.0,
@@ -64,7 +65,7 @@ def lookup_region(
     context: Context,
     graph: Graph,
     *,
-    position: VectorVertexAttribute,
+    position: Coordinates,
     shapefile: FilePath,
     attribute: Name,
     output: Name = "region",
@@ -117,12 +118,14 @@ def _shapes(context: Context, path: str, ignore_unsupported: bool) -> tuple[Tabl
     return table.select(name for name in table.columns if name not in (SHAPE, SYSTEM)), shapes
 
 
-def _links(graph: Graph, position: str, shapes: Attribute, distance: float) -> EdgeBundle:
+def _links(
+    graph: Graph, position: str | list[str], shapes: Attribute, distance: float
+) -> EdgeBundle:
     """From each vertex to the shapes near it, in their order."""
     positions, schema = (
-        Table.of(position=graph.vertex_attributes[position]),
+        Table.of(position=coordinates_of(graph, position)),
         {"shapes": pl.List(pl.Int64)},
     )
-    near = map_partitions(shapes_near, positions, shapes, schema, distance, position)
+    near = map_partitions(shapes_near, positions, shapes, schema, distance, str(position))
     vertex, shape = ops.explode(near["shapes"])
     return EdgeBundle(vertex, ops.derive_positions(pl.col("x"), shape.rows, shapes.rows, x=shape))
