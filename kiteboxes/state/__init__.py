@@ -3,7 +3,13 @@
 from kiteboxes.metagraph import Table
 from kiteboxes.state.graph import Graph, complete_edges
 from kiteboxes.state.results import Export, Html, Plot
-from kiteboxes.state.segmentation import Segmentation, segments_by, standard_segments
+from kiteboxes.state.segmentation import (
+    Segmentation,
+    segments_by,
+    standard_segments,
+    with_overlaps_if_needed,
+    with_segment_columns,
+)
 from kiteboxes.state.tables import graph_table, graph_tables
 from kiteboxes.state.view import View
 
@@ -23,4 +29,6 @@ __all__ = [
     "graph_tables",
     "segments_by",
     "standard_segments",
+    "with_overlaps_if_needed",
+    "with_segment_columns",
 ]

@@ -48,6 +48,8 @@ class Graph:
 
     The graph attribute `directed` shows this to SQL and to the user's code.
     """
+    disjoint_links: EdgeBundle | None = None
+    """Links that are known to put no vertex in two segments. It says nothing of later ones."""
 
     def __post_init__(self) -> None:
         require_rows(self.vertices, self.vertex_attributes.values())
@@ -122,6 +124,14 @@ class Graph:
             directed=directed,
         )
 
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether it is a segmentation that cannot overlap."""
+        return self.links is not None and self.links == self.disjoint_links
+
+    def with_links(self, links: EdgeBundle, *, disjoint: bool) -> Graph:
+        return replace(self, links=links, disjoint_links=links if disjoint else None)
+
     def with_new_vertices(self, table: Table) -> Graph:
         """Unrelated vertices: of the old graph, only the graph attributes stay."""
         return Graph(table.rows, table.columns, graph_attributes=self.graph_attributes)
@@ -148,8 +158,13 @@ class Graph:
         kept = ops.select(mask)
         return self.move_vertices(ops.invert(kept), ops.take_table(self.vertex_table, kept))
 
-    def move_vertices(self, destination: Positions, vertices: Table) -> Graph:
-        """Switches to `vertices`. Edges and links follow `destination`, or go where it is null."""
+    def move_vertices(
+        self, destination: Positions, vertices: Table, *, merges: bool = False
+    ) -> Graph:
+        """Switches to `vertices`. Edges and links follow `destination`, or go where it is null.
+
+        It `merges` if several vertices may have one destination.
+        """
 
         def follow(edges: EdgeBundle, src: bool, dst: bool) -> tuple[EdgeBundle, Positions]:
             return complete_edges(
@@ -164,8 +179,12 @@ class Graph:
             moved = moved.with_edges(edges, attributes, directed=self.directed)
         for name, segments in self.segmentations.items():
             links, _ = follow(segments.parent_links, src=True, dst=False)
-            moved = moved.with_segmentation(name, replace(segments, links=links))
-        return replace(moved, links=self.links and follow(self.links, src=False, dst=True)[0])
+            disjoint = segments.is_disjoint and not merges
+            moved = moved.with_segmentation(name, segments.with_links(links, disjoint=disjoint))
+        if self.links:
+            links, _ = follow(self.links, src=False, dst=True)
+            moved = moved.with_links(links, disjoint=self.is_disjoint)
+        return moved
 
     @property
     def parent_links(self) -> EdgeBundle:

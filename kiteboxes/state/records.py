@@ -41,6 +41,7 @@ class _Graph(_Record, tag="graph"):
     sharding: tuple[Count, Annotated[int, msgspec.Meta(ge=1, le=MOST_SHARDS)]] | None = None
     key: str | None = None
     directed: bool = True
+    disjoint: bool = False
 
 
 class _Plot(_Record, tag="plot"):
@@ -91,6 +92,7 @@ def to_record(state: Saved, contents: Contents) -> _Record:
             (contents.column(g.sharding.shard), g.sharding.shards) if g.sharding else None,
             g.key,
             g.directed,
+            g.is_disjoint and depth > 0,
         )
 
     def view(v: View) -> _View:
@@ -168,6 +170,7 @@ class _Reader:
             sharding = Sharding(self._snapshot.column(index, complete=True, below=shards), shards)
             _require(bool(edges and edges.rows == sharding.shard.rows), "its shards fit no edges")
         _require(record.key in (None, *vertices.columns), "its key is not a vertex attribute")
+        links = self._edges(record.links, above, rows) if record.links and above else None
         return Graph(
             rows,
             vertices.columns,
@@ -175,11 +178,12 @@ class _Reader:
             self._on(edges.rows if edges else ONE, record.edge_attributes).columns,
             {name: self.scalar(index) for name, index in record.graph_attributes.items()},
             {name: self.graph(s, rows, depth + 1) for name, s in record.segmentations.items()},
-            self._edges(record.links, above, rows) if record.links and above else None,
+            links,
             sharding,
             # Version 1 has neither. There, `id` and the attribute `directed` stood for them.
             "id" if self._snapshot.manifest.version == 1 else record.key,
             record.directed,
+            links if record.disjoint else None,
         )
 
     def view(self, record: _View) -> View:

@@ -1,13 +1,17 @@
 """Segmentations: making the standard one, and the view that boxes about them work on."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import cast
+from typing import TypeVar, cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.state.graph import Graph, complete_edges
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,12 @@ def vertex_labels(graph: Graph) -> Attribute:
     return graph.vertex_attributes[graph.key] if graph.key else ops.row_numbers(graph.vertices)
 
 
+def _first_target(links: EdgeBundle) -> Positions:
+    return ops.take(links.dst, ops.invert(links.src))
+
+
 def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
-    target = ops.take(links.dst, ops.invert(links.src))
+    target = _first_target(links)
     differs = pl.col("this") != pl.col("first")
     rivals = ops.derive(differs, links.rows, this=links.dst, first=ops.take(target, links.src))
     [offending] = ops.group([ops.take(links.src, ops.select(rivals))]).keys
@@ -86,4 +94,35 @@ def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph
     """
     groups = ops.group([label])
     links, _ = complete_edges(owner or ops.own_positions(label.rows), groups.members[0])
-    return standard_segments(links), groups.keys[0]
+    return standard_segments(links).with_links(links, disjoint=owner is None), groups.keys[0]
+
+
+def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
+    """For reading a graph: each segmentation without overlap is a vertex attribute too.
+
+    It holds the key of the vertex's segment. A real attribute of that name stays as it is. With
+    `unproven`, those that may overlap are added too, and computing one fails if it does.
+    """
+    columns = {}
+    for name, segments in graph.segmentations.items():
+        graph = graph.with_segmentation(name, with_segment_columns(segments, unproven))
+        if name in graph.vertex_attributes or not (segments.is_disjoint or unproven):
+            continue
+        if segments.is_disjoint:
+            segment = _first_target(segments.parent_links)
+        else:
+            advice = f"Read the table `{name}.belongs_to`, which has a row for each membership."
+            segment = Segmentation(graph, (name,)).only_segment(advice)
+        columns[name] = ops.take(vertex_labels(segments), segment)
+    return graph.with_vertex_attributes(columns)
+
+
+def with_overlaps_if_needed(states: Iterable[object], plan: Callable[[bool], T]) -> T:
+    """Calls `plan(unproven)`, so that a segmentation that may overlap is a column only if named."""
+    try:
+        return plan(False)
+    except KiteboxesError:
+        graphs = (state for state in states if isinstance(state, Graph))
+        if all(graph.at(path).is_disjoint for graph in graphs for path in graph.paths().values()):
+            raise
+    return plan(True)

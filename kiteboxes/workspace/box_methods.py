@@ -5,6 +5,21 @@ from typing import Any
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.errors import no_such
 
+_INSTEAD = {
+    **dict.fromkeys(["collect", "df", "to_frame"], "to_polars"),
+    **dict.fromkeys(["count", "shape", "height"], "counts"),
+    **dict.fromkeys(["select", "group_by", "groupby", "join", "sort", "sort_values"], "sql"),
+    **dict.fromkeys(["filter", "where", "query"], "filter_with_sql"),
+    **dict.fromkeys(["with_columns", "assign"], "derive_column"),
+    **dict.fromkeys(["to_csv", "write_csv"], "export_to_csv"),
+    **dict.fromkeys(["to_parquet", "write_parquet"], "export_to_parquet"),
+    "dtypes": "schema",
+    "read_csv": "import_csv",
+    "read_parquet": "import_parquet",
+    "show": "head",
+}
+"""What those who know a data frame library try first."""
+
 
 class _Suggesting:
     def __getattr__(self, name: str) -> Any:
@@ -13,6 +28,8 @@ class _Suggesting:
         if name in catalogue():
             other = "a handle, as its first input" if catalogue()[name].inputs else "the workspace"
             raise AttributeError(f"Call {name} on {other}.")
+        if name in _INSTEAD and hasattr(type(self), _INSTEAD[name]):
+            raise AttributeError(f"There is no {name!r} here. Use `{_INSTEAD[name]}`.")
         raise AttributeError(no_such("method", name, (n for n in dir(self) if n[0] != "_")))
 
 

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def to_networkx(handle: Handle, *, key: str | None = None, directed: bool | None = None) -> Any:
-    """Computes the graph and gives it to NetworkX, with all attributes but no segmentations.
+    """Computes the graph and gives it to NetworkX, with all attributes.
+
+    A segmentation without overlap is a node attribute, and any other is left out.
 
     It is a multigraph if it has parallel edges. An undefined value is an absent attribute.
 
@@ -33,7 +35,7 @@ def to_networkx(handle: Handle, *, key: str | None = None, directed: bool | None
 
 
 def to_igraph(handle: Handle, *, directed: bool | None = None) -> Any:
-    """Computes the graph and gives it to igraph, with all attributes but no segmentations.
+    """Computes the graph and gives it to igraph, with the attributes that `to_networkx` has.
 
     Vertices and edges keep their order. An undefined value is None.
 

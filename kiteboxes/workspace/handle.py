@@ -5,20 +5,33 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import polars as pl
 
+from kiteboxes import operations as ops
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.remote.versions import drafting
 from kiteboxes.metagraph import Entity
-from kiteboxes.state import Export, Graph, Plot, State, Table, View, graph_table
+from kiteboxes.state import (
+    Export,
+    Graph,
+    Plot,
+    State,
+    Table,
+    View,
+    graph_table,
+    with_overlaps_if_needed,
+    with_segment_columns,
+)
 from kiteboxes.workspace import display, frames, graph_objects
 from kiteboxes.workspace.box_methods import HandleBoxes
 from kiteboxes.workspace.custom import box_type, find_type
 from kiteboxes.workspace.diagram import blaming
+from kiteboxes.workspace.summary import summary
 
 if TYPE_CHECKING:
     import ipywidgets
@@ -52,6 +65,15 @@ class Handle(HandleBoxes):
     def state(self) -> State:
         """The planned output: the names and types of what it holds, but no data."""
         return self._state(None)
+
+    @property
+    def schema(self) -> pl.Schema:
+        """The names and types of the columns of `to_polars()`. It computes nothing."""
+        return self._table("vertices").schema
+
+    @property
+    def columns(self) -> list[str]:
+        return self.schema.names()
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -107,11 +129,16 @@ class Handle(HandleBoxes):
             columns: Only these are computed. By default, all.
             job: To watch or cancel the work from another thread.
         """
-        whole = self._table(table, self._state(job))
-        columns = [columns] if isinstance(columns, str) else columns
-        for name in set(columns or ()) - whole.columns.keys():
-            raise BoxError(self.box_id, str(no_such("column", name, whole.columns)))
-        return self._fetch([whole if columns is None else whole.select(columns)], job)[0]
+        return self._fetch([self._table(table, columns, job)], job)[0]
+
+    def head(
+        self, n: int = 5, table: str = "vertices", *, columns: Sequence[str] | None = None
+    ) -> pl.DataFrame:
+        """The first `n` rows of `to_polars(table)`. Only those are fetched."""
+        if isinstance(n, bool) or not isinstance(n, Integral) or n < 0:
+            raise KiteboxesError(f"`n` is a number of rows, as in head(5, 'edges'), not {n!r}.")
+        whole = self._table(table, columns)
+        return self._fetch([ops.take_table(whole, ops.slice_rows(whole.rows, 0, int(n)))])[0]
 
     def to_pandas(
         self, table: str = "vertices", *, columns: Sequence[str] | None = None
@@ -130,8 +157,9 @@ class Handle(HandleBoxes):
     def counts(self) -> dict[str, int]:
         """The number of `rows` of a table, or of `vertices` and `edges` of a graph."""
         state = self.state
-        sets = {"rows": self._table("vertices", state).rows}
-        if isinstance(state, Graph):
+        if not isinstance(state, Graph):
+            sets = {"rows": self._rows("vertices", state).rows}
+        else:
             sets = {"vertices": state.vertices}
             sets |= {"edges": state.edges.rows} if state.edge_bundle else {}
         with self._fetching(list(sets.values())):
@@ -163,9 +191,23 @@ class Handle(HandleBoxes):
     def _state(self, job: Job | None) -> State:
         return self.workspace.planner.plan(self.box_id, job).outputs[self.plug]
 
-    def _table(self, name: str, state: State | None = None) -> Table:
+    def _table(
+        self, name: str, columns: Sequence[str] | None = None, job: Job | None = None
+    ) -> Table:
+        state, wanted = self._state(job), [columns] if isinstance(columns, str) else columns
+
+        def selected(unproven: bool) -> Table:
+            read = with_segment_columns(state, unproven) if isinstance(state, Graph) else state
+            whole = self._rows(name, read)
+            for column in set(wanted or ()) - whole.columns.keys():
+                raise BoxError(self.box_id, str(no_such("column", column, whole.columns)))
+            return whole if wanted is None else whole.select(wanted)
+
+        return with_overlaps_if_needed([state], selected)
+
+    def _rows(self, name: str, state: State) -> Table:
         with blaming(self.box_id):
-            match state := state or self.state:
+            match state:
                 case Graph():
                     return graph_table(state, name)
                 case Table():
@@ -191,7 +233,24 @@ class Handle(HandleBoxes):
             yield
 
     def __repr__(self) -> str:
-        return f"<Handle on {self.box_id}>"
+        """It waits for nothing, so an import that has not been read yet shows only its name."""
+        boxes, name = self.workspace.diagram.boxes, self.box_id
+        if name not in boxes:
+            return f"Box {name}, which has been removed"
+        plan = self.workspace.planner.plans(boxes, [name], None).get(name)
+        if plan and plan.error:
+            return f"Box {name}, which has an error. {plan.error}"
+        if not plan or not plan.outputs:
+            return f"Box {name}"
+        return summary(
+            f"{name}.{self.plug}" if len(plan.outputs) > 1 else name, plan.outputs[self.plug]
+        )
+
+    def __getitem__(self, columns: object) -> NoReturn:
+        raise TypeError(
+            "A handle holds no data. Fetch columns with `to_polars(columns=[...])` or `head()`, "
+            "or go on with `sql(...)`."
+        )
 
     def _ipython_display_(self) -> None:
         declared = find_type(self.workspace.diagram[self.box_id].kind)

@@ -110,7 +110,7 @@ def merge_vertices_by_attribute(
     groups, keys = _group(context, table, [], key, undefined)
     [merged] = groups.members
     attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
-    moved = graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}))
+    moved = graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}), merges=True)
     key_stays = others == "first" and graph.key is not None and not aggregate.get(graph.key)
     return moved if key_stays else replace(moved, key=key)
 

@@ -20,7 +20,7 @@ from kiteboxes.boxes.declare.signature import (
 )
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph.identity import function_identity
-from kiteboxes.state import Graph, Segmentation, State
+from kiteboxes.state import Graph, Segmentation, State, with_segment_columns
 
 APPLY_TO = "apply_to_"
 
@@ -188,7 +188,7 @@ class BoxType:
                 elif plug.types == (Graph,):
                     focused[name] = state.at(self._path(name, states, values))
                 elif Graph not in plug.types:
-                    focused[name] = state.vertex_table
+                    focused[name] = with_segment_columns(state).vertex_table
         return Inputs(focused, values=values)
 
     def _path(

@@ -10,7 +10,7 @@ from kiteboxes.errors import no_such
 from kiteboxes.kernels.graph_io.data import DIRECTED, WEIGHT
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Table
 from kiteboxes.operations.spellings import Fetch, as_ids
-from kiteboxes.state import Graph
+from kiteboxes.state import Graph, with_segment_columns
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Outgoing:
     @classmethod
     def of(cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch) -> "Outgoing":
         """By default the key and the direction are the graph's own."""
-        vertex = dict(graph.vertex_attributes)
+        vertex = dict(with_segment_columns(graph).vertex_attributes)
         whole: dict[str, Attribute] = dict(graph.graph_attributes)
         if key is not None and key not in vertex:
             raise no_such("vertex attribute", key, vertex)

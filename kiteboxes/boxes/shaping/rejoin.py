@@ -47,7 +47,7 @@ def graph_rejoin(
         if steps_to_common(source.vertices, target.vertices) is None:
             raise KiteboxesError(_UNRELATED.format("vertices", "vertices"))
         moved = source.move_vertices(
-            same_rows(source.vertices, target.vertices), target.vertex_table
+            same_rows(source.vertices, target.vertices), target.vertex_table, merges=True
         )
         for name in segs:
             target = target.with_segmentation(name, moved.segmentations[name])

@@ -134,7 +134,8 @@ def split_vertices(
         split = split.with_edges(edges.reversed(), attributes.columns, directed=graph.directed)
     for name, segments in graph.segmentations.items():
         links, _ = spread(segments.parent_links)
-        split = split.with_segmentation(name, replace(segments, links=links))
+        segments = segments.with_links(links, disjoint=segments.is_disjoint)
+        split = split.with_segmentation(name, segments)
     if graph.links:
         split = replace(split, links=spread(graph.links.reversed())[0].reversed())
     return split.with_vertex_attributes({idx: index})

@@ -63,7 +63,11 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
             _moved(part.parent_links, members, owners)
             for (part, members), owners in zip(parts, segment_moves, strict=True)
         ]
-        united = united.with_segmentation(name, replace(segments, links=_concat_edges(links)))
+        disjoint = all(part.is_disjoint for part, _ in parts)
+        segments = segments.with_links(_concat_edges(links), disjoint=disjoint)
+        if len(parts) > 1:  # Both sides number their segments from 0.
+            segments = replace(segments, key=None)
+        united = united.with_segmentation(name, segments)
     return united, moves
 
 

@@ -8,7 +8,7 @@ from kiteboxes.boxes.declare import Category, Column, Name, Sql, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Scalar
 from kiteboxes.operations.sql import expression
-from kiteboxes.state import Graph, Table, graph_table, graph_tables
+from kiteboxes.state import Graph, Table, graph_table, graph_tables, with_segment_columns
 
 
 @box("Derive vertex attribute", Category.VERTEX_ATTRIBUTES)
@@ -27,7 +27,7 @@ def derive_vertex_attribute(
         defined_attrs: Leaves the result undefined wherever an attribute that the expression
             names is undefined, whatever the expression would make of that.
     """
-    value = _over(graph, graph.vertex_table, expr, defined_attrs)
+    value = _over(graph, _vertices(graph), expr, defined_attrs)
     return graph.with_vertex_attributes({output: value})
 
 
@@ -90,7 +90,7 @@ def filter_with_sql(
     for name, condition in {"filter": filter, "vertex_filter": vertex_filter}.items():
         if condition.strip():
             with _about(f"Parameter {name!r}"):
-                graph = graph.filter_vertices(_over(graph, graph.vertex_table, condition))
+                graph = graph.filter_vertices(_over(graph, _vertices(graph), condition))
     if edge_filter.strip():
         with _about("Parameter 'edge_filter'"):
             graph = graph.filter_edges(_over(graph, _edges(graph), edge_filter))
@@ -134,13 +134,18 @@ def _in_table(table: Table, sql: str) -> Attribute:
 
 def _over(graph: Graph, table: Table, sql: str, strict: bool = False) -> Attribute:
     constants: Mapping[str, Attribute] = graph_table(graph, "graph_attributes").columns
-    tables = graph_tables(graph)
+    tables = graph_tables(with_segment_columns(graph))
     return expression(
         sql, table.rows, table.columns, constants=constants, tables=tables, strict=strict
     )
 
 
+def _vertices(graph: Graph) -> Table:
+    return with_segment_columns(graph).vertex_table
+
+
 def _edges(graph: Graph) -> Table:
+    graph = with_segment_columns(graph)
     columns = dict(graph_table(graph, "edges").columns if graph.edge_bundle else {})
     for end, positions in {"src$": graph.edges.src, "dst$": graph.edges.dst}.items():
         columns |= ops.take_table(graph.vertex_table, positions).prefixed(end).columns

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from kiteboxes.boxes.declare import Category, Sql, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.operations.sql import query
-from kiteboxes.state import Graph, Table, graph_tables
+from kiteboxes.state import (
+    Graph,
+    Table,
+    graph_table,
+    graph_tables,
+    with_overlaps_if_needed,
+    with_segment_columns,
+)
 
 PLUGS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
@@ -27,6 +34,8 @@ def sql(
     input_names: list[str] = [],
 ) -> Table:
     """Runs a SQL query over up to ten graphs and tables.
+
+    A segmentation without overlap is a column of its members, as if it were a vertex attribute.
 
     The first input is called `input` or `one`, and the others `two`, `three` and so on. A graph
     has the tables `vertices`, `edges` (with `src_`, `dst_` and `edge_` columns), `edge_attributes`
@@ -54,14 +63,23 @@ def sql(
             "inputs, all different."
         )
     if not sql.strip():
-        return graph_tables(input)["vertices"]() if isinstance(input, Graph) else input
-    tables = graph_tables(input) if isinstance(input, Graph) else {}
-    for name, state in inputs.items():
-        tables |= _tables(name, state)
-    return query(sql, tables)
+        return (
+            graph_table(with_segment_columns(input), "vertices")
+            if isinstance(input, Graph)
+            else input
+        )
+
+    def planned(unproven: bool) -> Table:
+        tables = _tables("", input, unproven) if isinstance(input, Graph) else {}
+        for name, state in inputs.items():
+            tables |= _tables(name, state, unproven)
+        return query(sql, tables)
+
+    return with_overlaps_if_needed(states, planned)
 
 
-def _tables(name: str, state: Graph | Table) -> dict[str, Callable[[], Table]]:
+def _tables(name: str, state: Graph | Table, unproven: bool) -> dict[str, Callable[[], Table]]:
     if isinstance(state, Table):
         return {name: lambda: state}
-    return {f"{name}.{table}": plan for table, plan in graph_tables(state).items()}
+    tables = graph_tables(with_segment_columns(state, unproven))
+    return {f"{name}.{table}" if name else table: plan for table, plan in tables.items()}
