@@ -92,6 +92,8 @@ NUMBERS = {
     "array(0.5, i)": [0.5, 3.0],
     "string(1.50)": "1.50",
     "price * (1 - price)": Decimal("0.0651"),
+    "(fine + 0.3) % (fine * 0 + 0.1)": Decimal(0),
+    "(fine + 0.3) % cast(0.1 as decimal(38, 18))": Decimal(0),
     "fine * fine": Decimal(10000),
     "cast(7.125 as decimal(10, 2))": Decimal("7.13"),
     "cast(-7.125e0 as decimal(10, 2))": Decimal("-7.13"),

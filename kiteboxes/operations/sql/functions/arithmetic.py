@@ -81,22 +81,31 @@ def _decimal_arithmetic(symbol: str, a: Value, b: Value) -> Value:
     return combine(kernel, [a, b])
 
 
-def _on_one_scale(a: Value, b: Value) -> list[Value]:
-    """Like `_alike`, but decimals stay decimals if one type holds both."""
-    if _has_decimals_only(a, b):
-        both = [_as_decimal(a), _as_decimal(b)]
-        whole, scale = map(max, *(digits(value.dtype) for value in both))
-        if whole + scale <= MOST_DIGITS:
-            dtype = pl.Decimal(whole + scale, scale)
-            return [replace(cast(value, dtype), loose=are_loose(both)) for value in both]
-    return _alike(a, b)
+def _on_one_scale(a: Value, b: Value, exactly: bool = True) -> list[Value]:
+    """Like `_alike`, but decimals stay decimals.
+
+    If no type holds all values of both, they become doubles where that is allowed. Otherwise a
+    value that does not fit is an error.
+    """
+    if not _has_decimals_only(a, b):
+        return _alike(a, b)
+    both = [_as_decimal(a), _as_decimal(b)]
+    whole, scale = map(max, *(digits(value.dtype) for value in both))
+    dtype = pl.Decimal(min(whole + scale, MOST_DIGITS), scale)
+    if whole + scale <= MOST_DIGITS:
+        return [replace(cast(value, dtype), loose=are_loose(both)) for value in both]
+    if are_loose(both) or not exactly:
+        return _alike(a, b)
+    narrowed = functools.partial(call, numbers.fitted, dtype, dtype=dtype)
+    return [replace(value.map(narrowed), loose=False) for value in both]
 
 
 def _divide(a: Value, b: Value) -> Value:
     if a.dtype == pl.Duration:
         return intervals.arithmetic("/", a, b)
     # Decimals are divided as whole numbers of their last digit, so that 0.3 / 0.1 is 3.
-    both = [as_double(value.map(pl.Expr.to_physical)) for value in _on_one_scale(a, b)]
+    scaled = _on_one_scale(a, b, exactly=False)
+    both = [as_double(value.map(pl.Expr.to_physical)) for value in scaled]
     return combine(lambda *x: call(numbers.divide, pl.Float64, *x), both)
 
 
@@ -111,7 +120,7 @@ def _remainder(positive: bool, a: Value, b: Value) -> Value:
     if dtype.is_decimal():
         whole, scale = min(digits(_as_decimal(v).dtype)[0] for v in (a, b)), digits(dtype)[1]
         whole = max(whole, digits(_as_decimal(b).dtype)[0]) if positive else whole
-        result = pl.Decimal(max(whole + scale, 1), scale)
+        result = pl.Decimal(min(whole + scale, MOST_DIGITS), scale)
 
     def remainder(x: pl.Expr, y: pl.Expr) -> pl.Expr:
         if dtype.is_float():
@@ -166,8 +175,8 @@ FUNCTIONS = {
     **{symbol: _binary(functools.partial(arithmetic, symbol)) for symbol in OPERATORS},
     "/": _binary(_divide),
     "div": _binary(_whole_quotient),
-    "mod": on_values(functools.partial(_remainder, False), as_is, as_is),
-    "pmod": on_values(functools.partial(_remainder, True), as_is, as_is),
+    "mod": _binary(functools.partial(_remainder, False)),
+    "pmod": _binary(functools.partial(_remainder, True)),
     "negative": on_values(_negative, as_number_or_interval, may_fail=True),
     "abs": on_values(_absolute, as_number_or_interval, may_fail=True),
     "&": on_expressions(operator.and_, _as_bits, _as_bits),
