@@ -41,11 +41,13 @@ def sql(
     has the tables `vertices`, `edges` (with `src_`, `dst_` and `edge_` columns), `edge_attributes`
     and `graph_attributes`, and for a segmentation `seg` also `seg.vertices`, `seg.belongs_to` and
     so on. Those of a further input have its name in front, as in `two.vertices`. Only the columns
-    that the query names are computed.
+    that the query names are computed. Filters run before joins, and joined rows that are only
+    counted or summed are never all in memory.
 
-    The dialect is Spark SQL. Names ignore letter case and are quoted with backticks, and "x" is a
-    column if there is one of that name and otherwise text. Groups come in key order, joins in the
-    order of their left side, and ties keep their order. The page docs/sql.md has the rest.
+    The dialect is Spark SQL. Names ignore letter case and are quoted with backticks. "x" is a
+    column if there is one of that name, and otherwise text where text makes sense. Groups come in
+    key order, joins in the order of their left side, and ties keep their order. The page
+    docs/sql.md has the rest.
 
     Args:
         sql: The query. If it is empty, the result is the first input, or its vertices.
