@@ -18,65 +18,115 @@ from kiteboxes.widgets.status import run_through, start_export, statuses
 from kiteboxes.workspace import arranging, custom, files
 from kiteboxes.workspace.boxes import CUSTOM, Box, Wire
 from kiteboxes.workspace.custom import box_type, find_type
-from kiteboxes.workspace.placement import COLUMN, ROW, free_place
 
 SUMMARY_LENGTH = 80
 
 
 class Canvas(Drawn):
+    """The browser writes no trait: it reports gestures, which are handled in their order.
+
+    Only `update`, on the monitor's thread, writes what the browser reads.
+    """
+
     module = "canvas"
+
+    selection: traitlets.List[Any] = traitlets.List()
+    """The ids of the selected boxes."""
+    inspected: traitlets.List[Any] = traitlets.List()
+    """The [box, plug] of each open inspector."""
 
     catalogue: traitlets.List[Any] = traitlets.List().tag(sync=True)
     scene = traitlets.Dict().tag(sync=True)
-    selection: traitlets.List[Any] = traitlets.List().tag(sync=True)
-    """The ids of the selected boxes."""
+    marks = traitlets.Dict().tag(sync=True)
+    """What is selected and inspected."""
     clipboard = traitlets.Unicode().tag(sync=True)
     """The selection as text. The browser needs it at hand when the keys are pressed."""
-    inspected: traitlets.List[Any] = traitlets.List().tag(sync=True)
-    """The [box, plug] of each open inspector."""
     saving = traitlets.Dict().tag(sync=True)
-
+    answered = traitlets.Dict().tag(sync=True)
+    """For each view in a browser, the number of its last gesture that the other traits show."""
     trail: traitlets.List[Any] = traitlets.List().tag(sync=True)
     """The titles of the custom boxes that this canvas is inside."""
 
-    def __init__(self, monitor: Monitor, dive: Callable[[str | None], None]) -> None:
-        super().__init__()
+    def __init__(
+        self, monitor: Monitor, dive: Callable[[str | None], None], trail: Sequence[str]
+    ) -> None:
+        super().__init__(trail=list(trail))
         self._dive = dive
         self._monitor = monitor
+        self._workspace = monitor.workspace
         self._diagram = monitor.workspace.diagram
         self._listed: list[BoxType] = []
-        self.observe(self._copy, "selection")
+        self._relist = True
+        self._selected_wires: Sequence[Sequence[str]] = []
+        self._handled: dict[str, int] = {}
+        self.observe(monitor.notify, ["selection", "inspected"])
+
+    def _receive(self, _: object, message: dict[str, Any], buffers: list[Any]) -> None:
+        view, number = message.pop("view"), message.pop("number")
+        super()._receive(_, message, buffers)
+        self._handled = self._handled | {view: number}
+        self._monitor.notify()
 
     def update(self) -> None:
-        boxes, status = self._monitor.snapshot.boxes, statuses(self._monitor)
+        handled, boxes = self._handled, self._monitor.snapshot.boxes
+        status = statuses(self._monitor)
         with self.hold_sync():
-            if not self._listed:
-                self.on_list_boxes()
+            if self._relist:
+                self._list_boxes()
             self.scene = {
                 "boxes": [_drawn(box) | {"status": status[box.id]} for box in boxes.values()],
                 "busy": bool(self._monitor.requests),
                 "canUndo": self._diagram.can_undo,
                 "canRedo": self._diagram.can_redo,
             }
-            self._copy()
+            self.marks = {
+                "boxes": self.selection,
+                "wires": self._selected_wires,
+                "inspected": self.inspected,
+            }
+            self.clipboard = self._selection_as_text()
+            self.saving = self._saving()
+            if boxes is self._diagram.boxes:  # Or else a newer snapshot is on its way.
+                self.answered = handled
 
-    def on_list_boxes(self) -> None:
-        customs = map(find_type, custom.available(self._monitor.workspace.folder).values())
+    def _saving(self) -> dict[str, Any]:
+        path, saving = self._workspace.path, self._workspace.saving
+        if not path:
+            return {}
+        state = {"saved": saving.saved, "problem": saving.problem, "conflict": saving.conflict}
+        return {"file": path.name, **state}
+
+    def _list_boxes(self) -> None:
+        self._relist = False
+        customs = map(find_type, custom.available(self._workspace.folder).values())
         addable = (box for box in catalogue().values() if box.id != "untranslated_box")
         listed = [*addable, *filter(None, customs)]
         if listed != self._listed:
             self._listed = listed
             self.catalogue = _catalogue_entries(listed)
 
-    def _copy(self, *_: object) -> None:
-        self.clipboard = files.encode(self._selected()).decode()
+    def _selection_as_text(self) -> str:
+        return files.encode(self._selected()).decode()
 
     def _selected(self) -> list[Box]:
         boxes = self._diagram.boxes
         return [boxes[box_id] for box_id in self.selection if box_id in boxes]
 
-    def _select(self, box_ids: Sequence[str]) -> None:
-        self.send({"type": "select", "boxes": list(box_ids)})
+    def on_ping(self) -> None:
+        """Its answer tells the browser that all earlier messages were handled."""
+
+    def on_list_boxes(self) -> None:
+        self._relist = True
+
+    def on_select(self, boxes: Sequence[str], wires: Sequence[Sequence[str]] = ()) -> None:
+        """A wire is named by the [box, plug] at its end."""
+        self._selected_wires = wires
+        self.selection = list(boxes)
+
+    def on_inspect(self, box: str, plug: str) -> None:
+        """Opens the output's inspector, or closes it."""
+        others = [pair for pair in self.inspected if pair != [box, plug]]
+        self.inspected = others if others != self.inspected else [[box, plug], *others]
 
     def on_add(
         self,
@@ -92,7 +142,8 @@ class Canvas(Drawn):
             box_id = self._diagram.add(kind, inputs, place=(place[0], place[1]) if place else None)
             if onto:
                 self.on_insert(box_id, onto)
-        self._select([box_id])
+            arranging.uncover(self._diagram, box_id)
+        self.on_select([box_id])
 
     def on_add_after_selection(self, kind: str) -> None:
         """Continues from the selected box if the new one fits it."""
@@ -132,19 +183,26 @@ class Canvas(Drawn):
             for box_id, place in places.items():
                 self._diagram.move(box_id, *place)
 
-    def on_remove(self, boxes: list[str], inputs: list[list[str]]) -> None:
-        arranging.remove_all(self._diagram, boxes, inputs)
+    def on_nudge(self, by: Sequence[float]) -> None:
+        self.on_move({box.id: (box.x + by[0], box.y + by[1]) for box in self._selected()})
+
+    def on_remove(self) -> None:
+        wires = [wire for wire in self._selected_wires if wire[0] in self._diagram.boxes]
+        arranging.remove_all(self._diagram, [box.id for box in self._selected()], wires)
+        self.on_select([])
 
     def on_duplicate(self) -> None:
         if boxes := self._selected():
-            left, bottom = min(box.x for box in boxes), max(box.y for box in boxes)
-            taken = [(box.x, box.y) for box in self._diagram.boxes.values()]
-            place = free_place([(left - COLUMN, bottom + ROW)], taken)
-            self._select(arranging.add_copies(self._diagram, boxes, place, foreign=False))
+            self.on_select(arranging.duplicate(self._diagram, boxes))
+
+    def on_copy(self) -> None:
+        """For keys that were pressed before `clipboard` had caught up with the selection."""
+        self.send({"type": "copied", "text": self._selection_as_text()})
 
     def on_paste(self, text: str, place: Sequence[float]) -> None:
         boxes = files.decode(text.encode(), "The pasted text")
-        self._select(arranging.add_copies(self._diagram, boxes, (place[0], place[1]), foreign=True))
+        corner = place[0], place[1]
+        self.on_select(arranging.add_copies(self._diagram, boxes, corner, foreign=True))
 
     def on_tidy(self, aspect: float) -> None:
         arranging.tidy(self._diagram, aspect)
@@ -170,25 +228,29 @@ class Canvas(Drawn):
         self._monitor.stop()
 
     def on_extract(self, name: str) -> None:
-        self._select([self._monitor.workspace.make_custom_box(name, self.selection).box_id])
+        self.on_select([self._workspace.make_custom_box(name, self.selection).box_id])
 
     def on_dive(self, box: str | None = None) -> None:
         self._dive(box)
 
     def on_trust(self) -> None:
-        self._monitor.workspace.trust()
+        self._workspace.trust()
 
-    def on_overwrite(self) -> None:
-        self.save(overwrite=True)
+    def on_save(self, overwrite: bool) -> None:
+        self._workspace.save(overwrite=overwrite)
 
-    def save(self, overwrite: bool = False) -> None:
-        workspace = self._monitor.workspace
-        assert workspace.path
-        try:
-            workspace.save(overwrite=overwrite)
-            self.saving = {"file": workspace.path.name}
-        except KiteboxesError as error:
-            self.saving = {"file": workspace.path.name, "problem": str(error)}
+    def on_reload(self) -> None:
+        self._workspace.reload()
+
+    def on_list_versions(self) -> None:
+        versions = [
+            {"name": v.name, "time": v.time.astimezone().isoformat(), "boxes": v.boxes}
+            for v in self._workspace.versions()
+        ]
+        self.send({"type": "versions", "versions": versions})
+
+    def on_restore(self, name: str) -> None:
+        self._workspace.restore(name)
 
 
 def _catalogue_entries(boxes: Sequence[BoxType]) -> list[dict[str, str]]:

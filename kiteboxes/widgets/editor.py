@@ -30,11 +30,11 @@ class Editor(Pictured):
     ) -> None:
         self.workspace = workspace
         self._monitor = monitor_of(workspace)
-        self._saved = workspace.diagram.boxes
+        workspace.keep_saved()
+        self._pictured: object = None
         self._lock = threading.RLock()
         self._leave, self._dived_into = leave, ""
-        self.canvas = styled(Canvas(self._monitor, self._dive), "canvas")
-        self.canvas.trail = list(trail)
+        self.canvas = styled(Canvas(self._monitor, self._dive, trail), "canvas")
         self._side, self._inner = column([], "side"), column([], "inner")
         self._inspectors: ipywidgets.Box = row([], "inspectors")
         stage = row([self.canvas, self._side], "stage")
@@ -60,30 +60,28 @@ class Editor(Pictured):
 
     def close(self) -> None:
         self._monitor.unfollow(self._update)
-        self._save()
         super().close()
 
     def _update(self) -> None:
-        self.canvas.update()
-        self._show_form()
         boxes = self.workspace.diagram.boxes
-        self.canvas.inspected = [pair for pair in self.canvas.inspected if pair[0] in boxes]
-        self._feed_inner()
-        self._save()
-        scene = self.canvas.scene
-        self.picture_changed(scene, lambda: pictures.canvas_svg(scene["boxes"]))
-
-    def _save(self) -> None:
-        with self._lock:
-            if self.workspace.path and self._saved is not self.workspace.diagram.boxes:
-                self._saved = self.workspace.diagram.boxes
-                self.canvas.save()
+        try:
+            self._show_form()
+            if any(box_id not in boxes for box_id, _ in self.canvas.inspected):
+                self.canvas.inspected = [pair for pair in self.canvas.inspected if pair[0] in boxes]
+            self._feed_inner()
+        finally:  # Last, so that its answer to a gesture comes after the form for that gesture.
+            self.canvas.update()
+        if (drawn := self.canvas.scene["boxes"]) != self._pictured:
+            self._pictured = drawn
+            self.picture_changed(drawn, lambda: pictures.canvas_svg(drawn))
 
     def _show_form(self) -> None:
         with self._lock:
-            selected = [i for i in self.canvas.selection if i in self._monitor.snapshot.boxes]
+            selected = [i for i in self.canvas.selection if i in self.workspace.diagram.boxes]
             if len(selected) != 1:
                 set_children(self._side, [])
+            elif selected[0] not in self._monitor.snapshot.boxes:
+                return  # A new box. The next snapshot has it.
             elif self.form and self.form.box_id == selected[0]:
                 self.form.update()
             else:

@@ -88,6 +88,7 @@ class Monitor:
             self._followers.append(follower)
             if not self._thread:
                 self.workspace.diagram.observe(self.refresh, "revision")
+                self.workspace.saving.observe(self.notify, "revision")
                 self._thread = threading.Thread(target=self._watch, daemon=True)
                 self._thread.start()
         self.refresh()
@@ -95,6 +96,10 @@ class Monitor:
     def unfollow(self, follower: Callable[[], None]) -> None:
         with self._lock:
             self._followers = [other for other in self._followers if other != follower]
+        self._news.set()
+
+    def notify(self, *_: object) -> None:
+        """Calls the followers soon."""
         self._news.set()
 
     def refresh(self, *_: object) -> None:
@@ -180,6 +185,7 @@ class Monitor:
             with self._lock:
                 if not self._followers:
                     self.workspace.diagram.unobserve(self.refresh, "revision")
+                    self.workspace.saving.unobserve(self.notify, "revision")
                     self._thread = None
                     return
             steps = self.workspace.engine.steps_done  # Code in a cell may have computed something.
@@ -187,7 +193,7 @@ class Monitor:
                 steps_seen = steps
                 _each([self._abandon_stopped, self._plan, *self._followers])
                 time.sleep(SHORTEST_PAUSE)
-            _each([self._look_for_changes])
+            _each([self._look_for_changes, self.workspace.saving.refresh])
 
     def _abandon_stopped(self) -> None:
         now = time.monotonic()

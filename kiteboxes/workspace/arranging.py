@@ -8,10 +8,10 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace.boxes import Box, Wire, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.placement import tidy_places
+from kiteboxes.workspace.placement import COLUMN, ROW, Point, covers, first_free, tidy_places
 
 
-def tidy(diagram: Diagram, aspect: float = 2.0) -> None:
+def tidy(diagram: Diagram, aspect: float = 1.5) -> None:
     boxes = diagram.boxes
     sources = {i: [w.box for w in boxes[i].inputs.values()] for i in upstream(boxes, boxes)}
     with diagram.edit():
@@ -20,13 +20,47 @@ def tidy(diagram: Diagram, aspect: float = 2.0) -> None:
 
 
 def insert(diagram: Diagram, box_id: str, before: str, plug: str) -> None:
-    """Puts a box on the wire that ends at this input of the box `before`."""
+    """Puts a box on the wire that ends at this input of the box `before`, and makes room for it."""
     declared = box_type(diagram[box_id].kind)
     if not declared.inputs or not declared.outputs:
         raise KiteboxesError(f"{declared.title} needs an input and an output to go on a wire.")
+    for box in diagram.boxes.values():
+        if any(wire.box == box_id for wire in box.inputs.values()):
+            raise KiteboxesError(
+                f"{box_id} was not put on this wire, because it feeds {box.id}. "
+                "Delete that wire first."
+            )
     with diagram.edit():
-        diagram.wire(diagram[before].inputs[plug], box_id, next(iter(declared.inputs)))
+        source = diagram[before].inputs[plug]
+        diagram.wire(source, box_id, next(iter(declared.inputs)))
         diagram.wire(Wire(box_id, next(iter(declared.outputs))), before, plug)
+        left, right = diagram[source.box], diagram[before]
+        if left.x < right.x and covers(*_place_and_others(diagram, box_id)):
+            shift = max(0, left.x + 2 * COLUMN - right.x)
+            for box in diagram.boxes.values():
+                if box.x >= right.x:
+                    diagram.move(box.id, box.x + shift, box.y)
+            diagram.move(box_id, right.x + shift - COLUMN, right.y)
+        uncover(diagram, box_id)
+
+
+def uncover(diagram: Diagram, box_id: str) -> None:
+    """Moves the box down, if it hides part of another."""
+    place, others = _place_and_others(diagram, box_id)
+    if covers(place, others):
+        diagram.move(box_id, *first_free(place, others))
+
+
+def duplicate(diagram: Diagram, boxes: Sequence[Box]) -> list[str]:
+    """Adds copies below these boxes, and returns their ids."""
+    below = min(box.x for box in boxes), max(box.y for box in boxes) + ROW
+    taken = [(box.x, box.y) for box in diagram.boxes.values()]
+    return add_copies(diagram, boxes, first_free(below, taken), foreign=False)
+
+
+def _place_and_others(diagram: Diagram, box_id: str) -> tuple[Point, list[Point]]:
+    places = {box.id: (box.x, box.y) for box in diagram.boxes.values()}
+    return places.pop(box_id), list(places.values())
 
 
 def add_copies(

@@ -6,6 +6,10 @@ from collections.abc import Mapping, Sequence
 COLUMN = 260
 ROW = 140
 MOST_COLUMNS = 40
+COLUMNS_IN_A_LINE = 5
+"""A chain of new boxes goes on in the next line, before it is too wide to be read."""
+BOX_WIDTH, BOX_HEIGHT = 220, 110
+"""With a margin."""
 ROOMY_WIDTH = 4 * COLUMN
 """Anything narrower is readable anyway, and better left unwrapped."""
 
@@ -15,7 +19,19 @@ Point = tuple[int, int]
 def free_place(inputs: Sequence[Point], taken: Sequence[Point]) -> Point:
     """Right of the inputs and level with the first, or the first free place below that."""
     x = max((x + COLUMN for x, _ in inputs), default=0)
-    y = inputs[0][1] if inputs else 0
+    if x == COLUMNS_IN_A_LINE * COLUMN:
+        return 0, max(y for _, y in [*inputs, *taken]) + ROW + ROW // 4
+    return first_free((x, inputs[0][1] if inputs else 0), taken)
+
+
+def covers(place: Point, taken: Sequence[Point]) -> bool:
+    """Whether a box there would hide part of another."""
+    return any(abs(x - place[0]) < BOX_WIDTH and abs(y - place[1]) < BOX_HEIGHT for x, y in taken)
+
+
+def first_free(place: Point, taken: Sequence[Point]) -> Point:
+    """This place, or the first below it that leaves room around the box."""
+    x, y = place
     for other_y in sorted(other_y for other_x, other_y in taken if abs(other_x - x) < COLUMN):
         if abs(other_y - y) < ROW:
             y = other_y + ROW
@@ -32,13 +48,16 @@ def tidy_places(sources: Mapping[str, Sequence[str]], aspect: float) -> dict[str
         depth[box] = max((depth.get(source, 0) + 1 for source in feeding), default=0)
     # A box moves up to the first that it feeds, so that its wire passes behind no other box.
     needed_at: dict[str, int] = {}
+    reach = dict(depth)
     for box, feeding in reversed(list(sources.items())):
         depth[box] = max(depth[box], needed_at.get(box, 0) - 1)
         needed_at |= {s: min(depth[box], needed_at.get(s, depth[box])) for s in feeding}
+        reach |= {s: max(reach[box], reach.get(s, 0)) for s in feeding}
     places: dict[str, Point] = {}
-    for box in sorted(sources, key=lambda box: (depth[box], not sources[box])):
+    # The branch that reaches furthest stays level, or a chain with side branches would be a stair.
+    for box in sorted(sources, key=lambda box: (depth[box], not sources[box], -reach[box])):
         level = next((places[source][1] for source in sources[box] if source in places), 0)
-        places[box] = free_place([((depth[box] - 1) * COLUMN, level)], list(places.values()))
+        places[box] = first_free((depth[box] * COLUMN, level), list(places.values()))
     deepest = max(depth.values(), default=0)
     wrappings = (_wrapped(places, n) for n in range(min(deepest + 1, MOST_COLUMNS), 0, -1))
     return min(wrappings, key=lambda wrapped: _frame_width(wrapped, aspect))

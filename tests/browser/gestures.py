@@ -13,13 +13,31 @@ def expect_state(page, box_id, state):
     expect(box(page, box_id).locator(".kb-box")).to_have_attribute("data-state", state)
 
 
+_RESTING_PLACE = """async element => {
+    let [before, frames] = ["", 0];
+    while (frames < 4) {
+        await new Promise(requestAnimationFrame);
+        const now = JSON.stringify(element.getBoundingClientRect());
+        [before, frames] = [now, now === before ? frames + 1 : 0];
+    }
+    return JSON.parse(before);
+}"""
+
+
+def answered(page):
+    """Waits until the kernel has answered every gesture on the canvas."""
+    expect(page.locator(".kb-frame[aria-busy=true]")).to_have_count(0)
+
+
+def area(locator):
+    """Where an element is, once it has stopped moving."""
+    answered(locator.page)
+    return locator.evaluate(_RESTING_PLACE)
+
+
 def middle(locator):
-    """The centre of an element, once it has stopped moving."""
-    before, area = None, locator.bounding_box()
-    while area != before:
-        locator.page.wait_for_timeout(300)
-        before, area = area, locator.bounding_box()
-    return area["x"] + area["width"] / 2, area["y"] + area["height"] / 2
+    place = area(locator)
+    return place["x"] + place["width"] / 2, place["y"] + place["height"] / 2
 
 
 def drag(page, start, end):
@@ -58,6 +76,11 @@ def output(page, box_id):
 def wire(page, source, target, plug):
     end = box(page, target).locator(f'.react-flow__handle.target[data-handleid="{plug}"]')
     drag(page, middle(output(page, source)), middle(end))
+
+
+def wire_to(page, target):
+    """The wire that ends at this box."""
+    return page.locator(f'.react-flow__edge[aria-label$=" to {target}"]')
 
 
 def field(page, name, within=".kb-side"):

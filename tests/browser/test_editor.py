@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import gestures as g
-from tests.browser.jupyter import command, run_all
+from tests.browser.jupyter import command, restart_kernel, run_all
 from tests.waiting import until
 
 EMPTY = "import kiteboxes as kb\nws = kb.Workspace()\n"
@@ -142,12 +142,8 @@ def test_keys_edit_the_canvas_and_never_the_notebook(jupyter):
     expect(page.locator(".kb-id")).to_have_text("discard_loop_edges_1")
     page.keyboard.press("Control+a")
     expect(page.locator(".kb-form")).to_have_count(0)
-    until(
-        lambda: (
-            page.keyboard.press("Control+c")
-            or "compute_degree_1" in page.evaluate("navigator.clipboard.readText()")
-        )
-    )
+    page.keyboard.press("Control+c")
+    until(lambda: "compute_degree_1" in page.evaluate("navigator.clipboard.readText()"))
     second.locator(".react-flow__pane").click()
     page.keyboard.press("Control+v")
     expect(second.locator(".react-flow__node")).to_have_count(4)
@@ -179,7 +175,7 @@ def test_inspectors(jupyter):
     page.get_by_role("option", name="Altitude").click()
     page.keyboard.type(") as top from input")
     page.keyboard.press("Shift+Enter")
-    expect(table.locator("td")).to_have_text([str(airports["Altitude"].max())])
+    expect(table.locator("td:visible")).to_have_text([str(airports["Altitude"].max())])
     table.get_by_role("button", name="Keep as a box").click()
     expect(g.box(page, "sql_1")).to_contain_text("select max(Altitude)")
     table.get_by_title("Close").click()
@@ -199,23 +195,25 @@ def test_a_workspace_saves_itself_and_survives_reload_and_restart(jupyter):
     expect(g.box(page, "import_csv_1")).to_contain_text(re.compile("airports-2.csv.*1M rows"))
     until(lambda: "airports-2.csv" in file.read_text())
 
-    def saved_still():
-        command(page, "docmanager:save")
-        page.wait_for_timeout(300)
-        return "airports-2.csv</text>" in (jupyter.folder / "kept.ipynb").read_text()
-
-    until(saved_still)
+    page.wait_for_function(
+        "jupyterapp.shell.currentWidget.model.toString().includes('airports-2.csv</text>')"
+    )
+    g.select(page, "import_csv_1")
+    page.keyboard.press("Control+s")
+    until(lambda: "airports-2.csv</text>" in (jupyter.folder / "kept.ipynb").read_text())
     page.reload()
     expect(g.box(page, "import_csv_1")).to_contain_text("1M rows")
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    restart_kernel(page)
     command(page, "notebook:clear-all-cell-outputs")
     run_all(page)
     expect(g.box(page, "import_csv_1")).to_contain_text("1M rows")
 
-    theirs = file.read_text().replace("import_csv_1", "theirs")
-    file.write_text(theirs)
+    file.write_text(file.read_text().replace("import_csv_1", "theirs"))
+    expect(g.box(page, "theirs")).to_be_visible()
+    file.write_text(theirs := "Not a workspace")
     g.add(page, "Create example graph", "create_example_graph_1")
     expect(page.locator(".kb-banner")).to_contain_text("changed by something else")
+    expect(page.locator(".kb-saving")).to_have_text("Cannot save")
     assert file.read_text() == theirs
     page.get_by_role("button", name="Overwrite").click()
     expect(page.locator(".kb-toolbar")).to_contain_text("Saved to kept.json")

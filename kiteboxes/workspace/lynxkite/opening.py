@@ -22,7 +22,7 @@ from kiteboxes.workspace.lynxkite.draft import Draft, Setting, Step, snake_case
 from kiteboxes.workspace.lynxkite.parametric import Declared, Parameters
 from kiteboxes.workspace.lynxkite.reading import Original
 from kiteboxes.workspace.lynxkite.translation import kind_for, translate
-from kiteboxes.workspace.placement import COLUMN, free_place
+from kiteboxes.workspace.placement import first_free
 
 UNTRANSLATED = "untranslated_box"
 SPREAD = 1.8, 1.3
@@ -195,5 +195,5 @@ def _apart(boxes: Mapping[str, Box]) -> dict[str, Box]:
     """Moves a box down where it would overlap one above it."""
     places: dict[str, tuple[int, int]] = {}
     for box in sorted(boxes.values(), key=lambda box: box.y):
-        places[box.id] = free_place([(box.x - COLUMN, box.y)], list(places.values()))
+        places[box.id] = first_free((box.x, box.y), list(places.values()))
     return {box_id: replace(box, y=places[box_id][1]) for box_id, box in boxes.items()}

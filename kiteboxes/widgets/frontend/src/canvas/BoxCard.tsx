@@ -11,6 +11,7 @@ const duration = (seconds: number) => (seconds < 1 ? `${Math.ceil(seconds * 1000
 
 function Results({ status }: { status: Status }) {
   if (status.message) return <footer className="kb-message" title={status.message}><span>{status.message}</span></footer>;
+  if (status.receipt) return <footer className="kb-receipt" title={status.receipt}><span>{status.receipt}</span></footer>;
   if (status.state === "running") return <div className="kb-progress"><i style={{ width: `${100 * (status.progress ?? 0)}%` }} /></div>;
   if (!status.counts?.length) return null;
   return (
@@ -36,7 +37,7 @@ export const BoxCard = memo(({ id, data: box }: NodeProps<BoxNode>) => {
     <div className="kb-box" data-state={box.status.state}>
       <header title={box.custom ? "Double-click to dive in" : undefined}>
         <CategoryIcon category={box.category} />
-        <span>{box.title}</span>
+        <span className="kb-name">{box.title}</span>
       </header>
       {box.summary && <p title={box.summary}>{box.summary}</p>}
       <div className="kb-plugs">

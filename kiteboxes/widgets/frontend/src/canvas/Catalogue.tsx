@@ -1,9 +1,10 @@
 import { Search } from "lucide-react";
-import { Fragment, type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { Fragment, type KeyboardEvent, type PointerEvent, useEffect, useRef, useState } from "react";
 import { CategoryIcon } from "./icons";
 import type { Entry } from "./types";
 
-export const DRAGGED_KIND = "application/x-kiteboxes-kind";
+/** A press that moves fewer pixels is a click that slipped. */
+const DRAG_DISTANCE = 24;
 
 /** Matches in titles come first, shortest first; then those in the help. */
 function search(entries: Entry[], query: string) {
@@ -17,13 +18,16 @@ interface Props {
   entries: Entry[];
   hint: string;
   choose: (kind: string) => void;
+  hover: (x: number, y: number) => void;
+  drop: (kind: string, x: number, y: number) => void;
   close: () => void;
 }
 
-export function Catalogue({ entries, hint, choose, close }: Props) {
+export function Catalogue({ entries, hint, choose, hover, drop, close }: Props) {
   const [query, setQuery] = useState("");
   const [index, setIndex] = useState(0);
-  const [dragging, setDragging] = useState(false);
+  const [dragged, setDragged] = useState<{ entry: Entry; left: number; top: number }>();
+  const pressed = useRef({ x: 0, y: 0 });
   const list = useRef<HTMLDivElement>(null);
   const input = useRef<HTMLInputElement>(null);
   const found = query.trim() ? search(entries, query) : entries;
@@ -43,38 +47,53 @@ export function Catalogue({ entries, hint, choose, close }: Props) {
     if (event.key === "Escape") close();
   }
 
+  function press(event: PointerEvent) {
+    pressed.current = { x: event.clientX, y: event.clientY };
+    if (event.button === 0) event.currentTarget.setPointerCapture(event.pointerId);
+  }
+
+  function move({ clientX: x, clientY: y, currentTarget, pointerId }: PointerEvent, entry: Entry) {
+    const far = Math.hypot(x - pressed.current.x, y - pressed.current.y) > DRAG_DISTANCE;
+    if (!currentTarget.hasPointerCapture(pointerId) || !(far || dragged)) return;
+    const board = currentTarget.closest(".kb-board")!.getBoundingClientRect();
+    setDragged({ entry, left: x - board.left, top: y - board.top });
+    hover(x, y);
+  }
+
   return (
-    <div className="kb-catalogue" style={{ opacity: dragging ? 0 : 1, pointerEvents: dragging ? "none" : "auto" }} onKeyDown={onKeyDown}>
-      <label>
-        <Search size={15} />
-        <input ref={input} placeholder={hint} value={query} onChange={(event) => (setQuery(event.target.value), setIndex(0), list.current!.scrollTo(0, 0))} />
-      </label>
-      <div className="kb-entries" ref={list} role="listbox">
-        {found.map((entry, i) => (
-          <Fragment key={entry.kind}>
-            {found === entries && entry.category !== found[i - 1]?.category && <h5>{entry.category}</h5>}
-            <div
-              role="option"
-              aria-selected={i === index}
-              draggable
-              onDragStart={(event) => (event.dataTransfer.setData(DRAGGED_KIND, entry.kind), setTimeout(() => setDragging(true)))}
-              onDragEnd={close}
-              onPointerMove={() => setIndex(i)}
-              onClick={() => choose(entry.kind)}
-            >
-              <CategoryIcon category={entry.category} />
-              {entry.title}
-            </div>
-          </Fragment>
-        ))}
-        {!found.length && <h5>No box matches</h5>}
+    <>
+      {dragged && <div className="kb-dragged" style={{ left: dragged.left, top: dragged.top }}><CategoryIcon category={dragged.entry.category} />{dragged.entry.title}</div>}
+      <div className="kb-catalogue" style={{ opacity: dragged ? 0 : 1 }} onKeyDown={onKeyDown}>
+        <label>
+          <Search size={15} />
+          <input ref={input} placeholder={hint} value={query} onChange={(event) => (setQuery(event.target.value), setIndex(0), list.current!.scrollTo(0, 0))} />
+        </label>
+        <div className="kb-entries" ref={list} role="listbox">
+          {found.map((entry, i) => (
+            <Fragment key={entry.kind}>
+              {found === entries && entry.category !== found[i - 1]?.category && <h5>{entry.category}</h5>}
+              <div
+                role="option"
+                aria-selected={i === index}
+                onPointerDown={press}
+                onPointerMove={(event) => (setIndex(i), move(event, entry))}
+                onPointerCancel={() => setDragged(undefined)}
+                onClick={(event) => (dragged ? drop(entry.kind, event.clientX, event.clientY) : choose(entry.kind))}
+              >
+                <CategoryIcon category={entry.category} />
+                {entry.title}
+              </div>
+            </Fragment>
+          ))}
+          {!found.length && <h5>No box matches</h5>}
+        </div>
+        <aside>
+          <h4>{current?.title}</h4>
+          {current?.help.split("\n\n").map((paragraph, i) => (
+            <p key={i}>{paragraph.split("`").map((text, j) => (j % 2 ? <code key={j}>{text}</code> : text))}</p>
+          ))}
+        </aside>
       </div>
-      <aside>
-        <h4>{current?.title}</h4>
-        {current?.help.split("\n\n").map((paragraph, i) => (
-          <p key={i}>{paragraph.split("`").map((text, j) => (j % 2 ? <code key={j}>{text}</code> : text))}</p>
-        ))}
-      </aside>
-    </div>
+    </>
   );
 }

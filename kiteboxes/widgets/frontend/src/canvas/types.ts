@@ -2,6 +2,9 @@ import type { Node } from "@xyflow/react";
 
 export type Plug = [box: string, plug: string];
 export type Place = [x: number, y: number];
+export type Send = (type: string, details?: object) => void;
+
+export const BOX = { width: 200, height: 100 };
 
 export interface Status {
   state: "idle" | "running" | "done" | "error" | "blocked";
@@ -11,6 +14,7 @@ export interface Status {
   seconds?: number;
   counts?: [noun: string, count: number, change: number][];
   dropped?: number;
+  receipt?: string;
 }
 
 export type Box = {
@@ -35,6 +39,26 @@ export interface Scene {
   busy?: boolean;
   canUndo?: boolean;
   canRedo?: boolean;
+}
+
+/** What is selected and inspected. A wire is named by the input plug at its end. */
+export interface Marks {
+  boxes?: string[];
+  wires?: Plug[];
+  inspected?: Plug[];
+}
+
+export interface Saving {
+  file?: string;
+  saved?: boolean;
+  problem?: string;
+  conflict?: boolean;
+}
+
+export interface Version {
+  name: string;
+  time: string;
+  boxes: number;
 }
 
 export interface Entry {
