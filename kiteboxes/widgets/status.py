@@ -110,7 +110,8 @@ def statuses(monitor: Monitor) -> dict[str, dict[str, Any]]:
         sources = [found.get(wire.box, {}) for wire in snapshot.boxes[box_id].inputs.values()]
         plan, failure = snapshot.plans.get(box_id), monitor.failures.get(box_id)
         written = monitor.receipts.get(box_id)
-        if any(source.get("state") in ("error", "blocked") for source in sources):
+        at_fault = plan and plan.error and plan.error.box_id == box_id
+        if not at_fault and any(s.get("state") in ("error", "blocked") for s in sources):
             found[box_id] = {"state": "blocked"}
         elif plan and plan.error:
             untrusted = isinstance(plan.failure, Untrusted)
