@@ -96,6 +96,8 @@ def receipt_of(
     def _(tasks: Tasks) -> Results:
         wrote = Export(tasks).run(write)
         place = to if isinstance(to, str) else to.path
+        if isinstance(to, Destination) and not to.is_remote and to.target.is_dir():
+            place = f"the folder {place}"
         text = f"Wrote {place}."
         if rows is not None:
             count = tasks.count(rows)

@@ -4,21 +4,34 @@ from __future__ import annotations
 
 import functools
 import html
+import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import ipywidgets
 
-from kiteboxes.boxes.declare import Inputs
+from kiteboxes.boxes.declare import Category, Inputs
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
+from kiteboxes.boxes.declare.kinds import Choice, Code, Json, Pairs, Range
 from kiteboxes.boxes.declare.signature import REQUIRED, Parameter
 from kiteboxes.boxes.declare.templates import has_template
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.state import Graph, Table, graph_tables
-from kiteboxes.widgets.fields import Spec, field
+from kiteboxes.state import Graph, State, Table, graph_tables, with_segment_columns
+from kiteboxes.widgets.fields import Control, Spec
+from kiteboxes.widgets.file_field import FileField
 from kiteboxes.widgets.monitor import Monitor
-from kiteboxes.widgets.parts import button, column, markup, row, set_children, styled, text
+from kiteboxes.widgets.overrides import Overrides
+from kiteboxes.widgets.parts import (
+    button,
+    column,
+    markup,
+    row,
+    set_children,
+    set_class,
+    styled,
+    text,
+)
 from kiteboxes.workspace import parameters
 from kiteboxes.workspace.boxes import Box
 from kiteboxes.workspace.custom import find_type
@@ -26,7 +39,7 @@ from kiteboxes.workspace.planning import Plan
 
 
 class Form(ipywidgets.VBox):
-    """Call `update` after each edit. A field is rebuilt only if it no longer shows the truth.
+    """Call `update` after each edit. Its fields are made once, and then updated in place.
 
     With `only`, it is just that one field, as a wizard shows it.
     """
@@ -34,32 +47,43 @@ class Form(ipywidgets.VBox):
     def __init__(self, monitor: Monitor, box_id: str, only: str | None = None) -> None:
         self.box_id = box_id
         self.fields: dict[str, _Field] = {}
+        self.overrides = styled(Overrides(monitor.workspace, box_id), "overrides")
         self._monitor, self._only = monitor, only
         self._lock = threading.RLock()
         self._shown: object = None
+        self._states: Mapping[str, State] = {}
+        """The box's latest inputs. The choices stay as they were while an import is read."""
         self._head = styled(ipywidgets.HTML(), "form-head")
         self._notes = styled(ipywidgets.HTML(), "notes")
         self._body, self._stale = column([], "fields"), column([], "fields")
-        super().__init__([self._head, self._notes, self._body, self._stale])
+        super().__init__([self._head, self._notes, self._body, self._stale, self.overrides])
         styled(self, "form")
         self.update()
 
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with the values of its fields at this moment."""
+        with self._lock:
+            if box := self._monitor.workspace.diagram.boxes.get(self.box_id):
+                self._show_fields(box, None)
+            return [html.unescape(f.problem.value) for f in self.fields.values() if f.problem.value]
+
     def update(self) -> None:
         with self._lock:
-            snapshot = self._monitor.snapshot
+            snapshot, workspace = self._monitor.snapshot, self._monitor.workspace
             box, plan = snapshot.boxes.get(self.box_id), snapshot.plans.get(self.box_id)
-            # A snapshot from before the user's latest edit would undo what they just typed.
-            if not box or box is not self._monitor.workspace.diagram.boxes.get(self.box_id):
-                return
+            if not box or box is not workspace.diagram.boxes.get(self.box_id):
+                return  # A newer snapshot is on its way.
             if not plan and not snapshot.complete:
                 return
+            if not self._only:
+                self.overrides.update()
             error = self._error(plan)
-            if (box.parameters, plan, error) == self._shown:
+            showing = box.parameters, plan, error, self._parameter_names()
+            if showing == self._shown:
                 return
-            self._shown = box.parameters, plan, error
-            declared = find_type(box.kind)
-            if declared:
-                self._show_fields(declared, box, plan)
+            self._shown = showing
+            self._show_fields(box, plan)
             if any(entry.problem.value for entry in self.fields.values()):
                 error = ""
             notes = [("error", error), *(("note", n) for n in (plan.context.notes if plan else []))]
@@ -67,6 +91,7 @@ class Form(ipywidgets.VBox):
                 f'<p class="kb-{sort}">{html.escape(note)}</p>' for sort, note in notes if note
             )
             if not self._only:
+                declared = find_type(box.kind)
                 self._head.value = _heading(declared, box.id)
                 unknown = box.parameters.keys() - declared.parameters.keys() if declared else ()
                 set_children(self._stale, map(self._stale_row, sorted(unknown)))
@@ -77,55 +102,69 @@ class Form(ipywidgets.VBox):
         outputs, cause = self._monitor.failures.get(self.box_id, (None, ""))
         return cause if plan and outputs == plan.outputs else ""
 
-    def _show_fields(self, declared: BoxType, box: Box, plan: Plan | None) -> None:
+    def _show_fields(self, box: Box, plan: Plan | None) -> None:
+        if not (declared := find_type(box.kind)):
+            return
+        self._states = plan.inputs if plan else self._states
         values = plan.values if plan and plan.values else box.parameters
-        whole = Inputs(plan.inputs if plan else {}, values=values)
+        whole = Inputs(self._states, values=values)
         try:
             focused: Inputs | None = declared.focus(whole.states, values)
         except KiteboxesError:
             focused = None
+        common = {"parameter_names": self._parameter_names(), "on_pause": _takes_drafts(declared)}
+        implied = declared.implied(focused) if focused else {}
         fields = {}
         for name, parameter in declared.parameters.items():
-            written, applies = box.parameters.get(name), name.startswith(APPLY_TO)
-            spec = self._spec(parameter, whole if applies else focused)
-            nothing_to_pick = spec.get("values") == {} or (applies and not spec["options"])
+            applies = name.startswith(APPLY_TO)
+            spec = _spec(parameter, whole if applies else focused) | common
             if self._only not in (None, name) or spec["kind"] == "hidden":
                 continue
-            if nothing_to_pick and written is None:
-                continue
-            entry = fields[name] = self.fields.get(name) or self._field(declared, box, name)
             default = None if parameter.default is REQUIRED else parameter.default
-            default = declared.implied(focused).get(name, default) if focused else default
+            spec["default"] = implied.get(name, default)
+            entry = fields[name] = self.fields.get(name) or self._field(declared, box, name, spec)
+            nothing_to_pick = spec.get("values") == {} or (applies and not spec["options"])
+            set_class(entry, "hidden", nothing_to_pick and name not in box.parameters)
             checkable = not applies and not has_template(values.get(name))
-            problem = _problem(parameter, values.get(name), focused) if checkable else ""
-            entry.show(spec, default if written is None else written, problem)
+            entry.show(spec, _problem(parameter, values.get(name), focused) if checkable else "")
         self.fields = fields
         set_children(self._body, fields.values())
 
-    def _field(self, declared: BoxType, box: Box, name: str) -> _Field:
+    def _field(self, declared: BoxType, box: Box, name: str, spec: Spec) -> _Field:
         label, help_text = name, declared.help[1].get(name, "")
         if self._only and box.kind in parameters.KINDS:
             label, help_text = str(box.parameters["name"]), str(box.parameters.get("help", ""))
-        return _Field(label, help_text, functools.partial(self._set, name))
+        read, write = functools.partial(self._get, name), functools.partial(self._set, name)
+        return _Field(label, help_text, spec, read, write, self._file_field)
 
-    def _spec(self, parameter: Parameter, inputs: Inputs | None) -> Spec:
-        try:
-            spec = parameter.kind.form(inputs or Inputs({}))
-        except (KiteboxesError, LookupError, StopIteration):  # Its choices need a missing input.
-            spec = {"kind": "choice", "options": []}
-        if spec["kind"] == "code":
-            spec["words"] = _words(inputs)
-        elif spec["kind"] == "file":
-            spec["folder"] = str(self._monitor.workspace.folder)
-        kinds = {box.kind for box in self._monitor.snapshot.boxes.values()}
-        may_refer = not self._only and bool(kinds & {*parameters.KINDS})
-        return spec | {"optional": parameter.default is None, "may_refer": may_refer}
+    def _file_field(self, path: str) -> ipywidgets.Widget:
+        return FileField(path, str(self._monitor.workspace.folder))
 
-    def _set(self, name: str, value: Any) -> None:
+    def _parameter_names(self) -> list[str]:
+        """The workspace parameters that a field may refer to."""
+        boxes = () if self._only else self._monitor.snapshot.boxes.values()
+        names = (box.parameters.get("name") for box in boxes if box.kind in parameters.KINDS)
+        return [str(name) for name in names if name]
+
+    def _get(self, name: str) -> Json:
+        box = self._monitor.workspace.diagram.boxes.get(self.box_id)
+        return box.parameters.get(name) if box else None
+
+    def _set(self, name: str, value: Json, burst: object = None) -> None:
+        diagram = self._monitor.workspace.diagram
         try:
-            self._monitor.workspace.diagram.set(self.box_id, {name: value})
+            declared = find_type(diagram[self.box_id].kind)
+            if declared and name in declared.parameters:
+                value = declared.parameters[name].kind.map_paths(value, self._from_folder)
+            with diagram.edit(burst):
+                diagram.set(self.box_id, {name: value})
+            self._shown = None  # The control shows this value, even if it is undone at once.
         except KiteboxesError as error:
             self.fields[name].problem.value = html.escape(str(error))
+
+    def _from_folder(self, path: str) -> str:
+        """A typed path starts at the workspace's folder, wherever the notebook is."""
+        return os.path.join(self._monitor.workspace.folder, os.path.expanduser(path))
 
     def _stale_row(self, name: str) -> ipywidgets.Widget:
         remove = button("Remove", lambda: self._set(name, None))
@@ -133,34 +172,93 @@ class Form(ipywidgets.VBox):
 
 
 class _Field(ipywidgets.VBox):
-    def __init__(self, name: str, help_text: str, set_value: Callable[[Any], None]) -> None:
-        self._set_value = set_value
-        self._shown: tuple[Spec, Any] | None = None
-        self._slot = column([], "slot")
+    """A control with its label, its problem and its help. A path has a file picker before it."""
+
+    def __init__(
+        self,
+        name: str,
+        help_text: str,
+        spec: Spec,
+        read: Callable[[], Json],
+        write: Callable[[Json, object], None],
+        file_field: Callable[[str], ipywidgets.Widget],
+    ) -> None:
+        self._spec, self._read, self._write, self._file_field = spec, read, write, file_field
+        self._lock = threading.RLock()
+        self._picked: Json = None
+        """The value that the file picker shows."""
+        self.control = Control(spec, self._value, write)
         self.problem = text("", "problem")
+        self._picker = column([], "picker")
         label = text(
             name.upper() if name in ("sql", "url") else name.replace("_", " ").capitalize(), "label"
         )
         explanation = styled(ipywidgets.HTML(markup(help_text)), "help")
-        super().__init__([label, self._slot, self.problem, explanation])
+        slot = row([self._picker, self.control], "slot")
+        super().__init__([label, slot, self.problem, explanation])
         styled(self, "field", "field-" + "_".join(name.split()))
 
-    def show(self, spec: Spec, value: Any, problem: str) -> None:
+    def show(self, spec: Spec, problem: str) -> None:
+        self._spec = spec
         self.problem.value = html.escape(problem)
-        if (spec, value) != self._shown:
-            self._shown = spec, value
-            set_children(self._slot, [field(spec, value, self._changed)])
+        self.control.show(spec)
+        with self._lock:
+            if self.control.drawing["kind"] != "file":
+                set_children(self._picker, [])
+            elif not self._picker.children or self._value() != self._picked:
+                self._picked = self._value()
+                picker = styled(self._file_field(str(self._picked or "")), "control")
+                picker.observe(lambda change: self._pick(change.new), "value")
+                set_children(self._picker, [picker])
 
-    def _changed(self, value: Any) -> None:
-        assert self._shown
-        self._shown = self._shown[0], value
-        self._set_value(value)
+    def _value(self) -> Json:
+        written = self._read()
+        return self._spec["default"] if written is None else written
+
+    def _pick(self, path: str) -> None:
+        with self._lock:
+            self._write(path or None, None)
+            self._picked = self._value()
+
+
+def _spec(parameter: Parameter, inputs: Inputs | None) -> Spec:
+    try:
+        spec = parameter.kind.form(inputs or Inputs({}))
+    except (KiteboxesError, LookupError, StopIteration):  # Its choices need a missing input.
+        is_mapping = isinstance(parameter.kind, Pairs)
+        spec = (
+            {"kind": "mapping", "values": {}} if is_mapping else {"kind": "choice", "options": []}
+        )
+    if spec["kind"] == "code":
+        spec["words"] = _words(inputs)
+    return spec | {"unset": _unset(parameter)}
+
+
+def _unset(parameter: Parameter) -> str:
+    """The entry of a menu that stands for the default None, if the parameter has that."""
+    if parameter.default is not None:
+        return ""
+    if parameter.name.startswith(APPLY_TO):
+        return "The graph itself"
+    picks_from_input = isinstance(parameter.kind, Choice) and parameter.kind.noun != "choice"
+    return "Not set" if picks_from_input else "Automatic"
+
+
+def _takes_drafts(declared: BoxType) -> bool:
+    """Whether text may be applied when typing pauses.
+
+    Half a text must not read a file, connect to a server, or run as Python.
+    """
+    kinds = [parameter.kind for parameter in declared.parameters.values()]
+    runs_python = any(isinstance(kind, Code) and kind.language == "python" for kind in kinds)
+    may_reach_out = declared.category in (Category.IMPORT, Category.EXPORT, Category.CUSTOM)
+    return bool(declared.inputs) and not (runs_python or may_reach_out)
 
 
 def _problem(parameter: Parameter, value: Any, inputs: Inputs | None) -> str:
     try:
-        if inputs:
-            parameter.value(value, inputs)
+        if inputs or isinstance(parameter.kind, Range):
+            parameter.value(value, inputs or Inputs({}))
     except KiteboxesError as error:
         return str(error).partition(" Choose from")[0]  # The control lists the choices.
     return ""
@@ -183,6 +281,6 @@ def _words(inputs: Inputs | None) -> list[str]:
         if isinstance(state, Table):
             words |= dict.fromkeys(state.columns)
         elif isinstance(state, Graph):
-            for name, plan in graph_tables(state).items():
+            for name, plan in graph_tables(with_segment_columns(state)).items():
                 words |= dict.fromkeys([name, *plan().columns])
     return list(words)

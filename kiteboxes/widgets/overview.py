@@ -25,12 +25,11 @@ class Overview(Page, Drawn):
 
     def __init__(self) -> None:
         super().__init__()
-        self._path: tuple[str, ...] = ()
         self._opened: dict[tuple[str, str], bool] = {}
         """For each open histogram, by (side, attribute): whether it is logarithmic."""
 
     def on_step(self, path: list[str]) -> None:
-        self._path, self._opened = tuple(path), {}
+        self.source.focus.path, self._opened = tuple(path), {}
         self.source.reload()
 
     def on_histogram(self, side: str, name: str, shown: bool, logarithmic: bool) -> None:
@@ -39,12 +38,10 @@ class Overview(Page, Drawn):
         self.source.reload()
 
     def fetch(self, source: Source, job: Job) -> Any:
-        engine, root = source.engine, source.state
-        path = self._path if self._path in root.paths().values() else ()
-        graph: Graph = root.at(path)
+        engine, path = source.engine, source.path
+        graph: Graph = source.state.at(path)
         origins = _origins(source, path)
         counted = sizes(graph) | ({"links": graph.links.rows} if graph.links else {})
-        dropped = source.monitor.workspace.planner.plan(source.box_id).context.dropped
 
         def listed(side: str, attributes: Mapping[str, Attribute]) -> list[dict[str, Any]]:
             return [
@@ -60,7 +57,7 @@ class Overview(Page, Drawn):
         return {
             "path": path,
             "counts": [[noun, engine.count(rows, job)] for noun, rows in counted.items()],
-            "dropped": [[why, engine.count(table.rows, job)] for why, table in dropped.items()],
+            "dropped": [[why, engine.count(t.rows, job)] for why, t in source.dropped.items()],
             "values": [
                 [n, show_value(engine.value(s, job))] for n, s in graph.graph_attributes.items()
             ],

@@ -21,8 +21,17 @@ from kiteboxes.widgets.graph_view import GraphView
 from kiteboxes.widgets.instrument import Instrument
 from kiteboxes.widgets.monitor import monitor_of
 from kiteboxes.widgets.overview import Overview
-from kiteboxes.widgets.pages import ExportPage, HtmlPage, Page, PlotPage, Source
-from kiteboxes.widgets.parts import Theme, button, column, row, set_children, styled, text
+from kiteboxes.widgets.pages import ExportPage, Focus, HtmlPage, Page, PlotPage, Source
+from kiteboxes.widgets.parts import (
+    Theme,
+    button,
+    column,
+    row,
+    set_children,
+    set_class,
+    styled,
+    text,
+)
 from kiteboxes.widgets.showing import Pictured
 from kiteboxes.widgets.status import run_through
 from kiteboxes.widgets.table_grid import TableGrid
@@ -49,6 +58,9 @@ class OutputPanel(Pictured):
         """The planned state, the reason why there is none, or None while an import is read."""
         self._job = Job()
         self._tab = ""
+        self._pages: dict[str, Any] = {}
+        """The tabs that were opened. They stay, hidden, and so keep their state."""
+        self._focus = Focus()
         self._tabs, self._body = row([], "tabs"), column([], "body")
         self._status = styled(ipywidgets.HTML(), "status")
         declared = find_type(workspace.diagram[box_id].kind)
@@ -68,7 +80,7 @@ class OutputPanel(Pictured):
     @property
     def page(self) -> Any:
         """The widget of the open tab."""
-        return next(iter(self._body.children), None)
+        return self._pages.get(self._tab)
 
     @property
     def selection(self) -> pl.DataFrame:
@@ -113,32 +125,44 @@ class OutputPanel(Pictured):
             elif output is None:
                 self._say("busy", "Reading…")
             else:
-                self._open(self._tab)
+                self.open_tab(self._tab)
 
     def _source(self) -> Source:
         assert self._output
         assert not isinstance(self._output, str)
-        return Source(self._monitor, self.box_id, self.plug, self._output, self._reload, self._bare)
+        output = self.box_id, self.plug, self._output
+        return Source(self._monitor, *output, self._reload, self._bare, self._focus)
 
-    def _open(self, tab: str) -> None:
+    def open_tab(self, tab: str) -> None:
+        """Shows this tab, or the first if the output has no such tab."""
         with self._lock:
-            tabs = _tabs(self._source().state)
-            tab = tab if tab in tabs else next(iter(tabs))
-            if tab != self._tab:
-                self._tab = tab
-                set_children(self._body, [tabs[tab]()])
-                set_children(self._tabs, map(self._tab_button, tabs if len(tabs) > 1 else []))
+            if self._output is None or isinstance(self._output, str):
+                return  # There is nothing to show in any tab yet.
+            tabs = _tabs(self._output)
+            if list(tabs) != [each.description for each in self._tabs.children]:
+                self._pages = {}
+                buttons = [
+                    button(name, functools.partial(self.open_tab, name), "tab") for name in tabs
+                ]
+                set_children(self._tabs, buttons)
+            self._tab = tab if tab in tabs else next(iter(tabs))
+            if self._tab not in self._pages:
+                self._pages[self._tab] = tabs[self._tab]()
+            for name, page in self._pages.items():
+                set_class(page, "hidden", name != self._tab)
+            for each in self._tabs.children:
+                set_class(each, "current", each.description == self._tab)
+                set_class(each, "hidden", len(tabs) == 1)
+            set_children(self._body, self._pages.values())
             self._reload()
-
-    def _tab_button(self, name: str) -> ipywidgets.Widget:
-        classes = ["tab", "current"] if name == self._tab else ["tab"]
-        return button(name, lambda: self._open(name), *classes)
 
     def _reload(self) -> None:
         """Fetches the page's data on a thread, and draws it unless something newer has begun."""
         with self._lock:
+            if self._output is None or isinstance(self._output, str):
+                return  # The page is reloaded when there is an output again.
             source, page = self._source(), self.page
-            page.source = source
+            page.attach(source)
             self._job.cancel()
             self._say("busy", "Computing…")
 
@@ -173,7 +197,7 @@ class OutputPanel(Pictured):
     def _say(self, state: str, message: str) -> None:
         self._status.value = html.escape(message)
         for name in ("busy", "failed"):
-            (self.add_class if name == state else self.remove_class)(f"kb-{name}")
+            set_class(self, name, name == state)
 
 
 def _tabs(state: State) -> dict[str, Callable[[], Page]]:

@@ -57,9 +57,15 @@ class Theme(Drawn):
 
 
 def styled(widget: W, *classes: str) -> W:
-    for name in classes:
-        widget.add_class(f"kb-{name}")
+    with widget.hold_sync():
+        for name in classes:
+            widget.add_class(f"kb-{name}")
     return widget
+
+
+def set_class(widget: ipywidgets.DOMWidget, name: str, on: bool) -> None:
+    """The class `hidden` hides a widget. Taking it out of its box would redraw those after it."""
+    (widget.add_class if on else widget.remove_class)(f"kb-{name}")
 
 
 def markup(text: str) -> str:

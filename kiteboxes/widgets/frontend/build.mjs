@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { feature } from "topojson-client";
 
 const modules = ["canvas/canvas.tsx", "view/view.ts", "view/standalone.ts", "code.ts", "download.ts",
-  "file.ts", "overview.ts", "table.ts", "theme.ts", "styles/theme.css"];
+  "field.ts", "file.ts", "overrides.ts", "overview.ts", "table.ts", "theme.ts", "styles/theme.css"];
 const { metafile } = await build({
   entryPoints: modules.map((path) => `src/${path}`),
   entryNames: "[name]",

@@ -1,14 +1,16 @@
 import type { RenderProps } from "@anywidget/types";
-import { acceptCompletion, autocompletion, completeFromList } from "@codemirror/autocomplete";
+import { acceptCompletion, autocompletion, type CompletionSource, completeFromList } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { python } from "@codemirror/lang-python";
 import { MySQL, sql } from "@codemirror/lang-sql";
 import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { EditorState } from "@codemirror/state";
+import { EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import { h, save } from "./dom";
+import { h } from "./dom";
+import { type Maker, renderField } from "./field";
+import { typing } from "./typing";
 
 const jupyterColors = HighlightStyle.define(
   Object.entries({ keyword: tags.keyword, string: tags.string, number: tags.number, comment: tags.comment, builtin: tags.typeName }).map(
@@ -16,16 +18,18 @@ const jupyterColors = HighlightStyle.define(
   ),
 );
 
-function render({ model, el }: RenderProps) {
-  const language: string = model.get("language");
+const code: Maker = ({ send, signal }, first) => {
+  let latest = first;
   // MySQL is the dialect that quotes names with backticks, as ours does.
-  const syntax = { sql: () => sql({ dialect: MySQL }), python, json }[language];
-  const quoted = (word: string) => (language === "sql" && !/^[a-z_]\w*$/i.test(word) ? `\`${word.replaceAll("`", "``")}\`` : word);
-  const names = completeFromList(model.get("words").map((label: string) => ({ label, apply: quoted(label), boost: 9 })));
-  const commit = () => (save(model, "value", editor.state.doc.toString()), true);
+  const syntax = { sql: () => sql({ dialect: MySQL }), python, json }[first.language as string];
+  const quoted = (word: string) => (first.language === "sql" && !/^[a-z_]\w*$/i.test(word) ? `\`${word.replaceAll("`", "``")}\`` : word);
+  const names: CompletionSource = (context) => completeFromList(latest.words.map((label: string) => ({ label, apply: quoted(label), boost: 9 })))(context);
+  const element = h("div", { className: "kb-code" });
+  const typist = typing(element, (continues) => send("set", { value: editor.state.doc.toString(), continues }), signal, () => latest.onPause);
+  const commit = () => (typist.commit(), true);
   const editor: EditorView = new EditorView({
-    parent: el,
-    doc: model.get("value"),
+    parent: element,
+    doc: first.text,
     extensions: [
       keymap.of([{ key: "Mod-Enter", run: commit }, { key: "Shift-Enter", run: commit }, { key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
       history(),
@@ -34,12 +38,21 @@ function render({ model, el }: RenderProps) {
       autocompletion({ icons: false }),
       EditorState.languageData.of(() => [{ autocomplete: names }]),
       EditorView.lineWrapping,
-      EditorView.domEventHandlers({ blur: () => void commit() }),
+      EditorView.updateListener.of(({ transactions }) => transactions.some((t) => t.docChanged && !t.annotation(Transaction.remote)) && typist.typed()),
     ],
   });
-  el.classList.add("kb-code");
-  el.append(h("small", {}, "Shift+Enter applies"));
-  return () => editor.destroy();
-}
+  element.append(h("small", {}, "Shift+Enter applies"));
+  signal.addEventListener("abort", () => editor.destroy());
+  return {
+    element,
+    isBusy: typist.isBusy,
+    update(drawing) {
+      latest = drawing;
+      const { doc } = editor.state;
+      if (typist.isBusy() || doc.toString() === drawing.text) return;
+      editor.dispatch({ changes: { from: 0, to: doc.length, insert: drawing.text }, annotations: Transaction.remote.of(true) });
+    },
+  };
+};
 
-export default { render };
+export default { render: (props: RenderProps) => renderField(props, { code }) };

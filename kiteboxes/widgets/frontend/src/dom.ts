@@ -13,6 +13,13 @@ export function h<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** Replaces the children. The focus passes to the new control that has the old one's `name`. */
+export function redraw(parent: HTMLElement, ...children: (Node | string)[]) {
+  const focused = parent.querySelector(":focus")?.getAttribute("name");
+  parent.replaceChildren(...children);
+  if (focused) parent.querySelector<HTMLElement>(`[name="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+}
+
 export const count = (n: number) => n.toLocaleString("en-US");
 
 /** The plural noun, or its singular for one. */

@@ -1,5 +1,5 @@
 import type { RenderProps } from "@anywidget/types";
-import { count, follow, h, plural } from "./dom";
+import { count, follow, h, plural, redraw } from "./dom";
 
 interface Histogram {
   bars: [label: string, count: number][];
@@ -24,13 +24,13 @@ interface Overview {
 
 const section = (title: string, rows: Node[]) => rows.length > 0 && h("section", {}, h("h5", {}, title), ...rows);
 
-function chart({ bars, undefined: missing, logarithmic }: Histogram, setLog: (on: boolean) => void) {
+function chart(name: string, { bars, undefined: missing, logarithmic }: Histogram, setLog: (on: boolean) => void) {
   const tallest = Math.max(1, ...bars.map(([, n]) => n));
   const describe = (i: number) => (bars[i] ? `${bars[i][0]}: ${count(bars[i][1])}` : "No values");
   const readout = h("span", {}, describe(bars.findIndex(([, n]) => n === tallest)));
   const bar = ([, n]: [string, number], i: number) =>
     h("div", { onpointerenter: () => (readout.textContent = describe(i)) }, h("i", { style: `height:${n && Math.max(2, (100 * n) / tallest)}%` }));
-  const toggle = h("input", { type: "checkbox", checked: !!logarithmic, onchange: () => setLog(toggle.checked) });
+  const toggle = h("input", { type: "checkbox", name, checked: !!logarithmic, onchange: () => setLog(toggle.checked) });
   return h(
     "div",
     { className: "kb-histogram" },
@@ -49,14 +49,15 @@ function render({ model, el }: RenderProps) {
         const ask = (shown: boolean, logarithmic = false) => model.send({ type: "histogram", side, name, shown, logarithmic });
         const line = h(
           "button",
-          { className: "kb-line", ariaExpanded: `${!!histogram}`, title: "Histogram", onclick: () => ask(!histogram) },
+          { className: "kb-line", name: `${side} ${name}`, ariaExpanded: `${!!histogram}`, title: "Histogram", onclick: () => ask(!histogram) },
           h("b", {}, name), h("em", {}, type), h("small", {}, origin),
         );
-        return histogram ? [line, chart(histogram, (on) => ask(true, on))] : [line];
+        return histogram ? [line, chart(`log ${side} ${name}`, histogram, (on) => ask(true, on))] : [line];
       });
     const crumbs = ["Graph", ...graph.path].map((name, i) => h("button", { onclick: stepTo(graph.path.slice(0, i)) }, name));
     const tile = (n: number, label: string, className = "") => h("div", { className }, h("b", {}, count(n)), label);
-    el.replaceChildren(
+    redraw(
+      el,
       graph.path.length ? h("nav", {}, ...crumbs) : "",
       h(
         "div",
