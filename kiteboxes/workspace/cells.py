@@ -1,76 +1,158 @@
-"""Clearing away the boxes that an earlier version of a notebook cell made."""
+"""The edits that code makes. In a notebook cell, only what changed since its last run applies."""
 
-import sys
 import weakref
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Sequence
 
-from kiteboxes.workspace import claims
-from kiteboxes.workspace.boxes import Box
+from msgspec.structs import replace
+
+from kiteboxes.workspace import claims, notebook
+from kiteboxes.workspace.applying import Applier
+from kiteboxes.workspace.boxes import CUSTOM, Claim, id_stem, upstream
 from kiteboxes.workspace.diagram import Diagram
+from kiteboxes.workspace.notebook import RunningCell
+from kiteboxes.workspace.rerun import Action, History, Rerun
+
+MOST_MENTIONS = 4
 
 
-class CellBoxes:
-    """When an edited cell has run again, removes those of its boxes that nothing can miss.
+class Code:
+    """Outside a notebook cell, each call means exactly what it says."""
 
-    A box stays if the cell made it again, a variable still has a handle on it, another box is
-    wired to it, or it was changed on the canvas. Undo brings a removed one back.
-    """
-
-    def __init__(self, diagram: Diagram) -> None:
+    def __init__(self, workspace: object, diagram: Diagram) -> None:
+        self._workspace = weakref.ref(workspace)
+        self.applier = Applier(diagram)
         self._diagram = diagram
-        self._by_cell: dict[str, dict[str, Box]] = {}
-        self._this_run: dict[str, Box] = {}
+        self._history = History()
+        self._runs: list[Rerun] = []
         _all.add(self)
+        notebook.after_each_cell(_cell_ended)
 
-    def made(self, box: Box, new: bool) -> None:
-        """Notes that the running cell asked for this box."""
-        if _listen() and (new or any(box.id in boxes for boxes in self._by_cell.values())):
-            self._this_run[box.id] = box
+    def do(self, action: Action, call: Claim, check: Callable[[str], None] = lambda _: None) -> str:
+        """Applies a call and returns its box. If `check` fails, nothing has happened."""
+        if run := self._run():
+            return run.do(action, call, check)
+        diagram, box_id = self._diagram, call.box
+        with diagram.edit():
+            if action == "remove":
+                diagram.remove(box_id)
+            elif action == "set":
+                diagram.set(box_id, call.parameters)
+                for plug, wire in call.inputs.items():
+                    diagram.wire(wire, box_id, plug)
+            elif action == "declare" and (declared := claims.named(diagram.boxes, call)):
+                box_id = declared[0]
+            elif action == "call" and (twins := claims.twins(diagram.boxes, call)):
+                diagram.untrusted.discard(box_id := twins[0])  # The user has just written it.
+            else:
+                box_id = diagram.add(call.kind, call.inputs, call.parameters)
+            check(box_id)
+        return box_id
 
-    def follow_code(self, box_id: str | None, name: str | None) -> None:
-        with self._diagram.edit():
-            for each in [box_id] if box_id else self._diagram.boxes:
-                for override in claims.overrides(self._diagram, each):
-                    if name in (None, override.name) and not override.is_wire:
-                        self._diagram.set(each, {override.name: override.code})
+    @property
+    def is_repeating(self) -> bool:
+        """Whether a cell is running again whose code has not changed."""
+        run = self._run()
+        return bool(run and not run.edited)
 
-    def cell_ended(self, cell_id: str | None, succeeded: bool) -> None:
-        made, self._this_run = self._this_run, {}
-        if cell_id is None:
-            return
-        earlier = self._by_cell.pop(cell_id, {})
-        wanted = {*made, *(i for boxes in self._by_cell.values() for i in boxes)}
-        if succeeded:
-            with self._diagram.edit():
-                self._remove(
-                    reversed(earlier.values()), wanted | {h.box_id for h in self._diagram.handles}
-                )
-        self._by_cell[cell_id] = {
-            i: b for i, b in (earlier | made).items() if i in self._diagram.boxes
-        }
+    def extracted(self, box_ids: Sequence[str], name: str) -> str | None:
+        """The custom box that an earlier run of the cell put in the place of these boxes."""
+        run, boxes = self._run(), self._diagram.boxes
+        if not run or not boxes.keys().isdisjoint(box_ids):
+            return None
+        run.extracted.update(box_ids)
+        customs = (box for box in boxes.values() if box.kind.startswith(CUSTOM))
+        return next(
+            (box.id for box in customs if _letters(id_stem(box.kind)) == _letters(name)), None
+        )
 
-    def _remove(self, candidates: Iterable[Box], wanted: set[str]) -> None:
-        for box in candidates:
-            boxes = self._diagram.boxes
-            now = boxes.get(box.id)
-            untouched = now and (now.parameters, now.inputs) == (box.parameters, box.inputs)
-            feeds = any(wire.box == box.id for b in boxes.values() for wire in b.inputs.values())
-            if untouched and not feeds and box.id not in wanted:
-                self._diagram.remove(box.id)
+    def is_up_to_canvas(self, box_id: str) -> bool:
+        """Whether an unchanged call gave a box whose errors may come from work on the canvas."""
+        diagram, run = self._diagram, self._run()
+        if not run or run.said_anew:
+            return False
+        return box_id not in diagram.boxes or any(
+            claims.overrides(diagram, i) or not claims.maker(diagram.claims, i)
+            for i in upstream(diagram.boxes, [box_id])
+        )
+
+    def _run(self) -> Rerun | None:
+        if not (cell := notebook.running_cell()):
+            return None
+        notebook.after_each_cell(_cell_ended)
+        if not self._runs or self._runs[-1].cell.result is not cell.result:
+            self._runs.append(self._start(cell))
+        return self._runs[-1]
+
+    def _start(self, cell: RunningCell) -> Rerun:
+        diagram, history = self._diagram, self._history
+        waiting = {key: known for key, known in diagram.cells.items() if key not in history.ran}
+        key = cell.id or notebook.UNNAMED + cell.record.digest
+        self._note_deleted(cell)
+        merged = {k for k, c in diagram.cells.items() if k in history.deleted and cell.contains(c)}
+        if key not in diagram.cells and (earlier := cell.earlier_self(waiting)):
+            merged.add(earlier)
+            if not cell.id and not earlier.startswith(notebook.UNNAMED):
+                key = earlier
+        with diagram.edit():
+            diagram.claims = tuple(
+                replace(claim, cell=key) if claim.cell in merged else claim
+                for claim in diagram.claims
+            )
+            diagram.cells = {key if k in merged else k: c for k, c in diagram.cells.items()}
+        history.ran.add(key)
+        history.deleted.discard(key)
+        return Rerun(diagram, self.applier, history, cell, key)
+
+    def _note_deleted(self, cell: RunningCell) -> None:
+        self._history.deleted |= set(cell.deleted_cells) - {cell.id}
+        self._history.ran -= self._history.deleted
+
+    def _end(self, cell: RunningCell, any_calls: bool) -> None:
+        self._note_deleted(cell)
+        names = [name for name, value in cell.variables() if value is self._workspace()]
+        known = self._diagram.cells.get(cell.id or "")
+        # The cell may have lost all its calls. But if it made any, they were to another workspace.
+        if names and known and known != cell.record and not any_calls:
+            self._runs.append(self._start(cell))
+        while self._runs:
+            run = self._runs.pop()
+            kept = run.finish(cell.result.success)
+            if line := self._report(run, kept, names[0] if names else "ws"):
+                print(line)
+
+    def _report(self, run: Rerun, kept: list[str], name: str) -> str:
+        diagram = self._diagram
+        box_ids = run.repeated
+        overridden = [f"{i} is deleted" for i in box_ids if i not in diagram.boxes]
+        overridden += [f"in {i}, {o.text}" for i in box_ids for o in claims.overrides(diagram, i)]
+        by_others = [
+            f"{setting.name} of {i}"
+            for i in box_ids
+            for setting in claims.set_by_others(diagram.claims, i, run.key)
+        ]
+        sentences = [
+            overridden and f"The canvas overrides this cell: {_some(overridden)}.",
+            overridden and f"`{name}.follow_code()` goes back to the code.",
+            by_others and f"Another cell has set {_some(by_others)}.",
+            kept and f"No longer in this cell, but kept for the work on the canvas: {_some(kept)}.",
+        ]
+        return " ".join(sentence for sentence in sentences if sentence)
 
 
-_all: weakref.WeakSet[CellBoxes] = weakref.WeakSet()
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))
 
 
-def _listen() -> bool:
-    """Whether this is IPython. If so, it will report the end of each cell."""
-    shell = "IPython" in sys.modules and sys.modules["IPython"].get_ipython()
-    if shell:
-        shell.events.register("post_run_cell", _cell_ended)
-    return bool(shell)
+def _some(items: list[str]) -> str:
+    more = len(items) - MOST_MENTIONS
+    return "; ".join(items[:MOST_MENTIONS]) + (f"; and {more} more" if more > 0 else "")
 
 
-def _cell_ended(result: Any) -> None:
-    for cells in list(_all):
-        cells.cell_ended(result and result.info.cell_id, bool(result and result.success))
+_all: weakref.WeakSet[Code] = weakref.WeakSet()
+
+
+def _cell_ended(cell: RunningCell) -> None:
+    everyone = [code for code in _all if code._runs or code._diagram.claims]
+    any_calls = any(code._runs for code in everyone)
+    for code in everyone:
+        code._end(cell, any_calls)

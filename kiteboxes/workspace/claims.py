@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from kiteboxes.workspace import script
-from kiteboxes.workspace.boxes import Box, Claim
+from kiteboxes.workspace.boxes import Box, Boxes, Claim
 from kiteboxes.workspace.diagram import Diagram
 
 SHOWN_LENGTH = 40
@@ -56,11 +57,43 @@ def differing(these: Settings, those: Settings) -> list[Setting]:
 
 
 def same(this: Any, that: Any) -> bool:
+    return this is that or canonical(this) == canonical(that)
+
+
+def canonical(value: Any) -> str:
     """Unlike `==`, this tells 1 from 1.0 and True, and sees the order of mappings."""
-    return this is that or (
-        json.dumps(this, default=msgspec.to_builtins)
-        == json.dumps(that, default=msgspec.to_builtins)
+    return json.dumps(value, default=msgspec.to_builtins)
+
+
+def same_call(this: Claim, that: Claim) -> bool:
+    return (this.role == "set") == (that.role == "set") and _says(this, that)
+
+
+def twins(boxes: Boxes, call: Claim) -> list[str]:
+    """The boxes that are just what the call would make."""
+    return [box.id for box in boxes.values() if _says(box, call)]
+
+
+def named(boxes: Boxes, call: Claim) -> list[str]:
+    """The box of the workspace parameter that the call declares, whatever its value."""
+    return twins(
+        {b.id: replace(b, parameters={"name": b.parameters.get("name")}) for b in boxes.values()},
+        call,
     )
+
+
+def _says(this: Box | Claim, that: Claim) -> bool:
+    return (
+        (this.kind, this.inputs) == (that.kind, that.inputs)
+        and this.parameters.keys() == that.parameters.keys()
+        and all(same(value, that.parameters[name]) for name, value in this.parameters.items())
+    )
+
+
+def one_by_one(call: Claim) -> list[Claim]:
+    """A call of `set` as one claim for each parameter or input."""
+    wires = [replace(call, inputs={p: w}, parameters={}) for p, w in call.inputs.items()]
+    return wires + [replace(call, inputs={}, parameters={n: v}) for n, v in call.parameters.items()]
 
 
 def maker(claims: Iterable[Claim], box_id: str) -> Claim | None:
@@ -75,11 +108,20 @@ def said(claims: Iterable[Claim], box_id: str) -> Settings:
     return {key: value for call in calls for key, value in settings(call).items()}
 
 
+def set_by_others(claims: Iterable[Claim], box_id: str, cell: str) -> list[Setting]:
+    """What a cell says about a box, but another has set to something else since."""
+    own = [claim for claim in claims if claim.box == box_id]
+    mine, code = said([claim for claim in own if claim.cell == cell], box_id), said(own, box_id)
+    return [key for key in differing(mine, code) if key in mine]
+
+
 def overrides(diagram: Diagram, box_id: str) -> list[Override]:
     if not (box := diagram.boxes.get(box_id)):
         return []
     code, canvas = said(diagram.claims, box_id), settings(box)
     made = maker(diagram.claims, box_id)
+    if made and not made.cell:
+        return []
     return [
         Override(key.name, key.is_wire, code.get(key), canvas.get(key))
         for key in differing(code, canvas)

@@ -48,9 +48,19 @@ class Diagram(traitlets.HasTraits):
         self._burst: object = None
 
     def __getitem__(self, box_id: str) -> Box:
-        if box_id not in self.boxes:
-            raise no_such("box", box_id, self.boxes)
-        return self.boxes[box_id]
+        if box_id in self.boxes:
+            return self.boxes[box_id]
+        if any(claim.box == box_id and claim.role != "set" for claim in self.claims):
+            raise KiteboxesError(
+                f"The box {box_id} was deleted on the canvas. "
+                f"`ws.follow_code({box_id!r})` brings it back."
+            )
+        raise no_such("box", box_id, self.boxes)
+
+    def kind_of(self, box_id: str) -> str:
+        """The kind of a box, which may be one that a cell makes and the canvas has deleted."""
+        claimed = (claim for claim in self.claims if claim.box == box_id)
+        return (self.boxes.get(box_id) or next(claimed, None) or self[box_id]).kind
 
     @property
     def contents(self) -> Contents:
@@ -107,11 +117,12 @@ class Diagram(traitlets.HasTraits):
         inputs: Mapping[str, Wire] | None = None,
         parameters: Mapping[str, Any] | None = None,
         place: tuple[float, float] | None = None,
+        box_id: str | None = None,
     ) -> str:
         """Adds a box and returns its id. Without a `place`, it lands beside its inputs."""
         box_type(kind)
         with self.edit():
-            box_id = self.new_id(kind)
+            box_id = box_id or self.new_id(kind)
             sources = [self[wire.box] for wire in (inputs or {}).values()]
             taken = [(box.x, box.y) for box in self.boxes.values()]
             x, y = place or free_place([(box.x, box.y) for box in sources], taken)

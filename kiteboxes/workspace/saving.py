@@ -8,7 +8,6 @@ import weakref
 from pathlib import Path
 
 import traitlets
-from msgspec.structs import replace
 
 from kiteboxes.errors import KiteboxesError, describe
 from kiteboxes.workspace import custom, versions
@@ -153,13 +152,6 @@ def moved(old: Path, new: Path | None) -> None:
                 saving.let_go()
 
 
-def repoint(path: Path, old_kind: str, new_kind: str) -> None:
-    """Makes the uses of a custom box in a workspace file use its new path."""
-    file = WorkspaceFile(path)
-    contents = file.read()
-    boxes = {
-        i: replace(box, kind=new_kind) if box.kind == old_kind else box
-        for i, box in contents.boxes.items()
-    }
-    claims = tuple(replace(c, kind=new_kind) if c.kind == old_kind else c for c in contents.claims)
-    file.write(replace(contents, boxes=boxes, claims=claims), overwrite=False)
+def open_diagrams() -> list[tuple[Path | None, Diagram]]:
+    """The file and the diagram of each workspace in this process."""
+    return [(saving.file and saving.file.path, saving._diagram) for saving in list(_all)]

@@ -21,7 +21,9 @@ LINE_LENGTH = 100
 
 def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
     """Boxes that only feed the next are chained. Each chain is named after its last box."""
-    order = upstream(boxes, sorted(boxes, key=lambda i: boxes[i].kind not in parameters.KINDS))
+    # Boxes refer to parameters, and wizard steps to any box, without a wire.
+    ranks = dict.fromkeys(parameters.KINDS, -1) | {"wizard_step": 1}
+    order = upstream(boxes, sorted(boxes, key=lambda i: ranks.get(boxes[i].kind, 0)))
     # The script's boxes get new ids, numbered by kind, and wizard steps name boxes by their ids.
     made: Counter[str] = Counter()
     new_ids = {}

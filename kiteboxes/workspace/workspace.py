@@ -11,7 +11,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import for_each_box
 from kiteboxes.boxes.declare.kinds import Parametric
 from kiteboxes.engine import Engine, Job, shared_engine
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import BoxError, KiteboxesError
 from kiteboxes.workspace import (
     arranging,
     claims,
@@ -25,8 +25,8 @@ from kiteboxes.workspace import (
     versions,
 )
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
-from kiteboxes.workspace.boxes import Wire
-from kiteboxes.workspace.cells import CellBoxes
+from kiteboxes.workspace.boxes import Claim, Wire
+from kiteboxes.workspace.cells import Code
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram, blaming
 from kiteboxes.workspace.dropped import DroppedRows
@@ -55,7 +55,7 @@ class Workspace(WorkspaceBoxes):
         self.planner = Planner(self.diagram, self.engine)
         self.dropped_rows = DroppedRows(self.diagram, self.planner, self.engine)
         self.saving = Saving(self.diagram)
-        self._cells = CellBoxes(self.diagram)
+        self._code = Code(self, self.diagram)
 
     @classmethod
     def load(
@@ -209,7 +209,7 @@ class Workspace(WorkspaceBoxes):
 
     def follow_code(self, box: Handle | str | None = None, name: str | None = None) -> None:
         """Takes back what the canvas overrides: everywhere, in one box, or in one parameter."""
-        self._cells.follow_code(box.box_id if isinstance(box, Handle) else box, name)
+        self._code.applier.follow_code(box.box_id if isinstance(box, Handle) else box, name)
 
     def python_for(self, box_id: str) -> str:
         """The call that makes the box as it is now."""
@@ -249,9 +249,7 @@ class Workspace(WorkspaceBoxes):
         return box_id in self.diagram.boxes
 
     def handle(self, box_id: str, plug: str | None = None) -> Handle:
-        handle = Handle(self, self.diagram[box_id].id, plug)
-        self.diagram.handles.add(handle)
-        return handle
+        return self._handle(box_id if plug else self.diagram[box_id].id, plug)
 
     def parameter(
         self,
@@ -267,12 +265,12 @@ class Workspace(WorkspaceBoxes):
         """
         old = parameters.declared_in(self.diagram.boxes).get(name)
         kind = old.kind if old and options is None else parameters.kind_for(value, options)
-        given = {"name": name, "value": value, "options": options, "help": help}
-        settings = {key: item for key, item in given.items() if item is not None}
+        given = {"value": value, "options": options, "help": help}
         with self.diagram.edit():
             if old and old.kind != kind:
-                self.diagram.remove(old.id)
-            self[old.id if old and old.kind == kind else self.diagram.add(kind)].set(**settings)
+                self.remove(old.id)
+            box_id = self._code.do("declare", Claim("", "", kind, {}, {"name": name}))
+            self._set(box_id, {key: item for key, item in given.items() if item is not None})
         return Parametric(f"${name}" if name.isascii() and name.isidentifier() else f"${{{name}}}")
 
     def custom_box(self, name: str | os.PathLike[str], /, *inputs: Handle, **values: Any) -> Handle:
@@ -285,7 +283,8 @@ class Workspace(WorkspaceBoxes):
     def make_custom_box(self, name: str, boxes: Sequence[Handle | str]) -> Handle:
         """Saves these boxes in `custom_boxes` beside the workspace, and uses that instead."""
         box_ids = [box if isinstance(box, str) else box.box_id for box in boxes]
-        return self[extraction.extract(self.diagram, box_ids, name, self.folder)]
+        made = self._code.extracted(box_ids, name)
+        return self[made or extraction.extract(self.diagram, box_ids, name, self.folder)]
 
     def copy(self) -> Workspace:
         """The same boxes in a workspace without a file, which edits do not carry back from."""
@@ -301,19 +300,26 @@ class Workspace(WorkspaceBoxes):
 
     def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
-        return self[self.diagram.add(kind, parameters=values)]
+        given = {name: value for name, value in values.items() if value is not None}
+        box_type(kind)
+        with blaming(kind):
+            call = Claim("", "", kind, {}, self.diagram.as_json(kind, given))
+        return self._handle(self._code.do("add", call))
 
     def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:
         """Connects an output to the named input of the target's box, by default its first."""
-        inputs = box_type(self.diagram[target.box_id].kind).inputs
-        self.diagram.wire(self._wire(source), target.box_id, plug or next(iter(inputs), ""))
+        kind = self.diagram.kind_of(target.box_id)
+        wires = {plug or next(iter(box_type(kind).inputs), ""): self._wire(source)}
+        self._code.do("set", Claim("", target.box_id, kind, wires, {}, "set"))
 
     def remove(self, box: Handle | str) -> None:
-        self.diagram.remove(box if isinstance(box, str) else box.box_id)
+        box_id = box if isinstance(box, str) else box.box_id
+        self._code.do("remove", Claim("", box_id, self.diagram.kind_of(box_id)))
 
     def tidy(self) -> None:
         """Lays the boxes out from left to right, in as many bands as suit the canvas."""
-        arranging.tidy(self.diagram)
+        if not self._code.is_repeating:
+            arranging.tidy(self.diagram)
 
     def undo(self) -> None:
         self.diagram.undo()
@@ -331,20 +337,40 @@ class Workspace(WorkspaceBoxes):
             handles, values = _bind(box_type(kind), args, kwargs)
             inputs = {plug: self._wire(handle) for plug, handle in handles.items()}
             written = self.diagram.as_json(kind, values)
-        wanted = kind, inputs, repr(sorted(written.items()))
-        with self.diagram.edit():
-            twins = (
-                box.id
-                for box in self.diagram.boxes.values()
-                if box.kind == kind
-                and (box.kind, box.inputs, repr(sorted(box.parameters.items()))) == wanted
-            )
-            twin = next(twins, None)
-            box_id = twin or self.diagram.add(kind, inputs, written)
-            self.diagram.untrusted.discard(box_id)  # The user has just written the same box.
-            self.planner.plan(box_id, editing=True)
-        self._cells.made(self.diagram[box_id], new=not twin)
-        return self[box_id]
+
+        def check(box_id: str) -> None:
+            if not self._code.is_up_to_canvas(box_id):
+                self.planner.plan(box_id, editing=True)
+
+        return self._handle(self._code.do("call", Claim("", "", kind, inputs, written), check))
+
+    def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
+        """Changes a box's parameters. A bad value changes nothing."""
+        kind = self.diagram.kind_of(box_id)
+        given = {name: value for name, value in values.items() if value is not None}
+        with blaming(box_id):
+            written = dict.fromkeys(values) | self.diagram.as_json(kind, given)
+            known = self.diagram.boxes[box_id].parameters if box_id in self else {}
+            for name in values.keys() - known.keys():
+                box_type(kind).parameter(name)
+
+        def check(box_id: str) -> None:
+            try:
+                if not self._code.is_up_to_canvas(box_id):
+                    self.planner.plan(box_id, editing=True)
+            except BoxError as error:
+                if error.box_id == box_id:
+                    raise
+
+        self._code.do("set", Claim("", box_id, kind, {}, written, "set"), check)
+
+    def _handle(self, box_id: str, plug: str | None = None) -> Handle:
+        """A cell goes on past a box that was deleted on the canvas, so that has handles too."""
+        if box_id not in self:
+            plug = plug or next(iter(box_type(self.diagram.kind_of(box_id)).outputs), None)
+        handle = Handle(self, box_id, plug)
+        self.diagram.handles.add(handle)
+        return handle
 
     def _wire(self, source: Handle) -> Wire:
         if not isinstance(source, Handle):

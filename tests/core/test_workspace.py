@@ -131,7 +131,7 @@ def test_killing_the_networkit_process_fails_one_box_and_nothing_else(fresh, tmp
         ({"damping": 2}, "'damping': It must be a number, at least 0 and at most 1, not 2"),
         ({"damping": float("nan")}, "'damping': It must be a number"),
         ({"iterations": 1.5}, "'iterations': It must be a whole number"),
-        ({"weights": "comment"}, "no numeric edge attribute 'comment'. Choose from 'weight'"),
+        ({"weights": "comment"}, "'comment' is String.* Choose from 'weight'"),
         ({"direction": "up"}, "Choose from .*'outgoing edges'"),
         ({"name": ""}, "'name': It cannot be empty"),
         ({"name": object()}, "'name': A object cannot be used"),
