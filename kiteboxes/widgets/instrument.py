@@ -19,7 +19,7 @@ from kiteboxes.widgets.monitor import monitor_of
 from kiteboxes.widgets.pages import Page, Source
 from kiteboxes.widgets.parts import button, column, set_children, styled
 from kiteboxes.workspace import Workspace, parameters
-from kiteboxes.workspace.boxes import Box, Wire, upstream
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 
 QUICK = "in this tab"
 """The id of an instrument's box, as errors name it."""
@@ -36,6 +36,7 @@ class Instrument(Page, ipywidgets.HBox):
         styled(self, "instrument")
         self._kind, self._panel = kind, panel
         self._scratch: Workspace | None = None
+        self._copied: Boxes = {}
         self._lock = threading.RLock()
         self._values: dict[str, Mapping[str, Json]] = {}
         """The settings that each kind of chart had when another was chosen."""
@@ -48,30 +49,47 @@ class Instrument(Page, ipywidgets.HBox):
 
     def draw(self, data: Source) -> None:
         real = data.monitor.workspace
-        if not self._scratch:
+        with self._lock:
+            if self._scratch:
+                self._copy_boxes()
+                return
             self._scratch = Workspace(engine=real.engine)
             self._scratch.diagram.objects = real.diagram.objects
-            monitor_of(self._scratch).follow(self._update)
-            data.monitor.follow(self._update)
-        diagram, boxes = self._scratch.diagram, real.diagram.boxes
+            self._copy_boxes()
+            self._start(self._kind)
+        monitor_of(self._scratch).follow(self._update)
+        data.monitor.follow(self._follow_canvas)
+
+    def close(self) -> None:
+        if self._scratch:
+            monitor_of(self._scratch).unfollow(self._update)
+            self.source.monitor.unfollow(self._follow_canvas)
+        super().close()
+
+    def _follow_canvas(self) -> None:
+        """The quick box may refer to a workspace parameter that the output does not depend on."""
+        boxes = self.source.monitor.workspace.diagram.boxes
+        with self._lock:
+            if boxes is not self._copied and "kb-hidden" not in self._dom_classes:
+                self._copy_boxes()
+            self._update()
+
+    def _copy_boxes(self) -> None:
+        assert self._scratch
+        real, diagram = self.source.monitor.workspace, self._scratch.diagram
+        boxes = self._copied = real.diagram.boxes
+        if self.source.box_id not in boxes:
+            return
         diagram.untrusted = set(real.diagram.untrusted)
         self._scratch.planner.scope = real.planner.scope
         holders = [box.id for box in boxes.values() if box.kind in parameters.KINDS]
-        needed = upstream(boxes, [data.box_id, *holders])
+        needed = upstream(boxes, [self.source.box_id, *holders])
         with diagram.edit():
             for box_id in diagram.boxes.keys() - {*needed, QUICK}:
                 diagram.remove(box_id)
             for box_id in needed:
                 diagram.put(boxes[box_id])
-        if not self.form:
-            self._start(self._kind)
         monitor_of(self._scratch).refresh()
-
-    def close(self) -> None:
-        if self._scratch:
-            monitor_of(self._scratch).unfollow(self._update)
-            self.source.monitor.unfollow(self._update)
-        super().close()
 
     def _start(self, kind: str) -> None:
         assert self._scratch

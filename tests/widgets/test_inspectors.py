@@ -52,6 +52,17 @@ def test_a_tab_keeps_its_page_sort_and_query(graph, inspect):
     until(lambda: result.page and result.page.page.get("rows") == [["7"]])
 
 
+def test_a_quick_query_follows_a_workspace_parameter(graph, inspect):
+    graph.workspace.parameter("least", 20)
+    quick = tab(inspect(graph), "SQL")
+    control = until(lambda: quick.form.fields)["sql"].control
+    control.on_set([], "select * from vertices where id >= $least")
+    control.on_switch([])
+    until(lambda: quick.result.page and quick.result.page.page.get("total") == 5)
+    graph.workspace.diagram.set("number_parameter_1", {"value": 22})
+    until(lambda: quick.result.page.page["total"] == 3)
+
+
 def test_a_step_into_a_segmentation_carries_over_to_other_tabs(graph, inspect):
     panel = inspect(graph.segment_by_string_attribute(name="teams", attr="team"))
     assert "teams" in [name for name, *_ in tab(panel, "Tables").page["columns"]]
