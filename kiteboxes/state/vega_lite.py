@@ -14,30 +14,46 @@ MIME_TYPE = "application/vnd.vegalite.v5+json"
 
 PALETTE = [
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
-    "#332288", "#882255", "#999933", "#999999",
+    "#7766dd", "#b5446e", "#999933", "#999999",
 ]  # fmt: skip
-"""Okabe and Ito's colours for colour-blind readers, then three of Paul Tol's, and grey."""
+"""Okabe and Ito's colours for colour-blind readers, then three more, and grey."""
+RAMP = ["#7a4fc9", "#4a6fd0", "#2492a8", "#22a884", "#7ac143", "#e8c51c"]
+"""Like viridis, without the ends that vanish on a dark page or on a light one."""
+MOST_SVG_ROWS = 10_000
+"""SVG follows a change of theme at once. A canvas does when it is next drawn, but is faster."""
 
-_TEXT = {"labelColor": "#444", "titleColor": "#222", "labelFontSize": 11, "titleFontSize": 12}
+_INK, _LINE = "currentColor", "#8c929c"
+_TEXT = {"labelColor": _INK, "titleColor": _INK, "labelFontSize": 11, "titleFontSize": 12}
 _LOOK = {
-    "background": "white",
+    "background": "transparent",
     "font": "system-ui, sans-serif",
     "view": {"continuousWidth": 480, "continuousHeight": 280, "stroke": None},
-    "mark": {"color": PALETTE[0]},
-    "range": {"category": PALETTE, "ramp": {"scheme": "viridis"}, "heatmap": {"scheme": "viridis"}},
-    "axis": {**_TEXT, "gridColor": "#ececec", "domainColor": "#aaa", "tickColor": "#aaa"},
+    "mark": {"color": "#2a86c7"},
+    "text": {"color": _INK},
+    "rule": {"color": _INK},
+    "range": {"category": PALETTE, "ramp": RAMP, "heatmap": RAMP},
+    "axis": {
+        **_TEXT,
+        "gridOpacity": 0.2,
+        "gridColor": _LINE,
+        "domainColor": _LINE,
+        "tickColor": _LINE,
+    },
     "legend": _TEXT,
-    "title": {"anchor": "start", "fontSize": 14},
+    "header": _TEXT,
+    "title": {"anchor": "start", "fontSize": 14, "color": _INK, "subtitleColor": _INK},
 }
+"""Text takes the colour of the page, so a chart suits a light theme and a dark one."""
 
 
 def vega_lite(plot: Plot, rows: pl.DataFrame) -> dict[str, Any]:
     """Plain JSON values, to display under `MIME_TYPE`. `rows` is `plot.data`, fetched."""
-    document = _merged({"config": _LOOK}, plot.spec)
+    embedding = {"embedOptions": {"renderer": "svg" if rows.height <= MOST_SVG_ROWS else "canvas"}}
+    document = _merged({"config": _LOOK, "usermeta": embedding}, plot.spec)
     document["$schema"] = "https://vega.github.io/schema/vega-lite/v5.json"
     if plot.caption:
         for text in rows[plot.caption].drop_nulls().head(1):
-            note = {"orient": "bottom", "fontSize": 11, "fontWeight": "normal", "color": "#666"}
+            note = {"orient": "bottom", "fontSize": 11, "fontWeight": "normal"}
             document.setdefault("title", {"text": text, **note})
         rows = rows.drop(plot.caption)
     # Browsers read a time without a zone as local, so it is shown as written. A bare date is not.

@@ -5,17 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kiteboxes.metagraph import Entity, Table, VertexSet
+from kiteboxes.metagraph import Attribute, Entity, Table, VertexSet
+
+MOST_COLORS = 9
 
 
 @dataclass(frozen=True)
 class View:
     vertices: Table
-    """Has a unique `key`, a `position`, and any of `label`, `color` and `size`."""
+    """Has `key`, `position`, and any of `label`, `color`, `size` and `found` (by the search).
+
+    `key` is text, and null on a vertex that cannot be remembered.
+    """
     edges: Table
     """Has `src` and `dst` (rows of `vertices`), `count`, and any of `width` and `edge_color`."""
     titles: Mapping[str, str]
-    """For the legend: the attribute behind each role."""
+    """The attribute behind each role, and for `found` the text that was searched for."""
     details: Table
     """On the rows of `vertices`: what to show for the one under the pointer."""
     totals: tuple[VertexSet, VertexSet]
@@ -29,9 +34,20 @@ class View:
     """A segmentation to draw beside the graph. Its vertices have no position."""
     links: Table | None = None
     """Has `src` in `vertices` and `dst` in the vertices of `segments`."""
+    palettes: Mapping[str, Table] = field(default_factory=dict)
+    """For `color` and `edge_color`, what the whole graph has. Numbers have `low` and `high`.
+
+    All but floats have a row for each of the `MOST_COLORS` + 1 most frequent values: the `value`,
+    and its `rank` by frequency before the graph was filtered.
+    """
+    note: str = ""
+    """For the caption."""
+    searched: tuple[Table, Attribute] | None = None
+    """The columns that a search looks in, and the vertices that it may find. It is not saved."""
 
     def entities(self) -> list[Entity]:
         beside = (
             self.segments.entities() + self.links.entities() if self.segments and self.links else []
         )
-        return [*self.vertices.entities(), *self.edges.entities(), *self.totals, *beside]
+        tables = [self.vertices, self.edges, *self.palettes.values()]
+        return [*(entity for table in tables for entity in table.entities()), *self.totals, *beside]

@@ -11,7 +11,7 @@ import polars as pl
 from kiteboxes.errors import no_such
 from kiteboxes.kernels.atomic import atomic_write
 from kiteboxes.widgets.parts import asset
-from kiteboxes.widgets.scene import HEIGHT, WIDTH, Scene
+from kiteboxes.widgets.scene import HEIGHT, LETTER_WIDTH, WIDTH, Scene
 
 MARGIN = 50
 LEGEND_WIDTH = 190
@@ -32,9 +32,11 @@ def save(scene: Scene, path: Path) -> None:
 def graph_svg(scene: Scene) -> str:
     places = np.r_[scene.vertices.select("x", "y").to_numpy(), [[0, 0], [WIDTH, HEIGHT]]]
     (left, top), (right, bottom) = places.min(axis=0) - MARGIN, places.max(axis=0) + MARGIN
+    ticks, left_of_grid, below_grid = _ticks(scene)
+    left, bottom = left - left_of_grid, bottom + below_grid
     legend, legend_height = _legend(scene.legend)
     width, height = right - left + LEGEND_WIDTH * bool(legend), max(bottom - top, legend_height)
-    drawing = f'<g id="graph">{_outline(scene)}{_edges(scene)}{_vertices(scene)}</g>'
+    drawing = f'<g id="graph">{_outline(scene)}{_edges(scene)}{_vertices(scene)}{ticks}</g>'
     panel = f'<rect width="{LEGEND_WIDTH}" height="{height}" fill="#fff"/>' * bool(legend)
     return _svg(
         (left, top, width, height),
@@ -159,17 +161,37 @@ def _edges(scene: Scene) -> str:
 
 
 def _vertices(scene: Scene) -> str:
-    shapes = scene.vertices.sort("size", maintain_order=True)
-    name = _escaped(pl.coalesce("label", "key"))
+    shapes = scene.vertices.filter(pl.col("kind").is_in(["vertex", "segment"]))
+    shapes = shapes.sort("found", "size", maintain_order=True)
+    name = _escaped(pl.coalesce("label", "key", pl.lit("")))
     circle = '<circle cx="{}" cy="{}" r="{}" fill="{}"><title>{}</title></circle>'
     circles = _joined(shapes, pl.format(circle, "x", "y", pl.col("size") / 2, "color", name))
+    ring = '<circle cx="{}" cy="{}" r="{}" fill="none" stroke="#f0428c" stroke-width="2"/>'
+    circles += _joined(shapes.filter("found"), pl.format(ring, "x", "y", pl.col("size") / 2 + 3))
     above = (pl.col("y") - pl.col("size") / 2 - 4).round(1)
     label = pl.format('<text x="{}" y="{}">{}</text>', "x", above, _escaped(pl.col("label")))
-    labels = _joined(shapes.filter(label_zoom=1), label)
+    labels = _joined(shapes.filter(pl.col("label_zoom") <= 1), label)
     return (
         f'<g stroke="#fff" stroke-width=".7">{circles}</g><g text-anchor="middle" stroke="#fff" '
         f'stroke-width="3" stroke-linejoin="round" paint-order="stroke">{labels}</g>'
     )
+
+
+def _ticks(scene: Scene) -> tuple[str, float, float]:
+    """The labels of a grid, and the room that they need to its left and below it."""
+    rows, columns = (
+        scene.vertices.filter(kind=kind)["x", "y", "label"].rows() for kind in ("row", "column")
+    )
+    left, below = (
+        LETTER_WIDTH * max((len(label) for *_, label in ticks), default=0)
+        for ticks in (rows, columns)
+    )
+    upright, gap = scene.upright_below > 1, scene.tick_gap
+    parts = [_text(x - gap, y + 4, label, 'text-anchor="end"') for x, y, label in rows]
+    for x, y, label in columns:
+        turned = f'text-anchor="end" transform="rotate(-90 {x} {y + gap + 4})"'
+        parts.append(_text(x, y + gap + 8, label, turned if upright else 'text-anchor="middle"'))
+    return "".join(parts), max(left, below / 2), (below if upright else 0) + 24 * bool(columns)
 
 
 def _legend(entries: list[dict[str, Any]]) -> tuple[str, int]:
@@ -194,9 +216,11 @@ def _legend(entries: list[dict[str, Any]]) -> tuple[str, int]:
                 for w in entry.get("widths", [])
             ]
             rows = list(zip(marks, [entry["low"], entry["high"]], strict=True))
+        step = max([18, *map(round, entry.get("sizes", []))])
         for mark, label in rows:
-            y += 30 if "sizes" in entry else 18
+            y += step
             parts.append(
                 f'<g transform="translate(32 {y - 4})">{mark}</g>{_text(60, y, label[:20])}'
             )
+        y += (step - 18) // 2
     return "".join(parts), y + 30

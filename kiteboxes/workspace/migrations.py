@@ -43,6 +43,8 @@ _UNTIL_VERSION = {
         OldDefault("compute_maximum_flow", {"attr": "id"}),
         OldDefault("find_k_shortest_paths", {"attr": "id"}),
         OldDefault("find_shortest_path", {"attr": "id"}),
+        OldDefault("graph_visualization", {"remembered_by": "id"}, only_with="expanded"),
+        OldDefault("graph_visualization", {"remembered_by": "id"}, only_with="pinned"),
         OldDefault("import_graph_text", {"directed": True}),
         OldDefault("predict_vertex_attribute", {"task": "regression"}),
         OldDefault("project_bipartite_graph", {"value": "true"}, only_with="side"),

@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+import re
 from datetime import date, datetime
 
 import numpy as np
@@ -50,6 +51,26 @@ def test_bars(ws):
         ("10", "q", 5),
     ]
     assert "Sum of y: 5" in drawn(stacked)
+
+
+def test_a_bar_whose_values_are_all_empty_keeps_its_place(local_ws):
+    data = table(local_ws, {"town": ["Ayr", "Bath", "Cork"], "y": [1.0, None, math.nan]})
+    for plot in (
+        data.bar_chart(x="town", y="y"),
+        data.stacked_bar_chart(x="town", y="y", colored_by="town"),
+    ):
+        assert (
+            "for a discrete scale with 3 values: Ayr, Bath, Cork" in drawn(plot).split("Y-axis")[0]
+        )
+
+
+def test_a_scatter_plot_names_its_outliers_without_overlap(partitioned_ws):
+    x, y = [0.0, 0.1, 0.2, 0.3, 50, 100, 100.1], [0.0, 0.1, 0.2, 0.3, 90, 10, 10]
+    data = table(partitioned_ws, {"x": x, "y": y, "code": [*"abcd", "ANC", "ORD", "DEN"]})
+    plot = data.scatter_plot(x="x", y="y", label="code")
+    written = re.findall(r">([a-d]|[A-Z]{3})</text>", drawn(plot))
+    assert sorted(written) == ["ANC", "DEN", "a"]
+    assert "x: 100; y: 10; Rows: 1; code: ORD" in drawn(plot)
 
 
 def test_small_bars_share_one(partitioned_ws):

@@ -3,7 +3,7 @@ import xml.etree.ElementTree as ElementTree
 from playwright.sync_api import expect
 
 from tests.browser import gestures as g
-from tests.browser.jupyter import command
+from tests.browser.jupyter import set_theme
 from tests.browser.test_editor import EMPTY
 
 ATTACK = "<img src=x onerror=window.attacked=1>"
@@ -18,12 +18,13 @@ view = graph.graph_visualization(label="id", color="degree")
 panel = view.widget()
 panel"""
     report = """if pinned := list(view.parameters.get("pinned", {})):
-    print(panel.selection["id"].to_list(), pinned, ws[ws.boxes[-1]].to_polars().height)"""
+    kept = ws[ws.boxes[-1]].to_polars().height
+    print(panel.selection["id"].to_list(), pinned, kept, len(ws.boxes))"""
     page = jupyter.open([EMPTY + chain, report])
     g.wait_until_drawn(page, "cy.nodes().length === 6")
     page.get_by_placeholder("Find vertices").fill("A")
     page.keyboard.press("Enter")
-    expect(page.locator(".kb-caption")).to_have_text("Showing 2 of 6 vertices and 1 of 5 edges")
+    expect(page.locator(".kb-caption")).to_contain_text("Showing 2 of 6 vertices and 1 of 5 edges")
     page.mouse.dblclick(*g.vertex(page, "b"))
     g.wait_until_drawn(page, "cy.nodes().length === 3")
     page.mouse.move(*g.vertex(page, "c"), steps=3)
@@ -33,11 +34,11 @@ panel"""
     g.drag(page, (x, y), (x + 25, y + 25))
     expect(page.get_by_role("button", name="Reset")).to_be_visible()
     page.mouse.click(*g.vertex(page, "c"))
-    page.get_by_role("button", name="Filter to 1 selected").click()
+    page.get_by_role("button", name="Filter to 1 selected").dblclick()
     expect(page.locator(".kb-notice")).to_contain_text("filter_by_attributes_1")
     page.locator(".jp-Cell .cm-content").last.click()
     page.keyboard.press("Control+Enter")
-    expect(page.locator(".jp-Cell").last).to_contain_text("['c'] ['a'] 1")
+    expect(page.locator(".jp-Cell").last).to_contain_text("['c'] ['a'] 1 5")
 
     files = {}
     for form in ("PNG", "SVG", "HTML"):
@@ -53,7 +54,7 @@ panel"""
     standalone.goto(files["HTML"].as_uri())
     standalone.mouse.move(300, 300)
     standalone.mouse.wheel(0, -200)
-    expect(standalone.locator("#graph[transform] circle")).to_have_count(3)
+    expect(standalone.locator("#graph[transform] circle:has(title)")).to_have_count(3)
 
 
 def test_buckets_and_segments_in_the_dark_theme(jupyter):
@@ -69,13 +70,10 @@ hubs.graph_visualization(label="IATA", color=".modular_clusters", beside="modula
     ]
     page = jupyter.open(cells, height=1450)
     g.wait_until_drawn(page, "cy.nodes().length > 0")
-    assert (
-        g.drawn(page, "cy.nodes().not('.segment').reduce((sum, n) => sum + +n.data('name'), 0)")
-        == 514
-    )
+    assert g.drawn(page, "cy.nodes('.vertex').reduce((sum, n) => sum + +n.data('name'), 0)") == 514
     expect(page.locator(".kb-legend").last).to_contain_text("modular_clusters")
     light = g.drawn(page, "cy.nodes()[0].style('color')")
-    command(page, "apputils:change-theme", theme="JupyterLab Dark")
+    set_theme(page, "dark")
     g.wait_until_drawn(page, f"cy.nodes()[0].style('color') !== '{light}'")
     expect(page.locator("#jupyterlab-splash")).to_have_count(0)
 

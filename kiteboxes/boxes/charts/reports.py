@@ -96,9 +96,8 @@ def draw_roc_curve(
     label, score = (pl.col(name).cast(pl.Float64).fill_nan(None) for name in ("label", "score"))
     given = {"label": input[true_label], "score": input[predicted_score]}
     lacking = label.is_null() | score.is_null()
-    left_out = ops.select(ops.derive(lacking, input.rows, **given))
-    context.dropped["the label or the score is undefined"] = ops.take_table(input, left_out)
-    kept = ops.select(ops.derive(~lacking, input.rows, **given))
+    left_out = ops.derive(lacking, input.rows, **given)
+    kept = ops.select(context.drop("the label or the score is undefined", input, left_out))
     if sample_size:
         kept = ops.take(kept, ops.slice_rows(kept.rows, 0, sample_size))
     rows = ops.take_table(Table.of(**given), kept)

@@ -56,7 +56,8 @@ def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = F
         channels.append(alt.Color("color:N", title=title(color), sort=order))
         tooltips = [alt.Tooltip(each.shorthand, title=each["title"]) for each in channels]
         channels += [alt.Order("color order:Q"), tooltips]
-    return _without_data(_chart().mark_bar(tooltip=True).encode(*channels))
+    # Without `invalid`, a bar with no height would lose its place on the axis too.
+    return _without_data(_chart().mark_bar(tooltip=True, invalid=None).encode(*channels))
 
 
 def line(x: str, y: str, dtype: pl.DataType) -> Spec:
@@ -70,13 +71,20 @@ def line(x: str, y: str, dtype: pl.DataType) -> Spec:
     return _without_data(alt.layer(band, mean.mark_line(), mean.mark_circle(size=12, tooltip=True)))
 
 
-def points(x: str, y: str) -> Spec:
+def points(x: str, y: str, label: str | None) -> Spec:
     alt = _altair()
-    across, up = alt.X("x:Q", title=title(x)), alt.Y("y:Q", title=title(y))
-    shade = alt.Scale(type="log", domain=[1, 1000], range=[0.4, 1], clamp=True)
-    chart = _chart().mark_circle(size=28, tooltip=True)
-    darker = alt.Opacity("count:Q", title="Rows", scale=shade, legend=None)
-    return _without_data(chart.encode(across.scale(zero=False), up.scale(zero=False), darker))
+    scale = alt.Scale(zero=False)
+    axes = [alt.X("x:Q", title=title(x), scale=scale), alt.Y("y:Q", title=title(y), scale=scale)]
+    tips = [alt.Tooltip("label:N", title=title(label))] if label else []
+    tips += [alt.Tooltip(axis.shorthand, title=axis["title"]) for axis in axes]
+    shade = alt.Scale(type="log", domain=[1, 1000], range=[0.6, 1], clamp=True)
+    stronger = alt.Opacity("count:Q", title="Rows", scale=shade, legend=None)
+    base = _chart().encode(*axes)
+    dots = base.mark_circle(size=28).encode(stronger, [*tips, alt.Tooltip("count:Q", title="Rows")])
+    if not label:
+        return _without_data(dots)
+    names = base.mark_text(dy=-9, fontSize=10).encode(alt.Text("name:N"))
+    return _without_data(dots + names.transform_filter("isValid(datum.name)"))
 
 
 def roc() -> Spec:

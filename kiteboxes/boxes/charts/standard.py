@@ -7,6 +7,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.charts import specs
 from kiteboxes.boxes.declare import NUMERIC, Category, Context, Range, Types, box, column
+from kiteboxes.kernels.labels import names_with_room
 from kiteboxes.kernels.relational import Direction
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import histogram as histograms
@@ -84,25 +85,36 @@ def line_chart(context: Context, table: Table, *, x: Label, y: Number) -> Plot:
 
 
 @box("Scatter plot", Category.VISUALIZATION, lynxkite=["built-ins/Scatter plot"])
-def scatter_plot(context: Context, table: Table, *, x: Number, y: Number) -> Plot:
+def scatter_plot(
+    context: Context, table: Table, *, x: Number, y: Number, label: Label | None = None
+) -> Plot:
     """Draws a point for each row.
 
     Beyond 10,000 rows, those in each cell of a 100 by 100 grid are drawn as one point at their
-    mean, darker the more they are. So outliers stay visible. Rows without a finite value in both
+    mean, stronger the more they are. So outliers stay visible. Rows without a finite value in both
     columns are left out and reported.
 
     Args:
         x: The horizontal axis.
         y: The vertical axis.
+        label: Names the point under the pointer, and those that lie farthest out.
     """
-    rows = _drawable(context, table, x, y)
+    rows = _drawable(context, table, x, y, **({"label": label} if label else {}))
     size, crowded = ops.count(rows.rows), pl.col("n") > MOST_POINTS
     cells = {"cell": histograms.grid_cells([rows["x"], rows["y"]], GRID, MOST_POINTS)}
-    data = summary(rows.rows, cells, x=("avg", rows["x"]), y=("avg", rows["y"]), count=("count",))
+    calls = {axis: ("avg", rows[axis]) for axis in "xy"}
+    if label:
+        calls["label"] = ("first", rows["label"])
+    data = summary(rows.rows, cells, **calls, count=("count",)).select([*calls, "count"])
+    if label:
+        text = pl.when(pl.col("n") == 1).then(ops.as_text(X, data["label"].dtype))
+        alone = ops.derive(text, data.rows, x=data["label"], n=data["count"])
+        naming = ops.gathered(names_with_room, data["x"], data["y"], alone)
+        names = naming.attribute("names", data.rows, pl.String())
+        data = data.with_columns({"label": alone, "name": names})
     note = pl.when(crowded).then(pl.format("{} rows, with close ones drawn as one point", "n"))
-    data = data.select(["x", "y", "count"])
     data = data.with_columns({"note": ops.derive(note, data.rows, n=size)})
-    return Plot(specs.points(x, y), data, "note")
+    return Plot(specs.points(x, y, label), data, "note")
 
 
 @box("Histogram", Category.VISUALIZATION, lynxkite=[])
@@ -176,8 +188,8 @@ def _largest(key: Attribute, height: Attribute, most: int) -> tuple[Attribute, A
     )
 
 
-def _drawable(context: Context, table: Table, x: str, y: str) -> Table:
-    """The rows that have a place on both axes, as `x` and `y`."""
+def _drawable(context: Context, table: Table, x: str, y: str, **others: str) -> Table:
+    """The rows that have a place on both axes, as `x`, `y` and the names of the other columns."""
     rows = Table.of(x=table[x], y=table[y])
     placed = pl.all_horizontal(
         pl.col(axis).is_finite().fill_null(False)
@@ -186,5 +198,5 @@ def _drawable(context: Context, table: Table, x: str, y: str) -> Table:
         for axis, c in rows.columns.items()
     )
     left_out = ops.derive(~placed, rows.rows, **rows.columns)
-    context.dropped["a value is undefined or not finite"] = ops.where(table, left_out)
-    return ops.where(rows, ops.derive(placed, rows.rows, **rows.columns))
+    stays = context.drop("a value is undefined or not finite", table, left_out)
+    return ops.where(rows.with_columns({role: table[name] for role, name in others.items()}), stays)

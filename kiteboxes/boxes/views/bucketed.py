@@ -13,14 +13,15 @@ from kiteboxes.boxes.declare import (
     box,
     vertex_attribute,
 )
-from kiteboxes.boxes.views.sampling import LEAST, merged_edges, with_edges
+from kiteboxes.boxes.views.remembering import as_text
+from kiteboxes.boxes.views.sampling import GREATEST, LEAST, merged_edges, with_edges
+from kiteboxes.kernels.labels import bucket_labels
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.state import Graph, View
 
 Axis = Annotated[str, vertex_attribute(Types("plain", lambda dtype: not dtype.is_nested()))]
 
 _X = pl.col("x")
-_GREATEST = ops.Aggregator(_X.max(), {"x": _X.max()})
 
 
 @box("Bucketed visualization", Category.VISUALIZATION, lynxkite=[])
@@ -90,30 +91,19 @@ def _axis(
     index = ops.derive(_X.clip(0, buckets - 1).fill_null(buckets), rows, x=place)
     [bucket] = ops.group([index]).members
     if not numeric:
-        values = ops.derive(_X.cast(pl.String), rows, x=values)
-    low, high = (ops.aggregate(extreme, bucket, x=values) for extreme in (LEAST, _GREATEST))
-    first, last = (
-        ops.as_text(
-            pl.col(end).round_sig_figs(3) if values.dtype.is_float() else pl.col(end), values.dtype
-        )
-        for end in ("low", "high")
-    )
-    several = first + " – " + last if numeric else pl.lit("other")
-    label = (
-        pl.when(first == last)
-        .then(first)
-        .when(first != last)
-        .then(several)
-        .otherwise(pl.lit("undefined"))
-    )
-    return index, ops.take(ops.derive(label, bucket.into, low=low, high=high), bucket)
+        values = as_text(values)
+    elif values.dtype.is_float():
+        values = ops.derive(_X.fill_nan(None), rows, x=values)
+    low, high = (ops.aggregate(extreme, bucket, x=values) for extreme in (LEAST, GREATEST))
+    labels = ops.gathered(bucket_labels, low, high).attribute("labels", bucket.into, pl.String())
+    return index, ops.take(labels, bucket)
 
 
 def _range(values: Attribute, buckets: int, logarithmic: bool) -> Attribute:
     number = _X.cast(pl.Float64).fill_nan(None)
     scaled = ops.derive(number.clip(0).log() if logarithmic else number, values.rows, x=values)
     finite = ops.derive(pl.when(_X.is_finite()).then(_X), values.rows, x=scaled)
-    low, high = (ops.aggregate_all(extreme, x=finite) for extreme in (LEAST, _GREATEST))
+    low, high = (ops.aggregate_all(extreme, x=finite) for extreme in (LEAST, GREATEST))
     share = ((_X - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0).clip(0, 1)
     return ops.derive((share * buckets).cast(pl.Int64), values.rows, x=scaled, low=low, high=high)
 

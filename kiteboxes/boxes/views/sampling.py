@@ -9,6 +9,8 @@ from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.state import Graph
 
 LEAST = ops.Aggregator(pl.col("x").min(), {"x": pl.col("x").min()})
+GREATEST = ops.Aggregator(pl.col("x").max(), {"x": pl.col("x").max()})
+MOST_VERTICES = 20_000
 _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 
 
@@ -21,72 +23,91 @@ def with_edges(graph: Graph) -> Graph:
     )
 
 
-def find_centers(graph: Graph, filters: dict[str, str], search: str) -> Attribute | None:
-    """True on the vertices that pass all filters and have the text. None if nothing is asked."""
-    numbered = {str(i): pair for i, pair in enumerate(graph.vertex_attributes.items())}
-    tests = [
-        filter_expression(filters[name], attribute.dtype, pl.col(i))
-        for i, (name, attribute) in numbered.items()
-        if filters.get(name, "").strip()
+def first_rows(order: Positions, limit: int) -> Positions:
+    return ops.take(order, ops.slice_rows(order.rows, 0, limit))
+
+
+def find_centers(graph: Graph, filters: dict[str, str]) -> Attribute | None:
+    """True on the vertices that pass all filters. None if there are none."""
+    given = [
+        (graph.vertex_attributes[name], text) for name, text in filters.items() if text.strip()
     ]
-    if search:
-        has = [
-            pl.col(i).cast(pl.String).str.to_lowercase().str.contains(search.lower(), literal=True)
-            if attribute.dtype == pl.String
-            else pl.col(i).cast(pl.String) == search
-            for i, (name, attribute) in numbered.items()
-            if attribute.dtype == pl.String
-            or (name == graph.key and not attribute.dtype.is_nested())
-        ]
-        tests.append(pl.any_horizontal(False, *has))
-    inputs = {i: attribute for i, (_, attribute) in numbered.items()}
+    tests = [filter_expression(text, a.dtype, pl.col(a.id)) for a, text in given]
+    inputs = {attribute.id: attribute for attribute, _ in given}
     return ops.derive(pl.all_horizontal(tests), graph.vertices, **inputs) if tests else None
 
 
-def count_hops(
-    graph: Graph, centers: Attribute | None, radius: int, key: Attribute, expanded: list[str]
-) -> Attribute:
-    """Each vertex's distance from the centers, or null if it is not to be shown."""
-    rows, edges = graph.vertices, graph.edges
+def placeable(graph: Graph, position: Attribute | None) -> Attribute:
+    """True on the vertices that have a place: all, unless their positions are given."""
+    if position is None:
+        return ops.derive(pl.lit(True), graph.vertices)
+    ends = (pl.col("x").list.get(i, null_on_oob=True).cast(pl.Float64) for i in (0, 1))
+    placed = pl.all_horizontal(end.is_finite() for end in ends).fill_null(False)
+    return ops.derive(placed, graph.vertices, x=position)
 
-    def spread(hops: Attribute, onto: Attribute) -> Attribute:
+
+def count_hops(graph: Graph, centers: Attribute | None, radius: int) -> Attribute:
+    """Each vertex's distance from the centers, or null if that is more than the radius."""
+    rows, edges = graph.vertices, graph.edges
+    if centers is None:
+        return ops.derive(pl.lit(0), rows)
+    hops = ops.derive(pl.when("center").then(0), rows, center=centers)
+    for _ in range(radius):
         ahead = ops.aggregate(LEAST, edges.dst, x=ops.take(hops, edges.src))
         behind = ops.aggregate(LEAST, edges.src, x=ops.take(hops, edges.dst))
-        nearest = pl.min_horizontal("onto", pl.col("ahead") + 1, pl.col("behind") + 1)
-        return ops.derive(nearest, rows, onto=onto, ahead=ahead, behind=behind)
-
-    if centers is None:
-        hops = ops.derive(pl.lit(0), rows)
-    else:
-        hops = ops.derive(pl.when("center").then(0), rows, center=centers)
-        for _ in range(radius):
-            hops = spread(hops, hops)
-    if expanded:  # What the user asked to see comes before anything else.
-        opened = ops.derive(pl.when(pl.col("key").is_in(expanded)).then(-2), rows, key=key)
-        hops = spread(
-            opened, ops.derive(pl.coalesce("opened", "hops"), rows, opened=opened, hops=hops)
-        )
+        nearest = pl.min_horizontal("hops", pl.col("ahead") + 1, pl.col("behind") + 1)
+        hops = ops.derive(nearest, rows, hops=hops, ahead=ahead, behind=behind)
     return hops
 
 
-def nearest_vertices(
-    graph: Graph, hops: Attribute, position: Attribute | None, limit: int
+def nearest_vertices(graph: Graph, hops: Attribute, placed: Attribute, limit: int) -> Positions:
+    """The vertices to draw, those nearest the centers first, and then those with most edges."""
+    wanted = pl.col("hops").is_not_null() & pl.col("placed")
+    candidates = ops.select(ops.derive(wanted, graph.vertices, hops=hops, placed=placed))
+    order = ops.sort([ops.take(by, candidates) for by in (hops, _degree(graph))], [False, True])
+    return ops.take(candidates, first_rows(order, limit))
+
+
+def with_neighbors(
+    graph: Graph, shown: Positions, turn: Attribute, placed: Attribute, limit: int
 ) -> Positions:
-    """The vertices to draw, in their own order."""
-    rows, wanted = graph.vertices, pl.col("hops").is_not_null()
-    if position:
-        placed = [
-            pl.col("position").list.get(i, null_on_oob=True).cast(pl.Float64).is_finite()
-            for i in (0, 1)
-        ]
-        wanted = pl.all_horizontal(wanted, *placed)
-    candidates = ops.select(ops.derive(wanted, rows, hops=hops, position=position or hops))
-    degree = ops.derive(
-        pl.col("a") + pl.col("b"), rows, a=ops.tally(graph.edges.src), b=ops.tally(graph.edges.dst)
+    """Adds each vertex that has a `turn`, with up to `limit` of its neighbors that were not shown.
+
+    What one vertex adds does not depend on the others, so expanding never takes a vertex away.
+    """
+    edges, own = graph.edges, ops.own_positions(graph.vertices)
+    is_new = ops.derive(
+        pl.col("row").is_null() & pl.col("placed"),
+        graph.vertices,
+        row=ops.invert(shown),
+        placed=placed,
     )
-    order = ops.sort([ops.take(hops, candidates), ops.take(degree, candidates)], [False, True])
-    first = ops.take(candidates, ops.take(order, ops.slice_rows(order.rows, 0, limit)))
-    return ops.take(first, ops.sort([first], [False]))
+    sides = []
+    for here, there in [(own, own), (edges.src, edges.dst), (edges.dst, edges.src)]:
+        turns, new = ops.take(turn, here), ops.take(is_new, there)
+        adds = ops.select(
+            ops.derive(pl.col("t").is_not_null() & pl.col("n"), here.rows, t=turns, n=new)
+        )
+        sides.append([ops.take(turns, adds), ops.take(there, adds)])
+    turns, vertex = ops.group(*sides).keys
+    assert isinstance(vertex, Positions)
+    is_opened = ops.derive(
+        pl.col("own").eq_missing(pl.col("t")), vertex.rows, own=ops.take(turn, vertex), t=turns
+    )
+    order = ops.sort([turns, is_opened, ops.take(_degree(graph), vertex)], [False, True, True])
+    [same_turn], row = ops.group([ops.take(turns, order)]).members, ops.row_numbers(order.rows)
+    first = ops.take(ops.aggregate(LEAST, same_turn, x=row), same_turn)
+    fits = ops.derive(pl.col("row") - pl.col("first") < limit, order.rows, row=row, first=first)
+    added = ops.take(ops.take(vertex, order), ops.select(fits))
+    both = ops.concat([shown, added])
+    [same_vertex] = ops.group([both]).members
+    once = ops.invert(same_vertex)
+    return first_rows(ops.take(both, ops.take(once, ops.sort([once], [False]))), MOST_VERTICES)
+
+
+def _degree(graph: Graph) -> Attribute:
+    ends = {"a": ops.tally(graph.edges.src), "b": ops.tally(graph.edges.dst)}
+    return ops.derive(pl.col("a") + pl.col("b"), graph.vertices, **ends)
 
 
 def merged_edges(graph: Graph, width: str | None, color: str | None, limit: int) -> Table:
@@ -99,6 +120,4 @@ def merged_edges(graph: Graph, width: str | None, color: str | None, limit: int)
     if color:
         columns["edge_color"] = ops.aggregate(_FIRST, members, x=graph.edge_attributes[color])
     order = ops.sort([columns.get("width", columns["count"])], [True])
-    return ops.take_table(
-        Table.of(**columns), ops.take(order, ops.slice_rows(order.rows, 0, limit))
-    )
+    return ops.take_table(Table.of(**columns), first_rows(order, limit))

@@ -1,4 +1,4 @@
-import { h } from "../dom";
+import { h, saveFile } from "../dom";
 
 /** Hands the user a file. For PNG, `text` is SVG, which is drawn at twice its size. */
 export async function download(name: string, format: string, text: string) {
@@ -11,7 +11,5 @@ export async function download(name: string, format: string, text: string) {
     URL.revokeObjectURL(image.src);
     blob = await canvas.convertToBlob();
   }
-  const link = h("a", { href: URL.createObjectURL(blob), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  saveFile(name, blob);
 }

@@ -12,17 +12,21 @@ export interface Legend {
 export interface Scene {
   id: string;
   vertices: {
-    key: string[];
+    handle: (string | null)[];
     x: number[];
     y: number[];
     size: number[];
     color: string[];
     label: (string | null)[];
     label_zoom: number[];
-    segment: boolean[];
+    found: boolean[];
+    kind: ("vertex" | "segment" | "column" | "row")[];
   };
   edges: { src: number[]; dst: number[]; width: number[]; color: string[]; link: boolean[] };
   edgeOpacity: number;
+  tickGap: number;
+  uprightBelow: number;
+  frame: [width: number, height: number];
   caption: string;
   directed: boolean;
   movable: boolean;
