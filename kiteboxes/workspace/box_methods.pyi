@@ -15,13 +15,13 @@ class WorkspaceBoxes:
         """A workspace parameter that is one of some options. See Text parameter. """
     def comment(self, comment: str = '') -> Handle:
         """A note on the canvas. """
-    def create_a_graph_with_certain_degrees(self, *, size: int = 100, degrees: list[int] = [1, 2, 3, 4], algorithm: str = 'Chung–Lu', seed: int = 0) -> Handle:
+    def create_a_graph_with_certain_degrees(self, *, size: int = 100, degrees: list[int] = [1, 2, 3, 4], algorithm: str = 'Chung–Lu', directed: bool = False, seed: int = 0) -> Handle:
         """Makes a graph whose vertices have the given degrees. """
-    def create_barabasi_albert_graph(self, *, size: int = 100, attachments_per_vertex: int = 1, connected_at_start: int = 0, seed: int = 0) -> Handle:
+    def create_barabasi_albert_graph(self, *, size: int = 100, attachments_per_vertex: int = 1, connected_at_start: int = 0, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a scale-free graph, in which each new vertex prefers to link to well-linked ones. """
-    def create_clustered_random_graph(self, *, size: int = 100, clusters: int = 10, probability_in: float = 0.6, probability_out: float = 0.01, seed: int = 0) -> Handle:
+    def create_clustered_random_graph(self, *, size: int = 100, clusters: int = 10, probability_in: float = 0.6, probability_out: float = 0.01, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a graph with planted clusters, which the vertex attribute `cluster` names. """
-    def create_dorogovtsev_mendes_random_graph(self, *, size: int = 100, seed: int = 0) -> Handle:
+    def create_dorogovtsev_mendes_random_graph(self, *, size: int = 100, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a planar graph of triangles: each new vertex links to both ends of a random edge. """
     def create_erdos_renyi_graph(self, *, size: int = 100, probability: float = 0.01, seed: int = 0) -> Handle:
         """Makes a directed graph in which every possible edge is equally likely. """
@@ -29,29 +29,29 @@ class WorkspaceBoxes:
         """Makes a tiny graph to try boxes on: four people and four relationships. """
     def create_graph_in_python(self, code: str, *, outputs: list[str] = [], seed: int = 0) -> Handle:
         """Makes a graph with Python code. """
-    def create_hyperbolic_random_graph(self, *, size: int = 100, avg_degree: float = 4.5, exponent: float = 3.0, temperature: float = 0.0, seed: int = 0) -> Handle:
+    def create_hyperbolic_random_graph(self, *, size: int = 100, avg_degree: float = 4.5, exponent: float = 3.0, temperature: float = 0.0, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a scale-free graph with many triangles, from nearby points in a hyperbolic disk. """
-    def create_lfr_random_graph(self, *, size: int = 100, avg_degree: int = 3, max_degree: int = 10, degree_exponent: float = 2.5, min_community: int = 5, max_community: int = 30, community_exponent: float = 1.5, avg_mixing: float = 0.2, seed: int = 0) -> Handle:
+    def create_lfr_random_graph(self, *, size: int = 100, avg_degree: int = 3, max_degree: int = 10, degree_exponent: float = 2.5, min_community: int = 5, max_community: int = 30, community_exponent: float = 1.5, avg_mixing: float = 0.2, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a benchmark for community detection, with the answer in the attribute `community`. """
     def create_mocnik_random_graph(self, *, size: int = 100, dimension: int = 2, density: float = 2.5, seed: int = 0) -> Handle:
         """Makes a directed spatial graph, like a road network, from random points in a ball. """
-    def create_p2p_random_graph(self, *, size: int = 100, dense_areas: int = 10, max_degree: int = 10, neighborhood_radius: float = 0.2, seed: int = 0) -> Handle:
+    def create_p2p_random_graph(self, *, size: int = 100, dense_areas: int = 10, max_degree: int = 10, neighborhood_radius: float = 0.2, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a graph like a peer-to-peer network, from random points with some crowded areas. """
     def create_vertices(self, *, size: int = 10) -> Handle:
-        """Makes a graph without edges, whose vertices are numbered from 0 in the attribute `ordinal`. """
+        """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`. """
     def file_parameter(self, *, name: str, value: str | PathLike[str], help: str = '') -> Handle:
         """A workspace parameter that is a path or URL. See Text parameter. """
     def import_arrow(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from Arrow files, also known as Feather, or from Arrow streams. """
     def import_avro(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from Avro files of records. """
-    def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, units_row: bool | None = None, totals_row: bool | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', missing_values: list[str] = ['NA', 'N/A', 'n/a', '#N/A', '<NA>', '\\N', 'NULL', 'null', 'None', 'NaN', 'nan'], quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool = True, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+    def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, units_row: bool | None = None, totals_row: bool | None = None, footer_rows: int | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', missing_values: list[str] = ['NA', 'N/A', 'n/a', '#N/A', '<NA>', '\\N', 'NULL', 'null', 'None', 'NaN', 'nan'], quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool | None = None, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from CSV or other delimited text, which may be compressed. """
     def import_dataframe(self, frame: Any, *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a Polars, pandas, Arrow or Dask frame from the notebook. """
     def import_delta(self, filename: str | PathLike[str], *, version_as_of: int | None = None, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a version of a Delta table. """
-    def import_excel(self, filename: str | PathLike[str], *, sheet: str = '', header: bool | None = None, skip_rows: int | None = None, units_row: bool | None = None, totals_row: bool | None = None, infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
+    def import_excel(self, filename: str | PathLike[str], *, sheet: str = '', header: bool | None = None, skip_rows: int | None = None, units_row: bool | None = None, totals_row: bool | None = None, footer_rows: int | None = None, infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from a sheet of an Excel or OpenDocument workbook. """
     def import_database(self, url: str, table: str, *, password_variable: str = '', version: int = 0, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table, or the result of a query, from a database. """
@@ -59,7 +59,7 @@ class WorkspaceBoxes:
         """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
     def import_graph_object(self, graph: Any) -> Handle:
         """Takes a NetworkX, igraph or NetworKit graph from the notebook. """
-    def import_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '') -> Handle:
+    def import_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', directed: bool | None = None, edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '') -> Handle:
         """Loads a graph from edge lists, adjacency lists, or lines that your own parser reads. """
     def import_json(self, filename: str | PathLike[str], *, key: str = '', encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from JSON Lines, or from a JSON list of objects. It may be compressed. """
@@ -87,8 +87,8 @@ class HandleBoxes:
         """Gives every edge the same value. """
     def add_constant_vertex_attribute(self, *, name: str, value: str = '1', type: Literal['number', 'String'] = 'number', apply_to_graph: str | None = None) -> Handle:
         """Gives every vertex the same value. """
-    def add_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '', apply_to_graph: str | None = None) -> Handle:
-        """Loads more files into a graph, as Import graph text does, matching vertices by their `id`. """
+    def add_graph_text(self, path: str | PathLike[str], *, format: Literal['edge_list', 'adjacency'] = 'edge_list', directed: bool | None = None, edge_fields: list[str] = [], vertex_fields: list[str] = [], separator: str = '', header: bool = False, comments: list[str] = ['#', '%'], id_type: Literal['auto', 'integer', 'text'] = 'auto', encoding: str = '', parser: str = '', apply_to_graph: str | None = None) -> Handle:
+        """Loads more files into a graph, as Import graph text does, matching vertices by their key. """
     def add_popularity_x_similarity_optimized_edges(self, *, externaldegree: float = 1.5, internaldegree: float = 1.5, exponent: float = 0.6, replace: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Adds random edges that make a scale-free graph with many triangles. """
     def add_random_edge_attribute(self, *, name: str = 'random', dist: Literal['Standard Normal', 'Standard Uniform'] = 'Standard Normal', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
@@ -129,21 +129,21 @@ class HandleBoxes:
         """Shards the graph by several methods, and weighs the time each takes against what it saves. """
     def compute_assortativity(self, *, name: str = 'assortativity', attribute: str | None = None, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Measures whether edges join similar vertices, from -1 for opposites to 1 for the same. """
-    def compute_centrality(self, *, name: str = 'centrality', algorithm: Literal['Average distance', 'Betweenness', 'Betweenness (estimate)', 'Closeness', 'Closeness (estimate)', 'Eigenvector', 'Harmonic', 'Harmonic Closeness', 'K-Path', 'Katz', 'Laplacian', 'Lin', 'Sfigality'] = 'Average distance', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, max_diameter: float | None = None, count_parallel_edges: bool = False, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+    def compute_centrality(self, *, name: str = 'centrality', algorithm: Literal['Average distance', 'Betweenness', 'Betweenness (estimate)', 'Closeness', 'Closeness (estimate)', 'Eigenvector', 'Harmonic', 'Harmonic Closeness', 'Inverse average distance (estimate)', 'K-Path', 'Katz', 'Laplacian', 'Lin', 'Sfigality'] = 'Harmonic', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, max_diameter: float | None = None, count_parallel_edges: bool = False, ordered_pairs: bool = False, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Scores how central each vertex is, by one of several measures. """
-    def compute_clustering_coefficient(self, *, name: str = 'clustering_coefficient', directed: bool = True, below_two_neighbors: Literal['1', '0', 'undefined'] = '1', apply_to_graph: str | None = None) -> Handle:
+    def compute_clustering_coefficient(self, *, name: str = 'clustering_coefficient', directed: bool = True, below_two_neighbors: Literal['0', '1', 'undefined'] = '0', apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex the share of possible edges between its neighbors that exist. """
     def compute_coverage_of_segmentation(self, *, name: str = 'coverage', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Finds the share of the edges' weight that is inside segments. Without edges it is undefined. """
     def compute_degree(self, *, name: str = 'degree', direction: Literal['all edges', 'incoming edges', 'outgoing edges', 'symmetric edges', 'in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'all edges', apply_to_graph: str | None = None) -> Handle:
         """Counts the edges or neighbors of each vertex. A vertex with none gets 0. """
-    def compute_diameter(self, *, name: str = 'diameter', max_error: float = 0.1, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
-        """Finds the most hops that a shortest path needs, or bounds on that number. """
+    def compute_diameter(self, *, name: str = 'diameter', max_error: float | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds the most hops that a shortest path needs, and bounds on that number. """
     def compute_dispersion(self, *, name: str = 'dispersion', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers. """
-    def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, source: str = '', attr: str = 'id', starting_distance: str | None = None, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
+    def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, source: str = '', attr: str | None = None, starting_distance: str | None = None, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Finds how far each vertex is from a source, or from the nearest of several. """
-    def compute_edge_betweenness(self, *, name: str = 'edge_betweenness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+    def compute_edge_betweenness(self, *, name: str = 'edge_betweenness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, estimate: bool = False, samples: int = 1000, ordered_pairs: bool = False, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts the shortest paths along each edge. Paths that tie share one count. """
     def compute_edge_cut_of_segmentation(self, *, name: str = 'edge_cut', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Adds up the weight of the edges between different segments. """
@@ -157,11 +157,11 @@ class HandleBoxes:
         """Gives each segment the largest share of its other members that one member is connected to. """
     def compute_hyperbolic_edge_probability(self, *, radial: str, angular: str, temperature: float | None = None, exponent: float | None = None, apply_to_graph: str | None = None) -> Handle:
         """Gives each edge `hyperbolic_edge_probability`: how likely it is, given where its ends lie. """
-    def compute_in_python(self, code: str, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
+    def compute_in_python(self, code: str, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
         """Runs Python code that computes attributes, a table or a figure. """
     def compute_inputs(self) -> Handle:
         """Computes all of its input when it is run, so that later boxes find the results ready. """
-    def compute_maximum_flow(self, *, source: str, target: str, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', capacity: str | None = None, name: str = 'flow', apply_to_graph: str | None = None) -> Handle:
+    def compute_maximum_flow(self, *, source: str, target: str, attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', capacity: str | None = None, name: str = 'flow', apply_to_graph: str | None = None) -> Handle:
         """Finds the maximum flow from one vertex to another, and the minimum cut that limits it. """
     def compute_modularity_of_segmentation(self, *, name: str = 'modularity', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Finds how much more of the edges' weight is inside segments than chance would put there. """
@@ -246,7 +246,7 @@ class HandleBoxes:
     def discard_segmentation(self, *, name: str, apply_to_graph: str | None = None) -> Handle:
         """Removes a segmentation, with those inside it. """
     def discard_vertex_attributes(self, *, name: list[str] = [], apply_to_graph: str | None = None) -> Handle:
-        """Removes vertex attributes. """
+        """Removes vertex attributes. Without its key, a graph is exported with numbered vertices. """
     def draw_roc_curve(self, *, true_label: str, predicted_score: str, sample_size: int | None = None) -> Handle:
         """Draws how well a score tells two classes apart, and gives the area under that curve. """
     def embed_vertices(self, *, save_as: str = 'embedding', dimensions: int = 128, walk_length: int = 20, walks_per_node: int = 10, p: float = 1.0, q: float = 1.0, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', weight: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -260,7 +260,7 @@ class HandleBoxes:
     def export_to_csv(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, delimiter: str = '', quote: str = '"', quote_all: bool = False, header: bool = True, null_value: str = '', date_format: str = '', timestamp_format: str = '', for_spreadsheet: bool = False) -> Handle:
         """Writes the table as CSV in UTF-8. """
     def export_to_database(self, url: str, name: str, *, mode: Literal['The table must not exist', 'Drop the table if it already exists', 'Insert into an existing table'] = 'The table must not exist', password_variable: str = '') -> Handle:
-        """Writes the table to a database when it is computed, in one transaction. """
+        """Writes the table to a database when it is computed, all of it or nothing. """
     def export_to_delta(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists') -> Handle:
         """Writes the table as a new version of a Delta table. Timestamps are in microseconds. """
     def export_to_excel(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists', sheet: str = 'Table') -> Handle:
@@ -297,7 +297,7 @@ class HandleBoxes:
         """Makes one segment for each group of vertices that paths connect. """
     def find_infocom_communities(self, *, cliques_name: str = 'maximal_cliques', communities_name: str = 'communities', bothdir: bool = False, min_cliques: int = 3, adjacency_threshold: float = 0.6, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Finds overlapping communities by joining maximal cliques that share many vertices. """
-    def find_k_shortest_paths(self, *, source: str, target: str, k: int = 3, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path', apply_to_graph: str | None = None) -> Handle:
+    def find_k_shortest_paths(self, *, source: str, target: str, k: int = 3, attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path', apply_to_graph: str | None = None) -> Handle:
         """Finds the k shortest paths from one vertex to another that visit no vertex twice. """
     def find_k_core_decomposition(self, *, name: str = 'core', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex the largest k for which it is in a group where all have k neighbors. """
@@ -309,7 +309,7 @@ class HandleBoxes:
         """Searches for the clustering of highest modularity. """
     def find_optimal_spanning_tree(self, *, name: str = 'in_tree', weight: str | None = None, optimize: Literal['Maximal weight', 'Minimal weight'] = 'Maximal weight', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Marks the heaviest or lightest set of edges that connects each component without a cycle. """
-    def find_shortest_path(self, *, source: str, target: str, attr: str = 'id', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path_step', apply_to_graph: str | None = None) -> Handle:
+    def find_shortest_path(self, *, source: str, target: str, attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path_step', apply_to_graph: str | None = None) -> Handle:
         """Finds a shortest path from one vertex to another. """
     def find_similar_vertices(self, *, name: str = 'similarity', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Jaccard', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with ones from each vertex to those whose neighbors are most like its own. """
@@ -331,7 +331,7 @@ class HandleBoxes:
         """Copies attributes, segmentations or edges from the source to the same items of the target. """
     def graph_union(self, b: Handle, *, apply_to_a: str | None = None, apply_to_b: str | None = None) -> Handle:
         """Puts two graphs side by side: the vertices and edges of the first, then those of the second. """
-    def graph_visualization(self, *, label: str | None = None, color: str | None = None, size: str | None = None, geo_coordinates: str | None = None, position: str | None = None, width: str | None = None, edge_color: str | None = None, directed: bool = True, beside: str | None = None, centers: dict[str, str] = {}, search: str = '', radius: int = 1, max_vertices: int | None = None, max_edges: int = 50000, expanded: list[str] = [], pinned: dict[str, list[float]] = {}, apply_to_graph: str | None = None) -> Handle:
+    def graph_visualization(self, *, label: str | None = None, color: str | None = None, size: str | None = None, geo_coordinates: Any | None = None, position: Any | None = None, width: str | None = None, edge_color: str | None = None, directed: bool = True, beside: str | None = None, centers: dict[str, str] = {}, search: str = '', radius: int = 1, max_vertices: int | None = None, max_edges: int = 50000, expanded: list[str] = [], pinned: dict[str, list[float]] = {}, remembered_by: str | None = None, apply_to_graph: str | None = None) -> Handle:
         """Draws the graph, or the part around some centers, freely or on a world map. """
     def grow_segmentation(self, *, direction: Literal['in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'in-neighbors', update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Adds to each segment the neighbors of its members. """
@@ -343,7 +343,7 @@ class HandleBoxes:
         """Draws one column against another as a line. """
     def link_base_graph_and_segmentation_by_fingerprint(self, *, min_overlap: int = 1, min_similarity: float = 0.0, weighting_mode: Literal['InverseInDegree', 'InDegree', 'InverseInDegreeBasedHybrid'] = 'InverseInDegree', multi_neighbors_preference: float = 0.0, run_anyway: bool = False, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Extends a few known links between two graphs to a one-to-one matching, by their edges. """
-    def lookup_region(self, *, position: str, shapefile: str | PathLike[str], attribute: str, output: str = 'region', ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
+    def lookup_region(self, *, position: Any, shapefile: str | PathLike[str], attribute: str, output: str = 'region', ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex a field of the shape that it lies in, such as the name of its country. """
     def make_all_segments_empty(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Removes all links of a segmentation, and keeps its segments. """
@@ -373,11 +373,11 @@ class HandleBoxes:
         """Predicts a numeric attribute from the most uniform segment that each vertex is in. """
     def predict_links(self, *, name: str = 'score', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors'] = 'Adamic-Adar', top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with the likeliest missing ones, judged by shared neighbors. """
-    def predict_vertex_attribute(self, *, label: str, features: list[str], method: Literal['Linear regression', 'Ridge regression', 'Lasso', 'Logistic regression', 'Naive Bayes', 'Decision tree', 'Random forest', 'Gradient-boosted trees'] = 'Linear regression', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+    def predict_vertex_attribute(self, *, label: str, features: list[str], method: Literal['Linear regression', 'Ridge regression', 'Lasso', 'Logistic regression', 'Naive Bayes', 'Decision tree', 'Random forest', 'Gradient-boosted trees'] = 'Linear regression', task: Literal['auto', 'classification', 'regression'] = 'auto', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`. """
     def predict_with_model(self, *, model: str, name: str = 'prediction', features: list[str] = [], apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex the number that a regression model predicts for it. """
-    def project_bipartite_graph(self, *, onto: Literal['sources', 'destinations'] = 'sources', side: str | None = None, value: str = 'true', weighting: Literal['count', 'jaccard', 'collaboration'] = 'count', min_shared: int = 1, both_ways: bool = True, name: str = 'weight', apply_to_graph: str | None = None) -> Handle:
+    def project_bipartite_graph(self, *, onto: Literal['sources', 'destinations'] = 'sources', side: str | None = None, value: str | None = None, weighting: Literal['count', 'jaccard', 'collaboration'] = 'count', min_shared: int = 1, both_ways: bool = True, name: str = 'weight', apply_to_graph: str | None = None) -> Handle:
         """Keeps one side of a two-sided graph, and connects its vertices that share a neighbor. """
     def pull_segmentation_one_level_up(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Copies a segmentation of a segmentation to the graph above, under the same name. """
@@ -390,13 +390,13 @@ class HandleBoxes:
     def rename_segmentation(self, *, before: str, after: str, apply_to_graph: str | None = None) -> Handle:
         """Renames a segmentation. """
     def rename_vertex_attributes(self, *, change: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
-        """Renames vertex attributes. """
+        """Renames vertex attributes. The key stays the key under its new name. """
     def replace_edges_with_triadic_closure(self, *, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with one from A to C for every path A, B, C. """
     def replace_with_edge_graph(self, *, apply_to_graph: str | None = None) -> Handle:
         """Makes the line graph: a vertex per edge, and an edge from e to f if e ends where f starts. """
     def reverse_edge_direction(self, *, apply_to_graph: str | None = None) -> Handle:
-        """Swaps the ends of every edge. Attributes stay. """
+        """Swaps the ends of every edge. Attributes stay, and an undirected graph stays so. """
     def run_vertex_program(self, *, name: str = 'value', initial: Any, scatter: Any = 'value', gather: Any = 'sent', combine: Literal['sum', 'min', 'max'] = 'sum', apply: Any, iterations: int | None = None, tolerance: float = 1e-12, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Runs your own gather-apply-scatter program, written as Polars expressions. """
     def sample_edges_from_co_occurrence(self, *, probability: float = 0.001, loops: bool = True, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
@@ -405,13 +405,13 @@ class HandleBoxes:
         """Records when random walks first come to each vertex and edge. It removes nothing. """
     def save_to_snapshot(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists') -> Handle:
         """Saves a graph, table, plot, view or page with all its data, for Import snapshot. """
-    def scatter_plot(self, *, x: str, y: str) -> Handle:
+    def scatter_plot(self, *, x: str, y: str, label: str | None = None) -> Handle:
         """Draws a point for each row. """
     def score_edges_with_the_forest_fire_model(self, *, name: str = 'forest_fire_score', spread_prob: float = 0.99, burn_ratio: float = 10, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt. """
     def segment_by_event_sequence(self, *, location: str, time_attr: str, time_window_step: float, time_window_length: float, algorithm: Literal['continuous', 'with-gaps'] = 'continuous', sequence_length: int = 2, name: str = 'event_sequences', apply_to_graph: str | None = None) -> Handle:
         """Groups the people who visited the same locations in the same order at about the same time. """
-    def segment_by_geographical_proximity(self, *, position: str, shapefile: str | PathLike[str], name: str = 'shapes', distance: float = 0.0, ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
+    def segment_by_geographical_proximity(self, *, position: Any, shapefile: str | PathLike[str], name: str = 'shapes', distance: float = 0.0, ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each shape in a shapefile, of the vertices that are in or near it. """
     def segment_by_interval(self, *, begin_attr: str, end_attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
         """Puts each vertex into all the intervals that its own range, such as a lifetime, touches. """
@@ -421,6 +421,10 @@ class HandleBoxes:
         """Makes a segment for each distinct value of an attribute, be it text or any other type. """
     def segment_by_vector_attribute(self, *, attr: str, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each distinct element of a vector attribute, such as a list of tags. """
+    def set_edge_direction(self, *, directed: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Declares the edges undirected or directed, for all later boxes. The edges stay as they are. """
+    def set_vertex_key(self, *, key: str | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Chooses the attribute that identifies a vertex, to other boxes and in views and exports. """
     def shard_graph(self, *, method: Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best'] = 'dbh', shards: int = 8, imbalance: float = 1.05, seed: int = 0, name: str = 'shard', apply_to_graph: str | None = None) -> Handle:
         """Divides the graph into shards, which the vertex programs after this box then run on. """
     def split_edges(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
@@ -445,7 +449,7 @@ class HandleBoxes:
         """Fits a tree of yes/no questions that lead to a number. Predict with model applies it. """
     def train_a_k_means_clustering_model(self, *, features: list[str], name: str = 'model', k: int = 2, max_iter: int | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest. """
-    def train_a_logistic_regression_model(self, *, label: str, features: list[str], name: str = 'model', max_iter: int | None = None, elastic_net_param: float = 0.0, reg_param: float = 0.0, threshold: float | None = None, apply_to_graph: str | None = None) -> Handle:
+    def train_a_logistic_regression_model(self, *, label: str, features: list[str], name: str = 'model', max_iter: int | None = None, elastic_net_param: float = 0.0, reg_param: float = 0.0, threshold: float = 0.5, best_f1: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Fits the probability that a label is 1 rather than 0. Classify with model applies it. """
     def train_linear_regression_model(self, *, label: str, features: list[str], name: str = 'model', method: Literal['Linear regression', 'Ridge regression', 'Lasso'] = 'Linear regression', penalty: float = 0.01, apply_to_graph: str | None = None) -> Handle:
         """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it. """
@@ -459,17 +463,17 @@ class HandleBoxes:
         """Adds the second graph, as it is, as a segmentation with no links yet. """
     def use_table_as_edge_attributes(self, attributes: Handle, *, id_attr: str, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
         """Adds a table's columns to the edges that have the same key. """
-    def use_table_as_edges(self, table: Handle, *, attr: str, src: str, dst: str, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
+    def use_table_as_edges(self, table: Handle, *, attr: str | None = None, src: str, dst: str, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Replaces the graph's edges with one edge per row of the table. """
     def use_table_as_graph(self, *, src: str, dst: str, directed: bool = True) -> Handle:
         """Makes a graph with one edge per row, and one vertex per distinct value at either end. """
-    def use_table_as_segmentation(self, table: Handle, *, base_id_attr: str, base_id_column: str, seg_id_column: str, name: str = 'segmentation', apply_to_graph: str | None = None) -> Handle:
+    def use_table_as_segmentation(self, table: Handle, *, base_id_attr: str | None = None, base_id_column: str, seg_id_column: str, name: str = 'segmentation', apply_to_graph: str | None = None) -> Handle:
         """Makes a segmentation from a table with one row for each membership. """
-    def use_table_as_segmentation_links(self, links: Handle, *, base_id_attr: str, base_id_column: str, seg_id_attr: str, seg_id_column: str, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
+    def use_table_as_segmentation_links(self, links: Handle, *, base_id_attr: str | None = None, base_id_column: str, seg_id_attr: str, seg_id_column: str, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Replaces a segmentation's links with one link for each row of a table. """
-    def use_table_as_vertex_attributes(self, attributes: Handle, *, id_attr: str, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
+    def use_table_as_vertex_attributes(self, attributes: Handle, *, id_attr: str | None = None, id_column: str, prefix: str = '', unique_keys: bool = False, if_exists: Literal["Merge, prefer the table's version", "Merge, prefer the graph's version", 'Merge, report error on conflict', "Keep the graph's version", "Use the table's version", 'Disallow this'] = "Merge, prefer the table's version", apply_to_graph: str | None = None) -> Handle:
         """Adds a table's columns to the vertices that have the same key. """
-    def use_table_as_vertices(self) -> Handle:
+    def use_table_as_vertices(self, *, key: str | None = None) -> Handle:
         """Makes a graph with one vertex per row, one attribute per column, and no edges. """
     def weighted_aggregate_edge_attribute_globally(self, *, weight: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Aggregates attributes over all edges, with a weight for each, into graph attributes. """

@@ -126,9 +126,7 @@ def coordinates_of(graph: Graph, names: str | list[str]) -> Attribute:
 
 
 _VECTORS = vertex_attribute(VECTOR)
-Coordinates = Annotated[
-    str | list[str], _VectorOrPair(_VECTORS.noun, _VECTORS.options, _VECTORS.why_not)
-]
+Coordinates = Annotated[Any, _VectorOrPair(_VECTORS.noun, _VECTORS.options, _VECTORS.why_not)]
 VertexAttribute = Annotated[str, vertex_attribute()]
 NumericVertexAttribute = Annotated[str, vertex_attribute(NUMERIC)]
 TextVertexAttribute = Annotated[str, vertex_attribute(TEXT)]
