@@ -88,8 +88,8 @@ def field(page, name, within=".kb-side"):
 
 
 def pick(scope, option):
-    """Chooses in the last menu of a field. ipywidgets writes spaces as no-break spaces."""
-    scope.locator("select").last.select_option(label=option.replace(" ", "\xa0"))
+    """Chooses in the last menu of a field."""
+    scope.locator("select").last.select_option(label=option)
 
 
 def type_into(scope, text):

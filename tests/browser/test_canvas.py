@@ -13,6 +13,10 @@ from tests.servers import web_site
 from tests.waiting import until
 
 
+def saved_parameters(jupyter):
+    return saved_boxes(jupyter, "true.json")["import_csv_1"]["parameters"]
+
+
 def saved_boxes(jupyter, name):
     return {box["id"]: box for box in json.loads((jupyter.folder / name).read_text())["boxes"]}
 
@@ -91,8 +95,14 @@ def test_saved_means_that_the_file_holds_what_is_shown(jupyter):
     expect(g.box(page, "export_to_csv_1").locator(".kb-receipt")).to_contain_text("3 rows")
     assert pl.read_csv(jupyter.folder / "towns-out.csv")["town"].to_list() == ["Ely", "Rye", "Wem"]
 
-    # Whenever it says Saved, at any moment of typing, the form has nothing unsent.
     g.select(page, "import_csv_1")
+    g.field(page, "comment").locator("input[type=text]").click()
+    page.keyboard.type("#")
+    expect(state).to_have_text("Editing…")
+    page.keyboard.press("Control+s")
+    expect(state).to_have_text("Saved to true.json")
+    assert saved_parameters(jupyter)["comment"] == "#"
+
     answer = threading.Event()
     with web_site() as site:
         site.files["/a.csv"] = lambda: answer.wait() and 404
@@ -100,9 +110,7 @@ def test_saved_means_that_the_file_holds_what_is_shown(jupyter):
         line.fill(f"{site.url}/a.csv")
         line.press("Enter")
         expect(state).to_have_text("Saved to true.json")
-        assert (
-            site.url in saved_boxes(jupyter, "true.json")["import_csv_1"]["parameters"]["filename"]
-        )
+        assert saved_parameters(jupyter)["filename"] == f"{site.url}/a.csv"
         g.expect_state(page, "import_csv_1", "running")
         g.add(page, "Create example graph", "create_example_graph_1")
         expect(state).to_have_text("Saved to true.json")
