@@ -71,6 +71,10 @@ class Jupyter:
         return page
 
     def _note(self, place, message):
+        # anywidget also says this of a widget that was closed before its code had loaded. An open
+        # widget that it is said of gets no updates, which its test notices.
+        if message == "[anywidget] Failed to initialize model.":
+            return
         if any(ours in place + message for ours in ("blob:", "anywidget", "cytoscape")):
             self.errors.append(message)
 
