@@ -87,18 +87,12 @@ class Handle(HandleBoxes):
 
     def set(self, **parameters: Any) -> Handle:
         """Changes the box's parameters; None restores a default. A bad value changes nothing."""
-        with self.workspace.diagram.edit():
-            self.workspace.diagram.set(self.box_id, parameters)
-            try:
-                self.workspace.planner.plan(self.box_id, editing=True)
-            except BoxError as error:
-                if error.box_id == self.box_id:
-                    raise
+        self.workspace._set(self.box_id, parameters)
         return self
 
     def output(self, plug: str) -> Handle:
         """A handle on another output of the same box."""
-        outputs = box_type(self.workspace.diagram[self.box_id].kind).outputs
+        outputs = box_type(self.workspace.diagram.kind_of(self.box_id)).outputs
         if plug not in outputs:
             raise BoxError(self.box_id, str(no_such("output", plug, outputs)))
         return self.workspace.handle(self.box_id, plug)
@@ -253,7 +247,8 @@ class Handle(HandleBoxes):
         )
 
     def _ipython_display_(self) -> None:
-        declared = find_type(self.workspace.diagram[self.box_id].kind)
+        box = self.workspace.diagram.boxes.get(self.box_id)
+        declared = box and find_type(box.kind)
         if declared and declared.outputs:
             display.show(self.widget(), repr(self))
         else:
