@@ -71,14 +71,12 @@ class Saving(traitlets.HasTraits):
         with self._lock:
             if not (self.automatic and self.file and self._unsaved):
                 return
-            known = self.problem
             try:
                 self.save(self.file, overwrite=False)
             except KiteboxesError as error:
                 if self.conflict:
                     self.file.keep_aside(self._diagram.contents)
-                if self.problem != known:
-                    warnings.warn(str(error), stacklevel=1)
+                warnings.warn(str(error), stacklevel=1)
 
     def reload(self, file: WorkspaceFile) -> None:
         """Takes what the file holds, as an edit."""
