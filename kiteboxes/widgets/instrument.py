@@ -70,7 +70,7 @@ class Instrument(Page, ipywidgets.HBox):
         """The quick box may refer to a workspace parameter that the output does not depend on."""
         boxes = self.source.monitor.workspace.diagram.boxes
         with self._lock:
-            if boxes is not self._copied and "kb-hidden" not in self._dom_classes:
+            if boxes is not self._copied and self.is_shown:
                 self._copy_boxes()
             self._update()
 

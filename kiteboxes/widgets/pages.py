@@ -55,6 +55,7 @@ class Source:
 
 class Page:
     source: Source
+    is_shown = True
 
     def attach(self, source: Source) -> None:
         """Called before each `fetch`."""

@@ -141,19 +141,22 @@ class OutputPanel(Pictured):
             tabs = _tabs(self._output)
             if list(tabs) != [each.description for each in self._tabs.children]:
                 self._pages = {}
+                set_children(self._body, [])
                 buttons = [
                     button(name, functools.partial(self.open_tab, name), "tab") for name in tabs
                 ]
                 set_children(self._tabs, buttons)
             self._tab = tab if tab in tabs else next(iter(tabs))
             if self._tab not in self._pages:
-                self._pages[self._tab] = tabs[self._tab]()
-            for name, page in self._pages.items():
-                set_class(page, "hidden", name != self._tab)
+                page = self._pages[self._tab] = tabs[self._tab]()
+                # An anywidget that is on the screen does not follow changes to its own classes.
+                set_children(self._body, [*self._body.children, column([page], "sheet")])
+            for (name, page), sheet in zip(self._pages.items(), self._body.children, strict=True):
+                page.is_shown = name == self._tab
+                set_class(sheet, "hidden", not page.is_shown)
             for each in self._tabs.children:
                 set_class(each, "current", each.description == self._tab)
                 set_class(each, "hidden", len(tabs) == 1)
-            set_children(self._body, self._pages.values())
             self._reload()
 
     def _reload(self) -> None:

@@ -58,9 +58,13 @@ class Theme(Drawn):
 
 def styled(widget: W, *classes: str) -> W:
     with widget.hold_sync():
-        for name in classes:
-            widget.add_class(f"kb-{name}")
+        for name in _prefixed(classes):
+            widget.add_class(name)
     return widget
+
+
+def _prefixed(classes: Iterable[str]) -> list[str]:
+    return [f"kb-{name}" for name in classes]
 
 
 def set_class(widget: ipywidgets.DOMWidget, name: str, on: bool) -> None:
@@ -75,7 +79,7 @@ def markup(text: str) -> str:
 
 
 def text(content: str, *classes: str) -> ipywidgets.HTML:
-    return styled(ipywidgets.HTML(html.escape(content)), *classes)
+    return ipywidgets.HTML(html.escape(content), _dom_classes=_prefixed(classes))
 
 
 def button(
@@ -89,11 +93,11 @@ def button(
 
 
 def column(children: Iterable[ipywidgets.Widget], *classes: str) -> ipywidgets.VBox:
-    return styled(ipywidgets.VBox(list(children)), *classes)
+    return ipywidgets.VBox(list(children), _dom_classes=_prefixed(classes))
 
 
 def row(children: Iterable[ipywidgets.Widget], *classes: str) -> ipywidgets.HBox:
-    return styled(ipywidgets.HBox(list(children)), *classes)
+    return ipywidgets.HBox(list(children), _dom_classes=_prefixed(classes))
 
 
 def set_children(box: ipywidgets.Box, children: Iterable[ipywidgets.Widget]) -> None:

@@ -31,7 +31,6 @@ def open_chain(jupyter, name, **options):
 def test_typed_text_outlasts_an_import_and_a_reload(jupyter):
     page = open_chain(jupyter, "typed")
     file = jupyter.folder / "typed.json"
-    g.select(page, "use_table_as_graph_1")
     g.select(page, "filter_by_attributes_1")
     line = g.field(page, "vertex").locator("input[type=text]")
     line.click()
@@ -46,6 +45,14 @@ def test_typed_text_outlasts_an_import_and_a_reload(jupyter):
     g.field(page, "vertex").get_by_role("button", name="$").click()
     until(lambda: "$parametric" in file.read_text())
     expect(line).to_have_value("v1,$town")
+
+    overrides = page.locator(".kb-side .kb-overrides")
+    overrides.get_by_role("button", name="Copy Python").click()
+    expect(overrides).to_contain_text("Copied")
+    assert 'Parametric("v1,$town")' in page.evaluate("navigator.clipboard.readText()")
+    overrides.get_by_role("button", name="Follow code").click()
+    expect(line).to_have_value("*")
+    expect(overrides).to_be_hidden()
 
     # An import takes no half-typed text, so here only Ctrl+S and the reload can send it.
     g.select(page, "import_csv_1")
@@ -91,6 +98,8 @@ def test_tabs_keep_their_state_fit_a_narrow_window_and_survive_a_reload(jupyter)
     expect(panel.get_by_text("31–35 of 35 rows")).to_be_visible()
     look_at("SQL")
     expect(panel.get_by_text("1–2 of 2 rows")).to_be_visible()
+    expect(panel.get_by_text("31–35 of 35 rows")).to_be_hidden()
+    expect(panel.locator(".kb-overview")).to_be_hidden()
 
     look_at("View")
     g.wait_until_drawn(page, "cy.nodes().length === 35")
