@@ -45,6 +45,8 @@ class Child:
             pass_fds=theirs,
             env=_variables(),
         )
+        # A Jupyter kernel that shuts down ends its children, and hangs until they are reaped.
+        threading.Thread(target=self.process.wait, daemon=True).start()
         readers = [near.makefile("rb") for near, _ in pairs]
         writers = [near.makefile("wb") for near, _ in pairs]
         for end in ends:
