@@ -1,7 +1,9 @@
 """The browser for a folder of workspaces, wizards and snapshots."""
 
+import contextlib
 import html
 import os
+import warnings
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -10,7 +12,7 @@ import ipywidgets
 
 from kiteboxes.errors import KiteboxesError, describe
 from kiteboxes.widgets.parts import Theme, button, column, row, set_children, styled, text
-from kiteboxes.workspace import Workspace, folder
+from kiteboxes.workspace import Workspace, custom, folder, uses
 
 
 class Browser(ipywidgets.VBox):
@@ -24,99 +26,150 @@ class Browser(ipywidgets.VBox):
         self.workspace: Workspace | None = None
         """The one that is open."""
         self._top = self._folder = Path(path).expanduser().resolve()
-        self._head, self._list = row([], "panel-head"), column([], "items")
-        self._problem, self._opened = text("", "problem"), column([], "opened")
-        listing = column([Theme(), self._head, self._problem, self._list], "root", "browser")
+        self._crumbs, self._list = row([], "tabs"), column([], "items")
+        self._name = styled(ipywidgets.Text(placeholder="Name"), "control", "new-name")
+        self._tools = row(
+            [
+                self._name,
+                self._action("New workspace", self._new_workspace, "primary"),
+                self._action("New folder", self._new_folder),
+                self._action("Trash", lambda: self._enter(self._folder / folder.TRASH)),
+            ],
+            "tools",
+        )
+        self._problem, self._news = text("", "problem"), text("", "news")
+        self._opened = column([], "opened")
+        refresh = self._action("Refresh", lambda: None)
+        head = row([self._crumbs, self._tools, refresh], "panel-head")
+        listing = column([Theme(), head, self._problem, self._news, self._list], "root", "browser")
         super().__init__([listing, self._opened])
-        self._show()
+        self.refresh()
 
-    def _try(self, action: Callable[[], object]) -> Callable[[], None]:
-        def attempt() -> None:
-            try:
-                action()
-                self._problem.value = ""
-            except (KiteboxesError, OSError) as error:
-                self._problem.value = html.escape(describe(error))
-            self._show()
-
-        return attempt
-
-    def _show(self) -> None:
+    def refresh(self) -> None:
+        """Lists the folder again. Every action does so too."""
+        while self._folder != self._top and not (self._in_trash or self._folder.is_dir()):
+            self._folder = self._folder.parent
         inner = self._folder.relative_to(self._top).parts
         crumbs = [self._top.joinpath(*inner[:depth]) for depth in range(len(inner) + 1)]
-        trail = [button(path.name or "/", self._going(path), "crumb") for path in crumbs]
-        name = styled(ipywidgets.Text(placeholder="Name"), "control", "new-name")
-
-        def new_workspace() -> None:
-            Workspace().save(path := folder.named(self._folder, name.value, ".json"))
-            self._open(folder.Item(path, "workspace"))
-
-        tools = [
-            name,
-            button("New workspace", self._try(new_workspace), "primary"),
-            button(
-                "New folder", self._try(lambda: folder.named(self._folder, name.value, "").mkdir())
-            ),
-            button("Trash", self._going(self._folder / folder.TRASH)),
-        ]
-        if self._folder.name == folder.TRASH:
-            tools = []
-        set_children(self._head, [row(trail, "tabs"), *tools])
+        set_children(self._crumbs, map(self._crumb, crumbs))
+        self._tools.layout.display = "none" if self._in_trash else None
         rows = [self._row(item) for item in folder.items(self._folder)]
         set_children(self._list, rows or [text("Nothing here.", "nothing")])
 
-    def _going(self, path: Path) -> Callable[[], None]:
-        return self._try(lambda: setattr(self, "_folder", path))
+    @property
+    def _in_trash(self) -> bool:
+        return self._folder.name == folder.TRASH
+
+    def _attempt(self, action: Callable[[], object]) -> None:
+        """An action may return a sentence about what it did."""
+        self._problem.value = self._news.value = ""
+        try:
+            if isinstance(news := action(), str):
+                self._news.value = html.escape(news)
+        except (KiteboxesError, OSError) as error:
+            self._problem.value = html.escape(describe(error))
+        self.refresh()
+
+    def _action(self, label: str, action: Callable[[], object], *classes: str) -> ipywidgets.Button:
+        return button(label, lambda: self._attempt(action), *classes)
+
+    def _crumb(self, path: Path) -> ipywidgets.Button:
+        label = "Trash" if path.name == folder.TRASH else path.name or "/"
+        return self._action(label, lambda: self._enter(path), "crumb")
+
+    def _enter(self, path: Path) -> None:
+        self._folder = path
 
     def _row(self, item: folder.Item) -> ipywidgets.Widget:
-        path = item.path
-        changed = datetime.fromtimestamp(path.stat().st_mtime).strftime("%Y-%m-%d %H:%M")
-        facts = [text(item.sort, "sort"), text(changed, "changed")]
-        if self._folder.name == folder.TRASH:
-            restore = button("Restore", self._try(lambda: folder.restore(path)))
-            return row([text(path.stem, "name"), *facts, restore], "item")
-
-        def moving(move: Callable[[], object]) -> Callable[[], None]:
-            def run() -> None:
-                move()
-                # An editor left open would save the file again under its old name.
-                if (
-                    self.workspace
-                    and self.workspace.path
-                    and self.workspace.path.is_relative_to(path)
-                ):
-                    self.workspace = None
-                    set_children(self._opened, [])
-
-            return self._try(run)
-
-        def ask_for_name() -> None:
-            name = styled(ipywidgets.Text(path.stem, continuous_update=False), "control", "name")
-            name.observe(lambda _: moving(lambda: folder.rename(path, name.value))(), "value")
-            set_children(made, [name, button("Cancel", self._show)])
-
+        path, name, changed = item.path, folder.name_of(item.path), ""
+        with contextlib.suppress(OSError):
+            changed = datetime.fromtimestamp(path.stat().st_mtime).strftime("%Y-%m-%d %H:%M")
+        sort = text(item.sort, "sort", *["unreadable"] * bool(item.problem))
+        facts = [sort, text(changed, "changed")]
+        if self._in_trash:
+            restore = self._action("Restore", lambda: folder.restore(path))
+            return row([text(name, "name"), *facts, restore], "item")
         actions = [
-            *(
-                [button("Edit", self._try(lambda: self._open(folder.Item(path, "workspace"))))]
-                if item.sort == "wizard"
-                else []
-            ),
-            button("Rename", ask_for_name),
-            button("Duplicate", self._try(lambda: folder.duplicate(path))),
-            button("Discard", moving(lambda: folder.discard(path))),
+            button("Rename", lambda: set_children(made, self._renaming(path))),
+            self._action("Duplicate", lambda: folder.duplicate(path)),
+            self._action("Discard", lambda: self._discard(path)),
         ]
-        opener = button(path.stem, self._try(lambda: self._open(item)), "name")
+        if item.sort == "wizard":
+            actions.insert(0, self._action("Edit", lambda: self._edit(path)))
+        opener = self._action(name, lambda: self._open(path), "name")
         made = row([opener, row(actions, "actions"), *facts], "item")
         return made
 
-    def _open(self, item: folder.Item) -> None:
-        if item.sort == "folder":
-            self._folder = item.path
-            return
-        if item.sort == "snapshot":
-            self.workspace = Workspace()
-            shown = self.workspace.import_snapshot(item.path).widget()
-        else:
-            self.workspace = Workspace.load(item.path)
-            shown = self.workspace.wizard() if item.sort == "wizard" else self.workspace.widget()
-        set_children(self._opened, [shown])
+    def _renaming(self, path: Path) -> list[ipywidgets.Widget]:
+        """Only Enter and the button rename. Leaving the field, as for Cancel, does not."""
+        name = styled(ipywidgets.Text(folder.name_of(path)), "control", "name")
+
+        def rename() -> str:
+            return self._rename(path, name.value)
+
+        # What ipywidgets suggests in its place cannot tell Enter from leaving the field.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            name.on_submit(lambda _: self._attempt(rename))
+        return [name, self._action("Rename", rename, "primary"), button("Cancel", self.refresh)]
+
+    def _rename(self, path: Path, name: str) -> str:
+        renamed = folder.rename(path, name)
+        updated, failed = uses.follow(path, renamed, self._top) if renamed != path else ([], [])
+        if failed:
+            raise KiteboxesError(f"Its uses in {', '.join(failed)} could not be updated.")
+        if updated or renamed.parent.name == custom.FOLDER:
+            done = f"Its uses in {', '.join(updated)} were updated. " if updated else ""
+            return f"{done}Code, and workspaces outside {self._top.name}, still need the new name."
+        return ""
+
+    def _discard(self, path: Path) -> str:
+        if self.workspace and self.workspace.path and self.workspace.path.is_relative_to(path):
+            self._present(None)
+        users = ", ".join(uses.users_of(path, self._top))
+        folder.discard(path)
+        return users and f"It is used in {users}, which will fail until you restore it from Trash."
+
+    def _new_workspace(self) -> None:
+        Workspace().save(path := folder.named(self._folder, self._name.value, ".json"))
+        self._name.value = ""
+        self._edit(path)
+
+    def _new_folder(self) -> None:
+        folder.named(self._folder, self._name.value, "").mkdir()
+        self._name.value = ""
+
+    def _open(self, path: Path) -> str | None:
+        item = folder.item_at(path)
+        if not item or item.problem:
+            raise KiteboxesError(item.problem if item else f"{path.name} is no longer there.")
+        match item.sort:
+            case "folder":
+                self._enter(path)
+            case "snapshot":
+                workspace = Workspace()
+                self._present(workspace, workspace.import_snapshot(path).widget)
+            case "wizard":
+                workspace = Workspace.open(path)
+                self._present(workspace, workspace.wizard)
+            case "LynxKite":
+                target = folder.free_path(path.parent, folder.name_of(path), ".json")
+                Workspace.from_lynxkite(path).save(target)
+                self._edit(target)
+                return f"{path.name} was translated to {target.name}."
+            case _:
+                self._edit(path)
+        return None
+
+    def _edit(self, path: Path) -> None:
+        workspace = Workspace.open(path)
+        self._present(workspace, workspace.widget)
+
+    def _present(
+        self, workspace: Workspace | None, widget: Callable[[], ipywidgets.Widget] | None = None
+    ) -> None:
+        """Takes the place of what is open, unless that has edits which could not be saved."""
+        left = self.workspace
+        if left and left is not workspace and left.saving.problem and left.diagram.can_undo:
+            raise KiteboxesError(f"Save the open workspace first. {left.saving.problem}")
+        set_children(self._opened, [widget()] if widget else [])
+        self.workspace = workspace

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from kiteboxes.boxes.declare import Category, Choice, Context, Inputs, catalogue, pickers
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.declare.context import Scope, Untrusted
+from kiteboxes.boxes.declare.context import Untrusted
 from kiteboxes.boxes.declare.signature import REQUIRED, Parameter, Plug
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.files import SourceFile, source_file
@@ -59,6 +59,11 @@ def available(folder: Path) -> dict[str, str]:
         for path in sorted(above.glob(f"{FOLDER}/*.json"))
     )
     return {path.stem: f"{CUSTOM}{path}" for path in reversed(list(found))}
+
+
+def home_of(folder: Path) -> Path:
+    """The folder whose `custom_boxes` a workspace in this one adds to."""
+    return folder.parent if folder.name == FOLDER else folder
 
 
 def kind_named(name: str, folder: Path) -> str:
@@ -141,7 +146,9 @@ class CustomBoxType(BoxType):
                 f"Custom boxes can nest {MOST_NESTING} deep, with {MOST_INNER_BOXES:,} boxes."
             )
         trusted = context.watch(lambda: self.digest in trusted_contents) and context.trusted
-        scope = Scope(states, values, (*outer.within, self.id), spent)
+        scope = replace(
+            outer, inputs=states, values=values, within=(*outer.within, self.id), spent=spent
+        )
         plans = plan_inside(
             self.boxes, [b.id for b in self._results.values()], scope, trusted, context
         )

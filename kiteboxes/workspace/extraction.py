@@ -1,5 +1,6 @@
 """Saving some boxes of a workspace as a custom box, which then takes their place."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +12,7 @@ from kiteboxes.boxes.declare import Choice, File, Inputs, Range, Text, templates
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.boxes.declare.kinds import PARAMETRIC, Checkbox, Kind
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import custom, files, parameters
+from kiteboxes.workspace import custom, files, parameters, uses
 from kiteboxes.workspace.arranging import tidy
 from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, upstream
 from kiteboxes.workspace.diagram import Diagram
@@ -24,7 +25,7 @@ def extract(diagram: Diagram, box_ids: Sequence[str], name: str, folder: Path) -
     were set become parameters, as do the workspace parameters that the boxes refer to.
     """
     stem = "_".join(re.findall(r"\w+", name.lower()))
-    path = folder / custom.FOLDER / f"{stem}.json"
+    path = custom.home_of(folder) / custom.FOLDER / f"{stem}.json"
     if not stem or path.exists():
         raise KiteboxesError(f"{path} exists. Choose another name." if stem else "It needs a name.")
     chosen = {i: diagram[i] for i in box_ids if diagram[i].kind not in parameters.KINDS}
@@ -49,7 +50,29 @@ def extract(diagram: Diagram, box_ids: Sequence[str], name: str, folder: Path) -
                     diagram.wire(Wire(added, outputs[wire]), box.id, plug)
         for box_id in chosen:
             diagram.remove(box_id)
+    diagram.observe(_FileOfEdit(diagram, path, set(chosen)).follow, "revision")
     return added
+
+
+class _FileOfEdit:
+    """Takes a new definition away when its making is undone, and puts it back on redo."""
+
+    def __init__(self, diagram: Diagram, path: Path, replaced: set[str]) -> None:
+        self._diagram, self._path, self._replaced = diagram, path, replaced
+        self._content = path.read_bytes()
+        self._is_undone = False
+
+    def follow(self, _: object) -> None:
+        boxes, path = self._diagram.boxes, self._path
+        with contextlib.suppress(OSError):  # The edit stands, whatever happens to the file.
+            if uses.is_used(path, boxes):
+                if self._is_undone and not path.exists():
+                    path.write_bytes(self._content)
+                self._is_undone = False
+            elif not self._is_undone and self._replaced <= boxes.keys():
+                self._is_undone = True
+                if path.read_bytes() == self._content and not uses.is_needed(path):
+                    path.unlink()
 
 
 def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[str, Any]:

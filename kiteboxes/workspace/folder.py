@@ -1,45 +1,81 @@
 """A folder of workspaces, wizards, custom boxes and snapshots. Nothing in it is ever deleted."""
 
+import contextlib
 import itertools
+import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.files import natural_order
-from kiteboxes.workspace import files
+from kiteboxes.workspace import files, saving, versions
 
 TRASH = ".trash"
 SNAPSHOT = ".snapshot"
+_WORKSPACE_SUFFIXES = (".json", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)
 class Item:
     path: Path
     sort: str
-    """folder, workspace, wizard, custom box or snapshot."""
+    """folder, snapshot, workspace, wizard, custom box, LynxKite, newer or damaged."""
+    problem: str = ""
+    """Why it cannot be opened."""
 
 
 def items(folder: Path) -> list[Item]:
     paths = sorted(folder.glob("[!._]*"), key=lambda path: natural_order(path.name.lower()))
-    found = [Item(path, sort) for path in paths if (sort := _sort(path))]
+    found = filter(None, map(item_at, paths))
     return sorted(found, key=lambda item: item.sort != "folder")
 
 
-def _sort(path: Path) -> str | None:
-    if path.suffix == SNAPSHOT:
-        return "snapshot"
-    if path.is_dir():
-        return "folder"
-    if path.suffix != ".json":
+def item_at(path: Path) -> Item | None:
+    """None for files of other sorts, such as data."""
+    try:
+        if path.is_dir():
+            return Item(path, "snapshot" if path.suffix == SNAPSHOT else "folder")
+        if path.suffix not in _WORKSPACE_SUFFIXES:
+            return None
+        if path.suffix == ".json" and (is_ours(path) or not path.stat().st_size):
+            return _workspace_at(path)
+        return Item(path, "LynxKite") if b"operationId" in _head(path) else None
+    except OSError:  # It is gone, or not ours to read.
         return None
+
+
+def is_ours(path: Path) -> bool:
+    """Whether the file says that it is a workspace. It may still be damaged."""
+    return files.FORMAT.encode() in _head(path)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(files.MOST_BYTES)
+
+
+def _workspace_at(path: Path) -> Item:
     try:
         kinds = {box.kind for box in files.WorkspaceFile(path).load()}
-    except KiteboxesError:
-        return None
+    except KiteboxesError as error:
+        version = re.search(rb'"version":\s*(\d+)', _head(path))
+        is_newer = version and int(version[1]) > files.VERSION
+        problem = str(error).replace(str(path), path.name)
+        return Item(path, "newer" if is_newer else "damaged", problem)
     if "wizard_step" in kinds:
-        return "wizard"
-    return "custom box" if "box_output" in kinds else "workspace"
+        return Item(path, "wizard")
+    return Item(path, "custom box" if "box_output" in kinds else "workspace")
+
+
+def name_of(path: Path) -> str:
+    """Without the suffix that tells its sort. A folder has none, whatever dots are in its name."""
+    return path.name.removesuffix(_suffix(path))
+
+
+def _suffix(path: Path) -> str:
+    return "" if path.is_dir() and path.suffix != SNAPSHOT else path.suffix
 
 
 def named(folder: Path, name: str, suffix: str) -> Path:
@@ -55,26 +91,38 @@ def named(folder: Path, name: str, suffix: str) -> Path:
 
 def rename(path: Path, name: str) -> Path:
     """It stays in its folder, so that the relative paths in it stay true."""
-    return path.rename(named(path.parent, name, path.suffix))
+    if name.strip() in (name_of(path), path.name):
+        return path
+    renamed = path.rename(named(path.parent, name, _suffix(path)))
+    saving.moved(path, renamed)
+    return renamed
 
 
 def duplicate(path: Path) -> Path:
-    copy = _free(path.parent, path)
+    copy = free_path(path.parent, name_of(path), _suffix(path))
     (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
     return copy
 
 
 def discard(path: Path) -> Path:
     (path.parent / TRASH).mkdir(exist_ok=True)
-    return path.rename(_free(path.parent / TRASH, path))
+    discarded = _move(path, path.parent / TRASH)
+    saving.moved(path, None)
+    return discarded
 
 
 def restore(path: Path) -> Path:
-    return path.rename(_free(path.parent.parent, path))
+    return _move(path, path.parent.parent)
 
 
-def _free(folder: Path, like: Path) -> Path:
-    names = itertools.chain(
-        [like.name], (f"{like.stem} {n}{like.suffix}" for n in itertools.count(2))
-    )
-    return next(folder / name for name in names if not (folder / name).exists())
+def free_path(folder: Path, name: str, suffix: str) -> Path:
+    names = itertools.chain([name], (f"{name} {n}" for n in itertools.count(2)))
+    return next(path for each in names if not (path := folder / (each + suffix)).exists())
+
+
+def _move(path: Path, folder: Path) -> Path:
+    """A workspace's earlier versions go with it."""
+    moved = path.rename(free_path(folder, name_of(path), _suffix(path)))
+    with contextlib.suppress(OSError):
+        os.renames(versions.folder_of(path), versions.folder_of(moved))
+    return moved

@@ -73,6 +73,9 @@ def test_a_wizard_under_voila(jupyter):
 def test_the_folder_browser(jupyter):
     page = jupyter.open([WIZARD + "ws.save('shelf/people.json')\nkb.Browser('shelf')"], height=1300)
     shelf, rows = jupyter.folder / "shelf", page.locator(".kb-item")
+    rows.get_by_role("button", name="Rename").click()
+    rows.locator("input").press_sequentially(" by mistake")
+    rows.get_by_role("button", name="Cancel").click()
     rows.get_by_role("button", name="Duplicate").click()
     rows.filter(has_text="people 2").get_by_role("button", name="Rename").click()
     g.type_into(rows, "spare")
