@@ -129,8 +129,10 @@ def wizard_step(
 ) -> None:
     """One page of the workspace's wizard. It shows the output that is wired to it, if any.
 
+    Visitors upload the files that it asks for, and download a table or an export that it shows.
+
     Args:
-        number: Steps come in this order.
+        number: Steps come in this order, and otherwise in the order in which they were added.
         title: The page's heading.
         description: Text below the heading.
         ask: The fields on the page: names of workspace parameters, or `box_id.parameter`.

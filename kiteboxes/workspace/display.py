@@ -23,10 +23,10 @@ def output_widget(handle: Handle) -> ipywidgets.Widget:
     return widgets.OutputPanel(handle.workspace, handle.box_id, handle.plug)
 
 
-def wizard(workspace: Workspace) -> ipywidgets.Widget:
+def wizard(workspace: Workspace, trust_visitors: bool) -> ipywidgets.Widget:
     from kiteboxes import widgets
 
-    return widgets.Wizard(workspace)
+    return widgets.Wizard(workspace, trust_visitors)
 
 
 def show(widget: ipywidgets.Widget, text: str) -> None:

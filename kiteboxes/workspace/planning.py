@@ -15,7 +15,7 @@ from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_s
 from kiteboxes.kernels.remote.versions import cancellable, drafting
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
-from kiteboxes.workspace import parameters
+from kiteboxes.workspace import outbox, parameters, wizard_steps
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 from kiteboxes.workspace.custom import box_type, find_type
 from kiteboxes.workspace.diagram import Diagram
@@ -143,12 +143,17 @@ class Planner:
         )
         plan = Plan(None, context, {}, {})
         try:
+            # A step's mistakes come first, since its input may fail until a visitor has answered.
+            remarks = wizard_steps.check(box, boxes) if box.kind == wizard_steps.KIND else []
+            context.notes += remarks
             plan.inputs = {plug: _output(planned, wire) for plug, wire in box.inputs.items()}
             declared = box_type(box.kind)
-            plan.values = self._filled(box, declared, boxes)
+            plan.values = self.filled(box, declared, boxes)
+            if self.scope.outbox:
+                plan.values = outbox.redirected(declared, plan.values, self.scope.outbox)
             sources = {plug: (planned[wire.box], wire.plug) for plug, wire in box.inputs.items()}
             # repr tells 1 from 1.0 and True, and sees the order of mappings.
-            plan.recipe = declared, repr(plan.values), sources, trusted, self.scope
+            plan.recipe = declared, repr(plan.values), sources, trusted, self.scope, remarks
             old = self._latest.get(box_id)
             if (
                 old
@@ -168,7 +173,8 @@ class Planner:
             plan.failure = error
         return plan
 
-    def _filled(self, box: Box, declared: BoxType, boxes: Boxes) -> Mapping[str, Any]:
+    def filled(self, box: Box, declared: BoxType, boxes: Boxes) -> Mapping[str, Any]:
+        """The box's parameters, with the values of workspace parameters filled in."""
         if not templates.has_template(box.parameters):
             return box.parameters
         wanted = set(templates.referred_names(box.parameters))

@@ -294,9 +294,13 @@ class Workspace(WorkspaceBoxes):
         twin.planner.scope = self.planner.scope
         return twin
 
-    def wizard(self) -> ipywidgets.Widget:
-        """The workspace's Wizard steps as a step-by-step form, working on a copy of it."""
-        return display.wizard(self.copy())
+    def wizard(self, *, trust_visitors: bool = False) -> ipywidgets.Widget:
+        """The workspace's Wizard steps as a step-by-step form, working on a copy of it.
+
+        Visitors upload files and download results. With `trust_visitors`, they may also browse the
+        server, type code and connections that a step asks for, and write exports to their paths.
+        """
+        return display.wizard(self.copy(), trust_visitors)
 
     def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
@@ -35,6 +36,8 @@ class Scope:
     """The kinds of the custom boxes that it is inside."""
     spent: list[int] = field(default_factory=list, compare=False)
     """The sizes of all custom boxes planned so far for the outermost one."""
+    outbox: Path | None = None
+    """For a wizard's visitor: the folder that exports go to, whatever their paths say."""
 
 
 @dataclass

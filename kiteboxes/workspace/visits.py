@@ -1,0 +1,115 @@
+"""One visitor's use of a wizard: a private folder, and messages without the server's paths."""
+
+import contextlib
+import dataclasses
+import os
+import re
+import tempfile
+import weakref
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from kiteboxes.boxes.declare.context import Untrusted
+from kiteboxes.engine import Job
+from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe
+from kiteboxes.kernels.atomic import draft_folder
+from kiteboxes.state import Export
+from kiteboxes.workspace.boxes import CUSTOM, Boxes, Wire
+from kiteboxes.workspace.custom import find_type
+from kiteboxes.workspace.planning import Plan, Planner
+from kiteboxes.workspace.workspace import Workspace
+
+UNTRUSTED = (
+    "This wizard runs code or opens a connection, and is not trusted. Its author can read it, and "
+    "then serve it with `kb.Workspace.load(path, trust=True).wizard()`."
+)
+_FOLDER_LISTING = re.compile(r"(There is no file '[^']*'\.).*", re.DOTALL)
+_URL = re.compile(r"\w[\w+]*://[^\s'\"]*[^\s'\".,:]")
+_FOLDERS = re.compile(r"(?<![\w.%)])(?:[A-Za-z]:\\|/)(?:[^\s'\"/\\]+[/\\])+")
+
+
+class Visit:
+    """Takes over a workspace that no one else uses."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        lifetime = contextlib.ExitStack()
+        self.folder = lifetime.enter_context(draft_folder(Path(tempfile.gettempdir()), "uploads"))
+        """It goes with `end` or with the process. If that is killed, the next visit removes it."""
+        self.folder.chmod(0o700)
+        self.end = weakref.finalize(self, lifetime.close)
+        workspace.planner = self._planner(self.folder)
+
+    def export(self, output: Wire, folder: Path, job: Job) -> Path:
+        """Writes an export into this empty folder, and returns what it wrote."""
+        planner = self._planner(folder)
+        with planner.tracing(output.box):
+            state = planner.plan(output.box, job).outputs[output.plug]
+            assert isinstance(state, Export)
+            self._workspace.engine.value(state.receipt, job)
+        written = list(folder.glob("[!.]*"))
+        return written[0] if len(written) == 1 else folder
+
+    def discreet(self, message: str) -> str:
+        """The message with the names of files, but not where they are or what lies beside them."""
+        message = _URL.sub("a remote address", _FOLDER_LISTING.sub(r"\1", message))
+        for folder in sorted(self._known_folders(), key=len, reverse=True):  # They may have spaces.
+            place = rf"(?<![\w.]){re.escape(folder)}"
+            message = re.sub(rf"{place}(?=[:'\",]|\.?(\s|$))", "a folder", message)
+            message = re.sub(place + re.escape(os.sep), os.sep + "-" + os.sep, message)
+        return _FOLDERS.sub("", message).replace("In a folder: ", "")
+
+    def _planner(self, outbox: Path) -> Planner:
+        planner = _VisitorPlanner(self._workspace, self)
+        planner.scope = dataclasses.replace(self._workspace.planner.scope, outbox=outbox)
+        return planner
+
+    def _known_folders(self) -> set[str]:
+        paths = [self.folder / "-", Path.cwd() / "-"]
+
+        def note(path: str) -> str:
+            paths.append(Path(path))
+            return path
+
+        for box in self._workspace.diagram.boxes.values():
+            if box.kind.startswith(CUSTOM):
+                note(box.kind.removeprefix(CUSTOM))
+            declared = find_type(box.kind)
+            for name, parameter in declared.parameters.items() if declared else ():
+                parameter.kind.map_paths(box.parameters.get(name), note)
+        return {str(folder) for path in paths for folder in path.parents[:-1]}
+
+
+class _VisitorPlanner(Planner):
+    """All errors and notes that widgets show come through a planner."""
+
+    def __init__(self, workspace: Workspace, visit: Visit) -> None:
+        super().__init__(workspace.diagram, workspace.engine)
+        self._discreet = visit.discreet
+
+    @contextlib.contextmanager
+    def tracing(self, box_id: str) -> Iterator[None]:
+        try:
+            with super().tracing(box_id):
+                yield
+        except Cancelled:
+            raise
+        except BoxError as error:
+            raise self._retold(error) from None
+        except Exception as error:
+            raise KiteboxesError(self._retold(BoxError(box_id, describe(error))).cause) from None
+
+    def _plan(
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+    ) -> Plan:
+        plan = super()._plan(box_id, boxes, planned, job)
+        if plan is not self._latest.get(box_id):
+            plan.context.notes = [self._discreet(note) for note in plan.context.notes]
+            if isinstance(plan.failure, Untrusted):
+                plan.error = BoxError(box_id, UNTRUSTED)
+            elif plan.error:
+                plan.error = self._retold(plan.error)
+        return plan
+
+    def _retold(self, error: BoxError) -> BoxError:
+        return BoxError(error.box_id, self._discreet(error.cause))
