@@ -175,29 +175,27 @@ class Wizard(ipywidgets.VBox):
     def _show_result(self) -> None:
         plans, wire = self._monitor.snapshot.plans, self._steps[self.index].box.inputs.get("show")
         shown = plans.get(wire.box) if wire else None
-        if wire and not self.result:
-            set_children(self._result, self._output(wire, shown))
+        state = shown.outputs.get(wire.plug) if wire and shown else None
+        if self.visit and wire and isinstance(state, Export):
+            label = f"Download {Path(state.destination).name}"
+            if not (isinstance(self.result, Download) and self.result.label == label):
+                prepare = functools.partial(self.visit.export, wire)
+                set_children(self._result, [Download(prepare, label)])
+        elif wire and not self.result and (state or self._may_inspect(wire)):
+            panel = OutputPanel(self.workspace, wire.box, wire.plug, bare=True)
+            set_children(self._result, [panel])
         error = self._error(self.index, plans)
         if shown and shown.error and not isinstance(self.result, OutputPanel):
             error = error or shown.error.cause
         if not any(form.problems for form in self.forms):  # Or else the fields say it.
             self.problem.value = markup(error)
 
-    def _output(self, wire: Wire, plan: Plan | None) -> list[ipywidgets.Widget]:
-        """An export's inspector tells where it writes, so it waits until it is known to be none."""
+    def _may_inspect(self, wire: Wire) -> bool:
+        """Before the output is planned. An export's inspector would tell where it writes."""
         box = self.workspace.diagram.boxes.get(wire.box)
         declared = find_type(box.kind) if box else None
-        if not declared or wire.plug not in declared.outputs:
-            return []
-        types = declared.outputs[wire.plug].types
-        if self.visit and Export in types:
-            state = plan.outputs.get(wire.plug) if plan else None
-            if state is None:
-                return []
-            if isinstance(state, Export):
-                label = f"Download {Path(state.destination).name}"
-                return [Download(functools.partial(self.visit.export, wire), label)]
-        return [OutputPanel(self.workspace, wire.box, wire.plug, bare=True)]
+        plug = declared.outputs.get(wire.plug) if declared else None
+        return plug is not None and not (self.visit and Export in plug.types)
 
     def _words(self, index: int, name: str) -> str:
         """A step's title or description, with the present answers filled in where they can be."""

@@ -93,7 +93,8 @@ class Planner:
         """The box's plan. Raises its error, if it has one."""
         box = self._diagram[box_id]
         plan = self.plans(self._diagram.boxes, [box.id], job or Job(), editing=editing)[box_id]
-        plan.raise_error()
+        if not (editing and isinstance(plan.failure, wizard_steps.NumberTaken)):
+            plan.raise_error()
         return plan
 
     def catch_up(self, boxes: Boxes, box_id: str, job: Job) -> None:

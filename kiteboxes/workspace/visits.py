@@ -25,6 +25,7 @@ UNTRUSTED = (
 )
 _FOLDER_LISTING = re.compile(r"(There is no file '[^']*'\.).*", re.DOTALL)
 _URL = re.compile(r"\w[\w+]*://[^\s'\"]*[^\s'\".,:]")
+_QUOTED_FOLDERS = re.compile(r"(?<=['\"])(?:[A-Za-z]:\\|/)[^'\"\n]+[/\\]")
 _FOLDERS = re.compile(r"(?<![\w.%)])(?:[A-Za-z]:\\|/)(?:[^\s'\"/\\]+[/\\])+")
 
 
@@ -57,7 +58,7 @@ class Visit:
             place = rf"(?<![\w.]){re.escape(folder)}"
             message = re.sub(rf"{place}(?=[:'\",]|\.?(\s|$))", "a folder", message)
             message = re.sub(place + re.escape(os.sep), os.sep + "-" + os.sep, message)
-        return _FOLDERS.sub("", message).replace("In a folder: ", "")
+        return _FOLDERS.sub("", _QUOTED_FOLDERS.sub("", message)).replace("In a folder: ", "")
 
     def _planner(self, outbox: Path) -> Planner:
         planner = _VisitorPlanner(self._workspace, self)

@@ -19,6 +19,10 @@ KIND = "wizard_step"
 _DATABASE_BOXES = ("import_database", "export_to_database")
 
 
+class NumberTaken(KiteboxesError):
+    """Code that renumbers steps passes through this, so it does not fail a call."""
+
+
 @dataclass(frozen=True)
 class Question:
     name: str
@@ -56,14 +60,14 @@ def check(step: Box, boxes: Boxes) -> list[str]:
     for name in ("number", "ask"):
         if templates.has_template(step.parameters.get(name)):
             raise KiteboxesError(f"Parameter {name!r}: It cannot refer to a workspace parameter.")
-    if (number := _given_number(step)) is not None:
-        first = next(other for other in in_order(boxes) if _given_number(other) == number)
-        if first.id != step.id:
-            raise KiteboxesError(f"{first.id} is step {number} too. Give each its own number.")
     try:
         questions = [question(name, boxes) for name in asked_names(step)]
     except KiteboxesError as error:
         raise KiteboxesError(f"Parameter 'ask': {error}") from None
+    if (number := _given_number(step)) is not None:
+        first = next(other for other in in_order(boxes) if _given_number(other) == number)
+        if first.id != step.id:
+            raise NumberTaken(f"{first.id} is step {number} too. Give each its own number.")
     return [withheld(each) for each in questions if each.risk]
 
 

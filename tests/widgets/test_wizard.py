@@ -208,6 +208,7 @@ def test_an_answer_cannot_steer_an_export(author, serve, tmp_path):
     export.wizard_step(title="Take it", ask=["name", "export_to_csv_1.save_mode"])
     wizard = serve(author)
     answer(wizard, "../salaries")
+    until(lambda: wizard.result and wizard.result.label == "Download salaries.csv")
     assert download(wizard, tmp_path / "a") == tmp_path / "a" / "salaries.csv"
     assert Path("salaries.csv").read_text() == "n\n9\n"
 
@@ -276,3 +277,24 @@ def test_a_script_adds_steps_after_what_they_ask_for(author):
     step.set(ask=["compute_degree_1.direction"])
     exec(author.to_python(), script := {})
     assert errors(script["ws"]) == {}
+
+
+def test_code_can_swap_two_steps(author):
+    first, second = (author.wizard_step(number=n, title="Page") for n in (1, 2))
+    second.set(number=1)
+    assert list(errors(author)) == [second.box_id]
+    first.set(number=2)
+    assert errors(author) == {}
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("OSError: No such file: '/srv/our data/a.csv'", "OSError: No such file: 'a.csv'"),
+        (r"Cannot read C:\data\a.csv: busy.", "Cannot read a.csv: busy."),
+        ("s3://bucket/a.csv?key=1 is gone.", "a remote address is gone."),
+        ("01/02/2024 km/h is not %d/%m/%Y.", "01/02/2024 km/h is not %d/%m/%Y."),
+    ],
+)
+def test_paths_that_no_box_has_are_hidden_too(author, serve, message, told):
+    assert serve(author).visit.discreet(message) == told
