@@ -16,7 +16,7 @@ from kiteboxes.widgets.monitor import Monitor
 from kiteboxes.widgets.parts import Drawn
 from kiteboxes.widgets.status import run_through, start_export, statuses
 from kiteboxes.workspace import arranging, custom, files
-from kiteboxes.workspace.boxes import CUSTOM, Box, Wire
+from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, id_stem
 from kiteboxes.workspace.custom import box_type, find_type
 
 SUMMARY_LENGTH = 80
@@ -266,7 +266,7 @@ def _drawn(box: Box) -> dict[str, Any]:
     wires = {plug: [wire.box, wire.plug] for plug, wire in box.inputs.items()}
     drawn = {"id": box.id, "kind": box.kind, "x": box.x, "y": box.y, "wires": wires}
     if not (declared := find_type(box.kind)):
-        unknown = {"title": box.kind, "category": "", "summary": ""}
+        unknown = {"title": id_stem(box.kind), "category": "", "summary": ""}
         return drawn | unknown | {"inputs": list(wires), "outputs": []}
     spare = [name for name, plug in declared.inputs.items() if plug.optional and name not in wires]
     return drawn | {

@@ -8,7 +8,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import urllib.error
 import urllib.request
 from pathlib import Path
 
@@ -90,7 +89,7 @@ class Jupyter:
         return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
 
     def is_up(self):
-        with contextlib.suppress(urllib.error.URLError):
+        with contextlib.suppress(OSError):
             return self._request("api/status")
 
 
