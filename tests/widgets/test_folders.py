@@ -8,12 +8,13 @@ import pytest
 import yaml
 
 import kiteboxes as kb
+from kiteboxes.cli import main
 from kiteboxes.widgets.definitions import DefinitionPicker
 from kiteboxes.widgets.file_field import FileField
 from kiteboxes.widgets.parts import close_tree
 from kiteboxes.workspace import files, folder
 from tests.graphs import values
-from tests.lynxkite.writing import errors, on_example
+from tests.lynxkite.writing import box, errors, on_example
 from tests.widgets.test_wizard import descendants, sent_to_browser
 
 
@@ -183,3 +184,16 @@ def test_the_file_picker_starts_at_the_workspace_and_can_choose_a_snapshot(shelf
     field.on_browse()
     opens = {name: is_folder for name, _, is_folder in sent[0]["entries"]}
     assert opens == {"..": True, "parts": True, "graph.snapshot": False}
+
+
+def test_a_workspace_converted_without_its_files_takes_them_when_run(capsys):
+    imported = box("csv", "Import CSV", filename="UPLOAD$/x.csv", infer="yes")
+    query = box("sum", "SQL1", {"input": "csv"}, sql="select sum(n) as total from input")
+    query["inputs"]["input"]["id"] = "table"
+    Path("old.yaml").write_text(yaml.safe_dump([imported, query]))
+    Path("today.csv").write_text("n\n007\n3\n")  # LynxKite reads 007 as a number.
+    assert main(["convert", "old.yaml", "new.json"]) == 0
+    assert main(["run", "new.json", "--file", "csv=today.csv", "-o", "sum"]) == 0
+    assert capsys.readouterr().out == "total\n10\n"
+    assert main(["run", "new.json", "--file", "csv=absent.csv"]) == 1
+    assert "There is no file" in capsys.readouterr().err

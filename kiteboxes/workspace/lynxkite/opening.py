@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from kiteboxes.boxes.declare import Category
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.engine import Job
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.state import State
 from kiteboxes.workspace import Workspace
 from kiteboxes.workspace.boxes import Box, Wire, upstream
@@ -42,6 +42,27 @@ def open_into(
         raise no_such("box", box_id, originals)
     paths = {box_id: os.fspath(target) for box_id, target in files.items()}
     _Opening(workspace, originals, file, paths, trust).run()
+
+
+def give_file(workspace: Workspace, box_id: str, path: str) -> None:
+    """Translates a box that was left untranslated for want of its file, now that it has one."""
+    diagram = workspace.diagram
+    stand_in = diagram[box_id]
+    original = reading.from_yaml(str(stand_in.parameters.get("original", "")))
+    original = replace(original, id=box_id)
+    file, given = workspace.folder / box_id, {box_id: os.path.abspath(os.path.expanduser(path))}
+    others = {i: box for i, box in diagram.boxes.items() if box is not stand_in}
+    opening = _Opening(workspace.copy(), {box_id: original}, file, given, trust=False)
+    made = opening.translate_among(others, original)
+    if made[box_id].kind == UNTRANSLATED:
+        raise BoxError(box_id, made[box_id].parameters["reason"])
+    output = next(iter(box_type(made[box_id].kind).outputs))
+    with diagram.edit():
+        for box in made.values():
+            diagram.put(replace(box, x=stand_in.x, y=stand_in.y) if box.id == box_id else box)
+        for box in others.values():
+            wires = {p: Wire(box_id, output) for p, w in box.inputs.items() if w.box == box_id}
+            diagram.put(replace(box, inputs=box.inputs | wires))
 
 
 class _Opening:
@@ -78,6 +99,12 @@ class _Opening:
         self._put_wizard()
         self._diagram.boxes = _apart(self._boxes)
         self._diagram.untrusted = set(self._boxes)
+
+    def translate_among(self, boxes: Mapping[str, Box], original: Original) -> dict[str, Box]:
+        """The boxes that stand for one of LynxKite's, in a workspace that has these already."""
+        self._boxes = dict(boxes)
+        self._open_box(original)
+        return {box_id: box for box_id, box in self._boxes.items() if box_id not in boxes}
 
     def _open_anchor(self, box: Original) -> tuple[list[Declared], list[anchor.WizardStep]]:
         try:

@@ -106,6 +106,14 @@ def read(path: str) -> list[Original]:
     return boxes
 
 
+def from_yaml(text: str) -> Original:
+    """The box that `as_yaml` wrote."""
+    try:
+        return msgspec.convert(_document(text), Original, strict=False)
+    except (ValueError, yaml.YAMLError):
+        raise KiteboxesError("It no longer holds the box as LynxKite wrote it.") from None
+
+
 def embedded(text: str, shape: Any, name: str) -> Any:
     """The JSON in the parameter of that name."""
     try:
