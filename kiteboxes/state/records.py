@@ -65,6 +65,8 @@ class _View(_Record, tag="view"):
     pinned: dict[str, list[float]]
     segments: _View | None = None
     links: _Table | None = None
+    palettes: dict[str, _Table] = {}
+    note: str = ""
 
 
 def to_record(state: Saved, contents: Contents) -> _Record:
@@ -107,6 +109,8 @@ def to_record(state: Saved, contents: Contents) -> _Record:
             {key: list(place) for key, place in v.pinned.items()},
             view(v.segments) if v.segments else None,
             table(v.links) if v.links else None,
+            {role: table(palette) for role, palette in v.palettes.items()},
+            v.note,
         )
 
     match state:
@@ -209,6 +213,8 @@ class _Reader:
             record.pinned,
             segments,
             links,
+            {role: self.table(palette) for role, palette in record.palettes.items()},
+            record.note,
         )
 
     def _on(self, rows: VertexSet, indexes: Mapping[str, int]) -> Table:

@@ -159,3 +159,11 @@ def test_a_view_in_a_snapshot_of_format_1(local_ws):
     view = local_ws.import_snapshot(FIXTURES / "version-1-view")
     assert places(view)["Eve"] == (7, 9)
     assert [label for _, label in scene(view).legend[0]["items"]] == ["Male", "Female"]
+
+
+def test_a_snapshot_keeps_the_colors_and_marks_of_a_view(local_ws, tmp_path):
+    view = drawing(path(local_ws), color="name", search="d")
+    view.save_to_snapshot(tmp_path / "view").compute()
+    again = scene(local_ws.import_snapshot(tmp_path / "view"))
+    assert again.vertices.equals(scene(view).vertices)
+    assert (again.legend, again.caption) == (scene(view).legend, scene(view).caption)
