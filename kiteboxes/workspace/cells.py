@@ -10,7 +10,8 @@ from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import CUSTOM, Claim, id_stem, upstream
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.notebook import RunningCell
-from kiteboxes.workspace.rerun import Action, History, Rerun
+from kiteboxes.workspace.recording import Action, History
+from kiteboxes.workspace.rerun import Rerun
 
 MOST_MENTIONS = 4
 

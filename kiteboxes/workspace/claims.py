@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kiteboxes.workspace import script
-from kiteboxes.workspace.boxes import Box, Boxes, Claim
+from kiteboxes.workspace.boxes import Box, Boxes, Claim, Contents
 from kiteboxes.workspace.diagram import Diagram
 
 SHOWN_LENGTH = 40
@@ -127,6 +127,14 @@ def overrides(diagram: Diagram, box_id: str) -> list[Override]:
         for key in differing(code, canvas)
         if made or key in code
     ]
+
+
+def has_canvas_work(contents: Contents) -> bool:
+    """Whether cells made these boxes, and some were added, changed or deleted since."""
+    diagram = Diagram()
+    diagram.take(contents)
+    changed = (i for i in diagram.boxes if overrides(diagram, i) or not maker(diagram.claims, i))
+    return bool(diagram.claims) and any([*changed, *deleted(diagram)])
 
 
 def deleted(diagram: Diagram) -> list[str]:

@@ -152,4 +152,4 @@ def moved(old: Path, new: Path | None) -> None:
 
 def open_diagrams() -> list[tuple[Path | None, Diagram]]:
     """The file and the diagram of each workspace in this process."""
-    return [(saving.file and saving.file.path, saving._diagram) for saving in list(_all)]
+    return [(saving.file.path if saving.file else None, saving._diagram) for saving in list(_all)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -176,7 +177,14 @@ class Workspace(WorkspaceBoxes):
             except KiteboxesError as error:
                 raise KiteboxesError(f"{error} To replace it, pass `overwrite=True`.") from None
         replaced = _live_on(file.path)
+        old = file.contents
         self.saving.save(file, overwrite)
+        if old and old.boxes != self.diagram.boxes and claims.has_canvas_work(old):
+            warnings.warn(
+                f"{file.path} had work from the canvas, which is now among its `versions()`. To "
+                "keep that work when cells run again, start with `kb.Workspace.open`.",
+                stacklevel=2,
+            )
         if self.saving.automatic:
             if replaced:
                 replaced.saving.let_go()

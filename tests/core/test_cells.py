@@ -219,6 +219,18 @@ def test_a_new_workspace_leaves_the_old_one_alone(nb):
     assert old.boxes == nb["ws"].boxes == THREE
 
 
+def test_saving_a_new_workspace_over_canvas_work_says_where_that_went(nb):
+    code = "import kiteboxes as kb\nws = kb.Workspace()\n" + CHAIN + "ws.save('w.json')"
+    for _ in range(2):
+        nb.run("one", code)
+    nb["ws"].diagram.set(RANK, {"damping": 0.5})
+    nb["ws"].save()
+    with pytest.warns(UserWarning, match="had work from the canvas"):
+        nb.run("one", code)
+    nb["ws"].restore(nb["ws"].versions()[0])
+    assert nb["r"].parameters == {"damping": 0.5}
+
+
 def test_copies_of_a_box_belong_to_no_cell(nb, again):
     again(CHAIN)
     diagram = nb["ws"].diagram

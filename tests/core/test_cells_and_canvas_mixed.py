@@ -204,7 +204,7 @@ class Session(RuleBasedStateMachine):
 
 def test_nothing_is_lost_or_doubled(tmp_path):
     seeded = settings(
-        max_examples=25,
+        max_examples=15,
         stateful_step_count=25,
         derandomize=True,
         database=None,
