@@ -11,6 +11,7 @@ from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.state import Graph
 
 _NAME = "name "
+_PLAIN = pl.col("x").cast(pl.String).str.strip_chars().str.to_lowercase()
 
 
 def searched_columns(graph: Graph, names: Mapping[str, Attribute]) -> Table:
@@ -27,20 +28,23 @@ def best_matches(searched: Table, text: str, among: Attribute) -> Attribute:
     it, and a whole number that equals it.
     """
     wanted = text.strip().lower()
-    plain = {
-        n: pl.col(n).cast(pl.String).str.strip_chars().str.to_lowercase() for n in searched.columns
+    texts = {
+        name: ops.derive(_PLAIN, searched.rows, x=column)
+        for name, column in searched.columns.items()
+        if not _is_whole(column)
     }
-    texts = [n for n, column in searched.columns.items() if not _is_whole(column)]
+    is_number = wanted.lstrip("-").isdigit()
+    numbers = {name: c for name, c in searched.columns.items() if is_number and _is_whole(c)}
     tiers = [
-        [plain[n] == wanted for n in plain if n.startswith(_NAME)],
-        [plain[n] == wanted for n in texts],
-        [plain[n].str.contains(wanted, literal=True) for n in texts],
-        [plain[n] == wanted for n in plain if n not in texts and wanted.lstrip("-").isdigit()],
+        [pl.col(name) == wanted for name in texts if name.startswith(_NAME)],
+        [pl.col(name) == wanted for name in texts],
+        [pl.col(name).str.contains(wanted, literal=True) for name in texts],
+        [pl.col(name).cast(pl.String) == wanted for name in numbers],
     ]
     tier = pl.coalesce(
         pl.when("among", pl.any_horizontal(False, *tests)).then(i) for i, tests in enumerate(tiers)
     )
-    own = ops.derive(tier, searched.rows, among=among, **searched.columns)
+    own = ops.derive(tier, searched.rows, among=among, **texts, **numbers)
     is_best = (pl.col("own") == pl.col("best")).fill_null(False)
     return ops.derive(is_best, searched.rows, own=own, best=ops.aggregate_all(LEAST, x=own))
 
