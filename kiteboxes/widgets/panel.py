@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import html
+import itertools
 import os
 import threading
 from collections.abc import Callable
@@ -138,7 +139,7 @@ class OutputPanel(Pictured):
         with self._lock:
             if self._output is None or isinstance(self._output, str):
                 return  # There is nothing to show in any tab yet.
-            tabs = _tabs(self._output)
+            tabs = dict(itertools.islice(_tabs(self._output).items(), 1 if self._bare else None))
             if list(tabs) != [each.description for each in self._tabs.children]:
                 self._pages = {}
                 set_children(self._body, [])

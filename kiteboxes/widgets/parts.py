@@ -2,6 +2,7 @@
 
 import functools
 import html
+import uuid
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,9 +29,13 @@ class Drawn(anywidget.AnyWidget):
 
     module: str
 
+    own_id = traitlets.Unicode().tag(sync=True)
+    """The `model_id`, which anywidget does not tell a module."""
+
     def __init__(self, **traits: Any) -> None:
         self._esm = asset(f"{self.module}.js")
-        super().__init__(**traits)
+        own_id = uuid.uuid4().hex
+        super().__init__(model_id=own_id, own_id=own_id, **traits)
         self.on_msg(self._receive)
 
     def _receive(self, _: object, message: dict[str, Any], buffers: list[Any]) -> None:

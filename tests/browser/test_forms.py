@@ -107,6 +107,10 @@ def test_tabs_keep_their_state_fit_a_narrow_window_and_survive_a_reload(jupyter)
 
     save_and_reload(page)
     g.wait_until_drawn(page, "cy.nodes().length === 35")
+    # As if the view kept the page busy for longer than anywidget waits for a module.
+    page.evaluate("void (AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 0))")
     g.output(page, "import_csv_1").click()
     expect(page.get_by_text("1–10 of 34 rows")).to_be_visible()
+    panel.get_by_role("button", name="Next page").click()
+    expect(page.get_by_text("11–20 of 34 rows")).to_be_visible()
     g.wait_until_drawn(page, "cy.nodes().length === 35 && cy.width() > 0")

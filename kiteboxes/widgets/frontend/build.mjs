@@ -6,11 +6,25 @@ import { feature } from "topojson-client";
 
 const modules = ["canvas/canvas.tsx", "view/view.ts", "view/standalone.ts", "code.ts", "download.ts",
   "field.ts", "file.ts", "overrides.ts", "overview.ts", "table.ts", "theme.ts", "styles/theme.css"];
+// Each widget's module is bundled through a wrapper that adds what all of them need.
+const widgets = {
+  name: "widgets",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /\.tsx?$/ }, ({ path, kind }) =>
+      kind === "entry-point" && !path.endsWith("standalone.ts") ? { path, namespace: "widget" } : undefined);
+    onLoad({ filter: /./, namespace: "widget" }, ({ path }) => ({
+      resolveDir: ".",
+      contents: `import widget from "./${path}"; import { surviveSlowStart } from "./src/slow_start";
+        export default { ...widget, initialize: surviveSlowStart };`,
+    }));
+  },
+};
 const { metafile } = await build({
   entryPoints: modules.map((path) => `src/${path}`),
   entryNames: "[name]",
   outdir: "../static",
   bundle: true,
+  plugins: [widgets],
   format: "esm",
   minify: true,
   metafile: true,
