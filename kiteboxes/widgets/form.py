@@ -18,6 +18,7 @@ from kiteboxes.boxes.declare.signature import REQUIRED, Parameter
 from kiteboxes.boxes.declare.templates import has_template
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Graph, State, Table, graph_tables, with_segment_columns
+from kiteboxes.widgets.definitions import DefinitionPicker
 from kiteboxes.widgets.fields import Control, Spec
 from kiteboxes.widgets.file_field import FileField
 from kiteboxes.widgets.monitor import Monitor
@@ -48,6 +49,7 @@ class Form(ipywidgets.VBox):
         self.box_id = box_id
         self.fields: dict[str, _Field] = {}
         self.overrides = styled(Overrides(monitor.workspace, box_id), "overrides")
+        self._definitions = DefinitionPicker(monitor.workspace, box_id)
         self._monitor, self._only = monitor, only
         self._lock = threading.RLock()
         self._shown: object = None
@@ -56,7 +58,9 @@ class Form(ipywidgets.VBox):
         self._head = styled(ipywidgets.HTML(), "form-head")
         self._notes = styled(ipywidgets.HTML(), "notes")
         self._body, self._stale = column([], "fields"), column([], "fields")
-        super().__init__([self._head, self._notes, self._body, self._stale, self.overrides])
+        super().__init__(
+            [self._head, self._notes, self._definitions, self._body, self._stale, self.overrides]
+        )
         styled(self, "form")
         self.update()
 
@@ -78,6 +82,7 @@ class Form(ipywidgets.VBox):
                 return
             if not self._only:
                 self.overrides.update()
+                self._definitions.update()
             error = self._error(plan)
             showing = box.parameters, plan, error, self._parameter_names()
             if showing == self._shown:
