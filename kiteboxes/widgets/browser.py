@@ -3,15 +3,15 @@
 import contextlib
 import html
 import os
-import warnings
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
 import ipywidgets
+import traitlets
 
 from kiteboxes.errors import KiteboxesError, describe
-from kiteboxes.widgets.parts import Theme, button, column, row, set_children, styled, text
+from kiteboxes.widgets.parts import Drawn, Theme, button, column, row, set_children, styled, text
 from kiteboxes.workspace import Workspace, custom, folder, uses
 
 
@@ -27,7 +27,8 @@ class Browser(ipywidgets.VBox):
         """The one that is open."""
         self._top = self._folder = Path(path).expanduser().resolve()
         self._crumbs, self._list = row([], "tabs"), column([], "items")
-        self._name = styled(ipywidgets.Text(placeholder="Name"), "control", "new-name")
+        name = ipywidgets.Text(placeholder="Name", continuous_update=False)
+        self._name = styled(name, "control", "new-name")
         self._tools = row(
             [
                 self._name,
@@ -101,16 +102,10 @@ class Browser(ipywidgets.VBox):
         return made
 
     def _renaming(self, path: Path) -> list[ipywidgets.Widget]:
-        """Only Enter and the button rename. Leaving the field, as for Cancel, does not."""
-        name = styled(ipywidgets.Text(folder.name_of(path)), "control", "name")
+        def rename(name: str) -> None:
+            self._attempt(lambda: self._rename(path, name))
 
-        def rename() -> str:
-            return self._rename(path, name.value)
-
-        # What ipywidgets suggests in its place cannot tell Enter from leaving the field.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            name.on_submit(lambda _: self._attempt(rename))
-        return [name, self._action("Rename", rename, "primary"), button("Cancel", self.refresh)]
+        return [_NameField(folder.name_of(path), rename, self.refresh)]
 
     def _rename(self, path: Path, name: str) -> str:
         renamed = folder.rename(path, name)
@@ -173,3 +168,23 @@ class Browser(ipywidgets.VBox):
             raise KiteboxesError(f"Save the open workspace first. {left.saving.problem}")
         set_children(self._opened, [widget()] if widget else [])
         self.workspace = workspace
+
+
+class _NameField(Drawn):
+    """Only Enter and its button rename. Leaving the field, as for Cancel, does not."""
+
+    module = "rename"
+
+    name = traitlets.Unicode().tag(sync=True)
+
+    def __init__(
+        self, name: str, rename: Callable[[str], None], cancel: Callable[[], None]
+    ) -> None:
+        super().__init__(name=name)
+        self._rename, self._cancel = rename, cancel
+
+    def on_rename(self, name: str) -> None:
+        self._rename(name)
+
+    def on_cancel(self) -> None:
+        self._cancel()

@@ -92,7 +92,7 @@ class Wizard(ipywidgets.VBox):
         Going ahead may have to read an upload, so that happens in the background.
         """
         with self._lock:
-            start = self.index
+            start, index = self.index, max(0, min(index, len(self._steps) - 1))
             if index <= start:
                 return self._show(index)
             if any(isinstance(form, _VisitorForm) and form.is_receiving for form in self.forms):
@@ -146,10 +146,9 @@ class Wizard(ipywidgets.VBox):
             set_children(self._remarks, remarks)
             set_children(self._result, [])
             self.problem.value = ""
-            back = [self._turn("Back", index - 1)] if index else []
-            is_last = index + 1 == len(self._steps)
-            ahead = [] if is_last else [self._turn("Next", index + 1, "primary")]
-            set_children(self._turns, [*back, *ahead])
+            back, ahead = self._turn("Back", index - 1), self._turn("Next", index + 1, "primary")
+            back.disabled, ahead.disabled = index == 0, index + 1 == len(self._steps)
+            set_children(self._turns, [back, ahead])
             self._update()
 
     def _turn(self, label: str, to: int, *classes: str) -> ipywidgets.Button:

@@ -43,8 +43,7 @@ def item(browser, name):
 
 def rename(browser, name, new_name):
     press(row := item(browser, name), "Rename")
-    row.children[0].value = new_name
-    press(row, "Rename")
+    row.children[0].on_rename(new_name)
 
 
 def with_custom_box(path="w.json"):

@@ -5,7 +5,8 @@ import { build } from "esbuild";
 import { feature } from "topojson-client";
 
 const modules = ["canvas/canvas.tsx", "view/view.ts", "view/standalone.ts", "code.ts", "download.ts",
-  "field.ts", "file.ts", "overrides.ts", "overview.ts", "table.ts", "theme.ts", "styles/theme.css"];
+  "field.ts", "file.ts", "overrides.ts", "overview.ts", "rename.ts", "table.ts", "theme.ts",
+  "styles/theme.css"];
 // Each widget's module is bundled through a wrapper that adds what all of them need.
 const widgets = {
   name: "widgets",
