@@ -70,3 +70,25 @@ kb.Workspace.load("served/app.json", trust=True).wizard()"""
     assert len(list(temporary.rglob("*.csv"))) >= 2
     jupyter.close_notebooks()
     until(lambda: not list(temporary.rglob("*.csv")))
+
+
+def test_a_snapshot_is_chosen_and_a_lost_custom_box_replaced(jupyter):
+    cell = """import os, kiteboxes as kb
+os.makedirs("mending")
+ws = kb.Workspace.open("mending/w.json")
+saved = kb.Workspace().create_example_graph().save_to_snapshot("mending/people").compute()
+graph = ws.import_snapshot("mending/people")
+ws.make_custom_box("hubs", [graph.compute_degree()])
+os.rename("mending/custom_boxes/hubs.json", "mending/custom_boxes/degrees.json")
+ws.diagram.set(graph.box_id, {"path": None})
+ws"""
+    page = jupyter.open([cell])
+    g.select(page, "import_snapshot_1")
+    path = g.field(page, "path")
+    path.get_by_role("button", name="Browse…").click()
+    path.get_by_role("button", name="people.snapshot", exact=True).click()
+    expect(path.locator("input[type=text]")).to_have_value("people.snapshot")
+    g.select(page, "hubs_1")
+    page.locator(".kb-definitions").get_by_role("button", name="Degrees").click()
+    g.output(page, "hubs_1").click()
+    expect(page.locator(".kb-overview")).to_contain_text("degree")
