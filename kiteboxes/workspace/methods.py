@@ -80,9 +80,7 @@ def signature(declared: BoxType) -> inspect.Signature:
 
 def _plain(annotation: Any) -> str:
     """The annotation's source text, without our markers."""
-    inner, *others = alternatives(annotation)
-    if others:
-        return " | ".join("None" if a is type(None) else _plain(a) for a in get_args(annotation))
+    [inner] = alternatives(annotation)
     origin, args = get_origin(inner), get_args(inner)
     if origin is Annotated:
         text = "str | PathLike[str]" if isinstance(args[-1], File) else _plain(args[0])
