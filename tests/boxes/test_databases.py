@@ -129,6 +129,23 @@ def test_late_values_of_another_type_in_sqlite(local_ws, tmp_path):
     assert (back.row(0), back.row(-1)) == (("1", None, 1.0), ("x", "y", 0.5))
 
 
+@pytest.mark.parametrize("declared", ["string", "uuid", "json", "datetime"])
+def test_text_that_sqlite_would_store_as_another_number_is_refused(local_ws, tmp_path, declared):
+    execute(path := tmp_path / "a.db", f"create table t (code {declared})")
+
+    def insert(*codes):
+        table = local_ws.import_dataframe(pl.DataFrame({"code": codes}))
+        table.export_to_database(f"sqlite:///{path}", "t", mode=INSERT).compute()
+
+    for code in ["007", "1.10", "12E3", " 7", "12345678901234567890"]:
+        with pytest.raises(BoxError, match=f"values such as '{code}'"):
+            insert("a", code)
+    insert("0x7", "2024-01-31", None, "9007199254740993", "-1.5")
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        stored = [code for (code,) in connection.execute("select cast(code as text) from t")]
+    assert stored == ["0x7", "2024-01-31", None, "9007199254740993", "-1.5"]
+
+
 def test_a_url_may_name_its_driver(partitioned_ws, tmp_path):
     url = f"sqlite+pysqlite:///{tmp_path}/a.db"
     partitioned_ws.import_dataframe(PEOPLE).export_to_database(url, "t").compute()

@@ -13,7 +13,7 @@ from kiteboxes.kernels.destinations import Claim
 from kiteboxes.kernels.stopping import raise_if_stopped
 from kiteboxes.kernels.tables import schemas
 from kiteboxes.kernels.tables.batches import Batches
-from kiteboxes.kernels.tables.conversions import as_text, decimal_text
+from kiteboxes.kernels.tables.conversions import as_text, decimal_text, require_fit
 from kiteboxes.kernels.tables.database_writers import columns
 from kiteboxes.kernels.tables.database_writers.columns import ColumnType, quoted, quoted_table
 
@@ -21,6 +21,10 @@ PREFIX = "sqlite:///"
 WAIT_SECONDS = 60
 """For other writers to finish."""
 ROWS_BETWEEN_STOPS = 20_000
+
+_TEXT_WORDS = "char", "clob", "text"
+_NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*$"
+_FLOAT_DIGITS = 15
 
 
 def write(claim: Claim, url: str, table: str, mode: str, frames: Batches) -> None:
@@ -91,9 +95,26 @@ def _affinity(dtype: pl.DataType) -> str:
 def _fit(column: pl.Series, declared: str) -> pl.Series:
     dtype = _dtype(column, declared.lower())
     lacks = [math.nan] if dtype.is_float() else []  # It would be stored as null.
-    values = ColumnType(f"{declared or 'any'} of SQLite", dtype, lacks=lacks).fit(column)
+    type = ColumnType(f"{declared or 'any'} of SQLite", dtype, lacks=lacks)
+    values = type.fit(column)
+    if dtype == pl.String and not _keeps_text(declared.lower()):
+        require_fit(column, _keeps_its_spelling(values), f"the type {type.declared}")
     is_native = values.dtype in (pl.Int32, pl.Int64, pl.Float64, pl.Boolean, pl.Binary)
     return values if is_native else as_text(values)
+
+
+def _keeps_text(declared: str) -> bool:
+    """Other types, even `string` and `uuid`, store text that looks like a number as that number."""
+    return declared in ("", "any") or any(word in declared for word in (*_TEXT_WORDS, "blob"))
+
+
+def _keeps_its_spelling(text: pl.Series) -> pl.Series:
+    """Whether each text is no number, or reads the same once it is stored as one."""
+    text = text.alias("value")
+    is_exact = text.cast(pl.Int64, strict=False).is_not_null() | (
+        text.str.len_bytes() <= _FLOAT_DIGITS
+    )
+    return ~text.str.contains(_NUMBER) | (is_exact & (decimal_text(text) == text))
 
 
 def _dtype(column: pl.Series, declared: str) -> pl.DataType:
@@ -104,7 +125,7 @@ def _dtype(column: pl.Series, declared: str) -> pl.DataType:
 
     if says("int"):
         return pl.Int64()
-    if says("char", "clob", "text"):
+    if says(*_TEXT_WORDS):
         return pl.String()
     if says("real", "floa", "doub"):
         return pl.Float64()
