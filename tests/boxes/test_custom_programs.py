@@ -54,6 +54,24 @@ def test_counting_walks_backwards(partitioned_ws, case):
     assert values(counted, "value") == walks
 
 
+@pytest.mark.parametrize(
+    ("template", "given", "expected"),
+    [
+        ("$x", "O'Hare", "O'Hare"),
+        ("'to $x'", 'O\'Hare "é" \\n\n', 'to O\'Hare "é" \\n\n'),
+        ('"to $x"', '" + "', 'to " + "'),
+        ("$x", True, True),
+        ("$x ** 2", -3, 9),
+    ],
+)
+def test_a_workspace_parameter_stays_a_value(local_ws, template, given, expected):
+    local_ws.parameter("x", given)
+    found = graph(local_ws, 1, [(0, 0)]).run_vertex_program(
+        initial=kb.Parametric(template), gather="1", apply="value", iterations=1
+    )
+    assert values(found, "value") == [expected]
+
+
 def test_constant_messages_text_values_and_infinite_starts(local_ws):
     example = local_ws.create_example_graph()
 

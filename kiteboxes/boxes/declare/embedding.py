@@ -9,6 +9,10 @@ _SQL_TOKEN = re.compile(
         | (?P<open>['"`] | -- | /\*)""",
     re.DOTALL | re.VERBOSE,
 )
+_PYTHON_TOKEN = re.compile(
+    r""" '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | \#[^\n]*+ | (?P<open>['"])""",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
@@ -44,3 +48,16 @@ def into_python(texts: Sequence[str], values: Sequence[Any]) -> str:
     setting = "; ".join(f"{name} = {value!r}" for name, value in zip(names, values, strict=True))
     code = texts[0] + "".join(name + text for name, text in zip(names, texts[1:], strict=True))
     return f"{setting}\n{code}" if values else code
+
+
+def into_expression(texts: Sequence[str], values: Sequence[Any]) -> str:
+    """Like `into_sql`, for one expression in Python's syntax."""
+    code = texts[0]
+    for value, text in zip(values, texts[1:], strict=True):
+        if any(match["open"] for match in _PYTHON_TOKEN.finditer(code)):
+            escaped = re.sub("['\"]", r"\\\g<0>", str(value).encode("unicode_escape").decode())
+            code += " " * _ends_in_escape(code) + escaped
+        else:
+            code += f"({value!r})"
+        code += text
+    return code

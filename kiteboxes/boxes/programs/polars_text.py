@@ -8,7 +8,7 @@ import contextlib
 import json
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from keyword import iskeyword
 from typing import Annotated, Any
@@ -16,6 +16,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from kiteboxes.boxes.declare import Code, Inputs
+from kiteboxes.boxes.declare.embedding import into_expression
 from kiteboxes.errors import KiteboxesError, no_such
 
 MOST_CHARACTERS = 5_000
@@ -169,6 +170,9 @@ class _PolarsText(Code):
 
     def to_json(self, value: Any, objects: dict[str, Any]) -> Any:
         return write(value) if isinstance(value, pl.Expr) else super().to_json(value, objects)
+
+    def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Any:
+        return into_expression(texts, values)
 
 
 Expression = Annotated[Any, _PolarsText()]
