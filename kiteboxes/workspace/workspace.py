@@ -211,10 +211,6 @@ class Workspace(WorkspaceBoxes):
         """The parameters and wires of a box that the canvas has changed from what its cell says."""
         return claims.overrides(self.diagram, box_id)
 
-    def deleted_boxes(self) -> list[str]:
-        """The ids of the boxes that a cell makes, but that were deleted on the canvas."""
-        return claims.deleted(self.diagram)
-
     def follow_code(self, box: Handle | str | None = None, name: str | None = None) -> None:
         """Takes back what the canvas overrides: everywhere, in one box, or in one parameter."""
         self._code.applier.follow_code(box.box_id if isinstance(box, Handle) else box, name)

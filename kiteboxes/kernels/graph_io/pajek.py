@@ -93,9 +93,8 @@ def _edges(
     directed = kind.replace("edges", "arcs")  # Or igraph would put the lower end first.
     frame = _plain_edges(body, size) if directed == "arcs" else None
     if frame is None:
-        rows = int(
-            re.findall(r"\d+", heading)[:2][-1]
-        )  # Of a network with two modes, those of the first.
+        # In a network with two modes, only the vertices of the first have a row.
+        rows = int(re.findall(r"\d+", heading)[:2][-1])
         if kind == "matrix" and (found := len(re.findall(r"\n[ \t]*\S", body))) != rows:
             raise KiteboxesError(f"The section *matrix should have {rows:,} rows, not {found:,}.")
         graph = _parsed(f"{heading}*{directed}", body, f"*{kind}", notes)

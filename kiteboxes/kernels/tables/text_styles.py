@@ -14,11 +14,11 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.stopping import raise_if_stopped
+from kiteboxes.kernels.tables.csv_syntax import DELIMITERS
 from kiteboxes.kernels.text_files import detect_encoding
 
 BLOCK_BYTES = 1 << 20
 SAMPLE_ROWS = 1000
-DELIMITERS = ",;\t|"
 _MARKED_ENCODINGS = ["utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"]
 
 

@@ -36,9 +36,8 @@ class ColumnType:
         target = f"the type {self.declared}"
         if self.dtype is None:
             if column.dtype.is_numeric() or column.dtype == pl.Boolean:
-                require_fit(
-                    column, pl.Series([False]), target
-                )  # An interval would take 5 as seconds.
+                # An interval would take 5 as seconds.
+                require_fit(column, pl.Series([False]), target)
             return as_text(column)
         if self.dtype is NUMERIC:
             return self._digits(column, target).alias(column.name)
