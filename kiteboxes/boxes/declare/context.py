@@ -12,7 +12,7 @@ from kiteboxes.engine import Engine, Job
 from kiteboxes.errors import Cancelled, KiteboxesError
 from kiteboxes.kernels.files import SourceFile, is_url, match_files
 from kiteboxes.metagraph import Attribute, Scalar, Table
-from kiteboxes.state import Graph, State, graph_table
+from kiteboxes.state import Graph, State, graph_table, with_segment_columns
 
 T = TypeVar("T")
 
@@ -84,7 +84,8 @@ class Context:
         self, reason: str, graph: Graph, where: Attribute, *, all_may_go: bool = False
     ) -> Attribute:
         """Like `drop`. The edges are listed as the graph's table `edges` has them."""
-        return self.drop(reason, graph_table(graph, "edges"), where, all_may_go=all_may_go)
+        edges = graph_table(with_segment_columns(graph), "edges")
+        return self.drop(reason, edges, where, all_may_go=all_may_go)
 
     def files(self, pattern: str) -> tuple[SourceFile, ...]:
         """The files as they are now. The box is planned again whenever they have changed."""
