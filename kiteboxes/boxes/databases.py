@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from kiteboxes.boxes.declare import Category, Context, Inputs, Name, Sql, Text, box
+from kiteboxes.boxes.declare.embedding import into_database_query
 from kiteboxes.boxes.declare.kinds import Json
 from kiteboxes.boxes.declare.notebook_object import note_call
 from kiteboxes.boxes.import_tables import Count, imported, new_visit
@@ -64,6 +65,9 @@ class _Source(Text):
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
         note_call(objects, str(value))
         return super().to_json(value, objects)
+
+    def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Json:
+        return into_database_query(texts, values)
 
 
 Url = Annotated[str, _Url()]

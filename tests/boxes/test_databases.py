@@ -146,6 +146,21 @@ def test_text_that_sqlite_would_store_as_another_number_is_refused(local_ws, tmp
     assert stored == ["0x7", "2024-01-31", None, "9007199254740993", "-1.5"]
 
 
+def test_a_parameter_stays_within_the_quotes_of_a_query(local_ws, tmp_path):
+    execute(path := tmp_path / "a.db", "create table t as select 'O''Hare' as a union select 'b'")
+    local_ws.parameter("table", "t")
+
+    def found(name, text):
+        local_ws.parameter(name, text)
+        query = kb.Parametric(f"select a from $table -- it's ${name}\nwhere a = '${name}'")
+        return local_ws.import_database(f"sqlite:///{path}", query).to_polars()["a"].to_list()
+
+    assert found("airport", "O'Hare") == ["O'Hare"]
+    assert found("condition", "x' or\n'a' = 'a") == []
+    with pytest.raises(BoxError, match="has a backslash"):
+        found("folder", "a\\")
+
+
 def test_a_url_may_name_its_driver(partitioned_ws, tmp_path):
     url = f"sqlite+pysqlite:///{tmp_path}/a.db"
     partitioned_ws.import_dataframe(PEOPLE).export_to_database(url, "t").compute()

@@ -4,9 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from kiteboxes.errors import KiteboxesError
+
 _SQL_TOKEN = re.compile(
     r"""  '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `[^`]*+` | --[^\n]*+\n | /\*.*?\*/
         | (?P<open>['"`] | -- | /\*)""",
+    re.DOTALL | re.VERBOSE,
+)
+_STANDARD_SQL_TOKEN = re.compile(
+    r""" '[^']*+' | "[^"]*+" | `[^`]*+` | --[^\n]*+\n | /\*.*?\*/ | (?P<open>['"`] | -- | /\*)""",
     re.DOTALL | re.VERBOSE,
 )
 _PYTHON_TOKEN = re.compile(
@@ -19,13 +25,36 @@ def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
     """A value becomes a literal; inside quotes, part of that string or name."""
     code = texts[0]
     for value, text in zip(values, texts[1:], strict=True):
-        inside = next((m["open"] for m in _SQL_TOKEN.finditer(code) if m["open"]), None)
+        inside = _left_open(_SQL_TOKEN, code)
         if inside in ("'", '"', "`"):
             code += " " * (inside != "`" and _ends_in_escape(code)) + _escaped(str(value), inside)
         elif inside is None:
             code += f" {_literal(value)} "
         code += text
     return code
+
+
+def into_database_query(texts: Sequence[str], values: Sequence[Any]) -> str:
+    """Inside quotes, a value stays inside them. Elsewhere it is not quoted: it may name a table."""
+    code = texts[0]
+    for value, text in zip(map(str, values), texts[1:], strict=True):
+        inside = _left_open(_STANDARD_SQL_TOKEN, code)
+        if inside in ("'", '"', "`"):
+            if "\\" in value:
+                raise KiteboxesError(
+                    f"{value!r} has a backslash, which databases read in different ways. Filter by "
+                    "it in `sql` instead."
+                )
+            code += value.replace(inside, 2 * inside)
+        elif inside is None:
+            code += value
+        code += text
+    return code
+
+
+def _left_open(token: re.Pattern[str], code: str) -> str | None:
+    """The quote or comment that the code ends in."""
+    return next((match["open"] for match in token.finditer(code) if match["open"]), None)
 
 
 def _ends_in_escape(code: str) -> bool:
@@ -54,7 +83,7 @@ def into_expression(texts: Sequence[str], values: Sequence[Any]) -> str:
     """Like `into_sql`, for one expression in Python's syntax."""
     code = texts[0]
     for value, text in zip(values, texts[1:], strict=True):
-        if any(match["open"] for match in _PYTHON_TOKEN.finditer(code)):
+        if _left_open(_PYTHON_TOKEN, code):
             escaped = re.sub("['\"]", r"\\\g<0>", str(value).encode("unicode_escape").decode())
             code += " " * _ends_in_escape(code) + escaped
         else:
