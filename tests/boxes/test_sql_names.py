@@ -110,6 +110,13 @@ def keyed(ws, folder, query, ours, theirs, **settings):
         ("select k from one except select k from two", 1),
         ("select k from one union select k from two", 3),
         ("select k, count(*) from (select k from one union all select k from two) t group by k", 3),
+        ("select distinct k, n from (select * from one union all select * from two)", 3),
+        ("select k, n from one union select k, n from two", 3),
+        (
+            "select k from (select k from one union all select k from two) "
+            "qualify row_number() over (partition by k order by k) = 1",
+            3,
+        ),
     ],
 )
 def test_ids_that_are_equal_as_numbers_do_not_merge(local_ws, tmp_path, query, rows):
@@ -117,6 +124,12 @@ def test_ids_that_are_equal_as_numbers_do_not_merge(local_ws, tmp_path, query, r
     with pytest.raises(kb.BoxError, match=r"'1.1', '1.10'.*types="):
         keyed(local_ws, tmp_path, query, *files)
     assert keyed(local_ws, tmp_path, query, *files, types={"k": "text"}).height == rows
+
+
+def test_rows_that_differ_elsewhere_may_write_an_amount_in_two_ways(local_ws, tmp_path):
+    query = "select k, n from one union select k, n + 1 from two"
+    found = keyed(local_ws, tmp_path, query, ["1.5", "1.5"], ["1.50"])
+    assert found.rows() == [(1.5, 1), (1.5, 2)]
 
 
 def test_a_decimal_id_does_not_merge_with_one_in_a_text_column(local_ws, tmp_path):

@@ -20,7 +20,7 @@ from kiteboxes.operations.sql.pushdown import filtered_by
 from kiteboxes.operations.sql.scope import CASE, Field, Scope
 from kiteboxes.operations.sql.selecting import PAGING, paged, plan_select
 from kiteboxes.operations.sql.sources import renamed, values_table
-from kiteboxes.operations.sql.spelled_keys import unambiguous
+from kiteboxes.operations.sql.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.operations.sql.subqueries import subquery_value
 from kiteboxes.operations.sql.translation import translate
 from kiteboxes.operations.sql.values import Value, combine
@@ -96,6 +96,8 @@ def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
     table = union_all(branches)
     columns, side = table.select(ours).columns, table["side"]
     if isinstance(node, exp.Union):
+        if distinct and not are_keys:
+            columns = dict(zip(columns, unambiguous_rows([*columns.values()]), strict=True))
         table = summary(table.rows, columns) if distinct else table
     elif distinct:
         table = summary(table.rows, columns, low=("min", side), high=("max", side))

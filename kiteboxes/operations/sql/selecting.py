@@ -23,7 +23,7 @@ from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, 
 from kiteboxes.operations.sql.relational import ALL_ROWS, Order, page
 from kiteboxes.operations.sql.scope import CASE, Catalog, Scope, qualifier
 from kiteboxes.operations.sql.sources import clause, exploded, source
-from kiteboxes.operations.sql.spelled_keys import unambiguous
+from kiteboxes.operations.sql.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.operations.sql.translation import attribute, mask, translate
 
 PAGING = ("order", "limit", "offset")
@@ -162,11 +162,10 @@ def _grouped(
                 f"{written(call)} reads only outer columns. Move it to that query."
             )
     case = _case(scope)
-    # DISTINCT over several columns compares whole rows, which often hold amounts.
     are_keys = bool(calls) or len(keys) == 1
     keys = [case, *keys] if case else keys
     by = [attribute(key, scope) for key in keys]
-    by = [unambiguous([key])[0] for key in by] if are_keys else by
+    by = [unambiguous([key])[0] for key in by] if are_keys else unambiguous_rows(by)
     distinct, values = summarize(scope.rows, by, calls, functools.partial(translate, scope=scope))
     rows = [*distinct, *values][0].rows
     if cases and len(keys) == 1:  # Without GROUP BY, a case that has no rows has a result too.

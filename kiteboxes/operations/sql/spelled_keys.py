@@ -29,13 +29,32 @@ def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
     written = [_one_of_each_spelling(source) for source in sorted(imported, key=lambda a: a.id)]
     columns = [*written, *(key for key in others if not plan_of(key.rows))]
     checked = unless_ambiguous(columns if columns[1:] else [_repeated(columns[0])])[0]
-    passed = take(checked, derive_positions(pl.lit(None, pl.Int64), ONE, checked.rows))
+    return [_after(checked, k) if s else k for k, s in zip(keys, spellings, strict=True)]
 
-    def after_check(key: Attribute) -> Attribute:
-        null = derive(pl.col("passed").cast(key.dtype), ONE, passed=passed)
-        return derive(pl.coalesce("key", "null"), key.rows, key=key, null=null)
 
-    return [after_check(k) if spelled else k for k, spelled in zip(keys, spellings, strict=True)]
+def unambiguous_rows(columns: Sequence[Attribute]) -> list[Attribute]:
+    """For DISTINCT. Whole rows often hold amounts, so only those that repeat are checked.
+
+    The rows of a join are not, since they would all have to be held.
+    """
+    spelled = {column for column in columns if column.dtype.is_numeric() and spelling_of(column)}
+    if not spelled or plan_of(rows := columns[0].rows):
+        return list(columns)
+    inputs = {column.id: column for column in columns}
+    repeated = select(derive(pl.struct(list(inputs)).is_duplicated(), rows, **inputs))
+    return [
+        _after(unless_ambiguous([take(column, repeated)])[0], column)
+        if column in spelled
+        else column
+        for column in columns
+    ]
+
+
+def _after(check: Attribute, key: Attribute) -> Attribute:
+    """The key, once the check has been computed."""
+    passed = take(check, derive_positions(pl.lit(None, pl.Int64), ONE, check.rows))
+    null = derive(pl.col("passed").cast(key.dtype), ONE, passed=passed)
+    return derive(pl.coalesce("key", "null"), key.rows, key=key, null=null)
 
 
 def _one_of_each_spelling(column: Inferred) -> Attribute:

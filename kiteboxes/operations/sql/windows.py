@@ -26,6 +26,7 @@ from kiteboxes.operations.sql.grouping import (
     summarize,
 )
 from kiteboxes.operations.sql.parsing import Node, require_only, unsupported
+from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.totals import Operand
 from kiteboxes.operations.sql.values import Value, combine
 from kiteboxes.operations.whole import gathered
@@ -46,6 +47,7 @@ def window(node: exp.Window, rows: VertexSet, translate: Translate) -> Value:
     if not call:
         raise unsupported(node)
     keys = [translate(key).on(rows) for key in node.args.get("partition_by") or []]
+    keys = [unambiguous([key])[0] for key in keys]
     if call.name not in AGGREGATES or node.args.get("order") or node.args.get("spec"):
         return _ordered(call, _Window.of(node, keys, rows, translate), translate)
     if not keys:
