@@ -73,6 +73,8 @@ class JsonFile:
             if (standard := _without_constants(chunk)) == chunk:
                 raise
             return self._parse(standard, schema)
+        if not self.has_lines:
+            _refuse_booleans_among_numbers(chunk, frame)
         large = [column.name for column in frame if _may_be_rounded(column.alias(""))]
         if not large:
             return frame
@@ -100,8 +102,9 @@ class JsonFile:
             if self.has_lines and not isinstance(value, dict):
                 return KiteboxesError(f"Line {number + 1:,} of {path} is not a JSON object.")
         return KiteboxesError(
-            f"{path} is not a table: its rows must be objects, and a key cannot hold lists or "
-            f"objects in some rows and other values in others ({str(error).splitlines()[0]})."
+            f"{path} is not a table: its rows must be objects, and a key cannot hold lists, "
+            f"objects or booleans in some rows and other values in others "
+            f"({str(error).splitlines()[0]})."
         )
 
 
@@ -127,6 +130,21 @@ def _supertype(name: str, types: Sequence[pl.DataType]) -> pl.DataType:
         listed = " and ".join(dict.fromkeys(map(str, types)))
         raise KiteboxesError(f"The key {name!r} holds values of different kinds: {listed}.")
     return common
+
+
+def _refuse_booleans_among_numbers(document: bytes, frame: pl.DataFrame) -> None:
+    """In a document Polars reads `true` among numbers as 1. In lines it refuses."""
+    if b"true" not in document and b"false" not in document:
+        return
+    text = pl.Series([document.decode()])
+    for name in (column.name for column in frame if column.dtype.is_numeric()):
+        keys = "|".join(pl.escape_regex(json.dumps(name, ensure_ascii=a)) for a in (True, False))
+        if text.str.contains(rf"({keys})\s*:\s*(true|false)").item():  # It may be a nested key.
+            values = pl.read_json(document, schema={name: pl.String}).to_series().alias("")
+            if values.is_in(["true", "false"]).any():
+                raise KiteboxesError(
+                    f"The key {name!r} holds values of different kinds: Boolean and numbers."
+                )
 
 
 def _may_be_rounded(column: pl.Series) -> bool:
