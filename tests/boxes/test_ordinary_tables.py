@@ -119,6 +119,17 @@ READ = {
         {},
         [("a", "b"), ("x", 1), ("y z", None)],
     ),
+    "a word that is too small for a sum": (
+        "word,n\nthe,90\nof,70\nall,50\nto,30\n",
+        {},
+        [("word", "n"), ("the", 90), ("of", 70), ("all", 50), ("to", 30)],
+    ),
+    "edges between vertices that are numbered as they come": (
+        "0,1\n2,3\n4,1\n",
+        {},
+        [("column_1", "column_2"), (0, 1), (2, 3), (4, 1)],
+    ),
+    "a footnote after a blank row": ("a,b\nx,1\n,\n* provisional,\n", {}, [("a", "b"), ("x", 1)]),
     "a note in the last field": (
         'a,b\n1,"x\nSource: y"\n',
         {},
@@ -169,6 +180,10 @@ ASKED = [
     ("0,1\n0.5,0.25\n0.1,0.7\n", "names or data"),
     ("land,n\nTotal,3\nA,1\nB,2\n", "looks like totals.* `units_row`"),
     ("a,b\nx,1\ny,2\n\nMade by hand,\n", "'Made by hand'.* `footer_rows` to 1"),
+    ("band,albums\nABBA,9\n*NSYNC,\n", "NSYNC'.* `footer_rows` to 1"),
+    ("a;b\nx;900\ny;300\nTotal;1.200\nPrinted;2024-01-31\n", "'Total'.* `footer_rows` to 1"),
+    (pd.DataFrame([[5, 7, 9], [11, 3, 4]]).to_csv(index=False), "names or data"),
+    ("src,dst\n" + "a,b\n" * 300 + "b, a\n" * 8, "last rows .* `ignore_leading_white_space`"),
 ]
 
 
@@ -176,6 +191,12 @@ ASKED = [
 def test_what_is_ambiguous_is_asked_about(csv_table, content, message):
     with pytest.raises(BoxError, match=message):
         csv_table(content)
+
+
+@pytest.mark.parametrize(("ignore", "last"), [(True, "a"), (False, " a")])
+def test_spaces_that_begin_late_are_as_the_user_says(csv_table, ignore, last):
+    table = csv_table("src,dst\n" + "a,b\n" * 300 + "b, a\n" * 8, ignore_leading_white_space=ignore)
+    assert table.to_polars().row(-1) == ("b", last)
 
 
 def test_the_type_number_does_not_settle_the_decimal_mark(csv_table):

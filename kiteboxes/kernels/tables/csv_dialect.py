@@ -84,7 +84,13 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
 
     size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
     tail = Tail(
-        size, hints.footer, syntax, len(names), source.path, single and not every_line_counts
+        size,
+        hints.footer,
+        syntax,
+        len(names),
+        source.path,
+        ignores_empty_lines=single and not every_line_counts,
+        doubts_padding=hints.syntax.trim_left is None and not syntax.trim_left,
     )
     dialect = Dialect(
         file=file,

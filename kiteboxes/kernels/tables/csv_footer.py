@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 from kiteboxes.kernels import line_ends
-from kiteboxes.kernels.tables.csv_syntax import Syntax, split_rows
+from kiteboxes.kernels.tables.csv_syntax import Syntax, refuse_late_padding, split_rows
 from kiteboxes.kernels.tables.footers import Footer
 
 TAIL_BYTES = 8 << 10
@@ -21,6 +21,8 @@ class Tail:
     path: str
     ignores_empty_lines: bool
     """Whether those at the very end count as footer."""
+    doubts_padding: bool
+    """Whether spaces after delimiters are kept only because the first rows have none."""
 
     def without_footer(self, chunk: bytes) -> tuple[bytes, list[str]]:
         """The last chunk of the file, and notes on what was left out."""
@@ -34,6 +36,8 @@ class Tail:
             return chunk, []
         count, notes = self.footer.find(rows, self.width, self.path)
         kept = [0, *ends][count]
+        if self.doubts_padding:
+            refuse_late_padding(self.syntax, lines[:kept], self.path)
         if self.ignores_empty_lines:
             kept -= sum(1 for _ in itertools.takewhile(str.isspace, reversed(lines[:kept])))
         return chunk[: start + sum(map(len, written[:kept]))], notes

@@ -11,6 +11,8 @@ from kiteboxes.kernels.tables import headers
 
 DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 200
+PADDED_ROWS = 10
+"""How many of the last rows are looked at for spaces."""
 SNIFFED_CHARACTERS = 4000
 _WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon"}
 
@@ -104,6 +106,19 @@ def _with_trims(syntax: Syntax, lines: Sequence[str], path: str) -> Syntax:
                     "they differ."
                 )
     return replace(syntax, trim_left=bool(left), trim_right=bool(right))
+
+
+def refuse_late_padding(syntax: Syntax, lines: Sequence[str], path: str) -> None:
+    """For the last lines of a file whose first ones have no spaces after their delimiters."""
+    rows = _unquoted_fields(syntax, lines[-PADDED_ROWS:])
+    for column in list(zip(*rows, strict=True))[1:]:
+        padded = [cell for cell in column if cell.strip() and cell[0] in syntax.padding]
+        if 2 * len(padded) > len(column) > 1 and not headers.has_values(padded):
+            raise KiteboxesError(
+                f"The last rows of {path} have spaces before fields such as {padded[0]!r}, and "
+                "the first do not. Set `ignore_leading_white_space` to True to drop them, or to "
+                "False to keep them."
+            )
 
 
 def _unquoted_fields(syntax: Syntax, lines: Sequence[str]) -> list[list[str]]:

@@ -14,8 +14,12 @@ LONGEST_FOOTER = 10
 
 _NOTE = re.compile(
     r"(?i)((data )?sources?|(foot)?notes?|quellen?|fuente|fonte|bron) ?:(\s|$)"
-    r"|\*+ ?\w|# |©|copyright |\(\d+ rows?( affected)?\)$"
+    r"|©|\(\d+ rows?( affected)?\)$"
 )
+_NOTE_OR_NAME = re.compile(r"(?i)\*+ ?\w|# |copyright ")
+"""Names such as `*NSYNC` and `Copyright Office` begin so too."""
+_PLAIN_NUMBER = re.compile(r"[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
+"""Without a sign, and without a point that could separate thousands."""
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?):?")
 
 
@@ -62,8 +66,17 @@ class Footer:
             row = rows[index]
             return not "".join(row[margin + 1 :]).strip() and not has_values(row)
 
+        def begins(index: int, mark: re.Pattern[str]) -> bool:
+            return bool(mark.match("".join(rows[index][margin : margin + 1]).strip()))
+
         def is_marked(index: int) -> bool:
-            return bool(_NOTE.match("".join(rows[index][margin : margin + 1]).strip()))
+            return begins(index, _NOTE) or begins(index, _NOTE_OR_NAME)
+
+        def is_surely_note(index: int) -> bool:
+            if len(rows[index]) != width:
+                return is_marked(index)
+            is_apart = start - 1 not in filled
+            return stands_alone(index) and (is_marked(index) if is_apart else begins(index, _NOTE))
 
         def is_prose(index: int) -> bool:
             return stands_alone(index) or (is_marked(index) and ":" in rows[index][margin])
@@ -78,9 +91,7 @@ class Footer:
         apart = (i for i in prose if is_marked(i) or (i - 1 not in filled and not has_gaps))
         start = next(apart, len(rows))
         footer = [i for i in prose if i >= start]
-        if footer and not any(
-            is_marked(i) and (stands_alone(i) or len(rows[i]) != width) for i in footer
-        ):
+        if footer and not any(map(is_surely_note, footer)):
             raise KiteboxesError(
                 f"{path} ends in what may be a note, from {rows[start][margin][:80]!r} on. Set "
                 f"`footer_rows` to {len(footer)} to leave it out, or to 0 if it is data."
@@ -101,12 +112,27 @@ def _count_totals(table: Rows) -> int:
 def _refuse_early_total(table: Rows, notes: int, path: str) -> None:
     """For a single total near the end, above rows that are not known to be notes."""
     totals = [index for index, row in enumerate(table) if is_total(row)]
-    if len(totals) == 1 and (after := len(table) - 1 - totals[0]) <= min(LONGEST_FOOTER, totals[0]):
+    if len(totals) != 1 or _is_too_small(table[totals[0]], table[1 : totals[0]]):
+        return
+    if (after := len(table) - 1 - totals[0]) <= min(LONGEST_FOOTER, totals[0]):
         raise KiteboxesError(
             f"Near the end of {path}, a row begins with {_label(table[totals[0]])!r}. To leave out "
             f"that row and all below it, set `totals_row` to True and `footer_rows` to "
             f"{after + notes}. If they are data, set `totals_row` to False."
         )
+
+
+def _is_too_small(row: Row, above: Rows) -> bool:
+    """Whether each of its numbers is less than one above it, so that none can be their sum."""
+
+    def is_less(index: int, cell: str) -> bool:
+        cells = [cell, *(other[index].strip() for other in above if index < len(other))]
+        if not all(map(_PLAIN_NUMBER.fullmatch, filter(None, cells))):
+            return False
+        return float(cell) < max(map(float, filter(None, cells)))
+
+    numbers = [(i, cell.strip()) for i, cell in enumerate(row) if any(map(str.isdigit, cell))]
+    return all(itertools.starmap(is_less, numbers))
 
 
 def _label(row: Row) -> str:

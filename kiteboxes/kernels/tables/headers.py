@@ -126,7 +126,11 @@ def _values_are_names(rows: Rows, columns: Sequence[tuple[str, Row]]) -> bool | 
         if len(cells) < len(top):
             return True
         fractions = all(any("." in cell for cell in column) for _, column in columns)
-        return None if (fractions and len(top) > 1) or (is_series and len(top) > 3) else False
+        # Edges that begin with `0,1` go on with one of those vertices, or with the next.
+        may_be_edges = len(top) <= 3 and any(
+            column[0] in ("0", "1", "2") for _, column in columns[:2]
+        )
+        return None if (fractions and len(top) > 1) or (is_series and not may_be_edges) else False
     return None if labelled and is_series and len(cells) > 2 else False
 
 
