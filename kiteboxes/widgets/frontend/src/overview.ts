@@ -42,14 +42,17 @@ function chart(name: string, { bars, undefined: missing, logarithmic }: Histogra
 
 function render({ model, el }: RenderProps) {
   el.classList.add("kb-overview");
+  /** The line whose histogram was just asked for. It may open past the end of what is in sight. */
+  let asked: string | undefined;
   follow<Overview>(model, "overview", (graph) => {
     const stepTo = (path: string[]) => () => model.send({ type: "step", path });
     const attributes = (side: "vertex" | "edge") =>
       graph[side].flatMap(({ name, type, origin, histogram }) => {
         const ask = (shown: boolean, logarithmic = false) => model.send({ type: "histogram", side, name, shown, logarithmic });
+        const toggle = () => ((asked = histogram ? undefined : `${side} ${name}`), ask(!histogram));
         const line = h(
           "button",
-          { className: "kb-line", name: `${side} ${name}`, ariaExpanded: `${!!histogram}`, title: "Histogram", onclick: () => ask(!histogram) },
+          { className: "kb-line", name: `${side} ${name}`, ariaExpanded: `${!!histogram}`, title: "Histogram", onclick: toggle },
           h("b", {}, name), h("em", {}, type), h("small", {}, origin),
         );
         return histogram ? [line, chart(`log ${side} ${name}`, histogram, (on) => ask(true, on))] : [line];
@@ -76,6 +79,11 @@ function render({ model, el }: RenderProps) {
           h("div", { className: "kb-line" }, h("b", {}, name), h("span", { title: value ?? "" }, value ?? "undefined")))),
       ),
     );
+    const opened = [...el.querySelectorAll<HTMLButtonElement>(".kb-line[aria-expanded=true]")].find((line) => line.name === asked);
+    if (opened) {
+      asked = undefined;
+      opened.nextElementSibling!.scrollIntoView({ block: "nearest" });
+    }
   });
 }
 
