@@ -181,9 +181,9 @@ def _vertex_shapes(
             frame["size"], view.titles["size"], max(3, plain * 0.55), 14 + plain * 1.2
         )
         legend.append(entry)
-    label = (
-        pl.col("label").str.slice(0, LONGEST_LABEL) if "label" in frame else pl.lit(None, pl.String)
-    )
+    label = pl.col("label") if "label" in frame else pl.lit(None, pl.String)
+    cut = label.str.head(LONGEST_LABEL - 1) + "…"
+    label = pl.when(label.str.len_chars() > LONGEST_LABEL).then(cut).otherwise(label)
     shapes = frame.with_columns(
         size=size, color=color, label=label, found="found" if "found" in frame else False
     )

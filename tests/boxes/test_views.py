@@ -68,6 +68,12 @@ def found(view):
     return scene(view).vertices.filter("found")["key"].to_list()
 
 
+def test_a_label_that_is_cut_says_so(local_ws):
+    named = placed(local_ws, 3, [], name=["é" * 28, "é" * 29, None])
+    view = named.graph_visualization(position="at", label="name")
+    assert shown(view, "label") == ["é" * 28, "é" * 27 + "…", None]
+
+
 AIRPORTS = {
     "code": ["ANC", "SFO", " LAN ", "FAI", "SEA"],
     "name": ["Anchorage", "San Francisco", "Lancaster", "Fairbanks", "lan"],

@@ -101,7 +101,7 @@ ws"""
     g.wait_until_drawn(page, "cy.nodes().length === 2")
     page.get_by_role("button", name=f"{ATTACK} text import_csv_1").click()
     g.select(page, "compute_degree_1")
-    page.mouse.move(*g.vertex(page, ATTACK[:28]), steps=3)
+    page.mouse.move(*g.vertex(page, ATTACK[:27] + "…"), steps=3)
     for place in (
         ".kb-tooltip",
         ".kb-legend",
