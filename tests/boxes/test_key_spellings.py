@@ -146,12 +146,14 @@ def test_amounts_moments_and_flags_keep_their_types(local_ws, csv):
     made = csv(
         local_ws,
         price=["10.00", "9.50", "9.50"],
+        typed=["9.99", "10.50", "100"],
         change=["0.0", "-0.0", "0.5"],
         at=["2024-01-02 10:00", "2024-01-02 10:00", "2024-01-03 10:00"],
         flag=["True", "False", "True"],
     ).use_table_as_vertices()
     moments = [datetime(2024, 1, 2, 10), datetime(2024, 1, 3, 10)]
     labels = {"price": [9.5, 10], "change": [0, 0.5], "at": moments, "flag": [False, True]}
+    labels["typed"] = [9.99, 10.5, 100]
     for name, expected in labels.items():
         segmented = made.segment_by_string_attribute(attr=name, name="s")
         assert values(segmented, name, "s.vertices") == expected

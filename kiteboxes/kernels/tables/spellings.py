@@ -14,7 +14,7 @@ class Loss(enum.IntEnum):
     NOTHING = 0
     """Values print as they are written. Whole numbers written like `7.0` count as integers."""
     FORMAT = 1
-    """One format for the whole column, as amounts and times have: `1.50`, `2.00`."""
+    """One format for the whole column, as amounts and times have: `1.50`, `2.00`, or `2`."""
     SPELLING = 2
     """Numbers that no one format gives back, which suggests ids: `1.2`, `1.10`, `+7`, `12E3`."""
     IDENTITY = 3
@@ -38,7 +38,8 @@ def loss(values: pl.Series, texts: pl.Series) -> int:
     if not dtype.is_numeric():
         return Loss.FORMAT
     shortest = (printed == texts) | (printed.str.strip_suffix(".0") == texts)
-    decimals = texts.str.extract(_DECIMAL).str.len_bytes()
+    fractions = texts.filter(~texts.str.contains("^-?[0-9]+$"))
+    decimals = fractions.str.extract(_DECIMAL).str.len_bytes()
     is_fixed = decimals.n_unique() == 1 and not decimals.has_nulls()
     return Loss.FORMAT if shortest.all() or is_fixed else Loss.SPELLING
 
