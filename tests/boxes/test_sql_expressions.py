@@ -171,6 +171,15 @@ def test_random_numbers_repeat(local_ws, partitioned_ws):
     assert pl.concat([one["a"], one["b"]]).n_unique() == 400
 
 
+def test_each_box_draws_its_own_random_numbers_unless_it_has_a_seed(local_ws):
+    drawn = table(local_ws, {"x": range(200)})
+    for name, value in {"a": "rand()", "b": "rand()", "c": "rand(7)", "d": "rand(7)"}.items():
+        drawn = drawn.derive_column(name=name, value=value)
+    frame = drawn.to_polars()
+    assert not (frame["a"] == frame["b"]).any()
+    assert (frame["c"] == frame["d"]).all()
+
+
 def test_derive_attributes(ws):
     derived = (
         ws.create_example_graph()

@@ -126,6 +126,14 @@ def test_ids_that_are_equal_as_numbers_do_not_merge(local_ws, tmp_path, query, r
     assert keyed(local_ws, tmp_path, query, *files, types={"k": "text"}).height == rows
 
 
+@pytest.mark.parametrize("condition", ["k = '1.10'", "'1.1' <> k", "k in ('1.10', '7')"])
+def test_text_does_not_pick_two_ids_that_are_equal_as_numbers(local_ws, tmp_path, condition):
+    query = f"select n from one where {condition}"
+    with pytest.raises(kb.BoxError, match="types="):
+        keyed(local_ws, tmp_path, query, ["1.1", "1.10"], ["1"])
+    assert keyed(local_ws, tmp_path, query, ["1.10", "7.5"], ["1"]).height == 1
+
+
 def test_rows_that_differ_elsewhere_may_write_an_amount_in_two_ways(local_ws, tmp_path):
     query = "select k, n from one union select k, n + 1 from two"
     found = keyed(local_ws, tmp_path, query, ["1.5", "1.5"], ["1.50"])

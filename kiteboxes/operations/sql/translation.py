@@ -11,7 +11,8 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.metagraph import Attribute
+from kiteboxes.metagraph import Attribute, ancestry
+from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.rows import random_uniform
 from kiteboxes.operations.sql import grouping
 from kiteboxes.operations.sql.casts import as_condition, cast, read_as
@@ -25,6 +26,7 @@ from kiteboxes.operations.sql.functions.logic import choice, first_defined, only
 from kiteboxes.operations.sql.literals import cast_type, constant_in, interval_in
 from kiteboxes.operations.sql.parsing import Node, bare, is_call, require_only, unsupported, written
 from kiteboxes.operations.sql.scope import Scope
+from kiteboxes.operations.sql.spelled_keys import unambiguous
 from kiteboxes.operations.sql.values import Value, combine, explaining
 from kiteboxes.operations.sql.windows import window
 
@@ -128,6 +130,8 @@ class _Translator:
                 first = as_condition(self.value(node.this))
                 settled = first if isinstance(node, exp.Or) else first.map(operator.invert)
                 return FUNCTIONS[node.key](first, self.unless(settled).value(node.expression))
+            case exp.EQ() | exp.NEQ() if node.this.is_string or node.expression.is_string:
+                return FUNCTIONS[_BINARY[type(node)]](*map(self._key, [node.this, node.expression]))
             case _ if type(node) in _SYNTAX:
                 name, *parts = _SYNTAX[type(node)]
                 require_only(node, *parts, "safe", "typed")
@@ -137,9 +141,9 @@ class _Translator:
             case exp.Anonymous() if node.name.lower() in FUNCTIONS:
                 return self._call(node.name.lower(), *node.expressions)
             case exp.Anonymous() if is_call(node, "rand", "random"):
-                [seed] = _SEED.convert(list(map(self.value, node.expressions))) or [0]
-                place = f"SQL {node.meta.get('start')}"
-                return Value.of(random_uniform(self.scope.rows, seed, place))
+                seed = _SEED.convert(list(map(self.value, node.expressions)))
+                stream = f"SQL {node.meta.get('start')}{'' if seed else _earlier_draws(self.scope)}"
+                return Value.of(random_uniform(self.scope.rows, seed[0] if seed else 0, stream))
             case exp.Window():
                 return window(node, self.scope.rows, _Translator(self.scope).value)
             case exp.Cast():
@@ -157,7 +161,9 @@ class _Translator:
                 return self.scope.catalog.subquery(node, self.scope)
             case exp.In():
                 require_only(node, "this", "expressions")
-                return self._is_in(self.value(node.this), node.expressions)
+                has_text = any(option.is_string for option in node.expressions)
+                value = self._key(node.this) if has_text else self.value(node.this)
+                return self._is_in(value, node.expressions)
             case exp.Array():
                 return self._call("array", *node.expressions)
             case exp.Bracket() if written(node.this).lower() == "array":
@@ -175,6 +181,13 @@ class _Translator:
                 matches = self._call(like.key, like.this, like.expression, node.expression)
                 return FUNCTIONS["not"](matches) if like.args.get("negate") else matches
         raise _not_understood(node)
+
+    def _key(self, node: Node) -> Value:
+        """A column of numbers that is compared with text, as in `id = '1.10'`, holds ids."""
+        value = self.value(node)
+        if value.inputs and isinstance(bare(node), exp.Column) and value.dtype.is_numeric():
+            return Value.of(unambiguous([value.on(value.rows)])[0])
+        return value
 
     def _shifted(self, node: Node, amounts: Sequence[tuple[Decimal, str]]) -> Value:
         return intervals.shifted(self._shielded(self.value(node)), amounts)
@@ -216,6 +229,14 @@ class _Translator:
             among = pl.lit(pl.select(theirs.expr).to_series().to_list(), pl.List(theirs.dtype))
             tests.append(ours.map(functools.partial(pl.Expr.is_in, other=among)))
         return combine(pl.any_horizontal, tests) if tests else Value.literal(False)
+
+
+def _earlier_draws(scope: Scope) -> str:
+    """Makes `rand()` independent of what earlier boxes drew, even with the same expression."""
+    recipe = ancestry(field.attribute for field in scope.fields).values()
+    draws: list[Any] = [op.arguments for op in recipe if op.name == "random_uniform"]
+    streams = sorted({stream for _, [_, _, stream], _ in draws if stream.startswith("SQL")})
+    return digest(streams) if streams else ""
 
 
 def _not_understood(node: Node) -> KiteboxesError:
