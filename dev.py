@@ -2,7 +2,7 @@
 
 python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
 python dev.py test        runs the tests; further arguments go to pytest
-python dev.py heavy       runs the tests that need large extras or servers, such as Spark
+python dev.py heavy       runs the tests that need a browser, Spark or MariaDB
 python dev.py oldest      runs the tests of files and databases on the oldest allowed libraries
 python dev.py check       runs the linters and type checkers
 """
@@ -57,7 +57,7 @@ def test(*arguments: str) -> None:
 
 def heavy(*arguments: str) -> None:
     set_up("heavy-test")
-    run("pytest", "--numprocesses=2", "--dist=loadfile", "-mheavy", *arguments)
+    run("pytest", "--numprocesses=2", "--dist=loadgroup", "-mheavy", *arguments)
 
 
 def oldest(*arguments: str) -> None:

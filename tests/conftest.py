@@ -36,9 +36,10 @@ REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The browser tests share one server, and start first because they take the longest."""
+    """The browser tests are heavy. They share one server, and start first as the longest."""
     for item in items:
         if "browser" in item.path.parts:
+            item.add_marker(pytest.mark.heavy)
             item.add_marker(pytest.mark.xdist_group("browser"))
 
 

@@ -10,7 +10,6 @@ import marshal
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -20,8 +19,6 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph.entities import Entity
 
 _in_users_box = ContextVar("in_users_box", default=False)
-_specs: dict[str, object] = {}
-_reloaded: list[str] = []
 
 
 def digest(value: object) -> str:
@@ -99,15 +96,19 @@ def function_identity(function: Callable[..., Any]) -> str:
             f"{function.__name__} uses a variable that cannot be sent to a worker: {error}"
         ) from None
     code = marshal.dumps(function.__code__, 2)
-    return f"{hashlib.sha256(content + code).hexdigest()} {_reloads()}"
+    return f"{hashlib.sha256(content + code).hexdigest()} {_reloads().count}"
 
 
-def _reloads() -> int:
-    """How many modules have been seen to be reloaded, which gives each a new `__spec__`."""
-    for name, module in list(sys.modules.items()):
-        # Asking the module itself could set off a lazy import.
-        spec = vars(module).get("__spec__") if type(module) is ModuleType else None
-        if _specs.setdefault(name, spec) is not spec:
-            _specs[name] = spec
-            _reloaded.append(name)
-    return len(_reloaded)
+class _ReloadCounter:
+    """A finder that finds nothing. Python gives finders a `target` only for a reload."""
+
+    count = 0
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        self.count += target is not None
+
+
+@functools.cache
+def _reloads() -> _ReloadCounter:
+    sys.meta_path.insert(0, counter := _ReloadCounter())
+    return counter
