@@ -102,6 +102,10 @@ def test_zooming_and_searching_a_map(jupyter):
     g.wait_until_drawn(page, "cy.nodes().length > 0")
     page.locator(".jp-Cell .cm-content").first.click()
     expect_well_drawn(view)
+    # Cytoscape may measure itself in the instant for which a change of theme hides the page.
+    hidden = "document.body.style.display"
+    assert g.drawn(page, f"({hidden} = 'none', [cy.resize().width(), {hidden} = ''][0])") == 0
+    g.wait_until_drawn(page, "cy.width() > 0")
     whole, fitted, top = caption.inner_text(), zoom(page), view.bounding_box()["y"]
 
     view.hover(position={"x": 30, "y": 200})

@@ -158,7 +158,14 @@ function drive(cy: Core, view: HTMLElement, el: HTMLElement, model: AnyModel, si
     if (message.type === "file") void download(message.name, message.format, message.text);
   });
 
-  const resizing = new ResizeObserver(() => (cy.resize(), following && fit(), paintMap()));
+  const resizing = new ResizeObserver(() => stage.offsetWidth && (cy.resize(), following && fit(), paintMap()));
+  // A change of theme hides the page between two frames, unseen by the observer. If cytoscape
+  // measures itself just then, it has no size. Observing afresh reports once the view shows again.
+  cy.on("resize", () => {
+    if (stage.offsetWidth) return;
+    resizing.unobserve(stage);
+    resizing.observe(stage);
+  });
   const theming = new MutationObserver(debounced(() => (style(), paintMap()), SETTLE_MS));
   resizing.observe(stage);
   theming.observe(document.body, { attributeFilter: ["data-jp-theme-name"] });
