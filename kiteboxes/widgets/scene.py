@@ -172,7 +172,8 @@ def _vertex_shapes(
 ) -> pl.DataFrame:
     plain = min(26.0, max(4.0, 130 / math.sqrt(frame.height + 1)))
     size: Any = pl.lit(plain)
-    color: Any = pl.lit(scales.CATEGORICAL[0])
+    # Beside coloured edges, the first colour would read as one of their values.
+    color: Any = pl.lit(scales.OTHER if "edge_color" in view.titles else scales.CATEGORICAL[0])
     if "color" in frame:
         color, entry = scales.colors(frame["color"], view.titles["color"], palettes.get("color"))
         legend.append(entry)

@@ -74,6 +74,12 @@ def test_a_label_that_is_cut_says_so(local_ws):
     assert shown(view, "label") == ["é" * 28, "é" * 27 + "…", None]
 
 
+def test_plain_vertices_take_no_color_of_the_edges(local_ws):
+    linked = placed(local_ws, 2, [(0, 1)]).derive_edge_attribute(output="sort", expr="'road'")
+    drawn = scene(linked.graph_visualization(position="at", edge_color="sort"))
+    assert set(drawn.vertices["color"]).isdisjoint(drawn.edges["color"])
+
+
 AIRPORTS = {
     "code": ["ANC", "SFO", " LAN ", "FAI", "SEA"],
     "name": ["Anchorage", "San Francisco", "Lancaster", "Fairbanks", "lan"],
