@@ -6,6 +6,13 @@ interface Overrides {
   python: string;
 }
 
+/** The note floats over the form's lower edge, where the field that brought it up may be. */
+function uncoverField(note: HTMLElement) {
+  const side = note.closest(".kb-side");
+  const field = side?.querySelector(":is(input, select):focus");
+  if (side && field) side.scrollTop += Math.max(0, field.getBoundingClientRect().bottom + 6 - note.getBoundingClientRect().top);
+}
+
 function render({ model, el }: RenderProps) {
   follow<Overrides>(model, "shown", ({ changes, python }) => {
     if (!changes.length) return el.replaceChildren();
@@ -26,6 +33,7 @@ function render({ model, el }: RenderProps) {
       h("div", { className: "kb-changes" }, ...changes.map(change)),
       h("div", { className: "kb-head" }, call, copier),
     );
+    uncoverField(el);
   });
 }
 
