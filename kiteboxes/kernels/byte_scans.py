@@ -36,7 +36,8 @@ def count_codes(chunk: bytes, openers: str, negative: bool) -> int:
             if not found.any():
                 continue
             found &= piece[3:] - ord("0") < 10
-            if len(at := np.flatnonzero(found)):
+            if found.any():
+                at = np.flatnonzero(found)
                 begins = opens[before[at]] | (pads[before[at]] & (opens | pads)[piece[at]])
                 count += int(np.count_nonzero(begins))
     return count
