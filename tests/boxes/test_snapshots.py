@@ -219,4 +219,4 @@ def test_any_one_change_to_the_manifest_works_or_is_explained(local_engine, copy
         outcome = repr(kb.Workspace(engine=local_engine).import_snapshot(copy).compute())
     except KiteboxesError as error:
         outcome = str(error)
-    assert outcome.startswith("<Handle") or f"The snapshot {copy} is" in outcome
+    assert outcome.startswith("Graph ") or f"The snapshot {copy} is" in outcome
