@@ -107,7 +107,10 @@ def test_keys_edit_the_canvas_and_never_the_notebook(jupyter):
     page.keyboard.type("compute degree")
     page.keyboard.press("Enter")
     expect(page.locator(".kb-id")).to_have_text("compute_degree_1")
+    field = page.locator(".kb-side :is(input, select)").first
+    expect(field).to_have_value("degree")
     page.keyboard.press("e")
+    expect(field).to_be_focused()
     page.keyboard.press("Control+a")
     page.keyboard.type("dd\n")
     expect(g.box(page, "compute_degree_1").locator("p")).to_have_text("dd")
@@ -185,6 +188,17 @@ def test_inspectors(jupyter):
     expect(page.locator(".kb-plot .vega-embed")).to_be_visible()
 
 
+# As on a busy machine, JupyterLab's next look for a widget comes after it has given up.
+LATE_LOOK = """{
+  const wait = setTimeout;
+  window.setTimeout = (resume, ms, ...more) => {
+    const late = ms === 100 && new Error().stack.includes("get_model");
+    window.lookedLate ||= late;
+    return wait(resume, late ? 6000 : ms, ...more);
+  };
+}"""
+
+
 def test_a_workspace_saves_itself_and_survives_reload_and_restart(jupyter):
     cell = "import kiteboxes as kb\nws = kb.Workspace.open('kept.json')\nws"
     file = jupyter.folder / "kept.json"
@@ -201,8 +215,10 @@ def test_a_workspace_saves_itself_and_survives_reload_and_restart(jupyter):
     g.select(page, "import_csv_1")
     page.keyboard.press("Control+s")
     until(lambda: "airports-2.csv</text>" in (jupyter.folder / "kept.ipynb").read_text())
+    page.add_init_script(LATE_LOOK)
     page.reload()
     expect(g.box(page, "import_csv_1")).to_contain_text("1M rows")
+    assert page.evaluate("lookedLate")
     restart_kernel(page)
     command(page, "notebook:clear-all-cell-outputs")
     run_all(page)

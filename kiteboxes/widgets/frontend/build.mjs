@@ -16,7 +16,7 @@ const widgets = {
     onLoad({ filter: /./, namespace: "widget" }, ({ path }) => ({
       resolveDir: ".",
       contents: `import widget from "./${path}"; import { surviveSlowStart } from "./src/slow_start";
-        export default { ...widget, initialize: surviveSlowStart };`,
+        export default { ...widget, initialize: (props) => (surviveSlowStart(props), widget.initialize?.(props)) };`,
     }));
   },
 };

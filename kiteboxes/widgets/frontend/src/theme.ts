@@ -1,5 +1,6 @@
-import type { RenderProps } from "@anywidget/types";
+import type { InitializeProps, RenderProps } from "@anywidget/types";
 import { type Connection, followConnection } from "./connection";
+import { surviveSlowReload } from "./slow_start";
 
 const MESSAGES: Record<Connection, string> = {
   live: "",
@@ -50,4 +51,7 @@ function render(props: RenderProps) {
   guard();
 }
 
-export default { render };
+// It fails for a widget that was closed meanwhile.
+const initialize = (props: InitializeProps) => void surviveSlowReload(props).catch(() => {});
+
+export default { initialize, render };
