@@ -3,7 +3,7 @@
 from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
 from kiteboxes.boxes.import_tables import Count, imported
 from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.files import folders_below, is_url
+from kiteboxes.kernels.files import folders_below
 from kiteboxes.kernels.tables.columnar import DeltaVersion
 from kiteboxes.operations.imports import Import
 from kiteboxes.operations.tables import files
@@ -118,8 +118,7 @@ def import_delta(
         sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("delta", "deltalake")
-    if is_url(filename):
-        context.require_trust(f"connects to {filename.partition('://')[0]}://")
+    context.require_trust_if_remote(filename)
     version = context.watch(lambda: DeltaVersion.of(filename, version_as_of))
     source = Import(files.read_delta, version)
     return imported(context, source, imported_columns, limit, sql)

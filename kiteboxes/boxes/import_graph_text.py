@@ -10,7 +10,6 @@ from kiteboxes.boxes.declare.function_source import FunctionSource
 from kiteboxes.boxes.finalising import finalise
 from kiteboxes.boxes.import_tables import Detected
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.files import is_url
 from kiteboxes.kernels.graph_text.dialect import Dialect, Format
 from kiteboxes.kernels.graph_text.line_parser import parser_name
 from kiteboxes.kernels.graph_text.matching import match_parts
@@ -155,8 +154,7 @@ def _load(
     if parser := parser.strip():
         context.require_trust("runs Python code")
         parser_name(parser)
-    if is_url(path):
-        context.require_trust(f"connects to {path.partition('://')[0]}://")
+    context.require_trust_if_remote(path)
     files, left_out = context.watch(lambda: match_parts(path))
     paths = [file.path for file in files]
     folder = paths[0].removesuffix(os.path.basename(paths[0]))

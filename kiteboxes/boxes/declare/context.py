@@ -89,8 +89,7 @@ class Context:
 
     def files(self, pattern: str) -> tuple[SourceFile, ...]:
         """The files as they are now. The box is planned again whenever they have changed."""
-        if is_url(pattern):
-            self.require_trust(f"connects to {pattern.partition('://')[0]}://")
+        self.require_trust_if_remote(pattern)
         return self.watch(lambda: match_files(pattern))
 
     def watch(self, look: Callable[[], T]) -> T:
@@ -101,6 +100,10 @@ class Context:
         if isinstance(seen, _Failure):
             raise seen.error
         return seen
+
+    def require_trust_if_remote(self, path: str) -> None:
+        if is_url(path):
+            self.require_trust(f"connects to {path.partition('://')[0]}://")
 
     def require_trust(self, action: str) -> None:
         """Call before running the user's code or opening a connection."""
