@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.atomic import atomic_write
+from kiteboxes.io.atomic import atomic_write
 
 FOLDER = Path(tempfile.gettempdir()) / "kiteboxes-benchmark-data"
 CSV_SEED = 2027

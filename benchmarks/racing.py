@@ -15,14 +15,14 @@ from scipy.sparse import csr_array
 
 import kiteboxes as kb
 from benchmarks.comparison import Bench, Case, named
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph import networkit_bridge
 
 SHAPES = {"rmat": "power-law", "road": "road-like"}
 FEWEST_EDGES = 1000
 ONE_THREAD = "NetworKit, repeatable"
 """On several threads, its seed does not fix the result."""
 
-nk = networkit_graph.load()
+nk = networkit_bridge.load()
 
 
 class Race:
@@ -59,7 +59,7 @@ class Race:
     def networkit(self, run: Callable, name: str = "NetworKit"):
         def convert_and_run(size, edges):
             weights = edges["weight"].to_numpy() if self.weighted else None
-            return run(networkit_graph.build(size, *ends(edges), weights, directed=self.directed))
+            return run(networkit_bridge.build(size, *ends(edges), weights, directed=self.directed))
 
         return self.peer(name, convert_and_run)
 

@@ -8,7 +8,7 @@ import hypothesis
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels import dividing
+from kiteboxes.runtime import batches
 from tests import cluster_coverage
 
 hypothesis.settings.register_profile(
@@ -101,7 +101,7 @@ def cluster_engine(client):
 @pytest.fixture(params=["local", "partitioned", "cluster"])
 def engine(request, monkeypatch):
     if request.param == "partitioned":  # So that both of Polars' engines see every test's data.
-        monkeypatch.setattr(dividing, "STREAMED_FROM", 0)
+        monkeypatch.setattr(batches, "STREAMED_FROM", 0)
     return request.getfixturevalue(f"{request.param}_engine")
 
 

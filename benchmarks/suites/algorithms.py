@@ -6,7 +6,7 @@ import rustworkx
 from scipy.sparse import csgraph, csr_array
 
 from benchmarks.racing import ONE_THREAD, Race, Races, agree, nk
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph import networkit_bridge
 
 CASES = Races()
 case = CASES.case
@@ -89,7 +89,7 @@ def infocom(race: Race) -> None:
     )
 
     def theirs(size, edges):
-        graph = networkit_graph.build(size, edges["src"], edges["dst"], directed=False)
+        graph = networkit_bridge.build(size, edges["src"], edges["dst"], directed=False)
         found = [c for c in nk.clique.MaximalCliques(graph).run().getCliques() if len(c) > 1]
         sizes = np.array([len(clique) for clique in found])
         flat = [vertex for clique in found for vertex in clique]
@@ -270,7 +270,7 @@ def maxent_stress(race: Race) -> None:
 
     race.ours("place_vertices_with_edge_lengths", name="x", algorithm="Maxent-Stress")
     race.networkit(with_networkit)
-    with networkit_graph.repeatable(0):
+    with networkit_bridge.repeatable(0):
         race.networkit(with_networkit, ONE_THREAD)
 
 

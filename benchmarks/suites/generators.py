@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.comparison import Bench
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph import networkit_bridge
 
-models = networkit_graph.load().generators
+models = networkit_bridge.load().generators
 
 
 def race(bench: Bench, box: str, model, **parameters) -> None:

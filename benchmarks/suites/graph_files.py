@@ -20,10 +20,10 @@ import scipy.sparse
 import kiteboxes as kb
 from benchmarks import data
 from benchmarks.comparison import Bench, named
-from kiteboxes.kernels import networkit_graph
-from kiteboxes.kernels.graph_io.files import FORMATS
+from kiteboxes.io.graphs.files import FORMATS
+from kiteboxes.kernels.graph import networkit_bridge
 
-nk = networkit_graph.load()
+nk = networkit_bridge.load()
 
 
 class Columns(NamedTuple):

@@ -7,7 +7,7 @@ import polars as pl
 
 from benchmarks import data
 from benchmarks.comparison import Bench
-from kiteboxes.kernels.graph_text.line_parser import GraphBuilder
+from kiteboxes.io.graph_text.line_parser import GraphBuilder
 
 
 def text_file(bench: Bench, name: str, lines: pl.Expr | list[str]) -> Path:

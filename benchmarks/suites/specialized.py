@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from benchmarks.racing import ONE_THREAD, Race, Races, agree, ends, nk
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph import networkit_bridge
 
 PRIZE = 10**6
 """So high that every prize is worth reaching, as in the classic Steiner problem."""
@@ -32,7 +32,7 @@ def node2vec(race: Race) -> None:
 
     race.ours("embed_vertices", save_as="x")
     race.networkit(with_networkit)
-    with networkit_graph.repeatable(0):
+    with networkit_bridge.repeatable(0):
         race.networkit(with_networkit, ONE_THREAD)
 
 

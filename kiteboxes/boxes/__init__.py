@@ -1,1 +1,1 @@
-"""One typed, documented function per box, and one module per family."""
+"""One typed, documented function per box. A box's category names its folder."""

@@ -11,8 +11,8 @@ from kiteboxes.boxes.declare.catalogue import box_type, catalogue
 from kiteboxes.cli.opening import open_workspace
 from kiteboxes.engine.disk import DiskCache, default_folder, default_limit
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.kernels.atomic import atomic_write
-from kiteboxes.kernels.extras import require_extra
+from kiteboxes.io.atomic import atomic_write
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.workspace import methods
 
 

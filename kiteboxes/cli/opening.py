@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kiteboxes.errors import BoxError
-from kiteboxes.kernels.files import source_file
+from kiteboxes.io.files import source_file
 from kiteboxes.workspace import Workspace, folder
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import blaming
@@ -31,8 +31,8 @@ def open_workspace(options: argparse.Namespace, client: Client | None = None) ->
 
 def _give_file(workspace: Workspace, box_id: str, target: str) -> None:
     # The translator is slow to import, and most runs do without it.
-    from kiteboxes.workspace.lynxkite import opening
-    from kiteboxes.workspace.lynxkite.paths import path_parameter
+    from kiteboxes.lynxkite import opening
+    from kiteboxes.lynxkite.paths import path_parameter
 
     kind = workspace.diagram[box_id].kind
     if kind == opening.UNTRANSLATED:

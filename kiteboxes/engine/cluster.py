@@ -23,8 +23,8 @@ from distributed.comm.core import CommClosedError
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.background import in_background
 from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
+from kiteboxes.runtime.background import in_background
 
 ROWS_PER_PARTITION = 4_000_000
 BYTES_PER_ROW = 500

@@ -23,9 +23,9 @@ import platformdirs
 import polars as pl
 from zlib_ng import zlib_ng
 
-from kiteboxes.engine.runs import Record
-from kiteboxes.kernels import limits
+from kiteboxes.engine.row_check import Record
 from kiteboxes.metagraph.identity import digest
+from kiteboxes.runtime import memory_limits
 
 DEFAULT_LIMIT_GB = 10.0
 ABANDONED_AFTER_SECONDS = 3600
@@ -60,7 +60,7 @@ def _code_version() -> str:
     """Part of every entry's name, so that an upgrade never serves the old code's results."""
     package = Path(__file__).parents[1]
     code = hashlib.sha256(pl.__version__.encode())
-    for layer in ("engine", "kernels", "operations"):
+    for layer in ("engine", "query", "operations", "io", "kernels", "runtime"):
         for path in sorted((package / layer).rglob("*.py")):
             code.update(path.read_bytes())
     return code.hexdigest()
@@ -68,7 +68,9 @@ def _code_version() -> str:
 
 def write_partition(column: pl.Series, path: str) -> int:
     """Returns the file's CRC."""
-    if 2 * limits.bytes_of(column) > limits.free_memory():  # Not worth emptying a cache for.
+    if (
+        2 * memory_limits.bytes_of(column) > memory_limits.free_memory()
+    ):  # Not worth emptying a cache for.
         raise OSError(errno.ENOMEM, "Too little memory is free")
     column.to_frame("values").write_ipc(path)
     crc = 0
@@ -80,7 +82,7 @@ def write_partition(column: pl.Series, path: str) -> int:
 
 def read_partition(path: str, crc: int) -> pl.Series:
     try:
-        limits.require_memory(2 * os.path.getsize(path), "Loading a stored result")
+        memory_limits.require_memory(2 * os.path.getsize(path), "Loading a stored result")
         content = Path(path).read_bytes()
     except OSError as error:
         raise DamagedEntry(path) from error

@@ -17,16 +17,15 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, default_limit
+from kiteboxes.engine.execution import Held, settle
 from kiteboxes.engine.job import POLL_SECONDS, Job
 from kiteboxes.engine.local import LocalDomain
 from kiteboxes.engine.memory import ENTRY_OVERHEAD, MemoryCache
-from kiteboxes.engine.runs import Agreement, Run
-from kiteboxes.engine.settling import Held, settle
+from kiteboxes.engine.row_check import Agreement, Run
 from kiteboxes.engine.storing import Replaced, Store
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, describe
-from kiteboxes.kernels import columns, limits
-from kiteboxes.kernels.compiled import in_threads
-from kiteboxes.kernels.fingerprints import Diverged
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.fingerprints import Diverged
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
@@ -39,6 +38,8 @@ from kiteboxes.metagraph import (
 )
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
+from kiteboxes.runtime import memory_limits
+from kiteboxes.runtime.compiled import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -106,7 +107,7 @@ class Engine:
             self.domain = cluster.ClusterDomain(client, partitions)
         self.memory = MemoryCache(self.domain.memory if memory_limit is None else memory_limit)
         if client is None:
-            limits.caches.add(self.memory)
+            memory_limits.caches.add(self.memory)
         limit = default_limit() if disk_limit is None else disk_limit
         self.store = Store(DiskCache(cache or default_folder(), limit), self.domain)
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
@@ -143,7 +144,7 @@ class Engine:
             tasks = self._tasks("fetch", known, job)
             if self.domain.name != "local":
                 size = sum(held.size for held in known.values())
-                limits.require_memory(2 * size, "Fetching the result from the cluster")
+                memory_limits.require_memory(2 * size, "Fetching the result from the cluster")
             whole = [columns.concat(tasks.fetch(tasks.frames(table))) for table in tables]
             return [columns.typed(f, table.schema) for f, table in zip(whole, tables, strict=True)]
 
@@ -377,7 +378,9 @@ def _require_room(steps: list[Step], wanted: set[Entity], known: Known) -> None:
         if known[entity.rows].rows > known[source.rows].rows
     ]
     try:
-        limits.require_memory(sum(size for _, size in copies), f"Making {len(copies)} columns")
+        memory_limits.require_memory(
+            sum(size for _, size in copies), f"Making {len(copies)} columns"
+        )
     except OutOfMemory as error:
         raise OperationFailed(copies[-1][0], str(error)) from None
 
@@ -387,7 +390,7 @@ def _width(attribute: Attribute) -> int:
     if isinstance(attribute, Positions):
         return 4
     if attribute.dtype == pl.String:
-        return limits.VIEW_BYTES
+        return memory_limits.VIEW_BYTES
     return 8 if attribute.dtype in (pl.Int64, pl.Float64, pl.Datetime) else 0
 
 

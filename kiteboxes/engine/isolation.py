@@ -18,10 +18,10 @@ from typing import Any
 import psutil
 
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory
-from kiteboxes.kernels import limits, messages, stopping, system_memory
-from kiteboxes.kernels.background import in_background
-from kiteboxes.kernels.compiled import thread_count
-from kiteboxes.kernels.system_memory import LAST_FREE_BYTES
+from kiteboxes.runtime import memory_limits, messages, stopping, system_memory
+from kiteboxes.runtime.background import in_background
+from kiteboxes.runtime.compiled import thread_count
+from kiteboxes.runtime.system_memory import LAST_FREE_BYTES
 
 SOCKETS = 2 if os.name == "posix" else 0
 """Together they are twice as fast as a pipe. On Windows a child cannot inherit them."""
@@ -39,7 +39,7 @@ class Child:
             end.setblocking(True)  # The notebook may have set a default timeout.
         theirs = [far.fileno() for _, far in pairs]
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "kiteboxes.kernels.child_process", *map(str, theirs)],
+            [sys.executable, "-P", "-m", "kiteboxes.runtime.child_process", *map(str, theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=theirs,
@@ -73,7 +73,7 @@ class Child:
             spare = system_memory.until_killing(size) - LAST_FREE_BYTES
             least = min(least, size)
             if spare < 2 * LAST_FREE_BYTES:
-                limits.release_caches(4 * LAST_FREE_BYTES)
+                memory_limits.release_caches(4 * LAST_FREE_BYTES)
             if spare < 0 and size > least + LAST_FREE_BYTES / 4:
                 self.outgrew = size
                 self.kill()
@@ -104,13 +104,13 @@ class _IdleChildren:
 
 children: list[Child] = []
 _changed = threading.Condition()
-limits.caches.add(_idle := _IdleChildren())
+memory_limits.caches.add(_idle := _IdleChildren())
 
 
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
     """Returns `kernel(*args)` as run by a child. `stop(token)` ends it."""
     result = _reply(token, kernel, args)
-    if isinstance(result, OutOfMemory) and result.size and limits.release_for(result.size):
+    if isinstance(result, OutOfMemory) and result.size and memory_limits.release_for(result.size):
         result = _reply(token, kernel, args)  # The child could not empty our caches itself.
     if isinstance(result, KiteboxesError):
         raise result
@@ -120,7 +120,7 @@ def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
 def _reply(token: str, kernel: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     with _borrowed(token) as child:
         request = messages.packed(((_folder(), _variables()), kernel, args))
-        limits.give_up_claim()  # Other tasks need not wait for the child.
+        memory_limits.give_up_claim()  # Other tasks need not wait for the child.
         done = threading.Event()
         try:
             if sys.platform == "linux":  # Other systems swap, and kill nothing.
@@ -201,8 +201,8 @@ def _dismiss(child: Child, calls: int) -> None:
 def _died(code: int, outgrew: int | None) -> KiteboxesError:
     if outgrew:
         return OutOfMemory(
-            f"It needs more than {limits.amount(outgrew)} of memory, which is all that was free, "
-            "so it was ended. Ask for less, or filter the input first."
+            f"It needs more than {memory_limits.amount(outgrew)} of memory, which is all that "
+            "was free, so it was ended. Ask for less, or filter the input first."
         )
     cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
     return KiteboxesError(

@@ -14,10 +14,10 @@ import dask.threaded
 
 from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
-from kiteboxes.kernels.background import in_background
-from kiteboxes.kernels.compiled import thread_count
-from kiteboxes.kernels.limits import total_memory
 from kiteboxes.operations.tasks import TaskGraph, Watcher
+from kiteboxes.runtime.background import in_background
+from kiteboxes.runtime.compiled import thread_count
+from kiteboxes.runtime.memory_limits import total_memory
 
 ROWS_PER_PARTITION = 1 << 30
 """Polars and our kernels use all cores on a single partition, and then nothing is shuffled."""

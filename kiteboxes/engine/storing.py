@@ -11,8 +11,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
-from kiteboxes.engine.runs import Agreement, Run
-from kiteboxes.engine.settling import Held, settle
+from kiteboxes.engine.execution import Held, settle
+from kiteboxes.engine.row_check import Agreement, Run
 from kiteboxes.metagraph import Attribute, Entity, Operation, Shards
 from kiteboxes.operations.tasks import Tasks
 

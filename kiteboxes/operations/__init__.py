@@ -13,8 +13,8 @@ from kiteboxes.operations.aggregation import (
 )
 from kiteboxes.operations.expressions import derive, derive_positions, derive_scalar, row_numbers
 from kiteboxes.operations.grouping import Groups, group, sort
+from kiteboxes.operations.joining import join
 from kiteboxes.operations.keys import as_text, comparable, look_up
-from kiteboxes.operations.matching import join
 from kiteboxes.operations.rows import (
     concat,
     concat_rows,
@@ -39,7 +39,7 @@ from kiteboxes.operations.selection import (
     unless_none,
     where,
 )
-from kiteboxes.operations.whole import gathered, isolated
+from kiteboxes.operations.single_machine import gathered, isolated
 
 __all__ = [
     "COUNT",

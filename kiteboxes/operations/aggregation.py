@@ -4,9 +4,9 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import dense, exact_sums, grouped
-from kiteboxes.kernels.columns import ROW, TARGET
-from kiteboxes.kernels.grouped import Aggregator
+from kiteboxes.kernels.columns import aggregation, array_aggregation, exact_sums
+from kiteboxes.kernels.columns.aggregation import Aggregator
+from kiteboxes.kernels.columns.parts import ROW, TARGET
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
@@ -23,9 +23,11 @@ from kiteboxes.operations.tasks import Results, Tasks
 
 __all__ = ["COUNT", "FLOAT_SUM", "Aggregator", "aggregate", "aggregate_all", "one_group", "tally"]
 
-COUNT = Aggregator(pl.col("n").sum(), {"n": pl.len().cast(pl.Int64)}, dense=dense.count)
+COUNT = Aggregator(pl.col("n").sum(), {"n": pl.len().cast(pl.Int64)}, dense=array_aggregation.count)
 FLOAT_SUM = Aggregator(
-    exact_sums.merged(pl.col("x")), {"x": exact_sums.partial(pl.col("x"))}, dense=dense.total
+    exact_sums.merged(pl.col("x")),
+    {"x": exact_sums.partial(pl.col("x"))},
+    dense=array_aggregation.total,
 )
 """Of the input `x`. Unlike Polars' sum, it gives the same bits on every run."""
 
@@ -50,12 +52,12 @@ def aggregate(
         layout, frames = tasks.layout(by.into), tasks.frames(table.with_columns({TARGET: by}))
         settings = table.schema, aggregator, layout.rows
         if len(frames) == layout.partitions == 1:
-            return {values: [tasks.add(grouped.aggregate_whole, frames[0], *settings)]}
-        reduced = [tasks.add(grouped.reduce_partition, frame, *settings) for frame in frames]
+            return {values: [tasks.add(aggregation.aggregate_whole, frames[0], *settings)]}
+        reduced = [tasks.add(aggregation.reduce_partition, frame, *settings) for frame in frames]
         owned = zip(to_owners(tasks, reduced, layout), layout.ranges, strict=True)
         return {
             values: [
-                tasks.add(grouped.finish_groups, pieces, aggregator, len(rows))
+                tasks.add(aggregation.finish_groups, pieces, aggregator, len(rows))
                 for pieces, rows in owned
             ]
         }
@@ -74,7 +76,9 @@ def one_group(op: Operation, rows: VertexSet) -> Positions:
     zero = op.positions("zero", rows, ONE)
     op.repeats = True
     op.lowers(
-        lambda tasks: {zero: [tasks.add(grouped.zeros, len(r)) for r in tasks.layout(rows).ranges]}
+        lambda tasks: {
+            zero: [tasks.add(aggregation.zeros, len(r)) for r in tasks.layout(rows).ranges]
+        }
     )
     return zero
 

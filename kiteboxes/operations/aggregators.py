@@ -11,7 +11,7 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import dense, grouped
+from kiteboxes.kernels.columns import aggregation, array_aggregation
 from kiteboxes.metagraph import ONE, Attribute, Positions
 from kiteboxes.operations.aggregation import COUNT, FLOAT_SUM, Aggregator, aggregate
 from kiteboxes.operations.expressions import derive, row_numbers
@@ -24,7 +24,7 @@ WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
 _MODE = X.sort_by(-N, X).first()
-_IN_ORDER = Aggregator(X, dense=dense.vector)
+_IN_ORDER = Aggregator(X, dense=array_aggregation.vector)
 
 
 def count(by: Positions, x: Attribute) -> Attribute:
@@ -32,7 +32,9 @@ def count(by: Positions, x: Attribute) -> Attribute:
 
 
 def count_distinct(by: Positions, x: Attribute) -> Attribute:
-    counted = Aggregator(pl.len().cast(pl.Int64), distinct=True, dense=dense.count_distinct)
+    counted = Aggregator(
+        pl.len().cast(pl.Int64), distinct=True, dense=array_aggregation.count_distinct
+    )
     return aggregate(counted, by, x=x)
 
 
@@ -43,7 +45,9 @@ def total(by: Positions, x: Attribute) -> Attribute:
     if _is_whole(x.dtype):
         partial = {"x": X.cast(pl.Int128).sum()}
         return aggregate(
-            Aggregator(X.sum(), partial, check=grouped.as_int64, dense=dense.total), by, x=x
+            Aggregator(X.sum(), partial, check=aggregation.as_int64, dense=array_aggregation.total),
+            by,
+            x=x,
         )
     if x.dtype.is_decimal():
         return aggregate(Aggregator(X.sum(), {"x": X.sum()}), by, x=x)
@@ -54,7 +58,7 @@ def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attrib
     partial = {"x": term.sum(), "estimate": estimate.sum()}
     safe = pl.col("estimate").sum().abs() < float(WRAPS_AT)
     final = pl.when(safe).then(X.sum()).otherwise(pl.lit(WRAPS_AT, pl.Int128))
-    return aggregate(Aggregator(final, partial, check=grouped.as_int64), by, **inputs)
+    return aggregate(Aggregator(final, partial, check=aggregation.as_int64), by, **inputs)
 
 
 def average(by: Positions, x: Attribute) -> Attribute:
@@ -63,12 +67,12 @@ def average(by: Positions, x: Attribute) -> Attribute:
 
 def minimum(by: Positions, x: Attribute) -> Attribute:
     least = X.nan_min() if x.dtype.is_float() else X.min()
-    return aggregate(Aggregator(least, {"x": least}, dense=dense.minimum), by, x=x)
+    return aggregate(Aggregator(least, {"x": least}, dense=array_aggregation.minimum), by, x=x)
 
 
 def maximum(by: Positions, x: Attribute) -> Attribute:
     most = X.nan_max() if x.dtype.is_float() else X.max()
-    return aggregate(Aggregator(most, {"x": most}, dense=dense.maximum), by, x=x)
+    return aggregate(Aggregator(most, {"x": most}, dense=array_aggregation.maximum), by, x=x)
 
 
 def std_deviation(by: Positions, x: Attribute) -> Attribute:
@@ -85,7 +89,9 @@ def median(by: Positions, x: Attribute) -> Attribute:
 
 
 def first(by: Positions, x: Attribute) -> Attribute:
-    return aggregate(Aggregator(X.first(), {"x": X.first()}, dense=dense.first), by, x=x)
+    return aggregate(
+        Aggregator(X.first(), {"x": X.first()}, dense=array_aggregation.first), by, x=x
+    )
 
 
 def vector(by: Positions, x: Attribute) -> Attribute:

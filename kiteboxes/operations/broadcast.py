@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels import columns, evaluation
+from kiteboxes.kernels.columns import evaluation
+from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.metagraph import Attribute, DType, Operation, Table, operation
 from kiteboxes.operations.tasks import Results, Tasks
 

@@ -5,7 +5,7 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import columns
+from kiteboxes.kernels.columns import parts
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
@@ -69,9 +69,9 @@ def _derive(
         constants = {name: tasks.parts(scalar)[0] for name, scalar in scalars.items()}
         frames = tasks.frames(table)
         if not row_by_row:
-            frames = [tasks.add(columns.concat, frames)]
+            frames = [tasks.add(parts.concat, frames)]
         return {
-            values: [tasks.add(columns.evaluate, f, expression, schema, constants) for f in frames]
+            values: [tasks.add(parts.evaluate, f, expression, schema, constants) for f in frames]
         }
 
     return values
@@ -86,6 +86,6 @@ def row_numbers(op: Operation, rows: VertexSet) -> Attribute:
     @op.lowers
     def _(tasks: Tasks) -> Results:
         ranges = tasks.layout(rows).ranges
-        return {numbers: [tasks.add(columns.positions, own, pl.Int64()) for own in ranges]}
+        return {numbers: [tasks.add(parts.positions, own, pl.Int64()) for own in ranges]}
 
     return numbers

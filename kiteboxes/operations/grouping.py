@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kiteboxes.kernels import columns, numbering, ordering
-from kiteboxes.kernels.columns import ROW
+from kiteboxes.kernels.columns import numbering, sorting
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.parts import ROW
 from kiteboxes.metagraph import Attribute, Entity, Operation, Positions, Table, operation
 from kiteboxes.operations.shuffle import to_key_ranges
 from kiteboxes.operations.tasks import Part, Results, Tasks
@@ -94,6 +95,6 @@ def sort(op: Operation, keys: Sequence[Attribute], descending: Sequence[bool]) -
         ]
         # With the position as a last key, even a single repeated value spreads over all ranges.
         ranges = to_key_ranges(tasks, frames, [*descending, False])
-        return {order: [tasks.item(tasks.add(ordering.sort, r, descending), ROW) for r in ranges]}
+        return {order: [tasks.item(tasks.add(sorting.sort, r, descending), ROW) for r in ranges]}
 
     return order

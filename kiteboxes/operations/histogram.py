@@ -8,18 +8,18 @@ import polars as pl
 import polars.selectors as cs
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
-from kiteboxes.kernels import histogram as kernel
-from kiteboxes.kernels.relational import Direction
+from kiteboxes.kernels.columns import histogram as kernel
+from kiteboxes.kernels.columns import parts
+from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import Attribute, Operation, Scalar, Table, operation
 from kiteboxes.operations.expressions import derive, derive_scalar
 from kiteboxes.operations.rows import count
 from kiteboxes.operations.selection import where
 from kiteboxes.operations.shuffle import key_table
-from kiteboxes.operations.sql.aggregates import summary
-from kiteboxes.operations.sql.relational import page
+from kiteboxes.operations.single_machine import gathered
 from kiteboxes.operations.tasks import Results, Tasks
-from kiteboxes.operations.whole import gathered
+from kiteboxes.query.sql.aggregates import summary
+from kiteboxes.query.sql.relational import page
 
 
 class Histogram(NamedTuple):
@@ -99,7 +99,7 @@ def grid_cells(op: Operation, axes: Sequence[Attribute], cells: int, exact_up_to
         if tasks.count(points.rows) <= exact_up_to:
             return {cell: [tasks.add(kernel.dense_ranks, frames)]}
         found = tasks.fetch([tasks.add(_extremes, frame) for frame in frames])
-        ends = list(map(columns.extremes, pl.concat(found)))
+        ends = list(map(parts.extremes, pl.concat(found)))
         return {cell: [tasks.add(kernel.grid_cells, frame, ends, cells) for frame in frames]}
 
     return cell
@@ -110,6 +110,6 @@ def _physical(points: pl.DataFrame) -> pl.DataFrame:
 
 
 def _extremes(points: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame(
-        {c.name: pl.Series(columns.extremes(c), dtype=c.dtype) for c in points}
-    ).cast(pl.Float64)
+    return pl.DataFrame({c.name: pl.Series(parts.extremes(c), dtype=c.dtype) for c in points}).cast(
+        pl.Float64
+    )

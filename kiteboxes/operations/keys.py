@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.dtypes import common_dtype
+from kiteboxes.kernels.columns.dtypes import common_dtype
 from kiteboxes.metagraph import Attribute, Operation, Positions, operation
 from kiteboxes.operations.aggregation import COUNT, aggregate
 from kiteboxes.operations.expressions import derive

@@ -9,7 +9,7 @@ from typing import Protocol
 import polars as pl
 
 from kiteboxes.kernels.programs import mirrors
-from kiteboxes.kernels.programs.components import Components
+from kiteboxes.kernels.programs.connected_components import Components
 from kiteboxes.kernels.programs.mirrors import DST, SHARD, SRC
 from kiteboxes.kernels.programs.program import Program, Round, State
 from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation

@@ -7,15 +7,15 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from kiteboxes.kernels.dtypes import cast_exactly
+from kiteboxes.kernels.columns.dtypes import cast_exactly
 from kiteboxes.metagraph import Attribute, Positions
 from kiteboxes.operations.aggregation import Aggregator, aggregate
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
+from kiteboxes.operations.imports.original_text import Inferred
 from kiteboxes.operations.keys import printed
 from kiteboxes.operations.rows import concat
 from kiteboxes.operations.selection import invert, select, take
-from kiteboxes.operations.tables.spellings import Inferred
 
 SEVERAL = "(several spellings)"
 """The text of a value that stands for several rows which spell it differently."""

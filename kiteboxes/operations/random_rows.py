@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels.limits import require_memory
-from kiteboxes.kernels.random_positions import drawn, permuted
+from kiteboxes.kernels.columns.random_positions import drawn, permuted
 from kiteboxes.metagraph import EdgeBundle, Operation, Positions, Scalar, VertexSet, operation
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Results, Tasks
+from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_EDGE = 48
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels.formulas import Formula, Step
+from kiteboxes.kernels.columns.formulas import Formula, Step
 from kiteboxes.metagraph import Attribute, Positions, VertexSet
 from kiteboxes.operations.expressions import derive
 

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, cast
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
+from kiteboxes.kernels.columns import parts
 from kiteboxes.metagraph import (
     Attribute,
     DType,
@@ -85,7 +85,7 @@ def random_uniform(op: Operation, rows: VertexSet, seed: int, stream: str) -> At
     state = int(digest([seed, stream]), 16)
     op.lowers(
         lambda tasks: {
-            values: [tasks.add(columns.random_uniform, r, state) for r in tasks.layout(rows).ranges]
+            values: [tasks.add(parts.random_uniform, r, state) for r in tasks.layout(rows).ranges]
         }
     )
     return values
@@ -101,7 +101,7 @@ def slice_rows(op: Operation, rows: VertexSet, start: int, length: int) -> Posit
     def _(tasks: Tasks) -> Results:
         span, dtype = range(tasks.count(rows))[start : start + length], tasks.layout(rows).dtype
         shares = [span[r.start : r.stop] for r in tasks.layout_of(len(span)).ranges]
-        return {kept: [tasks.add(columns.positions, share, dtype) for share in shares]}
+        return {kept: [tasks.add(parts.positions, share, dtype) for share in shares]}
 
     return kept
 
@@ -126,7 +126,7 @@ def positions_in_concat(op: Operation, sets: Sequence[VertexSet], index: int) ->
     def _(tasks: Tasks) -> Results:
         start, dtype = sum(map(tasks.count, sets[:index])), tasks.layout(rows).dtype
         spans = [range(start + r.start, start + r.stop) for r in tasks.layout(sets[index]).ranges]
-        return {moved: [tasks.add(columns.positions, span, dtype) for span in spans]}
+        return {moved: [tasks.add(parts.positions, span, dtype) for span in spans]}
 
     return moved
 
@@ -160,7 +160,7 @@ def explode(op: Operation, lists: Attribute) -> tuple[Positions, Attribute]:
     @op.lowers
     def _(tasks: Tasks) -> Results:
         pairs = zip(tasks.parts(lists), tasks.positions(lists.rows), strict=True)
-        frames = [tasks.add(columns.explode, *pair) for pair in pairs]
+        frames = [tasks.add(parts.explode, *pair) for pair in pairs]
         return tasks.unpack(frames, Table.of(origin=origin, value=value))
 
     return origin, value

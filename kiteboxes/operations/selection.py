@@ -5,8 +5,8 @@ from typing import TypeVar, cast
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import columns
-from kiteboxes.kernels.columns import ROW, TARGET
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.parts import ROW, TARGET
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,

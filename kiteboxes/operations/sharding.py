@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels import columns
+from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.sharding import balance, expansion, restreaming, sequential, streaming
 from kiteboxes.metagraph import (
     Attribute,
@@ -25,8 +25,8 @@ from kiteboxes.operations.aggregation import tally
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.rows import own_positions
 from kiteboxes.operations.selection import take
+from kiteboxes.operations.single_machine import isolated
 from kiteboxes.operations.tasks import Results, Tasks
-from kiteboxes.operations.whole import isolated
 
 Method = Literal["hash", "ldg", "random", "grid", "dbh", "greedy", "hdrf", "best"]
 EDGE_CUTS = ("hash", "ldg")

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from kiteboxes.kernels import columns, ordering
-from kiteboxes.kernels.columns import ROW, TARGET
-from kiteboxes.kernels.layout import Layout
+from kiteboxes.kernels.columns import parts, sorting
+from kiteboxes.kernels.columns.partitioning import Layout
+from kiteboxes.kernels.columns.parts import ROW, TARGET
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -15,11 +15,11 @@ def key_table(rows: VertexSet, keys: Sequence[Attribute]) -> Table:
 
 def typed_frames(tasks: Tasks, table: Table, positions_as: str | None = None) -> list[Part]:
     """The partitions in their declared types, perhaps with a column of each row's position."""
-    frames = [tasks.add(columns.typed, frame, table.schema) for frame in tasks.frames(table)]
+    frames = [tasks.add(parts.typed, frame, table.schema) for frame in tasks.frames(table)]
     if positions_as is None:
         return frames
     return [
-        tasks.add(columns.with_column, frame, positions_as, positions)
+        tasks.add(parts.with_column, frame, positions_as, positions)
         for frame, positions in zip(frames, tasks.positions(table.rows), strict=True)
     ]
 
@@ -31,14 +31,14 @@ def exchange(tasks: Tasks, senders: Sequence[Part], receivers: int) -> list[list
 
 def to_owners(tasks: Tasks, frames: Sequence[Part], layout: Layout) -> list[list[Part]]:
     """Sends each row to the partition of `layout` that holds its TARGET, keeping row order."""
-    split = [tasks.add(columns.split_by_owner, frame, layout) for frame in frames]
+    split = [tasks.add(parts.split_by_owner, frame, layout) for frame in frames]
     return exchange(tasks, split, layout.partitions)
 
 
 def rows_to_targets(tasks: Tasks, positions: Positions) -> list[list[Part]]:
     """For each partition of `positions.into`, frames of the ROWs that point at its TARGETs."""
     frames = [
-        tasks.add(columns.frame_of, [TARGET, ROW], [targets, rows], 0)
+        tasks.add(parts.frame_of, [TARGET, ROW], [targets, rows], 0)
         for targets, rows in zip(
             tasks.parts(positions), tasks.positions(positions.rows), strict=True
         )
@@ -53,7 +53,7 @@ def to_key_ranges(
     ranges = len(frames)
     if ranges == 1:
         return [list(frames)]
-    samples = [tasks.add(ordering.sample, frame) for frame in frames]
-    starts = tasks.add(ordering.splitters, samples, descending, ranges)
-    cuts = [tasks.add(ordering.cut, frame, starts, descending, ranges) for frame in frames]
+    samples = [tasks.add(sorting.sample, frame) for frame in frames]
+    starts = tasks.add(sorting.splitters, samples, descending, ranges)
+    cuts = [tasks.add(sorting.cut, frame, starts, descending, ranges) for frame in frames]
     return exchange(tasks, cuts, ranges)

@@ -8,11 +8,11 @@ import msgspec
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import snapshot_folder as folder
-from kiteboxes.kernels.destinations import Claim, Destination
-from kiteboxes.kernels.snapshot_folder import Column, Manifest, Stored
+from kiteboxes.io import snapshots
+from kiteboxes.io.destinations import Claim, Destination
+from kiteboxes.io.snapshots import Column, Manifest, Stored
 from kiteboxes.metagraph import ONE, Attribute, Operation, Positions, Scalar, VertexSet, operation
-from kiteboxes.operations.publishing import receipt_of
+from kiteboxes.operations.exports.publishing import receipt_of
 from kiteboxes.operations.tasks import Results, Tasks
 
 
@@ -47,10 +47,12 @@ def _save_snapshot(
     index = {rows: number for number, rows in enumerate(row_sets)}
 
     def write(claim: Claim, tasks: Tasks) -> bool:
-        with folder.drafting(to) as data:
+        with snapshots.drafting(to) as data:
             writes = [
                 [
-                    tasks.add(folder.write_part, part, column.dtype, data / folder.part_name(c, p))
+                    tasks.add(
+                        snapshots.write_part, part, column.dtype, data / snapshots.part_name(c, p)
+                    )
                     for p, part in enumerate(tasks.parts(column))
                 ]
                 for c, column in enumerate(columns)
@@ -65,15 +67,15 @@ def _save_snapshot(
                 for column, parts in zip(columns, writes, strict=True)
             ]
             manifest = Manifest(
-                folder.FORMAT,
-                folder.VERSION,
+                snapshots.FORMAT,
+                snapshots.VERSION,
                 data.name,
-                folder.write_schema([column.dtype for column in columns], data),
+                snapshots.write_schema([column.dtype for column in columns], data),
                 list(map(tasks.count, row_sets)),
                 listed,
                 msgspec.json.decode(state),
             )
-            return folder.publish(claim, to, data, manifest)
+            return snapshots.publish(claim, to, data, manifest)
 
     return receipt_of(
         op, to, lambda export: not to.is_left_alone() and export.here(write, export.tasks)
@@ -85,9 +87,9 @@ class Opened:
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
-        self.manifest = folder.decode_manifest(path, content)
+        self.manifest = snapshots.decode_manifest(path, content)
         self._digest = hashlib.sha256(content).hexdigest()
-        self._dtypes = self._file(folder.SCHEMA, self.manifest.schema_crc32).read().dtypes
+        self._dtypes = self._file(snapshots.SCHEMA, self.manifest.schema_crc32).read().dtypes
 
     def rows(self, index: int) -> VertexSet:
         if index >= len(self.manifest.row_sets):
@@ -109,7 +111,7 @@ class Opened:
         if below is not None and not dtype.is_integer():
             raise KiteboxesError(f"column {index} must hold integers")
         parts = [
-            (self._file(folder.part_name(index, number), part.crc32), part.rows)
+            (self._file(snapshots.part_name(index, number), part.crc32), part.rows)
             for number, part in enumerate(column.parts)
         ]
         return _read_snapshot(rows, into, parts, dtype, below, complete)

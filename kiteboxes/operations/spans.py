@@ -5,7 +5,7 @@ from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels import spans as kernels
+from kiteboxes.kernels.columns import spans as kernels
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kiteboxes.metagraph import Operation
-from kiteboxes.operations.whole import ISOLATED, whole
+from kiteboxes.operations.single_machine import ISOLATED, whole
 
 QUICK_ROWS = 100_000
 """So few vertices or edges take under a second, whatever the shape of the graph."""

@@ -10,9 +10,10 @@ from typing import Any, Protocol, runtime_checkable
 
 from dask.task_spec import Task, TaskRef
 
-from kiteboxes.kernels import columns, placement, stopping
-from kiteboxes.kernels.layout import Layout
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
+from kiteboxes.runtime import placement, stopping
 
 PINNED = "pinned"
 """How the keys of tasks with a `home` begin."""

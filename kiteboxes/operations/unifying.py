@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kiteboxes.kernels.dtypes import cast_exactly, require_common_dtype
+from kiteboxes.kernels.columns.dtypes import cast_exactly, require_common_dtype
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.expressions import derive

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from kiteboxes.kernels import columns, user_functions
+from kiteboxes.kernels.columns import parts
+from kiteboxes.kernels.user_code import functions
 from kiteboxes.metagraph import Table
-from kiteboxes.operations.imports import Parsed
+from kiteboxes.operations.imports.base import Parsed
 from kiteboxes.operations.tasks import Tasks
 
 
@@ -13,8 +14,8 @@ def call_on_frames(
     tasks: Tasks, function: Callable[..., Any], arguments: Mapping[str, Any]
 ) -> Parsed:
     given = {
-        name: tasks.add(columns.concat, tasks.frames(value)) if isinstance(value, Table) else value
+        name: tasks.add(parts.concat, tasks.frames(value)) if isinstance(value, Table) else value
         for name, value in arguments.items()
     }
     isolated = tasks.domain.isolated(tasks.watcher)
-    return Parsed([tasks.add(user_functions.call, isolated, function, given)])
+    return Parsed([tasks.add(functions.call, isolated, function, given)])

@@ -11,7 +11,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.kernels.graph_io.data import DIRECTED
+from kiteboxes.io.graphs.data import DIRECTED
 from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Positions, Scalar, Table, VertexSet
 from kiteboxes.metagraph.entities import require_rows
 

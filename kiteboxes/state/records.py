@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.snapshot_folder import Count, damaged
+from kiteboxes.io.snapshots import Count, damaged
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Positions, Scalar, Table, VertexSet
 from kiteboxes.operations.snapshots import Contents, Opened
 from kiteboxes.state.graph import Graph, Sharding

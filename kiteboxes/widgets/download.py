@@ -10,8 +10,8 @@ import traitlets
 
 from kiteboxes.engine import Engine, Job
 from kiteboxes.errors import Cancelled, KiteboxesError, describe
-from kiteboxes.kernels.tables import writers
-from kiteboxes.kernels.tables.batches import Batches
+from kiteboxes.io.tables import writers
+from kiteboxes.io.tables.batches import Batches
 from kiteboxes.state import Table
 from kiteboxes.widgets.parts import Drawn
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import traitlets
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.files import is_url, natural_order
+from kiteboxes.io.files import is_url, natural_order
 from kiteboxes.widgets.parts import Drawn
 from kiteboxes.workspace.folder import SNAPSHOT
 from kiteboxes.workspace.outbox import plain_name

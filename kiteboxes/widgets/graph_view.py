@@ -8,8 +8,8 @@ import polars as pl
 import traitlets
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.filter_language import filter_expression, quoted
-from kiteboxes.boxes.views.search import best_matches
+from kiteboxes.boxes.shared.filter_language import filter_expression, quoted
+from kiteboxes.boxes.visualization.search import best_matches
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.widgets import pictures

@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from kiteboxes.kernels.remote.versions import drafting
+from kiteboxes.io.remote.versions import drafting
 from kiteboxes.workspace.planning import Plan
 
 SHORTEST_PAUSE = 1.0

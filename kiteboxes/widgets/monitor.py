@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from kiteboxes.boxes.declare.templates import referred_names
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, describe
-from kiteboxes.kernels.remote.versions import drafting
+from kiteboxes.io.remote.versions import drafting
 from kiteboxes.widgets.lookout import Lookout
 from kiteboxes.workspace import Workspace, parameters
 from kiteboxes.workspace.boxes import Boxes, upstream

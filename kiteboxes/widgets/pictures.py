@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import no_such
-from kiteboxes.kernels.atomic import atomic_write
+from kiteboxes.io.atomic import atomic_write
 from kiteboxes.widgets.parts import asset
 from kiteboxes.widgets.scene import HEIGHT, LETTER_WIDTH, WIDTH, Scene
 

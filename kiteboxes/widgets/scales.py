@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.labels import distinct_texts
+from kiteboxes.kernels.drawing.labels import distinct_texts
 from kiteboxes.state.vega_lite import RAMP
 from kiteboxes.widgets.values import show_value
 

@@ -13,7 +13,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.context import Untrusted
 from kiteboxes.boxes.declare.signature import REQUIRED, Parameter, Plug
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.kernels.files import SourceFile, source_file
+from kiteboxes.io.files import SourceFile, source_file
 from kiteboxes.state import Graph, State, Table
 from kiteboxes.workspace import files, parameters
 from kiteboxes.workspace.boxes import CUSTOM, Box

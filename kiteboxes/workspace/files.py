@@ -16,8 +16,8 @@ import msgspec
 
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.atomic import atomic_write
-from kiteboxes.kernels.files import source_file
+from kiteboxes.io.atomic import atomic_write
+from kiteboxes.io.files import source_file
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.workspace import versions
 from kiteboxes.workspace.boxes import CUSTOM, Box, Cell, Claim, Contents

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.files import natural_order
+from kiteboxes.io.files import natural_order
 from kiteboxes.workspace import files, saving, versions
 
 TRASH = ".trash"

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from kiteboxes.engine import Job
-from kiteboxes.kernels import limits
-from kiteboxes.kernels.tables import frames
+from kiteboxes.io.tables import frames
 from kiteboxes.operations.tasks import Tasks
+from kiteboxes.runtime import memory_limits
 
 if TYPE_CHECKING:
     import dask.dataframe
@@ -24,7 +24,9 @@ def to_arrow(handle: Handle, table: str = "vertices") -> pyarrow.Table:
 
 
 def with_room_to_convert(frame: pl.DataFrame) -> pl.DataFrame:
-    limits.require_memory(2 * limits.bytes_of(frame), f"Converting {frame.height:,} rows")
+    memory_limits.require_memory(
+        2 * memory_limits.bytes_of(frame), f"Converting {frame.height:,} rows"
+    )
     return frame
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from kiteboxes.boxes.graph_io.outgoing import Outgoing
+from kiteboxes.boxes.shared.graph_as_tables import Outgoing
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.graph_io import objects
-from kiteboxes.kernels.graph_io.data import GraphData, from_parts
+from kiteboxes.io.graphs import objects
+from kiteboxes.io.graphs.data import GraphData, from_parts
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 from kiteboxes.workspace.diagram import blaming
 

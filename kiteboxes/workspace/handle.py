@@ -13,9 +13,9 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
-from kiteboxes.kernels.extras import require_extra
-from kiteboxes.kernels.remote.versions import drafting
+from kiteboxes.io.remote.versions import drafting
 from kiteboxes.metagraph import Entity
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import (
     Export,
     Graph,

@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.context import NotReady, Scope
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
-from kiteboxes.kernels.remote.versions import cancellable, drafting
+from kiteboxes.io.remote.versions import cancellable, drafting
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
 from kiteboxes.workspace import outbox, parameters, wizard_steps

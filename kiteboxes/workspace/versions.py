@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from kiteboxes.kernels.atomic import atomic_write
+from kiteboxes.io.atomic import atomic_write
 
 FOLDER = ".kiteboxes-versions"
 MOST_BYTES = 64 << 20

@@ -12,7 +12,7 @@ from pathlib import Path
 from kiteboxes.boxes.declare.context import Untrusted
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe
-from kiteboxes.kernels.atomic import draft_folder
+from kiteboxes.io.atomic import draft_folder
 from kiteboxes.state import Export
 from kiteboxes.workspace.boxes import CUSTOM, Boxes, Wire
 from kiteboxes.workspace.custom import find_type

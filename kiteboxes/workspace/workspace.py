@@ -90,7 +90,7 @@ class Workspace(WorkspaceBoxes):
         trust: bool = False,
     ) -> Workspace:
         """Opens LynxKite's YAML or JSON. `files` has the path for each import box, by its id."""
-        from kiteboxes.workspace.lynxkite.opening import open_into
+        from kiteboxes.lynxkite.opening import open_into
 
         workspace = cls(client, engine=engine)
         open_into(workspace, path, files or {}, trust)

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from kiteboxes.errors import BoxError
-from kiteboxes.kernels.tables import text_styles
+from kiteboxes.io.tables import text_styles
 
 ZOE = pl.DataFrame({"name": ["Zoë"], "x": [2.5]})
 

@@ -13,7 +13,7 @@ import pytest
 from pyarrow import feather, orc, parquet
 
 import kiteboxes as kb
-from kiteboxes.kernels.tables import parquet as our_parquet
+from kiteboxes.io.tables import parquet as our_parquet
 from tests.servers import bucket  # noqa: F401
 
 FORMATS = ["parquet", "arrow", "orc", "avro"]

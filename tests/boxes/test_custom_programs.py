@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 
 import kiteboxes as kb
-from kiteboxes.boxes.programs.polars_text import parse, write
+from kiteboxes.boxes.computation.polars_text import parse, write
 from tests.graphs import graph, multigraphs, values
 
 value, gathered = pl.col("value"), pl.col("gathered")

@@ -21,9 +21,9 @@ from sqlalchemy import NullPool
 
 import kiteboxes as kb
 from kiteboxes.errors import BoxError, Cancelled
-from kiteboxes.kernels.tables.batches import Batches
-from kiteboxes.kernels.tables.database_writers import others
-from kiteboxes.kernels.tables.database_writers.columns import ColumnType
+from kiteboxes.io.tables.batches import Batches
+from kiteboxes.io.tables.database_writers import others
+from kiteboxes.io.tables.database_writers.columns import ColumnType
 from tests import database_servers
 from tests.database_servers import PASSWORD
 from tests.waiting import until

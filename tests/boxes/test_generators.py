@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.kernels import generators
-from kiteboxes.kernels.random_positions import permuted
+from kiteboxes.kernels.algorithms import generators
+from kiteboxes.kernels.columns.random_positions import permuted
 from tests.graphs import edge_list, graph, values
 
 MODELS = [

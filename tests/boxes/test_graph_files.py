@@ -17,10 +17,11 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
-from kiteboxes.kernels import limits, text_files
-from kiteboxes.kernels.files import source_file
-from kiteboxes.kernels.graph_io import graphml, xml
-from kiteboxes.kernels.graph_io.sources import Source
+from kiteboxes.io import text_files
+from kiteboxes.io.files import source_file
+from kiteboxes.io.graphs import graphml, xml
+from kiteboxes.io.graphs.sources import Source
+from kiteboxes.runtime import memory_limits
 from tests.graphs import edge_list, graph, multigraphs, values
 
 _numbers = itertools.count()
@@ -497,7 +498,7 @@ def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, pi
 def test_graphml_that_must_stay_a_tree_is_refused_at_once_if_too_large(tmp_path, monkeypatch):
     edges = '<edge source="a" target="a"/>' * 100_000
     room = 15 * len(edges)  # Between 8 and 25 times the text.
-    monkeypatch.setattr(limits, "free_memory", lambda: room)
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: room)
 
     def read_with(node, end):
         (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{node}{edges}</graph>{end}")

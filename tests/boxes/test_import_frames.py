@@ -7,7 +7,7 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.boxes.declare import Inputs
-from kiteboxes.boxes.import_frames import FRAME
+from kiteboxes.boxes.importing.data_frame import FRAME
 from kiteboxes.errors import BoxError
 from kiteboxes.workspace.frames import to_arrow, to_dask
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.kernels import text_files
+from kiteboxes.io import text_files
 from tests.graphs import edge_list, graph, table, values
 
 

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels import text_files
+from kiteboxes.io import text_files
 from tests.graphs import edge_list
 from tests.servers import bucket  # noqa: F401
 

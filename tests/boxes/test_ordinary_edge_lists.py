@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kiteboxes.errors import BoxError
-from kiteboxes.kernels import text_files
+from kiteboxes.io import text_files
 from tests.graphs import edge_list
 
 

@@ -11,7 +11,7 @@ import pytest
 import xlsxwriter
 
 from kiteboxes.errors import BoxError
-from kiteboxes.kernels.tables import excel
+from kiteboxes.io.tables import excel
 from tests.boxes.test_table_formats import workbook
 
 

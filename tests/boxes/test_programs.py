@@ -180,7 +180,7 @@ def test_negative_lengths_on_a_long_path(build):
 
 
 def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch):
-    monkeypatch.setattr("kiteboxes.kernels.programs.paths.STEPPING_PASSES", 0)
+    monkeypatch.setattr("kiteboxes.kernels.programs.shard_distances.STEPPING_PASSES", 0)
     monkeypatch.setattr("kiteboxes.kernels.programs.sweeps.MOST_NUMPY_VISITS", 5000)
     random = np.random.default_rng(0)
     edges, lengths = random.integers(0, 300, (1500, 2)).tolist(), random.random(1500)
@@ -265,7 +265,7 @@ def test_label_propagation_finds_planted_communities(local_ws):
 
 
 def test_label_propagation_ends_when_its_free_rounds_are_used_up(local_ws, monkeypatch):
-    monkeypatch.setattr("kiteboxes.kernels.programs.communities.FREE_ROUNDS", 0)
+    monkeypatch.setattr("kiteboxes.kernels.programs.label_propagation.FREE_ROUNDS", 0)
     assert communities(graph(local_ws, 5, [(0, 1), (2, 3), (2, 4)])) == [[0, 1], [2, 3, 4]]
 
 

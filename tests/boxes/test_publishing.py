@@ -11,11 +11,11 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.errors import BoxError, Cancelled
-from kiteboxes.kernels import atomic, destinations
-from kiteboxes.kernels.destinations import Destination
-from kiteboxes.kernels.stopping import raise_if_stopped
+from kiteboxes.io import atomic, destinations
+from kiteboxes.io.destinations import Destination
 from kiteboxes.metagraph import operation
-from kiteboxes.operations import publishing
+from kiteboxes.operations.exports import publishing
+from kiteboxes.runtime.stopping import raise_if_stopped
 from tests import servers
 from tests.scripts import linux, output_of, start
 from tests.waiting import until

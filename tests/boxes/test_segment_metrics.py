@@ -6,7 +6,7 @@ import networkx as nx
 import pytest
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import networkit_graph
+from kiteboxes.kernels.graph import networkit_bridge
 from tests.graphs import values
 from tests.segmented import segmented
 
@@ -44,7 +44,7 @@ def ours(handle, box, **options):
 
 
 def networkit(box, edges, links, weights=None, directed=False):
-    nk = networkit_graph.load()
+    nk = networkit_bridge.load()
     network = nk.Graph(SIZE, weighted=True, directed=directed)
     weighted = list(zip(edges, weights or [1] * len(edges), strict=True))
     if box == "compute_modularity_of_segmentation":  # NetworKit miscounts parallel loops here.

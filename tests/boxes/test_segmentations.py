@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.spans import BATCH, spread
+from kiteboxes.kernels.columns.spans import BATCH, spread
 from tests.graphs import edge_list, graph, segments, table, values
 from tests.segmented import example_components, links_of, segmented, segmented_graphs
 

@@ -14,7 +14,7 @@ from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.snapshot_folder import write_frame
+from kiteboxes.io.snapshots import write_frame
 from kiteboxes.state import graph_tables
 from tests.graphs import table
 

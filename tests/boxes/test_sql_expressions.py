@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.operations.sql.functions import FUNCTIONS
-from kiteboxes.operations.sql.functions.aggregating import AGGREGATES
+from kiteboxes.query.functions import FUNCTIONS
+from kiteboxes.query.functions.aggregating import AGGREGATES
 from tests.graphs import edge_list, graph, table, values
 
 ROW = {

@@ -10,7 +10,8 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.errors import Cancelled
-from kiteboxes.kernels import joined_rows, joining, key_index, limits, stopping
+from kiteboxes.kernels.columns import join, join_index, join_results
+from kiteboxes.runtime import memory_limits, stopping
 from tests.boxes import sql_join_queries as generated
 from tests.graphs import table
 
@@ -57,21 +58,21 @@ def fresh_ws():
 @pytest.fixture
 def batches(monkeypatch):
     """The number of pairs in each batch that is made."""
-    sizes, pairs = [], key_index.Partners.pairs
+    sizes, pairs = [], join_index.Partners.pairs
 
     def counted(partners):
         sizes.append(int(partners.counts.sum()))
         return pairs(partners)
 
-    monkeypatch.setattr(key_index.Partners, "pairs", counted)
+    monkeypatch.setattr(join_index.Partners, "pairs", counted)
     return sizes
 
 
 def check_generated_queries(seeds, partitioned_every, local_ws, partitioned_ws, monkeypatch):
     answered = 0
     for seed in seeds:
-        monkeypatch.setattr(joining, "BATCH_ROWS", 1000 if seed % 3 else 16)
-        monkeypatch.setattr(joining, "COLLAPSED_FROM", seed % 2 * 8)
+        monkeypatch.setattr(join, "BATCH_ROWS", 1000 if seed % 3 else 16)
+        monkeypatch.setattr(join, "COLLAPSED_FROM", seed % 2 * 8)
         query, tables = generated.Queries(seed).query(), generated.tables(seed)
         rows = run(local_ws, query, *tables)
         assert same_rows(rows, expected(query, *tables)), f"{seed}: {query}"
@@ -178,7 +179,7 @@ CLOSING = "select 1 from one c where c.src = b.dst and c.dst = a.src"
     ],
 )
 def test_aggregated_pairs_come_in_batches_and_are_not_held(fresh_ws, batches, monkeypatch, query):
-    monkeypatch.setattr(joining, "BATCH_ROWS", 3000)
+    monkeypatch.setattr(join, "BATCH_ROWS", 3000)
     result = planned(fresh_ws, query)
     assert "join_rows" not in result.explain()["operation"]
     assert same_rows(result.to_polars().rows(), expected(query))
@@ -186,7 +187,7 @@ def test_aggregated_pairs_come_in_batches_and_are_not_held(fresh_ws, batches, mo
 
 
 def test_a_limit_ends_the_join(fresh_ws, batches, monkeypatch):
-    monkeypatch.setattr(joining, "BATCH_ROWS", 100)
+    monkeypatch.setattr(join, "BATCH_ROWS", 100)
     query = f"select a.id, b.id, c.id from {THREE_HOPS} {{}} limit 3"
     assert run(fresh_ws, query.format("")) == expected(query.format("order by 1, 2, 3"))
     assert sum(batches) <= 200
@@ -204,13 +205,13 @@ def test_a_count_beyond_64_bits_is_an_error(local_ws):
 
 
 def test_sums_of_doubles_are_exact_in_any_batches(ws, monkeypatch):
-    monkeypatch.setattr(joining, "BATCH_ROWS", 2000)
+    monkeypatch.setattr(join, "BATCH_ROWS", 2000)
     products = [x for (x,) in expected(f"select a.w * b.w from {TWO_HOPS}")]
     assert run(ws, f"select sum(a.w * b.w) from {TWO_HOPS}") == [(math.fsum(products),)]
 
 
 def test_rows_are_in_the_written_order_whatever_the_order_of_joining(ws, monkeypatch):
-    monkeypatch.setattr(joining, "BATCH_ROWS", 100)
+    monkeypatch.setattr(join, "BATCH_ROWS", 100)
     edges = EDGES[:50]
     source = "one a, one c, one b where a.dst = b.src and b.dst = c.src"
     paths = expected(f"select a.id, c.id, b.id from {source} order by 1, 2, 3", edges)
@@ -226,7 +227,7 @@ def test_right_rows_without_a_match_come_last(local_ws):
 
 
 def test_small_integers_are_their_own_hash(fresh_ws, monkeypatch):
-    monkeypatch.setattr(key_index, "COMPILED_FROM", 0)
+    monkeypatch.setattr(join_index, "COMPILED_FROM", 0)
     left, right = {"k": [2, None, -1, 2**32 + 2, 4, 0, 3]}, {"k": [3, 0, None, 2, 3], "n": range(5)}
     rows = run(fresh_ws, "select n from one left join two using (k)", left, right)
     assert [n for (n,) in rows] == [3, None, None, None, None, 1, 0, 4]
@@ -239,9 +240,9 @@ def test_a_join_that_cannot_fit_is_refused_with_its_size(ws):
 
 
 def test_a_join_with_another_condition_is_refused_when_it_outgrows_memory(fresh_ws, monkeypatch):
-    monkeypatch.setattr(joined_rows, "UNCHECKED_ROWS", 1000)
-    monkeypatch.setattr(joining, "BATCH_ROWS", 200_000)
-    monkeypatch.setattr(joined_rows, "BYTES_PER_POSITION", limits.total_memory() // 100_000)
+    monkeypatch.setattr(join_results, "UNCHECKED_ROWS", 1000)
+    monkeypatch.setattr(join, "BATCH_ROWS", 200_000)
+    monkeypatch.setattr(join_results, "BYTES_PER_POSITION", memory_limits.total_memory() // 100_000)
     numbers = {"k": range(1000)}
     with pytest.raises(kb.BoxError, match=r"A join of at least [\d,]+ rows"):
         run(fresh_ws, "select a.k from one a join one b on a.k < b.k", numbers)
@@ -249,7 +250,7 @@ def test_a_join_with_another_condition_is_refused_when_it_outgrows_memory(fresh_
 
 
 def test_stop_is_noticed_between_batches(fresh_ws, batches, monkeypatch):
-    monkeypatch.setattr(joining, "BATCH_ROWS", 100)
+    monkeypatch.setattr(join, "BATCH_ROWS", 100)
     monkeypatch.setattr(stopping, "is_stopped", lambda token: len(batches) == 2)
     with pytest.raises(Cancelled):
         run(fresh_ws, f"select sum(a.w * b.w) from {TWO_HOPS}")

@@ -17,7 +17,7 @@ from pyarrow import feather, orc, parquet
 
 import kiteboxes as kb
 from kiteboxes.errors import BoxError
-from kiteboxes.kernels.tables import excel
+from kiteboxes.io.tables import excel
 
 FORMATS = ["csv", "json", "parquet", "arrow", "orc", "avro", "excel", "delta"]
 TYPED = ["parquet", "arrow", "orc", "avro", "delta"]

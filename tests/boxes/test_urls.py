@@ -18,9 +18,9 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.errors import Cancelled
-from kiteboxes.kernels import text_files
-from kiteboxes.kernels.files import match_files, source_file
-from kiteboxes.kernels.remote import stamps, versions
+from kiteboxes.io import text_files
+from kiteboxes.io.files import match_files, source_file
+from kiteboxes.io.remote import stamps, versions
 from tests.servers import (
     bucket,  # noqa: F401
     web_site,

@@ -9,13 +9,14 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.engine import isolation
-from kiteboxes.kernels import system_memory, user_functions
+from kiteboxes.kernels.user_code import functions
+from kiteboxes.runtime import system_memory
 
-LARGE = pl.select(x=pl.int_range(user_functions.SMALL_ROWS + 1))
+LARGE = pl.select(x=pl.int_range(functions.SMALL_ROWS + 1))
 
 
 def call(function, table=LARGE):
-    return user_functions.call(
+    return functions.call(
         lambda *args: isolation.call("user", *args), function, {"table": table}
     ).row(0)
 

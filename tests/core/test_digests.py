@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing.parametric import dataframes
 
-from kiteboxes.kernels.digests import frame_digest
+from kiteboxes.kernels.columns.digests import frame_digest
 
 
 @given(dataframes(excluded_dtypes=[pl.Object], allow_chunks=False), st.integers(0, 5))

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels.integer_numbering import _mixed
+from kiteboxes.kernels.columns.integer_numbering import _mixed
 from tests.core.killed_writers import numbers
 from tests.graphs import values
 from tests.scripts import linux, output_of, start
@@ -153,7 +153,7 @@ def test_damaged_machine_code_is_compiled_again_and_then_kept(tmp_path):
 
 
 def test_machine_code_that_could_not_be_replaced_is_not_loaded(tmp_path):
-    source = "from kiteboxes.kernels.compiled import compiled\n@compiled\ndef f():\n    return {}\n"
+    source = "from kiteboxes.runtime.compiled import compiled\n@compiled\ndef f():\n    return {}\n"
     full_disk = "import numba.core.caching as c; c.IndexDataCacheFile._save_data = lambda *_: 0; "
 
     def run(prelude=""):

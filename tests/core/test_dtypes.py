@@ -8,7 +8,7 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.dtypes import cast_exactly, common_dtype
+from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
 from tests.graphs import values
 
 BIG = 2**53 + 1

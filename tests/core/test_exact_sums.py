@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kiteboxes.kernels import exact_sums
+from kiteboxes.kernels.columns import exact_sums
 from tests import graphs
 
 X = pl.col("x")

@@ -6,7 +6,7 @@ import decimal
 import polars as pl
 import pytest
 
-from kiteboxes.kernels import fingerprints
+from kiteboxes.kernels.columns import fingerprints
 
 COLUMNS = [
     pl.Series([1, 0, None, 3]),

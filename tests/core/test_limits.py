@@ -8,8 +8,8 @@ import psutil
 import pytest
 
 import kiteboxes as kb
+from kiteboxes.lynxkite.expressions import to_sql
 from kiteboxes.workspace import files
-from kiteboxes.workspace.lynxkite.expressions import to_sql
 from tests.scripts import linux, output_of, start
 
 SPARE_BYTES = 1 << 30

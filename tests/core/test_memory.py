@@ -18,9 +18,9 @@ from kiteboxes import operations as ops
 from kiteboxes.engine import isolation
 from kiteboxes.engine.memory import MemoryCache
 from kiteboxes.errors import OutOfMemory
-from kiteboxes.kernels import limits, placement, system_memory
-from kiteboxes.kernels.system_memory import CONTAINER_RESERVE
 from kiteboxes.metagraph import Operation
+from kiteboxes.runtime import memory_limits, placement, system_memory
+from kiteboxes.runtime.system_memory import CONTAINER_RESERVE
 from tests.scripts import linux, output_of, start
 from tests.waiting import until
 
@@ -87,40 +87,40 @@ CONTAINERS = {
 def test_a_container_leaves_its_limit_less_its_usage(cgroups, name):
     own, files, (total, free) = CONTAINERS[name]
     cgroups(own, files)
-    assert limits.total_memory() == total * MB
-    assert limits.free_memory() == free * MB - CONTAINER_RESERVE
+    assert memory_limits.total_memory() == total * MB
+    assert memory_limits.free_memory() == free * MB - CONTAINER_RESERVE
     assert system_memory.is_limited()
 
 
 def test_groups_without_a_limit_leave_the_machine(cgroups):
     cgroups("4:memory:/\n0::/", {"memory.max": "max", "memory/memory.limit_in_bytes": V1_UNLIMITED})
-    assert limits.total_memory() == psutil.virtual_memory().total
+    assert memory_limits.total_memory() == psutil.virtual_memory().total
 
 
 def test_the_cache_gives_way_as_far_as_needed_and_not_for_a_hopeless_request(monkeypatch):
     cache = MemoryCache(100 * MB)
     for name in "abc":
         cache.put(name, name, 10 * MB)
-    monkeypatch.setattr(limits, "caches", [cache])
-    monkeypatch.setattr(limits, "free_memory", lambda: 35 * MB - cache.size)
+    monkeypatch.setattr(memory_limits, "caches", [cache])
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: 35 * MB - cache.size)
     with pytest.raises(OutOfMemory, match=r"This needs about 1,000\.0 GB .* 0\.01 GB is free"):
-        limits.require_memory(1e12, "This")
+        memory_limits.require_memory(1e12, "This")
     assert "a" in cache
-    limits.require_memory(20 * MB, "This")
+    memory_limits.require_memory(20 * MB, "This")
     assert [name in cache for name in "abc"] == [False, False, True]
 
 
 def test_a_local_engine_offers_its_cache():
     engine = kb.Engine(disk_limit=0)
-    assert engine.memory in limits.caches
+    assert engine.memory in memory_limits.caches
 
 
 def test_tasks_that_fit_one_at_a_time_take_turns(monkeypatch):
     looks, events, finish = [], [], threading.Event()
-    monkeypatch.setattr(limits, "free_memory", lambda: looks.append(1) or 100 * MB)
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: looks.append(1) or 100 * MB)
 
     def task(name):
-        limits.require_memory(60 * MB, name)
+        memory_limits.require_memory(60 * MB, name)
         events.append(f"{name} begins")
         finish.wait()
         events.append(f"{name} ends")
@@ -138,7 +138,7 @@ def test_tasks_that_fit_one_at_a_time_take_turns(monkeypatch):
 
 @pytest.mark.parametrize(("free", "where"), [(1000 * MB, "here"), (20 * MB, "apart")])
 def test_a_task_moves_unless_it_fits_with_a_wide_margin(monkeypatch, free, where):
-    monkeypatch.setattr(limits, "free_memory", lambda: free)
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: free)
     column = pl.int_range(1_000_000, eager=True)
     assert placement.run_anywhere(lambda *_: "apart", lambda _: "here", [column]) == where
     assert placement.run_anywhere(lambda *_: "apart", len, column) == len(column)
@@ -158,8 +158,8 @@ def test_a_moved_sort_gives_the_same_rows(local_ws, monkeypatch):
 
 
 def test_a_result_is_sized_before_it_comes_back(monkeypatch):
-    monkeypatch.setattr(limits, "free_memory", lambda: 10 * MB)
-    monkeypatch.setattr(limits, "RELEASE_SECONDS", 0)
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: 10 * MB)
+    monkeypatch.setattr(memory_limits, "RELEASE_SECONDS", 0)
     with pytest.raises(OutOfMemory, match=r"Its result needs about 0\.08 GB"):
         isolation.call("large", np.zeros, 10_000_000)
     assert isolation.call("small", np.zeros, 3).tolist() == [0, 0, 0]
@@ -181,10 +181,10 @@ def test_an_error_does_not_keep_the_data_of_the_failed_work(local_engine):
 
 
 def test_a_task_that_may_read_a_file_moves_when_memory_is_short(monkeypatch):
-    monkeypatch.setattr(limits, "is_plentiful", lambda: False)
-    monkeypatch.setattr(limits, "release_for", lambda size: False)
+    monkeypatch.setattr(memory_limits, "is_plentiful", lambda: False)
+    monkeypatch.setattr(memory_limits, "release_for", lambda size: False)
     for free, where in {1000 * MB: "here", 50 * MB: "apart"}.items():
-        monkeypatch.setattr(limits, "free_memory", lambda free=free: free)
+        monkeypatch.setattr(memory_limits, "free_memory", lambda free=free: free)
         assert placement.run_anywhere(lambda *_: "apart", lambda path: "here", "a.csv") == where
 
 
@@ -227,7 +227,7 @@ def outgrow(kind):
     counter = "vms" if kind == "RLIMIT_AS" else "data"
     limit = getattr(psutil.Process().memory_info(), counter) + 1200 * MB
     resource.setrlimit(getattr(resource, kind), (limit, limit))
-    assert limits.total_memory() == limit
+    assert memory_limits.total_memory() == limit
 
     both = ", ".join(f"{side}.{name} {side}_{name}" for side in "ab" for name in texts)
     for query in [

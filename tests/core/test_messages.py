@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from polars.testing.parametric import dataframes
 
-from kiteboxes.kernels import messages
+from kiteboxes.runtime import messages
 
 
 def sent(*values, lanes=1, lost=0):

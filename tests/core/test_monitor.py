@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels import files
-from kiteboxes.kernels.remote.versions import drafting
+from kiteboxes.io import files
+from kiteboxes.io.remote.versions import drafting
 from kiteboxes.widgets.monitor import monitor_of
 from kiteboxes.widgets.status import receipt, run_through, start_export, statuses
 from tests.servers import web_site

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes import operations as ops
-from kiteboxes.kernels import layout
-from kiteboxes.kernels.numbering import number_keys
-from kiteboxes.kernels.relational import Direction
+from kiteboxes.kernels.columns import partitioning
+from kiteboxes.kernels.columns.numbering import number_keys
+from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import Table
-from kiteboxes.operations.matching import match_rows
-from kiteboxes.operations.sql.relational import page
+from kiteboxes.operations.joining import match_rows
+from kiteboxes.query.sql.relational import page
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
@@ -237,7 +237,7 @@ def test_random_values_do_not_depend_on_partitions(engine):
 
 
 def test_positions_widen_when_they_must(monkeypatch):
-    monkeypatch.setattr(layout, "NARROW_POSITIONS", 5)
+    monkeypatch.setattr(partitioning, "NARROW_POSITIONS", 5)
     engine = kb.Engine(partitions=5, disk_limit=0)
     keys = random.Random(0).choices(range(100), k=40)
     groups = ops.group([column(keys)])

@@ -12,8 +12,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
-from kiteboxes.engine import disk, runs, storing
-from kiteboxes.kernels import exact_sums
+from kiteboxes.engine import disk, row_check, storing
+from kiteboxes.kernels.columns import exact_sums
 from tests.scripts import linux, start
 from tests.waiting import until
 
@@ -116,7 +116,7 @@ def test_a_cluster_and_a_laptop_share_a_cache(tmp_path, monkeypatch, client):
 
 
 def test_without_the_row_check_answers_are_wrong(tmp_path, monkeypatch):
-    monkeypatch.setattr(runs.Agreement, "_admit", lambda *_: True)
+    monkeypatch.setattr(row_check.Agreement, "_admit", lambda *_: True)
 
     def all_seeds():
         for seed in range(12):

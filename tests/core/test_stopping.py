@@ -14,9 +14,10 @@ import kiteboxes as kb
 from kiteboxes import environment
 from kiteboxes import operations as ops
 from kiteboxes.engine import isolation
-from kiteboxes.kernels import columns, evaluation, ordering, placement, stopping
-from kiteboxes.kernels.algorithms import forces
-from kiteboxes.kernels.compiled import in_threads
+from kiteboxes.kernels.columns import evaluation, parts, sorting
+from kiteboxes.kernels.drawing import force_atlas
+from kiteboxes.runtime import placement, stopping
+from kiteboxes.runtime.compiled import in_threads
 from tests.core import forking
 from tests.scripts import linux, output_of, start
 from tests.waiting import until
@@ -75,7 +76,7 @@ def test_an_expression_ends_after_its_current_batch():
     frame = pl.select(x=pl.int_range(1_000_000))
     expression = pl.col("x").map_batches(stop_at_once, pl.Int64, is_elementwise=True)
     with pytest.raises(kb.Cancelled):
-        stopping.run_for("batches", columns.evaluate, frame, expression, frame.schema, {})
+        stopping.run_for("batches", parts.evaluate, frame, expression, frame.schema, {})
     assert 0 < sum(seen) < 10_000
 
 
@@ -102,8 +103,8 @@ TEXT = pl.col("text")
 def test_an_expression_that_could_take_long_moves(monkeypatch, expression, rows, moves):
     """It is told by Polars' serialized form, which may change between its releases."""
     monkeypatch.setattr(environment, "THREADS", 2)
-    frame = pl.DataFrame({"text": columns.repeated(pl.Series(["a"]), rows)})
-    call = columns.evaluate, frame, expression, frame.schema, {}
+    frame = pl.DataFrame({"text": parts.repeated(pl.Series(["a"]), rows)})
+    call = parts.evaluate, frame, expression, frame.schema, {}
     assert (placement.run_anywhere(lambda *_: None, *call) is None) == moves
 
 
@@ -126,15 +127,15 @@ def test_a_kernel_on_rows_gets_matching_slices_and_ends_after_its_current_one(mo
 def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moves):
     monkeypatch.setattr(environment, "THREADS", 2)
     keys = pl.select(pl.int_range(3_000_000) % groups)
-    found = placement.run_anywhere(lambda *_: "moved", ordering.expect_grouping, keys)
+    found = placement.run_anywhere(lambda *_: "moved", sorting.expect_grouping, keys)
     assert (found == "moved") == moves
 
 
 @pytest.mark.parametrize(("key", "moves"), [(0.5, False), ("a rather long text " * 3, True)])
 def test_a_sort_moves_if_its_keys_are_slow_to_compare(monkeypatch, key, moves):
     monkeypatch.setattr(environment, "THREADS", 2)
-    frame = columns.repeated(pl.Series([key]), 2_000_000).to_frame()
-    found = placement.run_anywhere(lambda *_: None, ordering.sort, [frame], [False])
+    frame = parts.repeated(pl.Series([key]), 2_000_000).to_frame()
+    found = placement.run_anywhere(lambda *_: None, sorting.sort, [frame], [False])
     assert (found is None) == moves
 
 
@@ -164,8 +165,8 @@ def test_the_rounds_of_a_force_layout_take_no_memory(local_ws, monkeypatch):
         if next(rounds) == 2:
             raise kb.KiteboxesError(f"{tracemalloc.get_traced_memory()[1] // 10**7} tens of MB")
 
-    monkeypatch.setattr(forces, "expect", lambda seconds: None)
-    monkeypatch.setattr(forces, "in_threads", third_round_fails)
+    monkeypatch.setattr(force_atlas, "expect", lambda seconds: None)
+    monkeypatch.setattr(force_atlas, "in_threads", third_round_fails)
     tracemalloc.start()
     try:
         with pytest.raises(kb.BoxError, match=": 0 tens of MB"):

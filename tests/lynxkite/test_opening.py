@@ -14,8 +14,8 @@ import kiteboxes as kb
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.cli import main
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.lynxkite import differences, rules
 from kiteboxes.state import View
-from kiteboxes.workspace.lynxkite import differences, rules
 from tests.lynxkite.writing import anchor, box, errors, on_example, opened
 
 OPERATIONS = sorted(title for each in catalogue().values() for title in each.lynxkite)

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import strategies as st
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.operations.sql import parsing
-from kiteboxes.workspace.lynxkite import expressions, scala
-from kiteboxes.workspace.lynxkite.constants import Evaluator
+from kiteboxes.lynxkite import expressions, scala
+from kiteboxes.lynxkite.constants import Evaluator
+from kiteboxes.query.sql import parsing
 from tests.lynxkite.writing import box, errors, on_example
 
 INF = math.inf

@@ -12,10 +12,10 @@ import re
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels import dividing
-from kiteboxes.operations.sql.functions import FUNCTIONS
-from kiteboxes.operations.sql.functions.aggregating import AGGREGATES
-from kiteboxes.operations.sql.grouping import COUNTING, RANKING
+from kiteboxes.query.functions import FUNCTIONS
+from kiteboxes.query.functions.aggregating import AGGREGATES
+from kiteboxes.query.sql.grouping import COUNTING, RANKING
+from kiteboxes.runtime import batches
 from tests.graphs import table
 from tests.spark import grammar
 from tests.spark.comparison import our_answer, spark_answers, verdict
@@ -39,7 +39,7 @@ def spark(tmp_path):
 def test_generated_queries_agree_with_spark(spark, local_engine, partitioned_engine, monkeypatch):
     cases, ours = list(dict.fromkeys(generate(SEED, COUNT))), {}
     for i, case in enumerate(cases):  # In turn on each of our engines, and on each of Polars'.
-        monkeypatch.setattr(dividing, "STREAMED_FROM", 0 if i % 2 else 10**9)
+        monkeypatch.setattr(batches, "STREAMED_FROM", 0 if i % 2 else 10**9)
         ws = kb.Workspace(engine=partitioned_engine if i % 3 == 0 else local_engine)
         ours[case] = our_answer(table(ws, tables(SEED)["one"]), case)
     theirs = spark_answers(spark.columns, [c for c in cases if not isinstance(ours[c], str)])

@@ -10,7 +10,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.engine import Engine, Job
 from kiteboxes.errors import Cancelled, KiteboxesError
-from kiteboxes.kernels.files import SourceFile, is_url, match_files
+from kiteboxes.io.files import SourceFile, is_url, match_files
 from kiteboxes.metagraph import Attribute, Scalar, Table
 from kiteboxes.state import Graph, State, graph_table, with_segment_columns
 

@@ -11,8 +11,8 @@ import polars as pl
 from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.pickers import FilePath
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.files import SourceFile, is_url, match_files
-from kiteboxes.operations.imports import Import, Parsed
+from kiteboxes.io.files import SourceFile, is_url, match_files
+from kiteboxes.operations.imports.base import Import, Parsed
 from kiteboxes.operations.tasks import Tasks
 from kiteboxes.operations.user_frames import call_on_frames
 from kiteboxes.state import Table

@@ -16,7 +16,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare.embedding import into_python, into_sql
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
-from kiteboxes.kernels.files import is_url
+from kiteboxes.io.files import is_url
 
 Json = Any
 Options = Mapping[str, pl.DataType | None]

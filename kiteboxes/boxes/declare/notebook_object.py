@@ -16,7 +16,7 @@ from typing import Any
 from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.kinds import Inputs, Json, Kind
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
-from kiteboxes.kernels.snapshots import Snapshot
+from kiteboxes.kernels.columns.frozen_values import Snapshot
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.algorithms.reading import Count, weighted_network
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -14,16 +13,14 @@ from kiteboxes.boxes.declare import (
     VectorVertexAttribute,
     box,
 )
-from kiteboxes.boxes.directions import EdgeDirection
 from kiteboxes.boxes.learning.models import complete_vertices
-from kiteboxes.boxes.weights import (
-    STRENGTH,
-    Strength,
-)
+from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.learning import embedding
 from kiteboxes.operations.stoppable import QUICK_SCANNED_ROWS, stoppable
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph
 
 Bias = Annotated[float, Range(1e-6, 1e6)]

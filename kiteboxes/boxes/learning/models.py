@@ -9,12 +9,12 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import NUMERIC, TEXT, VECTOR, Context, Types, vertex_attribute
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.kernels.extras import require_extra
 from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
 from kiteboxes.metagraph import DType, Positions, Scalar
 from kiteboxes.operations.broadcast import map_partitions
 from kiteboxes.operations.stoppable import QUICK_SCANNED_ROWS, stoppable
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Literal
 
-from kiteboxes.boxes.algorithms.reading import Count
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -20,6 +19,7 @@ from kiteboxes.boxes.learning.models import (
     trained,
     trains,
 )
+from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.kernels.learning import models, training, trees
 from kiteboxes.state import Graph
 

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms import searches
-from kiteboxes.kernels.algorithms.effort import Sampling
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.algorithms import brandes
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.work_estimates import Sampling
+from kiteboxes.runtime.compiled import Array
 
 SEARCHES_PER_SOURCE = 2.5
 """Counting and tracing back the paths costs more than finding them."""
@@ -33,6 +33,6 @@ def edge_betweenness(network: Network, sampling: Sampling, ordered_pairs: bool) 
 
 def _scores(network: Network, sampling: Sampling, ordered_pairs: bool, of_edges: bool) -> Array:
     graph, sources = network.adjacency(), sampling.sources(network.size)
-    sampling.require_patience(SEARCHES_PER_SOURCE * searches.forecast(graph, sources))
+    sampling.require_patience(SEARCHES_PER_SOURCE * brandes.forecast(graph, sources))
     scale = network.size / max(1, len(sources)) / (1 if ordered_pairs else 2)
-    return searches.dependencies(graph, sources, of_edges, network.tolerance) * scale
+    return brandes.dependencies(graph, sources, of_edges, network.tolerance) * scale

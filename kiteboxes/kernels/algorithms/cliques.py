@@ -9,14 +9,14 @@ from typing import Any, cast
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.bits import NONE, ONE, bits_in, take_lowest
-from kiteboxes.kernels.algorithms.cores import peeled
-from kiteboxes.kernels.algorithms.effort import require_patience
-from kiteboxes.kernels.algorithms.groups import as_segments
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
-from kiteboxes.kernels.limits import require_memory, total_memory
-from kiteboxes.kernels.programs.adjacency import adjacency
+from kiteboxes.kernels.algorithms.k_core import peeled
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in, take_lowest
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.partitions import as_segments
+from kiteboxes.kernels.graph.work_estimates import require_patience
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.memory_limits import require_memory, total_memory
 
 BYTES_PER_LINK, MEMORY_SHARE = 40, 0.5
 SECONDS_PER_STEP = 5e-9

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms import moving
-from kiteboxes.kernels.algorithms.effort import expect, generator
-from kiteboxes.kernels.algorithms.groups import by_falling_size, components, strong_components
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.algorithms import louvain as moving
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.partitions import by_falling_size, components, strong_components
+from kiteboxes.kernels.graph.work_estimates import expect, generator
+from kiteboxes.runtime.compiled import Array
 
 EDGES_FOR_RETRIES = 1_000_000
 """Fruitless starts may read this many edges in all, so small graphs get many starts."""

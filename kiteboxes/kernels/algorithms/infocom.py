@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.effort import require_patience
-from kiteboxes.kernels.algorithms.groups import root_of
-from kiteboxes.kernels.compiled import Array, compiled
-from kiteboxes.kernels.edges import Edges
-from kiteboxes.kernels.programs.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.partitions import root_of
+from kiteboxes.kernels.graph.work_estimates import require_patience
+from kiteboxes.runtime.compiled import Array, compiled
 
 SECONDS_PER_OVERLAP = 3e-9
 

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels import networkit_graph
-from kiteboxes.kernels.algorithms.effort import require_patience
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.graph import networkit_bridge
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.work_estimates import require_patience
+from kiteboxes.runtime.compiled import Array
 
 SECONDS_PER_NEIGHBOR = 1e-8
 SECONDS_PER_WALK_STEP = 3e-7
@@ -41,5 +41,5 @@ def k_path(network: Network, seed: int, run_anyway: bool) -> Array:
     degree_met = np.bincount(arcs.src, minlength=size)[arcs.dst].mean()
     seconds = steps * (SECONDS_PER_WALK_STEP + degree_met * SECONDS_PER_NEIGHBOR)
     require_patience(seconds, "K-Path centrality", "Choose 'Betweenness (estimate)'", run_anyway)
-    with networkit_graph.repeatable(seed) as networkit:
+    with networkit_bridge.repeatable(seed) as networkit:
         return np.array(networkit.centrality.KPathCentrality(network.networkit()).run().scores())

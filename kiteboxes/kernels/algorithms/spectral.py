@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.effort import expect
-from kiteboxes.kernels.algorithms.groups import strong_components
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.partitions import strong_components
+from kiteboxes.kernels.graph.work_estimates import expect
+from kiteboxes.runtime.compiled import Array
 
 TOLERANCE = 1e-10
 POWER_ROUNDS = 100

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.effort import expect
-from kiteboxes.kernels.algorithms.groups import as_segments
-from kiteboxes.kernels.algorithms.network import Network, on_network
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, read_only, thread_count
-from kiteboxes.kernels.limits import require_memory
-from kiteboxes.kernels.programs.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.partitions import as_segments
+from kiteboxes.kernels.graph.work_estimates import expect
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.runtime.memory_limits import require_memory
 
 MOST_THREADS = 8
 """Each needs counters of its own."""

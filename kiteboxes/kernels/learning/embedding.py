@@ -4,10 +4,9 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels import networkit_graph
-from kiteboxes.kernels.algorithms.effort import require_patience
-from kiteboxes.kernels.algorithms.network import Network, Pairs, on_network
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.kernels.graph import networkit_bridge
+from kiteboxes.kernels.graph.network import Network, Pairs, on_network
+from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.kernels.learning import training
 from kiteboxes.kernels.learning.features import (
     as_vectors,
@@ -16,7 +15,8 @@ from kiteboxes.kernels.learning.features import (
     require_moderate,
     vectors,
 )
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.memory_limits import require_memory
 
 SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 2.2e-6, 1.3e-7
 SECONDS_PER_TSNE_POINT = 1.5e-2
@@ -58,7 +58,7 @@ def node2vec(
         else np.r_[(pairs.weights / pairs.weights.max()).clip(LEAST_WEIGHT), np.ones(len(ends))]
     )
     walked = Pairs(place[np.r_[pairs.src, ends]], place[np.r_[pairs.dst, ends]], weights)
-    with networkit_graph.repeatable(seed) as networkit:
+    with networkit_bridge.repeatable(seed) as networkit:
         graph = walked.networkit(size, directed=network.rules.directed)
         model = networkit.embedding.Node2Vec(graph, p, q, walk_length, walks_per_node, dimensions)
         model.run()

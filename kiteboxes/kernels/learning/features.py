@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.effort import expect
-from kiteboxes.kernels.columns import extremes
-from kiteboxes.kernels.compiled import Array, in_threads
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.columns.parts import extremes
+from kiteboxes.kernels.graph.work_estimates import expect
+from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.memory_limits import require_memory
 
 T = TypeVar("T")
 Blocks = list[Array]

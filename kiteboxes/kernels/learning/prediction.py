@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.learning import models
 from kiteboxes.kernels.learning.features import by_chunks, encode
+from kiteboxes.runtime.compiled import Array, compiled
 
 
 def predict(features: pl.DataFrame, stored: pl.Series, names: list[str]) -> pl.DataFrame:

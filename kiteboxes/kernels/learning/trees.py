@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, in_threads, thread_count
 from kiteboxes.kernels.learning.features import Blocks
 from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes, repeatable
+from kiteboxes.runtime.compiled import Array, in_threads, thread_count
 
 ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
 MOST_CODES = 20

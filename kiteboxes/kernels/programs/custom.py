@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import TARGET as MASTER
-from kiteboxes.kernels.columns import concat, place
+from kiteboxes.kernels.columns.parts import TARGET as MASTER
+from kiteboxes.kernels.columns.parts import concat, place
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     VALUE,

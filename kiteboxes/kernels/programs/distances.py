@@ -7,9 +7,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.programs import paths, sweeps
-from kiteboxes.kernels.programs.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.programs import shard_distances, sweeps
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     VALUE,
@@ -19,6 +18,7 @@ from kiteboxes.kernels.programs.program import (
     ShardEdges,
     State,
 )
+from kiteboxes.runtime.compiled import Array
 
 EXACT_INTEGERS_BELOW = 2**53
 
@@ -68,11 +68,13 @@ class Distances(Program):
         if isinstance(index, ShardEdges):
             if not sweeps.settle(index, distances):
                 reached = np.flatnonzero(distances < np.inf).astype(np.uint32)
-                paths.all_hops(self._roads(index).edges, distances, reached, self.tolerance)
+                shard_distances.all_hops(
+                    self._roads(index).edges, distances, reached, self.tolerance
+                )
         elif index.hops is not None:
-            paths.some_hops(index.edges, distances, fresh, index.hops)
+            shard_distances.some_hops(index.edges, distances, fresh, index.hops)
         elif len(fresh):
-            paths.all_hops(index.edges, distances, fresh, self.tolerance)
+            shard_distances.all_hops(index.edges, distances, fresh, self.tolerance)
         lowered = np.flatnonzero(distances < before)
         return pl.DataFrame({MIRROR: lowered.astype(np.uint32), VALUE: distances[lowered]})
 

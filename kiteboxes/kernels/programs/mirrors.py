@@ -9,10 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import concat
-from kiteboxes.kernels.compiled import Array, read_only
-from kiteboxes.kernels.limits import require_memory
-from kiteboxes.kernels.numbering import number_keys
+from kiteboxes.kernels.columns.numbering import number_keys
+from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     Program,
@@ -21,6 +19,8 @@ from kiteboxes.kernels.programs.program import (
     State,
     Where,
 )
+from kiteboxes.runtime.compiled import Array, read_only
+from kiteboxes.runtime.memory_limits import require_memory
 
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
 LOOKUP_TABLE_UP_TO = 4

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import Array
 from kiteboxes.kernels.programs import tiles
 from kiteboxes.kernels.programs.program import (
     COMPILED_FROM,
@@ -22,6 +21,7 @@ from kiteboxes.kernels.programs.program import (
     ShardEdges,
     State,
 )
+from kiteboxes.runtime.compiled import Array
 
 TOLERANCE = 1e-11
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array, read_only
+from kiteboxes.runtime.compiled import Array, read_only
 
 VALUE = "value"
 """The column of a state that is the program's result."""

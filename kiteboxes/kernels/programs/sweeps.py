@@ -8,8 +8,8 @@ import functools
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.kernels.programs.program import COMPILED_FROM, ShardEdges
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
 
 MOST_NUMPY_VISITS = 20_000_000
 VISITS_PER_SWEEP = 2000

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled, read_only
-from kiteboxes.kernels.programs.adjacency import counting_sort, over_rows
+from kiteboxes.kernels.graph.adjacency import counting_sort, over_rows
 from kiteboxes.kernels.programs.program import ShardEdges
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 SOURCE_BITS = 16
 TARGET_BITS = 15

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.compiled import Array
+from kiteboxes.runtime.compiled import Array
 
 
 def capacity(items: int, shards: int, imbalance: float) -> int:

@@ -6,9 +6,9 @@ it has an even share of the edges. Refinement then spends the allowed imbalance 
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.sharding.incidence import incidence
 from kiteboxes.kernels.sharding.refinement import refine
+from kiteboxes.runtime.compiled import Array, compiled
 
 MOST_ATTEMPTS = 8
 EDGES_IN_ALL_ATTEMPTS = 1_000_000

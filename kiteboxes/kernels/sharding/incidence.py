@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.runtime.compiled import Array, compiled
 
 
 class Incidence(NamedTuple):

@@ -7,7 +7,7 @@ A pass takes time edges × shards.
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.runtime.compiled import Array, compiled
 
 SOFTNESS = np.geomspace(1, 0.1, 6)
 CROWDING = 0.05

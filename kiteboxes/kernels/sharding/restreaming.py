@@ -7,8 +7,8 @@ Later passes see where the earlier ones put the vertices still to come (Nishimur
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled
 from kiteboxes.kernels.sharding.incidence import incidence
+from kiteboxes.runtime.compiled import Array, compiled
 
 PASSES = 10
 

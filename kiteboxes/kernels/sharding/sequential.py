@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.compiled import Array
-from kiteboxes.kernels.edges import Edges
-from kiteboxes.kernels.layout import NARROW_POSITIONS
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.kernels.columns.partitioning import NARROW_POSITIONS
+from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.sharding.balance import capacity
+from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.memory_limits import require_memory
 
 Method = Callable[[Array, Array, int, int, int, int], Array]
 """From (src, dst, vertices, shards, capacity, seed) to the shard of each edge or vertex."""

@@ -6,7 +6,7 @@ time edges × shards. The edges are taken in a random order, since sorted ones d
 
 import numpy as np
 
-from kiteboxes.kernels.compiled import Array, compiled
+from kiteboxes.runtime.compiled import Array, compiled
 
 HDRF_BALANCE = 1.0
 """The paper's lambda: the weight of an even load against a replica saved."""

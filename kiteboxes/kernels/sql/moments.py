@@ -9,8 +9,8 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels import exact_sums
-from kiteboxes.kernels.compiled import Array, compiled, read_only
+from kiteboxes.kernels.columns import exact_sums
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 _SPLITTER = 2.0**27 + 1
 

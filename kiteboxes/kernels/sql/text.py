@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.limits import require_memory
+from kiteboxes.runtime.memory_limits import require_memory
 
 COPIES_WHILE_BUILDING = 3
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kiteboxes import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques as clique_kernels
-from kiteboxes.kernels.edges import Edges
+from kiteboxes.kernels.graph.edges import Edges
 from tests.boxes.algorithms.oracles import in_order, simple
 from tests.graphs import graph, multigraphs, segments, table, values
 

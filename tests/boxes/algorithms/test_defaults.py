@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels.algorithms import diameters
+from kiteboxes.kernels.algorithms import diameter as diameters
 from tests.boxes.algorithms.oracles import in_order
 from tests.graphs import edge_list, graph, table, values
 

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from kiteboxes import operations as ops
-from kiteboxes.kernels.algorithms.effort import expect
+from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.operations.stoppable import QUICK_ROWS, stoppable
 
 

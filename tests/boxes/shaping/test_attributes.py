@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import kiteboxes as kb
-from kiteboxes.kernels.shaping.conversion import to_text
+from kiteboxes.kernels.columns.conversion import to_text
 from tests.graphs import graph, table, values
 
 BIG = 2**53 + 1

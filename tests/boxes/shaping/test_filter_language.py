@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.boxes.filter_language import MOST_CHARACTERS, MOST_NESTING, filter_expression
-from kiteboxes.boxes.literals import literal
+from kiteboxes.boxes.shared.filter_language import MOST_CHARACTERS, MOST_NESTING, filter_expression
+from kiteboxes.boxes.shared.literals import literal
 
 BIG = 2**53
 NOON = dt.datetime(2024, 1, 1, 12)

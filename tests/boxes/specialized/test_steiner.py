@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.kernels.specialized.steiner import best_tree
+from kiteboxes.kernels.algorithms.steiner_tree import best_tree
 from tests.graphs import graph, multigraphs, values
 
 

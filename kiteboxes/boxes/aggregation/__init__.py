@@ -1,1 +1,0 @@
-"""Boxes that aggregate attributes: over neighbors, segments, duplicates or everything."""

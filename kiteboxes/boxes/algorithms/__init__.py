@@ -1,1 +1,0 @@
-"""Boxes for graph algorithms that need the whole graph on one machine."""

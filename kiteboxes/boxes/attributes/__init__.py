@@ -1,0 +1,1 @@
+"""The categories Vertex, Edge and Graph attributes, and Attribute propagation."""

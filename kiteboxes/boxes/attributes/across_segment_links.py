@@ -1,0 +1,158 @@
+"""Boxes that carry attributes between a graph and its segmentation."""
+
+from typing import Annotated
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import NUMERIC, Category, NumericVertexAttribute, box, vertex_attribute
+from kiteboxes.boxes.shared.aggregators import (
+    OfMembers,
+    OfVertices,
+    WeightedOfMembers,
+    WeightedOfVertices,
+    aggregated,
+    aggregating,
+    prefixed,
+)
+from kiteboxes.state import Graph, Segmentation
+
+
+@box("Aggregate to segmentation", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def aggregate_to_segmentation(
+    graph: Segmentation, *, aggregate: OfMembers = {}, prefix: str = "", add_suffix: bool = True
+) -> Graph:
+    """Aggregates the attributes of each segment's members into attributes of the segment.
+
+    Each link counts once, in link order. A segment with no values gets an undefined result, even
+    for `count`. It runs partitioned.
+
+    Args:
+        prefix: What the new names start with.
+    """
+    return _to_segments(graph, aggregate, prefix, add_suffix, None)
+
+
+@box("Weighted aggregate to segmentation", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def weighted_aggregate_to_segmentation(
+    graph: Segmentation,
+    *,
+    weight: Annotated[str, vertex_attribute(NUMERIC, of="base")],
+    aggregate: WeightedOfMembers = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each segment's members, with a weight for each member.
+
+    Each link counts once, in link order. A segment with no values gets an undefined result. It
+    runs partitioned.
+
+    Args:
+        weight: The members' attribute that says how much each counts.
+        prefix: What the new names start with.
+    """
+    return _to_segments(graph, aggregate, prefix, add_suffix, weight)
+
+
+@box("Aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def aggregate_from_segmentation(
+    graph: Segmentation,
+    *,
+    aggregate: OfVertices = {},
+    prefix: str | None = None,
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's segments into attributes of the vertex.
+
+    Each link counts once, in link order. A vertex with no values gets an undefined result, even
+    for `count`. It runs partitioned.
+
+    Args:
+        prefix: What the new names start with. By default, the segmentation's name.
+    """
+    return _from_segments(graph, aggregate, prefix, add_suffix, None)
+
+
+@box("Weighted aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def weighted_aggregate_from_segmentation(
+    graph: Segmentation,
+    *,
+    weight: NumericVertexAttribute,
+    aggregate: WeightedOfVertices = {},
+    prefix: str | None = None,
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's segments, with a weight for each segment.
+
+    Each link counts once, in link order. A vertex with no values gets an undefined result. It runs
+    partitioned.
+
+    Args:
+        weight: The segments' attribute that says how much each counts.
+        prefix: What the new names start with. By default, the segmentation's name.
+    """
+    return _from_segments(graph, aggregate, prefix, add_suffix, weight)
+
+
+@box("Copy vertex attributes from segmentation", Category.ATTRIBUTE_PROPAGATION)
+def copy_vertex_attributes_from_segmentation(
+    graph: Segmentation, *, prefix: str | None = None
+) -> Graph:
+    """Copies every attribute of each segment to its members.
+
+    A vertex in no segment gets undefined values. A vertex in several is an error: use Aggregate
+    from segmentation then. It runs partitioned.
+
+    Args:
+        prefix: What the new names start with. By default, the segmentation's name.
+    """
+    prefix = graph.name if prefix is None else prefix
+    segment = graph.only_segment("Use Aggregate from segmentation instead.")
+    copies = ops.take_table(graph.segments.vertex_table, segment).columns
+    named = {prefixed(prefix, name): copy for name, copy in copies.items()}
+    return graph.with_base(graph.base.with_vertex_attributes(named))
+
+
+@box("Copy vertex attributes to segmentation", Category.ATTRIBUTE_PROPAGATION)
+def copy_vertex_attributes_to_segmentation(graph: Segmentation, *, prefix: str = "") -> Graph:
+    """Copies every attribute of each vertex to the segments that it is the only member of.
+
+    An empty segment gets undefined values. A segment with several members is an error: use
+    Aggregate to segmentation then. It runs partitioned.
+
+    Args:
+        prefix: What the new names start with. Attributes of the same name are replaced.
+    """
+    member = graph.only_member("Use Aggregate to segmentation instead.")
+    copies = ops.take_table(graph.base.vertex_table, member).columns
+    named = {prefixed(prefix, name): copy for name, copy in copies.items()}
+    return graph.with_segments(graph.segments.with_vertex_attributes(named))
+
+
+def _to_segments(
+    graph: Segmentation,
+    aggregate: dict[str, list[str]],
+    prefix: str,
+    add_suffix: bool,
+    weight: str | None,
+) -> Graph:
+    seen = ops.take_table(graph.base.vertex_table, graph.links.src).columns
+    weights = None if weight is None else (weight, seen[weight])
+    results = aggregated(graph.links.dst, seen, aggregate, prefix, add_suffix, weights)
+    return graph.with_segments(graph.segments.with_vertex_attributes(results))
+
+
+def _from_segments(
+    graph: Segmentation,
+    aggregate: dict[str, list[str]],
+    prefix: str | None,
+    add_suffix: bool,
+    weight: str | None,
+) -> Graph:
+    prefix = graph.name if prefix is None else prefix
+    seen = ops.take_table(graph.segments.vertex_table, graph.links.dst).columns
+    weights = None if weight is None else (weight, seen[weight])
+    results = aggregated(graph.links.src, seen, aggregate, prefix, add_suffix, weights)
+    return graph.with_base(graph.base.with_vertex_attributes(results))

@@ -1,0 +1,80 @@
+"""Boxes that measure how alike two attributes, or two sets of edges, are."""
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, NumericVertexAttribute, SegmentationName, box
+from kiteboxes.boxes.shared.directions import group_edges, lower_first
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
+from kiteboxes.operations.columnwise import correlate
+from kiteboxes.state import Graph, Segmentation
+
+
+@box("Correlate two attributes", Category.GRAPH_ATTRIBUTES)
+def correlate_two_attributes(
+    graph: Graph, *, attr_a: NumericVertexAttribute, attr_b: NumericVertexAttribute
+) -> Graph:
+    """Computes Pearson's correlation, as the graph attribute `correlation of <a> and <b>`.
+
+    Only vertices that have both attributes count. A constant attribute is an error.
+
+    Args:
+        attr_a: One attribute.
+        attr_b: The other.
+    """
+    table = graph.vertex_table
+    value = correlate(table[attr_a], table[attr_b], (attr_a, attr_b))
+    return graph.with_graph_attributes({f"correlation of {attr_a} and {attr_b}": value})
+
+
+@box("Compare segmentation edges", Category.GRAPH_ATTRIBUTES)
+def compare_segmentation_edges(
+    graph: Graph, *, golden: SegmentationName, test: SegmentationName
+) -> Graph:
+    """Scores predicted edges against true ones, given as the edges of two segmentations.
+
+    Each segment stands for its one member, as after Use base graph as segmentation. Edges at a
+    segment without a member are ignored. Direction matters if both are directed, and parallel
+    edges count once.
+
+    The test segmentation gets the graph attributes `precision` and `recall`, undefined where there
+    is no edge to divide by. In both, the first edge of each common pair gets 1 in the edge
+    attribute `present_in_<the other>`.
+
+    Args:
+        golden: The segmentation with the true edges.
+        test: The segmentation with the predicted edges.
+    """
+    compared = [_base_edges(graph, name) for name in (golden, test)]
+    if not all(graph.segmentations[name].directed for name in (golden, test)):
+        compared = [lower_first(edges) for edges in compared]
+    _, (golden_pair, test_pair) = group_edges(*compared)
+    first = {"golden": ops.invert(golden_pair), "test": ops.invert(test_pair)}
+    in_golden, in_test = pl.col("golden").is_not_null(), pl.col("test").is_not_null()
+
+    def among_pairs(expression: pl.Expr) -> Attribute:
+        return ops.derive(expression, golden_pair.into, **first)
+
+    def share_of(side: pl.Expr) -> Scalar:
+        common, all_ = (
+            ops.count(ops.select(among_pairs(e)).rows) for e in (in_golden & in_test, side)
+        )
+        share = pl.when(pl.col("all") > 0).then(pl.col("common") / pl.col("all"))
+        return ops.derive_scalar(share, common=common, all=all_)
+
+    present = among_pairs(pl.when(in_golden & in_test).then(pl.lit(1, pl.Int64)))
+    for name, other, role in ((golden, test, "golden"), (test, golden, "test")):
+        marks = {f"present_in_{other}": ops.take(present, ops.invert(first[role]))}
+        graph = graph.with_segmentation(name, graph.segmentations[name].with_edge_attributes(marks))
+    scores = {"precision": share_of(in_test), "recall": share_of(in_golden)}
+    return graph.with_segmentation(test, graph.segmentations[test].with_graph_attributes(scores))
+
+
+def _base_edges(graph: Graph, name: str) -> EdgeBundle:
+    """The segmentation's edges, between vertices of the graph."""
+    segments = graph.segmentations[name]
+    if not segments.edge_bundle:
+        raise KiteboxesError(f"The segmentation {name!r} has no edges to compare.")
+    member = Segmentation(graph, (name,)).only_member(f"Each of {name!r} must stand for a vertex.")
+    return EdgeBundle(ops.take(member, segments.edges.src), ops.take(member, segments.edges.dst))

@@ -1,0 +1,213 @@
+"""Boxes that convert, fill, merge and hash attributes."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    EdgeAttribute,
+    Name,
+    Types,
+    VertexAttribute,
+    box,
+    edge_attribute,
+    vertex_attribute,
+)
+from kiteboxes.boxes.declare.secret import Secret, reveal
+from kiteboxes.boxes.shared.literals import Value, is_text, literal
+from kiteboxes.kernels.columns import conversion
+from kiteboxes.metagraph import Attribute
+from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.key_spellings import as_label
+from kiteboxes.operations.unifying import first_defined
+from kiteboxes.state import Graph, Table
+
+NumberType = Literal["float", "integer"]
+_CONVERTIBLE = Types(
+    "text, numeric or boolean",
+    lambda dtype: is_text(dtype) or dtype.is_numeric() or dtype in (pl.Boolean, pl.Null),
+)
+
+
+def _numbers(table: Table, kind: NumberType) -> dict[str, Attribute]:
+    def converted(name: str, column: Attribute) -> Attribute:
+        if column.dtype == pl.Boolean:
+            return ops.derive(pl.col("value").cast(pl.Int64), column.rows, value=column)
+        if column.dtype.is_integer() or (column.dtype.is_numeric() and kind == "float"):
+            return column
+        dtype = pl.Float64() if kind == "float" else pl.Int64()
+        return map_columns(conversion.to_number, dtype, column, dtype, name)
+
+    return {name: converted(name, column) for name, column in table.columns.items()}
+
+
+@box("Convert vertex attribute to number", Category.VERTEX_ATTRIBUTES)
+def convert_vertex_attribute_to_number(
+    graph: Graph,
+    *,
+    attr: list[Annotated[str, vertex_attribute(_CONVERTIBLE)]] = [],
+    type: NumberType = "float",
+) -> Graph:
+    """Reads text vertex attributes as numbers, in place.
+
+    Surrounding spaces, `1e3`, `NaN` and `Infinity` are understood, and blank text is undefined.
+    Other text is an error, and so is a long integer that a float would round. Booleans become 0
+    and 1, and integers stay as they are.
+
+    Args:
+        attr: The attributes to convert.
+        type: What text becomes. With "integer", floats are converted too, and must be whole.
+    """
+    return graph.with_vertex_attributes(_numbers(graph.vertex_table.select(attr), type))
+
+
+@box("Convert edge attribute to number", Category.EDGE_ATTRIBUTES)
+def convert_edge_attribute_to_number(
+    graph: Graph,
+    *,
+    attr: list[Annotated[str, edge_attribute(_CONVERTIBLE)]] = [],
+    type: NumberType = "float",
+) -> Graph:
+    """Reads text edge attributes as numbers, in place.
+
+    The rules are those of Convert vertex attribute to number.
+
+    Args:
+        attr: The attributes to convert.
+        type: What text becomes. With "integer", floats are converted too, and must be whole.
+    """
+    return graph.with_edge_attributes(_numbers(graph.edge_table.select(attr), type))
+
+
+def _spelled(context: Context, table: Table) -> dict[str, Attribute]:
+    return {name: as_label(column, context.fetch) for name, column in table.columns.items()}
+
+
+def _texts(context: Context, table: Table) -> dict[str, Attribute]:
+    columns = _spelled(context, table)
+    return {name: map_columns(conversion.to_text, pl.String, c) for name, c in columns.items()}
+
+
+@box("Convert vertex attribute to String", Category.VERTEX_ATTRIBUTES)
+def convert_vertex_attribute_to_string(
+    context: Context, graph: Graph, *, attr: list[VertexAttribute] = []
+) -> Graph:
+    """Turns vertex attributes into text, in place.
+
+    A float keeps all its digits, and has no exponent or trailing zeros: 1.0 becomes `1`. Dates
+    are ISO 8601, vectors are JSON and bytes are hexadecimal. Undefined stays undefined. Ids that
+    an import took for numbers, such as `1.10` beside `1.2`, get the text that their file has.
+
+    Args:
+        attr: The attributes to convert.
+    """
+    return graph.with_vertex_attributes(_texts(context, graph.vertex_table.select(attr)))
+
+
+@box("Convert edge attribute to String", Category.EDGE_ATTRIBUTES)
+def convert_edge_attribute_to_string(
+    context: Context, graph: Graph, *, attr: list[EdgeAttribute] = []
+) -> Graph:
+    """Turns edge attributes into text, in place.
+
+    The rules are those of Convert vertex attribute to String.
+
+    Args:
+        attr: The attributes to convert.
+    """
+    return graph.with_edge_attributes(_texts(context, graph.edge_table.select(attr)))
+
+
+@box("Hash vertex attribute", Category.VERTEX_ATTRIBUTES)
+def hash_vertex_attribute(
+    context: Context, graph: Graph, *, attr: list[VertexAttribute] = [], salt: Secret
+) -> Graph:
+    """Replaces values with salted hashes, so that they can be matched but not read.
+
+    The hash is the upper-case hexadecimal SHA-256 of the value as text, followed by the salt.
+    Undefined stays undefined. Copies of the values, such as the edge attributes that Use table as
+    graph makes, are not changed, and the result cache may still hold the input.
+
+    Args:
+        attr: The attributes to hash.
+        salt: A long random text, or `${NAME}` to read it from that environment variable, which
+            also keeps it out of your notebook. A workspace file never holds a typed salt, so type
+            it again after opening one.
+    """
+    secret = reveal(context, salt)
+    columns = _spelled(context, graph.vertex_table.select(attr))
+    return graph.with_vertex_attributes(
+        {name: map_columns(conversion.sha256, pl.String, c, secret) for name, c in columns.items()}
+    )
+
+
+def _filled(table: Table, fill: Mapping[str, str]) -> dict[str, Attribute]:
+    def filled(name: str) -> Attribute:
+        column, value = table[name], literal(fill[name], table[name].dtype)
+        if value.dtype == column.dtype and value.dtype in (pl.Int64, pl.Float64):  # Twice as fast.
+            return ops.derive(pl.col("x").fill_null(value[0]), table.rows, x=column)
+        return first_defined(column, ops.derive_scalar(pl.lit(value).first()), name)
+
+    return {name: filled(name) for name in fill if fill[name]}
+
+
+@box("Fill vertex attributes with constant default values", Category.VERTEX_ATTRIBUTES)
+def fill_vertex_attributes_with_constant_default_values(
+    graph: Graph, *, fill: dict[VertexAttribute, Value] = {}
+) -> Graph:
+    """Gives a value to the vertices where an attribute is undefined.
+
+    NaN and empty text count as defined. Integers become floats only if the value has a fraction.
+
+    Args:
+        fill: The value for each attribute, such as `{"income": 0}`. An empty one does nothing.
+    """
+    return graph.with_vertex_attributes(_filled(graph.vertex_table, fill))
+
+
+@box("Fill edge attributes with constant default values", Category.EDGE_ATTRIBUTES)
+def fill_edge_attributes_with_constant_default_values(
+    graph: Graph, *, fill: dict[EdgeAttribute, Value] = {}
+) -> Graph:
+    """Gives a value to the edges where an attribute is undefined.
+
+    NaN and empty text count as defined. Integers become floats only if the value has a fraction.
+
+    Args:
+        fill: The value for each attribute, such as `{"weight": 1}`. An empty one does nothing.
+    """
+    return graph.with_edge_attributes(_filled(graph.edge_table, fill))
+
+
+@box("Merge two vertex attributes", Category.VERTEX_ATTRIBUTES)
+def merge_two_vertex_attributes(
+    graph: Graph, *, name: Name, attr1: VertexAttribute, attr2: VertexAttribute
+) -> Graph:
+    """Takes one vertex attribute where it is defined, and another elsewhere. Both stay.
+
+    Args:
+        name: The new vertex attribute.
+        attr1: The attribute to prefer.
+        attr2: The one that fills its gaps. It has the same type, unless both are numbers.
+    """
+    table = graph.vertex_table
+    return graph.with_vertex_attributes({name: first_defined(table[attr1], table[attr2], name)})
+
+
+@box("Merge two edge attributes", Category.EDGE_ATTRIBUTES)
+def merge_two_edge_attributes(
+    graph: Graph, *, name: Name, attr1: EdgeAttribute, attr2: EdgeAttribute
+) -> Graph:
+    """Takes one edge attribute where it is defined, and another elsewhere. Both stay.
+
+    Args:
+        name: The new edge attribute.
+        attr1: The attribute to prefer.
+        attr2: The one that fills its gaps. It has the same type, unless both are numbers.
+    """
+    table = graph.edge_table
+    return graph.with_edge_attributes({name: first_defined(table[attr1], table[attr2], name)})

@@ -1,0 +1,146 @@
+"""Boxes that aggregate what each vertex sees along its edges."""
+
+from typing import Annotated, get_args
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    NUMERIC,
+    Category,
+    Choice,
+    Inputs,
+    NumericEdgeAttribute,
+    box,
+    edge_attribute,
+    vertex_attribute,
+)
+from kiteboxes.boxes.declare.kinds import Options
+from kiteboxes.boxes.shared.aggregators import (
+    OfEdges,
+    OfVertices,
+    WeightedOfEdges,
+    WeightedOfVertices,
+    aggregated,
+    aggregating,
+)
+from kiteboxes.boxes.shared.directions import Direction, EdgeDirection, seen_from
+from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.state import Graph
+
+
+def _weights(inputs: Inputs) -> Options:
+    return {**vertex_attribute(NUMERIC).options(inputs), **edge_attribute(NUMERIC).options(inputs)}
+
+
+@box("Aggregate on neighbors", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def aggregate_on_neighbors(
+    graph: Graph,
+    *,
+    aggregate: OfVertices = {},
+    direction: Direction = "all edges",
+    prefix: str = "neighborhood",
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's neighbors.
+
+    A vertex with no values gets an undefined result, even for `count`. It runs partitioned.
+
+    Args:
+        direction: Whom a vertex sees. With "edges", a neighbor counts once per edge, in edge order
+            with outgoing edges first, and in "all edges" a loop counts twice. With "neighbors",
+            each counts once, in vertex order. "Symmetric" takes only those with an edge both ways,
+            in vertex order.
+        prefix: What the new names start with.
+    """
+    edges = seen_from(graph, direction).edges
+    seen = ops.take_table(graph.vertex_table, edges.dst).columns
+    return graph.with_vertex_attributes(aggregated(edges.src, seen, aggregate, prefix, add_suffix))
+
+
+@box("Weighted aggregate on neighbors", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def weighted_aggregate_on_neighbors(
+    graph: Graph,
+    *,
+    weight: Annotated[str, Choice("numeric vertex or edge attribute", _weights)],
+    aggregate: WeightedOfVertices = {},
+    direction: Direction = "all edges",
+    prefix: str = "neighborhood",
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's neighbors, weighted by neighbor or by edge.
+
+    A vertex with no values gets an undefined result. It runs partitioned.
+
+    Args:
+        weight: How much each neighbor counts: its own numeric attribute of this name, or if there
+            is none, that of the edge to it.
+        direction: Whom a vertex sees, as in Aggregate on neighbors. Edge weights need "all edges",
+            "incoming edges" or "outgoing edges".
+        prefix: What the new names start with.
+    """
+    view = seen_from(graph, direction)
+    seen = ops.take_table(graph.vertex_table, view.edges.dst).columns
+    if weight in seen and seen[weight].dtype.is_numeric():
+        weights = weight, seen[weight]
+    elif direction in get_args(EdgeDirection):
+        weights = weight, view.edge_attributes[weight]
+    else:
+        raise KiteboxesError(
+            f"The edge attribute {weight!r} cannot weigh {direction!r}, where a neighbor may stand "
+            f"for several edges. {list_choices(get_args(EdgeDirection))}"
+        )
+    results = aggregated(view.edges.src, seen, aggregate, prefix, add_suffix, weights)
+    return graph.with_vertex_attributes(results)
+
+
+@box("Aggregate edge attribute to vertices", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def aggregate_edge_attribute_to_vertices(
+    graph: Graph,
+    *,
+    aggregate: OfEdges = {},
+    direction: EdgeDirection = "all edges",
+    prefix: str = "edge",
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's own edges.
+
+    A vertex with no values gets an undefined result, even for `count`. It runs partitioned.
+
+    Args:
+        direction: Which edges count. They are met in edge order, outgoing ones first. In
+            "all edges" a loop counts twice.
+        prefix: What the new names start with.
+    """
+    view = seen_from(graph, direction)
+    results = aggregated(view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix)
+    return graph.with_vertex_attributes(results)
+
+
+@box("Weighted aggregate edge attribute to vertices", Category.ATTRIBUTE_PROPAGATION)
+@aggregating
+def weighted_aggregate_edge_attribute_to_vertices(
+    graph: Graph,
+    *,
+    weight: NumericEdgeAttribute,
+    aggregate: WeightedOfEdges = {},
+    direction: EdgeDirection = "all edges",
+    prefix: str = "edge",
+    add_suffix: bool = True,
+) -> Graph:
+    """Aggregates the attributes of each vertex's own edges, with a weight for each edge.
+
+    A vertex with no values gets an undefined result. It runs partitioned.
+
+    Args:
+        weight: The edge attribute that says how much each edge counts.
+        direction: Which edges count, as in Aggregate edge attribute to vertices.
+        prefix: What the new names start with.
+    """
+    view = seen_from(graph, direction)
+    seen = view.edge_attributes
+    results = aggregated(
+        view.edges.src, seen, aggregate, prefix, add_suffix, (weight, seen[weight])
+    )
+    return graph.with_vertex_attributes(results)

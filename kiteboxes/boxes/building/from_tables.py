@@ -1,0 +1,160 @@
+"""Boxes that make graphs from tables, from attributes and from nothing."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Column, Context, Range, VertexAttribute, box
+from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set, with_key
+from kiteboxes.boxes.structure.filters import discard_loop_edges
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
+from kiteboxes.operations.columnwise import ordinals
+from kiteboxes.operations.joining import match_rows
+from kiteboxes.operations.key_spellings import as_ids, as_label, as_matched
+from kiteboxes.state import Graph, Table
+
+
+@box("Use table as vertices", Category.BUILD_GRAPH)
+def use_table_as_vertices(context: Context, table: Table, *, key: Column | None = None) -> Graph:
+    """Makes a graph with one vertex per row, one attribute per column, and no edges.
+
+    Args:
+        key: The column that identifies a vertex, to other boxes and in exports. Its values must be
+            defined and unique, and they keep the spelling that their file has. If this is not set,
+            a column `id` is the key, and is checked only by a box that relies on it.
+    """
+    graph = Graph(table.rows, table.columns)
+    if key is None and "id" in table.columns:
+        return with_key(context, graph, "id", checked=False)
+    return graph if key is None else with_key(context, graph, key)
+
+
+@box("Set vertex key", Category.MANAGE_GRAPH, lynxkite=[])
+def set_vertex_key(context: Context, graph: Graph, *, key: VertexAttribute | None = None) -> Graph:
+    """Chooses the attribute that identifies a vertex, to other boxes and in views and exports.
+
+    Args:
+        key: Its values must be defined and unique, and they keep the spelling that their file has.
+            If this is not set, the graph has no key, and exports number its vertices.
+    """
+    return replace(graph, key=None) if key is None else with_key(context, graph, key)
+
+
+@box("Set edge direction", Category.MANAGE_GRAPH, lynxkite=[])
+def set_edge_direction(graph: Graph, *, directed: bool = False) -> Graph:
+    """Declares the edges undirected or directed, for all later boxes. The edges stay as they are.
+
+    If each pair is stored both ways, follow this with Merge parallel edges to leave one edge for
+    it. To turn undirected edges into pairs of directed ones, use Add reversed edges instead.
+
+    Args:
+        directed: If not, each edge leads both ways.
+    """
+    return graph.with_edges(graph.edges, graph.edge_attributes, directed=directed)
+
+
+@box("Use table as graph", Category.BUILD_GRAPH)
+def use_table_as_graph(
+    context: Context, table: Table, *, src: Column, dst: Column, directed: bool = True
+) -> Graph:
+    """Makes a graph with one edge per row, and one vertex per distinct value at either end.
+
+    That value, as its file spells it, is the key `id`, and the vertices are in its order. Every
+    column becomes an edge attribute. Loops and parallel edges stay. A row with an empty end makes
+    no edge and is reported, but its other end is still a vertex.
+
+    Args:
+        src: The column with each edge's source.
+        dst: The column with each edge's destination.
+        directed: If not, each row is one edge that leads both ways.
+    """
+    ends = as_ids([table[src], table[dst]], context.fetch)
+    table = table.with_columns({src: ends[0], dst: ends[1]})
+    groups = ops.group(*([key] for key in ops.comparable(ends)))
+    vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]}, key="id")
+    stays = context.drop("an end is empty", table, _lacks_an_end(groups.members))
+    return _with_rows_as_edges(vertices, table, groups.members, stays, directed)
+
+
+@box("Use table as edges", Category.BUILD_GRAPH)
+def use_table_as_edges(
+    context: Context,
+    graph: Graph,
+    table: Table,
+    *,
+    attr: VertexAttribute | None = None,
+    src: Column,
+    dst: Column,
+    directed: bool = True,
+) -> Graph:
+    """Replaces the graph's edges with one edge per row of the table.
+
+    Every column becomes an edge attribute. Keys of different types are matched as text. A row
+    whose end is empty or matches no vertex makes no edge and is reported. It is an error if no
+    row matches.
+
+    Args:
+        attr: The vertex attribute that the two columns refer to. Its values must be unique. By
+            default it is the graph's key. A graph without a key gets this as its key.
+        src: The column with each edge's source.
+        dst: The column with each edge's destination.
+        directed: If not, each row is one edge that leads both ways.
+    """
+    attr = key_unless_set(graph, attr, "attr")
+    given = graph.vertex_attributes[attr]
+    key, *wanted = as_matched([given, table[src], table[dst]], context.fetch)
+    ends = ops.look_up(key, wanted, name=f"The vertex attribute {attr!r}")
+    if graph.key is None:
+        keyed = graph.with_vertex_attributes({attr: as_label(given, context.fetch)})
+        graph = replace(keyed, key=attr)
+    table = table.with_columns({src: wanted[0], dst: wanted[1]})
+    reason = "an end matches no vertex"
+    stays = drop_unmatched(context, reason, table, _lacks_an_end(ends), (wanted[0], key))
+    return _with_rows_as_edges(graph, table, ends, stays, directed)
+
+
+def _lacks_an_end(ends: Sequence[Positions]) -> Attribute:
+    incomplete = pl.col("src").is_null() | pl.col("dst").is_null()
+    return ops.derive(incomplete, ends[0].rows, src=ends[0], dst=ends[1])
+
+
+def _with_rows_as_edges(
+    graph: Graph, table: Table, ends: Sequence[Positions], stays: Attribute, directed: bool
+) -> Graph:
+    (src, dst), kept = ends, ops.select(stays)
+    edges = EdgeBundle(ops.take(src, kept), ops.take(dst, kept))
+    return graph.with_edges(edges, ops.take_table(table, kept).columns, directed=directed)
+
+
+@box("Create vertices", Category.BUILD_GRAPH)
+def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
+    """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`.
+
+    Args:
+        size: The number of vertices.
+    """
+    ordinal = ordinals(size)
+    return Graph(ordinal.rows, {"ordinal": ordinal}, key="ordinal")
+
+
+@box("Connect vertices on attribute", Category.BUILD_GRAPH)
+def connect_vertices_on_attribute(
+    context: Context, graph: Graph, *, from_attr: VertexAttribute, to_attr: VertexAttribute
+) -> Graph:
+    """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`.
+
+    Undefined values match nothing, and those of different types are matched as text. If both are
+    the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
+    The edges are ordered by source, then by destination.
+
+    Args:
+        from_attr: The attribute of each edge's source.
+        to_attr: The attribute of each edge's destination.
+    """
+    keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
+    values = ops.comparable(as_matched(list(keys), context.fetch))
+    connected = graph.with_edges(EdgeBundle(*match_rows(values[:1], values[-1:], False)))
+    return discard_loop_edges(connected) if len(keys) == 1 else connected

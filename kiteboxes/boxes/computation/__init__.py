@@ -1,0 +1,1 @@
+"""The category Graph computation."""

@@ -1,0 +1,243 @@
+"""Boxes that score how central each vertex or edge is."""
+
+from typing import Annotated, Any, Literal
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
+from kiteboxes.boxes.shared.algorithm_input import Count, plain_network, weighted_network
+from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH, PositiveLength, Strength
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms import betweenness, closeness, forest_fire, local_scores, spectral
+from kiteboxes.kernels.graph.work_estimates import Sampling
+from kiteboxes.metagraph import Operation
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph
+
+Algorithm = Literal[
+    "Average distance",
+    "Betweenness",
+    "Betweenness (estimate)",
+    "Closeness",
+    "Closeness (estimate)",
+    "Eigenvector",
+    "Harmonic",
+    "Harmonic Closeness",
+    "Inverse average distance (estimate)",
+    "K-Path",
+    "Katz",
+    "Laplacian",
+    "Lin",
+    "Sfigality",
+]
+
+_BY_STRENGTH = {
+    "Eigenvector": spectral.eigenvector,
+    "Katz": spectral.katz,
+    "Laplacian": local_scores.laplacian,
+    "Sfigality": local_scores.sfigality,
+}
+_TOWARDS = ("Average distance", "Harmonic", "Lin")
+
+
+@box("Compute centrality", Category.GRAPH_COMPUTATION)
+def compute_centrality(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "centrality",
+    algorithm: Algorithm = "Harmonic",
+    direction: EdgeDirection = "outgoing edges",
+    weight: NumericEdgeAttribute | None = None,
+    estimate: bool = False,
+    samples: Count = 1000,
+    max_diameter: Annotated[float, Range(above=0)] | None = None,
+    count_parallel_edges: bool = False,
+    ordered_pairs: bool = False,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Scores how central each vertex is, by one of several measures.
+
+    From the distances towards a vertex, over those that reach it: `Harmonic` is the sum of their
+    inverses. `Lin` is the squared number of those vertices, itself included, over the sum of
+    distances, or 1. `Average distance` is their mean, or 0, so there a high value means remote.
+
+    From the distances away from a vertex, over those that it reaches: `Closeness` is the inverse
+    of their mean, times the share of other vertices reached. NetworkX gives the same for the
+    direction "incoming edges". `Harmonic Closeness` is the sum of their inverses over the number of
+    other vertices. `Inverse average distance (estimate)` is the inverse of their mean alone, so it
+    is highest where little is reached.
+
+    `Betweenness` counts the shortest paths through a vertex. Paths that tie, or would but for
+    rounding, share one count. A pair of vertices counts once in an undirected graph, and once each
+    way in a directed one, also for "all edges". `K-Path` counts the visits of short random walks,
+    which prefer short edges.
+
+    For all those, a weight is a length, and of parallel edges the shortest counts. Exact values
+    take one search per vertex. If that would take over an hour, the box says so instead.
+
+    For the rest, a weight is a strength, those of parallel edges add up, and the time is nearly
+    linear. `Eigenvector` makes a score proportional to the sum of those that point at it, and
+    needs a cycle. `Katz` solves x = a * (the sum of 1 + x over incoming edges) + 0.1, with
+    a = 1 / (1 + the largest out-degree) and weights scaled down to at most 1. Both have unit
+    Euclidean length. `Laplacian` is the Laplacian energy lost with the vertex. `Sfigality` is the
+    share of neighbors that have more neighbors; it is undefined without any, and takes no weight.
+
+    By default, loops are ignored. It runs on one machine; K-Path is NetworKit's.
+
+    Args:
+        name: The new vertex attribute.
+        algorithm: The measure. A name with "(estimate)" implies `estimate`.
+        direction: Follow the edges as they are, backwards, or both ways.
+        weight: A length, which must be above 0, or a strength, which must be finite. Edges are
+            left out and reported where it is undefined, NaN, an infinite length or a negative
+            strength.
+        estimate: For the measures made of shortest paths: search from only `samples` vertices.
+            A vertex that none of them connects with scores like an isolated one.
+        samples: The size of an estimate's sample. With as many as there are vertices, it is exact.
+        max_diameter: For Average distance, Harmonic and Lin: ignore vertices further than this.
+        count_parallel_edges: Keep parallel edges apart, and for "all edges" also an edge and its
+            reverse, so that each makes a path or adds to a degree. Loops then add to degrees too.
+        ordered_pairs: For Betweenness: count a pair once each way in an undirected graph too.
+        seed: Decides the sample, or the walks.
+        run_anyway: Start even if it would take hours.
+    """
+    if algorithm == "Sfigality" and weight:
+        raise KiteboxesError("Sfigality takes no weight. Leave `weight` empty.")
+    if max_diameter is not None and algorithm not in _TOWARDS:
+        context.notes.append(f"`max_diameter` has no effect on {algorithm}.")
+    network = weighted_network(
+        context,
+        graph,
+        weight,
+        STRENGTH if algorithm in _BY_STRENGTH else POSITIVE_LENGTH,
+        direction,
+        loops=count_parallel_edges and algorithm in _BY_STRENGTH,
+        parallel=count_parallel_edges,
+    )
+    sampled = estimate or algorithm.endswith("(estimate)")
+    sampling = Sampling(samples if sampled else None, seed, run_anyway)
+    op = _centrality(algorithm, network, sampling, max_diameter, ordered_pairs or graph.directed)
+    return graph.with_vertex_attributes({name: op.attribute("scores", graph.vertices, pl.Float64)})
+
+
+def _centrality(
+    algorithm: Algorithm,
+    network: dict[str, Any],
+    sampling: Sampling,
+    limit: float | None,
+    ordered_pairs: bool,
+) -> Operation:
+    flipped = network | {"edges": network["edges"].reversed()}
+    match algorithm:
+        case "Betweenness" | "Betweenness (estimate)":
+            return stoppable(betweenness.vertex_betweenness, network, sampling, ordered_pairs)
+        case "Inverse average distance (estimate)":
+            return stoppable(closeness.inverse_average_distance, flipped, sampling)
+        case "Closeness" | "Closeness (estimate)" | "Harmonic Closeness":
+            measure = algorithm.removesuffix(" (estimate)")
+            return stoppable(closeness.closeness, flipped, measure, None, sampling)
+        case "K-Path":
+            return ops.isolated(local_scores.k_path, network, sampling.seed, sampling.run_anyway)
+    if algorithm in _TOWARDS:
+        return stoppable(closeness.closeness, network, algorithm, limit, sampling)
+    return stoppable(_BY_STRENGTH[algorithm], network)
+
+
+@box("Compute edge betweenness", Category.GRAPH_COMPUTATION, lynxkite=[])
+def compute_edge_betweenness(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "edge_betweenness",
+    direction: EdgeDirection = "outgoing edges",
+    weight: PositiveLength | None = None,
+    estimate: bool = False,
+    samples: Count = 1000,
+    ordered_pairs: bool = False,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Counts the shortest paths along each edge. Paths that tie share one count.
+
+    Ties and pairs of vertices count as for Betweenness in Compute centrality. Parallel edges are
+    one link: the shortest of them all show its score, and longer ones get 0, as loops do. An edge
+    that is left out gets no score. It takes one search per vertex, on one machine. If that would
+    take over an hour, the box says so instead.
+
+    Args:
+        name: The new edge attribute.
+        direction: Follow the edges as they are, backwards, or both ways.
+        weight: The length of each edge, or else 1.
+        estimate: Search from only `samples` vertices, and scale the counts up.
+        samples: The size of that sample.
+        ordered_pairs: Count a pair once each way in an undirected graph too.
+        seed: Decides the sample.
+        run_anyway: Start even if it would take hours.
+    """
+    network = weighted_network(context, graph, weight, POSITIVE_LENGTH, direction)
+    sampling = Sampling(samples if estimate else None, seed, run_anyway)
+    op = stoppable(betweenness.edge_betweenness, network, sampling, ordered_pairs or graph.directed)
+    return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})
+
+
+@box("Compute HITS", Category.GRAPH_COMPUTATION, lynxkite=[])
+def compute_hits(
+    context: Context,
+    graph: Graph,
+    *,
+    hub: Name = "hub",
+    authority: Name = "authority",
+    weight: Strength | None = None,
+) -> Graph:
+    """Scores hubs, which point at good authorities, and authorities, which good hubs point at.
+
+    Each score sums to 1, or is 0 throughout if there are no edges. In an undirected graph the two
+    are equal, unless it is bipartite. Loops count, and without a weight parallel edges count once.
+    It runs on one machine until the scores settle, and a round takes linear time.
+
+    Args:
+        hub: The new vertex attribute for the hub score.
+        authority: The new vertex attribute for the authority score.
+        weight: The strength of each edge. Those of parallel edges add up.
+    """
+    if hub == authority:
+        raise KiteboxesError("`hub` and `authority` need different names.")
+    network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
+    op = stoppable(spectral.hits, network)
+    names = {hub: "hub", authority: "authority"}
+    return graph.with_vertex_attributes(
+        {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}
+    )
+
+
+@box("Score edges with the forest fire model", Category.EDGE_ATTRIBUTES)
+def score_edges_with_the_forest_fire_model(
+    graph: Graph,
+    *,
+    name: Name = "forest_fire_score",
+    spread_prob: Annotated[float, Range(high=1, above=0)] = 0.99,
+    burn_ratio: Annotated[float, Range(above=0)] = 10,
+    seed: int = 0,
+    run_anyway: bool = False,
+) -> Graph:
+    """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt.
+
+    Keeping the edges that score high thins a graph and keeps much of its shape. Direction and
+    weights play no part, parallel edges share one score, and loops get 0. The time grows with
+    `burn_ratio` times the number of edges. It runs on one machine.
+
+    Args:
+        name: The new edge attribute.
+        spread_prob: The chance that a burning vertex sets fire to one more neighbor.
+        burn_ratio: Fires are lit until an edge has burnt this many times on average.
+        seed: Decides the fires.
+        run_anyway: Start even if it would take hours.
+    """
+    op = stoppable(
+        forest_fire.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway
+    )
+    return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})

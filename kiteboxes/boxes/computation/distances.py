@@ -1,0 +1,86 @@
+"""The shortest distances box."""
+
+import math
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.computation.source_and_target import terminals
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericVertexAttribute,
+    VertexAttribute,
+    box,
+)
+from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.program_parameters import NUMBER, Iterations, weight_inputs
+from kiteboxes.boxes.shared.weights import SIGNED_LENGTH, SignedLength
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph.source_and_target import only_vertex
+from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.kernels.programs.distances import Distances
+from kiteboxes.metagraph import Attribute
+from kiteboxes.operations.programs import vertex_program
+from kiteboxes.state import Graph
+
+
+@box("Compute distance via shortest path", Category.GRAPH_COMPUTATION)
+def compute_distance_via_shortest_path(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "shortest_distance",
+    edge_distance: SignedLength | None = None,
+    source: str = "",
+    attr: VertexAttribute | None = None,
+    starting_distance: NumericVertexAttribute | None = None,
+    iterations: Iterations | None = None,
+    direction: EdgeDirection = "outgoing edges",
+) -> Graph:
+    """Finds how far each vertex is from a source, or from the nearest of several.
+
+    The result is the least starting distance plus path length, and undefined where no path
+    leads. It is an integer if the starting distances and the lengths are. Lengths may be
+    negative, but without `iterations` a reachable cycle of negative total length is an error,
+    and an undirected edge is a cycle. It runs sharded, except that negative lengths without
+    `iterations` run on one worker.
+
+    Args:
+        name: The new vertex attribute.
+        edge_distance: The length of each edge. By default 1, which counts hops.
+        source: The value of `attr` on the one vertex that paths start from.
+        attr: The vertex attribute that `source` is chosen by. By default, the graph's key.
+        starting_distance: In place of `source`: paths start wherever this is a finite number, and
+            at that value. A shorter path from elsewhere can lower it.
+        iterations: Only paths of at most this many edges count. By default, all do.
+        direction: Follow the edges, go against them, or both.
+    """
+    if bool(source) == bool(starting_distance):
+        raise KiteboxesError("Say where paths start: set either `source` or `starting_distance`.")
+    given = (
+        graph.vertex_attributes[starting_distance]
+        if starting_distance
+        else _zero_at(graph, attr, source)
+    )
+    lengths = graph.edge_attributes[edge_distance].dtype if edge_distance else pl.Int64()
+    integers = given.dtype.is_integer() and lengths.is_integer()
+    start = pl.when(NUMBER.is_finite()).then(NUMBER).otherwise(math.inf)
+    edges, both_ways = followed(graph, direction)
+    distances = vertex_program(
+        Distances(iterations, both_ways, integers=integers, tolerance=tie_tolerance(lengths)),
+        edges,
+        graph.sharding,
+        pl.Int64 if integers else pl.Float64,
+        {"start": ops.derive(start, given.rows, number=given)},
+        weight_inputs(context, graph, edge_distance, SIGNED_LENGTH),
+    )
+    return graph.with_vertex_attributes({name: distances})
+
+
+def _zero_at(graph: Graph, attr: str | None, source: str) -> Attribute:
+    [choice] = terminals(graph, attr, source=source)
+    chosen = ops.gathered(only_vertex, *choice).scalar("position", pl.Int64)
+    zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
+    return ops.derive(zero, graph.vertices, own=ops.own_positions(graph.vertices), chosen=chosen)

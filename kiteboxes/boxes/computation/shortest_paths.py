@@ -1,0 +1,133 @@
+"""Boxes that find the way from one vertex to another."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.computation.source_and_target import Key, sum_type, terminals
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    VertexAttribute,
+    box,
+)
+from kiteboxes.boxes.shared.algorithm_input import Count
+from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
+from kiteboxes.kernels.algorithms.k_shortest_paths import shortest_paths
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph, Table
+
+
+class Routes(NamedTuple):
+    table: Table
+    graph: Graph
+
+
+@box("Find shortest path", Category.GRAPH_COMPUTATION, lynxkite=[])
+def find_shortest_path(
+    context: Context,
+    graph: Graph,
+    *,
+    source: Key,
+    target: Key,
+    attr: VertexAttribute | None = None,
+    direction: EdgeDirection = "outgoing edges",
+    weight: Length | None = None,
+    name: Name = "path_step",
+) -> Routes:
+    """Finds a shortest path from one vertex to another.
+
+    The table has a row for each vertex on the path: `step` (0 at the source), `distance` so far,
+    the vertex's attributes as `vertex_*`, and those of the edge into it as `edge_*`. If the target
+    cannot be reached, it has no rows. The output `graph` has the step on the path's vertices and
+    edges, for drawing or filtering.
+
+    Of parallel edges the shortest is used, or the first of equals. Loops play no part. Of equally
+    short paths it takes the one that enters each vertex from the neighbor nearest to the source,
+    or the first in the vertex order. Lengths that differ only by rounding are equal. It takes
+    nearly linear time on one machine.
+
+    Args:
+        source: The value of `attr` on the vertex to start from. Exactly one must have it.
+        target: The value of `attr` on the vertex to reach. Exactly one must have it.
+        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
+        direction: Follow edges as they are, backwards, or both ways.
+        weight: The length of each edge, or else 1.
+        name: The new vertex attribute and edge attribute.
+    """
+    table, marked = _routes(
+        context, graph, source, target, attr, direction, weight, 1, name, "step"
+    )
+    return Routes(table.select(column for column in table.columns if column != "path"), marked)
+
+
+@box("Find k shortest paths", Category.GRAPH_COMPUTATION, lynxkite=[])
+def find_k_shortest_paths(
+    context: Context,
+    graph: Graph,
+    *,
+    source: Key,
+    target: Key,
+    k: Count = 3,
+    attr: VertexAttribute | None = None,
+    direction: EdgeDirection = "outgoing edges",
+    weight: Length | None = None,
+    name: Name = "path",
+) -> Routes:
+    """Finds the k shortest paths from one vertex to another that visit no vertex twice.
+
+    The table has a row for each vertex on each path: `path` (1 is the shortest), `step` (0 at the
+    source), `distance` so far, the vertex's attributes as `vertex_*`, and those of the edge into it
+    as `edge_*`. If there are fewer than k paths, it has them all. The output `graph` has, on each
+    vertex and edge, the number of the first path through it.
+
+    Paths differ in their vertices: of parallel edges only the shortest is used, or the first of
+    equals. Loops play no part. Of equally long paths, one that branches off an earlier path, or
+    nearer the source, comes first. It runs on one machine, with one search of the whole graph and
+    a usually small one for each step of each path.
+
+    Args:
+        source: The value of `attr` on the vertex to start from. Exactly one must have it.
+        target: The value of `attr` on the vertex to reach. Exactly one must have it.
+        k: The number of paths.
+        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
+        direction: Follow edges as they are, backwards, or both ways.
+        weight: The length of each edge, or else 1.
+        name: The new vertex attribute and edge attribute.
+    """
+    return _routes(context, graph, source, target, attr, direction, weight, k, name, "path")
+
+
+def _routes(
+    context: Context,
+    graph: Graph,
+    source: str,
+    target: str,
+    attr: str | None,
+    direction: EdgeDirection,
+    weight: str | None,
+    count: int,
+    name: str,
+    mark: str,
+) -> Routes:
+    """`mark` is the column that the graph gets under `name`."""
+    lengths = None if weight is None else edge_weights(context, graph, weight, LENGTH)
+    ends = terminals(graph, attr, source=source, target=target)
+    op = stoppable(
+        shortest_paths, *followed(graph, direction), lengths, f"The length {weight!r}", ends, count
+    )
+    steps = op.table(
+        {"path": pl.Int64, "step": pl.Int64, "distance": sum_type(graph, weight)}, "steps"
+    )
+    vertex = op.positions("steps.vertex", steps.rows, graph.vertices)
+    edge = op.positions("steps.edge", steps.rows, graph.edges.rows)
+    table = steps.with_columns(
+        ops.take_table(graph.vertex_table, vertex).prefixed("vertex_").columns
+    ).with_columns(ops.take_table(graph.edge_table, edge).prefixed("edge_").columns)
+    marked = graph.with_vertex_attributes({name: ops.take(steps[mark], ops.invert(vertex))})
+    return Routes(
+        table, marked.with_edge_attributes({name: ops.take(steps[mark], ops.invert(edge))})
+    )

@@ -1,0 +1,114 @@
+"""Boxes that compare vertices by the neighbors that they share."""
+
+from typing import Literal
+
+import polars as pl
+
+from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.kernels.algorithms.neighbor_similarity import edge_similarity, most_similar
+from kiteboxes.metagraph import DType, EdgeBundle
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph
+
+Measure = Literal["Jaccard", "Adamic-Adar", "Common neighbors"]
+
+
+@box("Compute neighbor similarity", Category.GRAPH_COMPUTATION, lynxkite=[])
+def compute_neighbor_similarity(
+    graph: Graph,
+    *,
+    name: Name = "similarity",
+    measure: Measure = "Jaccard",
+    direction: EdgeDirection = "all edges",
+) -> Graph:
+    """Scores each edge by the neighbors that its two ends share.
+
+    Weights play no part. Parallel edges count once and get the same score. A loop makes no
+    neighbor, and its score is undefined. It runs on one machine, and each edge costs the smaller
+    degree of its ends.
+
+    Args:
+        name: The new edge attribute.
+        measure: Common neighbors counts them. Jaccard divides that by the number of vertices next
+            to either end. Adamic-Adar adds up 1 / ln(degree), so that hubs count for less.
+        direction: The edges that lead from a vertex to its neighbors.
+    """
+    op = stoppable(edge_similarity, plain_network(graph, direction), measure)
+    scores = op.attribute("scores", graph.edges.rows, _score_type(measure))
+    return graph.with_edge_attributes({name: scores})
+
+
+@box("Find similar vertices", Category.GRAPH_COMPUTATION, lynxkite=[])
+def find_similar_vertices(
+    graph: Graph,
+    *,
+    name: Name = "similarity",
+    measure: Measure = "Jaccard",
+    direction: EdgeDirection = "all edges",
+    top: Count = 10,
+    run_anyway: bool = False,
+) -> Graph:
+    """Replaces the edges with ones from each vertex to those whose neighbors are most like its own.
+
+    Only vertices that share a neighbor are compared. Each vertex's edges come best first, and ties
+    go to the earlier vertex. Weights and loops play no part, and parallel edges count once. It runs
+    on one machine, and costs the sum of the squared degrees, so hubs make it slow.
+
+    Args:
+        name: The edge attribute with the score.
+        measure: Common neighbors counts them. Jaccard divides that by the number of vertices next
+            to either. Adamic-Adar adds up 1 / ln(degree), so that hubs count for less.
+        direction: The edges that lead from a vertex to its neighbors. With edges from customers to
+            products, "outgoing edges" compares the customers.
+        top: The most edges that a vertex gets.
+        run_anyway: Start even if it would take hours.
+    """
+    return _ranked(graph, name, measure, direction, top, False, run_anyway)
+
+
+@box("Predict links", Category.GRAPH_COMPUTATION, lynxkite=[])
+def predict_links(
+    graph: Graph,
+    *,
+    name: Name = "score",
+    measure: Measure = "Adamic-Adar",
+    top: Count = 10,
+    run_anyway: bool = False,
+) -> Graph:
+    """Replaces the edges with the likeliest missing ones, judged by shared neighbors.
+
+    Each vertex gets edges to the best of those that it shares a neighbor with but has no edge to,
+    so a pair can appear in both directions. They come best first, and ties go to the earlier
+    vertex. Direction, weights and loops play no part, and parallel edges count once. It runs on one
+    machine, and costs the sum of the squared degrees, so hubs make it slow.
+
+    Args:
+        name: The edge attribute with the score.
+        measure: Common neighbors counts them. Jaccard divides that by the number of vertices next
+            to either. Adamic-Adar adds up 1 / ln(degree), so that hubs count for less.
+        top: The most edges that a vertex gets.
+        run_anyway: Start even if it would take hours.
+    """
+    return _ranked(graph, name, measure, "all edges", top, True, run_anyway)
+
+
+def _ranked(
+    graph: Graph,
+    name: str,
+    measure: Measure,
+    direction: EdgeDirection,
+    top: int,
+    only_new: bool,
+    run_anyway: bool,
+) -> Graph:
+    network = plain_network(graph, direction)
+    op = stoppable(most_similar, network, measure, top, only_new, run_anyway)
+    pairs = op.table({"score": _score_type(measure)}, "pairs")
+    ends = (op.positions(f"pairs.{end}", pairs.rows, graph.vertices) for end in ("src", "dst"))
+    return graph.with_edges(EdgeBundle(*ends), {name: pairs["score"]})
+
+
+def _score_type(measure: Measure) -> DType:
+    return pl.Int64 if measure == "Common neighbors" else pl.Float64

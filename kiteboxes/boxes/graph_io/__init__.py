@@ -1,1 +1,0 @@
-"""Boxes that bring a whole graph in, or write one out."""

@@ -1,0 +1,130 @@
+"""Boxes that read tables from files that state their columns' types."""
+
+from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
+from kiteboxes.boxes.importing.csv_json_excel import Count, imported
+from kiteboxes.io.files import folders_below
+from kiteboxes.io.tables.columnar import DeltaVersion
+from kiteboxes.operations.imports import columnar
+from kiteboxes.operations.imports.base import Import
+from kiteboxes.runtime.extras import require_extra
+from kiteboxes.state import Table
+
+
+@box("Import Parquet", Category.IMPORT)
+def import_parquet(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from Parquet files.
+
+    Within the folder that is named, or from a glob's first wildcard on, folders named like
+    `year=2024` add a column. A column that only some files have is undefined in the others. A named
+    pandas index is a column, and a geometry is its bytes (WKB).
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = _columnar(context, filename, "Parquet", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import Arrow", Category.IMPORT, lynxkite=[])
+def import_arrow(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from Arrow files, also known as Feather, or from Arrow streams.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.arrow`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = _columnar(context, filename, "Arrow", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import ORC", Category.IMPORT)
+def import_orc(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from ORC files.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.orc`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = _columnar(context, filename, "ORC", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import AVRO", Category.IMPORT)
+def import_avro(
+    context: Context,
+    filename: FilePath,
+    *,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a table from Avro files of records.
+
+    Args:
+        filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    source = _columnar(context, filename, "Avro", imported_columns)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+@box("Import Delta", Category.IMPORT)
+def import_delta(
+    context: Context,
+    filename: FilePath,
+    *,
+    version_as_of: Count | None = None,
+    imported_columns: list[str] = [],
+    limit: Count | None = None,
+    sql: Sql = "",
+) -> Table:
+    """Reads a version of a Delta table.
+
+    Args:
+        filename: The table's folder or URL.
+        version_as_of: The version to read. By default, the latest.
+        imported_columns: The columns to keep. By default, all.
+        limit: The most rows to keep.
+        sql: A query to apply last, in which the table is named `this`.
+    """
+    require_extra("delta", "deltalake")
+    context.require_trust_if_remote(filename)
+    version = context.watch(lambda: DeltaVersion.of(filename, version_as_of))
+    source = Import(columnar.read_delta, version)
+    return imported(context, source, imported_columns, limit, sql)
+
+
+def _columnar(context: Context, filename: str, format: str, wanted: list[str]) -> Import:
+    found = context.files(filename)
+    folders = [folders_below(filename, file) for file in found]
+    return Import(columnar.read_columnar, found, folders, format, wanted)

@@ -1,1 +1,0 @@
-"""Boxes about pairs of vertices: routes, flows, matchings and similarity."""

@@ -1,1 +1,0 @@
-"""The boxes that run as vertex programs over sharded edges."""

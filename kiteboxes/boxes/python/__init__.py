@@ -1,1 +1,0 @@
-"""Boxes that run the user's Python code."""

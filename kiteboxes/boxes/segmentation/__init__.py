@@ -1,1 +1,0 @@
-"""Boxes that build, use and measure segmentations."""

@@ -1,0 +1,1 @@
+"""The categories Build segmentation, Use segmentation and Segmentation attributes."""

@@ -1,0 +1,213 @@
+"""Boxes that make a segmentation of a graph, of a table, or of other segmentations."""
+
+from dataclasses import replace
+from typing import Annotated, cast
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import (
+    Category,
+    Column,
+    Context,
+    Name,
+    SegmentationName,
+    VertexAttribute,
+    box,
+    column,
+)
+from kiteboxes.boxes.shared.aggregators import BaseAttribute
+from kiteboxes.boxes.shared.directions import distinct_edges
+from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set
+from kiteboxes.boxes.shared.segment_links import relinked, relinking
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
+from kiteboxes.operations.key_spellings import as_label, as_matched
+from kiteboxes.operations.spans import matches
+from kiteboxes.state import Graph, Segmentation, Table, standard_segments
+
+LinkColumn = Annotated[str, column(of="links")]
+
+
+@box("Use base graph as segmentation", Category.BUILD_SEGMENTATION)
+def use_base_graph_as_segmentation(graph: Graph, *, name: Name = "self_as_segmentation") -> Graph:
+    """Adds a copy of the graph as a segmentation, with each vertex linked to its own copy.
+
+    The copy has the edges and all attributes, but not the segmentations. No data is copied.
+
+    Args:
+        name: The new segmentation.
+    """
+    own = ops.own_positions(graph.vertices)
+    return graph.with_segmentation(
+        name, replace(graph, segmentations={}, links=EdgeBundle(own, own))
+    )
+
+
+@box("Use other graph as segmentation", Category.BUILD_SEGMENTATION)
+def use_other_graph_as_segmentation(
+    graph: Graph, segmentation: Graph, *, name: Name = "segmentation"
+) -> Graph:
+    """Adds the second graph, as it is, as a segmentation with no links yet.
+
+    Link it with Use table as segmentation links, or with Define segmentation links from matching
+    attributes.
+
+    Args:
+        name: The new segmentation.
+    """
+    return graph.with_segmentation(name, replace(segmentation, links=None))
+
+
+@box("Use table as segmentation", Category.BUILD_SEGMENTATION)
+def use_table_as_segmentation(
+    context: Context,
+    graph: Graph,
+    table: Table,
+    *,
+    base_id_attr: VertexAttribute | None = None,
+    base_id_column: Column,
+    seg_id_column: Column,
+    name: Name = "segmentation",
+) -> Graph:
+    """Makes a segmentation from a table with one row for each membership.
+
+    There is a segment for each distinct value of the segment column, in their order, with `id`,
+    `size` and that value. Keys of different types are matched as text. A row that matches no
+    vertex or names no segment makes no link and is reported. It runs partitioned.
+
+    Args:
+        base_id_attr: The vertex attribute that identifies the members. Its values must be unique.
+            By default it is the graph's key.
+        base_id_column: The column with each row's member.
+        seg_id_column: The column with each row's segment.
+        name: The new segmentation.
+    """
+    groups = ops.group([as_label(table[seg_id_column], context.fetch)])
+    base_id_attr = key_unless_set(graph, base_id_attr, "base_id_attr")
+    member, matches_vertex = _found(context, table, base_id_column, graph, base_id_attr, "vertex")
+    [segment] = groups.members
+    has_segment = context.drop("it matches no segment", table, _is_null(segment))
+    segments = standard_segments(_links(member, segment, matches_vertex, has_segment))
+    return graph.with_segmentation(
+        name, segments.with_vertex_attributes({seg_id_column: groups.keys[0]})
+    )
+
+
+@box("Use table as segmentation links", Category.BUILD_SEGMENTATION)
+@relinking
+def use_table_as_segmentation_links(
+    context: Context,
+    graph: Segmentation,
+    links: Table,
+    *,
+    base_id_attr: BaseAttribute | None = None,
+    base_id_column: LinkColumn,
+    seg_id_attr: VertexAttribute,
+    seg_id_column: LinkColumn,
+    update_size: bool = True,
+) -> Graph:
+    """Replaces a segmentation's links with one link for each row of a table.
+
+    Keys of different types are matched as text. A row that matches no vertex or no segment makes
+    no link and is reported. It runs partitioned.
+
+    Args:
+        base_id_attr: The vertex attribute that identifies the members. Its values must be unique.
+            By default it is the graph's key.
+        base_id_column: The column with each row's member.
+        seg_id_attr: The attribute that identifies the segments. Its values must be unique.
+        seg_id_column: The column with each row's segment.
+    """
+    base_id_attr = key_unless_set(graph.base, base_id_attr, "base_id_attr")
+    member, in_base = _found(context, links, base_id_column, graph.base, base_id_attr, "vertex")
+    segment, known = _found(context, links, seg_id_column, graph.segments, seg_id_attr, "segment")
+    made = _links(member, segment, in_base, known)
+    return graph.with_segments(relinked(graph.segments, made, update_size))
+
+
+@box("Define segmentation links from matching attributes", Category.BUILD_SEGMENTATION)
+@relinking
+def define_segmentation_links_from_matching_attributes(
+    context: Context,
+    graph: Segmentation,
+    *,
+    base_id_attr: BaseAttribute,
+    seg_id_attr: VertexAttribute,
+    update_size: bool = True,
+) -> Graph:
+    """Replaces a segmentation's links with one from each vertex to each segment of equal value.
+
+    Values may repeat on both sides. Those of different types are matched as text, and undefined
+    ones match nothing. It runs partitioned.
+
+    Args:
+        base_id_attr: The attribute of the vertices.
+        seg_id_attr: The attribute of the segments.
+    """
+    keys = graph.base.vertex_attributes[base_id_attr], graph.segments.vertex_attributes[seg_id_attr]
+    matched = ops.comparable(as_matched(keys, context.fetch))
+    vertices, segments = ops.group(*([key] for key in matched)).members
+    made = matches(vertices, segments, "links")
+    return graph.with_segments(relinked(graph.segments, made, update_size))
+
+
+@box("Make all segments empty", Category.BUILD_SEGMENTATION)
+@relinking
+def make_all_segments_empty(graph: Segmentation, *, update_size: bool = True) -> Graph:
+    """Removes all links of a segmentation, and keeps its segments."""
+    nothing = ops.no_edges(graph.base.vertices, graph.segments.vertices)
+    return graph.with_segments(relinked(graph.segments, nothing, update_size))
+
+
+@box("Combine segmentations", Category.BUILD_SEGMENTATION)
+def combine_segmentations(
+    graph: Graph, *, segmentations: list[SegmentationName], name: Name = "combined"
+) -> Graph:
+    """Makes a segment for each choice of one segment per segmentation that has members in common.
+
+    Its members are those. The segments are ordered by their first part, then their second, and so
+    on. They get `id`, `size`, and their parts' attributes as `<segmentation>_<attribute>`. It runs
+    partitioned.
+
+    Args:
+        segmentations: At least two segmentations to intersect.
+        name: The new segmentation.
+    """
+    parts = {chosen: graph.segmentations[chosen] for chosen in segmentations}
+    if len(parts) < 2:
+        raise KiteboxesError("Choose at least two different segmentations to combine.")
+    first, *others = (part.parent_links for part in parts.values())
+    member, chosen = first.src, [first.dst]
+    for links in others:
+        pairs = matches(member, links.src, "links")
+        member = ops.take(member, pairs.src)
+        chosen = [*(ops.take(c, pairs.src) for c in chosen), ops.take(links.dst, pairs.dst)]
+    groups = ops.group(chosen)
+    segments = standard_segments(distinct_edges(EdgeBundle(member, groups.members[0])))
+    for (prefix, part), key in zip(parts.items(), groups.keys, strict=True):
+        copies = ops.take_table(part.vertex_table, cast(Positions, key)).prefixed(f"{prefix}_")
+        segments = segments.with_vertex_attributes(copies.columns)
+    return graph.with_segmentation(name, segments)
+
+
+def _found(
+    context: Context, table: Table, column: str, graph: Graph, attribute: str, noun: str
+) -> tuple[Positions, Attribute]:
+    """The vertex that each row names, and whether there is one."""
+    unique, wanted = as_matched([graph.vertex_attributes[attribute], table[column]], context.fetch)
+    [found] = ops.look_up(unique, [wanted], name=f"The {noun} attribute {attribute!r}")
+    reason = f"it matches no {noun}"
+    return found, drop_unmatched(context, reason, table, _is_null(found), (wanted, unique))
+
+
+def _is_null(values: Attribute) -> Attribute:
+    return ops.derive(pl.col("x").is_null(), values.rows, x=values)
+
+
+def _links(member: Positions, segment: Positions, one: Attribute, other: Attribute) -> EdgeBundle:
+    """Links from the rows where both conditions hold."""
+    both = ops.derive(pl.col("one") & pl.col("other"), member.rows, one=one, other=other)
+    message = "Every row is left out, {} in all, because none has both a vertex and a segment."
+    kept = ops.select(ops.unless_none(both, message=message))
+    return EdgeBundle(ops.take(member, kept), ops.take(segment, kept))

@@ -1,0 +1,153 @@
+"""Boxes that split a graph into communities, or into strongly connected components."""
+
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.shared.algorithm_input import Count, plain_network, weighted_network
+from kiteboxes.boxes.shared.directions import seen_from
+from kiteboxes.boxes.shared.weights import STRENGTH, Strength
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms import communities
+from kiteboxes.metagraph import Operation
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph, segments_by
+
+
+@box("Find communities with the Louvain method", Category.BUILD_SEGMENTATION)
+def find_communities_with_the_louvain_method(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "communities",
+    weight: Strength | None = None,
+    resolution: Annotated[float, Range(low=0)] = 1.0,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Splits the vertices into communities with many edges inside and few between them.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
+    equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
+    at resolution 1; it is undefined without edges.
+
+    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear time
+    on one machine, and a seed always gives the same result.
+
+    Args:
+        name: The new segmentation.
+        weight: The strength of each edge. Those between the same two vertices add up.
+        resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
+        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the order in which vertices are tried.
+    """
+    network = weighted_network(
+        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
+    )
+    return _with_communities(graph, name, stoppable(communities.louvain, network, resolution, seed))
+
+
+@box("Find modular clustering", Category.BUILD_SEGMENTATION)
+def find_modular_clustering(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "modular_clusters",
+    weights: Strength | None = None,
+    max_iterations: int = -1,
+    min_increment_per_iteration: Annotated[float, Range(low=0)] = 0.001,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Searches for the clustering of highest modularity.
+
+    It makes several random starts and keeps the best. A start is two passes of the Leiden method.
+    Every segment is connected. It stops after 20 starts in a row without a gain; on graphs of over
+    50,000 edges sooner, and beyond a million edges it makes one start.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
+    ones by their first vertex. The segmentation gets the graph attribute `modularity`, which is
+    undefined without edges. Direction is ignored, and a loop adds twice to its vertex's degree. A
+    start takes nearly linear time, on one machine.
+
+    Args:
+        name: The new segmentation.
+        weights: The strength of each edge. Those between the same two vertices add up.
+        max_iterations: The most starts to make. A negative number sets no limit.
+        min_increment_per_iteration: The rise in modularity that counts as a gain.
+        count_parallel_edges: Without weights, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the starts.
+    """
+    if max_iterations == 0:
+        raise KiteboxesError("`max_iterations` must be at least 1, or negative for no limit.")
+    network = weighted_network(
+        context, graph, weights, STRENGTH, loops=True, parallel=count_parallel_edges
+    )
+    starts = max_iterations if max_iterations > 0 else None
+    op = stoppable(
+        communities.modular_clustering, network, starts, min_increment_per_iteration, seed
+    )
+    return _with_communities(graph, name, op)
+
+
+@box("Find communities with the Leiden method", Category.BUILD_SEGMENTATION, lynxkite=[])
+def find_communities_with_the_leiden_method(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "communities",
+    weight: Strength | None = None,
+    resolution: Annotated[float, Range(low=0)] = 1.0,
+    iterations: Count = 3,
+    count_parallel_edges: bool = False,
+    seed: int = 0,
+) -> Graph:
+    """Finds communities like the Louvain method, but each is connected and they are often better.
+
+    The segments, their order and their `modularity` are as in Find communities with the Louvain
+    method. Direction is ignored, and a loop adds twice to its vertex's degree. A pass takes nearly
+    linear time on one machine, and a seed always gives the same result.
+
+    Args:
+        name: The new segmentation.
+        weight: The strength of each edge. Those between the same two vertices add up.
+        resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
+        iterations: How many passes to make, each starting from the result of the last.
+        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
+            count every edge between them, in either direction.
+        seed: Decides the order in which vertices are tried.
+    """
+    network = weighted_network(
+        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
+    )
+    op = stoppable(communities.leiden, network, resolution, iterations, seed)
+    return _with_communities(graph, name, op)
+
+
+@box("Find strongly connected components", Category.BUILD_SEGMENTATION, lynxkite=[])
+def find_strongly_connected_components(
+    graph: Graph, *, name: Name = "strongly_connected_components"
+) -> Graph:
+    """Makes a segment for each group of vertices that can all reach each other along the edges.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
+    ones by their first vertex. Weights, loops and parallel edges change nothing. It takes linear
+    time, on one machine.
+
+    Args:
+        name: The new segmentation.
+    """
+    op = stoppable(
+        communities.strongly_connected, plain_network(seen_from(graph), "outgoing edges")
+    )
+    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
+    return graph.with_segmentation(name, segments)
+
+
+def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:
+    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
+    modularity = op.scalar("modularity", pl.Float64)
+    return graph.with_segmentation(name, segments.with_graph_attributes({"modularity": modularity}))

@@ -1,0 +1,213 @@
+"""Boxes that measure segments by the edges that cross between them."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Annotated, cast
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import NUMERIC, Category, Context, Name, box, edge_attribute
+from kiteboxes.boxes.shared.directions import followed, undirected_edges
+from kiteboxes.boxes.shared.segment_links import F, partition, per_segment
+from kiteboxes.boxes.shared.weights import STRENGTH, STRENGTH_HELP, edge_weights
+from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
+from kiteboxes.operations import aggregators
+from kiteboxes.operations.aggregation import one_group
+from kiteboxes.state import Graph, Segmentation
+from kiteboxes.state.segmentation import or_apart
+
+Weight = Annotated[str, STRENGTH_HELP, edge_attribute(NUMERIC, of="base")]
+
+X, W, CUT, TOTAL, VOLUME = map(pl.col, ["x", "w", "cut", "total", "volume"])
+
+_SHARED_PROSE = """
+
+Direction is ignored. Segments must not overlap, and a vertex in none counts as a segment of its
+own. It takes nearly linear time and runs partitioned.
+
+Args:"""
+_SHARED_ARGS = """
+    weight: The strength of each edge.
+    count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to count
+        every edge between them, in either direction."""
+
+
+def _measuring(function: F) -> F:
+    """Adds what all these boxes have in common to the docstring."""
+    own = inspect.getdoc(function) or ""
+    function.__doc__ = own.replace("\n\nArgs:", _SHARED_PROSE) + _SHARED_ARGS
+    return function
+
+
+@dataclass(frozen=True)
+class _Weights:
+    """The edges that count: the weight of each, and its weight if it crosses between segments."""
+
+    ends: EdgeBundle
+    """The segments of their ends. After the real ones come those of vertices that are in none."""
+    whole: Attribute
+    crossing: Attribute
+
+    def at_ends(self, weights: Attribute) -> Attribute:
+        ends = ops.concat([self.ends.src, self.ends.dst])
+        return _or_zero(aggregators.total(ends, ops.concat([weights, weights])))
+
+
+@box("Compute segment conductance", Category.SEGMENTATION_ATTRIBUTES)
+@_measuring
+def compute_segment_conductance(
+    context: Context,
+    graph: Segmentation,
+    *,
+    name: Name = "conductance",
+    weight: Weight | None = None,
+    count_parallel_edges: bool = False,
+) -> Graph:
+    """Gives each segment the weight of the edges that leave it, relative to its degrees.
+
+    The divisor is the sum of the degrees inside or outside the segment, whichever is smaller; a
+    loop adds twice. Low means well separated. It is 0 if that sum is 0, and undefined for an empty
+    segment.
+
+    Args:
+        name: The new segment attribute.
+    """
+    weights, segment = _weights(context, graph, weight, count_parallel_edges), partition(graph)
+    volume = weights.at_ends(weights.whole)
+    smaller = pl.max_horizontal(CUT, pl.min_horizontal(VOLUME, TOTAL - VOLUME))
+    return per_segment(
+        graph,
+        name,
+        pl.when(CUT > 0).then(CUT / smaller).otherwise(0.0),
+        ops.tally(segment),
+        cut=_of_real(graph, weights.at_ends(weights.crossing)),
+        volume=_of_real(graph, volume),
+        total=_sum(volume),
+    )
+
+
+@box("Compute segment expansion", Category.SEGMENTATION_ATTRIBUTES)
+@_measuring
+def compute_segment_expansion(
+    context: Context,
+    graph: Segmentation,
+    *,
+    name: Name = "expansion",
+    relative: bool = True,
+    weight: Weight | None = None,
+    count_parallel_edges: bool = False,
+) -> Graph:
+    """Gives each segment the weight of the edges that leave it, relative to its size.
+
+    The divisor is the number of vertices inside or outside the segment, whichever is smaller. It is
+    undefined for a segment that has no vertex or all of them.
+
+    Args:
+        name: The new segment attribute.
+        relative: Without this, the weight is not divided.
+    """
+    weights, segment = _weights(context, graph, weight, count_parallel_edges), partition(graph)
+    smaller = pl.min_horizontal("size", TOTAL - pl.col("size"))
+    return per_segment(
+        graph,
+        name,
+        pl.when(smaller > 0).then(CUT / smaller) if relative else CUT,
+        ops.tally(segment),
+        cut=_of_real(graph, weights.at_ends(weights.crossing)),
+        total=ops.count(graph.base.vertices),
+    )
+
+
+@box("Compute edge cut of segmentation", Category.SEGMENTATION_ATTRIBUTES)
+@_measuring
+def compute_edge_cut_of_segmentation(
+    context: Context,
+    graph: Segmentation,
+    *,
+    name: Name = "edge_cut",
+    weight: Weight | None = None,
+    count_parallel_edges: bool = False,
+) -> Graph:
+    """Adds up the weight of the edges between different segments.
+
+    Args:
+        name: The new graph attribute of the segmentation.
+    """
+    weights = _weights(context, graph, weight, count_parallel_edges)
+    return graph.with_segments(graph.segments.with_graph_attributes({name: _sum(weights.crossing)}))
+
+
+@box("Compute coverage of segmentation", Category.SEGMENTATION_ATTRIBUTES)
+@_measuring
+def compute_coverage_of_segmentation(
+    context: Context,
+    graph: Segmentation,
+    *,
+    name: Name = "coverage",
+    weight: Weight | None = None,
+    count_parallel_edges: bool = False,
+) -> Graph:
+    """Finds the share of the edges' weight that is inside segments. Without edges it is undefined.
+
+    Args:
+        name: The new graph attribute of the segmentation.
+    """
+    coverage = _coverage(_weights(context, graph, weight, count_parallel_edges))
+    return graph.with_segments(graph.segments.with_graph_attributes({name: coverage}))
+
+
+@box("Compute modularity of segmentation", Category.SEGMENTATION_ATTRIBUTES)
+@_measuring
+def compute_modularity_of_segmentation(
+    context: Context,
+    graph: Segmentation,
+    *,
+    name: Name = "modularity",
+    weight: Weight | None = None,
+    count_parallel_edges: bool = False,
+) -> Graph:
+    """Finds how much more of the edges' weight is inside segments than chance would put there.
+
+    A loop adds twice to its vertex's degree. Without edges it is undefined.
+
+    Args:
+        name: The new graph attribute of the segmentation.
+    """
+    weights = _weights(context, graph, weight, count_parallel_edges)
+    volume, total = weights.at_ends(weights.whole), _sum(weights.whole)
+    chance = ops.derive((VOLUME / TOTAL / 2) ** 2, volume.rows, volume=volume, total=total)
+    modularity = ops.derive_scalar(X - pl.col("chance"), x=_coverage(weights), chance=_sum(chance))
+    return graph.with_segments(graph.segments.with_graph_attributes({name: modularity}))
+
+
+def _weights(context: Context, graph: Segmentation, name: str | None, parallel: bool) -> _Weights:
+    edges = followed(graph.base).edges
+    if name is None:
+        edges = edges if parallel else undirected_edges(edges)
+        whole = ops.derive(pl.lit(1, pl.Int8), edges.rows)
+    else:
+        whole = edge_weights(context, graph.base, name, STRENGTH, loops=True)
+    label = or_apart(partition(graph))
+    ends = EdgeBundle(ops.take(label, edges.src), ops.take(label, edges.dst))
+    crossing = pl.when(pl.col("a") != pl.col("b")).then(W).otherwise(0)
+    return _Weights(ends, whole, ops.derive(crossing, edges.rows, w=whole, a=ends.src, b=ends.dst))
+
+
+def _of_real(graph: Segmentation, values: Attribute) -> Attribute:
+    """From a result of `at_ends`, the values of the real segments."""
+    both = [graph.segments.vertices, graph.base.vertices]
+    return ops.take(values, ops.positions_in_concat(both, 0))
+
+
+def _coverage(weights: _Weights) -> Scalar:
+    share = pl.when(TOTAL > 0).then(1 - CUT / TOTAL)
+    return ops.derive_scalar(share, cut=_sum(weights.crossing), total=_sum(weights.whole))
+
+
+def _sum(x: Attribute) -> Scalar:
+    return cast(Scalar, _or_zero(aggregators.total(one_group(x.rows), x)))
+
+
+def _or_zero(x: Attribute) -> Attribute:
+    return ops.derive(X.fill_null(0), x.rows, x=x)

@@ -1,0 +1,1 @@
+"""What boxes of several categories share. It declares no box."""

@@ -1,0 +1,72 @@
+"""A graph as the tables that files and other libraries are made from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.errors import no_such
+from kiteboxes.io.graphs.data import DIRECTED, WEIGHT
+from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Table
+from kiteboxes.operations.key_spellings import Fetch, as_ids
+from kiteboxes.state import Graph, with_segment_columns
+
+
+@dataclass
+class Outgoing:
+    edges: EdgeBundle
+    directed: Attribute
+    key_name: str | None
+    """The vertex attribute that `keys` is. Without one, they are the row numbers."""
+    keys: Attribute
+    attributes: dict[str, dict[str, Attribute]]
+    """Those of each `vertex`, each `edge` and the `graph`, less the key and the direction."""
+
+    @classmethod
+    def of(cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch) -> "Outgoing":
+        """By default the key and the direction are the graph's own."""
+        vertex = dict(with_segment_columns(graph).vertex_attributes)
+        whole: dict[str, Attribute] = dict(graph.graph_attributes)
+        if key is not None and key not in vertex:
+            raise no_such("vertex attribute", key, vertex)
+        key = graph.key if key is None else key
+        keys = ops.row_numbers(graph.vertices) if key is None else vertex.pop(key)
+        if graph.shows_direction:
+            del whole[DIRECTED]
+        return cls(
+            graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices),
+            ops.literal(graph.directed if directed is None else directed, pl.Boolean),
+            key,
+            as_ids([keys], fetch)[0],
+            {"vertex": vertex, "edge": dict(graph.edge_attributes), "graph": whole},
+        )
+
+    def number_vertices(self, key_as: str | None = None) -> None:
+        """Uses the row numbers as keys. The key becomes an ordinary attribute."""
+        if self.key_name is not None:
+            name = self.key_name if key_as is None else key_as
+            self.attributes["vertex"] = {name: self.keys, **self.attributes["vertex"]}
+        self.key_name, self.keys = None, ops.row_numbers(self.keys.rows)
+
+    def weight_only(self, name: str | None) -> dict[str, Attribute]:
+        """The named edge attribute as `weight`. By default that is `weight`, if it is a number."""
+        numeric = {n: a for n, a in self.attributes["edge"].items() if a.dtype.is_numeric()}
+        if name is not None and name not in numeric:
+            raise no_such("numeric edge attribute", name, numeric)
+        if (weights := numeric.get(WEIGHT if name is None else name)) is None:
+            return {}
+        if weights.dtype.is_decimal():
+            weights = ops.derive(pl.col("w").cast(pl.Float64), weights.rows, w=weights)
+        return {WEIGHT: weights}
+
+    def parts(self) -> dict[str, Any]:
+        """Once computed, these are the arguments of `from_parts`."""
+        rows = {"vertex": self.keys.rows, "edge": self.edges.rows, "graph": ONE}
+        return {
+            "keys": Table.of(key=self.keys),
+            "key_name": self.key_name,
+            "ends": Table.of(src=self.edges.src, dst=self.edges.dst),
+            "directed": Table.of(directed=self.directed),
+            **{kind: Table(rows[kind], columns) for kind, columns in self.attributes.items()},
+        }

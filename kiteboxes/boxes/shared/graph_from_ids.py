@@ -1,0 +1,92 @@
+"""Bringing loaded vertices and edges, known by their ids, into the dense layout of a graph."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Context
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, FILE, ID, LINE, SRC
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
+from kiteboxes.operations.imports.graph_text import Loaded
+from kiteboxes.operations.key_spellings import as_ids
+from kiteboxes.operations.unifying import concat_tables, in_one_type
+from kiteboxes.state import Graph
+
+_FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
+
+
+def finalise(context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]) -> Graph:
+    """The loaded graph, added to `old` if there is one. `paths` are those of the loaded files."""
+    keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
+    key = old.key if old and old.key else "id"
+    keys += [old.vertex_attributes[key]] if old else []
+    groups = ops.group(*([side] for side in ops.comparable(as_ids(keys, context.fetch))))
+    [ids], (src, dst, given, *moved) = groups.keys, groups.members
+    edges, edge_attributes = EdgeBundle(src, dst), _attributes(loaded.edges)
+    graph = Graph(ids.rows, {key: ids}, key=key)
+    if old:
+        _require_own_ids(context, moved[0], ids)
+        kept = ops.take_table(old.vertex_table, ops.invert(moved[0])).with_columns({key: ids})
+        graph = old.move_vertices(moved[0], kept)
+    for name, values in _attributes(loaded.vertices).columns.items():
+        mentions = loaded.vertices.select([ID, FILE, LINE]).with_columns({"value": values})
+        merged = _agreed(context, name, mentions, given, graph.vertex_attributes.get(name), paths)
+        graph = graph.with_vertex_attributes({name: merged})
+    if graph.edge_bundle:
+        edge_attributes = concat_tables([graph.edge_table, edge_attributes])
+        edges = EdgeBundle(ops.concat([graph.edges.src, src]), ops.concat([graph.edges.dst, dst]))
+    return graph.with_edges(edges, edge_attributes.columns, directed=graph.directed)
+
+
+def _attributes(table: Table) -> Table:
+    own = (name for name in table.columns if name.startswith(ATTRIBUTE))
+    return Table(table.rows, {name.removeprefix(ATTRIBUTE): table[name] for name in own})
+
+
+def _require_own_ids(context: Context, moved: Positions, ids: Attribute) -> None:
+    repeated = ops.select(ops.derive(pl.col("n") > 1, ids.rows, n=ops.tally(moved)))
+    if (found := context.fetch(ops.aggregate_all(_FIRST, x=ops.take(ids, repeated)))) is not None:
+        raise KiteboxesError(f"The graph has several vertices with the id {found!r}.")
+    undefined = ops.select(ops.derive(pl.col("x").is_null(), moved.rows, x=moved))
+    if count := context.fetch(ops.count(undefined.rows)):
+        raise KiteboxesError(f"{count:,} of the graph's vertices have no id.")
+
+
+def _agreed(
+    context: Context,
+    name: str,
+    mentions: Table,
+    vertex: Positions,
+    before: Attribute | None,
+    paths: Sequence[str],
+) -> Attribute:
+    """Each vertex's one value, from the lines that mention it and from the graph so far."""
+    before = before or ops.derive(pl.lit(None), vertex.into)
+    value, before = in_one_type([mentions["value"], before], name)
+    mentions = mentions.with_columns({"value": value})
+    defined = pl.when(pl.col("value").is_not_null()).then("vertex")
+    first = ops.invert(
+        ops.derive_positions(defined, value.rows, vertex.into, value=value, vertex=vertex)
+    )
+    agreed = ops.derive(pl.coalesce("a", "b"), vertex.into, a=before, b=ops.take(value, first))
+    both = {
+        **mentions.columns,
+        **ops.take_table(mentions.select([FILE, LINE]), ops.take(first, vertex))
+        .prefixed("first ")
+        .columns,
+        "agreed": ops.take(agreed, vertex),
+        "before": ops.take(before, vertex),
+    }
+    differing = ops.select(ops.derive(pl.col("value") != pl.col("agreed"), value.rows, **both))
+    conflicts = ops.take_table(Table(value.rows, both), differing)
+    described = ops.derive(pl.struct(*both), conflicts.rows, **conflicts.columns)
+    if found := context.fetch(ops.aggregate_all(_FIRST, x=described)):
+        earlier = f"{paths[found['first ' + FILE]]}, line {found['first ' + LINE]}"
+        raise KiteboxesError(
+            f"The vertex {found[ID]!r} is added twice with different data: its {name!r} is "
+            f"{found['agreed']!r} in {earlier if found['before'] is None else 'the input graph'}, "
+            f"and {found['value']!r} in {paths[found[FILE]]}, line {found[LINE]}."
+        )
+    return agreed

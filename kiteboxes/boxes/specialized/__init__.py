@@ -1,1 +1,0 @@
-"""Steiner trees, dispersion, fingerprinting, hyperbolic geometry and geography."""

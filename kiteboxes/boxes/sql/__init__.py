@@ -1,1 +1,0 @@
-"""Boxes that take SQL queries and expressions."""

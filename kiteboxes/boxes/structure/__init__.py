@@ -1,0 +1,1 @@
+"""The categories Structure and Subgraph."""

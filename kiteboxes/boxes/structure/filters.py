@@ -1,0 +1,87 @@
+"""Boxes that keep some of a graph's vertices and edges."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, EdgeAttribute, SegmentationName, VertexAttribute, box
+from kiteboxes.boxes.shared.filter_language import Filter, filter_expression
+from kiteboxes.metagraph import Attribute
+from kiteboxes.state import Graph
+
+
+@box("Filter by attributes", Category.SUBGRAPH)
+def filter_by_attributes(
+    graph: Graph,
+    *,
+    vertex: dict[VertexAttribute, Filter] = {},
+    edge: dict[EdgeAttribute, Filter] = {},
+    segmentation: dict[SegmentationName, Filter] = {},
+) -> Graph:
+    """Keeps the vertices and edges that pass all the filters.
+
+    A vertex takes its edges and segmentation links with it. Edge filters remove no vertices, and
+    segments stay even when empty. A blank filter is skipped. Any other drops the items where its
+    attribute is undefined, also when it is negated.
+
+    `*` is any defined value, and `!F` is the opposite of the filter F. `x`, `=x` and `==x` are
+    equality, and `x,y,z` is any of these. `<x`, `<=x`, `>x` and `>=x` compare. `[a,b)` is an
+    interval, in which a square bracket includes its end. `regex(p)` is text that contains the
+    pattern, which has no look-around or back-references.
+
+    For a vector, `all(F)` (or `forall`) and `any(F)` (or `exists`, `some`) apply any filter to the
+    elements, and `(a,b), [c,d]` gives an interval for each of the first elements.
+
+    Spaces before a value are skipped, and in text those after it count. Put text in double quotes
+    if it has commas, brackets or quotes, and write a quote or backslash in it after a backslash.
+    Text is ordered by Unicode code point. Booleans are `true` and `false`. Dates and times are
+    written as `2024-12-31 23:59`, in the attribute's time zone; a day alone stands for all of
+    it. Durations are in seconds. Integers are compared exactly, and NaN equals only `NaN`. A filter
+    has at most 100,000 characters and 16 levels of nesting.
+
+    Args:
+        vertex: A filter for each vertex attribute to test, such as `{"degree": ">15"}`.
+        edge: A filter for each edge attribute to test.
+        segmentation: For a segmentation, a filter on the vector of the internal ids of each
+            vertex's segments, such as `any(0,3)`. It is undefined for a vertex in none.
+    """
+    on_vertices = _tests(graph.vertex_attributes, vertex)
+    on_vertices += _tests({name: _segment_ids(graph, name) for name in segmentation}, segmentation)
+    if on_edges := _tests(graph.edge_attributes, edge):
+        graph = graph.filter_edges(_all_pass(on_edges))
+    return graph.filter_vertices(_all_pass(on_vertices)) if on_vertices else graph
+
+
+def _tests(
+    attributes: Mapping[str, Attribute], filters: Mapping[str, Filter]
+) -> list[tuple[Attribute, Filter]]:
+    return [(attributes[name], text) for name, text in filters.items() if text.strip()]
+
+
+def _all_pass(tests: list[tuple[Attribute, Filter]]) -> Attribute:
+    passed = pl.all_horizontal(
+        filter_expression(text, attribute.dtype, pl.col(str(i)))
+        for i, (attribute, text) in enumerate(tests)
+    )
+    inputs = {str(i): attribute for i, (attribute, _) in enumerate(tests)}
+    return ops.derive(passed, tests[0][0].rows, **inputs)
+
+
+def _segment_ids(graph: Graph, name: str) -> Attribute:
+    links = graph.segmentations[name].parent_links
+    return ops.aggregate(ops.Aggregator(pl.col("id").sort()), links.src, id=links.dst)
+
+
+@box("Discard edges", Category.SUBGRAPH)
+def discard_edges(graph: Graph) -> Graph:
+    """Removes the edges and their attributes. Boxes that need edges then ask for new ones."""
+    return graph.with_edges(None)
+
+
+@box("Discard loop edges", Category.SUBGRAPH)
+def discard_loop_edges(graph: Graph) -> Graph:
+    """Removes the edges that end where they start."""
+    edges = graph.edges
+    between_two = pl.col("src") != pl.col("dst")
+    return graph.filter_edges(ops.derive(between_two, edges.rows, src=edges.src, dst=edges.dst))

@@ -1,0 +1,149 @@
+"""Boxes that merge duplicate edges or vertices into one."""
+
+from dataclasses import replace
+from typing import Literal, cast
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box
+from kiteboxes.boxes.shared.aggregators import OfEdges, OfVertices, aggregated, aggregating
+from kiteboxes.boxes.shared.directions import followed, group_edges
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
+from kiteboxes.operations.key_spellings import as_label
+from kiteboxes.state import Graph
+from kiteboxes.state.segmentation import or_apart
+
+Others = Literal["vector", "first", "drop"]
+Undefined = Literal["keep", "drop"]
+
+
+@box("Merge parallel edges", Category.STRUCTURE)
+@aggregating
+def merge_parallel_edges(
+    graph: Graph,
+    *,
+    aggregate: OfEdges = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+) -> Graph:
+    """Leaves one edge for each source and destination, and aggregates the edge attributes.
+
+    A->B and B->A stay two edges, unless the graph is undirected. Loops stay. The new edges are
+    ordered by source, then destination. Values are met in edge order. It runs partitioned.
+
+    Args:
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+    """
+    edges, (merged,) = group_edges(followed(graph).edges)
+    attributes = _merged(merged, graph.edge_table, aggregate, prefix, add_suffix, others)
+    return graph.with_edges(edges, attributes, directed=graph.directed)
+
+
+@box("Merge parallel edges by attribute", Category.STRUCTURE)
+@aggregating
+def merge_parallel_edges_by_attribute(
+    context: Context,
+    graph: Graph,
+    *,
+    key: EdgeAttribute,
+    aggregate: OfEdges = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+    undefined: Undefined = "keep",
+) -> Graph:
+    """Leaves one edge for each source, destination and key, and aggregates the edge attributes.
+
+    The new edges are in that order. In an undirected graph, either end may be the source. Values
+    are met in edge order. It runs partitioned.
+
+    Args:
+        key: Only edges that agree in this attribute are merged. It keeps its name.
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+        undefined: Whether edges without a key stay, each on its own, or are dropped and reported.
+    """
+    table, edges = graph.edge_table, followed(graph).edges
+    groups, keys = _group(context, table, [edges.src, edges.dst], key, undefined)
+    src, dst, _ = groups.keys
+    attributes = _merged(groups.members[0], table, aggregate, prefix, add_suffix, others, key)
+    merged = EdgeBundle(cast(Positions, src), cast(Positions, dst))
+    return graph.with_edges(merged, {key: keys, **attributes}, directed=graph.directed)
+
+
+@box("Merge vertices by attribute", Category.STRUCTURE)
+@aggregating
+def merge_vertices_by_attribute(
+    context: Context,
+    graph: Graph,
+    *,
+    key: VertexAttribute,
+    aggregate: OfVertices = {},
+    prefix: str = "",
+    add_suffix: bool = True,
+    others: Others = "vector",
+    undefined: Undefined = "keep",
+) -> Graph:
+    """Leaves one vertex for each value of an attribute, and aggregates the vertex attributes.
+
+    The new vertices are in the order of that value. Edges and segmentation links follow their
+    vertices and keep their attributes, so loops and parallel edges can appear. Values are met in
+    vertex order. It runs partitioned.
+
+    The attribute becomes the graph's key, unless the old key stays through `others="first"`.
+
+    Args:
+        key: Vertices that agree in this attribute are merged. It keeps its name.
+        prefix: What the names of the aggregates start with.
+        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
+            the first value under the old name, or nothing.
+        undefined: Whether vertices without a key stay, each on its own, or are dropped with their
+            edges and reported.
+    """
+    table = graph.vertex_table
+    groups, keys = _group(context, table, [], key, undefined)
+    [merged] = groups.members
+    attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
+    moved = graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}), merges=True)
+    key_stays = others == "first" and graph.key is not None and not aggregate.get(graph.key)
+    return moved if key_stays else replace(moved, key=key)
+
+
+def _group(
+    context: Context, table: Table, ends: list[Positions], key: str, undefined: Undefined
+) -> tuple[ops.Groups, Attribute]:
+    """Groups the rows by `ends` and the key, and gives each group's key."""
+    known = ops.group([as_label(table[key], context.fetch)])
+    [label], [values] = known.members, known.keys
+    if undefined == "drop":
+        keyless = ops.derive(pl.col("label").is_null(), table.rows, label=label)
+        reason = "the key is undefined"
+        context.drop(reason, table, keyless, all_may_go=True)
+        context.expected.add(reason)
+    groups = ops.group([*ends, label if undefined == "drop" else or_apart(label)])
+    labels, real = groups.keys[-1], pl.when(pl.col("label") < pl.col("count")).then("label")
+    inputs = {"label": labels, "count": ops.count(values.rows)}
+    return groups, ops.take(values, ops.derive_positions(real, labels.rows, values.rows, **inputs))
+
+
+def _merged(
+    by: Positions,
+    table: Table,
+    aggregate: dict[str, list[str]],
+    prefix: str,
+    add_suffix: bool,
+    others: Others,
+    key: str | None = None,
+) -> dict[str, Attribute]:
+    rest = {n: [others] for n in table.columns if n != key and not aggregate.get(n)}
+    kept = {} if others == "drop" else aggregated(by, table.columns, rest, "", others == "vector")
+    chosen = aggregated(by, table.columns, aggregate, prefix, add_suffix)
+    for name in chosen.keys() & {key, *kept}:
+        raise KiteboxesError(f"Two results would be named {name!r}. Set a `prefix`.")
+    return kept | chosen

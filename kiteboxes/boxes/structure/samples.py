@@ -1,0 +1,87 @@
+"""Boxes that pick a random part of a graph."""
+
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.computation.distances import compute_distance_via_shortest_path
+from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
+from kiteboxes.boxes.structure.filters import filter_by_attributes
+from kiteboxes.kernels.algorithms.random_walks import first_visits
+from kiteboxes.metagraph.identity import digest
+from kiteboxes.state import Graph
+
+_LOWEST = ops.Aggregator(pl.col("draw").min(), {"draw": pl.col("draw").min()})
+
+
+@box("Create snowball sample", Category.SUBGRAPH)
+def create_snowball_sample(
+    context: Context,
+    graph: Graph,
+    *,
+    ratio: Annotated[float, Range(0, 1)] = 0.0001,
+    radius: Annotated[int, Range(0)] = 3,
+    attr_name: Name = "distance_from_start_point",
+    seed: int = 0,
+) -> Graph:
+    """Keeps some random start vertices, and those within a few hops of them along the edges.
+
+    All edges between the kept vertices stay.
+
+    Args:
+        ratio: Each vertex's chance of being a start. Unless it is 0, there is at least one.
+        radius: The most hops from a start.
+        attr_name: A new vertex attribute for the hops from the nearest start.
+        seed: The same seed gives the same starts.
+    """
+    draws, draw = ops.random_uniform(graph.vertices, seed, "snowball"), pl.col("draw")
+    chosen = (draw < ratio) | ((draw == pl.col("lowest")) & (ratio > 0))
+    lowest = ops.aggregate_all(_LOWEST, draw=draws)
+    start = pl.when(chosen).then(pl.lit(0, pl.Int64))
+    measured = compute_distance_via_shortest_path(
+        context,
+        graph.with_vertex_attributes(
+            {attr_name: ops.derive(start, graph.vertices, draw=draws, lowest=lowest)}
+        ),
+        name=attr_name,
+        starting_distance=attr_name,
+        iterations=radius,
+    )
+    return filter_by_attributes(measured, vertex={attr_name: "*"})
+
+
+@box("Sample graph by random walks", Category.SUBGRAPH)
+def sample_graph_by_random_walks(
+    graph: Graph,
+    *,
+    start_points: Annotated[int, Range(1)] = 1,
+    walks_from_one_point: Annotated[int, Range(1)] = 10000,
+    walk_abortion_probability: Annotated[float, Range(0.01, 1)] = 0.15,
+    vertex_attr_name: Name = "first_reached",
+    edge_attr_name: Name = "first_traversed",
+    seed: int = 0,
+) -> Graph:
+    """Records when random walks first come to each vertex and edge. It removes nothing.
+
+    Filter on the two attributes to get a sample of any size. Each step follows one of the
+    outgoing edges, all equally likely. Steps are numbered from 0, through one walk after another,
+    and a walk that meets a dead end skips its remaining numbers. It runs on one machine.
+
+    Args:
+        start_points: How many different vertices the walks start from; all, if there are fewer.
+        walks_from_one_point: How many walks start from each.
+        walk_abortion_probability: The chance p that a walk ends at each vertex. None visits more
+            than 2/p vertices.
+        vertex_attr_name: The new attribute for the first step at a vertex, if there is one.
+        edge_attr_name: The new attribute for the first step that leaves by an edge.
+        seed: The same seed gives the same walks.
+    """
+    walks = start_points, walks_from_one_point, walk_abortion_probability
+    edges = seen_from(graph).edges
+    op = ops.gathered(first_visits, edges, *walks, int(digest([seed, "walks"]), 16))
+    reached = op.attribute("vertices", graph.vertices, pl.Int64)
+    traversed = back_on_edges(graph, op.attribute("edges", edges.rows, pl.Int64))
+    marked = graph.with_vertex_attributes({vertex_attr_name: reached})
+    return marked.with_edge_attributes({edge_attr_name: traversed})

@@ -1,1 +1,0 @@
-"""Boxes that choose what of a graph to draw. Only that part is ever fetched."""

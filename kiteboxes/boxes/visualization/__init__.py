@@ -1,0 +1,1 @@
+"""The category Visualization. Only what is drawn is ever fetched."""

@@ -1,0 +1,225 @@
+"""The chart that users write themselves, in Vega-Lite."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Code, Context, Kind, box
+from kiteboxes.boxes.visualization import chart_specs
+from kiteboxes.boxes.visualization.chart_specs import Spec
+from kiteboxes.boxes.visualization.charts import bar_chart, drawable_size
+from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.metagraph import ONE, Attribute
+from kiteboxes.query.sql.aggregates import summary
+from kiteboxes.state import Plot, Table
+
+_VIEWS = ("mark", "layer", "concat", "hconcat", "vconcat", "facet", "repeat")
+_AGGREGATES = {
+    "count": "count", "sum": "sum", "mean": "avg", "average": "avg", "median": "median",
+    "min": "min", "max": "max", "stdev": "stddev", "stdevp": "stddev_pop", "variance": "variance",
+    "variancep": "var_pop", "valid": "count",
+}  # fmt: skip
+_REACHING_OUT = re.compile(r"^(url|href|image|cursor|usermeta|input|element)$|url\(", re.I)
+"""Keys and values through which a specification can make the browser load something."""
+_SPECIAL = re.compile(r"""[.\[\]'"\\\n]""")
+"""Characters that Vega-Lite does not take literally in a field's name."""
+
+
+class _SpecText(Code):
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Any:
+        """A dict is kept as the text that the editor shows."""
+        plain = Kind().to_json(value, objects)
+        return json.dumps(plain, indent=2) if isinstance(plain, dict) else plain
+
+
+@box("Custom plot", Category.VISUALIZATION)
+def custom_plot(
+    context: Context, table: Table, plot_code: Annotated[str, _SpecText(language="json")] = ""
+) -> Plot:
+    """Draws a table with a Vega-Lite specification.
+
+    The table is its data, unless it has `data` of its own. Write column names as they are, even
+    with dots or brackets. In a single view without transforms or parameters, `aggregate` and `bin`
+    are computed before drawing, so the table can have any size. Otherwise the browser gets the
+    columns that are named, and more than 50,000 rows are an error, never cut off.
+
+    A specification that could load a URL is drawn only in a workspace that you trust.
+
+    Args:
+        plot_code: Vega-Lite 5 as JSON text, or in Python as a dict. If it is empty, the first
+            numeric column is drawn as bars by the first text column.
+    """
+    if not plot_code.strip():
+        return _default(table)
+    spec = _parse(plot_code)
+    check_spec_trusted(context, spec)
+    if "data" in spec:
+        return Plot(spec, Table(ONE, {}))
+    plain = _plain_names(table)
+    spec = _renamed(spec, plain)
+    table = table.with_columns({new: table[old] for old, new in plain.items()})
+    if "mark" in spec and "transform" not in spec:
+        for channel in _channels(spec):
+            name = channel.get("field")
+            if isinstance(name, str) and re.split(r"[.\[]", name)[0] not in table.columns:
+                raise no_such("column", name, (c for c in table.columns if c not in plain.values()))
+    if summarized := _summarized(spec, table):
+        return Plot(spec, drawable_size(summarized))
+    return Plot(spec, drawable_size(_named_columns(spec, table)))
+
+
+def _default(table: Table) -> Plot:
+    texts = [name for name, c in table.columns.items() if c.dtype == pl.String]
+    numbers = [name for name, c in table.columns.items() if c.dtype.is_numeric()]
+    if not texts and not numbers:
+        raise KiteboxesError("The table has no text or numbers to draw. Write a specification.")
+    x = [*texts, *numbers][0]
+    return bar_chart(table, x=x, y=next((name for name in numbers if name != x), None))
+
+
+def _parse(text: str) -> Spec:
+    try:
+        spec = json.loads(text, parse_constant=lambda constant: None)
+    except json.JSONDecodeError as error:
+        raise KiteboxesError(f"Parameter 'plot_code': It is not valid JSON. {error}.") from None
+    if not isinstance(spec, dict) or not spec.keys() & set(_VIEWS):
+        raise KiteboxesError(f"Parameter 'plot_code': It needs one of {', '.join(_VIEWS)}.")
+    return spec
+
+
+def check_spec_trusted(context: Context, spec: Any) -> None:
+    if any(_REACHING_OUT.search(word) for word in _words(spec)):
+        context.require_trust("can make the browser load a URL")
+
+
+def _words(part: Any) -> Iterator[str]:
+    """All keys and strings, at any depth."""
+    if isinstance(part, str):
+        yield part
+    elif isinstance(part, dict | list):
+        for item in [*part, *part.values()] if isinstance(part, dict) else part:
+            yield from _words(item)
+
+
+def _plain_names(table: Table) -> dict[str, str]:
+    plain = {}
+    for i, name in enumerate(table.columns):
+        if _SPECIAL.search(name):
+            plain[name] = _SPECIAL.sub("_", name) + f" ({i + 1})"
+    return plain
+
+
+def _renamed(part: Any, plain: Mapping[str, str], key: str = "") -> Any:
+    """With fields under their plain names, whether they were written escaped or not."""
+
+    def original(text: Any) -> str | None:
+        spellings = [text, re.sub(r"\\(.)", r"\1", text)] if isinstance(text, str) else []
+        return next((name for name in spellings if name in plain), None)
+
+    if isinstance(part, list):
+        return [_renamed(item, plain, key) for item in part]
+    if isinstance(part, dict):
+        renamed = {name: _renamed(item, plain, name) for name, item in part.items()}
+        if (name := original(part.get("field"))) and not part.keys() & {"op", "as"}:
+            renamed.setdefault("title", _title(name, part.get("aggregate")))
+        return renamed
+    name = original(part) if key in ("field", "fields", "groupby", "fold") else None
+    return plain[name] if name else part
+
+
+def _title(name: str, aggregate: Any) -> str:
+    if aggregate == "count":
+        return "Count"
+    return chart_specs.title(
+        f"{aggregate.capitalize()} of {name}" if isinstance(aggregate, str) else name
+    )
+
+
+def _channels(spec: Spec) -> list[Spec]:
+    encoding = spec.get("encoding")
+    listed = encoding.values() if isinstance(encoding, dict) else []
+    flat = [one for each in listed for one in (each if isinstance(each, list) else [each])]
+    return [channel for channel in flat if isinstance(channel, dict)]
+
+
+def _named_columns(spec: Spec, table: Table) -> Table:
+    """A name may be inside an expression, so any text that holds it counts."""
+    words = set(_words(spec))
+    if "data" in words:  # As in a tooltip that shows all of the row.
+        return table
+    named = [c for c in table.columns if any(c in word for word in words)]
+    return table.select(named or list(table.columns)[:1])
+
+
+def _summarized(spec: Spec, table: Table) -> Table | None:
+    """Does the aggregation of a simple specification, and changes that to draw the result."""
+    channels = [c for c in _channels(spec) if c.keys() & {"field", "aggregate"}]
+    axes = {id(spec["encoding"].get(axis)): axis for axis in "xy"} if channels else {}
+    simple = "mark" in spec and not spec.keys() & {"transform", "params", "selection"}
+    if not simple or not any("aggregate" in c for c in channels) or "condition" in _words(spec):
+        return None
+    if not all(_can_summarize(c, table, on_axis=id(c) in axes) for c in channels):
+        return None
+    keys: dict[str, Attribute] = {}
+    calls: dict[str, Any] = {}
+    widths: dict[str, Attribute] = {}
+    for i, channel in enumerate(channels):
+        name, field = f"field {i}", channel.get("field", "")
+        channel.setdefault("title", _title(field, channel.get("aggregate")))
+        channel["field"] = name
+        if aggregate := channel.pop("aggregate", None):
+            channel.setdefault("type", "quantitative")
+            calls[name] = ("count",)
+            if aggregate != "count":
+                number = pl.col("x").cast(pl.Float64).fill_nan(None)
+                calls[name] = _AGGREGATES[aggregate], ops.derive(number, table.rows, x=table[field])
+        elif binning := channel.get("bin"):
+            most = 10 if binning is True else binning.get("maxbins", 10)
+            keys[name], widths[name] = _bins(table[field], most)
+            channel.update(bin="binned", type="quantitative")
+            spec["encoding"][f"{axes[id(channel)]}2"] = {"field": f"{name} end"}
+        else:
+            keys[name] = table[field]
+    columns = {}
+    for name, column in summary(table.rows, keys, **calls).columns.items():
+        columns[name] = column
+        for suffix, steps in {"": 0, " end": 1}.items() if name in widths else ():
+            edge = (pl.col("bin") + steps) * pl.col("width")
+            columns[name + suffix] = ops.derive(edge, column.rows, bin=column, width=widths[name])
+    return Table.of(**columns)
+
+
+def _can_summarize(channel: Spec, table: Table, on_axis: bool) -> bool:
+    aggregate, binning = str(channel.get("aggregate", "")), channel.get("bin")
+    if "timeUnit" in channel or isinstance(channel.get("sort"), dict) or "impute" in channel:
+        return False
+    if aggregate == "count":
+        return True
+    column = table.columns.get(str(channel.get("field")))
+    if column is None or (aggregate and aggregate not in _AGGREGATES):
+        return False
+    if binning:
+        plain = binning is True or (isinstance(binning, dict) and binning.keys() <= {"maxbins"})
+        return plain and on_axis and not aggregate and column.dtype.is_numeric()
+    return not aggregate or column.dtype.is_numeric()
+
+
+def _bins(values: Attribute, most: int) -> tuple[Attribute, Attribute]:
+    """Each value's bin, as its start divided by the width, and that: 1, 2 or 5 times 10^n."""
+    x = pl.col("x").cast(pl.Float64)
+    finite = ops.derive(pl.when(x.is_finite()).then(x), values.rows, x=values)
+    ends = summary(values.rows, {}, low=("min", finite), high=("max", finite)).columns
+    least = ((pl.col("high") - pl.col("low")) / most).replace(0, 1)
+    unit = 10 ** least.log10().floor()
+    width = pl.coalesce(pl.when(unit * k >= least).then(unit * k) for k in (1, 2, 5, 10))
+    widths, step = ops.derive(width, ONE, **ends), pl.col("width")
+    last = pl.max_horizontal((pl.col("high") / step).ceil() - 1, (pl.col("low") / step).floor())
+    inputs = {"x": finite, "width": widths, "last": ops.derive(last, ONE, width=widths, **ends)}
+    index = (x / step + 1e-14).floor()
+    return ops.derive(
+        pl.when(index > pl.col("last")).then("last").otherwise(index), values.rows, **inputs
+    ), widths

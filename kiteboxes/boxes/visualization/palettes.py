@@ -1,0 +1,44 @@
+"""What colours stand for. It comes from the whole graph, so that it holds for any part shown."""
+
+from typing import TypeVar, cast
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.visualization.sampling import GREATEST, LEAST, first_rows
+from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.state.view import MOST_COLORS
+
+A = TypeVar("A", bound=Attribute)
+
+_X = pl.col("x")
+
+
+def palette(values: Attribute, unfiltered_values: Attribute) -> Table:
+    """One of `View.palettes`."""
+    table = Table(ONE, {})
+    if not values.dtype.is_float():
+        groups = ops.group([values], [unfiltered_values])
+        now, before = map(ops.tally, groups.members)
+        ranks = ops.invert(ops.sort([before], [True]))
+        top = first_rows(ops.sort([now], [True]), MOST_COLORS + 1)
+        table = ops.take_table(Table.of(value=groups.keys[0], rank=ranks, n=now), top)
+        table = ops.where(table, ops.derive(_X > 0, table.rows, x=table["n"]))
+    if values.dtype.is_numeric():
+        number = _X.cast(pl.Float64)
+        finite = ops.derive(pl.when(number.is_finite()).then(number), values.rows, x=values)
+        ends = {"low": LEAST, "high": GREATEST}
+        table = table.with_columns(
+            {
+                n: ops.derive(_X, table.rows, x=ops.aggregate_all(e, x=finite))
+                for n, e in ends.items()
+            }
+        )
+    return table
+
+
+def unfiltered(values: A) -> A:
+    """The column as it was before any filters took rows from it."""
+    while values.operation.name == "_keep":
+        values = cast(A, values.operation.carries)
+    return values

@@ -1,0 +1,123 @@
+"""Choosing the vertices and edges that a view shows."""
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.directions import followed, group_edges
+from kiteboxes.boxes.shared.filter_language import filter_expression
+from kiteboxes.metagraph import Attribute, Positions, Table
+from kiteboxes.state import Graph
+
+LEAST = ops.Aggregator(pl.col("x").min(), {"x": pl.col("x").min()})
+GREATEST = ops.Aggregator(pl.col("x").max(), {"x": pl.col("x").max()})
+MOST_VERTICES = 20_000
+_FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
+
+
+def with_edges(graph: Graph) -> Graph:
+    """A graph that has only vertices can be drawn too."""
+    return (
+        graph
+        if graph.edge_bundle
+        else graph.with_edges(ops.no_edges(graph.vertices, graph.vertices))
+    )
+
+
+def first_rows(order: Positions, limit: int) -> Positions:
+    return ops.take(order, ops.slice_rows(order.rows, 0, limit))
+
+
+def find_centers(graph: Graph, filters: dict[str, str]) -> Attribute | None:
+    """True on the vertices that pass all filters. None if there are none."""
+    given = [
+        (graph.vertex_attributes[name], text) for name, text in filters.items() if text.strip()
+    ]
+    tests = [filter_expression(text, a.dtype, pl.col(a.id)) for a, text in given]
+    inputs = {attribute.id: attribute for attribute, _ in given}
+    return ops.derive(pl.all_horizontal(tests), graph.vertices, **inputs) if tests else None
+
+
+def placeable(graph: Graph, position: Attribute | None) -> Attribute:
+    """True on the vertices that have a place: all, unless their positions are given."""
+    if position is None:
+        return ops.derive(pl.lit(True), graph.vertices)
+    ends = (pl.col("x").list.get(i, null_on_oob=True).cast(pl.Float64) for i in (0, 1))
+    placed = pl.all_horizontal(end.is_finite() for end in ends).fill_null(False)
+    return ops.derive(placed, graph.vertices, x=position)
+
+
+def count_hops(graph: Graph, centers: Attribute | None, radius: int) -> Attribute:
+    """Each vertex's distance from the centers, or null if that is more than the radius."""
+    rows, edges = graph.vertices, graph.edges
+    if centers is None:
+        return ops.derive(pl.lit(0), rows)
+    hops = ops.derive(pl.when("center").then(0), rows, center=centers)
+    for _ in range(radius):
+        ahead = ops.aggregate(LEAST, edges.dst, x=ops.take(hops, edges.src))
+        behind = ops.aggregate(LEAST, edges.src, x=ops.take(hops, edges.dst))
+        nearest = pl.min_horizontal("hops", pl.col("ahead") + 1, pl.col("behind") + 1)
+        hops = ops.derive(nearest, rows, hops=hops, ahead=ahead, behind=behind)
+    return hops
+
+
+def nearest_vertices(graph: Graph, hops: Attribute, placed: Attribute, limit: int) -> Positions:
+    """The vertices to draw, those nearest the centers first, and then those with most edges."""
+    wanted = pl.col("hops").is_not_null() & pl.col("placed")
+    candidates = ops.select(ops.derive(wanted, graph.vertices, hops=hops, placed=placed))
+    order = ops.sort([ops.take(by, candidates) for by in (hops, _degree(graph))], [False, True])
+    return ops.take(candidates, first_rows(order, limit))
+
+
+def with_neighbors(
+    graph: Graph, shown: Positions, turn: Attribute, placed: Attribute, limit: int
+) -> Positions:
+    """Adds each vertex that has a `turn`, with up to `limit` of its neighbors that were not shown.
+
+    What one vertex adds does not depend on the others, so expanding never takes a vertex away.
+    """
+    edges, own = graph.edges, ops.own_positions(graph.vertices)
+    is_new = ops.derive(
+        pl.col("row").is_null() & pl.col("placed"),
+        graph.vertices,
+        row=ops.invert(shown),
+        placed=placed,
+    )
+    sides = []
+    for here, there in [(own, own), (edges.src, edges.dst), (edges.dst, edges.src)]:
+        turns, new = ops.take(turn, here), ops.take(is_new, there)
+        adds = ops.select(
+            ops.derive(pl.col("t").is_not_null() & pl.col("n"), here.rows, t=turns, n=new)
+        )
+        sides.append([ops.take(turns, adds), ops.take(there, adds)])
+    turns, vertex = ops.group(*sides).keys
+    assert isinstance(vertex, Positions)
+    is_opened = ops.derive(
+        pl.col("own").eq_missing(pl.col("t")), vertex.rows, own=ops.take(turn, vertex), t=turns
+    )
+    order = ops.sort([turns, is_opened, ops.take(_degree(graph), vertex)], [False, True, True])
+    [same_turn], row = ops.group([ops.take(turns, order)]).members, ops.row_numbers(order.rows)
+    first = ops.take(ops.aggregate(LEAST, same_turn, x=row), same_turn)
+    fits = ops.derive(pl.col("row") - pl.col("first") < limit, order.rows, row=row, first=first)
+    added = ops.take(ops.take(vertex, order), ops.select(fits))
+    both = ops.concat([shown, added])
+    [same_vertex] = ops.group([both]).members
+    once = ops.invert(same_vertex)
+    return first_rows(ops.take(both, ops.take(once, ops.sort([once], [False]))), MOST_VERTICES)
+
+
+def _degree(graph: Graph) -> Attribute:
+    ends = {"a": ops.tally(graph.edges.src), "b": ops.tally(graph.edges.dst)}
+    return ops.derive(pl.col("a") + pl.col("b"), graph.vertices, **ends)
+
+
+def merged_edges(graph: Graph, width: str | None, color: str | None, limit: int) -> Table:
+    pairs, [members] = group_edges(followed(graph).edges)
+    columns = {"src": pairs.src, "dst": pairs.dst, "count": ops.tally(members)}
+    if width:
+        given = graph.edge_attributes[width]
+        widths = ops.derive(pl.col("x").cast(pl.Float64), given.rows, x=given)
+        columns["width"] = ops.aggregate(ops.FLOAT_SUM, members, x=widths)
+    if color:
+        columns["edge_color"] = ops.aggregate(_FIRST, members, x=graph.edge_attributes[color])
+    order = ops.sort([columns.get("width", columns["count"])], [True])
+    return ops.take_table(Table.of(**columns), first_rows(order, limit))

@@ -1,0 +1,53 @@
+"""Finding vertices by a text that the user types."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.literals import is_text
+from kiteboxes.boxes.visualization.sampling import LEAST
+from kiteboxes.metagraph import Attribute, Table
+from kiteboxes.state import Graph
+
+_NAME = "name "
+_PLAIN = pl.col("x").cast(pl.String).str.strip_chars().str.to_lowercase()
+
+
+def searched_columns(graph: Graph, names: Mapping[str, Attribute]) -> Table:
+    """Where a search looks: in `names`, which are text, and in all text and whole numbers."""
+    others = (a for a in graph.vertex_attributes.values() if is_text(a.dtype) or _is_whole(a))
+    columns = {_NAME + role: name for role, name in names.items()}
+    return Table(graph.vertices, columns | {str(i): other for i, other in enumerate(others)})
+
+
+def best_matches(searched: Table, text: str, among: Attribute) -> Attribute:
+    """True where `among` is and no other such vertex matches better, ignoring case and padding.
+
+    Best is a name that equals the text. Then come any text that equals it, a text that contains
+    it, and a whole number that equals it.
+    """
+    wanted = text.strip().lower()
+    texts = {
+        name: ops.derive(_PLAIN, searched.rows, x=column)
+        for name, column in searched.columns.items()
+        if not _is_whole(column)
+    }
+    is_number = wanted.lstrip("-").isdigit()
+    numbers = {name: c for name, c in searched.columns.items() if is_number and _is_whole(c)}
+    tiers = [
+        [pl.col(name) == wanted for name in texts if name.startswith(_NAME)],
+        [pl.col(name) == wanted for name in texts],
+        [pl.col(name).str.contains(wanted, literal=True) for name in texts],
+        [pl.col(name).cast(pl.String) == wanted for name in numbers],
+    ]
+    tier = pl.coalesce(
+        pl.when("among", pl.any_horizontal(False, *tests)).then(i) for i, tests in enumerate(tiers)
+    )
+    own = ops.derive(tier, searched.rows, among=among, **texts, **numbers)
+    is_best = (pl.col("own") == pl.col("best")).fill_null(False)
+    return ops.derive(is_best, searched.rows, own=own, best=ops.aggregate_all(LEAST, x=own))
+
+
+def _is_whole(attribute: Attribute) -> bool:
+    return attribute.dtype.is_integer()

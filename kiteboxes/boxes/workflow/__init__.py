@@ -1,0 +1,1 @@
+"""The categories Workflow, Manage graph, and Parameters, plugs and wizards."""

@@ -1,0 +1,100 @@
+"""The box that puts two graphs side by side."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, box
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.graphs.data import DIRECTED
+from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
+from kiteboxes.operations.columnwise import shifted
+from kiteboxes.operations.unifying import concat_tables
+from kiteboxes.state import Graph
+
+Move = Callable[[Positions], Positions]
+
+
+@box("Graph union", Category.WORKFLOW)
+def graph_union(a: Graph, b: Graph) -> Graph:
+    """Puts two graphs side by side: the vertices and edges of the first, then those of the second.
+
+    Nothing is matched, even if both come from one graph, so a key may then occur twice: Merge
+    vertices by attribute joins those vertices. The union has a key only if both have the same one.
+    Their edges must be both directed or both undirected.
+
+    Attributes of one name are combined, and must have one type unless both are numbers. Others
+    are undefined on the side that lacks them. Segmentations are united in the same way, name by
+    name. A graph attribute that both have keeps the first's value, and the second's is `b_<name>`.
+
+    Applied to a segmentation, the second graph's vertices are added as segments. They keep their
+    members if they are segments of the same graph.
+    """
+    united, (from_a, from_b) = _unite([a, b])
+    if not a.links:
+        return united
+    links = [EdgeBundle(a.links.src, from_a(a.links.dst))]
+    if b.links and b.links.source == a.links.source:
+        links.append(EdgeBundle(b.links.src, from_b(b.links.dst)))
+    return replace(united, links=_concat_edges(links))
+
+
+def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
+    """The union, without links to a graph above, and the move of each graph's vertices into it."""
+    vertices = concat_tables([graph.vertex_table for graph in graphs])
+    moves: list[Move] = [
+        functools.partial(shifted, before=[g.vertices for g in graphs[:i]], into=vertices.rows)
+        for i in range(len(graphs))
+    ]
+    placed = list(zip(graphs, moves, strict=True))
+    key = graphs[0].key if all(graph.key == graphs[0].key for graph in graphs) else None
+    whole = _graph_attributes(graphs)
+    united = Graph(vertices.rows, vertices.columns, graph_attributes=whole, key=key)
+    if edges := [_moved(g.edges, move, move) for g, move in placed if g.edge_bundle]:
+        attributes = concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
+        united = united.with_edges(
+            _concat_edges(edges), attributes.columns, directed=_directed(graphs)
+        )
+    for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
+        parts = [(g.segmentations[name], move) for g, move in placed if name in g.segmentations]
+        segments, segment_moves = _unite([part for part, _ in parts])
+        links = [
+            _moved(part.parent_links, members, owners)
+            for (part, members), owners in zip(parts, segment_moves, strict=True)
+        ]
+        disjoint = all(part.is_disjoint for part, _ in parts)
+        segments = segments.with_links(_concat_edges(links), disjoint=disjoint)
+        if len(parts) > 1:  # Both sides number their segments from 0.
+            segments = replace(segments, key=None)
+        united = united.with_segmentation(name, segments)
+    return united, moves
+
+
+def _directed(graphs: Sequence[Graph]) -> bool:
+    directions = {graph.directed for graph in graphs if graph.edge_bundle}
+    if len(directions) > 1:
+        raise KiteboxesError(
+            "It cannot unite directed edges with undirected ones. Apply Add reversed edges to the "
+            "undirected graph, or Set edge direction to the directed one."
+        )
+    return directions.pop()
+
+
+def _moved(edges: EdgeBundle, sources: Move, targets: Move) -> EdgeBundle:
+    return EdgeBundle(sources(edges.src), targets(edges.dst))
+
+
+def _concat_edges(bundles: Sequence[EdgeBundle]) -> EdgeBundle:
+    return EdgeBundle(ops.concat([e.src for e in bundles]), ops.concat([e.dst for e in bundles]))
+
+
+def _graph_attributes(graphs: Sequence[Graph]) -> dict[str, Scalar]:
+    united = dict(graphs[0].graph_attributes)
+    for graph in graphs[1:]:
+        for name, value in graph.graph_attributes.items():
+            if name == DIRECTED and graph.shows_direction:
+                continue
+            while united.setdefault(name, value) != value:
+                name = f"b_{name}"
+    return united

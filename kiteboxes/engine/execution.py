@@ -1,0 +1,112 @@
+"""Running an operation's tasks, and bringing what they return into the standard layout."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+from dask.sizeof import sizeof
+
+from kiteboxes.engine.row_check import Run
+from kiteboxes.kernels.columns import fingerprints
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.fingerprints import Fingerprint
+from kiteboxes.kernels.columns.partitioning import Layout
+from kiteboxes.metagraph import ONE, Attribute, Entity, Positions
+from kiteboxes.metagraph.identity import digest
+from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
+from kiteboxes.runtime.placement import frugal
+
+
+@dataclass(frozen=True)
+class Held:
+    """An entity's data: the size of a vertex set, or the held partitions of anything else."""
+
+    value: Any
+    rows: int = 0
+    size: int = 0
+    run: Run = field(default_factory=Run)
+
+
+def settle(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Entity, Held], str]:
+    """Computes the results. Attributes get their declared type and the layout of their rows.
+
+    If they are to be `checked`, this also returns a fingerprint of them all.
+    """
+    counts = {rows: size for rows, size in results.items() if isinstance(size, int)}
+    parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
+    probes = [
+        tasks.add(_measure, part, _checked_type(entity) if checked else None)
+        if isinstance(entity, Attribute)
+        else tasks.add(_measure_any, part)
+        for entity, partitions in parts.items()
+        for part in partitions
+    ]
+    measured = iter(tasks.fetch(probes, hold=[p for each in parts.values() for p in each]))
+    measures = {entity: [next(measured) for _ in each] for entity, each in parts.items()}
+    for entity, each in measures.items():
+        if isinstance(entity, Attribute) and entity.rows.operation.id == entity.operation.id:
+            counts.setdefault(entity.rows, sum(length for length, *_ in each))
+
+    def layout(rows: Any) -> Layout:
+        return (
+            tasks.layout_of(counts[rows]) if rows in counts and rows != ONE else tasks.layout(rows)
+        )
+
+    held: dict[Entity, Held] = {rows: Held(size, size) for rows, size in counts.items()}
+    contents: dict[str, object] = {rows.name: size for rows, size in counts.items()}
+    moved: list[Part] = []
+    for entity, each in measures.items():
+        lengths, dtypes, sizes, prints = zip(*each, strict=True)
+        if isinstance(entity, Attribute):
+            contents[entity.name] = fingerprints.combined(prints)
+            if checked and isinstance(tasks.domain, Cluster):
+                # Dask computes again what a worker loses, and so runs these checks again too.
+                parts[entity] = [
+                    tasks.add_at(part.home, fingerprints.verified, part, _checked_type(entity), own)
+                    for part, own in zip(parts[entity], prints, strict=True)
+                ]
+            dtype = layout(entity.into).dtype if isinstance(entity, Positions) else entity.dtype
+            wanted = layout(entity.rows)
+            assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
+            if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
+                parts[entity] = _even_out(tasks, parts[entity], lengths, wanted, dtype)
+            moved += parts[entity]
+        held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
+    tasks.fetch([], hold=moved)
+    return held, digest(sorted(contents.items())) if checked else ""
+
+
+def _checked_type(attribute: Attribute) -> pl.DataType:
+    return pl.UInt32() if isinstance(attribute, Positions) else attribute.dtype
+
+
+@frugal
+def _measure(
+    column: pl.Series, checked_as: pl.DataType | None
+) -> tuple[int, pl.DataType, int, Fingerprint]:
+    own = Fingerprint() if checked_as is None else fingerprints.fingerprint(column, checked_as)
+    return *columns.measure(column), own
+
+
+@frugal
+def _measure_any(value: object) -> tuple[int, None, int, None]:
+    return 0, None, sizeof(value), None
+
+
+def _even_out(
+    tasks: Tasks, parts: list[Part], lengths: Sequence[int], layout: Layout, dtype: pl.DataType
+) -> list[Part]:
+    evened = []
+    index = used = 0
+    for rows in layout.ranges:
+        pieces, missing = [], len(rows)
+        while missing:
+            taken = min(missing, lengths[index] - used)
+            if taken:
+                pieces.append(tasks.add(columns.piece, parts[index], used, taken, dtype))
+            missing, used = missing - taken, used + taken
+            if used == lengths[index]:
+                index, used = index + 1, 0
+        evened.append(tasks.add(columns.concat, pieces or [tasks.add(pl.Series, "", [], dtype)]))
+    return evened

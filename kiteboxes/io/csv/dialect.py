@@ -1,0 +1,164 @@
+"""How one CSV file is laid out: what the user said, and the rest from its first and last lines."""
+
+import io
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io import line_ends
+from kiteboxes.io.csv import footer as csv_footer
+from kiteboxes.io.csv import syntax as csv_syntax
+from kiteboxes.io.csv.footer import Tail
+from kiteboxes.io.csv.syntax import Syntax
+from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables import headers, type_inference
+from kiteboxes.io.tables.footers import Footer
+from kiteboxes.io.text_files import Block, TextFile
+
+_KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
+
+
+@dataclass(frozen=True)
+class Hints:
+    syntax: Syntax
+    encoding: str
+    skip_rows: int | None
+    header: bool | None
+    columns: Sequence[str]
+    units_row: bool | None
+    footer: Footer
+    skip_blank_rows: bool | None
+
+
+@dataclass(frozen=True)
+class Dialect:
+    file: TextFile
+    syntax: Syntax
+    lines_above: int
+    """The lines before the first row of data."""
+    header: Sequence[str]
+    """As it is written, or blanks."""
+    names: Sequence[str]
+    unnamed: Sequence[str]
+    """Columns with a blank in the header. They are left out if they are empty too."""
+    notes: Sequence[str]
+    skips_blank_rows: bool
+    doubted_marks: str
+    tail: Tail | None
+    """None if the file is known to have no footer. Otherwise it must be read as one block."""
+
+    def below_header(self, chunk: bytes) -> bytes:
+        lines = io.BytesIO(chunk)
+        for _ in range(self.lines_above):
+            line_ends.read_line(lines)
+        return chunk[lines.tell() :]
+
+
+def sniff(source: SourceFile, hints: Hints) -> Dialect:
+    """The file's dialect. It has no names if the file has no rows."""
+    file = TextFile.of(source, hints.encoding)
+    skipped, lines, syntax = _first_lines(file.sample(), hints)
+    syntax = csv_syntax.complete(syntax, lines, source.path)
+    rows, ends = csv_syntax.split_rows(lines, syntax)
+    if csv_syntax.has_row_names(syntax, lines, rows):
+        rows[0].insert(0, "")
+    blank = sum(1 for _ in itertools.takewhile(lambda row: not "".join(row).strip(), rows))
+    start = headers.first_row(rows) if hints.skip_rows is None else blank
+    table, above = rows[start:], [0, *ends][start]
+    header, written, names, notes = _header(table, hints, source.path)
+    found = [*file.notes, "There is one column." if len(names) == 1 else syntax.describe()]
+    if start > blank:
+        found.append(f"Skipped {above} line{'s' * (above > 1)} above the table (`skip_rows`).")
+    units = header and headers.has_units(table, hints.units_row, source.path)
+    body, first = table[header + units :], [0, *ends][min(start + header + units, len(ends))]
+
+    # Programs write a missing value of a single column as an empty line, and people leave such
+    # lines between names and at the end. But people do not put each line in quotes.
+    single, skips = len(names) == 1, hints.skip_blank_rows
+    is_quoted = bool(table) and syntax.is_quoted(lines[above])
+    every_line_counts = single and (is_quoted if skips is None else not skips)
+    if skips is None:
+        skips = not (every_line_counts or (single and headers.is_numbers(body)))
+    if every_line_counts and not header and start == blank:
+        first = 0
+
+    size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
+    tail = Tail(
+        size,
+        hints.footer,
+        syntax,
+        len(names),
+        source.path,
+        ignores_empty_lines=single and not every_line_counts,
+        doubts_padding=hints.syntax.trim_left is None and not syntax.trim_left,
+    )
+    dialect = Dialect(
+        file=file,
+        syntax=syntax,
+        lines_above=skipped + first,
+        header=written,
+        names=names,
+        unnamed=[] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w],
+        notes=found + notes,
+        skips_blank_rows=skips,
+        doubted_marks=type_inference.doubted_marks(body, syntax.delimiter),
+        tail=tail,
+    )
+    return dialect if _may_have_footer(dialect, tail) else replace(dialect, tail=None)
+
+
+def _header(
+    table: headers.Rows, hints: Hints, path: str
+) -> tuple[bool, list[str], list[str], list[str]]:
+    """Whether there is one, its fields, the names of the columns, and notes."""
+    header = hints.header
+    if header is None:
+        header = bool(table) and not hints.columns and headers.has_header(table, path)
+    written = _header_fields(table) if header else [""] * headers.usual_width(table)
+    names, notes = headers.column_names(hints.columns or written)
+    if hints.columns and table and len(names) not in (len(written), headers.usual_width(table)):
+        raise KiteboxesError(
+            f"`columns` has {len(names)} names, and {path} has {len(written)} columns."
+        )
+    if not header and hints.header is None and not hints.columns:
+        notes.append("The first row is data, not column names (`header`).")
+    elif header and hints.header is None and not any(map(headers.has_values, table)):
+        notes.append("The first row is taken for column names (`header`).")
+    return header, written, names, notes
+
+
+def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
+    """How many lines to skip, those below them, and what the skipped ones say of the syntax."""
+    lines = io.StringIO(sample, newline="\n").readlines()
+    skipped, syntax = hints.skip_rows or 0, hints.syntax
+    if told := lines and not skipped and re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
+        skipped, syntax = 1, replace(syntax, delimiter=syntax.delimiter or told[1])
+    elif konect := not skipped and _KONECT_HEADER.match(sample):
+        skipped = konect[0].count("\n")
+    return skipped, syntax.without_comments(lines[skipped:]), syntax
+
+
+def _may_have_footer(dialect: Dialect, tail: Tail) -> bool:
+    """The end of a file that cannot be cut is seen only once all of it has been read."""
+    file = dialect.file
+    if not file.can_be_cut:
+        return True
+    start = max(0, file.source.size - tail.size)
+    chunk = b"".join(Block(file, start, file.source.size).chunks())
+    chunk = chunk if start else dialect.below_header(chunk)
+    return tail.without_footer(chunk)[0] != chunk
+
+
+def _header_fields(table: headers.Rows) -> list[str]:
+    """As wide as the rows, where only one of them ends in a delimiter."""
+    fields = [field.strip() for field in table[0]] if table else []
+    if len(fields) > 1 and re.match(r"[#%] (?!of )\S", fields[0]):
+        fields[0] = fields[0][2:]
+    width = headers.usual_width(table)
+    if not any("".join(row[len(fields) :]).strip() for row in table):
+        fields += [""] * (width - len(fields))
+    if len(fields) == width + 1 and fields[0] in ("#", "%") and len(table) > 1:
+        return fields[1:]
+    return fields if any(fields[width:]) else fields[:width]

@@ -1,0 +1,227 @@
+"""Parsing edge lists and adjacency lists, a whole chunk of lines at a time."""
+
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from kiteboxes.io.csv.quotes import literal
+from kiteboxes.io.graph_text import dictionaries
+from kiteboxes.io.graph_text.clean_edges import read_clean_edges
+from kiteboxes.io.graph_text.dialect import (
+    BLANKS,
+    WEIGHT,
+    Dialect,
+    comment_pattern,
+    field_pattern,
+    looks_like_header,
+    split,
+)
+from kiteboxes.io.graph_text.records import (
+    ATTRIBUTE,
+    DST,
+    ID,
+    LINE,
+    NO_VERTICES,
+    SRC,
+    BadLine,
+    Records,
+    as_integers,
+    decode_lines,
+    shown,
+)
+from kiteboxes.io.tables.headers import has_values
+from kiteboxes.io.tables.type_inference import MISSING
+from kiteboxes.kernels.columns.dtypes import cast_exactly
+
+LINES_BELOW_HEADER = 100
+
+_TEXT, _FIELDS = pl.col("text"), pl.col("fields")
+_DICTIONARY = "dictionary"
+_Check = tuple[pl.Expr, str]
+"""What makes a line bad, and what to say then."""
+
+
+def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
+    may_be_clean = dialect.format == "edge_list" and not (begins_file and dialect.header)
+    if may_be_clean and (records := read_clean_edges(chunk, dialect)):
+        return records
+    text = decode_lines(chunk)
+    lines = pl.Series("text", [text]).str.split("\n").explode().to_frame()
+    lines = lines.with_row_index(LINE, 1).cast({LINE: pl.Int64})
+    rows = lines.with_columns(_TEXT.str.strip_chars(" " if dialect.separator == "\t" else " \t"))
+    rows = rows.filter(_TEXT.str.strip_chars(" \t" + dialect.separator) != "")
+    filled = rows.height
+    for marker in dialect.comments:
+        rows = rows.filter(~_TEXT.str.starts_with(marker))
+    comments = filled - rows.height
+    if dialect.dictionaries:
+        rows = _with_dictionaries(rows, dialect.separator)
+    if any(marker in text for marker in dialect.comments):
+        rows = rows.with_columns(_TEXT.str.replace(comment_pattern(dialect.comments), ""))
+    if begins_file and rows.height:
+        rows = _without_header(rows, dialect)
+    if dialect.header_lines and re.search("[A-Za-z]{2}", dialect.header_lines[-1]):
+        # Files that were joined end to end repeat it. Numbers or letters could well be an edge.
+        rows = rows.filter(_TEXT.str.strip_chars_start("\ufeff") != dialect.header_lines[-1])
+    rows = rows.with_columns(fields=_split(dialect.separator, text))
+    read = _edge_list if dialect.format == "edge_list" else _adjacency
+    edges, vertices = read(rows, dialect)
+    if dialect.dictionaries:
+        edges = edges.drop(_DICTIONARY).hstack(dictionaries.attributes_of(edges[_DICTIONARY]))
+    untyped = not dialect.dictionaries
+    records = Records(lines.height, edges.drop(LINE), vertices, comments, untyped=untyped)
+    if dialect.id_type != "text":
+        _make_ids_integers(records, edges[LINE], required=dialect.id_type == "integer")
+    return records
+
+
+def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
+    """Moves them from the text to a column of their own."""
+    gaps = " \t" + separator
+    dictionary = pl.col(_DICTIONARY)
+    found = _TEXT.str.extract(rf"[{literal(gaps)}]\{{.*", 0).str.slice(1).str.strip_chars_end(gaps)
+    rows = rows.with_columns(found.alias(_DICTIONARY))
+    cause = "Its attributes are not a dictionary like {'weight': 2.5}."
+    _refuse(rows, [(~dictionary.str.contains(dictionaries.PATTERN), cause)])
+    ends = _TEXT.str.strip_chars_end(gaps).str.strip_suffix(dictionary.fill_null(""))
+    return rows.with_columns(ends.str.strip_chars_end(gaps))
+
+
+def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
+    head = rows["text"].head(LINES_BELOW_HEADER).to_list()
+    above = len(dialect.header_lines)
+    if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Often only one part has it.
+        rows, head = rows[above:], head[above:]
+    if not head:
+        return rows
+    if not dialect.header and _names_the_weight(split(head[0], dialect.separator), dialect):
+        otherwise = "if its weight is a word, give that field another name in `edge_fields`"
+    elif dialect.id_type != "text" and looks_like_header(head, dialect.separator):
+        otherwise = "if these are ids, set `id_type` to 'text'"
+    else:
+        return rows
+    advice = (
+        "a second header, or units. If so, remove it or add its first word to `comments`"
+        if dialect.header
+        else "a header. If it is one, set `header`"
+    )
+    raise BadLine(rows[LINE][0], f"{shown(head[0])} looks like {advice}, and {otherwise}.")
+
+
+def _names_the_weight(first: Sequence[str], dialect: Dialect) -> bool:
+    """Whether a line has no number at all, and a word where its weight would be."""
+    if dialect.format != "edge_list" or WEIGHT not in dialect.fields or has_values(first):
+        return False
+    weight = "".join(first[2 + dialect.fields.index(WEIGHT) :][:1])
+    return weight not in MISSING and pl.Series([weight]).cast(pl.Float64, strict=False).has_nulls()
+
+
+def _split(separator: str, text: str) -> pl.Expr:
+    """Each line's fields, unquoted, with null for an empty one."""
+    field = pl.element()
+    if '"' in text:
+        bare = field.str.head(-1).str.strip_chars(" \t")
+        unquoted = bare.str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
+        fields = (_TEXT + separator).str.extract_all(field_pattern(separator))
+        return fields.list.eval(pl.coalesce(unquoted, bare).replace("", None))
+    if separator == BLANKS:
+        fields = _TEXT.str.replace_all("\t", " ", literal=True).str.split(" ")
+        return fields.list.filter(field != "")
+    return _TEXT.str.split(separator).list.eval(field.str.strip_chars(" \t").replace("", None))
+
+
+def _field(index: int) -> pl.Expr:
+    return _FIELDS.list.get(index, null_on_oob=True)
+
+
+def _attributes(names: Sequence[str], first: int) -> list[pl.Expr]:
+    return [_field(i).alias(ATTRIBUTE + name) for i, name in enumerate(names, first)]
+
+
+def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.DataFrame]:
+    width = 2 + len(dialect.fields)
+    expected = f"{width} fields ({', '.join(['source', 'destination', *dialect.fields])})"
+    rows = rows.with_columns(
+        _field(0).alias(SRC), _field(1).alias(DST), *_attributes(dialect.fields, 2)
+    )
+    surplus = _FIELDS.list.slice(width).list.drop_nulls().list.len()
+    checks: list[_Check] = [
+        (
+            pl.col(SRC).is_null() | pl.col(DST).is_null(),
+            "An edge needs a source and a destination. For a list of vertices, set `format` to "
+            "'adjacency', and for another separator, set `separator`.",
+        ),
+        (
+            (surplus > 0) | (_FIELDS.list.len() < width * dialect.exact),
+            f"Each line should have {expected}. If their number varies, name them all in "
+            "`edge_fields`, or set `format` to 'adjacency'.",
+        ),
+    ]
+    if WEIGHT in dialect.fields:
+        weight = pl.col(ATTRIBUTE + WEIGHT)
+        rows = rows.with_columns(pl.when(~weight.is_in(MISSING)).then(weight))
+        checks.append(
+            (
+                weight.is_not_null() & weight.cast(pl.Float64, strict=False).is_null(),
+                "Its weight is not a number like 1234.5. Import CSV reads other spellings. To read "
+                "that field as text, give it another name in `edge_fields`.",
+            )
+        )
+    _refuse(rows, checks)
+    edges = rows.drop("text", "fields")
+    if WEIGHT in dialect.fields:
+        whole = as_integers(edges[ATTRIBUTE + WEIGHT])
+        if whole.null_count() > edges[ATTRIBUTE + WEIGHT].null_count():
+            cast_exactly(whole, pl.Float64(), WEIGHT)
+            return edges.cast({ATTRIBUTE + WEIGHT: pl.Float64}), NO_VERTICES
+        edges = edges.with_columns(whole.alias(ATTRIBUTE + WEIGHT))
+    return edges, NO_VERTICES
+
+
+def _adjacency(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.DataFrame]:
+    leading = 1 + len(dialect.fields)
+    rows = rows.with_columns(_field(0).str.strip_suffix(":").replace("", None).alias(ID))
+    expected = ", ".join(["id", *dialect.fields])
+    _refuse(
+        rows,
+        [
+            (pl.col(ID).is_null(), "Its vertex has no id."),
+            (_FIELDS.list.len() < leading, f"Each line should begin with {expected}."),
+        ],
+    )
+    edges = rows.select(LINE, pl.col(ID).alias(SRC), _FIELDS.list.slice(leading).alias(DST))
+    edges = edges.explode(DST).drop_nulls(DST)
+    if edges[DST].str.contains_any([",", ";", " "]).any():  # As in `1<tab>2,3,4`.
+        target = pl.col(DST)
+        numbers = target.str.contains(r"^(-?\d+[,; ]+)+(-?\d+)?$") & (dialect.id_type != "text")
+        apart = pl.when(numbers).then(target.str.extract_all(r"-?\d+")).otherwise(pl.list(target))
+        edges = edges.with_columns(apart.alias(DST)).explode(DST)
+    return edges, rows.select(ID, LINE, *_attributes(dialect.fields, 1))
+
+
+def _refuse(rows: pl.DataFrame, checks: Sequence[_Check]) -> None:
+    cause = pl.coalesce(pl.when(is_bad).then(pl.lit(cause)) for is_bad, cause in checks)
+    bad = rows.select(LINE, _TEXT, cause.alias("cause")).drop_nulls("cause")
+    if bad.height:
+        line, text, found = bad.row(0)
+        raise BadLine(line, f"Cannot read {shown(text)}. {found}")
+
+
+def _make_ids_integers(records: Records, edge_lines: pl.Series, required: bool) -> None:
+    edges, vertices = records.edges, records.vertices
+    texts = [edges[SRC], edges[DST], vertices[ID].cast(pl.String)]
+    src, dst, ids = numbers = [as_integers(text).alias(text.name) for text in texts]
+    misfits = [
+        (lines[at], text[at])
+        for text, number, lines in zip(
+            texts, numbers, [edge_lines, edge_lines, vertices[LINE]], strict=True
+        )
+        for at in number.is_null().arg_true().head(1)
+    ]
+    if not misfits:
+        records.edges, records.vertices = edges.with_columns(src, dst), vertices.with_columns(ids)
+        return
+    line, text = records.text_id = min(misfits, key=lambda misfit: misfit[0])
+    if required:
+        raise BadLine(line, f"The id {shown(text)} is not a plain 64-bit integer.")

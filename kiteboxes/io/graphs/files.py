@@ -1,0 +1,117 @@
+"""Reading and writing a graph file of any format, plain or gzipped."""
+
+import contextlib
+import io
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+from zlib_ng import gzip_ng
+
+from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.io.files import split_url
+from kiteboxes.io.graphs import gexf, gml, graphml, matrix_market, metis, pajek
+from kiteboxes.io.graphs.data import Columns, GraphData, from_parts
+from kiteboxes.io.graphs.lines import Lines
+from kiteboxes.io.graphs.sources import Source
+from kiteboxes.io.tables.schemas import hexadecimal
+from kiteboxes.kernels.columns.conversion import to_text
+from kiteboxes.runtime.compiled import without_garbage_collection
+from kiteboxes.runtime.memory_limits import bytes_of, require_memory
+from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.stopping import raise_if_stopped
+
+BYTES_PER_SECOND = 2e7
+"""What the slower readers manage."""
+
+
+@dataclass(frozen=True)
+class Format:
+    title: str
+    extensions: tuple[str, ...]
+    read: Callable[[Source], GraphData]
+    write: Callable[[GraphData], Lines]
+    isolated: bool = True
+    """Its reader may crash or take long."""
+
+
+FORMATS = {
+    "graphml": Format("GraphML", (".graphml",), graphml.read, graphml.write),
+    "gexf": Format("GEXF", (".gexf",), gexf.read, gexf.write),
+    "gml": Format("GML", (".gml",), gml.read, gml.write),
+    "pajek": Format("Pajek", (".net", ".pajek", ".paj"), pajek.read, pajek.write),
+    "matrix_market": Format(
+        "Matrix Market", (".mtx", ".mm"), matrix_market.read, matrix_market.write, isolated=False
+    ),
+    "metis": Format("METIS", (".graph", ".metis"), metis.read, metis.write, isolated=False),
+}
+
+
+def format_of(path: str, stated: str) -> str:
+    if stated != "auto":
+        return stated
+    for name, known in FORMATS.items():
+        if split_url(path)[0].lower().removesuffix(".gz").endswith(known.extensions):
+            return name
+    raise KiteboxesError(
+        f"The name {Path(path).name!r} does not tell the format, so set `format`. "
+        + list_choices(FORMATS)
+    )
+
+
+def is_gzip(path: str) -> bool:
+    return path.lower().endswith(".gz")
+
+
+def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[str]]:
+    """The graph's tables, and the notes on it."""
+    known = FORMATS[name]
+    if source.file.local_path():
+        expect(source.file.size / BYTES_PER_SECOND)
+    try:
+        # Collecting would go through all XML elements again and again, and double the time.
+        with without_garbage_collection() if known.isolated else contextlib.nullcontext():
+            data = known.read(source)
+    except UnicodeDecodeError as error:
+        raise source.text_file().undecodable(error) from None
+    except Exception as error:  # Each library has its own ways of saying that a file is bad.
+        cause, path = str(error).rstrip("."), source.file.path
+        raise KiteboxesError(f"Cannot read {path} as {known.title}: {cause:.500}.") from None
+    return data.tables(), data.notes
+
+
+def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:
+    data = from_parts(**parts)
+    rows = len(data.keys) + len(data.src)
+    # A writer makes all lines of the vertices, or of the edges, at once.
+    require_memory(6 * bytes_of(dict(parts)) + 100 * rows, f"Writing {len(data.src):,} edges")
+    data.keys = _writable(data.keys)
+    data.vertex, data.edge, data.graph = map(_all_writable, (data.vertex, data.edge, data.graph))
+    with contextlib.ExitStack() as stack:
+        file: IO[bytes] | gzip_ng.GzipNGFile = stack.enter_context(open(draft, "wb"))
+        if compress:  # Without a name or a time in it, the same graph gives the same bytes.
+            file = stack.enter_context(gzip_ng.GzipNGFile("", "wb", 6, file, mtime=0))
+        for lines in FORMATS[name].write(data):
+            column = pl.Series([lines]) if isinstance(lines, str) else lines
+            for part in column.to_frame().iter_slices(1 << 18):
+                raise_if_stopped()
+                buffer = io.BytesIO()
+                part.write_csv(buffer, include_header=False, quote_style="never")
+                file.write(buffer.getbuffer())
+
+
+def is_held_as_is(dtype: pl.DataType) -> bool:
+    """Whether files have such a type. Other values are written as text."""
+    return dtype.is_integer() or dtype.is_float() or dtype in (pl.Boolean, pl.String)
+
+
+def _all_writable(columns: Columns) -> Columns:
+    return {name: _writable(column) for name, column in columns.items()}
+
+
+def _writable(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return column.cast(pl.Float64)
+    return column if is_held_as_is(column.dtype) else to_text(hexadecimal(column))

@@ -1,0 +1,48 @@
+"""A graph file, in the form that each reader needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.files import SourceFile
+from kiteboxes.io.text_files import BLOCK_BYTES, TextFile, decompressed
+from kiteboxes.runtime.memory_limits import require_memory
+
+MEMORY_PER_BYTE = 25
+"""Of a file, at the peak of reading it."""
+
+
+@dataclass(frozen=True)
+class Source:
+    file: SourceFile
+    encoding: str
+
+    def text_file(self) -> TextFile:
+        return TextFile.of(self.file, self.encoding)
+
+    def raw(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
+        """For XML, which states its own encoding."""
+        with decompressed(self.file) as content:
+            whole = _whole(iter(lambda: content.read(BLOCK_BYTES), b""), memory_per_byte)
+        if b"\0" in whole[:4]:  # UTF-16.
+            return whole
+        # Expat takes CR CR LF for two line ends, and wants nothing before the declaration.
+        return (whole.replace(b"\r\r\n", b"\n") if b"\r" in whole else whole).lstrip()
+
+    def utf8(self) -> bytes:
+        """With line feeds as the only line ends."""
+        content = _whole(self.text_file().chunks(0, self.file.size), MEMORY_PER_BYTE)
+        if not content.isascii():
+            content.decode()  # Names the first byte that is not UTF-8.
+        return content.replace(b"\r\n", b"\n") if b"\r" in content else content
+
+
+def _whole(chunks: Iterable[bytes], memory_per_byte: int) -> bytes:
+    """In chunks, since a small compressed file can hold more than memory does."""
+    read: list[bytes] = []
+    for chunk in chunks:
+        read.append(chunk)
+        require_memory(sum(map(len, read)) * memory_per_byte, "The file")
+    if not (content := b"".join(read)) or content.isspace():
+        raise KiteboxesError("It is empty.")
+    return content

@@ -1,0 +1,177 @@
+"""One version of the file at a URL: recognising it, and reading it and no other.
+
+A store that tags its files, such as S3, is read in place. A file on a web server, or one that only
+its content identifies, is read from a copy.
+"""
+
+import contextlib
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import IO, Any
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.remote import stamps, stores, web
+from kiteboxes.io.remote.copies import Copy
+from kiteboxes.io.remote.stamps import Stamp
+from kiteboxes.runtime.stopping import raise_if_stopped
+
+_PROCESS = uuid.uuid4().hex
+_latest: dict[str, tuple[str, Copy]] = {}
+"""For each URL, the last copy and what the store called that version, if anything."""
+_erratic: set[str] = set()
+"""URLs that did not send the version they had announced. Mirrors may each have their own tags."""
+_downloading: dict[str, threading.Lock] = {}
+_drafting = ContextVar("drafting", default=False)
+_raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_if_stopped)
+
+
+@contextlib.contextmanager
+def drafting() -> Iterator[None]:
+    """For planning that needs no fresh look. No file is read again just to compare it."""
+    token = _drafting.set(True)
+    try:
+        yield
+    finally:
+        _drafting.reset(token)
+
+
+def is_drafting() -> bool:
+    return _drafting.get()
+
+
+@contextlib.contextmanager
+def cancellable(raise_if_cancelled: Callable[[], None]) -> Iterator[None]:
+    """For planning, whose downloads are not tasks, and so do not hear of Stop."""
+    token = _raise_if_cancelled.set(raise_if_cancelled)
+    try:
+        yield
+    finally:
+        _raise_if_cancelled.reset(token)
+
+
+def changed_error(path: str) -> KiteboxesError:
+    return KiteboxesError(f"{path} changed while it was being read. Run again.")
+
+
+@dataclass(init=False, unsafe_hash=True)
+class RemoteVersion:
+    url: str
+    size: int
+    stamped: str
+    """The version that the store names, if it is known by that."""
+    digest: str
+    """Of the content, if it is known by that."""
+    process: str
+    """A time of change is too weak a proof for a result to outlive the process that saw it."""
+
+    def __init__(self, url: str, found: Copy | Stamp) -> None:
+        self.url, self.stamped, self.digest, self.process = url, "", "", ""
+        self.size = found.size or 0
+        self._copy = found if isinstance(found, Copy) else None
+        if isinstance(found, Copy):
+            self.digest = found.digest
+        else:
+            self.stamped, self.process = found.version(self.size), "" if found.tag else _PROCESS
+
+    @classmethod
+    def of(cls, url: str, listed: Stamp | None = None) -> "RemoteVersion":
+        """The version that is there now. `listed` is its stamp, if a listing has just given it."""
+        version, copy = _latest.get(url, ("", None))
+        if copy and not version and _drafting.get():
+            return cls(url, copy)
+        if not version:
+            _latest.pop(url, None)
+        with stores.explaining_errors(url):
+            stamp = listed if listed and not web.is_web(url) else _store(url).stamp(url)
+            if found := _recognised(url, stamp):
+                return cls(url, found)
+            with _store(url).download(url) as (stamp, pieces):
+                return cls(url, _recognised(url, stamp) or _kept(url, stamp, pieces))
+
+    @property
+    def is_read_in_place(self) -> bool:
+        return bool(self.stamped) and not web.is_web(self.url)
+
+    def local_path(self) -> str:
+        """That of a copy, which is made if this machine has none."""
+        if self._copy and self._copy.exists():
+            return self._copy.path
+        with _downloading.setdefault(self.url, threading.Lock()), self._explaining_errors():
+            version, copy = _latest.get(self.url, ("", None))
+            if not (copy and copy.exists() and self._is(version, copy)):
+                with _store(self.url).download(self.url) as (stamp, pieces):
+                    copy = _kept(self.url, stamp, pieces)
+                # Some servers tag only their answer to HEAD.
+                stamp = stamp if stamp.tag else _store(self.url).stamp(self.url)
+                if not self._is(version := stamp.version(copy.size), copy):
+                    _erratic.add(self.url)
+                    raise changed_error(self.url)
+                _latest[self.url] = version, copy
+            self._copy = copy
+            return copy.path
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with contextlib.ExitStack() as stack:
+            if not self.is_read_in_place:
+                yield stack.enter_context(open(self.local_path(), "rb"))
+                return
+            with self._explaining_errors():
+                file = stack.enter_context(stores.open_file(self.url))
+                # The file could change now and change back later. S3 holds each read to this tag.
+                opened = stores.stamp_of(getattr(file, "details", {}))
+            if opened.tag and opened.version(opened.size or 0) != self.stamped:
+                raise changed_error(self.url)
+            yield file
+
+    def require_unchanged(self) -> None:
+        """A copy cannot change."""
+        if self.is_read_in_place:
+            with self._explaining_errors():
+                stamp = stores.stamp(self.url)
+            if stamp.version(stamp.size or 0) != self.stamped:
+                raise changed_error(self.url)
+
+    def _is(self, version: str, copy: Copy) -> bool:
+        return copy.digest == self.digest if self.digest else version == self.stamped
+
+    @contextlib.contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            with stores.explaining_errors(self.url):
+                yield
+        except FileNotFoundError:
+            raise changed_error(self.url) from None
+
+
+def _store(url: str) -> Any:
+    return web if web.is_web(url) else stores
+
+
+def _recognised(url: str, stamp: Stamp) -> Copy | Stamp | None:
+    """What identifies the file without a download, if anything does."""
+    if stamp.size is not None and stamp.version(stamp.size):
+        # A large download waits until it is read, since its result may be in the disk cache.
+        is_worth_waiting = stamp.tag and stamp.size > stamps.HASHED_UP_TO and url not in _erratic
+        if is_worth_waiting or not web.is_web(url):
+            return stamp
+    version, copy = _latest.get(url, ("", None))
+    if copy and version and version == stamp.version(stamp.size or copy.size):
+        return copy
+    return None
+
+
+def _kept(url: str, stamp: Stamp, pieces: Iterator[bytes]) -> Copy:
+    """A new copy. A server may send parts of two versions, if the file is rewritten meanwhile."""
+    copy = Copy(pieces, _raise_if_cancelled.get())
+    if (
+        stamp.modified
+        and (after := _store(url).stamp(url)).size
+        and after.modified != stamp.modified
+    ):
+        raise changed_error(url)
+    _latest[url] = stamp.version(copy.size), copy
+    return copy

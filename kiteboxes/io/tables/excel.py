@@ -1,0 +1,302 @@
+"""Reading and writing spreadsheets, cell by cell: a sheet has at most a million rows."""
+
+import contextlib
+import datetime
+import functools
+import itertools
+import operator
+import re
+import zipfile
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError, list_choices, no_such
+from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables import footers, headers, schemas
+from kiteboxes.io.tables.columnar import unreadable
+from kiteboxes.io.tables.type_inference import EXACT_BELOW, MISSING, serial_note
+from kiteboxes.runtime.compiled import without_garbage_collection
+from kiteboxes.runtime.placement import expect
+
+Cells = list[Any]
+Rows = Iterator[Cells]
+Piece = pl.Series | Cells
+"""Part of a column. Cells that are all numbers or all text need not stay Python objects."""
+
+SAMPLE_ROWS = 200
+BATCH_CELLS = 20_000
+BYTES_PER_SECOND, MEMORY_PER_BYTE = 4e6, 150
+"""Of loading a zipped workbook in one call."""
+MEMORY_PER_CELL = 32
+MOST_ROWS = 2**20 - 1
+MOST_COLUMNS = 2**14
+LONGEST_TEXT = 2**15 - 1
+MOST_DIGITS = 15
+FIRST_DAY = datetime.date(1900, 3, 1)
+"""Excel has no earlier year, and takes 1900 for a leap year."""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Where the table is. What is empty or None is detected."""
+
+    name: str
+    skip_rows: int | None
+    header: bool | None
+    units_row: bool | None
+    footer: footers.Footer
+
+    @without_garbage_collection()
+    def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
+        """The table, and notes on it. The user has chosen the types of the `typed` columns."""
+        notes: list[str] = []
+        rows: Rows = itertools.islice(_rows(file, self.name, notes), self.skip_rows, None)
+        titles, rows = self._table(rows, file.path, notes)
+        pieces: list[list[Piece]] = [[] for _ in titles]
+        for batch in self._batches(rows, len(titles), file.path, notes):
+            flat = functools.reduce(operator.iconcat, batch, list[Any]())
+            for index, own in enumerate(pieces):
+                own.append(_piece(flat[index :: len(titles)]))
+        made = [(title, *_column(own)) for title, own in zip(titles, pieces, strict=True)]
+        used = [(title, column, mixed) for title, column, mixed in made if title or column.count()]
+        names, renamed = headers.column_names([title for title, _, _ in used])
+        for name, (_, column, mixed) in zip(names, used, strict=True):
+            if name in typed:
+                continue
+            if mixed:
+                notes.append(mixed_note(name))
+            elif column.dtype == pl.Int64:
+                notes += serial_note(name, [*map(str, column.head(SAMPLE_ROWS).drop_nulls())])
+        # An empty column takes its type from the other files.
+        typed_or_not = (c if c.count() else pl.Series().clear(len(c)) for _, c, _ in used)
+        columns = list(map(pl.Series.alias, typed_or_not, names))
+        return pl.DataFrame(columns), notes + renamed
+
+    def _table(self, rows: Rows, path: str, notes: list[str]) -> tuple[list[str], Rows]:
+        """The column names as they are written, and the rows below them."""
+        filled = ((index, row) for index, row in enumerate(rows) if row.count("") < len(row))
+        first, top = next(filled, (0, []))
+        if not top:
+            raise KiteboxesError(f"The sheet of {path} is empty.")
+        head = [*[[""] * len(top)] * first, top, *itertools.islice(rows, SAMPLE_ROWS - 1)]
+        sample = [[_text(cell) for cell in row] for row in head]
+        start = first if self.skip_rows is not None else headers.first_row(sample)
+        if start > first:
+            notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
+        header = headers.has_header(sample[start:], path) if self.header is None else self.header
+        if not header and self.header is None:
+            notes.append("The first row is data, not column names (`header`).")
+        units = header and headers.has_units(sample[start:], self.units_row, path)
+        titles = sample[start] if header else [""] * len(top)
+        return titles, itertools.islice(itertools.chain(head, rows), start + header + units, None)
+
+    def _batches(
+        self, rows: Rows, width: int, path: str, notes: list[str]
+    ) -> Iterator[list[Cells]]:
+        """Without blank rows and the footer. Each fits in the processor's cache."""
+        blank, last = [""] * width, list[Cells]()
+        held_back = footers.LAST_ROWS + 2 * (self.footer.rows or 0)
+
+        def filled(batch: list[Cells]) -> list[Cells]:
+            return list(filter(blank.__ne__, batch)) if blank in batch else batch
+
+        while batch := list(itertools.islice(rows, BATCH_CELLS // width + 1)):
+            batch = last + batch
+            while batch[-2:] == [blank, blank]:  # Formulas can leave thousands below a table.
+                batch.pop()
+            last = batch[-held_back:]
+            yield filled(batch[:-held_back])
+        used = sum(any(cell != "" for cell in column) for column in zip(*last, strict=True))
+        end, found = self.footer.find(
+            [[*map(_text, row)] for row in last], width if used > 1 else 1, path
+        )
+        notes += found
+        yield filled(last[:end])
+
+
+def mixed_note(name: str) -> str:
+    return f"Column {name!r} has cells of several types, so it is read as text."
+
+
+def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """What becomes text is written as it would be beside text in its own sheet."""
+    texts = (
+        pl.Series(column.name, [None if c is None else _text(c) for c in column], pl.String)
+        for column in frame
+        if schema.get(column.name) == pl.String and column.dtype not in (pl.String, pl.Null)
+    )
+    return schemas.conform(frame.with_columns(texts), schema)
+
+
+def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
+    import python_calamine
+
+    with file.open() as content, unreadable(file.path, "a spreadsheet"):
+        if not file.path.startswith("memory://"):  # Another process cannot see it.
+            memory = file.size * MEMORY_PER_BYTE + _declared_cells(content) * MEMORY_PER_CELL
+            expect(file.size / BYTES_PER_SECOND, memory)
+        book = python_calamine.load_workbook(content)
+        if name and name not in book.sheet_names:
+            raise no_such("sheet", name, book.sheet_names)
+        names = [name] if name else book.sheet_names
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
+        tables = [sheet for sheet in sheets if sheet.width > 1 and sheet.height > 1]
+        if len(tables) > 1:
+            raise KiteboxesError(
+                f"{file.path} has several sheets with tables. Set `sheet`. "
+                + list_choices(sheet.name for sheet in tables)
+            )
+        sheet = max(tables or sheets, key=lambda sheet: sheet.height)
+        notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
+        head = list(itertools.islice(rows := sheet.iter_rows(), SAMPLE_ROWS))
+        merges = _merged_labels(book, sheet) if _may_have_merges(head) else {}
+        rows = itertools.chain(head, rows)
+        yield from _filled_down(rows, merges) if merges else rows
+
+
+def _declared_cells(content: IO[bytes]) -> int:
+    """In an XLSX workbook. The blank cells up to one far corner take memory too."""
+    cells = 0
+    with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(content) as book:
+        for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
+            with book.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)([0-9]+)"', sheet.read(4096))
+            if corner:
+                width = functools.reduce(lambda n, letter: 26 * n + letter - ord("@"), corner[1], 0)
+                cells += width * int(corner[2])
+    content.seek(0)
+    return cells
+
+
+def _may_have_merges(rows: Sequence[Cells]) -> bool:
+    """Whether a row lacks its first cell. Looking for merges means reading the sheet again."""
+    return any(row[0] == "" and row.count("") < len(row) for row in rows[1:])
+
+
+def _merged_labels(book: Any, sheet: Any) -> dict[int, set[int]]:
+    """For each leading column with cells that are merged downwards, the rows that they hide.
+
+    That is how pandas writes an index of several levels. A merged amount is not repeated.
+    """
+    import python_calamine
+
+    hidden: dict[int, set[int]] = {}
+    with contextlib.suppress(python_calamine.MergedCellsNotSupported):
+        again = book.get_sheet_by_name(sheet.name, load_merged_cells=True)
+        for (top, left), (bottom, right) in again.merged_cell_ranges:
+            if left == right:
+                hidden.setdefault(left - sheet.start[1], set()).update(range(top + 1, bottom + 1))
+    leading = itertools.takewhile(hidden.__contains__, range(sheet.width - 1))
+    return {column: hidden[column] for column in leading}
+
+
+def _filled_down(rows: Rows, hidden: Mapping[int, Container[int]]) -> Rows:
+    above: Cells = []
+    for index, row in enumerate(rows):
+        for column, own in hidden.items():
+            if index in own and row.count("") < len(row):
+                row[column] = above[column]
+        above = row if row.count("") < len(row) or not above else above
+        yield row
+
+
+def _piece(cells: Cells) -> Piece:
+    with contextlib.suppress(TypeError):
+        if cells and type(cells[0]) is str:
+            return pl.Series(cells, dtype=pl.String)
+        if cells and type(cells[0]) is float:
+            numbers = pl.Series(cells, dtype=pl.Float64)
+            plain = numbers.to_numpy()  # Polars takes booleans for 0 and 1.
+            if not ((plain == 0) | (plain == 1)).any() or bool not in _kinds(cells):
+                return numbers
+    return cells
+
+
+def _column(pieces: Sequence[Piece]) -> tuple[pl.Series, bool]:
+    """Also says if it is text only because its cells have several types."""
+    uniform = [piece for piece in pieces if isinstance(piece, pl.Series)]
+    dtypes = {piece.dtype for piece in uniform}
+    if len(dtypes) == 1 and sum(map(len, uniform)) == sum(map(len, pieces)):
+        column = pl.concat(uniform, rechunk=True)
+        return column.replace("", None) if pl.String() in dtypes else _whole_if_all(column), False
+    lists = (piece.to_list() if isinstance(piece, pl.Series) else piece for piece in pieces)
+    column = _of_any_cells(cells := list(itertools.chain.from_iterable(lists)))
+    return column, column.dtype == pl.String and bool(cells)
+
+
+def _whole_if_all(numbers: pl.Series) -> pl.Series:
+    whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_BELOW)).all()
+    return numbers.cast(pl.Int64) if whole else numbers
+
+
+def _kinds(cells: Sequence[Any]) -> set[type]:
+    return set(map(type, cells))
+
+
+def _of_any_cells(cells: Cells) -> pl.Series:
+    """Typed if all cells that are not missing have one type, and otherwise text."""
+    values, kinds = cells, _kinds(cells)
+    if str in kinds:
+        values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
+        kinds = _kinds(values) - {type(None)}
+    if kinds and kinds <= {int, float}:
+        return _whole_if_all(pl.Series(values, dtype=pl.Float64, strict=False))
+    if kinds == {datetime.date, datetime.datetime}:
+        return pl.Series(values, dtype=pl.Datetime("us"), strict=False)
+    if len(kinds) == 1 and str not in kinds:
+        return pl.Series(values)
+    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+
+
+def _text(cell: Any) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def write_sheet(path: Path, frame: pl.DataFrame, name: str) -> None:
+    import xlsxwriter
+
+    if frame.height > MOST_ROWS or frame.width > MOST_COLUMNS:
+        raise KiteboxesError(
+            f"A sheet holds {MOST_ROWS:,} rows of {MOST_COLUMNS:,} columns, and the table has "
+            f"{frame.height:,} of {frame.width:,}. Export to CSV or Parquet instead."
+        )
+    columns = [_for_cells(column.alias(""), column.name) for column in schemas.flat(frame)]
+    with xlsxwriter.Workbook(path, {"remove_timezone": True}) as book:
+        try:
+            sheet = book.add_worksheet(name)
+        except xlsxwriter.exceptions.InvalidWorksheetName as error:
+            raise KiteboxesError(str(error)) from None
+        # Otherwise text that looks like a formula or a link would become one.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.add_write_handler(float, _write_float)
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        shown = {pl.Date: "yyyy-mm-dd", pl.Datetime: "yyyy-mm-dd hh:mm:ss", pl.Time: "hh:mm:ss"}
+        for index, column in enumerate(columns):
+            pattern = "0" if column.dtype.is_integer() else shown.get(column.dtype.base_type())
+            style = book.add_format({"num_format": pattern}) if pattern else None
+            sheet.set_column(index, index, 20)
+            sheet.write_column(1, index, column.to_list(), style)
+
+
+def _write_float(sheet: Any, row: int, column: int, value: float, style: Any = None) -> Any:
+    """A cell cannot hold NaN or infinity. Returning None leaves other values to the library."""
+    return None if abs(value) < float("inf") else sheet.write_string(row, column, str(value))
+
+
+def _for_cells(column: pl.Series, name: str) -> pl.Series:
+    """As text, if cells of its own type would change some value."""
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        column = column.dt.convert_time_zone("UTC")
+    if column.dtype.is_integer() or column.dtype.is_decimal():
+        digits = column.cast(pl.String).str.count_matches("[0-9]")
+        return column.cast(pl.String) if (digits > MOST_DIGITS).any() else column
+    if column.dtype in (pl.Date, pl.Datetime) and (column.dt.date() < FIRST_DAY).any():
+        return column.cast(pl.String)
+    if column.dtype == pl.String and (column.str.len_chars() > LONGEST_TEXT).any():
+        raise KiteboxesError(f"Column {name!r} has text longer than a cell's {LONGEST_TEXT:,}.")
+    return column

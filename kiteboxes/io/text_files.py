@@ -1,0 +1,219 @@
+"""Text files of any encoding and compression, as UTF-8 chunks of whole lines."""
+
+import codecs
+import contextlib
+import io
+import itertools
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO, Any, cast
+
+from zlib_ng import gzip_ng, zlib_ng
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io import line_ends
+from kiteboxes.io.byte_scans import has_lone_return
+from kiteboxes.io.files import SourceFile
+from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.stopping import raise_if_stopped
+
+BLOCK_BYTES = 16 << 20
+"""Small enough that the allocator reuses one block's memory for the next."""
+MEMORY_PER_BYTE = 10
+"""At the peak of parsing a chunk."""
+SAMPLE_BYTES = 64 << 10
+ASCII = "ascii"
+"""Stands for a file that begins as plain ASCII. It is read as UTF-8."""
+
+_CUTTABLE = (ASCII, "utf-8", "cp125", "iso8859")
+_DAMAGE: tuple[Any, ...] = (
+    OSError, EOFError, zlib.error, zlib_ng.error, lzma.LZMAError, zipfile.BadZipFile
+)  # fmt: skip
+_COMPRESSIONS = {"gz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zip": "zip"}
+
+
+@dataclass(frozen=True)
+class TextFile:
+    source: SourceFile
+    encoding: str
+
+    @classmethod
+    def of(cls, source: SourceFile, encoding: str = "") -> "TextFile":
+        """Looks at the beginning of the file."""
+        with decompressed(source) as content:
+            head = content.read(SAMPLE_BYTES)
+        if len(head) == SAMPLE_BYTES and b"\0" not in head:
+            head = head.rstrip(bytes(range(128, 256)))  # The last letter may have been cut.
+        try:
+            name = codecs.lookup(encoding or detect_encoding(head)).name
+        except LookupError:
+            raise KiteboxesError(
+                f"There is no encoding {encoding!r}. Common ones are 'utf-8', 'utf-16' and "
+                "'windows-1252'."
+            ) from None
+        if "\0" in head.decode(name, "replace").partition("\n")[0]:
+            raise KiteboxesError(
+                f"{source.path} is not text. If it is compressed, its name must end in .gz, .bz2, "
+                ".xz, .zst or .zip. If it is UTF-16 without a byte order mark, set `encoding` to "
+                "'utf-16-le'."
+            )
+        return cls(source, name.removesuffix("-sig"))
+
+    @property
+    def can_be_cut(self) -> bool:
+        """Whether a line can be found from any byte offset."""
+        return _compression(self.source) is None and self.encoding.startswith(_CUTTABLE)
+
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.encoding in (ASCII, "utf-8") else [f"The encoding is {self.encoding}."]
+
+    def offsets(self, partitions: int = 1) -> list[int]:
+        """Where to cut the file into blocks, from 0 to its size."""
+        size = self.source.size
+        blocks = max(partitions, -(-size // BLOCK_BYTES)) if self.can_be_cut else 1
+        return [0, *sorted({size * i // blocks for i in range(1, blocks)} - {0}), size]
+
+    def blocks(self, partitions: int = 1) -> list["Block"]:
+        return [Block(self, *ends) for ends in itertools.pairwise(self.offsets(partitions))]
+
+    def sample(self, size: int = SAMPLE_BYTES) -> str:
+        """The first lines, with line feeds as the only line ends."""
+        with self._decoded("replace") as text:
+            piece = max(1, size // 8)
+            # A document may be one line that never ends.
+            pieces = itertools.islice(_encoded(text, piece), (size + BLOCK_BYTES) // piece)
+            chunks, first = line_ends.whole_lines(pieces), b""
+            while len(first) < size and (chunk := next(chunks, b"")):
+                first += chunk
+        return line_ends.with_line_feeds(first).decode().removeprefix("\ufeff")
+
+    def chunks(self, start: int, stop: int) -> Iterator[bytes]:
+        """The bytes between two line starts, in which lines end in LF or in CR LF."""
+        for chunk in self.raw_chunks(start, stop):
+            yield line_ends.with_line_feeds(chunk) if has_lone_return(chunk) else chunk
+
+    def raw_chunks(self, start: int, stop: int) -> Iterator[bytes]:
+        """With the line ends as written. A file that cannot be cut comes whole, in pieces."""
+        if not self.can_be_cut:
+            with self._decoded("strict") as text:
+                for index, chunk in enumerate(line_ends.whole_lines(self._pieces(text))):
+                    yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
+            return
+        with self.source.open() as content:
+            content.seek(start)
+            while (at := content.tell()) < stop:
+                if stop - at > 4 * BLOCK_BYTES:
+                    chunk = content.read(BLOCK_BYTES - 1) + line_ends.read_line(content)
+                else:
+                    chunk = content.read(stop - at)
+                if not chunk:
+                    return
+                self._make_room(len(chunk))
+                yield self._as_utf8(chunk, at == 0)
+
+    def _pieces(self, text: IO[str]) -> Iterator[bytes]:
+        """A small compressed file can hold one line that is larger than memory."""
+        unended = 0
+        for piece in _encoded(text, BLOCK_BYTES):
+            unended = len(piece) + (0 if b"\n" in piece or b"\r" in piece else unended)
+            self._make_room(unended)
+            yield piece
+
+    def _make_room(self, size: int) -> None:
+        raise_if_stopped()
+        require_memory(MEMORY_PER_BYTE * size, f"Reading more of {self.source.path}")
+
+    def _as_utf8(self, chunk: bytes, first: bool) -> bytes:
+        if self.encoding not in (ASCII, "utf-8"):
+            return chunk.decode(self.encoding).encode()
+        return chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
+
+    @contextlib.contextmanager
+    def _decoded(self, errors: str) -> Iterator[IO[str]]:
+        encoding = "utf-8" if self.encoding == ASCII else self.encoding
+        with decompressed(self.source) as content:
+            yield io.TextIOWrapper(content, encoding, errors, newline="\n")
+
+    def undecodable(self, error: UnicodeDecodeError) -> KiteboxesError:
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        return KiteboxesError(
+            f"{self.source.path} is not valid {error.encoding} near {near!r}. Set `encoding`, "
+            "for example to 'windows-1252'."
+        )
+
+
+@dataclass(frozen=True)
+class Block:
+    """The lines that begin from byte `start` up to `stop`. A compressed file is one block."""
+
+    file: TextFile
+    start: int
+    stop: int
+
+    def chunks(self) -> Iterator[bytes]:
+        ends = map(self._line_from, (self.start, self.stop))
+        try:
+            yield from filter(None, self.file.chunks(*ends))
+        except UnicodeDecodeError as error:
+            raise self.file.undecodable(error) from None
+
+    def _line_from(self, offset: int) -> int:
+        if offset in (0, self.file.source.size):
+            return offset
+        with self.file.source.open() as content:
+            content.seek(offset - 1)
+            return offset - 1 + len(line_ends.read_line(content))
+
+
+def _encoded(text: IO[str], size: int) -> Iterator[bytes]:
+    return iter(lambda: text.read(size).encode(), b"")
+
+
+def detect_encoding(data: bytes) -> str:
+    if data.decode(errors="ignore").encode() == data:
+        return ASCII if data.isascii() else "utf-8"
+    from bs4.dammit import UnicodeDammit  # It takes 0.1 s to import.
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return str(found.original_encoding)
+
+
+def _compression(source: SourceFile) -> str | None:
+    return _COMPRESSIONS.get(source.name.rpartition(".")[2].lower())
+
+
+@contextlib.contextmanager
+def decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
+    with source.open() as content:
+        if (compression := _compression(source)) is None:
+            yield content
+            return
+        try:
+            yield _decompressing(content, compression, source.path)
+        except _DAMAGE as error:
+            raise KiteboxesError(
+                f"{source.path} is damaged, or not a {compression} file: {error}"
+            ) from None
+
+
+def _decompressing(content: IO[bytes], compression: str, path: str) -> IO[bytes]:
+    if compression == "zip":
+        archive = zipfile.ZipFile(content)
+        names = [n for n in archive.namelist() if n[-1] != "/" and not n.startswith("__MACOSX")]
+        if len(names) != 1:
+            raise KiteboxesError(f"{path} holds {len(names)} files, not one. Unpack it first.")
+        return archive.open(names[0])
+    if compression == "gzip":
+        return cast(IO[bytes], gzip_ng.GzipNGFile(fileobj=content, mode="rb"))
+    if compression == "zstd":
+        import pyarrow
+
+        return io.BufferedReader(pyarrow.CompressedInputStream(content, "zstd"))
+    from fsspec.compression import compr
+
+    stream: IO[bytes] = compr[compression](content, mode="rb")
+    return stream

@@ -1,0 +1,76 @@
+"""Edge scores from the forest fire model (Lindner and others, 2015).
+
+NetworKit's version repeats only on one thread, and spends O(vertices) on each fire.
+"""
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.work_estimates import generator, require_patience
+from kiteboxes.runtime.compiled import Array, compiled, in_threads
+
+BATCHES = 8
+"""Each has random numbers of its own, so the number of threads changes nothing."""
+SECONDS_PER_BURN = 1e-7
+
+
+@on_network
+def forest_fire(
+    network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
+) -> pl.Series:
+    pairs = len(network.pairs)
+    scores: Array = np.empty(0)
+    if pairs:
+        burns, instead = burn_ratio * pairs, "Lower `burn_ratio`, raise `spread_prob`"
+        require_patience(
+            burns / spread * SECONDS_PER_BURN, "Burning the edges", instead, run_anyway
+        )
+        offsets, neighbors, pair_of_slot = network.adjacency(np.arange(pairs))
+        linked = np.flatnonzero(np.diff(offsets))
+
+        def batch(random: np.random.Generator) -> Array:
+            burnt = np.zeros(len(neighbors), np.uint32)
+            _burn(offsets, neighbors, linked, float(spread), burns / BATCHES, random, burnt)
+            return burnt
+
+        burnt = sum(in_threads(batch, generator(seed).spawn(BATCHES)), np.zeros(len(neighbors)))
+        scores = np.bincount(pair_of_slot.astype(np.int64), burnt)
+        scores = scores / scores.max()
+    return pl.Series(scores).gather(network.pair_of_edge()).fill_null(0.0)
+
+
+@compiled
+def _burn(
+    offsets: Array,
+    neighbors: Array,
+    linked: Array,
+    spread: float,
+    burns: float,
+    random: np.random.Generator,
+    burnt: Array,
+) -> None:
+    burning, queue = np.zeros(len(offsets), np.uint8), np.empty(len(offsets), np.int64)
+    slots = np.arange(len(neighbors))
+    while burns > 0:
+        queue[0], done, lit = linked[int(random.random() * len(linked))], 0, 1
+        burning[queue[0]] = 1
+        while done < lit:
+            v = queue[done]
+            done += 1
+            spreads = random.random() < spread
+            # Shuffling only as far as the fire gets makes a hub cost no more than other vertices.
+            for first in range(offsets[v], offsets[v + 1]):
+                if not spreads:
+                    break
+                pick = first + int(random.random() * (offsets[v + 1] - first))
+                e, slots[pick] = slots[pick], slots[first]
+                slots[first] = e
+                if not burning[neighbors[e]]:
+                    burnt[e] += 1
+                    burning[neighbors[e]], queue[lit] = 1, neighbors[e]
+                    lit += 1
+                    spreads = random.random() < spread
+        burns -= lit - 1
+        for v in queue[:lit]:
+            burning[v] = 0

@@ -1,0 +1,40 @@
+"""Peeling off the vertex of lowest degree, in linear time (Matula and Beck, 1983)."""
+
+import numpy as np
+
+from kiteboxes.kernels.graph.adjacency import Adjacency
+from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.runtime.compiled import Array, compiled
+
+
+@on_network
+def core_numbers(network: Network) -> Array:
+    return peeled(network.adjacency())[0].astype(np.int64)
+
+
+def peeled(graph: Adjacency) -> tuple[Array, Array]:
+    """Core numbers, and an order in which no vertex has more later neighbors than its number."""
+    degrees = np.diff(graph.offsets).astype(np.uint32)
+    order, left = np.empty(len(degrees) + 1, np.uint32), np.arange(len(degrees), dtype=np.uint32)
+    _peel(graph.offsets, graph.neighbors, degrees, left, order)
+    return degrees, order[:-1]
+
+
+@compiled
+def _peel(offsets: Array, neighbors: Array, degrees: Array, left: Array, order: Array) -> None:
+    """A vertex is looked at in `left` once per level up to its own, so at most its degree + 1."""
+    count, done, queued, level = len(left), 0, 0, 0
+    while count:
+        kept = 0
+        for v in left[:count]:
+            order[queued] = left[kept] = v
+            queued += degrees[v] == level
+            kept += degrees[v] > level
+        while done < queued:
+            v = order[done]
+            done += 1
+            for w in neighbors[offsets[v] : offsets[v + 1]]:
+                degree, order[queued] = degrees[w], w
+                degrees[w] = degree - (degree > level)
+                queued += degree == level + 1
+        count, level = kept, level + 1

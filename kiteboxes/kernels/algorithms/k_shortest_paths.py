@@ -1,0 +1,201 @@
+"""The shortest loopless paths between two vertices.
+
+The first is Dijkstra's. The others are by Yen (1971) with Lawler's partition (1972): each candidate
+is the best that follows an earlier path up to some vertex and then leaves it. Those searches are
+A*, guided by the true distances to the target, so they seldom stray.
+"""
+
+import bisect
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.source_and_target import (
+    amounts,
+    numbered_arcs,
+    only_vertex,
+    require_exact,
+)
+from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.kernels.graph.work_estimates import expect
+from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.memory_limits import require_memory
+
+BYTES_PER_STEP = 64
+SECONDS_PER_DETOUR, SECONDS_PER_VERTEX = 1e-4, 2e-7
+_NONE = np.empty(0, np.int64)
+_STEPS = {
+    "path": pl.Int64,
+    "step": pl.Int64,
+    "distance": pl.Float64,
+    "vertex": pl.Int64,
+    "edge": pl.Int64,
+}
+
+
+@dataclass(frozen=True)
+class _Path:
+    vertices: Array
+    edges: Array
+    """The edge into each vertex. The first has -1."""
+    distances: Array
+    fork: int = 0
+    """The step up to which it follows the path that it was made from."""
+    avoided: tuple[int, ...] = ()
+    """Where shorter paths went from that step."""
+
+    @property
+    def length(self) -> float:
+        return float(self.distances[-1])
+
+
+class _Searcher:
+    def __init__(self, edges: Edges, lengths: Array, both_ways: bool, tolerance: float) -> None:
+        self.arcs = numbered_arcs(edges, both_ways)
+        self.lengths, self.tolerance = lengths, tolerance
+        self.ahead = np.zeros(edges.vertex_count)
+        """For each vertex, at most its distance to the goal."""
+        self.distance = np.full(edges.vertex_count, np.inf)
+        self.came_by = np.empty((edges.vertex_count, 2), np.int64)
+
+    def distances_from(self, start: int) -> Array:
+        self._search(start, 0.0, -1, _NONE, np.inf)
+        return self.distance
+
+    def extend(
+        self, path: _Path, fork: int, goal: int, avoided: tuple[int, ...], limit: float
+    ) -> _Path | None:
+        """The best way on from that step of the path, unless it is longer than `limit`."""
+        behind = path.vertices[:fork]
+        self.distance[behind] = -np.inf  # Nothing improves on that, so they are never entered.
+        start, covered = int(path.vertices[fork]), float(path.distances[fork])
+        onward, touched = self._search(start, covered, goal, np.array(avoided, np.int64), limit)
+        found = None
+        if len(onward):
+            known = path.vertices, path.edges, path.distances
+            new = onward[1:], self.came_by[onward[1:], 1], self.distance[onward[1:]]
+            parts = (np.r_[a[: fork + 1], b] for a, b in zip(known, new, strict=True))
+            found = _Path(next(parts), next(parts), next(parts), fork, avoided)
+        self.distance[behind] = self.distance[touched] = np.inf
+        return found
+
+    def _search(self, *query: Any) -> tuple[Array, Array]:
+        state = self.ahead, self.distance, self.came_by
+        offsets, neighbors, numbers = self.arcs
+        return _search(offsets, neighbors, numbers, self.lengths, self.tolerance, *state, *query)
+
+
+def shortest_paths(
+    edges: Edges,
+    both_ways: bool,
+    weights: pl.Series | None,
+    what: str,
+    terminals: list[list[Any]],
+    count: int,
+) -> dict[str, pl.DataFrame]:
+    """A row for each step of each path. `terminals` are the arguments of `only_vertex`."""
+    source, target = (only_vertex(*terminal) for terminal in terminals)
+    lengths = np.empty(0) if weights is None else amounts(edges, weights, what, np.inf)
+    lengths = np.tile(lengths, 2) if both_ways else lengths
+    tolerance = tie_tolerance(None if weights is None else weights.dtype)
+    searcher = _Searcher(edges, lengths, both_ways, tolerance)
+    if count > 1:
+        flipped = replace(edges, src=edges.dst, dst=edges.src)
+        searcher.ahead = _Searcher(flipped, lengths, both_ways, tolerance).distances_from(target)
+    paths = list(_in_order(searcher, source, target, count))
+    require_exact(max((path.length for path in paths), default=0), weights, what)
+    frames = [
+        pl.DataFrame(
+            {"distance": path.distances, "vertex": path.vertices, "edge": path.edges}
+        ).select(
+            path=pl.lit(rank, pl.Int64),
+            step=pl.int_range(pl.len()),
+            distance="distance",
+            vertex="vertex",
+            edge=pl.when(pl.col("edge") >= 0).then(pl.col("edge") % max(len(edges.src), 1)),
+        )
+        for rank, path in enumerate(paths, 1)
+    ]
+    return {"steps": pl.concat([pl.DataFrame(schema=_STEPS), *frames])}
+
+
+def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iterator[_Path]:
+    origin = _Path(np.array([source]), np.array([-1]), np.zeros(1))
+    first = searcher.extend(origin, 0, target, (), np.inf)
+    if first is None:
+        return
+    require_memory(count * len(first.vertices) * BYTES_PER_STEP, f"Finding {count:,} paths")
+    # At worst, the search for a detour covers the graph.
+    detour = SECONDS_PER_DETOUR + SECONDS_PER_VERTEX * len(searcher.ahead)
+    expect((count - 1) * len(first.vertices) * detour)
+    candidates = [first]
+    for wanted in range(count - 1, -1, -1):
+        if not candidates:
+            return
+        yield (path := candidates.pop(0))
+        for fork in range(path.fork, len(path.vertices) - 1) if wanted else ():
+            avoided = (*(path.avoided if fork == path.fork else ()), int(path.vertices[fork + 1]))
+            limit = candidates[wanted - 1].length if len(candidates) >= wanted else np.inf
+            if found := searcher.extend(path, fork, target, avoided, limit):
+                tied = found.length * (1 + searcher.tolerance)
+                candidates.insert(bisect.bisect(candidates, tied, key=lambda c: c.length), found)
+                del candidates[wanted:]
+
+
+@compiled
+def _search(
+    offsets: Array,
+    neighbors: Array,
+    numbers: Array,
+    lengths: Array,
+    tolerance: float,
+    ahead: Array,
+    distance: Array,
+    came_by: Array,
+    start: int,
+    covered: float,
+    goal: int,
+    avoided: Array,
+    limit: float,
+) -> tuple[Array, Array]:
+    """The vertices of a path shorter than `limit`, if any, and all whose `distance` was set."""
+    distance[start] = covered
+    touched, path = [start], [start][:0]
+    # Of equally promising vertices, the one furthest along goes first.
+    heap = [(0.0, 0.0, start, covered)]
+    while heap:
+        _, _, here, queued_at = heapq.heappop(heap)
+        if queued_at > distance[here]:
+            continue
+        if here == goal:
+            path.append(here)
+            while path[-1] != start:
+                path.append(came_by[path[-1], 0])
+            break
+        for slot in range(offsets[here], offsets[here + 1]):
+            there: Any = np.int64(neighbors[slot])
+            arc = np.int64(numbers[slot])
+            reached = distance[here] + (lengths[arc] if len(lengths) else 1.0)
+            hoped = reached + ahead[there]
+            if reached * (1 + tolerance) >= distance[there] or hoped * (1 + tolerance) >= limit:
+                continue
+            if here == start and there in avoided:
+                continue
+            distance[there], came_by[there, 0], came_by[there, 1] = reached, here, arc
+            touched.append(there)
+            entry = _rounded(hoped, tolerance), -_rounded(reached, tolerance), there, reached
+            heapq.heappush(heap, entry)
+    return np.array(path[::-1]), np.array(touched)
+
+
+@compiled
+def _rounded(length: float, tolerance: float) -> float:
+    """Without the digits that are below the tolerance, so that equal lengths sort as equal."""
+    # Veltkamp's splitting. It overflows only for lengths near the largest float.
+    scaled = length * (np.floor(tolerance * 2.0**53) + 1)
+    return scaled - (scaled - length) if scaled < np.inf else length

@@ -1,0 +1,194 @@
+"""Raising modularity by moving vertices between communities, on ever coarser graphs.
+
+Louvain is from Blondel and others (2008). Leiden, and the queue that revisits only the neighbors
+of moved vertices, are from Traag and others (2019). A pass takes nearly linear time. NetworKit's
+versions repeat only on one thread, where they are slower than these.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.runtime.compiled import Array, compiled, read_only
+
+SHUFFLED_TOGETHER = 4096
+LEAST_GAIN = 1e-12
+"""As a share of a vertex's volume. Less could be rounding, and moves could go round forever."""
+
+
+class Level(NamedTuple):
+    """An undirected graph. Loops count in the volumes, and are otherwise ignored."""
+
+    offsets: Array
+    neighbors: Array
+    weights: Array
+    volumes: Array
+
+
+def first_level(network: Network) -> Level:
+    return Level(*network.adjacency(), network.strengths)
+
+
+def shuffled(size: int, random: np.random.Generator) -> Array:
+    """Vertices move only within blocks, so that near ones stay near in memory."""
+    order = np.arange(size)
+    blocks, rest = np.split(order, [size - size % SHUFFLED_TOGETHER])
+    blocks = blocks.reshape(-1, SHUFFLED_TOGETHER)
+    random.permuted(blocks, axis=1, out=blocks)
+    random.shuffle(rest)
+    return order
+
+
+def improve(
+    level: Level, labels: Array, resolution: float, random: np.random.Generator, *, leiden: bool
+) -> Array:
+    """One pass through all levels, starting from `labels`."""
+    penalty = resolution / level.volumes.sum()
+    labels, merged_into = labels.copy(), np.arange(len(labels))
+    while True:
+        size, order = len(labels), shuffled(len(labels), random)
+        _move(*level, penalty, order.copy(), labels)
+        labels = groups = _dense(labels)
+        if labels.max() + 1 == size:
+            final: Array = labels[merged_into]
+            return final
+        if leiden:
+            parts = np.arange(size)
+            _refine(*level, penalty, order, labels, parts)
+            if (parts != np.arange(size)).any():
+                groups = _dense(parts)
+        level, merged_into = _coarser(level, groups), groups[merged_into]
+        coarse_labels = np.empty(len(level.volumes), np.int64)
+        coarse_labels[groups] = labels
+        labels = coarse_labels
+
+
+def _dense(labels: Array) -> Array:
+    dense: Array = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+    return dense
+
+
+def _coarser(level: Level, groups: Array) -> Level:
+    volumes = np.bincount(groups, level.volumes)
+    vertices = np.arange(len(groups), dtype=np.uint32)
+    members = adjacency(groups.astype(np.uint32), vertices, np.empty(0), len(volumes))
+    offsets = np.zeros(len(volumes) + 1, np.int64)
+    neighbors, weights = np.empty(len(level.neighbors), np.uint32), np.empty(len(level.neighbors))
+    _merge(*level[:3], groups, *members[:2], offsets, neighbors, weights)
+    used = slice(offsets[-1])
+    return Level(read_only(offsets), read_only(neighbors[used]), read_only(weights[used]), volumes)
+
+
+@compiled
+def _move(
+    offsets: Array,
+    neighbors: Array,
+    weights: Array,
+    volumes: Array,
+    penalty: float,
+    queue: Array,
+    labels: Array,
+) -> None:
+    """Moves each queued vertex to its best community, or to an empty one, until none gains."""
+    size = len(labels)
+    totals, members, pull = np.zeros(size), np.zeros(size), np.zeros(size)
+    met, empty = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
+    queued, empties = np.zeros(size, np.uint8), 0
+    for v in range(size):
+        totals[labels[v]] += volumes[v]
+        members[labels[v]] += 1
+        queued[v] = 1
+    for label in range(size):
+        empty[empties] = label
+        empties += members[label] == 0
+    head, waiting = 0, size
+    while waiting:
+        v, head, waiting = queue[head], head + 1 if head + 1 < size else 0, waiting - 1
+        queued[v], own, count = 0, labels[v], 0
+        for e in range(offsets[v], offsets[v + 1]):
+            if neighbors[e] != v:
+                label = met[count] = labels[neighbors[e]]
+                count += pull[label] == 0
+                pull[label] += weights[e] if len(weights) else 1.0
+        cost, best = penalty * volumes[v], own
+        gain = pull[own] - cost * (totals[own] - volumes[v]) + LEAST_GAIN * volumes[v]
+        if gain < 0 and members[own] > 1:
+            best, gain = empty[empties - 1], 0.0
+        for label in met[:count]:
+            if label != own and pull[label] - cost * totals[label] > gain:
+                best, gain = label, pull[label] - cost * totals[label]
+            pull[label] = 0
+        if best == own:
+            continue
+        empties -= members[best] == 0
+        labels[v], members[best], members[own] = best, members[best] + 1, members[own] - 1
+        totals[best], totals[own] = totals[best] + volumes[v], totals[own] - volumes[v]
+        empty[empties] = own
+        empties += members[own] == 0
+        for w in neighbors[offsets[v] : offsets[v + 1]]:
+            if not queued[w] and labels[w] != best:
+                queued[w], queue[(head + waiting) % size] = 1, w
+                waiting += 1
+
+
+@compiled
+def _refine(
+    offsets: Array,
+    neighbors: Array,
+    weights: Array,
+    volumes: Array,
+    penalty: float,
+    order: Array,
+    labels: Array,
+    parts: Array,
+) -> None:
+    """Each vertex that is still alone joins the adjacent part of its community that gains most."""
+    size = len(labels)
+    totals, pull = volumes.copy(), np.zeros(size)
+    joined, met = np.zeros(size, np.uint8), np.empty(size + 1, np.int64)
+    for v in order:
+        if joined[v]:
+            continue
+        count, best, gain = 0, v, 0.0
+        for e in range(offsets[v], offsets[v + 1]):
+            if neighbors[e] != v and labels[neighbors[e]] == labels[v]:
+                part = met[count] = parts[neighbors[e]]
+                count += pull[part] == 0
+                pull[part] += weights[e] if len(weights) else 1.0
+        for part in met[:count]:
+            if pull[part] - penalty * volumes[v] * totals[part] > gain:
+                best, gain = part, pull[part] - penalty * volumes[v] * totals[part]
+            pull[part] = 0
+        if best != v:
+            parts[v], joined[best] = best, 1
+            totals[best] += volumes[v]
+
+
+@compiled
+def _merge(
+    offsets: Array,
+    neighbors: Array,
+    weights: Array,
+    groups: Array,
+    member_offsets: Array,
+    members: Array,
+    new_offsets: Array,
+    new_neighbors: Array,
+    new_weights: Array,
+) -> None:
+    """Makes one edge, with the summed weight, of all edges between two groups."""
+    pull = np.zeros(len(member_offsets))
+    for group in range(len(member_offsets) - 1):
+        stop = new_offsets[group]
+        for v in members[member_offsets[group] : member_offsets[group + 1]]:
+            for e in range(offsets[v], offsets[v + 1]):
+                other = groups[neighbors[e]]
+                if other != group:
+                    new_neighbors[stop] = other
+                    stop += pull[other] == 0
+                    pull[other] += weights[e] if len(weights) else 1.0
+        for slot in range(new_offsets[group], stop):
+            new_weights[slot], pull[new_neighbors[slot]] = pull[new_neighbors[slot]], 0
+        new_offsets[group + 1] = stop

@@ -1,0 +1,85 @@
+"""Breadth-first searches from 64 sources at once, one to a bit (Then and others, 2014).
+
+Sources that get to a vertex in the same round share the work. Most do if paths are short, or if
+the sources lie close together.
+"""
+
+import numpy as np
+
+from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in
+from kiteboxes.runtime.compiled import Array, compiled
+
+TOGETHER = 64
+_UNSEEN, _ON_RIM, _PLACED = range(3)
+
+
+@compiled
+def in_close_groups(offsets: Array, neighbors: Array) -> Array:
+    """All vertices, as balls that are each grown from the rim of an earlier one if possible."""
+    size, count, started, queued = len(offsets) - 1, 0, 0, 0
+    order, seeds, state = (
+        np.empty(size, np.int64),
+        np.empty(size, np.int64),
+        np.zeros(size, np.uint8),
+    )
+    for start in range(size):
+        if state[start] == _UNSEEN:
+            seeds[queued], queued = start, queued + 1
+        while started < queued:
+            seed, done, started = seeds[started], count, started + 1
+            if state[seed] != _PLACED:
+                order[count], state[seed], count = seed, _PLACED, count + 1
+            while done < count:
+                v, done = order[done], done + 1
+                for w in neighbors[offsets[v] : offsets[v + 1]]:
+                    if state[w] != _PLACED and count % TOGETHER:
+                        order[count], state[w], count = w, _PLACED, count + 1
+                    elif state[w] == _UNSEEN:
+                        seeds[queued], state[w], queued = w, _ON_RIM, queued + 1
+    return order
+
+
+@compiled
+def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sums: Array) -> None:
+    """Adds 1, the distance and its inverse to a vertex's row, for each source that reaches it.
+
+    The last column counts how often the vertex's edges were read.
+    """
+    size = len(sums)
+    seen, leaving, arriving = (
+        np.zeros(size, np.uint64),
+        np.zeros(size, np.uint64),
+        np.zeros(size, np.uint64),
+    )
+    touched, frontier, following = (
+        np.zeros(size + 1, np.uint32),
+        np.zeros(size + 1, np.uint32),
+        np.zeros(size + 1, np.uint32),
+    )
+    for start in range(0, len(sources), TOGETHER):
+        count = used = min(TOGETHER, len(sources) - start)
+        for i in range(count):
+            v = frontier[i] = touched[i] = sources[start + i]
+            seen[v] = leaving[v] = ONE << np.uint64(i)
+        distance = 1.0
+        while count and distance <= limit:
+            found = 0
+            for v in frontier[:count]:
+                sums[v, 3] += 1
+                for w in neighbors[offsets[v] : offsets[v + 1]]:
+                    fresh = leaving[v] & ~seen[w]
+                    if fresh:
+                        following[found] = w
+                        found += arriving[w] == NONE
+                        arriving[w] |= fresh
+            for w in following[:found]:
+                touched[used] = w
+                used += seen[w] == NONE
+                bits, arrived = arriving[w], bits_in(arriving[w])
+                seen[w], leaving[w], arriving[w] = seen[w] | bits, bits, NONE
+                sums[w, 0] += arrived
+                sums[w, 1] += arrived * distance
+                sums[w, 2] += arrived / distance
+            frontier, following, count, distance = following, frontier, found, distance + 1
+        for v in touched[:used]:
+            seen[v] = NONE

@@ -1,0 +1,42 @@
+"""Random walks with restarts. All walks take each step together, and none has over 200 steps."""
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.memory_limits import require_memory
+
+BYTES_PER_WALK = 80
+_NEVER = np.iinfo(np.int64).max
+
+
+def first_visits(
+    edges: Edges, start_points: int, walks_each: int, abortion: float, seed: int
+) -> dict[str, pl.Series]:
+    """The first step at each vertex, and the first that leaves by each edge."""
+    random, size = np.random.default_rng(seed), edges.vertex_count
+    starts = random.choice(size, min(start_points, size), replace=False)
+    walks = len(starts) * walks_each
+    require_memory(walks * BYTES_PER_WALK, f"Taking {walks:,} walks")
+    outgoing = adjacency(edges.src, np.arange(len(edges.src), dtype=np.uint32), np.empty(0), size)
+    degree = np.diff(outgoing.offsets)
+
+    lengths = np.minimum(random.geometric(abortion, walks), int(2 / abortion))
+    end = np.cumsum(lengths)
+    here, step = np.repeat(starts, walks_each), end - lengths
+    reached, traversed = np.full(size, _NEVER), np.full(len(edges.src), _NEVER)
+    while len(here):
+        np.minimum.at(reached, here, step)
+        going = (step + 1 < end) & (degree[here] > 0)
+        here, step, end = here[going], step[going], end[going]
+        edge = outgoing.neighbors[outgoing.offsets[here] + random.integers(degree[here])]
+        np.minimum.at(traversed, edge, step)
+        here, step = edges.dst[edge], step + 1
+    return {"vertices": _steps(reached), "edges": _steps(traversed)}
+
+
+def _steps(first: Array) -> pl.Series:
+    steps = pl.Series(first)
+    return steps.set(steps == _NEVER, None)

@@ -1,0 +1,1 @@
+"""Numbering, sorting, joining and aggregating columns."""

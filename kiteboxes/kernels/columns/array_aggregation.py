@@ -1,0 +1,134 @@
+"""Aggregating straight into an array with a place for each group, which needs no hash table.
+
+Each kernel takes the rows, as TARGET and `x`, and the number of groups. It gives one value per
+group, or None to leave the work to Polars. NumPy's `ufunc.at` is almost as quick as a compiled loop
+here, and has nothing to compile.
+"""
+
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.columns import exact_sums
+from kiteboxes.kernels.columns.parts import TARGET, first_rows, gather
+from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.runtime.compiled import Array
+
+BATCH = 1 << 16
+"""Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
+LISTS_FROM = 500_000
+"""With fewer rows, Polars is done before Numba and PyArrow are imported."""
+
+
+def count(rows: pl.DataFrame, groups: int) -> pl.Series:
+    counts = np.zeros(groups, np.uint32)
+    if groups == 1:
+        counts += rows.height
+    else:
+        for (targets,) in _batches(rows.select(TARGET)):
+            np.add.at(counts, targets, np.uint32(1))
+    return _where(counts > 0, pl.Series(counts).cast(pl.Int64))
+
+
+def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    """For integers that fit beside their group in one integer, which is then sorted."""
+    x = rows["x"]
+    if not _fits_int64(x.dtype) or x.is_empty() or cast(int, x.max()) - cast(int, x.min()) >> 32:
+        return None
+    keys = rows[TARGET].to_numpy().astype(np.uint64) << np.uint64(32)
+    keys |= x.to_numpy().astype(np.uint32)  # Within such a range, the low bits tell them apart.
+    keys.sort()
+    distinct = keys[np.r_[True, keys[1:] != keys[:-1]]]
+    return count(pl.DataFrame({TARGET: (distinct >> np.uint64(32)).astype(np.uint32)}), groups)
+
+
+def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    x = rows["x"]
+    if x.dtype == pl.Float64:
+        return _float_total(rows, groups)
+    low, high = rows.select(low=pl.col("x").min(), high=pl.col("x").max()).row(0)
+    if max(-(low or 0), high or 0) * len(x) >= 2**63:
+        return None
+    return _fold(np.add, 0, rows, groups, pl.Int64())
+
+
+def _float_total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    if groups == 1:
+        return rows.select(exact_sums.total(pl.col("x"))).to_series()
+    counts = count(rows, groups)
+    largest = cast(int, counts.max() or 0)
+    sums = exact_sums.high_and_low(rows["x"].to_numpy(), rows[TARGET].to_numpy(), groups, largest)
+    if sums is None:
+        return None
+    return _where(counts.is_not_null().to_numpy(), pl.Series(sums.real + sums.imag))
+
+
+def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    return _extreme(np.minimum, rows, groups)
+
+
+def maximum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    return _extreme(np.maximum, rows, groups)
+
+
+def first(rows: pl.DataFrame, groups: int) -> pl.Series:
+    rows = rows.head(1) if groups == 1 else rows
+    return rows["x"].gather(first_rows(rows[TARGET], groups))
+
+
+def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    if rows.height < LISTS_FROM:
+        return None
+    import pyarrow
+
+    numbers = np.arange(rows.height, dtype=np.uint32)
+    offsets, order, _ = adjacency(rows[TARGET].to_numpy(), numbers, np.empty(0), groups)
+    ordered = gather([rows["x"]], 0, pl.Series(order)).rechunk()
+    values = ordered.to_arrow(compat_level=pl.CompatLevel.newest())
+    empty = offsets[1:] == offsets[:-1]
+    mask = pl.Series(empty).to_arrow() if empty.any() else None
+    starts = pl.Series(offsets).to_arrow()
+    return pl.Series(pyarrow.LargeListArray.from_arrays(starts, values, mask=mask))
+
+
+def _extreme(ufunc: np.ufunc, rows: pl.DataFrame, groups: int) -> pl.Series | None:
+    dtype, sign = rows["x"].dtype, 1 if ufunc is np.minimum else -1
+    if dtype.is_float():
+        return _fold(ufunc, sign * np.inf, rows, groups, pl.Float64())
+    if _fits_int64(dtype):
+        return _fold(ufunc, 2**63 - 1 if sign > 0 else -(2**63), rows, groups, pl.Int64())
+    return None
+
+
+def _fits_int64(dtype: pl.DataType) -> bool:
+    return dtype.is_integer() and dtype not in (pl.UInt64, pl.Int128, pl.UInt128)
+
+
+def _fold(
+    ufunc: np.ufunc, start: float, rows: pl.DataFrame, groups: int, dtype: pl.DataType
+) -> pl.Series:
+    folded = np.full(groups, start, np.float64 if dtype == pl.Float64 else np.int64)
+    with np.errstate(invalid="ignore", over="ignore"):
+        if groups == 1:
+            for chunk in rows["x"].get_chunks():
+                folded[0] = ufunc.reduce(chunk.to_numpy(), dtype=folded.dtype, initial=folded[0])
+        else:
+            for targets, values in _batches(rows.select(TARGET, "x")):
+                ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
+    met = folded != start
+    if not met.all():  # A group can also come back to where it started, as a sum to 0.
+        for (targets,) in _batches(rows.select(TARGET)):
+            met[targets] = True
+    return _where(met, pl.Series(folded))
+
+
+def _batches(rows: pl.DataFrame) -> Iterator[list[Array]]:
+    return ([column.to_numpy() for column in batch] for batch in rows.iter_slices(BATCH))
+
+
+def _where(defined: Array, values: pl.Series) -> pl.Series:
+    return (
+        values if defined.all() else pl.select(pl.when(pl.Series(defined)).then(values)).to_series()
+    )

@@ -1,0 +1,88 @@
+"""Checksums of columns, which do not depend on how the rows are partitioned."""
+
+import functools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import polars as pl
+from zlib_ng import zlib_ng
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.runtime.placement import frugal
+
+BATCH = 1 << 18
+_ONES = 0xFFFFFFFF
+
+
+class Fingerprint(NamedTuple):
+    """CRCs of the values and of the null flags. Those of consecutive partitions combine."""
+
+    values: int = 0
+    nulls: int = 0
+    size: int = 0
+    rows: int = 0
+
+
+class Diverged(KiteboxesError):
+    """A partition that a worker lost was computed again, and came out differently."""
+
+
+def fingerprint(column: pl.Series, dtype: pl.DataType) -> Fingerprint:
+    """Of the column as that type."""
+    values = nulls = size = 0
+    for start in range(0, len(column), BATCH):
+        batch = column.slice(start, BATCH)
+        own, length = _of_values(batch.cast(dtype, wrap_numerical=True))
+        values, size = zlib_ng.crc32_combine(values, own, length), size + length
+        if batch.has_nulls():
+            nulls = _crc(batch.is_null().to_numpy().data, nulls)
+        else:
+            nulls = zlib_ng.crc32_combine(nulls, 0, len(batch))
+    return Fingerprint(values, nulls, size, len(column))
+
+
+def combined(parts: Iterable[Fingerprint]) -> Fingerprint:
+    whole = Fingerprint()
+    for part in parts:
+        whole = Fingerprint(
+            zlib_ng.crc32_combine(whole.values, part.values, part.size),
+            zlib_ng.crc32_combine(whole.nulls, part.nulls, part.rows),
+            whole.size + part.size,
+            whole.rows + part.rows,
+        )
+    return whole
+
+
+@frugal
+def verified(column: pl.Series, dtype: pl.DataType, expected: Fingerprint) -> pl.Series:
+    if fingerprint(column, dtype) != expected:
+        raise Diverged("A lost result came out differently when it was computed again. Run again.")
+    return column
+
+
+def _of_values(batch: pl.Series) -> tuple[int, int]:
+    """The CRC and the number of bytes that it covers."""
+    if batch.dtype == pl.Boolean and (trues := batch.sum()) in (0, len(batch)):
+        return _of_equal_flags(bool(trues), len(batch)), len(batch)
+    words = _words(batch).to_numpy()
+    return _crc(words.data, 0), words.nbytes
+
+
+@functools.lru_cache
+def _of_equal_flags(flag: bool, count: int) -> int:
+    """Most masks keep every row or none, and unpacking their bits is slow."""
+    return _crc(memoryview(bytes([flag]) * count), 0)
+
+
+def _crc(data: memoryview, start: int) -> int:
+    """Without zlib's inversions, so that the CRC of any number of zeros is zero."""
+    return zlib_ng.crc32(data, start ^ _ONES) ^ _ONES
+
+
+def _words(column: pl.Series) -> pl.Series:
+    """A number of fixed width for each value."""
+    if column.dtype == pl.Boolean:
+        column = column.cast(pl.UInt8)
+    if column.dtype in (pl.UInt8, pl.UInt32, pl.Int32, pl.Int64, pl.Float64):
+        return column.fill_null(0) if column.has_nulls() else column
+    return (column.cast(pl.String) if column.dtype == pl.Categorical else column).hash()

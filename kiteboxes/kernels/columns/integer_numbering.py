@@ -1,0 +1,192 @@
+"""Numbering integer keys: by a table of their range, or else one bucket of keys at a time.
+
+Buckets are ranges of keys, small enough that their hash tables fit in a core's cache.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+
+BATCH = 1 << 17
+SAMPLE = 1 << 15
+MOST_BUCKETS = 128
+"""With more, dealing keys into them costs more than it saves."""
+CELL_SHIFT = 13
+"""A key's cell is the leading bits of a 32-bit float: its distance from the least sampled key.
+
+Unlike cells of one width, these stay fine when a few keys lie far from the rest.
+"""
+FEWEST_KEYS_PER_BUCKET = 1 << 15
+FIRST_TABLE_BITS = 14
+BLOCK = 1024
+"""Keys that are looked up together, so that the processor waits for all their slots at once."""
+
+
+def number_integers(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The distinct keys, ascending, and each key's position in them. There are no nulls."""
+    places = np.random.default_rng(0).integers(len(keys), size=SAMPLE, dtype=np.uint32)
+    sample = np.sort(keys.gather(np.sort(places)).cast(pl.Int64).to_numpy())
+    codes = np.empty(len(keys), np.uint32)
+    step = -(-len(keys) // thread_count())
+    starts = range(0, len(keys), step)
+    shares = [keys.slice(start, step) for start in starts], [codes[s : s + step] for s in starts]
+    span = _dense_span(keys, sample)
+    distinct = _by_presence(*shares, span) if span else _by_buckets(*shares, sample)
+    return pl.Series(keys.name, distinct).cast(keys.dtype), pl.Series(codes)
+
+
+def _dense_span(keys: pl.Series, sample: Array) -> range | None:
+    if int(sample[-1]) - int(sample[0]) >= len(keys):
+        return None
+    low, high = cast(int, keys.min()), cast(int, keys.max())
+    return range(low, high + 1) if high - low < len(keys) else None
+
+
+def _batches(keys: pl.Series, *beside: Array) -> Iterator[list[Array]]:
+    """The keys in pieces that need no copy, each with the same rows of the other arrays."""
+    done = 0
+    for chunk in keys.get_chunks():
+        for start in range(0, len(chunk), BATCH):
+            batch = read_only(chunk.slice(start, BATCH).cast(pl.Int64).to_numpy())
+            yield [batch, *(array[done : done + len(batch)] for array in beside)]
+            done += len(batch)
+
+
+def _by_presence(shares: list[pl.Series], codes: list[Array], span: range) -> Array:
+    present = np.zeros(len(span), bool)
+
+    def mark(share: pl.Series) -> None:
+        for [batch] in _batches(share):
+            present[batch - span.start] = True
+
+    def look_up(share: pl.Series, own_codes: Array) -> None:
+        for batch, into in _batches(share, own_codes):
+            ranks.take(batch - span.start, out=into, mode="clip")
+
+    in_threads(mark, shares)
+    ranks = np.cumsum(present, dtype=np.uint32) - 1
+    in_threads(look_up, shares, codes)
+    return np.flatnonzero(present) + span.start
+
+
+def _by_buckets(shares: list[pl.Series], codes: list[Array], sample: Array) -> Array:
+    total = sum(map(len, shares))
+    buckets = min(MOST_BUCKETS, total // FEWEST_KEYS_PER_BUCKET + 1)
+    cells = (sample - sample[0]).view(np.uint64).astype(np.float32).view(np.int32) >> CELL_SHIFT
+    first_cells = cells[np.arange(buckets) * SAMPLE // buckets]
+    widths = np.diff(first_cells, append=1 << 31 - CELL_SHIFT)
+    bucket_of_cell = np.repeat(np.arange(buckets, dtype=np.uint8), widths)
+    homes = [np.empty(len(share), np.uint8) for share in shares]
+    counts, dealt = np.zeros((len(shares), buckets), np.int64), np.empty(total, np.int64)
+
+    def classify(share: pl.Series, own_homes: Array, own_counts: Array) -> None:
+        for keys, homes in _batches(share, own_homes):
+            _classify(keys, homes, sample[0], bucket_of_cell, own_counts)
+
+    def deal(share: pl.Series, own_homes: Array, own_cursors: Array) -> None:
+        for keys, homes in _batches(share, own_homes):
+            _deal(keys, homes, own_cursors, dealt)
+
+    in_threads(classify, shares, homes, counts)
+    cursors = np.ascontiguousarray(counts.T.cumsum().reshape(buckets, -1).T - counts)
+    in_threads(deal, shares, homes, cursors.copy())
+    # The birthday problem, backwards. It is too low for skewed keys, for which tables grow.
+    twins = int(np.count_nonzero(sample[1:] == sample[:-1]))
+    expected = min(total, SAMPLE**2 // (2 * twins + 1))
+    bits = max(FIRST_TABLE_BITS, int(2 * expected // buckets).bit_length())
+    found = in_threads(functools.partial(_number_in_place, bits), np.split(dealt, cursors[0, 1:]))
+    firsts = np.cumsum([0, *map(len, found)])
+    numbers = [dealt.view(np.uint32)] * len(shares)
+    in_threads(_collect, homes, codes, cursors + cursors[0], numbers, [firsts] * len(shares))
+    return np.concatenate(found)
+
+
+def _number_in_place(bits: int, bucket: Array) -> Array:
+    """Returns the distinct keys, ascending. The first half of `bucket` gets 32-bit positions."""
+    if not len(bucket):
+        return bucket
+    codes, scratch = np.empty(len(bucket), np.uint32), np.empty(BLOCK, np.uint32)
+    met, count, done = bucket[:0], 0, 0
+    while done < len(bucket):
+        known, table = met[:count], np.zeros((1 << bits, 2), np.int64)
+        met = np.empty(3 << bits - 2, np.int64)
+        _insert(known, np.empty(count, np.uint32), table, bits, met, 0, scratch)
+        taken, count = _insert(bucket[done:], codes[done:], table, bits, met, count, scratch)
+        done, bits = done + taken, bits + 1
+    distinct, order = np.sort(met[:count]), np.empty(count, np.uint32)
+    _insert(distinct, order, table, bits - 1, met, 0, scratch)
+    _rank(codes, order, met.view(np.uint32), bucket.view(np.uint32))
+    return distinct
+
+
+@compiled
+def _classify(keys: Array, homes: Array, low: int, bucket_of_cell: Array, counts: Array) -> None:
+    for i in range(np.uint64(len(keys))):
+        distance = np.float32(np.uint64(max(keys[i], low)) - np.uint64(low))
+        home = bucket_of_cell[np.uint32(distance.view(np.uint32) >> CELL_SHIFT)]
+        homes[i] = home
+        counts[home] += 1
+
+
+@compiled
+def _deal(keys: Array, homes: Array, cursors: Array, dealt: Array) -> None:
+    for i in range(np.uint64(len(keys))):
+        slot = cursors[homes[i]]
+        dealt[np.uint64(slot)], cursors[homes[i]] = keys[i], slot + 1
+
+
+@compiled
+def _collect(homes: Array, codes: Array, cursors: Array, dealt: Array, firsts: Array) -> None:
+    for i in range(np.uint64(len(homes))):
+        home = homes[i]
+        slot = cursors[home]
+        codes[i], cursors[home] = firsts[home] + dealt[np.uint64(slot)], slot + 1
+
+
+@compiled
+def _rank(codes: Array, order: Array, ranks: Array, ranked: Array) -> None:
+    for i in range(np.uint64(len(order))):
+        ranks[order[i]] = i
+    for i in range(np.uint64(len(codes))):
+        ranked[i] = ranks[codes[i]]
+
+
+@compiled
+def _insert(
+    keys: Array, codes: Array, table: Array, bits: int, met: Array, count: int, missed: Array
+) -> tuple[int, int]:
+    """Numbers keys as they are met, in slots of (key, code + 1).
+
+    Returns how many keys it took before `met` filled up, and the new distinct count.
+    """
+    shift, mask = np.uint64(64 - bits), np.uint64(len(table) - 1)
+    for start in range(0, len(keys), BLOCK):
+        if count + BLOCK > len(met):
+            return start, count
+        misses = 0
+        for i in range(np.uint64(start), np.uint64(min(start + BLOCK, len(keys)))):
+            slot = _mixed(keys[i]) >> shift
+            codes[i], missed[misses] = table[slot, 1] - 1, i
+            misses += (table[slot, 0] != keys[i]) | (table[slot, 1] == 0)
+        for k in range(misses):
+            key = keys[missed[k]]
+            slot = _mixed(key) >> shift
+            while table[slot, 0] != key and table[slot, 1] != 0:
+                slot = (slot + np.uint64(1)) & mask
+            if table[slot, 1] == 0:
+                met[count] = key
+                count += 1
+                table[slot, 0], table[slot, 1] = key, count
+            codes[missed[k]] = table[slot, 1] - 1
+    return len(keys), count
+
+
+@compiled
+def _mixed(key: int) -> np.uint64:
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    return (mixed ^ (mixed >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)

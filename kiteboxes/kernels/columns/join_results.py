@@ -1,0 +1,107 @@
+"""What becomes of a join's batches: they are held, cut down to the first rows, or aggregated."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from kiteboxes.kernels.columns import join as joining
+from kiteboxes.kernels.columns.formulas import Formula, columns_read, evaluate_all
+from kiteboxes.kernels.columns.join import Pipeline
+from kiteboxes.kernels.columns.parts import ROW, TARGET, concat, positions, with_column
+from kiteboxes.kernels.sql.relational import COPIES, Direction, reduce_groups, sort_rows
+from kiteboxes.runtime.memory_limits import free_memory, require_memory
+
+BYTES_PER_POSITION = 12
+"""Four, and as much twice again while the rows are put in order."""
+UNCHECKED_ROWS = 10_000_000
+"""A join of fewer rows is not counted before it is held."""
+
+
+def hold(join: Pipeline, counted: bool) -> pl.DataFrame:
+    """The positions of the joined rows, in order. Unless `counted`, it checks that they fit."""
+    batches, rows = [], 0
+    row_bytes = len(join.tables) * BYTES_PER_POSITION
+    counted = counted or join.most_rows * row_bytes < free_memory()
+    for batch in join.batches([]):
+        batches.append(batch.select(join.rows))
+        rows += batch.height
+        if rows > UNCHECKED_ROWS and not counted:
+            # Other conditions would take as long to count by as to join by.
+            counted = join.plan.has_only_keys
+            require_room([join.count() if counted else rows], len(join.tables), exact=counted)
+    return concat(batches) if join.is_in_order else concat(batches).sort(join.rows)
+
+
+def require_room(counts: Sequence[int], sides: int, workers: int = 1, exact: bool = True) -> None:
+    rows = sum(counts)
+    what = f"A join of {'' if exact else 'at least '}{rows:,} rows"
+    require_memory(rows * sides * BYTES_PER_POSITION / workers, what)
+
+
+def in_order(pieces: Sequence[pl.DataFrame], start: int) -> pl.DataFrame:
+    """Positions that were sent to the partition of their TARGET, which begins at `start`."""
+    rows = concat(pieces)
+    return rows.lazy().sort(rows.columns).with_columns(pl.col(TARGET) + start).collect()
+
+
+def first_rows(
+    join: Pipeline, keys: Mapping[str, Formula], order: Mapping[str, Direction], limit: int
+) -> pl.DataFrame:
+    """The keys and positions of the first `limit` rows in that order."""
+    best: list[pl.DataFrame] = []
+    for batch in join.ordered_batches(columns_read(list(keys.values()))):
+        rows = pl.DataFrame([*evaluate_all(keys, batch, join.constants), *batch.select(join.rows)])
+        best = [_first([*best, rows], order, limit)]
+        if not order and best[0].height == limit:
+            break
+    return best[0]
+
+
+def first_of_all(
+    found: Sequence[pl.DataFrame], rows: Sequence[str], order: Mapping[str, Direction], limit: int
+) -> pl.DataFrame:
+    """Merges results of `first_rows`, and leaves them in the order of the join."""
+    return _first([concat(found).sort(rows)], order, limit).sort(rows)
+
+
+def _first(
+    pieces: Sequence[pl.DataFrame], order: Mapping[str, Direction], limit: int
+) -> pl.DataFrame:
+    rows = concat(pieces)
+    if not order:
+        return rows[:limit]
+    numbered = with_column(rows, ROW, positions(range(rows.height), pl.UInt32()))
+    return rows[sort_rows([numbered], order, limit)[ROW]]
+
+
+@dataclass(frozen=True)
+class Partials:
+    """How the rows of each group are reduced to one, from which its aggregates can be merged."""
+
+    keys: Sequence[str]
+    plain: Mapping[str, pl.Expr]
+    weighted: Mapping[str, pl.Expr] | None
+    """For rows with COPIES."""
+    combine: Mapping[str, pl.Expr]
+
+
+def aggregate(join: Pipeline, columns: Mapping[str, Formula], partials: Partials) -> pl.DataFrame:
+    """The partial aggregates of the columns, with a row for each group."""
+    wanted = columns_read(list(columns.values()))
+    if partials.weighted is not None and not join.ordered:
+        join = join.collapsed(wanted)
+    reduced: list[pl.DataFrame] = []
+    for batch in join.ordered_batches(wanted) if join.ordered else join.batches(wanted):
+        rows, values = evaluate_all(columns, batch, join.constants), partials.plain
+        if COPIES in batch:
+            assert partials.weighted is not None
+            rows, values = with_column(rows, COPIES, batch[COPIES]), partials.weighted
+        reduced.append(reduce_groups([rows], partials.keys, values, False))
+        first, *later = (piece.estimated_size() for piece in reduced)
+        # Waiting until the size has doubled keeps the total work linear.
+        if sum(later) > max(first, joining.BATCH_ROWS):
+            groups = f"Aggregating a join into at least {reduced[0].height:,} groups"
+            require_memory(4 * (first + sum(later)), groups)
+            reduced = [reduce_groups(reduced, partials.keys, partials.combine, False)]
+    return concat(reduced)

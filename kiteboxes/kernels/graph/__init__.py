@@ -1,0 +1,1 @@
+"""What graph algorithms share: their input, the adjacency, and the bridge to NetworKit."""

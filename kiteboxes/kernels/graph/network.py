@@ -1,0 +1,194 @@
+"""A graph as one algorithm reads it: what direction, weights, loops and parallel edges mean."""
+
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.graph import networkit_bridge
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+MOST_VERTICES = 2**31
+"""Two positions must fit in one 64-bit key, with a bit to spare."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    directed: bool = False
+    loops: bool = False
+    """Whether loops stay."""
+    parallel: bool = False
+    """Whether parallel edges stay apart."""
+    adds_up: bool = True
+    """Whether the weights of merged edges add up, as strengths do. If not, the least counts."""
+    weight_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """The edges that count, by (source, destination). If undirected, the lower end is first."""
+
+    src: Array
+    dst: Array
+    weights: Array | None
+
+    def __len__(self) -> int:
+        return len(self.src)
+
+    @property
+    def weights_or_ones(self) -> Array:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def networkit(self, size: int, *, directed: bool) -> Any:
+        return networkit_bridge.build(size, self.src, self.dst, self.weights, directed=directed)
+
+
+@dataclass(frozen=True)
+class Network:
+    edges: Edges
+    weights: pl.Series | None = None
+    """An edge whose weight is null, or whose strength is 0, is left out."""
+    rules: Rules = Rules()
+
+    @property
+    def size(self) -> int:
+        return self.edges.vertex_count
+
+    @property
+    def tolerance(self) -> float:
+        return tie_tolerance(None if self.weights is None else self.weights.dtype)
+
+    @functools.cached_property
+    def pairs(self) -> Pairs:
+        keys, counted = self._keys(), self._counted()
+        weights = None if self.weights is None else self.weights.cast(pl.Float64).to_numpy()
+        if not counted.all():
+            keys, weights = keys[counted], None if weights is None else weights[counted]
+        if weights is None:
+            keys.sort()
+        else:
+            order = pl.Series(keys).arg_sort().to_numpy()
+            keys, weights = keys[order], weights[order]
+        if not self.rules.parallel and len(keys):
+            first = np.r_[True, keys[1:] != keys[:-1]]
+            keys = keys[first]
+            if weights is not None:
+                merge = np.add if self.rules.adds_up else np.minimum
+                weights = merge.reduceat(weights, np.flatnonzero(first))
+        return Pairs(keys >> 32, keys & 0xFFFFFFFF, weights)
+
+    @functools.cached_property
+    def arcs(self) -> Pairs:
+        """`pairs`, and if undirected their flipped copies after them."""
+        pairs = self.pairs
+        if self.rules.directed:
+            return pairs
+        weights = None if pairs.weights is None else np.tile(pairs.weights, 2)
+        return Pairs(np.r_[pairs.src, pairs.dst], np.r_[pairs.dst, pairs.src], weights)
+
+    @functools.cached_property
+    def strengths(self) -> Array:
+        """For each vertex, the summed weight of the `arcs` that leave it."""
+        pairs = self.pairs
+        ends = [pairs.src] if self.rules.directed else [pairs.src, pairs.dst]
+        return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
+
+    def adjacency(self, values: Array | None = None) -> Adjacency:
+        """`arcs` by both ends. They carry their weights, or else `values`, one for each pair."""
+        pairs, copies = self.pairs, 1 if self.rules.directed else 2
+        carried = pairs.weights if values is None else values.astype(float)
+        src, dst = (
+            np.concatenate(ends[-copies:], dtype=np.uint32, casting="unsafe")
+            for ends in [(pairs.dst, pairs.src), (pairs.src, pairs.dst)]
+        )
+        carried = np.empty(0) if carried is None else np.tile(carried, copies)
+        return adjacency(src, dst, carried, self.size)
+
+    def unweighted(self) -> "Network":
+        """The edges that count, without their weights."""
+        if self.weights is None:
+            return self
+        counted, edges = self._counted(), self.edges
+        src, dst = read_only(edges.src[counted]), read_only(edges.dst[counted])
+        key = f"{edges.key} {self.rules.weight_id}"
+        return Network(replace(edges, src=src, dst=dst, key=key), None, self.rules)
+
+    def pair_of_edge(self) -> pl.Series:
+        """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
+        keys, pairs, threads = self._keys(), self.pairs, thread_count()
+        offsets = np.r_[0, np.cumsum(np.bincount(pairs.src, minlength=self.size))]
+        dst = read_only(pairs.dst.astype(np.uint32))
+        in_threads(lambda share: _locate(offsets, dst, share), np.array_split(keys, threads))
+        counted = self._counted()
+        return pl.Series(keys) if counted.all() else pl.Series(keys).set(pl.Series(~counted), None)
+
+    def matrix(self) -> Any:
+        """A SciPy matrix with the summed weight of the arcs u->v in row u, column v."""
+        from scipy.sparse import csr_array
+
+        offsets, neighbors, weights = self.adjacency()
+        index = np.int32 if len(neighbors) < 2**31 else np.int64
+        values = weights.copy() if len(weights) else np.ones(len(neighbors))
+        matrix = csr_array(
+            (values, neighbors.astype(index), offsets.astype(index)), (self.size,) * 2
+        )
+        matrix.sum_duplicates()
+        return matrix
+
+    def networkit(self) -> Any:
+        """The directed `networkit.Graph` of `arcs`. Later boxes share it, so never edit it."""
+        return networkit_bridge.kept(
+            (self.edges.key, self.rules), lambda: self.arcs.networkit(self.size, directed=True)
+        )
+
+    def _keys(self) -> Array:
+        src, dst = self.edges.src, self.edges.dst
+        if not self.rules.directed:
+            src, dst = np.minimum(src, dst), np.maximum(src, dst)
+        keys = src.astype(np.int64)
+        keys <<= 32
+        keys |= dst
+        return keys
+
+    def _counted(self) -> Array:
+        counted: Array = (self.edges.src != self.edges.dst) | self.rules.loops
+        if self.weights is not None:
+            counted &= (self.weights != 0).fill_null(False).to_numpy()
+        return counted
+
+
+@compiled
+def _locate(offsets: Array, dst: Array, keys: Array) -> None:
+    """Replaces each key by the first place of its destination among those of its source."""
+    for i in range(len(keys)):
+        first, wanted = offsets[keys[i] >> 32], keys[i] & 0xFFFFFFFF
+        count = offsets[(keys[i] >> 32) + 1] - first
+        while count > 1:
+            first += (count >> 1) * (dst[first + (count >> 1) - 1] < wanted)
+            count -= count >> 1
+        keys[i] = first
+
+
+def on_network(
+    kernel: Callable[Concatenate[Network, P], R],
+) -> Callable[Concatenate[Mapping[str, Any], P], R]:
+    """Lets a kernel take a `Network`, which a box passes as a dict of its fields."""
+
+    @functools.wraps(kernel)
+    def run(fields: Mapping[str, Any], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        network = Network(**fields)
+        if network.size > MOST_VERTICES:
+            raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
+        return kernel(network, *args, **kwargs)
+
+    return run

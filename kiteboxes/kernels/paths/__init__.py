@@ -1,1 +1,0 @@
-"""Algorithms about pairs of vertices: routes, flows, matchings and similarity."""

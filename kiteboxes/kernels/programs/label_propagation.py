@@ -1,0 +1,173 @@
+"""Label propagation (Raghavan et al., 2007): each vertex takes its neighbors' commonest label.
+
+A round takes O(edges). Shards send each master their count of every label, not the votes.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from kiteboxes.kernels.columns.parts import concat
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, over_rows
+from kiteboxes.kernels.programs.mirrors import renumber
+from kiteboxes.kernels.programs.program import (
+    MIRROR,
+    VALUE,
+    Inbox,
+    Program,
+    Round,
+    ShardEdges,
+    State,
+)
+from kiteboxes.runtime.compiled import Array, compiled, read_only
+
+FREE_ROUNDS = 200
+"""After these, labels only go down, which cannot go on for ever."""
+IGNORED_WEIGHT_BITS = 29
+"""Sums of weights this short are exact, so that the order of adding them breaks no tie."""
+TIED_SHARE = 1 - 2.0 ** (IGNORED_WEIGHT_BITS - 52)
+"""Shortening the weights can lower one of two equal sums to this share of the other."""
+
+
+class Neighbors(NamedTuple):
+    edges: Adjacency
+    complete: bool
+
+
+@dataclass(frozen=True)
+class LabelPropagation(Program):
+    """Starts from the input `label`, a position. Needs `both_ways`. The smallest label wins a tie.
+
+    With `iterations`, all vertices move at once, and two neighbors may swap labels for ever.
+    Without, a vertex keeps its label in a tie, and moves only in a random half of the rounds.
+    """
+
+    seed: int = 0
+
+    scattered = (VALUE, "restless")
+    joint_mirrors = True
+    bulky_partials = True
+
+    def index(self, edges: ShardEdges) -> Neighbors:
+        weights = (edges.weights.view(np.int64) & -(1 << IGNORED_WEIGHT_BITS)).view(np.float64)
+        return Neighbors(adjacency(edges.dst, edges.src, weights, edges.targets), edges.alone)
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        return _state(constants["label"].to_numpy(), np.ones(len(rows), np.bool_))
+
+    def gather(self, index: Neighbors, mirrors: pl.DataFrame) -> pl.DataFrame:
+        labels = mirrors[VALUE].to_numpy()
+        asked = np.ones(len(labels), np.bool_)
+        if index.complete:  # Where nothing has changed nearby, the winner is as it was.
+            restless = read_only(mirrors["restless"].arg_true().to_numpy())
+            asked = np.zeros_like(asked)
+            _mark_around(restless, index.edges.offsets, index.edges.neighbors, asked)
+        return self._votes(index.edges, labels, labels, asked, winners_only=index.complete)
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        labels = state.columns[VALUE].to_numpy(writable=True)
+        where = np.concatenate([where for where, _ in inbox])
+        votes = concat([partial for _, partial in inbox])
+        winners = votes[VALUE].to_numpy()
+        if len(inbox) > 1:
+            ballots = np.arange(len(where), dtype=np.uint32)
+            edges = adjacency(where, ballots, votes["votes"].to_numpy(), len(rows))
+            votes = self._votes(edges, winners, labels, np.ones(len(rows), np.bool_), True)
+            where, winners = votes[MIRROR].to_numpy(), votes[VALUE].to_numpy()
+        downwards = self.iterations is None and now.number >= FREE_ROUNDS
+        better = winners < labels[where] if downwards else winners != labels[where]
+        where, winners = where[better], winners[better]
+        restless = np.zeros(len(rows), np.bool_)
+        restless[where] = True
+        if self.iterations is None and not downwards:
+            moves = _coin(where.astype(np.uint64) + rows.start, self.seed, now.number)
+            where, winners = where[moves], winners[moves]
+        labels[where] = winners
+        return _state(labels, restless)
+
+    def _votes(
+        self, edges: Adjacency, labels: Array, own: Array, asked: Array, winners_only: bool
+    ) -> pl.DataFrame:
+        """For each asked vertex, the votes for each of its neighbors' labels, or the winner's."""
+        if self.iterations is not None:
+            own = own[:0]
+        bound = int(max(labels.max(initial=0), own.max(initial=0))) + 1
+        distinct, (labels_seen, labels_held) = renumber([labels, own], bound)
+        given = *edges, read_only(labels_seen), read_only(labels_held), asked, winners_only
+
+        def count(start: int, stop: int) -> pl.DataFrame:
+            room = edges.offsets[stop] - edges.offsets[start]
+            made = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
+            size = _count_votes(start, stop, *given, np.zeros(len(distinct)), *made)
+            vertices, chosen, votes = (column[:size] for column in made)
+            chosen = distinct.astype(labels.dtype).take(chosen)
+            return pl.DataFrame({MIRROR: vertices.copy(), VALUE: chosen, "votes": votes.copy()})
+
+        return concat(over_rows(count, edges.offsets))
+
+
+def _state(labels: Array, restless: Array) -> State:
+    columns = pl.DataFrame({VALUE: labels, "restless": restless})
+    return State(columns, int(np.count_nonzero(restless)))
+
+
+def _coin(vertices: Array, seed: int, number: int) -> Array:
+    """A toss for each vertex in that round, whichever range it is in. SplitMix64's mixer."""
+    mixed = vertices + np.random.SeedSequence([seed % 2**64, number]).generate_state(1, np.uint64)
+    mixed = (mixed ^ mixed >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> 27) * np.uint64(0x94D049BB133111EB)
+    heads: Array = mixed >= 2**63
+    return heads
+
+
+@compiled
+def _mark_around(vertices: Array, offsets: Array, neighbors: Array, marked: Array) -> None:
+    for k in range(len(vertices)):
+        marked[vertices[k]] = True
+        for i in range(offsets[vertices[k]], offsets[vertices[k] + 1]):
+            marked[neighbors[i]] = True
+
+
+@compiled
+def _count_votes(
+    start: int,
+    stop: int,
+    offsets: Array,
+    neighbors: Array,
+    weights: Array,
+    labels: Array,
+    own: Array,
+    asked: Array,
+    winners_only: bool,
+    totals: Array,
+    vertices: Array,
+    chosen: Array,
+    votes: Array,
+) -> int:
+    """Fills the last three, and returns how far. A label in `own`, if any, wins its ties."""
+    size = 0
+    for v in range(start, stop):
+        if not asked[v]:
+            continue
+        first = size
+        for i in range(offsets[v], offsets[v + 1]):
+            label, weight = labels[neighbors[i]], weights[i] if len(weights) else 1.0
+            chosen[size] = label
+            size += (totals[label] == 0) & (weight > 0)
+            totals[label] += weight
+        kept, enough = totals[own[v]] if len(own) else 0.0, 0.0
+        for k in range(first, size):
+            vertices[k], votes[k], totals[chosen[k]] = v, totals[chosen[k]], 0.0
+            enough = max(enough, votes[k] * TIED_SHARE)
+        if winners_only and size > first:
+            best = len(totals)
+            for k in range(first, size):
+                if votes[k] >= enough and chosen[k] < best:
+                    best = chosen[k]
+            chosen[first] = own[v] if kept >= enough else best
+            size = first + 1
+    return size

@@ -1,1 +1,0 @@
-"""Kernels of the boxes that shape a graph."""

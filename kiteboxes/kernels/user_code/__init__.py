@@ -1,0 +1,1 @@
+"""Running the Python code of users."""

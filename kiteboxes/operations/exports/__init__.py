@@ -1,0 +1,1 @@
+"""The operations that write files and databases."""

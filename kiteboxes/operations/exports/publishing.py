@@ -1,0 +1,204 @@
+"""The one way that exports run: write a draft, then publish it unless the job was stopped.
+
+Stop, the task that publishes, and Dask's retries of that task each propose an outcome, and the
+first proposal wins. On a cluster it is the scheduler that remembers it.
+"""
+
+import copy
+import math
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.errors import Cancelled, KiteboxesError
+from kiteboxes.io.destinations import Destination
+from kiteboxes.metagraph import Operation, Scalar, VertexSet
+from kiteboxes.operations.tasks import Cluster, Results, Tasks, Watcher
+from kiteboxes.runtime import stopping
+
+CLEANING_SECONDS = 1.0
+"""How long Stop waits for a task to remove its draft."""
+PATIENT_SECONDS = 10.0
+"""If publishing still hangs this long after Ctrl-C, another Ctrl-C gives up on it."""
+POLL_SECONDS = 0.05
+STOPPED = "stopped"
+PUBLISHED = "published"
+
+_outcomes: dict[str, str] = {}
+"""By export: STOPPED, PUBLISHED, or the id of the attempt that is publishing."""
+
+
+class Export:
+    """One run of an export. Its function publishes with `here` or with `on_a_worker`."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        self.tasks = copy.copy(tasks)
+        self.tasks.watcher = self._watcher = _Watcher(tasks, uuid.uuid4().hex)
+
+    def here(self, write: Callable[..., bool], *args: Any) -> bool:
+        """Calls `write(claim, *args)` in this process."""
+        return _attempt(self._watcher.referee, self._watcher.job, write, *args)
+
+    def on_a_worker(self, write: Callable[..., bool], *args: Any) -> bool:
+        """Calls `write(claim, *args)` in a task. It is retried only if it has not claimed."""
+        job = None if isinstance(self.tasks.domain, Cluster) else self._watcher.job
+        task = self.tasks.add(_attempt, _Referee(self._watcher.referee.export), job, write, *args)
+        return bool(self.tasks.fetch([task])[0])
+
+    def run(self, write: Callable[["Export"], bool]) -> bool:
+        """It runs on another thread, so that Ctrl-C cannot land in the middle of publishing."""
+        result: Future[bool] = Future()
+
+        def work() -> None:
+            try:
+                result.set_result(stopping.run_for(self._watcher.token, write, self))
+            except BaseException as error:
+                result.set_exception(error)
+
+        # No daemon, so that the interpreter's exit waits for it too.
+        thread, interrupted = threading.Thread(target=work, daemon=False), math.inf
+        while not result.done():
+            try:
+                if not thread.ident:
+                    thread.start()
+                if interrupted < math.inf or _is_cancelled(self._watcher.job):
+                    self._watcher.stop()
+                wait([result], POLL_SECONDS)
+            except KeyboardInterrupt:
+                interrupted = min(interrupted, time.monotonic())
+                if time.monotonic() > interrupted + PATIENT_SECONDS:
+                    raise
+        if result.exception() is None:
+            self._watcher.job.mark_published()
+        elif interrupted < math.inf and self._watcher.stop():
+            raise KeyboardInterrupt
+        elif _is_cancelled(self._watcher.job) and self._watcher.stop():
+            raise Cancelled("Stopped.")  # Libraries wrap it in errors of their own.
+        return result.result()
+
+
+def receipt_of(
+    op: Operation,
+    to: Destination | str,
+    write: Callable[[Export], bool],
+    rows: VertexSet | None = None,
+) -> Scalar:
+    """Makes `op` an export. `write` says whether it wrote, or left the destination alone."""
+    op.has_effect = True
+    receipt = op.scalar("receipt", pl.String)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        wrote = Export(tasks).run(write)
+        place = to if isinstance(to, str) else to.path
+        if isinstance(to, Destination) and not to.is_remote and to.target.is_dir():
+            place = f"the folder {place}"
+        text = f"Wrote {place}."
+        if rows is not None:
+            count = tasks.count(rows)
+            text = f"Wrote {count:,} row{'s' * (count != 1)} to {place}."
+        if not wrote and isinstance(to, Destination):
+            text = to.untouched
+        return {receipt: [tasks.add(pl.Series, [text])]}
+
+    return receipt
+
+
+class _Referee:
+    def __init__(self, export: str, client: Any = None) -> None:
+        self.export = export
+        self.client = client
+
+    def ask(self, question: Callable[..., Any], *args: str) -> Any:
+        if self.client is None:
+            return question(self.export, *args)
+        return self.client.run_on_scheduler(question, self.export, *args)
+
+
+def _outcome(export: str) -> str | None:
+    return _outcomes.get(export)
+
+
+def _propose(export: str, outcome: str) -> str:
+    return _outcomes.setdefault(export, outcome)
+
+
+def _record_published(export: str) -> None:
+    _outcomes[export] = PUBLISHED
+
+
+def _attempt(
+    referee: _Referee, job: Watcher | None, write: Callable[..., bool], *args: Any
+) -> bool:
+    """A worker of a cluster gets no job."""
+    if job is None:
+        import distributed
+
+        referee = _Referee(referee.export, distributed.get_client())
+    attempt = uuid.uuid4().hex
+
+    def require_own(outcome: str | None) -> None:
+        if outcome == STOPPED:
+            raise Cancelled("Stopped.")
+        if outcome not in (None, attempt):
+            raise KiteboxesError(
+                "A worker was lost while it published the export, so either all of it is there or "
+                "none. Look at the destination before you run it again."
+            )
+
+    def claim() -> None:
+        require_own(referee.ask(_propose, STOPPED if job and _is_cancelled(job) else attempt))
+
+    if (earlier := referee.ask(_outcome)) == PUBLISHED:
+        return True
+    require_own(earlier)
+
+    if wrote := write(claim, *args):
+        referee.ask(_record_published)
+    return wrote
+
+
+def _is_cancelled(job: Watcher) -> bool:
+    try:
+        job.raise_if_cancelled()
+    except Cancelled:
+        return True
+    return False
+
+
+class _Watcher:
+    """Stands in for the job, and passes Stop on to the tasks only if they have not claimed."""
+
+    def __init__(self, tasks: Tasks, export: str) -> None:
+        self.job = tasks.watcher
+        self.token = export
+        client = tasks.domain.client if isinstance(tasks.domain, Cluster) else None
+        self.referee = _Referee(export, client)
+        self._stopped: bool | None = None
+        self._give_up = math.inf
+
+    def stop(self) -> bool:
+        """Whether it came in time."""
+        if self._stopped is None:
+            if in_time := self.referee.ask(_propose, STOPPED) == STOPPED:
+                self._give_up = time.monotonic() + CLEANING_SECONDS
+                stopping.stop(self.token)
+                if self.referee.client:
+                    self.referee.client.run(stopping.stop, self.token)
+            self._stopped = in_time
+        return self._stopped
+
+    def raise_if_cancelled(self) -> None:
+        if time.monotonic() > self._give_up:
+            raise Cancelled("Stopped.")
+
+    def report(self, fraction: float) -> None:
+        self.job.report(fraction)
+
+    def mark_published(self) -> None:
+        self.job.mark_published()

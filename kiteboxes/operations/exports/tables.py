@@ -1,0 +1,144 @@
+"""Exports of tables. No worker needs all partitions at once."""
+
+import contextlib
+import functools
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from dask.task_spec import Task, TaskRef
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.destinations import Claim, Destination
+from kiteboxes.io.tables import parts
+from kiteboxes.io.tables.batches import Batches
+from kiteboxes.io.tables.databases import Database
+from kiteboxes.io.tables.delta import write_delta
+from kiteboxes.io.tables.writers import Writer
+from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.metagraph import Operation, Scalar, Table, operation
+from kiteboxes.operations import single_machine
+from kiteboxes.operations.exports.publishing import Export, receipt_of
+from kiteboxes.operations.tasks import Cluster, Part, Tasks
+
+
+@operation()
+def export_file(op: Operation, table: Table, to: Destination, writer: Writer) -> Scalar:
+    def write(export: Export) -> bool:
+        frames = _batches(export.tasks, table)
+        return not to.is_left_alone() and export.on_a_worker(_write_table, to, writer, frames)
+
+    return _table_receipt(op, table, to, write)
+
+
+@operation()
+def export_folder(op: Operation, table: Table, to: Destination, writer: Writer) -> Scalar:
+    """A file for each partition, written where the partition is."""
+
+    def write(claim: Claim, tasks: Tasks) -> bool:
+        frames = tasks.frames(table)
+        sizes = map(len, tasks.layout(table.rows).ranges)
+        filled = [frame for frame, size in zip(frames, sizes, strict=True) if size] or frames[:1]
+        with to.drafting() as drafts:
+            model = next(iter(parts.kept_parts(to, writer)), None)
+            batches = (tasks.add(Batches, [frame], table.schema) for frame in filled)
+            written = tasks.fetch(
+                [tasks.add(parts.write_part, drafts, writer, model, each) for each in batches]
+            )
+            return to.publish(claim, lambda: parts.publish_parts(to, writer, written))
+
+    return _table_receipt(
+        op, table, to, lambda export: not to.is_left_alone() and export.here(write, export.tasks)
+    )
+
+
+@operation()
+def export_delta(op: Operation, table: Table, to: Destination) -> Scalar:
+    def write(export: Export) -> bool:
+        return export.on_a_worker(write_delta, to, _batches(export.tasks, table))
+
+    return _table_receipt(op, table, to, write)
+
+
+@operation()
+def export_database(op: Operation, table: Table, to: Database, name: str, mode: str) -> Scalar:
+    def write(export: Export) -> bool:
+        return export.on_a_worker(to.write, name, mode, _batches(export.tasks, table))
+
+    return _table_receipt(op, table, name, write)
+
+
+@operation()
+def export_whole(
+    op: Operation, to: Destination, writer: Callable[..., object], args: list[Any]
+) -> Scalar:
+    """Calls `writer(draft_path, *args)` on one worker. The arguments become data as in `whole`."""
+    op.placement = "one worker"
+
+    def write(export: Export) -> bool:
+        if to.is_left_alone():
+            return False
+        single_machine.require_room(export.tasks, op, single_machine.COPIES_GATHERED)
+        return export.on_a_worker(
+            _write_whole, to, writer, single_machine.as_data(export.tasks, args)
+        )
+
+    return receipt_of(op, to, write)
+
+
+def _table_receipt(
+    op: Operation, table: Table, to: Destination | str, write: Callable[[Export], bool]
+) -> Scalar:
+    if not table.columns:
+        raise KiteboxesError("The table has no columns, so there is nothing to write.")
+    return receipt_of(op, to, write, table.rows)
+
+
+def _write_table(claim: Claim, to: Destination, writer: Writer, frames: Batches) -> bool:
+    create = functools.partial(writer.write, frames=frames)
+    return to.write_file(claim, create, functools.partial(writer.append, frames=frames))
+
+
+def _write_whole(
+    claim: Claim, to: Destination, writer: Callable[..., object], args: list[Any]
+) -> bool:
+    return to.write_file(claim, lambda draft: writer(draft, *args))
+
+
+def _batches(tasks: Tasks, table: Table) -> Part:
+    """The table for one task to write."""
+    frames = tasks.frames(table)
+    if len(frames) == 1 or not isinstance(tasks.domain, Cluster):
+        return tasks.add(Batches, frames, table.schema)
+    keys = [[part.held.key for part in tasks.parts(column)] for column in table.columns.values()]
+    partitions = _OnTheCluster(list(table.columns), list(zip(*keys, strict=True)))
+    return tasks.add(Batches, partitions, table.schema)
+
+
+@dataclass(frozen=True)
+class _OnTheCluster:
+    """Partitions that a task fetches one at a time. As its arguments, all would come at once."""
+
+    names: Sequence[str]
+    keys: Sequence[Sequence[str]]
+    """For each partition, those of its columns."""
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        import distributed
+
+        client = distributed.get_client()
+        with contextlib.suppress(KeyError):  # It has left the worker's pool before.
+            distributed.secede()  # The fetches may need this thread's place.
+        return (self._fetch(client, keys) for keys in self.keys)
+
+    def _fetch(self, client: Any, keys: Sequence[str]) -> pl.DataFrame:
+        key = f"partition-{uuid.uuid4().hex}"
+        task = Task(key, _frame, tuple(self.names), *map(TaskRef, keys))
+        frame: pl.DataFrame = client.get({key: task}, key)
+        return frame
+
+
+def _frame(names: Sequence[str], *values: pl.Series) -> pl.DataFrame:
+    return columns.frame_of(names, values, len(values[0]))

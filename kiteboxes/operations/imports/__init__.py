@@ -1,0 +1,1 @@
+"""The operations that read files, databases and objects in memory."""

@@ -1,0 +1,104 @@
+"""The operation behind imports: one parse gives both the schemas and the tables."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from kiteboxes.io.files import SourceFile
+from kiteboxes.kernels.columns.parts import concat
+from kiteboxes.metagraph import Operation, Scalar, Table
+from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.runtime.placement import frugal
+
+_MAIN, _DROPPED = "table", "dropped: "
+
+
+@dataclass(frozen=True)
+class Parsed:
+    frames: Sequence[Part]
+    """DataFrames in row order, all of one schema."""
+    notes: Sequence[str] = ()
+    """What the reader detected, for the box to show."""
+    dropped: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """DataFrames of the rows that were left out, by the reason."""
+    others: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """The DataFrames of further tables, by name."""
+    apart: Mapping[str, tuple[pl.DataType, Sequence[Part]]] = field(default_factory=dict)
+    """Columns beside `frames` that are already held as Series, and so need no copy."""
+    respelled: Sequence[str] = ()
+    """The columns with an integer that is written otherwise than it prints, such as `+7`."""
+
+
+class _Summary(msgspec.Struct):
+    empties: dict[str, bytes]
+    """Each table without its rows, in Arrow's format."""
+    notes: list[str]
+    respelled: list[str]
+
+
+class Import:
+    """Tables whose columns are known only once `read(tasks, *args)` has seen all the data."""
+
+    def __init__(self, read: Callable[..., Parsed], *args: Any, volatile: bool = False) -> None:
+        """It is `volatile` if one of the arguments is a user's code, as text."""
+        op = self._op = Operation(read.__name__, [read, args])
+        op.costly = True
+        op.volatile |= volatile
+        op.repeats = any(map(_is_fingerprinted, args))
+        op.lowers(lambda tasks: self._results(tasks, read(tasks, *args)))
+        self.summary: Scalar = op.scalar("summary", pl.Binary)
+        """Fetch this and pass it to the methods."""
+
+    def result(self, summary: bytes) -> tuple[Table, list[str]]:
+        """The main table and the reader's notes."""
+        return self.table(summary, _MAIN), _decoded(summary).notes
+
+    def table(self, summary: bytes, name: str) -> Table:
+        empty = pl.read_ipc(io.BytesIO(_decoded(summary).empties[name]))
+        return self._op.table(empty.schema, name)
+
+    def dropped(self, summary: bytes) -> dict[str, Table]:
+        names = (name for name in _decoded(summary).empties if name.startswith(_DROPPED))
+        return {name.removeprefix(_DROPPED): self.table(summary, name) for name in names}
+
+    def respelled(self, summary: bytes) -> list[str]:
+        return _decoded(summary).respelled
+
+    def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
+        frames = {_MAIN: parsed.frames, **parsed.others}
+        frames |= {_DROPPED + reason: parts for reason, parts in parsed.dropped.items()}
+        if tasks.domain.name == "local":  # Joining copies nothing, and saves tasks for each column.
+            frames = {name: [tasks.add(concat, list(parts))] for name, parts in frames.items()}
+        firsts = [tasks.add(_schema, parts[0]) for parts in frames.values()]
+        held = [part for parts in frames.values() for part in parts]
+        schemas = dict(zip(frames, tasks.fetch(firsts, hold=held), strict=True))
+        schemas[_MAIN] = {name: each[0] for name, each in parsed.apart.items()} | schemas[_MAIN]
+        results: dict[Any, Any] = {}
+        for name, parts in frames.items():
+            table = self._op.table(schemas[name], name)
+            results |= tasks.unpack(parts, table)
+            if not table.columns:
+                results[table.rows] = 0
+            if name == _MAIN:
+                results |= {table[column]: each[1] for column, each in parsed.apart.items()}
+        empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
+        summary = _Summary(empties, list(parsed.notes), list(parsed.respelled))
+        return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
+
+
+def _is_fingerprinted(source: object) -> bool:
+    """Files are read in order, so their fingerprints are those of the rows too."""
+    return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
+
+
+@frugal
+def _schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:
+    return dict(frame.schema)
+
+
+def _decoded(summary: bytes) -> _Summary:
+    return msgspec.msgpack.decode(summary, type=_Summary)

@@ -1,0 +1,44 @@
+"""Reading the file formats that state their types: Parquet, Arrow, ORC, Avro and Delta."""
+
+from collections.abc import Sequence
+
+from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables import schemas
+from kiteboxes.io.tables.columnar import Columnar, Contents, DeltaVersion
+from kiteboxes.io.tables.hive_partitions import partition_values
+from kiteboxes.operations.imports.base import Parsed
+from kiteboxes.operations.tasks import Part, Tasks
+
+
+def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> list[Part]:
+    """The frames, which come from those sources, with one schema."""
+    found = tasks.fetch([tasks.add(schemas.schema_of, frame) for frame in frames], hold=frames)
+    schema = schemas.common_schema(sources, found)
+    return [tasks.add(schemas.conform, frame, schema) for frame in frames]
+
+
+def read_columnar(
+    tasks: Tasks,
+    files: Sequence[SourceFile],
+    folders: Sequence[Sequence[str]],
+    format: str,
+    wanted: Sequence[str],
+) -> Parsed:
+    """`folders` are those of each file within the data set."""
+    sources = [Columnar(file, format) for file in files]
+    described: list[Contents] = tasks.fetch([tasks.add(Columnar.contents, s) for s in sources])
+    partitions = partition_values(folders)
+    names = [[*own.names, *values] for own, values in zip(described, partitions, strict=True)]
+    columns, notes = schemas.common_columns([file.path for file in files], names, wanted)
+    notes += dict.fromkeys(note for contents in described for note in contents.notes)
+    paths, frames = [], []
+    for source, contents, values in zip(sources, described, partitions, strict=True):
+        for span in [None] if contents.rows is None else tasks.layout_of(contents.rows).ranges:
+            paths.append(source.file.path)
+            frames.append(tasks.add(Columnar.read, source, contents, span, columns, values))
+    return Parsed(conformed(tasks, paths, frames), notes)
+
+
+def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
+    frames = conformed(tasks, [table.path], [tasks.add(DeltaVersion.read, table)])
+    return Parsed(frames, [f"Read version {table.version} (`version_as_of`)."])

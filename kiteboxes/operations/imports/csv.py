@@ -1,0 +1,220 @@
+"""Reading CSV files in parallel blocks, which then agree on each column's type."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.csv import blocks as csv_blocks
+from kiteboxes.io.csv.blocks import Block, Cut, Findings, Rules
+from kiteboxes.io.csv.dialect import Dialect, Hints, sniff
+from kiteboxes.io.csv.fields import BadRow, OpenQuote
+from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables import type_inference
+from kiteboxes.io.tables.schemas import common_columns, require_columns
+from kiteboxes.io.text_files import ASCII, detect_encoding
+from kiteboxes.operations.imports.base import Parsed
+from kiteboxes.operations.tasks import Part, Tasks
+
+BLANK = "every field is empty"
+"""The reason for dropped rows that held no data."""
+
+
+@dataclass
+class _Read:
+    block: Block
+    findings: Findings
+    rows: Part
+    dropped: Part
+
+
+def read_csv(
+    tasks: Tasks,
+    files: Sequence[SourceFile],
+    hints: Hints,
+    rules: Rules,
+    infer: bool,
+    wanted: Sequence[str],
+) -> Parsed:
+    dialects = _dialects(tasks, files, hints)
+    first = dialects[0]
+    every = list(dict.fromkeys(name for dialect in dialects for name in dialect.names))
+    require_columns(list(rules.types), every)
+    paths = [dialect.file.source.path for dialect in dialects]
+    untyped = [name for name in every if not infer or (wanted and name not in wanted)]
+    # A blank name may be only a delimiter at the end of each line, so no file needs to have it.
+    named = [d.names if wanted or not any(d.header) else _named(d) for d in dialects]
+    _, lacking = common_columns(paths, named, wanted)
+    marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
+    rules = replace(
+        rules,
+        spelling=replace(rules.spelling, delimiter=first.syntax.delimiter, doubted_marks=marks),
+        types={**dict.fromkeys(untyped, "text"), **rules.types},
+    )
+    [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
+    notes = [*(note for dialect in dialects for note in dialect.notes), *known.notes, *lacking]
+    reads = _read_files(tasks, dialects, rules, known)
+    while stale := _disagreeing(reads, rules, known := _merged(reads)):
+        again = _read_blocks(tasks, [reads[i].block for i in stale], rules, known)
+        _raise_first_failure(tasks, again, rules)
+        for index, read in zip(stale, again, strict=True):
+            reads[index] = read
+    kept = known.filled.union(*map(_named, dialects))
+    present = [name for name in every if name in kept]
+    names = list(dict.fromkeys(wanted)) or present
+    dropped = {
+        reason: [tasks.add(csv_blocks.dropped_for, read.dropped, reason) for read in reads]
+        for reason in sorted(known.dropped)
+    }
+    if known.blank:
+        is_doubtful = len(first.names) == 1 and hints.skip_blank_rows is None
+        rows = tasks.add(csv_blocks.blank_rows, first, known.blank)
+        dropped["the line is empty (`skip_blank_rows`)" if is_doubtful else BLANK] = [rows]
+    notes += [
+        note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
+    ]
+    return Parsed(
+        [tasks.add(csv_blocks.finish, r.rows, rules, known.rungs, names) for r in reads],
+        [*dict.fromkeys(notes), *_notes(known, rules, names)],
+        dropped,
+        respelled=[name for name in names if name in known.respelled],
+    )
+
+
+def _dialects(tasks: Tasks, files: Sequence[SourceFile], hints: Hints) -> list[Dialect]:
+    sniffed = tasks.fetch([tasks.add(sniff, file, hints) for file in files])
+    if not (dialects := [dialect for dialect in sniffed if dialect.names]):
+        raise KiteboxesError(f"{files[0].path} is empty: it has no rows and no column names.")
+    return dialects
+
+
+def _named(dialect: Dialect) -> list[str]:
+    unnamed = set(dialect.unnamed)
+    return [name for name in dialect.names if name not in unnamed]
+
+
+def _read_files(
+    tasks: Tasks, dialects: Sequence[Dialect], rules: Rules, known: Findings
+) -> list[_Read]:
+    """Cuts the files in the cheapest way that splits no row.
+
+    A block that began at a row and closed all its quotes proves that the next began at one too.
+    """
+    done: dict[int, list[_Read]] = {}
+    cutters: list[Callable[[Tasks, Dialect], list[Cut]]] = [_at_lines, _outside_quotes, _nowhere]
+    for cut in cutters:
+        blocks = {
+            index: [Block(dialect, *ends) for ends in itertools.pairwise(cut(tasks, dialect))]
+            for index, dialect in enumerate(dialects)
+            if index not in done
+        }
+        results = iter(_read_blocks(tasks, [*itertools.chain(*blocks.values())], rules, known))
+        for index, of_file in blocks.items():
+            reads = [next(results) for _ in of_file]
+            failures = [read.findings.failure for read in reads]
+            failure = next(filter(None, failures), None)
+            if isinstance(failure, UnicodeDecodeError) and dialects[index].file.encoding == ASCII:
+                file = replace(dialects[index].file, encoding=detect_encoding(failure.object))
+                reads = _read_files(tasks, [replace(dialects[index], file=file)], rules, known)
+            elif isinstance(failure, OpenQuote) and len(reads) > 1:
+                continue
+            _raise_first_failure(tasks, reads, rules)
+            done[index] = reads
+    return [read for index in sorted(done) for read in done[index]]
+
+
+def _at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+    if dialect.tail:
+        return _nowhere(tasks, dialect)
+    return [Cut(offset) for offset in dialect.file.offsets(tasks.layout_of(1).partitions)]
+
+
+def _outside_quotes(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+    offsets = [cut.offset for cut in _at_lines(tasks, dialect)]
+    spans = itertools.pairwise(offsets)
+    counts = tasks.fetch([tasks.add(csv_blocks.count_quotes, dialect, *span) for span in spans])
+    before = itertools.accumulate(counts, initial=0)
+    return [Cut(offset, quotes % 2 == 1) for offset, quotes in zip(offsets, before, strict=True)]
+
+
+def _nowhere(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+    return [Cut(0), Cut(dialect.file.source.size)]
+
+
+def _read_blocks(
+    tasks: Tasks, blocks: Sequence[Block], rules: Rules, known: Findings
+) -> list[_Read]:
+    results = [tasks.add(csv_blocks.read_block, block, rules, known) for block in blocks]
+    reports, rows, dropped = ([tasks.item(result, i) for result in results] for i in range(3))
+    findings = tasks.fetch(reports, hold=[*rows, *dropped])
+    return list(map(_Read, blocks, findings, rows, dropped))
+
+
+def _raise_first_failure(tasks: Tasks, reads: Sequence[_Read], rules: Rules) -> None:
+    for read in reads:
+        file = read.block.dialect.file
+        match read.findings.failure:
+            case UnicodeDecodeError() as error:
+                raise file.undecodable(error)
+            case OpenQuote():
+                raise KiteboxesError(
+                    f"{file.source.path} has a quote that is never closed. If quotes are ordinary "
+                    "characters in it, set `quote` to ''."
+                )
+            case BadRow(args=(text, cause)):
+                [line] = tasks.fetch([tasks.add(csv_blocks.line_of, read.block, rules, text)])
+                where = f"Line {line:,}" if line else "A line"
+                raise KiteboxesError(f"{where} of {file.source.path}, {text[:80]!r}, {cause}.")
+            case Exception() as error:
+                raise error
+
+
+def _merged(reads: Sequence[_Read]) -> Findings:
+    merged = Findings()
+    for found in (read.findings for read in reads):
+        for name, rung in found.rungs.items():
+            if rung > merged.rungs.setdefault(name, 0):
+                merged.rungs[name] = rung
+                merged.examples.pop(name, None)
+            if rung == merged.rungs[name] and name in found.examples:
+                merged.examples.setdefault(name, found.examples[name])
+        merged.markers = found.markers | merged.markers
+        merged.filled |= found.filled
+        merged.respelled |= found.respelled
+        merged.blank += found.blank
+        merged.repaired += found.repaired
+        merged.repeated_headers += found.repeated_headers
+        merged.dropped |= found.dropped
+    return merged
+
+
+def _disagreeing(reads: Sequence[_Read], rules: Rules, known: Findings) -> list[int]:
+    def agrees(name: str, rung: int) -> bool:
+        return rung == known.rungs[name] or rules.ladder(name)[rung] is type_inference.NOTHING
+
+    rungs = (read.findings.rungs.items() for read in reads)
+    return [i for i, each in enumerate(rungs) if not all(itertools.starmap(agrees, each))]
+
+
+def _notes(found: Findings, rules: Rules, names: Sequence[str]) -> Iterator[str]:
+    """Says how the values were read, and refuses those that are in doubt."""
+    chosen = {name: rules.ladder(name)[found.rungs[name]] for name in names}
+    for name, reading in chosen.items():
+        doubt, example = reading.doubt, found.examples.get(name)
+        if doubt and example:
+            raise KiteboxesError(
+                f"Column {name!r}, with values like {example!r}, {doubt}, or keep it as it is "
+                f"with `types={{{name!r}: 'text'}}`."
+            )
+        if reading.note:
+            yield f"Column {name!r} {reading.note}."
+        if reading is type_inference.TEXT and example:
+            yield f"Column {name!r} is text, because of values like {example[:40]!r} (`types`)."
+        elif reading is not type_inference.TEXT and name in found.markers:
+            yield f"In column {name!r}, {found.markers[name]} is a missing value."
+    if found.blank:
+        yield f"Skipped blank rows: {found.blank:,} (`skip_blank_rows`)."
+    if found.repeated_headers:
+        yield f"Skipped rows that repeat the header: {found.repeated_headers:,}."
+    if found.repaired:
+        yield f"Padded or cut rows: {found.repaired:,}."

@@ -1,0 +1,152 @@
+"""Keys as their files wrote them.
+
+No look at the values tells the ids `1.1` and `1.10` from the lengths `1.5` and `1.50`, but their
+use does. So an import gives numbers, and the text comes back when they are used as keys. Where
+even the use does not tell, computing fails with a message that names `types`.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import polars as pl
+
+from kiteboxes.io.tables.spellings import Loss, loss
+from kiteboxes.kernels.columns.dtypes import common_dtype
+from kiteboxes.metagraph import Attribute, Scalar, Table
+from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.grouping import group
+from kiteboxes.operations.imports.original_text import Inferred
+from kiteboxes.operations.keys import as_text, printed
+from kiteboxes.operations.provenance import (
+    SEVERAL,
+    Spelling,
+    Written,
+    only_spellings,
+    parsed_values,
+    spelling_of,
+)
+from kiteboxes.operations.rows import concat
+from kiteboxes.operations.selection import invert, select, take, unless_any
+from kiteboxes.operations.single_machine import gathered
+
+Fetch = Callable[[Scalar], Any]
+"""Computes now. Here it is asked only for facts about imported files, which decide types."""
+
+_X = pl.col("x")
+
+
+def as_ids(keys: Sequence[Attribute], fetch: Fetch) -> list[Attribute]:
+    """Keys that name vertices. They become text unless they print as they were written."""
+    return _as_written(keys, fetch, Loss.FORMAT)
+
+
+def as_label(key: Attribute, fetch: Fetch) -> Attribute:
+    """A key to group by. Amounts, moments and booleans in one format keep their type."""
+    return _as_written([key], fetch, Loss.SPELLING)[0]
+
+
+def as_matched(keys: Sequence[Attribute], fetch: Fetch) -> list[Attribute]:
+    """Keys to match with each other. They are text only where values would not tell them apart.
+
+    Ids that became text are matched by value again with moments, and with floats whose own
+    spelling says nothing.
+    """
+    if any(key.dtype.is_temporal() or _is_plain_float(key, fetch) for key in keys):
+        values = [parsed_values(key) or key for key in keys]
+        keys = keys if common_dtype(value.dtype for value in values) is None else values
+    return _as_written(keys, fetch, Loss.IDENTITY)
+
+
+def unless_ambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
+    """Keys to match by value. Computing them fails if one number is written in two ways.
+
+    It reads no data to plan, and costs nothing unless a key was inferred from a file's text.
+    """
+    spellings = [spelling_of(key) if key.dtype.is_numeric() else None for key in keys]
+    if not any(spellings):
+        return list(keys)
+    numbers, texts = [], []
+    for key, spelling in zip(keys, spellings, strict=True):
+        if spelling or key.dtype.is_integer() or key.dtype == pl.String:
+            numbers.append(derive(_number_text(key.dtype), key.rows, x=key))
+            text = spelling.text if spelling else printed(key)
+            bare = _X.str.strip_chars().str.replace(r"^(?:-(0)|(-?[0-9]+))(\.0*)?$", "${1}${2}")
+            texts.append(derive(bare, key.rows, x=text))
+    members = group(*([number] for number in numbers)).members
+    only = take(only_spellings(members, texts), concat(members))
+    clashing = select(derive(_X == SEVERAL, only.rows, x=only))
+    _, examples = group([take(concat(members), clashing), take(concat(texts), clashing)]).keys
+    message = f"The keys write one number in several ways, as in {{}}. {_advice(spellings)}"
+    return [unless_any(key, offending=examples, message=message) for key in keys]
+
+
+def with_numbers_as_written(table: Table) -> Table:
+    """For writing text. An imported number is the text that it was, where that reads the same."""
+
+    def written(column: Attribute) -> Attribute:
+        spelling = spelling_of(column, through_choices=False)
+        if not (spelling and column.dtype.is_numeric()):
+            return column
+        text = pl.col("text")
+        chosen = pl.when(text.cast(column.dtype, strict=False) == _X).then(text)
+        inputs = {"x": column, "text": spelling.text}
+        return derive(chosen.otherwise(_X.cast(pl.String)), column.rows, **inputs)
+
+    return Table(table.rows, {name: written(column) for name, column in table.columns.items()})
+
+
+def _as_written(keys: Sequence[Attribute], fetch: Fetch, too_much: Loss) -> list[Attribute]:
+    spellings = list(map(spelling_of, keys))
+    sources = {source for spelling in spellings if spelling for source in spelling.sources}
+    if not (worst := max((fetch(_loss(source)) for source in sources), default=Loss.NOTHING)):
+        return list(keys)
+    unspelled = [key.dtype for key, spelling in zip(keys, spellings, strict=True) if not spelling]
+    if common_dtype(key.dtype for key in keys) is None:  # They will be compared as text anyway.
+        too_much = Loss.FORMAT
+    elif not all(dtype.is_integer() for dtype in unspelled):
+        return unless_ambiguous(keys)
+    if worst >= too_much:
+        return [
+            Written(_text(s), key) if s else key for key, s in zip(keys, spellings, strict=True)
+        ]
+    return unless_ambiguous(keys) if len(sources) + len(unspelled) > 1 else list(keys)
+
+
+def _is_plain_float(key: Attribute, fetch: Fetch) -> bool:
+    if not key.dtype.is_float():
+        return False
+    spelling = spelling_of(key)
+    return spelling is None or not any(fetch(_loss(source)) for source in spelling.sources)
+
+
+def _loss(source: Inferred) -> Scalar:
+    groups = group([source.text()])
+    op = gathered(loss, take(source, invert(groups.members[0])), groups.keys[0])
+    return op.scalar("loss", pl.Int64)
+
+
+def _text(spelling: Spelling) -> Attribute:
+    text = spelling.text
+    if len(spelling.sources) == 1 and text == next(iter(spelling.sources)).text():
+        return text
+    merged = select(derive(_X == SEVERAL, text.rows, x=text))
+    message = (
+        "Keys that are written differently, as 1.1 and 1.10 are, were taken for one value "
+        f"before this box. {_advice([spelling])}"
+    )
+    return unless_any(text, offending=merged, message=message)
+
+
+def _number_text(dtype: pl.DataType) -> pl.Expr:
+    if dtype != pl.String:
+        return as_text(_X, dtype)
+    return as_text(_X.str.strip_chars().cast(pl.Float64, strict=False), pl.Float64())
+
+
+def _advice(spellings: Sequence[Spelling | None]) -> str:
+    sources = [source for spelling in spellings if spelling for source in spelling.sources]
+    names = sorted({source.column for source in sources})
+    return (
+        f"If they are ids, import them with `types={dict.fromkeys(names, 'text')}`. If only their "
+        "values count, name their own type there, such as 'number'."
+    )

@@ -1,1 +1,0 @@
-"""Operations of the boxes that shape a graph."""

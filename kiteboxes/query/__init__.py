@@ -1,0 +1,1 @@
+"""Query languages, planned onto the primitives of `kiteboxes.operations`."""

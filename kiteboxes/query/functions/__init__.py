@@ -1,0 +1,33 @@
+"""SQL's operators and row-wise functions, with Spark's meaning, as Polars expressions."""
+
+import functools
+
+import polars as pl
+
+from kiteboxes.query.functions import (
+    arithmetic,
+    arrays,
+    dates,
+    logic,
+    lynxkite,
+    maths,
+    patterns,
+    text,
+)
+from kiteboxes.query.functions.declaring import Function, on_values
+from kiteboxes.query.sql.casts import as_is, cast
+
+_CASTS = {
+    **dict.fromkeys(["int", "bigint"], pl.Int64()),
+    **dict.fromkeys(["double", "float"], pl.Float64()),
+    "boolean": pl.Boolean(),
+    "string": pl.String(),
+}
+
+FUNCTIONS: dict[str, Function] = {
+    **{name: on_values(functools.partial(cast, dtype=t), as_is) for name, t in _CASTS.items()},
+    **lynxkite.FUNCTIONS,
+}
+for _subject in (arithmetic, arrays, dates, logic, maths, patterns, text):
+    FUNCTIONS |= _subject.FUNCTIONS
+    FUNCTIONS |= {synonym: FUNCTIONS[name] for synonym, name in _subject.SYNONYMS.items()}

@@ -1,0 +1,125 @@
+"""Subqueries inside expressions: a single value, IN and EXISTS."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from sqlglot import exp
+
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.operations.expressions import derive, derive_positions
+from kiteboxes.operations.joining import match_rows
+from kiteboxes.operations.rows import slice_rows
+from kiteboxes.operations.selection import invert, select, take, unless_any
+from kiteboxes.query.sql.aggregates import summary
+from kiteboxes.query.sql.coercion import comparable
+from kiteboxes.query.sql.correlation import Correlation, correlate, rows_of_cases
+from kiteboxes.query.sql.parsing import Node, written
+from kiteboxes.query.sql.pushdown import before_joins
+from kiteboxes.query.sql.scope import CASE, Scope, UnknownName
+from kiteboxes.query.sql.spelled_keys import unambiguous
+from kiteboxes.query.sql.translation import attribute
+from kiteboxes.query.sql.values import Value, combine
+
+_TOO_MANY = "A subquery that is used as a value has more than one row."
+
+
+def subquery_value(node: Node, outer: Scope) -> Value:
+    query = node.args["query"] if isinstance(node, exp.In) else node.this
+    sought = [attribute(node.this, outer)] if isinstance(node, exp.In) else []
+    table, correlation = _planned(query, outer, sought)
+    if isinstance(node, exp.Exists):
+        if correlation:
+            return Value.of(correlation.has_rows(table[CASE]))
+        return Value.of(summary(table.rows, {}, n=("count",))["n"]).map(lambda rows: rows > 0)
+    columns = [column for name, column in table.columns.items() if name != CASE]
+    if len(columns) != 1:
+        raise KiteboxesError(f"This subquery must select one column: {written(query)}")
+    if not correlation:
+        return Value.of(_is_in(sought[0], columns[0]) if sought else _only(columns[0]))
+    answer = _is_in_own_case if sought else _only_of_each_case
+    return Value.of(correlation.spread(answer(correlation, table[CASE], columns[0])))
+
+
+def _planned(
+    query: Node, outer: Scope, sought: Sequence[Attribute]
+) -> tuple[Table, Correlation | None]:
+    """Each name that the subquery lacks is taken from around it, and it is planned again."""
+    catalog, fields = outer.catalog.inside(outer), list[int]()
+    while True:
+        correlation = correlate(outer, fields, sought) if fields else None
+        try:
+            return catalog.query(query, correlation.cases if correlation else None), correlation
+        except UnknownName as error:
+            index = outer.find(error.column)
+            if index is None and (struct := outer.struct_of(error.column)):
+                index = outer.find(struct)
+            if index is None:
+                raise
+            if index in fields:
+                raise KiteboxesError(
+                    f"A table in a subquery's FROM or WITH cannot name the outer column "
+                    f"{written(error.column)}. Move that condition to the subquery's WHERE."
+                ) from None
+            fields.append(index)
+
+
+def _only(column: Attribute) -> Attribute:
+    if column.rows == ONE:
+        return column
+    first = take(column, slice_rows(column.rows, 0, 1))
+    value = take(first, invert(derive_positions(pl.lit(0), first.rows, ONE)))
+    second = take(column, slice_rows(column.rows, 1, 1))
+    return unless_any(value, offending=second, message=f"{_TOO_MANY} Its second is {{}}.")
+
+
+def _only_of_each_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
+    if case.rows == correlation.cases.rows:
+        return column
+    found = summary(case.rows, {CASE: case}, rows=("count",), value=("first", column))
+    several = select(derive(pl.col("rows") > 1, found.rows, rows=found["rows"]))
+    value = unless_any(
+        found["value"],
+        offending=take(found["value"], several),
+        message=f"{_TOO_MANY} It has several where its first is {{}}.",
+    )
+    return take(value, rows_of_cases(found[CASE], correlation.cases.rows))
+
+
+def _is_in(value: Attribute, column: Attribute) -> Attribute:
+    [value], way = before_joins([value])
+    value, column = unambiguous([value, column])
+    options = summary(column.rows, {"x": column})
+    counts = summary(options.rows, {}, all=("count",), defined=("count", options["x"]))
+    answer = _membership({"x": value}, options, counts["all"], counts["defined"])
+    for positions in way:
+        answer = take(answer, positions)
+    return answer
+
+
+def _is_in_own_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
+    value, column = unambiguous([*correlation.others, column])
+    options = summary(column.rows, {CASE: case, "x": column})
+    counts = summary(
+        options.rows, {CASE: options[CASE]}, all=("count",), defined=("count", options["x"])
+    )
+    own = take(rows_of_cases(counts[CASE], correlation.cases.rows), correlation.members)
+    sought = {CASE: correlation.members, "x": value}
+    return _membership(sought, options, take(counts["all"], own), take(counts["defined"], own))
+
+
+def _membership(
+    sought: Mapping[str, Attribute], options: Table, count: Attribute, defined: Attribute
+) -> Attribute:
+    """As for a list, it is null where a null on either side leaves the answer open."""
+    rows = sought["x"].rows
+    keys = [comparable([Value.of(key), Value.of(options[name])]) for name, key in sought.items()]
+    ours, theirs = [key.on(rows) for key, _ in keys], [key.on(options.rows) for _, key in keys]
+    pair = invert(match_rows(ours, theirs, False)[0])
+
+    def answer(x: pl.Expr, pair: pl.Expr, count: pl.Expr, defined: pl.Expr) -> pl.Expr:
+        matched = pair.is_not_null()
+        certain = matched | (count.fill_null(0) == 0) | (x.is_not_null() & (count == defined))
+        return pl.when(certain).then(matched)
+
+    return combine(answer, [Value.of(a) for a in (sought["x"], pair, count, defined)]).on(rows)

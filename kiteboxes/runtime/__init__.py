@@ -1,0 +1,1 @@
+"""Threads, Numba, the child process, Stop and memory limits."""

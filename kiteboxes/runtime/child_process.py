@@ -1,0 +1,78 @@
+"""The NetworKit process itself: it answers pickled calls that come through sockets or pipes."""
+
+import contextlib
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+from pathlib import Path
+
+import polars as pl
+import psutil
+
+from kiteboxes.errors import KiteboxesError, OutOfMemory, describe
+from kiteboxes.runtime import messages
+
+
+def _exit_with_parent() -> None:
+    parent = psutil.Process(os.getppid())
+    while parent.is_running() and os.getppid() == parent.pid:
+        time.sleep(0.2)
+    os._exit(0)
+
+
+def _be_expendable() -> None:
+    """Linux then kills this process first when memory runs out, and keeps no core file of it."""
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with contextlib.suppress(OSError):
+            Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def _answer(channel: messages.Channel) -> None:
+    request = channel.receive()
+    try:
+        (folder, variables), kernel, args = messages.unpacked(request)
+        del request
+        if variables != os.environ:  # The notebook may have changed them since this began.
+            os.environ.clear()
+            os.environ.update(variables)
+            sys.path[:] = variables["PYTHONPATH"].split(os.pathsep)
+        with contextlib.suppress(OSError):
+            os.chdir(folder)
+        result = kernel(*args)
+        del args
+        reply = messages.packed(result)
+    except MemoryError as error:
+        reply = messages.packed(OutOfMemory.of(error))
+    except OutOfMemory as error:
+        reply = messages.packed(error)
+    except (Exception, pl.exceptions.PanicException) as error:
+        reply = messages.packed(KiteboxesError(describe(error)))
+    channel.send(reply)
+
+
+def serve() -> None:
+    _be_expendable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    sockets = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
+    for each in sockets:
+        each.set_inheritable(False)  # Or a process that a kernel starts would hide our end.
+    # The pipes move aside, so that a kernel's `print` or `input` cannot disturb them.
+    readers = [each.makefile("rb") for each in sockets] or [os.fdopen(os.dup(0), "rb")]
+    writers = [each.makefile("wb") for each in sockets] or [os.fdopen(os.dup(1), "wb")]
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    channel = messages.Channel(readers, writers)
+    while readers[0].peek(1):
+        _answer(channel)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve()

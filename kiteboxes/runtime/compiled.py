@@ -1,0 +1,106 @@
+"""Numba kernels that cost nothing until first called, and the threads that run them."""
+
+import contextlib
+import functools
+import gc
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import wait
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import polars as pl
+
+from kiteboxes import environment
+from kiteboxes.runtime import stopping
+from kiteboxes.runtime.background import in_background
+
+Array = np.ndarray[Any, np.dtype[Any]]
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+class _Deferred:
+    """Stands in for a Numba dispatcher, because importing Numba takes 0.2 s."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        with without_garbage_collection():  # The import would set off 40 ms of it.
+            from kiteboxes.runtime import numba_cache
+
+            return numba_cache.dispatcher(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba reads this when one kernel calls another."""
+        return self._dispatcher._numba_type_
+
+    def __call__(self, *args: Any) -> Any:
+        return self._dispatcher(*args)
+
+    def __reduce__(self) -> str:
+        return self._function.__qualname__
+
+
+@contextlib.contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """For work that makes many objects and no garbage."""
+    with contextlib.ExitStack() as afterwards:
+        if gc.isenabled():
+            gc.disable()
+            afterwards.callback(gc.enable)
+        yield
+
+
+def compiled(function: F) -> F:
+    """Compiles on first call, releases the GIL and caches the machine code.
+
+    Numba notices edits only in a kernel's own file, so keep a kernel beside those that it calls.
+    """
+    return cast(F, _Deferred(function))
+
+
+def thread_count() -> int:
+    """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
+    return environment.THREADS or pl.thread_pool_size()
+
+
+def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+    """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads.
+
+    It notices Stop before each call.
+    """
+    waiting = deque(enumerate(zip(*arguments, strict=False)))
+    results: list[Any] = [None] * len(waiting)
+    errors: dict[int, BaseException] = {}
+    request = stopping.current_request()
+
+    def work() -> None:
+        while not errors:
+            try:
+                index, args = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = stopping.run_for(request, function, *args)
+            except BaseException as error:
+                errors[index] = error
+
+    try:
+        wait([in_background(work) for _ in range(min(thread_count(), len(results)))])
+    finally:
+        waiting.clear()  # After Ctrl-C.
+    if errors:
+        raise errors[min(errors)]
+    return results
+
+
+def read_only(array: Array) -> Array:
+    """Numba would compile a second version of a kernel for writable arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

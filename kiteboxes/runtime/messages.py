@@ -1,0 +1,134 @@
+"""Values on their way to another process. Columns of numbers are not copied into the pickle."""
+
+import io
+import itertools
+import pickle
+from collections.abc import Callable, Sequence
+from concurrent.futures import wait
+from typing import Any
+
+import cloudpickle
+import numpy as np
+import polars as pl
+
+from kiteboxes.runtime.background import in_background
+from kiteboxes.runtime.memory_limits import bytes_of, require_memory
+from kiteboxes.runtime.stopping import raise_if_stopped
+
+Buffer = list[memoryview]
+"""Pieces that arrive as one block of memory."""
+
+PIECE_BYTES = 1 << 22
+SERIALIZED_BYTES = 1 << 24
+"""Other columns are converted so much at a time, so that Stop and the memory limit hold."""
+SERIALIZED_COPIES = 4
+_SENT_AS_ARRAYS: dict[Any, str] = {pl.Float64: "f8", pl.Int64: "i8", pl.UInt32: "u4"}
+
+
+def packed(value: object) -> list[Buffer]:
+    """Whatever can fail does so here, before half a message is on its way."""
+    buffers: list[Buffer] = []
+    chunks_of: dict[int, list[memoryview]] = {}
+
+    class Pickler(cloudpickle.Pickler):
+        def reducer_override(self, value: Any) -> Any:
+            if type(value) is pl.DataFrame and value.width:
+                return _frame, (value.columns, value.get_columns())
+            if type(value) is not pl.Series:
+                return super().reducer_override(value)
+            if value.has_nulls() or not (dtype := _SENT_AS_ARRAYS.get(value.dtype.base_type())):
+                size = bytes_of(value)
+                spare = SERIALIZED_COPIES * min(size, SERIALIZED_BYTES)
+                require_memory(size + spare, f"Sending {len(value):,} values to another process")
+                return _deserialized, (value.name, _serialized(value))
+            stand_in = pickle.PickleBuffer(b"")
+            chunks_of[id(stand_in)] = [
+                chunk.to_numpy().view("u1").data for chunk in value.get_chunks()
+            ]
+            return _column, (value.name, dtype, stand_in)
+
+    def set_apart(buffer: pickle.PickleBuffer) -> None:
+        buffers.append(chunks_of.pop(id(buffer), [buffer.raw()]))
+
+    Pickler(rest := io.BytesIO(), 5, buffer_callback=set_apart).dump(value)
+    message = [
+        [view[i : i + PIECE_BYTES] for view in views for i in range(0, len(view), PIECE_BYTES)]
+        for views in [[rest.getbuffer()], *buffers]
+    ]
+    buffers.clear()  # The class above lives on until the garbage collector runs.
+    return message
+
+
+def unpacked(buffers: list[memoryview]) -> Any:
+    return pickle.loads(buffers[0], buffers=buffers[1:])
+
+
+def _frame(names: list[str], columns: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _column(name: str, dtype: str, buffer: memoryview) -> pl.Series:
+    return pl.Series(name, np.frombuffer(buffer, dtype))
+
+
+def _serialized(column: pl.Series) -> list[pickle.PickleBuffer]:
+    raise_if_stopped()
+    if (size := bytes_of(column)) > SERIALIZED_BYTES and (half := len(column) // 2):
+        return _serialized(column.slice(0, half)) + _serialized(column.slice(half))
+    require_memory(SERIALIZED_COPIES * size, "Sending a value to another process")
+    return [pickle.PickleBuffer(column.to_frame("piece").serialize())]
+
+
+def _deserialized(name: str, buffers: list[memoryview]) -> pl.Series:
+    pieces: list[pl.Series] = []
+    for done, buffer in enumerate(buffers):
+        raise_if_stopped()
+        require_memory(sum(map(len, buffers[done:])) + 2 * len(buffer), "Taking in a column")
+        pieces.append(pl.DataFrame.deserialize(io.BytesIO(buffer)).to_series())
+    return pl.concat(pieces).alias(name)
+
+
+class Channel:
+    """Binary files that lead to the other process. Each keeps one core busy with copying."""
+
+    def __init__(self, readers: Sequence[Any], writers: Sequence[Any]) -> None:
+        self._readers, self._writers = readers, writers
+
+    def send(self, message: list[Buffer]) -> None:
+        pickle.dump([list(map(len, buffer)) for buffer in message], self._writers[0])
+        self._writers[0].flush()
+        _dealt(_write, self._writers, list(itertools.chain(*message)))
+
+    def receive(self, what: str = "") -> list[memoryview]:
+        """Raises EOFError if the other process has gone.
+
+        With `what` to call it, a message that does not fit is refused, and the channel is spent.
+        """
+        buffers, pieces = [], []
+        lengths = pickle.load(self._readers[0])
+        if what:
+            require_memory(sum(map(sum, lengths)), what)
+        for sizes in lengths:
+            buffers.append(buffer := np.empty(sum(sizes), np.uint8).data)
+            bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
+            pieces += [buffer[start:stop] for start, stop in bounds]
+        _dealt(_read, self._readers, pieces)
+        return buffers
+
+
+def _dealt(move: Callable[[Any, Buffer], None], files: Sequence[Any], pieces: Buffer) -> None:
+    if sum(map(len, pieces)) <= PIECE_BYTES:
+        return move(files[0], pieces)
+    moves = [in_background(move, file, pieces[i :: len(files)]) for i, file in enumerate(files)]
+    for each in wait(moves).done:
+        each.result()
+
+
+def _write(file: io.BufferedWriter, pieces: Buffer) -> None:
+    file.writelines(pieces)
+    file.flush()
+
+
+def _read(file: io.BufferedReader, pieces: Buffer) -> None:
+    if any(file.readinto(piece) < len(piece) for piece in pieces):
+        raise EOFError

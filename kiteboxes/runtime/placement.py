@@ -1,0 +1,98 @@
+"""Where a task runs: here while it is short and surely fits, and otherwise in a child process.
+
+Neither a Polars call nor a Numba kernel can be interrupted, and Polars ends its process when an
+allocation fails. A child can be killed, and its end costs only one box.
+
+A task is taken to need memory in proportion to the columns that it is given. A kernel that needs
+more, or takes long, says so with `expect` before it does that work. Tasks have no effects, so one
+that turns out not to belong here simply begins again in the child.
+"""
+
+import operator
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+import polars as pl
+
+from kiteboxes.errors import OutOfMemory
+from kiteboxes.runtime import memory_limits
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+QUICK_SECONDS = 1.0
+"""Half of the time within which Stop frees the processor."""
+COPIES, BYTES_PER_ROW = 3, 40
+"""Ample for a task that copies its input, and builds a hash table or an order over it."""
+READING_BYTES = 128 << 20
+"""For a task that is given no columns, and may read a block of a file."""
+
+_can_move = ContextVar("can_move", default=False)
+_frugal: set[Callable[..., Any]] = {
+    len,
+    operator.getitem,
+    pl.Series.any,
+    pl.Series.sum,
+    pl.DataFrame.slice,
+}
+
+
+class _MoveError(BaseException):
+    """Not an Exception, so that it passes the handlers of the kernels on its way."""
+
+
+def frugal(function: F) -> F:
+    """Marks a task that copies no column, or that calls `require_memory` for what it makes."""
+    _frugal.add(function)
+    return function
+
+
+def expect(seconds: float = 0, memory: float = 0) -> None:
+    """Announces work that cannot be interrupted, as generous forecasts of its time and bytes."""
+    if _can_move.get() and (seconds > QUICK_SECONDS or not _fits(memory)):
+        raise _MoveError
+
+
+def run_anywhere(isolated: Callable[..., Any], function: Callable[..., Any], *args: Any) -> Any:
+    """`function(*args)` or `isolated(function, *args)`."""
+    outer = _can_move.set(True)
+    try:
+        with memory_limits.claiming():
+            if function not in _frugal:
+                rows, size = memory_limits.extent(list(args))
+                expect(memory=COPIES * size + BYTES_PER_ROW * rows)
+                if not size and not memory_limits.is_plentiful():
+                    memory_limits.release_for(READING_BYTES)
+                    expect(memory=READING_BYTES)
+            return _call(function, *args)
+    except _MoveError:
+        pass  # Leaving the handler frees what the first attempt made.
+    finally:
+        _can_move.reset(outer)
+    return run_here(isolated, function, *args)
+
+
+def run_beside_state(function: Callable[..., Any], *args: Any) -> Any:
+    """For a task whose other arguments are too costly to send, such as a graph's shard."""
+    with memory_limits.claiming():
+        if function not in _frugal:
+            rows, size = memory_limits.extent(list(args))
+            memory_limits.require_memory(COPIES * size, f"Working on {rows:,} rows")
+        return _call(function, *args)
+
+
+def run_here(function: Callable[..., Any], *args: Any) -> Any:
+    """For a task with an effect. It works in batches, and announces its own memory."""
+    with memory_limits.claiming():
+        return _call(function, *args)
+
+
+def _call(function: Callable[..., Any], *args: Any) -> Any:
+    try:
+        return function(*args)
+    except MemoryError as error:
+        raise OutOfMemory.of(error) from None
+
+
+def _fits(size: float) -> bool:
+    return size < memory_limits.UNCHECKED_BYTES or memory_limits.claim(size)
