@@ -8,13 +8,14 @@ from sqlglot import exp
 from kiteboxes.metagraph import Attribute, VertexSet
 from kiteboxes.query.functions import FUNCTIONS
 from kiteboxes.query.sql.coercion import comparable
+from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.parsing import Node, bare, conjuncts, is_call
 from kiteboxes.query.sql.plans import Condition, Joined, plan_of
 from kiteboxes.query.sql.pushdown import before_joins
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.spelled_keys import unambiguous
 from kiteboxes.query.sql.translation import mask, translate
-from kiteboxes.query.sql.values import Value, explaining
+from kiteboxes.query.sql.values import Value
 
 
 def filtered(

@@ -13,13 +13,13 @@ from kiteboxes.operations.selection import take_table
 from kiteboxes.query.functions.declaring import Parameters
 from kiteboxes.query.sql.casts import as_array
 from kiteboxes.query.sql.coercion import unified
+from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.joins import crossed, join
 from kiteboxes.query.sql.names import distinct_names
 from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
 from kiteboxes.query.sql.plans import stage
 from kiteboxes.query.sql.scope import Catalog, Field, Scope
 from kiteboxes.query.sql.translation import translate
-from kiteboxes.query.sql.values import explaining
 
 _ARRAY, _ELEMENT = "\0array", "\0element"
 

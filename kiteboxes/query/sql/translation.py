@@ -23,11 +23,12 @@ from kiteboxes.query.sql.casts import as_condition, cast, read_as
 from kiteboxes.query.sql.coercion import comparable
 from kiteboxes.query.sql.columns import column_value
 from kiteboxes.query.sql.dtypes import decimal_type
+from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.literals import cast_type, constant_in, interval_in
 from kiteboxes.query.sql.parsing import Node, bare, is_call, require_only, unsupported, written
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.spelled_keys import unambiguous
-from kiteboxes.query.sql.values import Value, combine, explaining
+from kiteboxes.query.sql.values import Value, combine
 from kiteboxes.query.sql.windows import window
 
 _BINARY: dict[type, str] = {

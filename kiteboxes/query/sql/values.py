@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
@@ -16,7 +14,6 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.query.sql.dtypes import decimal_type, has_decimals, with_leaves
-from kiteboxes.query.sql.parsing import Node, written
 
 DEEPEST = 4
 """Deeper expressions are computed in steps. A function may repeat an argument, so without this
@@ -119,32 +116,3 @@ def are_loose(values: Sequence[Value]) -> bool:
     if not any(value.loose for value in values):
         return False
     return all(value.loose or not has_decimals(value.dtype) for value in values)
-
-
-class UnknownColumn(KiteboxesError):
-    """In a subquery, it may still be a column of the query around it."""
-
-
-class _Explained(KiteboxesError):
-    """It already quotes the SQL that it is about."""
-
-
-@contextlib.contextmanager
-def explaining(node: Node) -> Iterator[None]:
-    """Makes an error quote the innermost expression that caused it."""
-    try:
-        yield
-    except (_Explained, UnknownColumn):
-        raise
-    except (
-        KiteboxesError,
-        pl.exceptions.PolarsError,
-        TypeError,
-        ValueError,
-        OverflowError,
-    ) as error:
-        cause = re.sub(r"[0-9a-f]{32}/", "", str(error).partition("\n\n")[0])
-        if not isinstance(error, KiteboxesError):
-            cause = f"Polars cannot compute this with these types: {cause}"
-        sql = written(node)[:200]
-        raise _Explained(cause if cause.endswith(sql) else f"In {sql}: {cause}") from None
