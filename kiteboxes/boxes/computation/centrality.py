@@ -6,11 +6,11 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network, weighted_network
+from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
-from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH, PositiveLength, Strength
+from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import betweenness, closeness, forest_fire, local_scores, spectral
+from kiteboxes.kernels.algorithms import betweenness, closeness, local_scores, spectral
 from kiteboxes.kernels.graph.work_estimates import Sampling
 from kiteboxes.metagraph import Operation
 from kiteboxes.operations.stoppable import stoppable
@@ -145,99 +145,3 @@ def _centrality(
     if algorithm in _TOWARDS:
         return stoppable(closeness.closeness, network, algorithm, limit, sampling)
     return stoppable(_BY_STRENGTH[algorithm], network)
-
-
-@box("Compute edge betweenness", Category.GRAPH_COMPUTATION, lynxkite=[])
-def compute_edge_betweenness(
-    context: Context,
-    graph: Graph,
-    *,
-    name: Name = "edge_betweenness",
-    direction: EdgeDirection = "outgoing edges",
-    weight: PositiveLength | None = None,
-    estimate: bool = False,
-    samples: Count = 1000,
-    ordered_pairs: bool = False,
-    seed: int = 0,
-    run_anyway: bool = False,
-) -> Graph:
-    """Counts the shortest paths along each edge. Paths that tie share one count.
-
-    Ties and pairs of vertices count as for Betweenness in Compute centrality. Parallel edges are
-    one link: the shortest of them all show its score, and longer ones get 0, as loops do. An edge
-    that is left out gets no score. It takes one search per vertex, on one machine. If that would
-    take over an hour, the box says so instead.
-
-    Args:
-        name: The new edge attribute.
-        direction: Follow the edges as they are, backwards, or both ways.
-        weight: The length of each edge, or else 1.
-        estimate: Search from only `samples` vertices, and scale the counts up.
-        samples: The size of that sample.
-        ordered_pairs: Count a pair once each way in an undirected graph too.
-        seed: Decides the sample.
-        run_anyway: Start even if it would take hours.
-    """
-    network = weighted_network(context, graph, weight, POSITIVE_LENGTH, direction)
-    sampling = Sampling(samples if estimate else None, seed, run_anyway)
-    op = stoppable(betweenness.edge_betweenness, network, sampling, ordered_pairs or graph.directed)
-    return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})
-
-
-@box("Compute HITS", Category.GRAPH_COMPUTATION, lynxkite=[])
-def compute_hits(
-    context: Context,
-    graph: Graph,
-    *,
-    hub: Name = "hub",
-    authority: Name = "authority",
-    weight: Strength | None = None,
-) -> Graph:
-    """Scores hubs, which point at good authorities, and authorities, which good hubs point at.
-
-    Each score sums to 1, or is 0 throughout if there are no edges. In an undirected graph the two
-    are equal, unless it is bipartite. Loops count, and without a weight parallel edges count once.
-    It runs on one machine until the scores settle, and a round takes linear time.
-
-    Args:
-        hub: The new vertex attribute for the hub score.
-        authority: The new vertex attribute for the authority score.
-        weight: The strength of each edge. Those of parallel edges add up.
-    """
-    if hub == authority:
-        raise KiteboxesError("`hub` and `authority` need different names.")
-    network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
-    op = stoppable(spectral.hits, network)
-    names = {hub: "hub", authority: "authority"}
-    return graph.with_vertex_attributes(
-        {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}
-    )
-
-
-@box("Score edges with the forest fire model", Category.EDGE_ATTRIBUTES)
-def score_edges_with_the_forest_fire_model(
-    graph: Graph,
-    *,
-    name: Name = "forest_fire_score",
-    spread_prob: Annotated[float, Range(high=1, above=0)] = 0.99,
-    burn_ratio: Annotated[float, Range(above=0)] = 10,
-    seed: int = 0,
-    run_anyway: bool = False,
-) -> Graph:
-    """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt.
-
-    Keeping the edges that score high thins a graph and keeps much of its shape. Direction and
-    weights play no part, parallel edges share one score, and loops get 0. The time grows with
-    `burn_ratio` times the number of edges. It runs on one machine.
-
-    Args:
-        name: The new edge attribute.
-        spread_prob: The chance that a burning vertex sets fire to one more neighbor.
-        burn_ratio: Fires are lit until an edge has burnt this many times on average.
-        seed: Decides the fires.
-        run_anyway: Start even if it would take hours.
-    """
-    op = stoppable(
-        forest_fire.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway
-    )
-    return graph.with_edge_attributes({name: op.attribute("scores", graph.edges.rows, pl.Float64)})

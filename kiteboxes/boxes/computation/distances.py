@@ -1,7 +1,5 @@
 """The shortest distances box."""
 
-import math
-
 import polars as pl
 
 from kiteboxes import operations as ops
@@ -14,15 +12,13 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.shared.directions import EdgeDirection, followed
-from kiteboxes.boxes.shared.program_parameters import NUMBER, Iterations, weight_inputs
-from kiteboxes.boxes.shared.weights import SIGNED_LENGTH, SignedLength
+from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.distances import shortest_distances
+from kiteboxes.boxes.shared.program_parameters import Iterations
+from kiteboxes.boxes.shared.weights import SignedLength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph.source_and_target import only_vertex
-from kiteboxes.kernels.graph.ties import tie_tolerance
-from kiteboxes.kernels.programs.distances import Distances
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph
 
 
@@ -64,18 +60,7 @@ def compute_distance_via_shortest_path(
         if starting_distance
         else _zero_at(graph, attr, source)
     )
-    lengths = graph.edge_attributes[edge_distance].dtype if edge_distance else pl.Int64()
-    integers = given.dtype.is_integer() and lengths.is_integer()
-    start = pl.when(NUMBER.is_finite()).then(NUMBER).otherwise(math.inf)
-    edges, both_ways = followed(graph, direction)
-    distances = vertex_program(
-        Distances(iterations, both_ways, integers=integers, tolerance=tie_tolerance(lengths)),
-        edges,
-        graph.sharding,
-        pl.Int64 if integers else pl.Float64,
-        {"start": ops.derive(start, given.rows, number=given)},
-        weight_inputs(context, graph, edge_distance, SIGNED_LENGTH),
-    )
+    distances = shortest_distances(context, graph, given, iterations, edge_distance, direction)
     return graph.with_vertex_attributes({name: distances})
 
 

@@ -1,6 +1,4 @@
-"""Boxes that recognize the same vertex in two data sets by its neighbors."""
-
-from typing import Annotated, Literal
+"""The box that recognizes the same vertex in two data sets by its neighbors."""
 
 import polars as pl
 
@@ -8,24 +6,22 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import (
     Category,
     Context,
-    Range,
     TextVertexAttribute,
     box,
 )
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
-from kiteboxes.boxes.shared.directions import seen_from
-from kiteboxes.boxes.shared.segment_links import relinked, relinking
+from kiteboxes.boxes.shared.fingerprinting import (
+    MATCH_COUNT,
+    Preference,
+    Similarity,
+    Weighting,
+    matched_pairs,
+)
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_across_links, match_by_names
-from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, VertexSet
+from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_by_names
 from kiteboxes.operations.stoppable import stoppable
-from kiteboxes.state import Graph, Segmentation
-
-Weighting = Literal["InverseInDegree", "InDegree", "InverseInDegreeBasedHybrid"]
-Similarity = Annotated[float, Range(0, 1)]
-Preference = Annotated[float, Range(0)]
-MATCH_COUNT = "fingerprinting matches found"
+from kiteboxes.state import Graph
 
 
 @box("Fingerprint based on attributes", Category.GRAPH_COMPUTATION)
@@ -77,7 +73,7 @@ def fingerprint_based_on_attributes(
         min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
     )
     op = stoppable(match_by_names, network, *sides, scoring)
-    pairs, scores = _matches(op, graph.vertices, graph.vertices)
+    pairs, scores = matched_pairs(op, graph.vertices, graph.vertices)
     made = {}
     for name, side in {left_name: pairs, right_name: pairs.reversed()}.items():
         own = graph.vertex_attributes[name]
@@ -87,57 +83,3 @@ def fingerprint_based_on_attributes(
     return graph.with_vertex_attributes(made).with_graph_attributes(
         {MATCH_COUNT: ops.count(pairs.rows)}
     )
-
-
-@box("Link base graph and segmentation by fingerprint", Category.USE_SEGMENTATION)
-@relinking
-def link_base_graph_and_segmentation_by_fingerprint(
-    graph: Segmentation,
-    *,
-    min_overlap: Count = 1,
-    min_similarity: Similarity = 0.0,
-    weighting_mode: Weighting = "InverseInDegree",
-    multi_neighbors_preference: Preference = 0.0,
-    run_anyway: bool = False,
-    update_size: bool = True,
-) -> Graph:
-    """Extends a few known links between two graphs to a one-to-one matching, by their edges.
-
-    The neighbors of a vertex or segment are itself, its out-neighbors, and whatever those are
-    linked to. Pairs are scored and chosen as in Fingerprint based on attributes, with the vertices
-    on the left, and they replace the links. Both sides get `fingerprinting_similarity_score`, and
-    the segmentation the graph attribute `fingerprinting matches found`.
-
-    Both sides need edges. Weights, loops and parallel edges play no part. It takes a step for each
-    vertex, segment and neighbor that they share, on one machine.
-
-    Args:
-        min_overlap: The fewest neighbors that a pair must share. Both ends of a link count.
-        min_similarity: The lowest similarity of a pair.
-        weighting_mode: A neighbor's worth, as in Fingerprint based on attributes. The in-degree of
-            a shared neighbor is the mean of those on the two sides.
-        multi_neighbors_preference: Added to the divisor, which favors pairs with many neighbors.
-        run_anyway: Start even if it would take hours.
-    """
-    base, segments = graph.base, graph.segments
-    scoring = Scoring(
-        min_overlap, min_similarity, weighting_mode, multi_neighbors_preference, run_anyway
-    )
-    edges = seen_from(base).edges, seen_from(segments).edges
-    op = stoppable(match_across_links, *edges, graph.links, scoring)
-    pairs, scores = _matches(op, base.vertices, segments.vertices)
-    of_base, of_segments = (
-        {"fingerprinting_similarity_score": ops.take(scores, ops.invert(end))}
-        for end in (pairs.src, pairs.dst)
-    )
-    segments = relinked(segments, pairs, update_size).with_vertex_attributes(of_segments)
-    segments = segments.with_graph_attributes({MATCH_COUNT: ops.count(pairs.rows)})
-    return graph.with_base(
-        base.with_vertex_attributes(of_base).with_segmentation(graph.name, segments)
-    )
-
-
-def _matches(op: Operation, left: VertexSet, right: VertexSet) -> tuple[EdgeBundle, Attribute]:
-    rows = op.vertex_set()
-    pairs = EdgeBundle(op.positions("left", rows, left), op.positions("right", rows, right))
-    return pairs, op.attribute("score", rows, pl.Float64)

@@ -1,24 +1,19 @@
 """Boxes that treat a graph as points in a hyperbolic disk."""
 
-from collections.abc import Mapping
 from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, NumericVertexAttribute, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import seen_from
+from kiteboxes.boxes.shared.hyperbolic import Exponent, finite_coordinates, with_coordinates
 from kiteboxes.kernels.algorithms import hyperbolic
 from kiteboxes.kernels.algorithms.hyperbolic import PROBABILITY
-from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation
+from kiteboxes.metagraph import Attribute, EdgeBundle
 from kiteboxes.operations.stoppable import stoppable
-from kiteboxes.operations.unifying import in_one_type
 from kiteboxes.state import Graph
-
-ExternalDegree = Annotated[float, Range(1)]
-InternalDegree = Annotated[float, Range(0)]
-Exponent = Annotated[float, Range(above=0, high=1)]
 
 
 @box("Map hyperbolic coordinates", Category.GRAPH_COMPUTATION)
@@ -34,7 +29,7 @@ def map_hyperbolic_coordinates(graph: Graph, *, seed: int = 0) -> Graph:
     Args:
         seed: Breaks ties between angles.
     """
-    return _with_coordinates(
+    return with_coordinates(
         graph, stoppable(hyperbolic.map_coordinates, plain_network(graph), seed)
     )
 
@@ -66,7 +61,7 @@ def compute_hyperbolic_edge_probability(
             guessed from the out-degrees.
     """
     arcs = seen_from(graph).edges
-    radius, angle = _coordinates(graph, radial, angular)
+    radius, angle = finite_coordinates(graph, radial, angular)
     rank = ops.derive(pl.col("r").rank("ordinal"), graph.vertices, r=radius)
     edges = graph.edges if graph.directed else _inwards(graph.edges, rank)
     guesses = {
@@ -91,71 +86,6 @@ def compute_hyperbolic_edge_probability(
     return graph.with_edge_attributes({PROBABILITY: probability})
 
 
-@box("Add popularity x similarity optimized edges", Category.BUILD_GRAPH)
-def add_popularity_x_similarity_optimized_edges(
-    graph: Graph,
-    *,
-    externaldegree: ExternalDegree = 1.5,
-    internaldegree: InternalDegree = 1.5,
-    exponent: Exponent = 0.6,
-    replace: bool = False,
-    seed: int = 0,
-) -> Graph:
-    """Adds random edges that make a scale-free graph with many triangles.
-
-    Each vertex gets a place in a hyperbolic disk: `radial` grows with its position, and `angular`
-    is random. It links to those nearest to it, the more the nearer it is to the center. The new
-    edges run both ways and have no loops, parallels or attributes. Old edges play no part in
-    choosing them. It takes nearly linear time, on one machine.
-
-    Args:
-        externaldegree: How many links each vertex makes at least. The total is rounded down.
-        internaldegree: About how many more it makes on average.
-        exponent: 1 / (g - 1), for a power law with the exponent g. Higher values give more of
-            those further links to the first vertices.
-        replace: Drop the old edges and their attributes.
-        seed: The same seed gives the same edges.
-    """
-    growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
-    op = stoppable(hyperbolic.grown_edges, graph.vertices, growth, seed)
-    graph = _with_coordinates(graph.with_edges(None) if replace else graph, op)
-    return _with_more_edges(graph, _new_edges(graph, op, {}))
-
-
-@box("Predict edges with hyperbolic positions", Category.BUILD_GRAPH)
-def predict_edges_with_hyperbolic_positions(
-    graph: Graph,
-    *,
-    radial: NumericVertexAttribute,
-    angular: NumericVertexAttribute,
-    size: Count = 100,
-    externaldegree: ExternalDegree = 1.5,
-    internaldegree: InternalDegree = 1.5,
-    exponent: Exponent = 0.6,
-) -> Graph:
-    """Adds the likeliest missing edges, given where the vertices lie in a hyperbolic disk.
-
-    Each vertex proposes the few nearest to it that it has no edge with in either direction. The
-    likeliest pairs, or the earliest of equals, are added both ways after the old edges, with
-    `hyperbolic_edge_probability` at a temperature of 0.45. Vertices that lack a finite coordinate
-    get none. Weights, loops and parallel edges play no part. It takes nearly linear time, on one
-    machine.
-
-    Args:
-        radial: Each vertex's distance from the center.
-        angular: Each vertex's angle, in radians.
-        size: How many pairs to add, if that many are proposed.
-        externaldegree: How many each vertex proposes at least. The total is rounded down.
-        internaldegree: About how many more it proposes on average.
-        exponent: 1 / (g - 1), if degrees follow a power law with the exponent g.
-    """
-    known = graph.with_edges(graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices))
-    growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
-    coordinates = _coordinates(graph, radial, angular)
-    op = stoppable(hyperbolic.likeliest_edges, plain_network(known), *coordinates, growth, size)
-    return _with_more_edges(graph, _new_edges(graph, op, {PROBABILITY: pl.Float64}))
-
-
 def _inwards(edges: EdgeBundle, rank: Attribute) -> EdgeBundle:
     """Each edge from its end of higher rank, as the model links a new vertex to older ones."""
     ranks = {"a": ops.take(rank, edges.src), "b": ops.take(rank, edges.dst)}
@@ -165,43 +95,3 @@ def _inwards(edges: EdgeBundle, rank: Attribute) -> EdgeBundle:
         for own, other in [(edges.src, edges.dst), (edges.dst, edges.src)]
     )
     return EdgeBundle(src, dst)
-
-
-def _coordinates(graph: Graph, radial: str, angular: str) -> list[Attribute]:
-    """As floats, both undefined unless both are finite."""
-    inputs = {"r": graph.vertex_attributes[radial], "a": graph.vertex_attributes[angular]}
-    numbers = [pl.col(name).cast(pl.Float64) for name in inputs]
-    placed = pl.all_horizontal(number.is_finite() for number in numbers)
-    return [
-        ops.derive(pl.when(placed).then(number), graph.vertices, **inputs) for number in numbers
-    ]
-
-
-def _with_coordinates(graph: Graph, op: Operation) -> Graph:
-    return graph.with_vertex_attributes(
-        {name: op.attribute(name, graph.vertices, pl.Float64) for name in ("radial", "angular")}
-    )
-
-
-def _new_edges(graph: Graph, op: Operation, attributes: Mapping[str, DType]) -> Graph:
-    """The kernel gives each pair both ways, of which an undirected graph gets one."""
-    rows = op.vertex_set()
-    src, dst = (op.positions(end, rows, graph.vertices) for end in ("src", "dst"))
-    columns = {name: op.attribute(name, rows, dtype) for name, dtype in attributes.items()}
-    new = graph.with_edges(EdgeBundle(src, dst), columns, directed=graph.directed)
-    if graph.directed:
-        return new
-    return new.filter_edges(ops.derive(pl.col("src") < pl.col("dst"), rows, src=src, dst=dst))
-
-
-def _with_more_edges(graph: Graph, added: Graph) -> Graph:
-    if not (old := graph.edge_bundle):
-        return added
-    new = added.edges
-    both = EdgeBundle(ops.concat([old.src, new.src]), ops.concat([old.dst, new.dst]))
-    origin = ops.invert(ops.positions_in_concat([old.rows, new.rows], 0))
-    attributes = dict(ops.take_table(graph.edge_table, origin).columns)
-    for name, values in added.edge_attributes.items():
-        before = graph.edge_attributes.get(name) or ops.derive(pl.lit(None), old.rows)
-        attributes[name] = ops.concat(in_one_type([before, values], name))
-    return graph.with_edges(both, attributes, directed=graph.directed)

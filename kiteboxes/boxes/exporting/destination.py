@@ -1,15 +1,13 @@
 """What all boxes that export to a file share."""
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from kiteboxes.boxes.declare import Context
 from kiteboxes.io.destinations import Destination
 from kiteboxes.io.files import is_url
 from kiteboxes.operations.exports.tables import export_whole
 from kiteboxes.state import Export
-
-SaveMode = Literal["error if exists", "overwrite", "ignore"]
 
 
 def destination(context: Context, path: str, save_mode: str) -> Destination:

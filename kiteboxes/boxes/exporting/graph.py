@@ -13,8 +13,8 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.exporting.destination import SaveMode, exported
-from kiteboxes.boxes.importing.graph import FileFormat
+from kiteboxes.boxes.exporting.destination import exported
+from kiteboxes.boxes.shared.file_parameters import FileFormat, SaveMode
 from kiteboxes.boxes.shared.graph_as_tables import Outgoing
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import gexf, gml

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Literal
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
-from kiteboxes.boxes.exporting.destination import SaveMode, destination
-from kiteboxes.boxes.importing.csv_json_excel import Character
+from kiteboxes.boxes.exporting.destination import destination
+from kiteboxes.boxes.shared.file_parameters import Character, SaveMode
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import is_url
 from kiteboxes.io.tables import writers

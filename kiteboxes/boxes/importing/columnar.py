@@ -1,7 +1,7 @@
 """Boxes that read tables from files that state their columns' types."""
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
-from kiteboxes.boxes.importing.csv_json_excel import Count, imported
+from kiteboxes.boxes.shared.imports import Count, imported
 from kiteboxes.io.files import folders_below
 from kiteboxes.io.tables.columnar import DeltaVersion
 from kiteboxes.operations.imports import columnar

@@ -1,50 +1,24 @@
 """Boxes that read tables from CSV, JSON and Excel files."""
 
-from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Literal
 
-from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, FilePath, Inputs, Range, Sql, Text, box
-from kiteboxes.boxes.declare.kinds import Checkbox, Json
-from kiteboxes.boxes.declare.notebook_object import watch_calls
+from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
+from kiteboxes.boxes.shared.file_parameters import Character, Detected
+from kiteboxes.boxes.shared.imports import Count, imported
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv.blocks import Rules
 from kiteboxes.io.csv.dialect import Hints
 from kiteboxes.io.csv.syntax import Syntax
 from kiteboxes.io.tables.excel import Sheet
 from kiteboxes.io.tables.footers import Footer
-from kiteboxes.io.tables.schemas import require_columns
 from kiteboxes.io.tables.text_columns import Typing
 from kiteboxes.io.tables.type_inference import MISSING_WORDS, Spelling
 from kiteboxes.operations.imports import json_and_excel
-from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.csv import BLANK
-from kiteboxes.operations.imports.databases_and_frames import Visit
 from kiteboxes.operations.imports.original_text import CsvImport, TypingImport
-from kiteboxes.query.sql import query
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Table
 
-
-class _YesOrNo(Checkbox):
-    """A list in the form, because a checkbox cannot be left unset."""
-
-    def form(self, inputs: Inputs) -> dict[str, Json]:
-        return {"kind": "choice", "options": ["yes", "no"]}
-
-
-class _Character(Text):
-    def check(self, value: Json, inputs: Inputs) -> str:
-        text: str = super().check(value, inputs)
-        character = {"\\t": "\t", "tab": "\t", "space": " "}.get(text, text)
-        if len(character.encode()) > 1 or character in ("\n", "\r", "\0"):
-            raise KiteboxesError(f"It must be one ASCII character or 'tab', not {value!r}.")
-        return character
-
-
-Character = Annotated[str, _Character()]
-Count = Annotated[int, Range(low=0)]
-Detected = Annotated[bool, _YesOrNo()]
 ColumnType = Literal["text", "integer", "number", "boolean", "date", "timestamp"]
 
 
@@ -228,29 +202,3 @@ def import_excel(
         json_and_excel.read_excel, context.files(filename), place, imported_columns, typing=typing
     )
     return imported(context, source, imported_columns, limit, sql)
-
-
-def imported(
-    context: Context,
-    source: Import,
-    columns: Sequence[str] = (),
-    limit: int | None = None,
-    sql: str = "",
-) -> Table:
-    """Parses the source, unless its result is cached, and applies the options of all imports."""
-    summary = context.fetch(source.summary)
-    table, notes = source.result(summary)
-    context.notes += notes
-    context.dropped |= source.dropped(summary)
-    table = table.select(require_columns(columns, list(table.columns)))
-    if limit is not None:
-        table = ops.take_table(table, ops.slice_rows(table.rows, 0, limit))
-    return query(sql, {"this": lambda: table}) if sql.strip() else table
-
-
-def new_visit(context: Context, source: str) -> Visit:
-    """For a source without a fingerprint. It lasts until the box is next called for that source."""
-    visit = Visit()
-    watch_calls(context, source)
-    context.watch(lambda: visit.outdated)
-    return visit

@@ -7,7 +7,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Sql, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
-from kiteboxes.boxes.importing.csv_json_excel import Count, imported, new_visit
+from kiteboxes.boxes.shared.imports import Count, imported, new_visit
 from kiteboxes.io.tables.frames import from_pandas
 from kiteboxes.kernels.columns.frozen_values import Snapshot
 from kiteboxes.operations.imports.base import Import

@@ -8,7 +8,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
-from kiteboxes.boxes.importing.csv_json_excel import imported
+from kiteboxes.boxes.shared.file_parameters import FileFormat
+from kiteboxes.boxes.shared.imports import imported
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import objects
 from kiteboxes.io.graphs.data import ID
@@ -20,8 +21,6 @@ from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.graph import as_positions, read_graph, read_graph_object
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph
-
-FileFormat = Literal["auto", "graphml", "gexf", "gml", "pajek", "matrix_market", "metis"]
 
 _LIBRARIES = {
     "networkx.Graph": objects.from_networkx,

@@ -1,39 +1,17 @@
-"""Boxes that keep a result with its data, apart from the cache, and bring it back."""
+"""Boxes that read snapshots."""
 
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
-from kiteboxes.boxes.exporting.destination import SaveMode
-from kiteboxes.boxes.visualization.custom_plot import check_spec_trusted
+from kiteboxes.boxes.shared.file_parameters import snapshot_folder
+from kiteboxes.boxes.shared.plot_trust import check_spec_trusted
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.destinations import Destination
-from kiteboxes.io.files import is_url
-from kiteboxes.io.snapshots import SUFFIX, manifest_content
+from kiteboxes.io.snapshots import manifest_content
 from kiteboxes.kernels.columns.dtypes import common_dtype
-from kiteboxes.operations.snapshots import Contents, Opened
+from kiteboxes.operations.snapshots import Opened
 from kiteboxes.operations.unifying import concat_tables
-from kiteboxes.state import Export, Html, Plot, State, Table
-from kiteboxes.state.records import from_snapshot, to_record
-
-
-@box("Save to snapshot", Category.EXPORT)
-def save_to_snapshot(
-    state: State, path: FilePath, *, save_mode: SaveMode = "error if exists"
-) -> Export:
-    """Saves a graph, table, plot, view or page with all its data, for Import snapshot.
-
-    A snapshot is a folder that can be copied to another machine. If saving is interrupted, the old
-    snapshot stays whole. On a cluster, the workers must all see the folder that it is put in.
-
-    Args:
-        path: The folder to make. `.snapshot` is added to its name, unless it ends so.
-        save_mode: What to do if it exists.
-    """
-    if isinstance(state, Export):
-        raise KiteboxesError("An export holds no data. Save the output that is wired to it.")
-    contents, folder = Contents(), _folder(path)
-    record = to_record(state, contents)
-    return Export(folder, contents.save(Destination(folder, save_mode), record))
+from kiteboxes.state import Html, Plot, State, Table
+from kiteboxes.state.records import from_snapshot
 
 
 @box("Import snapshot", Category.IMPORT)
@@ -45,7 +23,7 @@ def import_snapshot(context: Context, path: FilePath) -> State:
     Args:
         path: The snapshot's folder. The `.snapshot` at its end can be left out.
     """
-    folder = _folder(path)
+    folder = snapshot_folder(path)
     state = from_snapshot(Opened(folder, context.watch(lambda: manifest_content(folder))))
     if isinstance(state, Html):
         context.require_trust("shows a page that can run scripts")
@@ -82,9 +60,3 @@ def import_union_of_table_snapshots(context: Context, paths: list[FilePath]) -> 
 
 def _fits(one: pl.DataType | None, other: pl.DataType | None) -> bool:
     return one is not None and other is not None and common_dtype([one, other]) is not None
-
-
-def _folder(path: str) -> str:
-    if is_url(path):
-        raise KiteboxesError("A snapshot is a folder on this machine or a shared disk, not a URL.")
-    return path.removesuffix(SUFFIX) + SUFFIX

@@ -1,12 +1,11 @@
-"""Boxes that split a graph into communities, or into strongly connected components."""
+"""Boxes that find communities by modularity: Louvain, Leiden and modular clustering."""
 
 from typing import Annotated
 
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network, weighted_network
-from kiteboxes.boxes.shared.directions import seen_from
+from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import communities
@@ -125,26 +124,6 @@ def find_communities_with_the_leiden_method(
     )
     op = stoppable(communities.leiden, network, resolution, iterations, seed)
     return _with_communities(graph, name, op)
-
-
-@box("Find strongly connected components", Category.BUILD_SEGMENTATION, lynxkite=[])
-def find_strongly_connected_components(
-    graph: Graph, *, name: Name = "strongly_connected_components"
-) -> Graph:
-    """Makes a segment for each group of vertices that can all reach each other along the edges.
-
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
-    ones by their first vertex. Weights, loops and parallel edges change nothing. It takes linear
-    time, on one machine.
-
-    Args:
-        name: The new segmentation.
-    """
-    op = stoppable(
-        communities.strongly_connected, plain_network(seen_from(graph), "outgoing edges")
-    )
-    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
-    return graph.with_segmentation(name, segments)
 
 
 def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:

@@ -1,10 +1,15 @@
-"""The connected components box."""
+"""Boxes that find connected and strongly connected components."""
 
 from typing import Literal
 
+import polars as pl
+
 from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import seen_from
+from kiteboxes.kernels.algorithms import communities
 from kiteboxes.operations.programs import connected_components
+from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -28,4 +33,24 @@ def find_connected_components(
     """
     linked = graph if directions == "ignore directions" else seen_from(graph, "symmetric neighbors")
     segments, _ = segments_by(connected_components(linked.edges, linked.sharding))
+    return graph.with_segmentation(name, segments)
+
+
+@box("Find strongly connected components", Category.BUILD_SEGMENTATION, lynxkite=[])
+def find_strongly_connected_components(
+    graph: Graph, *, name: Name = "strongly_connected_components"
+) -> Graph:
+    """Makes a segment for each group of vertices that can all reach each other along the edges.
+
+    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
+    ones by their first vertex. Weights, loops and parallel edges change nothing. It takes linear
+    time, on one machine.
+
+    Args:
+        name: The new segmentation.
+    """
+    op = stoppable(
+        communities.strongly_connected, plain_network(seen_from(graph), "outgoing edges")
+    )
+    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
     return graph.with_segmentation(name, segments)

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from kiteboxes.boxes.declare import Context, Range
-from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.directions import EdgeDirection, followed, seen_from
 from kiteboxes.boxes.shared.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.graph.network import Rules
 from kiteboxes.state import Graph
@@ -40,3 +40,9 @@ def weighted_network(
     weights = edge_weights(context, graph, weight, meaning, loops=loops)
     rules = Rules(plain["rules"].directed, loops, parallel, meaning is STRENGTH, weights.id)
     return plain | {"weights": weights, "rules": rules}
+
+
+def linked_network(graph: Graph, bothdir: bool) -> dict[str, Any]:
+    return plain_network(
+        seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
+    )

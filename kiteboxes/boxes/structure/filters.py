@@ -5,10 +5,25 @@ from collections.abc import Mapping
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, EdgeAttribute, SegmentationName, VertexAttribute, box
+from kiteboxes.boxes.declare import (
+    Category,
+    EdgeAttribute,
+    SegmentationName,
+    Sql,
+    VertexAttribute,
+    box,
+)
 from kiteboxes.boxes.shared.filter_language import Filter, filter_expression
+from kiteboxes.boxes.shared.sql_expressions import (
+    edge_columns,
+    errors_about,
+    in_graph,
+    in_table,
+    vertex_columns,
+)
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute
-from kiteboxes.state import Graph
+from kiteboxes.state import Graph, Table
 
 
 @box("Filter by attributes", Category.SUBGRAPH)
@@ -73,15 +88,32 @@ def _segment_ids(graph: Graph, name: str) -> Attribute:
     return ops.aggregate(ops.Aggregator(pl.col("id").sort()), links.src, id=links.dst)
 
 
-@box("Discard edges", Category.SUBGRAPH)
-def discard_edges(graph: Graph) -> Graph:
-    """Removes the edges and their attributes. Boxes that need edges then ask for new ones."""
-    return graph.with_edges(None)
+@box("Filter with SQL", Category.SUBGRAPH)
+def filter_with_sql(
+    input: Graph | Table, filter: Sql = "", *, vertex_filter: Sql = "", edge_filter: Sql = ""
+) -> Graph | Table:
+    """Keeps the rows of a table, or the vertices and edges of a graph, that meet a SQL condition.
 
+    Where the condition is null, the item is dropped. An empty condition keeps everything. The
+    edges of a dropped vertex go with it. Vertices are filtered first.
 
-@box("Discard loop edges", Category.SUBGRAPH)
-def discard_loop_edges(graph: Graph) -> Graph:
-    """Removes the edges that end where they start."""
-    edges = graph.edges
-    between_two = pl.col("src") != pl.col("dst")
-    return graph.filter_edges(ops.derive(between_two, edges.rows, src=edges.src, dst=edges.dst))
+    Args:
+        filter: For a table, the condition on its rows. For a graph, the same as `vertex_filter`.
+        vertex_filter: For a graph, a condition on vertex attributes, such as `age > 18`.
+        edge_filter: For a graph, a condition on edge attributes, `src$x` and `dst$x`.
+    """
+    if isinstance(input, Table):
+        if vertex_filter.strip() or edge_filter.strip():
+            raise KiteboxesError("A table has no vertices or edges. Use the parameter 'filter'.")
+        if not filter.strip():
+            return input
+        return ops.where(input, in_table(input, filter))
+    graph = input
+    for name, condition in {"filter": filter, "vertex_filter": vertex_filter}.items():
+        if condition.strip():
+            with errors_about(f"Parameter {name!r}"):
+                graph = graph.filter_vertices(in_graph(graph, vertex_columns(graph), condition))
+    if edge_filter.strip():
+        with errors_about("Parameter 'edge_filter'"):
+            graph = graph.filter_edges(in_graph(graph, edge_columns(graph), edge_filter))
+    return graph

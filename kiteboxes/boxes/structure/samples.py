@@ -5,10 +5,9 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.distances import compute_distance_via_shortest_path
 from kiteboxes.boxes.declare import Category, Context, Name, Range, box
 from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
-from kiteboxes.boxes.structure.filters import filter_by_attributes
+from kiteboxes.boxes.shared.distances import shortest_distances
 from kiteboxes.kernels.algorithms.random_walks import first_visits
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.state import Graph
@@ -40,16 +39,10 @@ def create_snowball_sample(
     chosen = (draw < ratio) | ((draw == pl.col("lowest")) & (ratio > 0))
     lowest = ops.aggregate_all(_LOWEST, draw=draws)
     start = pl.when(chosen).then(pl.lit(0, pl.Int64))
-    measured = compute_distance_via_shortest_path(
-        context,
-        graph.with_vertex_attributes(
-            {attr_name: ops.derive(start, graph.vertices, draw=draws, lowest=lowest)}
-        ),
-        name=attr_name,
-        starting_distance=attr_name,
-        iterations=radius,
-    )
-    return filter_by_attributes(measured, vertex={attr_name: "*"})
+    starts = ops.derive(start, graph.vertices, draw=draws, lowest=lowest)
+    hops = shortest_distances(context, graph, starts, radius)
+    reached = ops.derive(pl.col("hops").is_not_null(), graph.vertices, hops=hops)
+    return graph.with_vertex_attributes({attr_name: hops}).filter_vertices(reached)
 
 
 @box("Sample graph by random walks", Category.SUBGRAPH)

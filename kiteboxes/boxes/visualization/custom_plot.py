@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Code, Context, Kind, box
+from kiteboxes.boxes.shared.plot_trust import check_spec_trusted, words_in
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.boxes.visualization.chart_specs import Spec
 from kiteboxes.boxes.visualization.charts import bar_chart, drawable_size
@@ -23,8 +24,6 @@ _AGGREGATES = {
     "min": "min", "max": "max", "stdev": "stddev", "stdevp": "stddev_pop", "variance": "variance",
     "variancep": "var_pop", "valid": "count",
 }  # fmt: skip
-_REACHING_OUT = re.compile(r"^(url|href|image|cursor|usermeta|input|element)$|url\(", re.I)
-"""Keys and values through which a specification can make the browser load something."""
 _SPECIAL = re.compile(r"""[.\[\]'"\\\n]""")
 """Characters that Vega-Lite does not take literally in a field's name."""
 
@@ -91,20 +90,6 @@ def _parse(text: str) -> Spec:
     return spec
 
 
-def check_spec_trusted(context: Context, spec: Any) -> None:
-    if any(_REACHING_OUT.search(word) for word in _words(spec)):
-        context.require_trust("can make the browser load a URL")
-
-
-def _words(part: Any) -> Iterator[str]:
-    """All keys and strings, at any depth."""
-    if isinstance(part, str):
-        yield part
-    elif isinstance(part, dict | list):
-        for item in [*part, *part.values()] if isinstance(part, dict) else part:
-            yield from _words(item)
-
-
 def _plain_names(table: Table) -> dict[str, str]:
     plain = {}
     for i, name in enumerate(table.columns):
@@ -148,7 +133,7 @@ def _channels(spec: Spec) -> list[Spec]:
 
 def _named_columns(spec: Spec, table: Table) -> Table:
     """A name may be inside an expression, so any text that holds it counts."""
-    words = set(_words(spec))
+    words = set(words_in(spec))
     if "data" in words:  # As in a tooltip that shows all of the row.
         return table
     named = [c for c in table.columns if any(c in word for word in words)]
@@ -160,7 +145,7 @@ def _summarized(spec: Spec, table: Table) -> Table | None:
     channels = [c for c in _channels(spec) if c.keys() & {"field", "aggregate"}]
     axes = {id(spec["encoding"].get(axis)): axis for axis in "xy"} if channels else {}
     simple = "mark" in spec and not spec.keys() & {"transform", "params", "selection"}
-    if not simple or not any("aggregate" in c for c in channels) or "condition" in _words(spec):
+    if not simple or not any("aggregate" in c for c in channels) or "condition" in words_in(spec):
         return None
     if not all(_can_summarize(c, table, on_axis=id(c) in axes) for c in channels):
         return None

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 from kiteboxes.boxes.declare import (
     Category,
@@ -13,7 +13,6 @@ from kiteboxes.boxes.declare import (
     SegmentationName,
     VertexAttribute,
     box,
-    graph_attribute,
 )
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Graph
@@ -165,21 +164,3 @@ def copy_segmentation(graph: Graph, *, name: SegmentationName, destination: Name
         destination: The name of the copy. It replaces any segmentation of that name.
     """
     return graph.with_segmentation(destination, graph.segmentations[name])
-
-
-@box("Copy graph attribute from other graph", Category.GRAPH_ATTRIBUTES)
-def copy_graph_attribute_from_other_graph(
-    destination: Graph,
-    source: Graph,
-    *,
-    graph_attribute: Annotated[str, graph_attribute(of="source")],
-    save_as: str = "",
-) -> Graph:
-    """Adds a graph attribute of the second graph to the first. The two need not be related.
-
-    Args:
-        graph_attribute: The attribute of the source.
-        save_as: The name of the copy, if it is to differ. It replaces any of that name.
-    """
-    copied = source.graph_attributes[graph_attribute]
-    return destination.with_graph_attributes({save_as or graph_attribute: copied})

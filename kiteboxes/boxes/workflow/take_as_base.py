@@ -1,12 +1,10 @@
-"""Boxes that take a part of a graph as a graph of its own, and two that only serve the user."""
+"""Boxes that take edges, segments or segmentation links as the vertices of a new graph."""
 
 from dataclasses import replace
-from typing import Annotated
 
-from kiteboxes.boxes.declare import Category, Code, box
-from kiteboxes.boxes.shared.directions import followed
-from kiteboxes.operations.columnwise import require
-from kiteboxes.state import Export, Graph, Segmentation, State, graph_table
+from kiteboxes.boxes.declare import Category, box
+from kiteboxes.boxes.shared.edges import edges_as_vertices
+from kiteboxes.state import Graph, Segmentation, graph_table
 
 
 @box("Take edges as vertices", Category.WORKFLOW)
@@ -17,8 +15,7 @@ def take_edges_as_vertices(graph: Graph) -> Graph:
     attributes stay. Graph rejoin can bring results back to the edges. Of an undirected edge,
     the earlier vertex counts as the source.
     """
-    edges = graph.with_edges(followed(graph).edges, graph.edge_attributes)
-    return graph.with_new_vertices(graph_table(edges, "edges"))
+    return edges_as_vertices(graph)
 
 
 @box("Take segmentation as base graph", Category.WORKFLOW)
@@ -35,18 +32,3 @@ def take_segmentation_links_as_base_graph(graph: Segmentation) -> Graph:
     """
     links = graph_table(graph.base, f"{graph.name}.belongs_to")
     return Graph(links.rows, links.columns)
-
-
-@box("Compute inputs", Category.WORKFLOW)
-def compute_inputs(input: State) -> Export:
-    """Computes all of its input when it is run, so that later boxes find the results ready."""
-    return Export("the result cache", require(input.entities()))
-
-
-@box("Comment", Category.WORKFLOW)
-def comment(comment: Annotated[str, Code(language="markdown")] = "") -> None:
-    """A note on the canvas.
-
-    Args:
-        comment: Its text, shown as it is.
-    """

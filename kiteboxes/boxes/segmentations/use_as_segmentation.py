@@ -1,7 +1,7 @@
-"""Boxes that make a segmentation of a graph, of a table, or of other segmentations."""
+"""Boxes that use a graph or a table as a segmentation, and that define its links."""
 
 from dataclasses import replace
-from typing import Annotated, cast
+from typing import Annotated
 
 import polars as pl
 
@@ -11,16 +11,13 @@ from kiteboxes.boxes.declare import (
     Column,
     Context,
     Name,
-    SegmentationName,
     VertexAttribute,
     box,
     column,
 )
 from kiteboxes.boxes.shared.aggregators import BaseAttribute
-from kiteboxes.boxes.shared.directions import distinct_edges
 from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set
 from kiteboxes.boxes.shared.segment_links import relinked, relinking
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations.key_spellings import as_label, as_matched
 from kiteboxes.operations.spans import matches
@@ -158,37 +155,6 @@ def make_all_segments_empty(graph: Segmentation, *, update_size: bool = True) ->
     """Removes all links of a segmentation, and keeps its segments."""
     nothing = ops.no_edges(graph.base.vertices, graph.segments.vertices)
     return graph.with_segments(relinked(graph.segments, nothing, update_size))
-
-
-@box("Combine segmentations", Category.BUILD_SEGMENTATION)
-def combine_segmentations(
-    graph: Graph, *, segmentations: list[SegmentationName], name: Name = "combined"
-) -> Graph:
-    """Makes a segment for each choice of one segment per segmentation that has members in common.
-
-    Its members are those. The segments are ordered by their first part, then their second, and so
-    on. They get `id`, `size`, and their parts' attributes as `<segmentation>_<attribute>`. It runs
-    partitioned.
-
-    Args:
-        segmentations: At least two segmentations to intersect.
-        name: The new segmentation.
-    """
-    parts = {chosen: graph.segmentations[chosen] for chosen in segmentations}
-    if len(parts) < 2:
-        raise KiteboxesError("Choose at least two different segmentations to combine.")
-    first, *others = (part.parent_links for part in parts.values())
-    member, chosen = first.src, [first.dst]
-    for links in others:
-        pairs = matches(member, links.src, "links")
-        member = ops.take(member, pairs.src)
-        chosen = [*(ops.take(c, pairs.src) for c in chosen), ops.take(links.dst, pairs.dst)]
-    groups = ops.group(chosen)
-    segments = standard_segments(distinct_edges(EdgeBundle(member, groups.members[0])))
-    for (prefix, part), key in zip(parts.items(), groups.keys, strict=True):
-        copies = ops.take_table(part.vertex_table, cast(Positions, key)).prefixed(f"{prefix}_")
-        segments = segments.with_vertex_attributes(copies.columns)
-    return graph.with_segmentation(name, segments)
 
 
 def _found(

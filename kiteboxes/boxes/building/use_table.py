@@ -1,18 +1,14 @@
-"""Boxes that make graphs from tables, from attributes and from nothing."""
+"""Boxes that use a table as a graph, as its vertices or as its edges."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Column, Context, Range, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Column, Context, VertexAttribute, box
 from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set, with_key
-from kiteboxes.boxes.structure.filters import discard_loop_edges
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
-from kiteboxes.operations.columnwise import ordinals
-from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.key_spellings import as_ids, as_label, as_matched
 from kiteboxes.state import Graph, Table
 
@@ -30,30 +26,6 @@ def use_table_as_vertices(context: Context, table: Table, *, key: Column | None 
     if key is None and "id" in table.columns:
         return with_key(context, graph, "id", checked=False)
     return graph if key is None else with_key(context, graph, key)
-
-
-@box("Set vertex key", Category.MANAGE_GRAPH, lynxkite=[])
-def set_vertex_key(context: Context, graph: Graph, *, key: VertexAttribute | None = None) -> Graph:
-    """Chooses the attribute that identifies a vertex, to other boxes and in views and exports.
-
-    Args:
-        key: Its values must be defined and unique, and they keep the spelling that their file has.
-            If this is not set, the graph has no key, and exports number its vertices.
-    """
-    return replace(graph, key=None) if key is None else with_key(context, graph, key)
-
-
-@box("Set edge direction", Category.MANAGE_GRAPH, lynxkite=[])
-def set_edge_direction(graph: Graph, *, directed: bool = False) -> Graph:
-    """Declares the edges undirected or directed, for all later boxes. The edges stay as they are.
-
-    If each pair is stored both ways, follow this with Merge parallel edges to leave one edge for
-    it. To turn undirected edges into pairs of directed ones, use Add reversed edges instead.
-
-    Args:
-        directed: If not, each edge leads both ways.
-    """
-    return graph.with_edges(graph.edges, graph.edge_attributes, directed=directed)
 
 
 @box("Use table as graph", Category.BUILD_GRAPH)
@@ -127,34 +99,3 @@ def _with_rows_as_edges(
     (src, dst), kept = ends, ops.select(stays)
     edges = EdgeBundle(ops.take(src, kept), ops.take(dst, kept))
     return graph.with_edges(edges, ops.take_table(table, kept).columns, directed=directed)
-
-
-@box("Create vertices", Category.BUILD_GRAPH)
-def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
-    """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`.
-
-    Args:
-        size: The number of vertices.
-    """
-    ordinal = ordinals(size)
-    return Graph(ordinal.rows, {"ordinal": ordinal}, key="ordinal")
-
-
-@box("Connect vertices on attribute", Category.BUILD_GRAPH)
-def connect_vertices_on_attribute(
-    context: Context, graph: Graph, *, from_attr: VertexAttribute, to_attr: VertexAttribute
-) -> Graph:
-    """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`.
-
-    Undefined values match nothing, and those of different types are matched as text. If both are
-    the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
-    The edges are ordered by source, then by destination.
-
-    Args:
-        from_attr: The attribute of each edge's source.
-        to_attr: The attribute of each edge's destination.
-    """
-    keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
-    values = ops.comparable(as_matched(list(keys), context.fetch))
-    connected = graph.with_edges(EdgeBundle(*match_rows(values[:1], values[-1:], False)))
-    return discard_loop_edges(connected) if len(keys) == 1 else connected

@@ -1,84 +1,13 @@
-"""Boxes that describe a whole graph by one number."""
-
-from typing import Annotated, Literal
+"""The box that computes assortativity."""
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, box
 from kiteboxes.boxes.shared.directions import seen_from
-from kiteboxes.kernels.algorithms import diameter
 from kiteboxes.kernels.columns import exact_sums
-from kiteboxes.kernels.graph.work_estimates import Sampling
 from kiteboxes.metagraph import Attribute, Scalar
-from kiteboxes.operations.stoppable import stoppable
 from kiteboxes.state import Graph
-
-
-@box("Compute diameter", Category.GRAPH_COMPUTATION)
-def compute_diameter(
-    graph: Graph,
-    *,
-    name: Name = "diameter",
-    max_error: Annotated[float, Range(low=0)] | None = None,
-    run_anyway: bool = False,
-) -> Graph:
-    """Finds the most hops that a shortest path needs, and bounds on that number.
-
-    Direction, weights, loops and parallel edges play no part. Of several components, the widest
-    counts. Without vertices it is undefined.
-
-    It searches from chosen vertices until the bounds meet, on one machine. A few dozen searches do
-    for most graphs, but one that looks alike from everywhere, such as a long ring, needs one per
-    vertex. So by default, after about a minute's work, it settles for bounds within 10%. The
-    diameter itself is undefined if they have not met. If the rest would take over an hour, the box
-    says so instead.
-
-    Args:
-        name: The new graph attribute. The bounds are `<name>_lower` and `<name>_upper`.
-        max_error: Gives only the bounds, of which the upper may exceed the lower by this share.
-            With 1, one search is always enough. With 0, it gives only the diameter, at any cost.
-        run_anyway: Go on even if it would take hours.
-    """
-    op = stoppable(diameter.diameter_bounds, plain_network(graph), max_error, run_anyway)
-    lower, upper = (op.scalar(end, pl.Int64) for end in ("lower", "upper"))
-    met = pl.when(pl.col("lower") == pl.col("upper")).then("lower")
-    exact = {} if max_error else {name: ops.derive_scalar(met, lower=lower, upper=upper)}
-    bounds = {} if max_error == 0 else {f"{name}_lower": lower, f"{name}_upper": upper}
-    return graph.with_graph_attributes(exact | bounds)
-
-
-@box("Compute effective diameter", Category.GRAPH_COMPUTATION)
-def compute_effective_diameter(
-    graph: Graph,
-    *,
-    name: Name = "effective diameter",
-    ratio: Annotated[float, Range(high=1, above=0)] = 0.9,
-    algorithm: Literal["estimate", "exact"] = "estimate",
-    approximations: Count = 64,
-    seed: int = 0,
-    run_anyway: bool = False,
-) -> Graph:
-    """Finds how many hops a vertex needs, on average, to reach most of its component.
-
-    A vertex counts itself as reached, but needs at least one hop. Isolated vertices are left out,
-    so without edges it is undefined. Direction, weights, loops and parallel edges play no part. The
-    exact value takes one search per vertex, on one machine. If that would take over an hour, the
-    box says so instead.
-
-    Args:
-        name: The new graph attribute.
-        ratio: The share of its component that a vertex must reach.
-        algorithm: Average over a random sample of the vertices, or over all.
-        approximations: The size of that sample.
-        seed: Decides the sample.
-        run_anyway: Start even if it would take hours.
-    """
-    samples = approximations if algorithm == "estimate" else None
-    sampling = Sampling(samples, seed, run_anyway, "Choose the algorithm 'estimate'")
-    op = stoppable(diameter.effective_diameter, plain_network(graph), ratio, sampling)
-    return graph.with_graph_attributes({name: op.scalar("hops", pl.Float64)})
 
 
 @box("Compute assortativity", Category.GRAPH_COMPUTATION)

@@ -1,4 +1,4 @@
-"""Boxes that add a constant, random, id or rank attribute."""
+"""Boxes that add a constant, random or rank attribute."""
 
 from typing import Annotated, Literal
 
@@ -82,26 +82,6 @@ def add_random_edge_attribute(
     """
     values = _random(graph.edges.rows, dist, seed, f"edge attribute {name}")
     return graph.with_edge_attributes({name: values})
-
-
-@box("Expose internal vertex ID", Category.VERTEX_ATTRIBUTES)
-def expose_internal_vertex_id(graph: Graph, *, name: Name = "id") -> Graph:
-    """Numbers the vertices 0, 1, 2, ... in their present order.
-
-    Args:
-        name: The new vertex attribute. It replaces any of that name, such as an imported `id`.
-    """
-    return graph.with_vertex_attributes({name: ops.row_numbers(graph.vertices)})
-
-
-@box("Expose internal edge ID", Category.EDGE_ATTRIBUTES)
-def expose_internal_edge_id(graph: Graph, *, name: Name = "id") -> Graph:
-    """Numbers the edges 0, 1, 2, ... in their present order.
-
-    Args:
-        name: The new edge attribute.
-    """
-    return graph.with_edge_attributes({name: ops.row_numbers(graph.edges.rows)})
 
 
 def _sortable(inputs: Inputs) -> Options:

@@ -1,0 +1,29 @@
+"""The box that connects vertices whose attributes match."""
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Context, VertexAttribute, box
+from kiteboxes.boxes.shared.edges import without_loops
+from kiteboxes.metagraph import EdgeBundle
+from kiteboxes.operations.joining import match_rows
+from kiteboxes.operations.key_spellings import as_matched
+from kiteboxes.state import Graph
+
+
+@box("Connect vertices on attribute", Category.BUILD_GRAPH)
+def connect_vertices_on_attribute(
+    context: Context, graph: Graph, *, from_attr: VertexAttribute, to_attr: VertexAttribute
+) -> Graph:
+    """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`.
+
+    Undefined values match nothing, and those of different types are matched as text. If both are
+    the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
+    The edges are ordered by source, then by destination.
+
+    Args:
+        from_attr: The attribute of each edge's source.
+        to_attr: The attribute of each edge's destination.
+    """
+    keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
+    values = ops.comparable(as_matched(list(keys), context.fetch))
+    connected = graph.with_edges(EdgeBundle(*match_rows(values[:1], values[-1:], False)))
+    return without_loops(connected) if len(keys) == 1 else connected

@@ -1,0 +1,41 @@
+"""The box that computes hub and authority scores."""
+
+import polars as pl
+
+from kiteboxes.boxes.declare import Category, Context, Name, box
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.weights import STRENGTH, Strength
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.algorithms import spectral
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph
+
+
+@box("Compute HITS", Category.GRAPH_COMPUTATION, lynxkite=[])
+def compute_hits(
+    context: Context,
+    graph: Graph,
+    *,
+    hub: Name = "hub",
+    authority: Name = "authority",
+    weight: Strength | None = None,
+) -> Graph:
+    """Scores hubs, which point at good authorities, and authorities, which good hubs point at.
+
+    Each score sums to 1, or is 0 throughout if there are no edges. In an undirected graph the two
+    are equal, unless it is bipartite. Loops count, and without a weight parallel edges count once.
+    It runs on one machine until the scores settle, and a round takes linear time.
+
+    Args:
+        hub: The new vertex attribute for the hub score.
+        authority: The new vertex attribute for the authority score.
+        weight: The strength of each edge. Those of parallel edges add up.
+    """
+    if hub == authority:
+        raise KiteboxesError("`hub` and `authority` need different names.")
+    network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
+    op = stoppable(spectral.hits, network)
+    names = {hub: "hub", authority: "authority"}
+    return graph.with_vertex_attributes(
+        {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}
+    )

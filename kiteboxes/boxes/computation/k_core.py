@@ -1,0 +1,27 @@
+"""The box that finds the k-core decomposition."""
+
+import polars as pl
+
+from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.kernels.algorithms import k_core
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph
+
+
+@box("Find k-core decomposition", Category.GRAPH_COMPUTATION)
+def find_k_core_decomposition(
+    graph: Graph, *, name: Name = "core", count_parallel_edges: bool = False
+) -> Graph:
+    """Gives each vertex the largest k for which it is in a group where all have k neighbors.
+
+    Direction, weights and loops play no part. It takes nearly linear time, on one machine.
+
+    Args:
+        name: The new vertex attribute.
+        count_parallel_edges: Count edges instead of neighbors, so that parallel edges, and an
+            edge and its reverse, each count.
+    """
+    network = plain_network(graph, parallel=count_parallel_edges)
+    op = stoppable(k_core.core_numbers, network)
+    return graph.with_vertex_attributes({name: op.attribute("cores", graph.vertices, pl.Int64)})

@@ -1,0 +1,25 @@
+"""The box that colors vertices so that neighbors differ."""
+
+import polars as pl
+
+from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.kernels.algorithms import topological_order
+from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.state import Graph
+
+
+@box("Find vertex coloring", Category.GRAPH_COMPUTATION)
+def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
+    """Gives the vertices few colors, numbered from 1, so that no edge joins two of the same.
+
+    Vertices take the lowest free color in turn: those with the most distinct incoming and outgoing
+    edges first, and of equal ones the later. It then colors again while that saves a color. The
+    result may not be the fewest possible. Weights and loops play no part. It takes nearly linear
+    time, on one machine.
+
+    Args:
+        name: The new vertex attribute.
+    """
+    op = stoppable(topological_order.coloring, plain_network(graph, "outgoing edges"))
+    return graph.with_vertex_attributes({name: op.attribute("colors", graph.vertices, pl.Int64)})

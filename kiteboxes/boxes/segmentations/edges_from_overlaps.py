@@ -1,0 +1,90 @@
+"""Boxes that create edges from co-occurrence in segments, and from the overlaps of segments."""
+
+from typing import Annotated
+
+import polars as pl
+
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Category, Range, box
+from kiteboxes.boxes.shared.co_occurrence import AtLeast, pair_sources, sharing_a_target
+from kiteboxes.boxes.shared.directions import distinct_edges, flowing
+from kiteboxes.boxes.shared.segment_links import chain, find_in, where
+from kiteboxes.operations import aggregators
+from kiteboxes.operations.spans import Sample, matches
+from kiteboxes.state import Graph, Segmentation
+
+SRC, DST, N = pl.col("src"), pl.col("dst"), pl.col("n")
+
+
+@box("Create edges from co-occurrence", Category.USE_SEGMENTATION)
+def create_edges_from_co_occurrence(graph: Segmentation, *, loops: bool = True) -> Graph:
+    """Replaces the base graph's edges with one from each member of a segment to each member.
+
+    A segment of k members gives k*k edges, and vertices that share several segments get parallel
+    edges. The segment's attributes become the edge attributes `<segmentation>_<attribute>`. A
+    result that cannot fit is refused with its size. It runs partitioned.
+
+    Args:
+        loops: Whether each member also gets an edge to itself.
+    """
+    links = graph.links
+    pairs = ops.join(links.dst, links.dst)
+    segment = ops.take_table(graph.segments.vertex_table, ops.take(links.dst, pairs.src))
+    base = graph.base.with_edges(
+        pair_sources(pairs, links), segment.prefixed(f"{graph.name}_").columns
+    )
+    return graph.with_base(base if loops else base.pull_edges(where(base.edges, SRC != DST)))
+
+
+@box("Sample edges from co-occurrence", Category.USE_SEGMENTATION)
+def sample_edges_from_co_occurrence(
+    graph: Segmentation,
+    *,
+    probability: Annotated[float, Range(low=0, high=1)] = 0.001,
+    loops: bool = True,
+    seed: int = 0,
+) -> Graph:
+    """Replaces the base graph's edges with a random sample of the pairs that share a segment.
+
+    Each ordered pair is taken independently, at most once, however many segments it shares. That
+    number is the edge attribute `multiplicity`. The pairs that are left out cost no time, so huge
+    segments are fine. It runs partitioned.
+
+    Args:
+        probability: The chance of each pair.
+        loops: Whether a vertex can be paired with itself.
+        seed: Decides the sample.
+    """
+    links = distinct_edges(graph.links)
+    drawn = matches(links.dst, links.dst, "pairs", Sample(probability, seed))
+    pairs = pair_sources(drawn, links)
+    tried, pair = chain(pairs, links, "pairs")
+    shared = where(tried, pl.col("link").is_not_null(), link=find_in(tried, links))
+    pair, segment = ops.take(pair, shared), ops.take(tried.dst, shared)
+    # A pair has had a chance in each segment that it shares. Only that in the first one counts.
+    counts = pl.col("drawn_in") == pl.col("first")
+    kept = where(
+        pairs,
+        counts if loops else counts & (SRC != DST),
+        drawn_in=ops.take(links.dst, drawn.src),
+        first=aggregators.minimum(pair, segment),
+    )
+    base = graph.base.with_edges(pairs, {"multiplicity": ops.tally(pair)})
+    return graph.with_base(base.pull_edges(kept))
+
+
+@box("Create edges from set overlaps", Category.USE_SEGMENTATION)
+def create_edges_from_set_overlaps(graph: Segmentation, *, min_overlap: AtLeast = 3) -> Graph:
+    """Replaces the segmentation's edges with one each way between segments that share members.
+
+    The edge attribute `Overlap size` is the number of shared members. The time grows with the
+    square of each vertex's number of segments. It runs partitioned.
+
+    Args:
+        min_overlap: The fewest shared members that make an edge.
+    """
+    edges, merged, _ = sharing_a_target(distinct_edges(graph.links.reversed()))
+    size = ops.tally(merged)
+    segments = graph.segments.with_edges(edges, {"Overlap size": size})
+    kept = segments.pull_edges(where(edges, min_overlap <= N, n=size))
+    return graph.with_segments(flowing(kept, "all edges"))

@@ -1,0 +1,39 @@
+"""Kinds of parameter for the boxes that read and write files."""
+
+from typing import Annotated, Literal
+
+from kiteboxes.boxes.declare import Inputs, Text
+from kiteboxes.boxes.declare.kinds import Checkbox, Json
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.files import is_url
+from kiteboxes.io.snapshots import SUFFIX
+
+
+class _YesOrNo(Checkbox):
+    """A list in the form, because a checkbox cannot be left unset."""
+
+    def form(self, inputs: Inputs) -> dict[str, Json]:
+        return {"kind": "choice", "options": ["yes", "no"]}
+
+
+class _Character(Text):
+    def check(self, value: Json, inputs: Inputs) -> str:
+        text: str = super().check(value, inputs)
+        character = {"\\t": "\t", "tab": "\t", "space": " "}.get(text, text)
+        if len(character.encode()) > 1 or character in ("\n", "\r", "\0"):
+            raise KiteboxesError(f"It must be one ASCII character or 'tab', not {value!r}.")
+        return character
+
+
+Character = Annotated[str, _Character()]
+Detected = Annotated[bool, _YesOrNo()]
+
+SaveMode = Literal["error if exists", "overwrite", "ignore"]
+
+FileFormat = Literal["auto", "graphml", "gexf", "gml", "pajek", "matrix_market", "metis"]
+
+
+def snapshot_folder(path: str) -> str:
+    if is_url(path):
+        raise KiteboxesError("A snapshot is a folder on this machine or a shared disk, not a URL.")
+    return path.removesuffix(SUFFIX) + SUFFIX

@@ -1,0 +1,31 @@
+"""Boxes that set a graph's key, and whether it is directed."""
+
+from dataclasses import replace
+
+from kiteboxes.boxes.declare import Category, Context, VertexAttribute, box
+from kiteboxes.boxes.shared.keys import with_key
+from kiteboxes.state import Graph
+
+
+@box("Set vertex key", Category.MANAGE_GRAPH, lynxkite=[])
+def set_vertex_key(context: Context, graph: Graph, *, key: VertexAttribute | None = None) -> Graph:
+    """Chooses the attribute that identifies a vertex, to other boxes and in views and exports.
+
+    Args:
+        key: Its values must be defined and unique, and they keep the spelling that their file has.
+            If this is not set, the graph has no key, and exports number its vertices.
+    """
+    return replace(graph, key=None) if key is None else with_key(context, graph, key)
+
+
+@box("Set edge direction", Category.MANAGE_GRAPH, lynxkite=[])
+def set_edge_direction(graph: Graph, *, directed: bool = False) -> Graph:
+    """Declares the edges undirected or directed, for all later boxes. The edges stay as they are.
+
+    If each pair is stored both ways, follow this with Merge parallel edges to leave one edge for
+    it. To turn undirected edges into pairs of directed ones, use Add reversed edges instead.
+
+    Args:
+        directed: If not, each edge leads both ways.
+    """
+    return graph.with_edges(graph.edges, graph.edge_attributes, directed=directed)
