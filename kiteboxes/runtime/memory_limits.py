@@ -149,8 +149,12 @@ def amount(size: float) -> str:
     return f"{size / 1e9:,.{1 if size >= 1e9 else 2}f} GB"
 
 
+@functools.singledispatch
 def extent(value: Any) -> tuple[int, int]:
-    """The rows and bytes of the columns in a value, which may be a list or dict of them."""
+    """The rows and bytes of the columns in a value, which may be a list or dict of them.
+
+    A class that carries columns to a kernel adds its own case with `@extent.register`.
+    """
     if isinstance(value, pl.Series):
         views = VIEW_BYTES * len(value) * (value.dtype in (pl.String, pl.Binary))
         return len(value), int(value.estimated_size()) + views
