@@ -29,10 +29,9 @@ class _Deferred:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        with without_garbage_collection():  # The import would set off 40 ms of it.
-            from kiteboxes.runtime import numba_cache
+        from kiteboxes.runtime import numba_cache
 
-            return numba_cache.dispatcher(self._function)
+        return numba_cache.dispatcher(self._function)
 
     @property
     def _numba_type_(self) -> Any:
@@ -59,7 +58,7 @@ def without_garbage_collection() -> Iterator[None]:
 def compiled(function: F) -> F:
     """Compiles on first call, releases the GIL and caches the machine code.
 
-    Numba notices edits only in a kernel's own file, so keep a kernel beside those that it calls.
+    A kernel may call kernels, and read constants, of any module. Editing those compiles it again.
     """
     return cast(F, _Deferred(function))
 

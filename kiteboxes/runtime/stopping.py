@@ -47,6 +47,12 @@ def raise_if_stopped() -> None:
         raise Cancelled("Stopped.")
 
 
+def interrupt_if_stopped() -> None:
+    """Like `raise_if_stopped`, for callbacks from a library that catches any Exception."""
+    if is_stopped(_request.get()):
+        raise _Interrupt
+
+
 def current_request() -> str | None:
     return _request.get()
 

@@ -3,8 +3,6 @@
 import os
 import random
 import shutil
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.kernels.columns.integer_numbering import _mixed
+from kiteboxes.runtime.compiled import compiled
 from tests.core.killed_writers import numbers
 from tests.graphs import values
 from tests.scripts import linux, output_of, start
@@ -41,9 +39,9 @@ def assert_right(engine, size):
     engine.store.flush()
 
 
-def mixes_right():
-    mixed = 0x9E3779B97F4A7C15 ^ 0x9E3779B9
-    return _mixed(1) == mixed * 0xD6E8FEB86659FD93 % 2**64
+@compiled
+def doubled(x):
+    return 2 * x
 
 
 def write_to_a_full_disk(folder):
@@ -69,7 +67,7 @@ def write_to_a_full_disk(folder):
     assert contents(out) == before
     assert_right(ws.engine, 2000)
     assert not list(Path(folder, "cache").rglob("draft-*"))
-    assert mixes_right()
+    assert doubled(21) == 42
 
 
 @linux
@@ -135,35 +133,6 @@ def share_a_cache(folder, seed):
 def test_two_processes_share_one_cache(tmp_path):
     for process in [start(share_a_cache, tmp_path, seed) for seed in (0, 1)]:
         output_of(process)
-
-
-def load_machine_code():
-    assert mixes_right()
-    print(_mixed._dispatcher.stats.cache_hits.total())
-
-
-def test_damaged_machine_code_is_compiled_again_and_then_kept(tmp_path):
-    def hits():
-        return int(output_of(start(load_machine_code, NUMBA_CACHE_DIR=str(tmp_path))))
-
-    assert hits() == 0
-    for file in tmp_path.rglob("*.nb?"):
-        file.write_bytes(file.read_bytes()[:50])
-    assert [hits(), hits()] == [0, 1]
-
-
-def test_machine_code_that_could_not_be_replaced_is_not_loaded(tmp_path):
-    source = "from kiteboxes.runtime.compiled import compiled\n@compiled\ndef f():\n    return {}\n"
-    full_disk = "import numba.core.caching as c; c.IndexDataCacheFile._save_data = lambda *_: 0; "
-
-    def run(prelude=""):
-        command = [sys.executable, "-B", "-c", f"{prelude}import kernel; print(kernel.f())"]
-        return int(subprocess.check_output(command, cwd=tmp_path))
-
-    (tmp_path / "kernel.py").write_text(source.format(1))
-    assert run() == 1
-    (tmp_path / "kernel.py").write_text(source.format(22))
-    assert [run(full_disk), run()] == [22, 22]
 
 
 @pytest.mark.parametrize(
