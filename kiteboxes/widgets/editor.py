@@ -51,7 +51,9 @@ class Editor(Pictured):
 
     @property
     def inspectors(self) -> list[OutputPanel]:
-        return list(self._inspectors.children)
+        """The newest is first, as on the screen."""
+        panels = [panel for dock in self._inspectors.children for panel in dock.children]
+        return sorted(panels, key=lambda panel: int(panel.layout.order))
 
     @property
     def inner(self) -> Editor | None:
@@ -88,12 +90,25 @@ class Editor(Pictured):
                 set_children(self._side, [Form(self._monitor, selected[0])])
 
     def _show_inspectors(self) -> None:
+        """Each inspector stays in a dock of its own, and the style sheet puts them in order.
+
+        ipywidgets draws all children after a changed one again, which would reset a view's zoom.
+        """
         with self._lock:
-            shown = {(panel.box_id, panel.plug): panel for panel in self.inspectors}
             wanted = [(box_id, plug) for box_id, plug in self.canvas.inspected]
-            set_children(
-                self._inspectors, [shown.get(key) or self._inspect(*key) for key in wanted]
-            )
+            for dock in self._inspectors.children:
+                set_children(dock, [p for p in dock.children if (p.box_id, p.plug) in wanted])
+            shown = {(panel.box_id, panel.plug): panel for panel in self.inspectors}
+            for place, key in enumerate(wanted):
+                panel = shown.get(key) or self._inspect(*key)
+                panel.layout.order = str(place)
+                if key not in shown:
+                    set_children(self._free_dock(), [panel])
+
+    def _free_dock(self) -> ipywidgets.Box:
+        if all(dock.children for dock in self._inspectors.children):
+            self._inspectors.children += (column([], "dock"),)
+        return next(dock for dock in self._inspectors.children if not dock.children)
 
     def _inspect(self, box_id: str, plug: str) -> OutputPanel:
         def dismiss() -> None:

@@ -73,6 +73,10 @@ def output(page, box_id):
     return box(page, box_id).locator(".react-flow__handle.source").first
 
 
+def inspector(page, title):
+    return page.locator(".kb-docked").filter(has=page.locator(".kb-title", has_text=title))
+
+
 def wire(page, source, target, plug):
     end = box(page, target).locator(f'.react-flow__handle.target[data-handleid="{plug}"]')
     drag(page, middle(output(page, source)), middle(end))

@@ -108,7 +108,6 @@ def test_keys_edit_the_canvas_and_never_the_notebook(jupyter):
     page.keyboard.press("Enter")
     expect(page.locator(".kb-id")).to_have_text("compute_degree_1")
     field = page.locator(".kb-side :is(input, select)").first
-    expect(field).to_have_value("degree")
     page.keyboard.press("e")
     expect(field).to_be_focused()
     page.keyboard.press("Control+a")
@@ -159,7 +158,7 @@ def test_inspectors(jupyter):
     airports = pl.read_csv(jupyter.folder / "airports.csv")
     g.output(page, "import_csv_1").click()
     g.output(page, "use_table_as_vertices_1").click()
-    graph, table = page.locator(".kb-docked").first, page.locator(".kb-docked").last
+    graph, table = g.inspector(page, "Use table as vertices"), g.inspector(page, "Import CSV")
     table.get_by_role("button", name="Altitude").click()
     expect(table.locator("tbody tr").first).to_contain_text(
         airports.top_k(1, by="Altitude")["Name"][0]

@@ -75,7 +75,7 @@ def save_and_reload(page):
 def test_tabs_keep_their_state_fit_a_narrow_window_and_survive_a_reload(jupyter):
     page = open_chain(jupyter, "tabs", width=760, height=1700)
     g.output(page, "compute_degree_1").click()
-    panel = page.locator(".kb-docked").first
+    panel = g.inspector(page, "Compute degree")
 
     def look_at(tab):
         panel.locator(".kb-tabs").first.get_by_role("button", name=tab, exact=True).click()
@@ -107,10 +107,38 @@ def test_tabs_keep_their_state_fit_a_narrow_window_and_survive_a_reload(jupyter)
 
     save_and_reload(page)
     g.wait_until_drawn(page, "cy.nodes().length === 35")
+    view = page.evaluate_handle(g.CYTOSCAPE)
     # As if the view kept the page busy for longer than anywidget waits for a module.
     page.evaluate("void (AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 0))")
     g.output(page, "import_csv_1").click()
     expect(page.get_by_text("1–10 of 34 rows")).to_be_visible()
-    panel.get_by_role("button", name="Next page").click()
+    table = g.inspector(page, "Import CSV")
+    table.get_by_role("button", name="Next page").click()
     expect(page.get_by_text("11–20 of 34 rows")).to_be_visible()
+    assert g.area(table)["bottom"] <= g.area(panel)["top"]
+    table.get_by_title("Close").click()
+    expect(table).to_have_count(0)
     g.wait_until_drawn(page, "cy.nodes().length === 35 && cy.width() > 0")
+    assert page.evaluate(f"before => before === {g.CYTOSCAPE}", view), "The view was drawn again."
+
+
+def test_a_low_window_shows_a_new_inspector_and_a_lost_connection_locks_the_editor(jupyter):
+    page = open_chain(jupyter, "low", height=620)
+    page.locator(".kb-stage").evaluate("stage => stage.scrollIntoView({block: 'end'})")
+    g.output(page, "sql_1").click()
+    expect(g.inspector(page, "SQL").locator(".kb-panel-head")).to_be_in_viewport()
+
+    # The kernel's socket drops, and JupyterLab's attempts to connect again get no answer.
+    kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+    page.evaluate(f"""() => {{
+        const settings = {kernel}.serverSettings;
+        window.workingSocket = settings.WebSocket;
+        settings.WebSocket = class {{ close() {{}} }};
+        void {kernel}.reconnect().catch(() => {{}});
+    }}""")
+    banner = page.get_by_text("The connection to the kernel is lost.")
+    expect(banner).to_be_visible()
+    expect(page.locator(".kb-stage")).to_have_attribute("inert", "")
+    page.evaluate(f"({kernel}.serverSettings.WebSocket = workingSocket, {kernel}.reconnect())")
+    expect(banner).to_have_count(0)
+    g.select(page, "compute_degree_1")

@@ -54,3 +54,18 @@ export function saveFile(name: string, content: Blob) {
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
+
+/** Resolves with what `find` gives, once the kernel has drawn it in `root`, or with nothing after two seconds. */
+export function onceDrawn<T>(root: Element, find: () => T | null | undefined) {
+  return new Promise<T | undefined>((resolve) => {
+    const settle = (found?: T) => (watching.disconnect(), resolve(found));
+    const look = () => {
+      const found = find();
+      if (found) settle(found);
+    };
+    const watching = new MutationObserver(look);
+    watching.observe(root, { childList: true, subtree: true });
+    setTimeout(settle, 2000);
+    look();
+  });
+}

@@ -3,7 +3,7 @@ import { Background, type Edge, MiniMap, ReactFlow, ReactFlowProvider, useReactF
 import { Hourglass } from "lucide-react";
 import { type KeyboardEvent, type MouseEvent as ReactMouseEvent, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { createRoot } from "react-dom/client";
-import { showNotices } from "../dom";
+import { onceDrawn, showNotices } from "../dom";
 import { BackwardWire } from "./BackwardWire";
 import { BoxCard, Inspection } from "./BoxCard";
 import { Catalogue } from "./Catalogue";
@@ -21,6 +21,8 @@ const EDGE_TYPES = { backward: BackwardWire };
 const DISTANT = 0.6;
 /** A press that moves fewer pixels is a click. */
 const SLIP = 4;
+/** So many pixels of an inspector show that it has opened. */
+const INSPECTOR_IN_SIGHT = 90;
 
 /** What the open catalogue is for: any box, or one that continues a dropped wire. */
 type Offer = { place?: Place; source?: Plug; kinds?: string[] };
@@ -40,6 +42,7 @@ function Canvas({ model }: { model: AnyModel }) {
   const [focused, setFocused] = useState(false);
   const frame = useRef<HTMLDivElement>(null);
   const justChose = useRef(false);
+  const entering = useRef(false);
   const flow = useReactFlow<BoxNode>();
   const view = useView(frame, nodes);
   const { send, isPending, answered, live, waiting } = useKernel(model);
@@ -108,7 +111,27 @@ function Canvas({ model }: { model: AnyModel }) {
     return () => (listening.abort(), model.off("msg:custom", receive));
   }, []);
 
-  const inspection = useMemo(() => ({ open: marks.inspected ?? [], toggle: ([box, plug]: Plug) => send("inspect", { box, plug }) }), [marks]);
+  /** Under a tall canvas, a new inspector would open out of sight. */
+  async function inspect([box, plug]: Plug) {
+    const inspectors = frame.current!.closest(".kb-editor")!.querySelector(":scope > .kb-inspectors");
+    send("inspect", { box, plug });
+    if (!inspectors) return;
+    const panels = () => [...inspectors.querySelectorAll(".kb-docked")];
+    const before = panels();
+    const opened = await onceDrawn(inspectors, () => panels().find((panel) => !before.includes(panel)));
+    if (opened && opened.getBoundingClientRect().top > innerHeight - INSPECTOR_IN_SIGHT) opened.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Until the form is there, keys that are meant for it must not act on the canvas. */
+  async function enterForm(box: string) {
+    const side = frame.current!.closest(".kb-stage")!.querySelector(".kb-side")!;
+    entering.current = true;
+    const field = () => (side.querySelector(".kb-id")?.textContent === box ? side.querySelector<HTMLElement>("input, select, .cm-content") : null);
+    (await onceDrawn(side, field))?.focus();
+    entering.current = false;
+  }
+
+  const inspection = useMemo(() => ({ open: marks.inspected ?? [], toggle: inspect }), [marks]);
   const shownEdges = useMemo(() => edges.map((edge) => (edge.id === target ? { ...edge, className: "kb-target" } : edge)), [edges, target]);
 
   const moveTo = (moved: BoxNode[]) => send("move", { places: Object.fromEntries(moved.map(({ id, position }) => [id, [position.x, position.y]])) });
@@ -122,6 +145,7 @@ function Canvas({ model }: { model: AnyModel }) {
   };
 
   function onKeyDown(event: KeyboardEvent) {
+    if (entering.current) return;
     const neighbor = (step: number) => () => {
       const next = nodes.at((nodes.indexOf(selected[0]) + step) % nodes.length);
       select((id) => id === next?.id);
@@ -140,7 +164,7 @@ function Canvas({ model }: { model: AnyModel }) {
             "/": actions.add, f: view.fit, l: actions.tidy, delete: actions.remove, backspace: actions.remove,
             escape: () => (versions ? close() : select(() => false)), arrowright: neighbor(1), arrowleft: neighbor(selected.length ? -1 : 0),
             i: () => selected[0]?.data.outputs[0] && inspection.toggle([selected[0].id, selected[0].data.outputs[0]]),
-            e: () => frame.current!.closest(".kb-stage")!.querySelector<HTMLElement>(".kb-side :is(input, select, .cm-content)")?.focus(),
+            e: () => selected.length === 1 && enterForm(selected[0].id),
           };
     const action = keys[event.key.toLowerCase()];
     if (action && action() !== false) event.preventDefault();
