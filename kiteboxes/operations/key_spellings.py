@@ -57,16 +57,18 @@ def as_matched(keys: Sequence[Attribute], fetch: Fetch) -> list[Attribute]:
     return _as_written(keys, fetch, Loss.IDENTITY)
 
 
-def unless_ambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
+def unless_ambiguous(keys: Sequence[Attribute], where: Attribute | None = None) -> list[Attribute]:
     """Keys to match by value. Computing them fails if one number is written in two ways.
 
-    It reads no data to plan, and costs nothing unless a key was inferred from a file's text.
+    With `where`, only the rows on which that is true are checked. It reads no data to plan, and
+    costs nothing unless a key was inferred from a file's text.
     """
-    spellings = [spelling_of(key) if key.dtype.is_numeric() else None for key in keys]
-    if not any(spellings):
+    if not any(map(number_spelling, keys)):
         return list(keys)
+    checked = keys if where is None else [take(key, select(where)) for key in keys]
+    spellings = list(map(number_spelling, checked))
     numbers, texts = [], []
-    for key, spelling in zip(keys, spellings, strict=True):
+    for key, spelling in zip(checked, spellings, strict=True):
         if spelling or key.dtype.is_integer() or key.dtype == pl.String:
             numbers.append(derive(_number_text(key.dtype), key.rows, x=key))
             text = spelling.text if spelling else printed(key)
@@ -80,19 +82,44 @@ def unless_ambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
     return [unless_any(key, offending=examples, message=message) for key in keys]
 
 
+def number_spelling(column: Attribute) -> Spelling | None:
+    """How a file wrote this column, if it holds numbers that were inferred from text."""
+    return spelling_of(column) if column.dtype.is_numeric() else None
+
+
+def text_of_ids(column: Attribute) -> Attribute | None:
+    """The file's text for numbers that look like ids, and null for amounts.
+
+    None if no file wrote the column. It reads no data to plan.
+    """
+    if not (spelling := _row_spelling(column)):
+        return None
+    losses = {f"loss {source.id}": _loss(source) for source in spelling.sources}
+    are_ids = pl.max_horizontal(sorted(losses)) >= int(Loss.SPELLING)
+    text = pl.when(are_ids).then(_text_of_same_value(column.dtype))
+    return derive(text, column.rows, x=column, text=spelling.text, **dict(sorted(losses.items())))
+
+
 def with_numbers_as_written(table: Table) -> Table:
     """For writing text. An imported number is the text that it was, where that reads the same."""
 
     def written(column: Attribute) -> Attribute:
-        spelling = spelling_of(column, through_choices=False)
-        if not (spelling and column.dtype.is_numeric()):
+        if not (spelling := _row_spelling(column)):
             return column
-        text = pl.col("text")
-        chosen = pl.when(text.cast(column.dtype, strict=False) == _X).then(text)
-        inputs = {"x": column, "text": spelling.text}
-        return derive(chosen.otherwise(_X.cast(pl.String)), column.rows, **inputs)
+        text = pl.coalesce(_text_of_same_value(column.dtype), _X.cast(pl.String))
+        return derive(text, column.rows, x=column, text=spelling.text)
 
     return Table(table.rows, {name: written(column) for name, column in table.columns.items()})
+
+
+def _row_spelling(column: Attribute) -> Spelling | None:
+    """For numbers that were only carried here, so that each row still has its own text."""
+    return spelling_of(column, through_choices=False) if column.dtype.is_numeric() else None
+
+
+def _text_of_same_value(dtype: pl.DataType) -> pl.Expr:
+    text = pl.col("text")
+    return pl.when(text.cast(dtype, strict=False) == _X).then(text)
 
 
 def _as_written(keys: Sequence[Attribute], fetch: Fetch, too_much: Loss) -> list[Attribute]:
