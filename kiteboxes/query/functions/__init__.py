@@ -4,6 +4,7 @@ import functools
 
 import polars as pl
 
+from kiteboxes.query.casts import as_is, cast
 from kiteboxes.query.functions import (
     arithmetic,
     arrays,
@@ -15,7 +16,6 @@ from kiteboxes.query.functions import (
     text,
 )
 from kiteboxes.query.functions.declaring import Function, on_values
-from kiteboxes.query.sql.casts import as_is, cast
 
 _CASTS = {
     **dict.fromkeys(["int", "bigint"], pl.Int64()),

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kiteboxes.query.casts import as_condition, as_double, as_number_or_interval, as_text
 from kiteboxes.query.functions.declaring import Parameters, constant, constant_text, constant_truth
 from kiteboxes.query.sql import aggregates
-from kiteboxes.query.sql.casts import as_condition, as_double, as_number_or_interval, as_text
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 
 @dataclass(frozen=True)

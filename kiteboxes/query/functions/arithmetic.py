@@ -12,9 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS, OPERATORS
-from kiteboxes.query.functions import intervals
-from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
-from kiteboxes.query.sql.casts import (
+from kiteboxes.query.casts import (
     as_double,
     as_integer,
     as_is,
@@ -22,8 +20,10 @@ from kiteboxes.query.sql.casts import (
     as_number_or_interval,
     cast,
 )
-from kiteboxes.query.sql.dtypes import decimal_type, digits
-from kiteboxes.query.sql.values import Value, are_loose, combine
+from kiteboxes.query.dtypes import decimal_type, digits
+from kiteboxes.query.functions import intervals
+from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
+from kiteboxes.query.values import Value, are_loose, combine
 
 FEWEST_DECIMALS = 6
 """A result of over 38 digits gives up decimals, as in Spark, but no more than down to these."""

@@ -8,6 +8,9 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.sql import functions
 from kiteboxes.kernels.sql.calling import call
+from kiteboxes.query.casts import as_array, as_integer, as_is, as_text, cast
+from kiteboxes.query.coercion import comparable, unified
+from kiteboxes.query.dtypes import element_type, is_array, noun
 from kiteboxes.query.functions.arithmetic import fitted
 from kiteboxes.query.functions.declaring import (
     applied,
@@ -18,11 +21,8 @@ from kiteboxes.query.functions.declaring import (
     with_room,
     with_room_to_insert,
 )
-from kiteboxes.query.sql.casts import as_array, as_integer, as_is, as_text, cast
-from kiteboxes.query.sql.coercion import comparable, unified
-from kiteboxes.query.sql.dtypes import element_type, is_array, noun
-from kiteboxes.query.sql.names import spellings
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.names import spellings
+from kiteboxes.query.values import Value, combine
 
 BYTES_PER_ELEMENT = 16
 _LONGEST = 2**31

@@ -6,6 +6,8 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.query.casts import as_date, as_integer, as_is, as_number, as_text, as_timestamp, cast
+from kiteboxes.query.dtypes import MICROSECONDS, TIMESTAMP, is_moment, zone_of
 from kiteboxes.query.functions import date_patterns
 from kiteboxes.query.functions.declaring import (
     Conversion,
@@ -15,17 +17,7 @@ from kiteboxes.query.functions.declaring import (
     on_values,
 )
 from kiteboxes.query.functions.intervals import shift_calendar
-from kiteboxes.query.sql.casts import (
-    as_date,
-    as_integer,
-    as_is,
-    as_number,
-    as_text,
-    as_timestamp,
-    cast,
-)
-from kiteboxes.query.sql.dtypes import MICROSECONDS, TIMESTAMP, is_moment, zone_of
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _TRUNCATIONS = {
     **dict.fromkeys(["year", "yyyy", "yy"], "1y"),

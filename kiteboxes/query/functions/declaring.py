@@ -10,9 +10,9 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import text
 from kiteboxes.kernels.sql.calling import call, first_of
 from kiteboxes.operations.broadcast import map_columns
-from kiteboxes.query.sql.casts import as_condition, as_integer, as_text
-from kiteboxes.query.sql.dtypes import is_array
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.casts import as_condition, as_integer, as_text
+from kiteboxes.query.dtypes import is_array
+from kiteboxes.query.values import Value, combine
 
 Conversion = Callable[[Value], Any]
 """Gives a Value of the wanted type, or a Python constant."""

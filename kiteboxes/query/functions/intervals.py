@@ -13,7 +13,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import OPERATORS
-from kiteboxes.query.sql.casts import (
+from kiteboxes.query.casts import (
     INTERVAL_ADVICE,
     as_date,
     as_double,
@@ -21,9 +21,9 @@ from kiteboxes.query.sql.casts import (
     as_interval,
     as_timestamp,
 )
-from kiteboxes.query.sql.coercion import comparable
-from kiteboxes.query.sql.dtypes import INTERVAL, MICROSECONDS, is_moment, is_text, noun
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.coercion import comparable
+from kiteboxes.query.dtypes import INTERVAL, MICROSECONDS, is_moment, is_text, noun
+from kiteboxes.query.values import Value, combine
 
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _LENGTHS = {

@@ -8,11 +8,11 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.query.casts import as_condition, as_double, as_is
+from kiteboxes.query.coercion import comparable, unified
+from kiteboxes.query.dtypes import is_text
 from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
-from kiteboxes.query.sql.casts import as_condition, as_double, as_is
-from kiteboxes.query.sql.coercion import comparable, unified
-from kiteboxes.query.sql.dtypes import is_text
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 
 def _compared(compare: Callable[..., pl.Expr], a: Value, b: Value) -> Value:

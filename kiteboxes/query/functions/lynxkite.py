@@ -9,10 +9,10 @@ import polars as pl
 from kiteboxes.kernels.sql import functions
 from kiteboxes.metagraph import DType
 from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.query.casts import as_array, as_double, as_text
 from kiteboxes.query.functions.arrays import elements_in
 from kiteboxes.query.functions.declaring import on_values
-from kiteboxes.query.sql.casts import as_array, as_double, as_text
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 
 def _by_kernel(kernel: Callable[..., pl.Series], dtype: DType, *arguments: Value) -> Value:

@@ -11,6 +11,8 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
+from kiteboxes.query.casts import as_double, as_number, cast
+from kiteboxes.query.dtypes import digits
 from kiteboxes.query.functions.arithmetic import fitted
 from kiteboxes.query.functions.declaring import (
     Function,
@@ -18,9 +20,7 @@ from kiteboxes.query.functions.declaring import (
     on_expressions,
     on_values,
 )
-from kiteboxes.query.sql.casts import as_double, as_number, cast
-from kiteboxes.query.sql.dtypes import digits
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _PLAIN = {
     "sqrt": pl.Expr.sqrt,

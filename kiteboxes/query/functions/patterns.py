@@ -7,6 +7,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.text import replacements, valid_patterns
+from kiteboxes.query.casts import as_text
 from kiteboxes.query.functions.declaring import (
     applied,
     constant_integer,
@@ -15,8 +16,7 @@ from kiteboxes.query.functions.declaring import (
     on_values,
     with_room_to_insert,
 )
-from kiteboxes.query.sql.casts import as_text
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 
 def _as_pattern(value: Value) -> Value:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.query.casts import as_integer, as_text
 from kiteboxes.query.functions.arrays import BYTES_PER_ELEMENT, from_one
 from kiteboxes.query.functions.declaring import (
     Function,
@@ -18,8 +19,7 @@ from kiteboxes.query.functions.declaring import (
     with_room,
     with_room_to_insert,
 )
-from kiteboxes.query.sql.casts import as_integer, as_text
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _LONGEST = 2**31
 _JSON_PATH = re.compile(r"\$(\.[^.\[\]*'\"]+|\['[^'*?]+'\]|\[\d+\])*")

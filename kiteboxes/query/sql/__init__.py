@@ -6,7 +6,7 @@ The dialect is described in docs/sql.md. The parser is imported only when it is 
 from collections.abc import Mapping
 
 from kiteboxes.metagraph import Attribute, Table, VertexSet
-from kiteboxes.query.sql.names import Tables
+from kiteboxes.query.names import Tables
 
 __all__ = ["Tables", "expression", "query"]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.query.names import spellings
 from kiteboxes.query.sql.columns import require_name
 from kiteboxes.query.sql.grouping import is_aggregate
-from kiteboxes.query.sql.names import spellings
 from kiteboxes.query.sql.parsing import Node, bare, written
 from kiteboxes.query.sql.scope import Scope
 

@@ -9,7 +9,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.query.sql.grouping import is_aggregate
 from kiteboxes.query.sql.parsing import Node, double_quoted, is_call, written
 from kiteboxes.query.sql.scope import Scope
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.Like, exp.In)
 _NEVER_TEXT = (exp.Is, exp.Not, exp.Ordered, exp.Group, exp.Window, exp.Where, exp.Having)

@@ -6,16 +6,16 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.metagraph import Attribute, VertexSet
+from kiteboxes.query.coercion import comparable
 from kiteboxes.query.functions import FUNCTIONS
-from kiteboxes.query.sql.coercion import comparable
+from kiteboxes.query.planning.plans import Condition, Joined, plan_of
+from kiteboxes.query.planning.pushdown import before_joins
+from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.parsing import Node, bare, conjuncts, is_call
-from kiteboxes.query.sql.plans import Condition, Joined, plan_of
-from kiteboxes.query.sql.pushdown import before_joins
 from kiteboxes.query.sql.scope import Scope
-from kiteboxes.query.sql.spelled_keys import unambiguous
 from kiteboxes.query.sql.translation import mask, translate
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 
 def filtered(

@@ -9,15 +9,15 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
+from kiteboxes.query.casts import as_condition
 from kiteboxes.query.functions.aggregating import AGGREGATES, SYNONYMS
+from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql.aggregates import Plan, count_distinct, of_distinct, reduction
-from kiteboxes.query.sql.casts import as_condition
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.parsing import Node, is_call
 from kiteboxes.query.sql.relational import Reduction, group_by
-from kiteboxes.query.sql.spelled_keys import unambiguous
 from kiteboxes.query.sql.totals import Operand
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 Translate = Callable[[Node], Value]
 

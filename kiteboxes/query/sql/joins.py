@@ -8,16 +8,16 @@ from sqlglot import exp
 
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
+from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions import FUNCTIONS
-from kiteboxes.query.sql.coercion import unified
+from kiteboxes.query.names import spellings
+from kiteboxes.query.planning.plans import Condition, Join, Sides, plan_of, union_all
+from kiteboxes.query.planning.pushdown import cross_product, joined
 from kiteboxes.query.sql.conditions import conditions, equality, factored, filtered, needs_held_rows
-from kiteboxes.query.sql.correlation import correlate
-from kiteboxes.query.sql.names import spellings
+from kiteboxes.query.sql.decorrelation import correlate
 from kiteboxes.query.sql.parsing import Node, conjuncts, require_only, unsupported
-from kiteboxes.query.sql.plans import Condition, Join, Sides, plan_of, union_all
-from kiteboxes.query.sql.pushdown import cross_product, joined
 from kiteboxes.query.sql.scope import Field, Scope
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _LEFT_ROW, _FOUND = "\0left row", "\0found"
 

@@ -7,8 +7,8 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
+from kiteboxes.query.dtypes import TIMESTAMP, zone_of
 from kiteboxes.query.functions import intervals
-from kiteboxes.query.sql.dtypes import TIMESTAMP, zone_of
 from kiteboxes.query.sql.parsing import Node
 
 _T = exp.DataType.Type

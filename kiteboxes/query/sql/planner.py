@@ -10,20 +10,20 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
+from kiteboxes.query.coercion import unified
+from kiteboxes.query.names import Tables, find_table, spellings
+from kiteboxes.query.planning.plans import planning, union_all
+from kiteboxes.query.planning.pushdown import filtered_by
+from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aggregates import summary
-from kiteboxes.query.sql.coercion import unified
+from kiteboxes.query.sql.from_clause import renamed, values_table
 from kiteboxes.query.sql.grouping import aggregates_in, summarize
-from kiteboxes.query.sql.names import Tables, find_table, spellings
 from kiteboxes.query.sql.parsing import Node, parse, require_only, unsupported
-from kiteboxes.query.sql.plans import planning, union_all
-from kiteboxes.query.sql.pushdown import filtered_by
 from kiteboxes.query.sql.scope import CASE, Field, Scope
-from kiteboxes.query.sql.selecting import PAGING, paged, plan_select
-from kiteboxes.query.sql.sources import renamed, values_table
-from kiteboxes.query.sql.spelled_keys import unambiguous, unambiguous_rows
+from kiteboxes.query.sql.select import PAGING, paged, plan_select
 from kiteboxes.query.sql.subqueries import subquery_value
 from kiteboxes.query.sql.translation import translate
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.selection import take, take_table
 from kiteboxes.operations.shuffle import key_table, to_key_ranges, typed_frames
 from kiteboxes.operations.tasks import Part, Results, Tasks
-from kiteboxes.query.sql.join_keys import join_inputs
-from kiteboxes.query.sql.plans import Joined, Union, moved_table, plan_of, stage
+from kiteboxes.query.planning.join_keys import join_inputs
+from kiteboxes.query.planning.plans import Joined, Union, moved_table, plan_of, stage
 
 ALL_ROWS = 2**62
 MOST_ROWS_PICKED = 1_000_000

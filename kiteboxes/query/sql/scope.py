@@ -12,12 +12,12 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.selection import take_table
+from kiteboxes.query.names import spellings
+from kiteboxes.query.planning.plans import Condition, table_of
+from kiteboxes.query.planning.pushdown import filtered_by, restricted
 from kiteboxes.query.sql.errors import UnknownName
-from kiteboxes.query.sql.names import spellings
 from kiteboxes.query.sql.parsing import Node, bare
-from kiteboxes.query.sql.plans import Condition, table_of
-from kiteboxes.query.sql.pushdown import filtered_by, restricted
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 CASE = "\0case"
 """In a correlated subquery, the column that says which outer values a row belongs to."""

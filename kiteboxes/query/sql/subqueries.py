@@ -11,16 +11,16 @@ from kiteboxes.operations.expressions import derive, derive_positions
 from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.selection import invert, select, take, unless_any
+from kiteboxes.query.coercion import comparable
+from kiteboxes.query.planning.pushdown import before_joins
+from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql.aggregates import summary
-from kiteboxes.query.sql.coercion import comparable
-from kiteboxes.query.sql.correlation import Correlation, correlate, rows_of_cases
+from kiteboxes.query.sql.decorrelation import Correlation, correlate, rows_of_cases
 from kiteboxes.query.sql.errors import UnknownName
 from kiteboxes.query.sql.parsing import Node, written
-from kiteboxes.query.sql.pushdown import before_joins
 from kiteboxes.query.sql.scope import CASE, Scope
-from kiteboxes.query.sql.spelled_keys import unambiguous
 from kiteboxes.query.sql.translation import attribute
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 _TOO_MANY = "A subquery that is used as a value has more than one row."
 

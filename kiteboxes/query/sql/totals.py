@@ -8,7 +8,7 @@ import polars as pl
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
-from kiteboxes.query.sql.dtypes import digits
+from kiteboxes.query.dtypes import digits
 
 CARRY_DIGITS = 10
 """What Spark adds to the precision of a sum."""

@@ -14,22 +14,22 @@ from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute, ancestry
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.rows import random_uniform
+from kiteboxes.query.casts import as_condition, cast, read_as
+from kiteboxes.query.coercion import comparable
+from kiteboxes.query.dtypes import decimal_type
 from kiteboxes.query.functions import FUNCTIONS, intervals
 from kiteboxes.query.functions.aggregating import AGGREGATES
 from kiteboxes.query.functions.declaring import Parameters, constant_integer
 from kiteboxes.query.functions.logic import choice, first_defined, only_where
+from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql import grouping
-from kiteboxes.query.sql.casts import as_condition, cast, read_as
-from kiteboxes.query.sql.coercion import comparable
 from kiteboxes.query.sql.columns import column_value
-from kiteboxes.query.sql.dtypes import decimal_type
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.literals import cast_type, constant_in, interval_in
 from kiteboxes.query.sql.parsing import Node, bare, is_call, require_only, unsupported, written
 from kiteboxes.query.sql.scope import Scope
-from kiteboxes.query.sql.spelled_keys import unambiguous
-from kiteboxes.query.sql.values import Value, combine
 from kiteboxes.query.sql.windows import window
+from kiteboxes.query.values import Value, combine
 
 _BINARY: dict[type, str] = {
     exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div",

@@ -11,11 +11,12 @@ from kiteboxes.kernels.sql import functions
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive, row_numbers
 from kiteboxes.operations.single_machine import gathered
+from kiteboxes.query.casts import as_is
+from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions.aggregating import AGGREGATES
 from kiteboxes.query.functions.declaring import Parameters, constant_integer
+from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql import totals
-from kiteboxes.query.sql.casts import as_is
-from kiteboxes.query.sql.coercion import unified
 from kiteboxes.query.sql.grouping import (
     COUNTING,
     RANKING,
@@ -27,9 +28,8 @@ from kiteboxes.query.sql.grouping import (
     summarize,
 )
 from kiteboxes.query.sql.parsing import Node, require_only, unsupported
-from kiteboxes.query.sql.spelled_keys import unambiguous
 from kiteboxes.query.sql.totals import Operand
-from kiteboxes.query.sql.values import Value, combine
+from kiteboxes.query.values import Value, combine
 
 _RUNNING = ("count", "sum", "avg", "min", "max", "first", "last")
 _PARAMETERS = {

@@ -13,7 +13,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, VertexSet
 from kiteboxes.operations.expressions import derive
-from kiteboxes.query.sql.dtypes import decimal_type, has_decimals, with_leaves
+from kiteboxes.query.dtypes import decimal_type, has_decimals, with_leaves
 
 DEEPEST = 4
 """Deeper expressions are computed in steps. A function may repeat an argument, so without this

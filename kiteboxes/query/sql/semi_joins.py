@@ -9,11 +9,11 @@ from dataclasses import replace
 from sqlglot import exp
 
 from kiteboxes.query.sql.errors import UnknownName
+from kiteboxes.query.sql.from_clause import clause, source
 from kiteboxes.query.sql.grouping import aggregates_in
 from kiteboxes.query.sql.joins import semi_join
 from kiteboxes.query.sql.parsing import Node, bare
 from kiteboxes.query.sql.scope import Field, Scope
-from kiteboxes.query.sql.sources import clause, source
 from kiteboxes.query.sql.translation import attribute
 
 _SIMPLE = {"expressions", "from_", "joins", "where", "distinct"}

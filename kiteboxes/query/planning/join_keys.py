@@ -7,7 +7,7 @@ from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.operations.joining import JoinInputs
 from kiteboxes.operations.replanning import derivation
-from kiteboxes.query.sql.plans import Condition, Join, Sides
+from kiteboxes.query.planning.plans import Condition, Join, Sides
 
 
 def join_inputs(

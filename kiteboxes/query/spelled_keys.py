@@ -11,7 +11,7 @@ from kiteboxes.operations.imports.original_text import Inferred
 from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.operations.provenance import spelling_of
 from kiteboxes.operations.selection import invert, select, take
-from kiteboxes.query.sql.plans import plan_of
+from kiteboxes.query.planning.plans import plan_of
 
 
 def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:

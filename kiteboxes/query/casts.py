@@ -8,7 +8,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.text import decoded
-from kiteboxes.query.sql.dtypes import (
+from kiteboxes.query.dtypes import (
     INTERVAL,
     MICROSECONDS,
     TIMESTAMP,
@@ -20,7 +20,7 @@ from kiteboxes.query.sql.dtypes import (
     noun,
     zone_of,
 )
-from kiteboxes.query.sql.values import Value
+from kiteboxes.query.values import Value
 
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),

@@ -10,14 +10,14 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.rows import explode, literal_table
 from kiteboxes.operations.selection import take_table
+from kiteboxes.query.casts import as_array
+from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions.declaring import Parameters
-from kiteboxes.query.sql.casts import as_array
-from kiteboxes.query.sql.coercion import unified
+from kiteboxes.query.names import distinct_names
+from kiteboxes.query.planning.plans import stage
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.joins import crossed, join
-from kiteboxes.query.sql.names import distinct_names
 from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
-from kiteboxes.query.sql.plans import stage
 from kiteboxes.query.sql.scope import Catalog, Field, Scope
 from kiteboxes.query.sql.translation import translate
 

@@ -11,8 +11,8 @@ from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.joining import JoinInputs, join_rows
 from kiteboxes.operations.replanning import derivation
 from kiteboxes.operations.selection import take, where
-from kiteboxes.query.sql.join_keys import join_inputs
-from kiteboxes.query.sql.plans import (
+from kiteboxes.query.planning.join_keys import join_inputs
+from kiteboxes.query.planning.plans import (
     Condition,
     Join,
     Joined,

@@ -12,18 +12,18 @@ from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.selection import take, where
+from kiteboxes.query.names import distinct_names
+from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aliases import Aliases, Item
 from kiteboxes.query.sql.columns import require_name
 from kiteboxes.query.sql.conditions import filtered
-from kiteboxes.query.sql.correlation import case_positions, rows_of_cases
-from kiteboxes.query.sql.existence import filtered_in_join
+from kiteboxes.query.sql.decorrelation import case_positions, rows_of_cases
+from kiteboxes.query.sql.from_clause import clause, exploded, source
 from kiteboxes.query.sql.grouping import aggregates_in, is_count, summarize
-from kiteboxes.query.sql.names import distinct_names
 from kiteboxes.query.sql.parsing import Node, bare, is_call, require_only, written
 from kiteboxes.query.sql.relational import ALL_ROWS, Order, page
 from kiteboxes.query.sql.scope import CASE, Catalog, Scope, qualifier
-from kiteboxes.query.sql.sources import clause, exploded, source
-from kiteboxes.query.sql.spelled_keys import unambiguous, unambiguous_rows
+from kiteboxes.query.sql.semi_joins import filtered_in_join
 from kiteboxes.query.sql.translation import attribute, mask, translate
 
 PAGING = ("order", "limit", "offset")

@@ -13,8 +13,8 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
-from kiteboxes.query.sql.casts import INTERVAL_ADVICE, NUMBER_ADVICE, cast, read_as
-from kiteboxes.query.sql.dtypes import (
+from kiteboxes.query.casts import INTERVAL_ADVICE, NUMBER_ADVICE, cast, read_as
+from kiteboxes.query.dtypes import (
     digits,
     element_type,
     has_decimals,
@@ -25,7 +25,7 @@ from kiteboxes.query.sql.dtypes import (
     with_leaves,
     zone_of,
 )
-from kiteboxes.query.sql.values import Value, are_loose
+from kiteboxes.query.values import Value, are_loose
 
 EXACT_NUMBER = pl.Decimal(38, 18)
 """Holds any 64-bit integer, and fractions too."""
