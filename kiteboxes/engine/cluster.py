@@ -20,10 +20,10 @@ from distributed import stealing
 from distributed.client import ClosedClientError, FutureCancelledError
 from distributed.comm.core import CommClosedError
 
-from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
+from kiteboxes.runtime import isolation
 from kiteboxes.runtime.background import in_background
 
 ROWS_PER_PARTITION = 4_000_000

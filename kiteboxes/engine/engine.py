@@ -17,12 +17,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, default_limit
-from kiteboxes.engine.execution import Held, settle
+from kiteboxes.engine.execution import Held, materialize
 from kiteboxes.engine.job import POLL_SECONDS, Job
 from kiteboxes.engine.local import LocalDomain
-from kiteboxes.engine.memory import ENTRY_OVERHEAD, MemoryCache
+from kiteboxes.engine.memory_cache import ENTRY_OVERHEAD, MemoryCache
 from kiteboxes.engine.row_check import Agreement, Run
-from kiteboxes.engine.storing import Replaced, Store
+from kiteboxes.engine.store import Replaced, Store
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, describe
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.fingerprints import Diverged
@@ -320,7 +320,7 @@ class Engine:
             start, tasks.has_effect = time.perf_counter(), op.has_effect
             try:
                 checked = op.volatile or not (op.repeats or op.carries or op.has_effect)
-                made, fingerprint = settle(tasks, op.lowering(tasks), checked)
+                made, fingerprint = materialize(tasks, op.lowering(tasks), checked)
             except (Cancelled, Diverged):
                 raise
             except (Exception, pl.exceptions.PanicException) as error:

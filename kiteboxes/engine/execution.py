@@ -28,7 +28,7 @@ class Held:
     run: Run = field(default_factory=Run)
 
 
-def settle(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Entity, Held], str]:
+def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Entity, Held], str]:
     """Computes the results. Attributes get their declared type and the layout of their rows.
 
     If they are to be `checked`, this also returns a fingerprint of them all.

@@ -12,9 +12,9 @@ from typing import Any
 import dask.local
 import dask.threaded
 
-from kiteboxes.engine import isolation
 from kiteboxes.engine.job import POLL_SECONDS
 from kiteboxes.operations.tasks import TaskGraph, Watcher
+from kiteboxes.runtime import isolation
 from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.memory_limits import total_memory

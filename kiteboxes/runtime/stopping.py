@@ -27,7 +27,7 @@ NEVER_INTERRUPTED = (
     "numba",
     "threading",
     "concurrent",
-    "kiteboxes.engine.isolation",
+    "kiteboxes.runtime.isolation",
     "kiteboxes.runtime.memory_limits",
 )
 """Code that would be left half done for the whole process, or that notices Stop by itself."""

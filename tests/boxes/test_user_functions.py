@@ -8,9 +8,8 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.engine import isolation
 from kiteboxes.kernels.user_code import functions
-from kiteboxes.runtime import system_memory
+from kiteboxes.runtime import isolation, system_memory
 
 LARGE = pl.select(x=pl.int_range(functions.SMALL_ROWS + 1))
 

@@ -15,11 +15,10 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes import operations as ops
-from kiteboxes.engine import isolation
-from kiteboxes.engine.memory import MemoryCache
+from kiteboxes.engine.memory_cache import MemoryCache
 from kiteboxes.errors import OutOfMemory
 from kiteboxes.metagraph import Operation
-from kiteboxes.runtime import memory_limits, placement, system_memory
+from kiteboxes.runtime import isolation, memory_limits, placement, system_memory
 from kiteboxes.runtime.system_memory import CONTAINER_RESERVE
 from tests.scripts import linux, output_of, start
 from tests.waiting import until

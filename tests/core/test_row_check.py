@@ -12,7 +12,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
-from kiteboxes.engine import disk, row_check, storing
+from kiteboxes.engine import disk, row_check, store
 from kiteboxes.kernels.columns import exact_sums
 from tests.scripts import linux, start
 from tests.waiting import until
@@ -78,8 +78,8 @@ def disturb(monkeypatch, seed):
 
     monkeypatch.setitem(globals(), "_random", noise)
     monkeypatch.setattr(exact_sums, "_expand", perturbed)
-    monkeypatch.setattr(storing, "DISK_BYTES_PER_SECOND", float("inf"))
-    monkeypatch.setattr(storing, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(store, "DISK_BYTES_PER_SECOND", float("inf"))
+    monkeypatch.setattr(store, "SLOW_SECONDS", 0)
 
 
 def suffer(seed, cache, monkeypatch, client=None, turns=6):
@@ -135,7 +135,7 @@ def die_while_storing(cache, seed, writes):
         return write(*arguments)
 
     disturb(patch, int(writes))
-    patch.setattr(storing, "write_partition", write_or_die)
+    patch.setattr(store, "write_partition", write_or_die)
     engine = kb.Engine(cache=Path(cache))
     chain(engine, int(seed))[-1].to_polars()
     engine.store.flush()

@@ -13,10 +13,9 @@ import pytest
 import kiteboxes as kb
 from kiteboxes import environment
 from kiteboxes import operations as ops
-from kiteboxes.engine import isolation
 from kiteboxes.kernels.columns import evaluation, parts, sorting
 from kiteboxes.kernels.drawing import force_atlas
-from kiteboxes.runtime import placement, stopping
+from kiteboxes.runtime import isolation, placement, stopping
 from kiteboxes.runtime.compiled import in_threads
 from tests.core import forking
 from tests.scripts import linux, output_of, start

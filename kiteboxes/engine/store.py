@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
-from kiteboxes.engine.execution import Held, settle
+from kiteboxes.engine.execution import Held, materialize
 from kiteboxes.engine.row_check import Agreement, Run
 from kiteboxes.metagraph import Attribute, Entity, Operation, Shards
 from kiteboxes.operations.tasks import Tasks
@@ -80,7 +80,7 @@ class Store:
             if not isinstance(entity, Attribute):
                 return Held(rows, rows, run=run)
             parts = [tasks.add(read_partition, *file) for file in files]
-            return replace(settle(tasks, {entity: parts}, False)[0][entity], run=run)
+            return replace(materialize(tasks, {entity: parts}, False)[0][entity], run=run)
         except DamagedEntry:
             self._damaged.add(entity.id)  # In case the folder is read-only.
             self.disk.discard(entity.id)

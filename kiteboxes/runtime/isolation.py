@@ -39,7 +39,7 @@ class Child:
             end.setblocking(True)  # The notebook may have set a default timeout.
         theirs = [far.fileno() for _, far in pairs]
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "kiteboxes.runtime.child_process", *map(str, theirs)],
+            [sys.executable, "-P", "-m", "kiteboxes.runtime.isolated_process", *map(str, theirs)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             pass_fds=theirs,
