@@ -18,7 +18,6 @@ from kiteboxes.io.graphs.lines import Lines
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.io.tables.schemas import hexadecimal
 from kiteboxes.kernels.columns.conversion import to_text
-from kiteboxes.runtime.compiled import without_garbage_collection
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
 from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.stopping import raise_if_stopped
@@ -71,9 +70,7 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
     if source.file.local_path():
         expect(source.file.size / BYTES_PER_SECOND)
     try:
-        # Collecting would go through all XML elements again and again, and double the time.
-        with without_garbage_collection() if known.isolated else contextlib.nullcontext():
-            data = known.read(source)
+        data = known.read(source)
     except UnicodeDecodeError as error:
         raise source.text_file().undecodable(error) from None
     except Exception as error:  # Each library has its own ways of saying that a file is bad.

@@ -19,7 +19,6 @@ from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import footers, headers, schemas
 from kiteboxes.io.tables.columnar import unreadable
 from kiteboxes.io.tables.type_inference import EXACT_BELOW, MISSING, serial_note
-from kiteboxes.runtime.compiled import without_garbage_collection
 from kiteboxes.runtime.placement import expect
 
 Cells = list[Any]
@@ -50,7 +49,6 @@ class Sheet:
     units_row: bool | None
     footer: footers.Footer
 
-    @without_garbage_collection()
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         notes: list[str] = []
