@@ -6,13 +6,11 @@ import os
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Context,
-    coordinates_of,
-)
+from kiteboxes.boxes.declare import Context, coordinates_of
 from kiteboxes.boxes.shared.imports import imported
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.geography import SHAPE, SYSTEM, shapes_near
+from kiteboxes.io.shapefiles import SHAPE, SYSTEM
+from kiteboxes.kernels.algorithms.geography import shapes_near
 from kiteboxes.metagraph import Attribute, EdgeBundle
 from kiteboxes.operations.broadcast import map_partitions
 from kiteboxes.operations.imports.base import Import
@@ -46,10 +44,8 @@ def links_to_shapes(
     graph: Graph, position: str | list[str], shapes: Attribute, distance: float
 ) -> EdgeBundle:
     """From each vertex to the shapes near it, in their order."""
-    positions, schema = (
-        Table.of(position=coordinates_of(graph, position)),
-        {"shapes": pl.List(pl.Int64)},
-    )
+    positions = Table.of(position=coordinates_of(graph, position))
+    schema = {"shapes": pl.List(pl.Int64)}
     near = map_partitions(shapes_near, positions, shapes, schema, distance, str(position))
     vertex, shape = ops.explode(near["shapes"])
     return EdgeBundle(vertex, ops.derive_positions(pl.col("x"), shape.rows, shapes.rows, x=shape))

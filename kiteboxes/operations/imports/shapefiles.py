@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from kiteboxes.io.files import SourceFile
-from kiteboxes.kernels.algorithms.geography import read_shapefile
+from kiteboxes.io.shapefiles import read_shapefile
 from kiteboxes.operations.imports.base import Parsed
 from kiteboxes.operations.tasks import Tasks
 
