@@ -86,7 +86,7 @@ def import_avro(
     limit: Count | None = None,
     sql: Sql = "",
 ) -> Table:
-    """Reads a table from Avro files of records.
+    """Reads a table from Avro files of records. It needs the extra `avro`.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
@@ -94,6 +94,7 @@ def import_avro(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
+    require_extra("avro", "fastavro")
     source = _columnar(context, filename, "Avro", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
 

@@ -21,7 +21,7 @@ from kiteboxes.state import Graph, Table
 
 def shapes_in(context: Context, path: str, ignore_unsupported: bool) -> tuple[Table, Attribute]:
     """The file's fields, and its shapes as `shapes_near` takes them."""
-    require_extra("geo", "shapely", "shapefile")
+    require_extra("geo", "shapely", "shapefile", "pyproj")
     found = context.files(path)
     stem, suffix = os.path.splitext(found[0].path)
     if len(found) > 1 or suffix.lower() not in (".shp", ".zip"):
