@@ -20,6 +20,7 @@ from kiteboxes.kernels.columns.dtypes import require_common_dtype
 from kiteboxes.kernels.columns.parts import with_room_for_vectors
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.operations.unifying import exactly_as
 from kiteboxes.state import Graph
 
@@ -75,7 +76,7 @@ def one_hot_encode_attribute(
     """
     if not categories:
         raise KiteboxesError("List at least one value in 'categories'.")
-    category, value = graph.vertex_attributes[cat_attr], pl.col("value")
+    [category], value = unless_ambiguous([graph.vertex_attributes[cat_attr]]), pl.col("value")
     flags = [one_of(value, category.dtype, [text]).cast(pl.Int64) for text in categories]
     encoded = pl.when(value.is_not_null()).then(_vector(flags))
     checked = map_columns(with_room_for_vectors, category.dtype, category, len(categories))

@@ -1,13 +1,16 @@
 """The filter language: short texts such as `>15`, `[1,5)` or `any(a,b)`, as Polars expressions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import polars as pl
 
 from kiteboxes.boxes.shared.literals import ValueText, compare, is_text, one_of, spell
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.metagraph import Attribute
+from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.key_spellings import number_spelling, unless_ambiguous
 
 MOST_CHARACTERS = 100_000
 MOST_NESTING = 16
@@ -33,6 +36,24 @@ def filter_expression(written: str | float, dtype: pl.DataType, value: pl.Expr =
     if re.search(r"[\ud800-\udfff]", text):
         raise KiteboxesError("The filter is not valid Unicode text.")
     return _passes(text, dtype, value, 0) if text.strip() else pl.lit(True)
+
+
+def passing_all(tests: Iterable[tuple[Attribute, str]]) -> Attribute | None:
+    """True where each attribute passes its filter. None if all the filters are blank."""
+    given = [(_unambiguous(attribute, text), text) for attribute, text in tests if text.strip()]
+    if not given:
+        return None
+    passed = pl.all_horizontal(filter_expression(text, a.dtype, pl.col(a.id)) for a, text in given)
+    return derive(passed, given[0][0].rows, **{a.id: a for a, _ in given})
+
+
+def _unambiguous(attribute: Attribute, text: str) -> Attribute:
+    """A filter that lists values, such as `1.10`, may mean ids, and then must not match `1.1`."""
+    listed = text.lstrip("!= ")
+    if not (number_spelling(attribute) and re.match(r'[-+.\d"]', listed)):
+        return attribute
+    matches = derive(filter_expression(listed, attribute.dtype), attribute.rows, value=attribute)
+    return unless_ambiguous([attribute], where=matches)[0]
 
 
 class FilterText(ValueText):

@@ -1,7 +1,5 @@
 """Boxes that keep some of a graph's vertices and edges."""
 
-from collections.abc import Mapping
-
 import polars as pl
 
 from kiteboxes import operations as ops
@@ -13,7 +11,7 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.shared.filter_language import Filter, filter_expression
+from kiteboxes.boxes.shared.filter_language import Filter, passing_all
 from kiteboxes.boxes.shared.sql_expressions import (
     edge_columns,
     errors_about,
@@ -61,26 +59,15 @@ def filter_by_attributes(
         segmentation: For a segmentation, a filter on the vector of the internal ids of each
             vertex's segments, such as `any(0,3)`. It is undefined for a vertex in none.
     """
-    on_vertices = _tests(graph.vertex_attributes, vertex)
-    on_vertices += _tests({name: _segment_ids(graph, name) for name in segmentation}, segmentation)
-    if on_edges := _tests(graph.edge_attributes, edge):
-        graph = graph.filter_edges(_all_pass(on_edges))
-    return graph.filter_vertices(_all_pass(on_vertices)) if on_vertices else graph
-
-
-def _tests(
-    attributes: Mapping[str, Attribute], filters: Mapping[str, Filter]
-) -> list[tuple[Attribute, Filter]]:
-    return [(attributes[name], text) for name, text in filters.items() if text.strip()]
-
-
-def _all_pass(tests: list[tuple[Attribute, Filter]]) -> Attribute:
-    passed = pl.all_horizontal(
-        filter_expression(text, attribute.dtype, pl.col(str(i)))
-        for i, (attribute, text) in enumerate(tests)
+    on_vertices = passing_all(
+        [
+            *((graph.vertex_attributes[name], text) for name, text in vertex.items()),
+            *((_segment_ids(graph, name), text) for name, text in segmentation.items()),
+        ]
     )
-    inputs = {str(i): attribute for i, (attribute, _) in enumerate(tests)}
-    return ops.derive(passed, tests[0][0].rows, **inputs)
+    if on_edges := passing_all((graph.edge_attributes[name], text) for name, text in edge.items()):
+        graph = graph.filter_edges(on_edges)
+    return graph.filter_vertices(on_vertices) if on_vertices else graph
 
 
 def _segment_ids(graph: Graph, name: str) -> Attribute:

@@ -11,6 +11,7 @@ from kiteboxes.kernels.drawing.labels import names_with_room
 from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import histogram as histograms
+from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.query.sql.relational import order_by
 from kiteboxes.state import Plot, Table
@@ -160,7 +161,7 @@ def drawable_size(table: Table) -> Table:
 
 
 def _bars(table: Table, roles: dict[str, str], y: str | None) -> Plot:
-    keys = {role: table[name] for role, name in roles.items()}
+    keys = {role: unless_ambiguous([table[name]])[0] for role, name in roles.items()}
     sums = summary(table.rows, keys, y=("count",) if y is None else ("sum without NaN", table[y]))
     labelled: dict[str, Attribute] = {}
     for role, most in zip(roles, (MOST_BARS, MOST_COLORS), strict=False):

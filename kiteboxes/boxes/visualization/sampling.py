@@ -4,7 +4,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.directions import followed, group_edges
-from kiteboxes.boxes.shared.filter_language import filter_expression
+from kiteboxes.boxes.shared.filter_language import passing_all
 from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.state import Graph
 
@@ -29,12 +29,7 @@ def first_rows(order: Positions, limit: int) -> Positions:
 
 def find_centers(graph: Graph, filters: dict[str, str]) -> Attribute | None:
     """True on the vertices that pass all filters. None if there are none."""
-    given = [
-        (graph.vertex_attributes[name], text) for name, text in filters.items() if text.strip()
-    ]
-    tests = [filter_expression(text, a.dtype, pl.col(a.id)) for a, text in given]
-    inputs = {attribute.id: attribute for attribute, _ in given}
-    return ops.derive(pl.all_horizontal(tests), graph.vertices, **inputs) if tests else None
+    return passing_all((graph.vertex_attributes[name], text) for name, text in filters.items())
 
 
 def placeable(graph: Graph, position: Attribute | None) -> Attribute:
