@@ -1,14 +1,16 @@
 """Checks that hold for every box, so that a new one is covered as it arrives."""
 
 import ast
-import re
 from pathlib import Path
+from typing import Annotated
 
 import jedi
-import pytest
 
 from docs.generate import generated
+from kiteboxes.boxes.declare import Range, SharedHelp
+from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.state import Graph
 
 OURS = [box for box in catalogue().values() if box.function.__module__.startswith("kiteboxes.")]
 
@@ -77,14 +79,34 @@ def test_every_box_and_parameter_has_help():
     ] == []
 
 
-@pytest.mark.parametrize("page", ["boxes-data.md", "boxes-analytics.md"])
-def test_every_core_box_of_lynxkite_is_accounted_for(reference_data, page):
-    text = (reference_data.parent / "lynxkite" / page).read_text("utf-8")
-    marked = re.findall(
-        r"\*\*([^*]+)\*\* (?:\[core\]|(?:\[seg\] )?- (?:core|heavy\((?:scikit|shapely)))", text
-    )
-    in_tables = re.findall(
-        r"^\| ((?:Compute|Aggregate|Weighted) [\w ]+?)(?: \(w\)| \[seg\])? \|", text, re.MULTILINE
-    )
-    assert len(marked) > 40
-    assert {*marked, *in_tables} - {name for box in OURS for name in box.lynxkite} == set()
+def test_shared_help_joins_that_of_the_docstring():
+    def scale(
+        graph: Graph,
+        *,
+        by: Annotated[float, SharedHelp("It is finite."), Range(0)] = 1,
+        seed: Annotated[int, SharedHelp("The same seed gives the same graph.")] | None = None,
+    ) -> Annotated[Graph, SharedHelp("It runs partitioned.")]:
+        """Scales it.
+
+        Args:
+            by: The factor.
+        """
+
+    declared = BoxType(scale, "Scale", "Custom", [])
+    assert declared.docstring.splitlines()[:-1] == [
+        "Scales it.",
+        "",
+        "It runs partitioned.",
+        "",
+        "Args:",
+        "    by: The factor. It is finite.",
+        "    seed: The same seed gives the same graph.",
+    ]
+    assert [p.kind for p in declared.own_parameters] == [Range(0), Range(integer=True)]
+    assert list(declared.outputs) == ["graph"]
+
+
+def test_every_core_box_of_lynxkite_is_accounted_for():
+    listed = Path(__file__).parent / "lynxkite" / "core_operations.txt"
+    ours = {name for box in OURS for name in box.lynxkite}
+    assert set(listed.read_text("utf-8").splitlines()) - ours == set()

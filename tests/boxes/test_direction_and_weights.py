@@ -6,7 +6,7 @@ switches. If that does not suit it, it needs an entry in one of the tables here.
 
 import math
 from dataclasses import replace
-from typing import Literal, get_args, get_origin
+from typing import Annotated, Literal, get_args, get_origin
 
 import networkx as nx
 import polars as pl
@@ -170,6 +170,8 @@ def switches(box):
     """Each value other than the default, of each parameter that has only a few."""
     for parameter in box.own_parameters:
         [annotation] = alternatives(parameter.annotation)
+        if get_origin(annotation) is Annotated:
+            annotation = get_args(annotation)[0]
         choices = get_args(annotation) if get_origin(annotation) is Literal else ()
         for value in (True, False) if annotation is bool else choices:
             if value != parameter.default and parameter.name != "run_anyway":

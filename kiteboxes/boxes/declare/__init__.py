@@ -30,6 +30,7 @@ from kiteboxes.boxes.declare.pickers import (
     segmentation,
     vertex_attribute,
 )
+from kiteboxes.boxes.declare.signature import SharedHelp
 
 __all__ = [
     "ANY",
@@ -54,6 +55,7 @@ __all__ = [
     "Python",
     "Range",
     "SegmentationName",
+    "SharedHelp",
     "Sql",
     "Text",
     "TextVertexAttribute",

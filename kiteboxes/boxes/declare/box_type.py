@@ -2,9 +2,9 @@
 
 import functools
 import inspect
+import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, get_args, get_type_hints
+from typing import Any, get_type_hints
 
 from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.kinds import Choice, Code, Inputs, Json, Options
@@ -16,24 +16,20 @@ from kiteboxes.boxes.declare.signature import (
     is_state,
     kind_of,
     output_plugs,
+    shared_help,
     split_docstring,
 )
+from kiteboxes.boxes.declare.signature import SharedHelp as SharedHelp
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.metagraph.identity import function_identity
+from kiteboxes.metagraph.identity import function_identity, is_ours
 from kiteboxes.state import Graph, Segmentation, State, with_segment_columns
 
 APPLY_TO = "apply_to_"
-
-
-@dataclass(frozen=True)
-class SharedHelp:
-    """In `Annotated`, before the kind: words that end the help of each parameter of that type."""
-
-    text: str
+HELP_WIDTH = 96
 
 
 class BoxType:
-    """Everything here derives from the function, on first use, to keep start-up quick."""
+    """A box as its function declares it. Each part is read on first use, for a quick start."""
 
     def __init__(
         self, function: Callable[..., Any], title: str, category: str, lynxkite: Sequence[str]
@@ -78,7 +74,7 @@ class BoxType:
 
     @functools.cached_property
     def parameters(self) -> dict[str, Parameter]:
-        """Its own, then an `apply_to_<plug>` for each graph input."""
+        """The function's parameters, and then an `apply_to_<plug>` for each graph input."""
         graphs = [p for p in self.inputs.values() if p.types in [(Graph,), (Segmentation,)]]
         return {p.name: p for p in [*self.own_parameters, *map(_apply_to, graphs)]}
 
@@ -89,15 +85,26 @@ class BoxType:
         for name in self.parameters:
             if name.startswith(APPLY_TO):
                 parameters.setdefault(name, "The segmentation to work on, such as `.clusters`.")
-        for parameter in self.own_parameters:
-            for extra in get_args(alternatives(parameter.annotation)[0]):
-                if isinstance(extra, SharedHelp):
-                    own = parameters.get(parameter.name, "")
-                    parameters[parameter.name] = f"{own} {extra.text}".strip()
         return prose, parameters
 
     def describe(self) -> tuple[str, dict[str, str]]:
-        return split_docstring(inspect.getdoc(self.function) or "")
+        """The function's docstring, with the `SharedHelp` of its annotations added."""
+        prose, parameters = split_docstring(inspect.getdoc(self.function) or "")
+        for parameter in self.own_parameters:
+            if shared := shared_help(parameter.annotation):
+                own = parameters.get(parameter.name, "")
+                parameters[parameter.name] = " ".join([own, *shared]).strip()
+        closing = [textwrap.fill(text, HELP_WIDTH) for text in shared_help(self._hints["return"])]
+        return "\n\n".join([prose, *closing]), parameters
+
+    @property
+    def docstring(self) -> str:
+        """All of its help, as `help()` and the command line show it."""
+        prose, parameters = self.help
+        wrapper = textwrap.TextWrapper(HELP_WIDTH, " " * 4, " " * 8, break_on_hyphens=False)
+        names = [name for name in self.parameters if parameters.get(name)]
+        entries = "\n".join(wrapper.fill(f"{name}: {parameters[name]}") for name in names)
+        return f"{prose}\n\nArgs:\n{entries}" if entries else prose
 
     def parameter(self, name: str) -> Parameter:
         if name not in self.parameters:
@@ -107,7 +114,7 @@ class BoxType:
     def apply(
         self, states: Mapping[str, State], values: Mapping[str, Json], context: Context
     ) -> dict[str, State]:
-        """Plans the box: its output states by plug."""
+        """Plans the box, and returns its output states by plug."""
         for name in values:
             self.parameter(name)
         inputs = self.focus(states, values)
@@ -127,11 +134,9 @@ class BoxType:
         return outputs
 
     def implied(self, inputs: Inputs) -> dict[str, Json]:
-        """Defaults that the input changes: the edges of an undirected graph go both ways."""
-        graph, direction = (
-            next(iter(inputs.states.values()), None),
-            self.parameters.get("direction"),
-        )
+        """Defaults that depend on the input. On an undirected graph, `direction` is all edges."""
+        graph = next(iter(inputs.states.values()), None)
+        direction = self.parameters.get("direction")
         follows_edges = direction and direction.default == "outgoing edges"
         undirected = follows_edges and isinstance(graph, Graph) and not graph.directed
         return {"direction": "all edges"} if undirected else {}
@@ -139,11 +144,11 @@ class BoxType:
     def run(
         self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context
     ) -> dict[str, State]:
-        """Calls the function with focused inputs and checked values."""
+        """Calls the function with the inputs from `focus`, and with checked values."""
         kinds = [parameter.kind for parameter in self.own_parameters]
         if any(isinstance(kind, Code) and kind.language == "python" for kind in kinds):
             context.require_trust("runs Python code")
-        if not self.function.__module__.startswith("kiteboxes."):
+        if not is_ours(self.function):
             context.watch(lambda: function_identity(inspect.unwrap(self.function)))
         contexts = {name: context for name, hint in self._hints.items() if hint is Context}
         returned = self.function(**states, **values, **contexts)
@@ -169,7 +174,7 @@ class BoxType:
         return all(kind.options(inputs) for kind in required if isinstance(kind, Choice))
 
     def focus(self, states: Mapping[str, State], values: Mapping[str, Json]) -> Inputs:
-        """The inputs as the function gets them: of each graph, the part that it is applied to."""
+        """The inputs as the function gets them. `apply_to_<plug>` picks a part of each graph."""
         focused: dict[str, Any] = {}
         for name, plug in self.inputs.items():
             if name not in states:

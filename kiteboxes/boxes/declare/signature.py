@@ -25,6 +25,16 @@ REQUIRED = inspect.Parameter.empty
 
 
 @dataclass(frozen=True)
+class SharedHelp:
+    """Help that several boxes have in common. It goes in `Annotated`, before any kind.
+
+    On a parameter, it ends that parameter's help. On the return type, it ends the description.
+    """
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Plug:
     name: str
     types: tuple[type, ...]
@@ -73,6 +83,8 @@ def is_state(annotation: Any) -> bool:
 
 def output_plugs(annotation: Any) -> tuple[Plug, ...]:
     """One plug named after the returned state, or one per field of a returned NamedTuple."""
+    if get_origin(annotation) is Annotated:
+        annotation = get_args(annotation)[0]
     if not (states := alternatives(annotation)):
         return ()
     if is_state(annotation):
@@ -84,6 +96,8 @@ def kind_of(annotation: Any) -> Kind:
     [annotation] = alternatives(annotation)
     origin, args = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
+        if isinstance(args[-1], SharedHelp):
+            return kind_of(args[0])
         kind: Kind = args[-1]
         return replace(kind, integer=args[0] is int) if isinstance(kind, Range) else kind
     if origin is Literal:
@@ -96,6 +110,11 @@ def kind_of(annotation: Any) -> Kind:
     if annotation not in plain:
         raise TypeError(f"{annotation} is neither a state nor a kind of parameter.")
     return plain[annotation]
+
+
+def shared_help(annotation: Any) -> list[str]:
+    extras = (extra for option in alternatives(annotation) for extra in get_args(option))
+    return [extra.text for extra in extras if isinstance(extra, SharedHelp)]
 
 
 def split_docstring(docstring: str) -> tuple[str, dict[str, str]]:

@@ -1,15 +1,22 @@
 """Boxes that measure segments by the edges that cross between them."""
 
-import inspect
 from dataclasses import dataclass
 from typing import Annotated, cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import NUMERIC, Category, Context, Name, box, edge_attribute
+from kiteboxes.boxes.declare import (
+    NUMERIC,
+    Category,
+    Context,
+    Name,
+    SharedHelp,
+    box,
+    edge_attribute,
+)
 from kiteboxes.boxes.shared.directions import followed, undirected_edges
-from kiteboxes.boxes.shared.segment_links import F, partition, per_segment
+from kiteboxes.boxes.shared.segment_links import partition, per_segment
 from kiteboxes.boxes.shared.weights import STRENGTH, STRENGTH_HELP, edge_weights
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations import aggregators
@@ -17,27 +24,22 @@ from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph, Segmentation
 from kiteboxes.state.segmentation import or_apart
 
-Weight = Annotated[str, STRENGTH_HELP, edge_attribute(NUMERIC, of="base")]
+Weight = Annotated[
+    str, SharedHelp("The strength of each edge."), STRENGTH_HELP, edge_attribute(NUMERIC, of="base")
+]
+CountParallel = Annotated[
+    bool,
+    SharedHelp(
+        "Without a weight, two neighbors count as linked once. Set this to count every edge "
+        "between them, in either direction."
+    ),
+]
+CUT_HELP = SharedHelp(
+    "Direction is ignored. Segments must not overlap, and a vertex in no segment counts as a "
+    "segment of its own. It takes nearly linear time and runs partitioned."
+)
 
 X, W, CUT, TOTAL, VOLUME = map(pl.col, ["x", "w", "cut", "total", "volume"])
-
-_SHARED_PROSE = """
-
-Direction is ignored. Segments must not overlap, and a vertex in none counts as a segment of its
-own. It takes nearly linear time and runs partitioned.
-
-Args:"""
-_SHARED_ARGS = """
-    weight: The strength of each edge.
-    count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to count
-        every edge between them, in either direction."""
-
-
-def _measuring(function: F) -> F:
-    """Adds what all these boxes have in common to the docstring."""
-    own = inspect.getdoc(function) or ""
-    function.__doc__ = own.replace("\n\nArgs:", _SHARED_PROSE) + _SHARED_ARGS
-    return function
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,14 @@ class _Weights:
 
 
 @box("Compute segment conductance", Category.SEGMENTATION_ATTRIBUTES)
-@_measuring
 def compute_segment_conductance(
     context: Context,
     graph: Segmentation,
     *,
     name: Name = "conductance",
     weight: Weight | None = None,
-    count_parallel_edges: bool = False,
-) -> Graph:
+    count_parallel_edges: CountParallel = False,
+) -> Annotated[Graph, CUT_HELP]:
     """Gives each segment the weight of the edges that leave it, relative to its degrees.
 
     The divisor is the sum of the degrees inside or outside the segment, whichever is smaller; a
@@ -88,7 +89,6 @@ def compute_segment_conductance(
 
 
 @box("Compute segment expansion", Category.SEGMENTATION_ATTRIBUTES)
-@_measuring
 def compute_segment_expansion(
     context: Context,
     graph: Segmentation,
@@ -96,8 +96,8 @@ def compute_segment_expansion(
     name: Name = "expansion",
     relative: bool = True,
     weight: Weight | None = None,
-    count_parallel_edges: bool = False,
-) -> Graph:
+    count_parallel_edges: CountParallel = False,
+) -> Annotated[Graph, CUT_HELP]:
     """Gives each segment the weight of the edges that leave it, relative to its size.
 
     The divisor is the number of vertices inside or outside the segment, whichever is smaller. It is
@@ -120,15 +120,14 @@ def compute_segment_expansion(
 
 
 @box("Compute edge cut of segmentation", Category.SEGMENTATION_ATTRIBUTES)
-@_measuring
 def compute_edge_cut_of_segmentation(
     context: Context,
     graph: Segmentation,
     *,
     name: Name = "edge_cut",
     weight: Weight | None = None,
-    count_parallel_edges: bool = False,
-) -> Graph:
+    count_parallel_edges: CountParallel = False,
+) -> Annotated[Graph, CUT_HELP]:
     """Adds up the weight of the edges between different segments.
 
     Args:
@@ -139,15 +138,14 @@ def compute_edge_cut_of_segmentation(
 
 
 @box("Compute coverage of segmentation", Category.SEGMENTATION_ATTRIBUTES)
-@_measuring
 def compute_coverage_of_segmentation(
     context: Context,
     graph: Segmentation,
     *,
     name: Name = "coverage",
     weight: Weight | None = None,
-    count_parallel_edges: bool = False,
-) -> Graph:
+    count_parallel_edges: CountParallel = False,
+) -> Annotated[Graph, CUT_HELP]:
     """Finds the share of the edges' weight that is inside segments. Without edges it is undefined.
 
     Args:
@@ -158,15 +156,14 @@ def compute_coverage_of_segmentation(
 
 
 @box("Compute modularity of segmentation", Category.SEGMENTATION_ATTRIBUTES)
-@_measuring
 def compute_modularity_of_segmentation(
     context: Context,
     graph: Segmentation,
     *,
     name: Name = "modularity",
     weight: Weight | None = None,
-    count_parallel_edges: bool = False,
-) -> Graph:
+    count_parallel_edges: CountParallel = False,
+) -> Annotated[Graph, CUT_HELP]:
     """Finds how much more of the edges' weight is inside segments than chance would put there.
 
     A loop adds twice to its vertex's degree. Without edges it is undefined.

@@ -3,16 +3,18 @@
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import NeighborDirection, distinct_edges, seen_from
-from kiteboxes.boxes.shared.segment_links import chain, relinked, relinking
+from kiteboxes.boxes.shared.segment_links import UpdateSize, chain, relinked
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.state import Graph, Segmentation
 
 
 @box("Grow segmentation", Category.USE_SEGMENTATION)
-@relinking
 def grow_segmentation(
-    graph: Segmentation, *, direction: NeighborDirection = "in-neighbors", update_size: bool = True
+    graph: Segmentation,
+    *,
+    direction: NeighborDirection = "in-neighbors",
+    update_size: UpdateSize = True,
 ) -> Graph:
     """Adds to each segment the neighbors of its members.
 
@@ -34,15 +36,15 @@ def grow_segmentation(
 
 
 @box("Merge parallel segmentation links", Category.USE_SEGMENTATION)
-@relinking
-def merge_parallel_segmentation_links(graph: Segmentation, *, update_size: bool = True) -> Graph:
+def merge_parallel_segmentation_links(
+    graph: Segmentation, *, update_size: UpdateSize = True
+) -> Graph:
     """Leaves one link for each vertex and segment, in that order. It runs partitioned."""
     return graph.with_segments(relinked(graph.segments, distinct_edges(graph.links), update_size))
 
 
 @box("Pull segmentation one level up", Category.USE_SEGMENTATION)
-@relinking
-def pull_segmentation_one_level_up(graph: Segmentation, *, update_size: bool = True) -> Graph:
+def pull_segmentation_one_level_up(graph: Segmentation, *, update_size: UpdateSize = True) -> Graph:
     """Copies a segmentation of a segmentation to the graph above, under the same name.
 
     Each vertex is linked, once, to the segments that its segments are in. The original stays. It

@@ -17,7 +17,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.shared.aggregators import BaseAttribute
 from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set
-from kiteboxes.boxes.shared.segment_links import relinked, relinking
+from kiteboxes.boxes.shared.segment_links import UpdateSize, relinked
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations.key_spellings import as_label, as_matched
 from kiteboxes.operations.spans import matches
@@ -92,7 +92,6 @@ def use_table_as_segmentation(
 
 
 @box("Use table as segmentation links", Category.BUILD_SEGMENTATION)
-@relinking
 def use_table_as_segmentation_links(
     context: Context,
     graph: Segmentation,
@@ -102,7 +101,7 @@ def use_table_as_segmentation_links(
     base_id_column: LinkColumn,
     seg_id_attr: VertexAttribute,
     seg_id_column: LinkColumn,
-    update_size: bool = True,
+    update_size: UpdateSize = True,
 ) -> Graph:
     """Replaces a segmentation's links with one link for each row of a table.
 
@@ -124,14 +123,13 @@ def use_table_as_segmentation_links(
 
 
 @box("Define segmentation links from matching attributes", Category.BUILD_SEGMENTATION)
-@relinking
 def define_segmentation_links_from_matching_attributes(
     context: Context,
     graph: Segmentation,
     *,
     base_id_attr: BaseAttribute,
     seg_id_attr: VertexAttribute,
-    update_size: bool = True,
+    update_size: UpdateSize = True,
 ) -> Graph:
     """Replaces a segmentation's links with one from each vertex to each segment of equal value.
 
@@ -150,8 +148,7 @@ def define_segmentation_links_from_matching_attributes(
 
 
 @box("Make all segments empty", Category.BUILD_SEGMENTATION)
-@relinking
-def make_all_segments_empty(graph: Segmentation, *, update_size: bool = True) -> Graph:
+def make_all_segments_empty(graph: Segmentation, *, update_size: UpdateSize = True) -> Graph:
     """Removes all links of a segmentation, and keeps its segments."""
     nothing = ops.no_edges(graph.base.vertices, graph.segments.vertices)
     return graph.with_segments(relinked(graph.segments, nothing, update_size))

@@ -1,39 +1,47 @@
-"""What the segmentation boxes share in working with links."""
+"""Helpers for the links between vertices and their segments."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import SharedHelp
 from kiteboxes.boxes.shared.directions import group_edges
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
 from kiteboxes.operations.spans import matched
 from kiteboxes.state import Graph, Segmentation
 
-F = TypeVar("F", bound=Callable[..., Any])
+UpdateSize = Annotated[
+    bool,
+    SharedHelp(
+        "Whether to update the segment attribute `size` to the new number of links. This applies "
+        "only if `size` held the old number."
+    ),
+]
 
-_UPDATE_SIZE_HELP = """
-    update_size: Whether `size`, if it is the count of each segment's links, is counted anew."""
 
-
-def relinking(function: F) -> F:
-    """Adds `update_size` to the `Args:` that end a box's docstring."""
+def relinking(function: Callable[..., Graph]) -> Callable[..., Graph]:
     own = inspect.getdoc(function) or ""
-    function.__doc__ = own + "\n\nArgs:" * ("\nArgs:" not in own) + _UPDATE_SIZE_HELP
+    function.__doc__ = own + "\n    update_size: Whether `size` is counted anew."
     return function
 
 
 def relinked(segments: Graph, links: EdgeBundle, update_size: bool) -> Graph:
+    """The segmentation with other links."""
     counted = segments.vertex_attributes.get("size") == ops.tally(segments.parent_links.dst)
     size = {"size": ops.tally(links.dst)} if counted and update_size else {}
     return replace(segments, links=links).with_vertex_attributes(size)
 
 
 def chain(first: EdgeBundle, second: EdgeBundle, noun: str) -> tuple[EdgeBundle, Positions]:
-    """An edge a->c for each a->b in `first` and b->c in `second`, and its row in `first`."""
+    """Joins each a->b in `first` with each b->c in `second`, to give the edges a->c.
+
+    It also returns the row in `first` that each came from. If the result cannot fit in memory,
+    the error calls its rows `noun`.
+    """
     origin, reached = matched(first.dst, second.src, second.dst, noun)
     return EdgeBundle(ops.take(first.src, origin), reached), origin
 
@@ -50,7 +58,7 @@ def where(edges: EdgeBundle, condition: pl.Expr, **inputs: Attribute) -> Positio
 
 
 def partition(graph: Segmentation) -> Positions:
-    """Each vertex's segment, or null, for a measure that has no meaning if segments overlap."""
+    """Each vertex's segment, or null if it has none. Overlapping segments are an error."""
     return graph.only_segment("This measure needs segments that do not overlap.")
 
 
