@@ -8,10 +8,10 @@ from kiteboxes.metagraph import ONE, Attribute
 from kiteboxes.operations.expressions import derive, derive_positions
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.imports.original_text import Inferred
-from kiteboxes.operations.key_spellings import unless_ambiguous
-from kiteboxes.operations.provenance import spelling_of
+from kiteboxes.operations.key_spellings import number_spelling, unless_ambiguous
 from kiteboxes.operations.selection import invert, select, take
 from kiteboxes.query.planning.plans import plan_of
+from kiteboxes.query.values import Value
 
 
 def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
@@ -19,7 +19,7 @@ def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
 
     The check reads the imported columns, so it neither waits for a join nor stops one streaming.
     """
-    spellings = [spelling_of(key) if key.dtype.is_numeric() else None for key in keys]
+    spellings = list(map(number_spelling, keys))
     imported = {source for spelling in spellings if spelling for source in spelling.sources}
     if not imported:
         return list(keys)
@@ -35,11 +35,11 @@ def unambiguous(keys: Sequence[Attribute]) -> list[Attribute]:
 def unambiguous_rows(columns: Sequence[Attribute]) -> list[Attribute]:
     """For DISTINCT. Whole rows often hold amounts, so only those that repeat are checked.
 
-    The rows of a join are not, since they would all have to be held.
+    The rows of a join would all have to be held for that, so there the whole column is checked.
     """
-    spelled = {column for column in columns if column.dtype.is_numeric() and spelling_of(column)}
+    spelled = set(filter(number_spelling, columns))
     if not spelled or plan_of(rows := columns[0].rows):
-        return list(columns)
+        return [unambiguous([column])[0] for column in columns]
     inputs = {column.id: column for column in columns}
     repeated = select(derive(pl.struct(list(inputs)).is_duplicated(), rows, **inputs))
     return [
@@ -48,6 +48,17 @@ def unambiguous_rows(columns: Sequence[Attribute]) -> list[Attribute]:
         else column
         for column in columns
     ]
+
+
+def unambiguous_sides(left: Value, right: Value) -> list[Value]:
+    """The sides of `=` or `<>`. It fails where two columns are equal only as numbers."""
+    columns = [side.on(side.rows) for side in (left, right) if side.inputs and not side.depth]
+    if len(columns) < 2 or left.rows != right.rows or not all(map(number_spelling, columns)):
+        return [left, right]
+    if plan_of(left.rows):
+        return list(map(Value.of, unambiguous(columns)))
+    equal = derive(pl.col("a") == pl.col("b"), left.rows, a=columns[0], b=columns[1])
+    return list(map(Value.of, unless_ambiguous(columns, where=equal)))
 
 
 def _after(check: Attribute, key: Attribute) -> Attribute:
