@@ -62,8 +62,8 @@ def add_random_vertex_attribute(
 
     Args:
         name: The new vertex attribute.
-        dist: Normal with mean 0 and standard deviation 1, or uniform from 0 to below 1.
-        seed: The same seed and name give the same numbers. Another name gives independent ones.
+        dist: The distribution: normal with mean 0 and standard deviation 1, or uniform in [0, 1).
+        seed: The same seed and name give the same numbers. Another name gives independent numbers.
     """
     values = _random(graph.vertices, dist, seed, f"vertex attribute {name}")
     return graph.with_vertex_attributes({name: values})
@@ -77,8 +77,8 @@ def add_random_edge_attribute(
 
     Args:
         name: The new edge attribute.
-        dist: Normal with mean 0 and standard deviation 1, or uniform from 0 to below 1.
-        seed: The same seed and name give the same numbers. Another name gives independent ones.
+        dist: The distribution: normal with mean 0 and standard deviation 1, or uniform in [0, 1).
+        seed: The same seed and name give the same numbers. Another name gives independent numbers.
     """
     values = _random(graph.edges.rows, dist, seed, f"edge attribute {name}")
     return graph.with_edge_attributes({name: values})
@@ -100,11 +100,13 @@ def add_rank_attribute(
 ) -> Graph:
     """Ranks the vertices or edges 0, 1, 2, ... by an attribute.
 
-    Of two with equal values, the earlier gets the lower rank. Undefined values and NaN get none.
+    If two have equal values, the earlier one gets the lower rank. Where the value is undefined or
+    NaN, the rank is undefined.
 
     Args:
-        rankattr: The new attribute. It is an edge attribute if the key is.
-        keyattr: What to rank by. If vertices and edges both have it, the vertices are ranked.
+        rankattr: The new attribute. It is an edge attribute if `keyattr` is one.
+        keyattr: The attribute to rank by. If both vertices and edges have an attribute of this
+            name, the vertices are ranked.
         order: Whether rank 0 goes to the lowest value or the highest.
     """
     on_vertices = keyattr in graph.vertex_attributes

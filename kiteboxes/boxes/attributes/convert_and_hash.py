@@ -21,6 +21,7 @@ from kiteboxes.kernels.columns import conversion
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.key_spellings import as_label
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 
 NumberType = Literal["float", "integer"]
@@ -52,12 +53,13 @@ def convert_vertex_attribute_to_number(
     """Reads text vertex attributes as numbers, in place.
 
     Surrounding spaces, `1e3`, `NaN` and `Infinity` are understood, and blank text is undefined.
-    Other text is an error, and so is a long integer that a float would round. Booleans become 0
-    and 1, and integers stay as they are.
+    Any other text is an error, and so is an integer with more digits than a float can hold.
+    Booleans become 0 and 1, and integer attributes stay as they are.
 
     Args:
         attr: The attributes to convert.
-        type: What text becomes. With "integer", floats are converted too, and must be whole.
+        type: The type of number that text becomes. With "integer", float attributes are converted
+            too, and their values must be whole numbers.
     """
     return graph.with_vertex_attributes(_numbers(graph.vertex_table.select(attr), type))
 
@@ -75,17 +77,18 @@ def convert_edge_attribute_to_number(
 
     Args:
         attr: The attributes to convert.
-        type: What text becomes. With "integer", floats are converted too, and must be whole.
+        type: The type of number that text becomes. With "integer", float attributes are converted
+            too, and their values must be whole numbers.
     """
     return graph.with_edge_attributes(_numbers(graph.edge_table.select(attr), type))
 
 
-def _spelled(context: Context, table: Table) -> dict[str, Attribute]:
+def _as_in_file(context: Context, table: Table) -> dict[str, Attribute]:
     return {name: as_label(column, context.fetch) for name, column in table.columns.items()}
 
 
 def _texts(context: Context, table: Table) -> dict[str, Attribute]:
-    columns = _spelled(context, table)
+    columns = _as_in_file(context, table)
     return {name: map_columns(conversion.to_text, pl.String, c) for name, c in columns.items()}
 
 
@@ -96,8 +99,8 @@ def convert_vertex_attribute_to_string(
     """Turns vertex attributes into text, in place.
 
     A float keeps all its digits, and has no exponent or trailing zeros: 1.0 becomes `1`. Dates
-    are ISO 8601, vectors are JSON and bytes are hexadecimal. Undefined stays undefined. Ids that
-    an import took for numbers, such as `1.10` beside `1.2`, get the text that their file has.
+    are ISO 8601, vectors are JSON and bytes are hexadecimal. Undefined values stay undefined. If
+    an import read ids such as `1.10` and `1.2` as numbers, they get the text that is in the file.
 
     Args:
         attr: The attributes to convert.
@@ -126,8 +129,9 @@ def hash_vertex_attribute(
     """Replaces values with salted hashes, so that they can be matched but not read.
 
     The hash is the upper-case hexadecimal SHA-256 of the value as text, followed by the salt.
-    Undefined stays undefined. Copies of the values, such as the edge attributes that Use table as
-    graph makes, are not changed, and the result cache may still hold the input.
+    Undefined values stay undefined. Copies of the values are not hashed, such as the edge
+    attributes that Use table as graph makes, and the result cache may still hold the originals.
+    It needs the `hash` extra.
 
     Args:
         attr: The attributes to hash.
@@ -135,8 +139,9 @@ def hash_vertex_attribute(
             also keeps it out of your notebook. A workspace file never holds a typed salt, so type
             it again after opening one.
     """
+    require_extra("hash", "polars_hash")
     secret = reveal(context, salt)
-    columns = _spelled(context, graph.vertex_table.select(attr))
+    columns = _as_in_file(context, graph.vertex_table.select(attr))
     return graph.with_vertex_attributes(
         {name: map_columns(conversion.sha256, pl.String, c, secret) for name, c in columns.items()}
     )

@@ -21,8 +21,9 @@ def copy_graph_attribute_from_other_graph(
     """Adds a graph attribute of the second graph to the first. The two need not be related.
 
     Args:
-        graph_attribute: The attribute of the source.
-        save_as: The name of the copy, if it is to differ. It replaces any of that name.
+        graph_attribute: The graph attribute to copy from the second graph.
+        save_as: The name of the copy, by default the original's. It replaces any graph attribute
+            of that name.
     """
     copied = source.graph_attributes[graph_attribute]
     return destination.with_graph_attributes({save_as or graph_attribute: copied})

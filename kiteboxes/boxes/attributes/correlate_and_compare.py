@@ -17,11 +17,11 @@ def correlate_two_attributes(
 ) -> Graph:
     """Computes Pearson's correlation, as the graph attribute `correlation of <a> and <b>`.
 
-    Only vertices that have both attributes count. A constant attribute is an error.
+    Only vertices that have both attributes count. It is an error if either is constant.
 
     Args:
-        attr_a: One attribute.
-        attr_b: The other.
+        attr_a: The first vertex attribute.
+        attr_b: The second vertex attribute.
     """
     table = graph.vertex_table
     value = correlate(table[attr_a], table[attr_b], (attr_a, attr_b))
@@ -38,9 +38,10 @@ def compare_segmentation_edges(
     segment without a member are ignored. Direction matters if both are directed, and parallel
     edges count once.
 
-    The test segmentation gets the graph attributes `precision` and `recall`, undefined where there
-    is no edge to divide by. In both, the first edge of each common pair gets 1 in the edge
-    attribute `present_in_<the other>`.
+    The test segmentation gets the graph attributes `precision` and `recall`. Precision is undefined
+    if there are no predicted edges, and recall if there are no true ones. Each segmentation gets
+    the edge attribute `present_in_<the other>`, which is 1 on the edges that the other has too. Of
+    parallel edges, only the first is marked.
 
     Args:
         golden: The segmentation with the true edges.

@@ -19,8 +19,8 @@ def derive_vertex_attribute(
     Args:
         output: The new vertex attribute.
         expr: The expression, such as `if(age >= 18, 'adult', 'minor')`.
-        defined_attrs: Leaves the result undefined wherever an attribute that the expression
-            names is undefined, whatever the expression would make of that.
+        defined_attrs: Whether the result is undefined wherever any attribute in the expression is,
+            even if the expression would give a value there.
     """
     value = in_graph(graph, vertex_columns(graph), expr, defined_attrs)
     return graph.with_vertex_attributes({output: value})
@@ -39,8 +39,8 @@ def derive_edge_attribute(
     Args:
         output: The new edge attribute.
         expr: The expression, such as `abs(src$age - dst$age)`.
-        defined_attrs: Leaves the result undefined wherever an attribute that the expression
-            names is undefined, whatever the expression would make of that.
+        defined_attrs: Whether the result is undefined wherever any attribute in the expression is,
+            even if the expression would give a value there.
     """
     return graph.with_edge_attributes(
         {output: in_graph(graph, edge_columns(graph), expr, defined_attrs)}

@@ -10,7 +10,7 @@ def expose_internal_vertex_id(graph: Graph, *, name: Name = "id") -> Graph:
     """Numbers the vertices 0, 1, 2, ... in their present order.
 
     Args:
-        name: The new vertex attribute. It replaces any of that name, such as an imported `id`.
+        name: The new vertex attribute. It replaces any attribute of that name, even the key.
     """
     return graph.with_vertex_attributes({name: ops.row_numbers(graph.vertices)})
 

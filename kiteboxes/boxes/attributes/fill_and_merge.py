@@ -37,7 +37,7 @@ def fill_vertex_attributes_with_constant_default_values(
     NaN and empty text count as defined. Integers become floats only if the value has a fraction.
 
     Args:
-        fill: The value for each attribute, such as `{"income": 0}`. An empty one does nothing.
+        fill: The value for each attribute, such as `{"income": 0}`. An empty value is skipped.
     """
     return graph.with_vertex_attributes(_filled(graph.vertex_table, fill))
 
@@ -51,7 +51,7 @@ def fill_edge_attributes_with_constant_default_values(
     NaN and empty text count as defined. Integers become floats only if the value has a fraction.
 
     Args:
-        fill: The value for each attribute, such as `{"weight": 1}`. An empty one does nothing.
+        fill: The value for each attribute, such as `{"weight": 1}`. An empty value is skipped.
     """
     return graph.with_edge_attributes(_filled(graph.edge_table, fill))
 
@@ -60,12 +60,15 @@ def fill_edge_attributes_with_constant_default_values(
 def merge_two_vertex_attributes(
     graph: Graph, *, name: Name, attr1: VertexAttribute, attr2: VertexAttribute
 ) -> Graph:
-    """Takes one vertex attribute where it is defined, and another elsewhere. Both stay.
+    """Makes a vertex attribute from one attribute where that is defined, and another elsewhere.
+
+    The two originals stay as they are.
 
     Args:
         name: The new vertex attribute.
         attr1: The attribute to prefer.
-        attr2: The one that fills its gaps. It has the same type, unless both are numbers.
+        attr2: The attribute to use where `attr1` is undefined. The two must have the same type, or
+            both be numbers.
     """
     table = graph.vertex_table
     return graph.with_vertex_attributes({name: first_defined(table[attr1], table[attr2], name)})
@@ -75,12 +78,15 @@ def merge_two_vertex_attributes(
 def merge_two_edge_attributes(
     graph: Graph, *, name: Name, attr1: EdgeAttribute, attr2: EdgeAttribute
 ) -> Graph:
-    """Takes one edge attribute where it is defined, and another elsewhere. Both stay.
+    """Makes an edge attribute from one attribute where that is defined, and another elsewhere.
+
+    The two originals stay as they are.
 
     Args:
         name: The new edge attribute.
         attr1: The attribute to prefer.
-        attr2: The one that fills its gaps. It has the same type, unless both are numbers.
+        attr2: The attribute to use where `attr1` is undefined. The two must have the same type, or
+            both be numbers.
     """
     table = graph.edge_table
     return graph.with_edge_attributes({name: first_defined(table[attr1], table[attr2], name)})

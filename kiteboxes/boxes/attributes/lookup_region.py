@@ -29,10 +29,10 @@ def lookup_region(
 ) -> Graph:
     """Gives each vertex a field of the shape that it lies in, such as the name of its country.
 
-    A shape includes its border. Of several shapes, the first in the file that has a value counts.
-    The result is undefined if there is none, or if the vertex has no position. Edges play no part.
-    It runs partitioned, with all shapes indexed in each partition, in nearly linear time. It needs
-    the `geo` extra.
+    A shape includes its border. If a vertex lies in several shapes, it gets the value of the first
+    in the file that has one. The result is undefined if the vertex is in no such shape, or has no
+    position. Edges play no part. It runs partitioned, in nearly linear time, and each partition
+    indexes all the shapes. It needs the `geo` extra.
 
     Args:
         position: Each vertex's [latitude, longitude]. It is converted to the coordinate system in

@@ -44,17 +44,16 @@ def use_table_as_vertex_attributes(
 
     Args:
         id_attr: The attribute to match, by default the graph's key. It is never overwritten.
-        id_column: The table's key. Its values must be unique.
-        prefix: Each attribute is named `<prefix>_<column>`, or like its column if this is empty.
+        id_column: The column to match it with. Its values must be unique.
+        prefix: The new attributes are named `<prefix>_<column>`, or just `<column>` by default.
         unique_keys: Whether it is an error for two vertices to have the same key.
-        if_exists: What to do with an attribute that is there already. Merging fills the gaps of
-            one version from the other. A conflict is two defined values that differ.
+        if_exists: What to do if the graph already has an attribute of the same name. Merging fills
+            the undefined values of one version from the other. A conflict is a vertex that has
+            different values in the two.
     """
-    items, id_attr = graph.vertex_table, key_unless_set(graph, id_attr, "id_attr")
-    fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
-    return graph.with_vertex_attributes(
-        _added(items, fetched, id_attr, id_column, prefix, if_exists)
-    )
+    id_attr = key_unless_set(graph, id_attr, "id_attr")
+    matching = id_attr, id_column, prefix, unique_keys, if_exists
+    return graph.with_vertex_attributes(_joined(context, graph.vertex_table, attributes, *matching))
 
 
 @box("Use table as edge attributes", Category.EDGE_ATTRIBUTES)
@@ -74,21 +73,27 @@ def use_table_as_edge_attributes(
     The rules are those of Use table as vertex attributes.
 
     Args:
-        id_attr: The edges' key. It is never overwritten.
-        id_column: The table's key. Its values must be unique.
-        prefix: Each attribute is named `<prefix>_<column>`, or like its column if this is empty.
+        id_attr: The edge attribute to match. It is never overwritten.
+        id_column: The column to match it with. Its values must be unique.
+        prefix: The new attributes are named `<prefix>_<column>`, or just `<column>` by default.
         unique_keys: Whether it is an error for two edges to have the same key.
-        if_exists: What to do with an attribute that is there already.
+        if_exists: What to do if the graph already has an attribute of the same name.
     """
-    items = graph.edge_table
-    fetched = _fetch(context, items, attributes, id_attr, id_column, unique_keys)
-    return graph.with_edge_attributes(_added(items, fetched, id_attr, id_column, prefix, if_exists))
+    matching = id_attr, id_column, prefix, unique_keys, if_exists
+    return graph.with_edge_attributes(_joined(context, graph.edge_table, attributes, *matching))
 
 
-def _fetch(
-    context: Context, items: Table, table: Table, id_attr: str, id_column: str, unique_keys: bool
-) -> Table:
-    """The table's row for each item."""
+def _joined(
+    context: Context,
+    items: Table,
+    table: Table,
+    id_attr: str,
+    id_column: str,
+    prefix: str,
+    unique_keys: bool,
+    if_exists: IfExists,
+) -> dict[str, Attribute]:
+    """The new attributes of the vertices or edges in `items`."""
     key, wanted = as_matched([table[id_column], items[id_attr]], context.fetch)
     if unique_keys:
         [itself] = ops.look_up(wanted, [wanted], name=f"The attribute {id_attr!r}")
@@ -98,24 +103,21 @@ def _fetch(
     unused = ops.derive(pl.col("item").is_null(), table.rows, item=ops.invert(row))
     context.drop(reason, table, unused, all_may_go=True)
     found = ops.derive(pl.col("row").is_not_null(), items.rows, row=row)
-    return ops.take_table(table, cast(Positions, unless_unmatched(row, found, key, wanted, reason)))
-
-
-def _added(
-    items: Table, fetched: Table, id_attr: str, id_column: str, prefix: str, if_exists: IfExists
-) -> dict[str, Attribute]:
+    row = cast(Positions, unless_unmatched(row, found, key, wanted, reason))
+    fetched = ops.take_table(table, row)
     if not prefix and id_attr != id_column and id_attr in fetched.columns:
         raise KiteboxesError(
             f"The table's own column {id_attr!r} would replace the key. Set a `prefix`."
         )
     return {
-        name: _settled(items, new, name, id_attr, if_exists) if name in items.columns else new
+        name: _combined(items, new, name, id_attr, if_exists) if name in items.columns else new
         for name, new in fetched.prefixed(prefix and f"{prefix}_").columns.items()
         if name != id_attr
     }
 
 
-def _settled(items: Table, new: Attribute, name: str, id_attr: str, rule: IfExists) -> Attribute:
+def _combined(items: Table, new: Attribute, name: str, id_attr: str, rule: IfExists) -> Attribute:
+    """Applies `if_exists` to a column that has the name of an existing attribute."""
     old = items[name]
     match rule:
         case "Merge, prefer the table's version":

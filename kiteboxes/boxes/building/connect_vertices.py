@@ -15,9 +15,9 @@ def connect_vertices_on_attribute(
 ) -> Graph:
     """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`.
 
-    Undefined values match nothing, and those of different types are matched as text. If both are
-    the same attribute, or one is a copy, each pair is connected both ways and there are no loops.
-    The edges are ordered by source, then by destination.
+    Undefined values match nothing, and those of different types are matched as text. If the two
+    attributes are the same, or one is a copy of the other, each pair is connected both ways and
+    there are no loops. The edges are ordered by source, then by destination.
 
     Args:
         from_attr: The attribute of each edge's source.

@@ -17,9 +17,9 @@ def create_random_edges(
 ) -> Graph:
     """Replaces the edges with random ones.
 
-    Each vertex draws its out-degree and its in-degree evenly from 0 to twice `degree`. These edge
-    ends are paired at random, and the few that are left over are not used. Loops and parallel edges
-    occur. It takes linear time and runs partitioned.
+    Each vertex draws its out-degree and its in-degree uniformly from 0 to twice `degree`. These
+    edge ends are paired at random, and the few that are left over are not used. Loops and parallel
+    edges occur. It takes linear time and runs partitioned.
 
     Args:
         degree: The average number of outgoing edges of a vertex.
@@ -49,14 +49,14 @@ def create_scale_free_random_edges(
 ) -> Graph:
     """Replaces the edges with random ones, of which a few vertices get very many.
 
-    It starts with a loop on each vertex. Each round draws a new set of edges, each from the source
-    of a random edge of the last round to the destination of another. It ends with
+    It starts with a loop on each vertex. Each round replaces the edges with new ones. A new edge
+    leads from the source of one random old edge to the destination of another. In the end there are
     `per_iteration_multiplier ** iterations` times as many edges as vertices. Loops and parallel
     edges occur. It takes linear time and runs partitioned.
 
     Args:
         iterations: The number of rounds. More make the degrees more uneven.
-        per_iteration_multiplier: By what factor the number of edges grows in each round.
+        per_iteration_multiplier: The factor by which the number of edges grows in each round.
         seed: The same seed gives the same edges.
     """
     vertices = graph.vertices

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Choice, Inputs, Range, box
+from kiteboxes.boxes.declare import Category, Choice, Inputs, Range, SharedHelp, box
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import generators
 from kiteboxes.metagraph import EdgeBundle
@@ -15,13 +15,17 @@ from kiteboxes.state import Graph
 
 MOST_VERTICES = 2**31 - 1
 
+SIZE_HELP = SharedHelp("The number of vertices. They are numbered from 0 in the key `id`.")
+Size = Annotated[int, SIZE_HELP, Range(0, MOST_VERTICES)]
+Directed = Annotated[bool, SharedHelp("Whether each edge leads only one way, as it is stored.")]
+Seed = Annotated[int, SharedHelp("The same seed gives the same graph.")]
 Count = Annotated[int, Range(0, MOST_VERTICES)]
 Positive = Annotated[int, Range(1, MOST_VERTICES)]
 Probability = Annotated[float, Range(0, 1)]
 Exponent = Annotated[float, Range(1, 100)]
 
 
-class _Names(Choice):
+class _DegreeModelChoice(Choice):
     """Also takes a hyphen for the dash, and LynxKite's spelling of Havel."""
 
     def check(self, value: Any, inputs: Inputs) -> Any:
@@ -29,17 +33,19 @@ class _Names(Choice):
 
 
 _DEGREE_MODELS = ["Chung–Lu", "Edge switching Markov chain", "Havel–Hakimi"]
-DegreeModel = Annotated[str, _Names("algorithm", lambda inputs: dict.fromkeys(_DEGREE_MODELS))]
+DegreeModel = Annotated[
+    str, _DegreeModelChoice("algorithm", lambda inputs: dict.fromkeys(_DEGREE_MODELS))
+]
 
 
 @box("Create Barabási–Albert graph", Category.BUILD_GRAPH)
 def create_barabasi_albert_graph(
     *,
-    size: Count = 100,
+    size: Size = 100,
     attachments_per_vertex: Positive = 1,
     connected_at_start: Count = 0,
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a scale-free graph, in which each new vertex prefers to link to well-linked ones.
 
@@ -47,12 +53,9 @@ def create_barabasi_albert_graph(
     parallel edges. It takes linear time on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         attachments_per_vertex: How many edges each new vertex brings.
         connected_at_start: The graph grows from a ring of this many vertices, or of
             `attachments_per_vertex` if that is more.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     if size:
         _require_order(attachments_per_vertex=attachments_per_vertex, size=size)
@@ -70,25 +73,21 @@ def create_barabasi_albert_graph(
 @box("Create a graph with certain degrees", Category.BUILD_GRAPH)
 def create_a_graph_with_certain_degrees(
     *,
-    size: Count = 100,
+    size: Size = 100,
     degrees: list[Count] = [1, 2, 3, 4],
     algorithm: DegreeModel = "Chung–Lu",
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a graph whose vertices have the given degrees.
 
-    Each undirected edge is stored once. There are no loops or parallel edges, so where no such
-    graph has these degrees (their sum is odd, say), some vertices get fewer edges. It runs on one
-    machine.
+    Each undirected edge is stored once. There are no loops or parallel edges, so some vertices
+    get fewer edges if the degrees cannot be met, as when their sum is odd. It runs on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         degrees: The degrees of vertex 0, 1, 2 and so on. The list repeats to cover all vertices.
         algorithm: Chung–Lu meets the degrees on average. Havel–Hakimi meets them exactly and is not
             random. Edge switching shuffles that graph, with ten tries for each edge.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     if not degrees:
         raise KiteboxesError("Parameter 'degrees' needs at least one number.")
@@ -100,12 +99,12 @@ def create_a_graph_with_certain_degrees(
 @box("Create clustered random graph", Category.BUILD_GRAPH)
 def create_clustered_random_graph(
     *,
-    size: Count = 100,
+    size: Size = 100,
     clusters: Positive = 10,
     probability_in: Probability = 0.6,
     probability_out: Probability = 0.01,
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a graph with planted clusters, which the vertex attribute `cluster` names.
 
@@ -113,12 +112,9 @@ def create_clustered_random_graph(
     loops or parallel edges. It takes linear time on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         clusters: The number of clusters.
         probability_in: The chance of an edge between two vertices of one cluster.
         probability_out: The chance of an edge between vertices of different clusters.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     chances = probability_in, probability_out
     return _generated(
@@ -128,39 +124,35 @@ def create_clustered_random_graph(
         *chances,
         seed=seed,
         directed=directed,
-        truth="cluster",
+        planted_as="cluster",
     )
 
 
 @box("Create Dorogovtsev–Mendes random graph", Category.BUILD_GRAPH)
 def create_dorogovtsev_mendes_random_graph(
-    *, size: Annotated[int, Range(3, MOST_VERTICES)] = 100, directed: bool = False, seed: int = 0
+    *,
+    size: Annotated[int, SIZE_HELP, Range(3, MOST_VERTICES)] = 100,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a planar graph of triangles: each new vertex links to both ends of a random edge.
 
     It starts from a triangle and ends with `2 * size - 3` undirected edges, each stored once. It
     takes linear time on one machine.
-
-    Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     return _generated(generators.dorogovtsev_mendes, size, seed=seed, directed=directed)
 
 
 @box("Create Erdős–Rényi graph", Category.BUILD_GRAPH)
 def create_erdos_renyi_graph(
-    *, size: Count = 100, probability: Probability = 0.01, seed: int = 0
+    *, size: Size = 100, probability: Probability = 0.01, seed: Seed = 0
 ) -> Graph:
     """Makes a directed graph in which every possible edge is equally likely.
 
     Loops occur, and parallel edges do not. It takes linear time on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         probability: The chance of each of the `size * size` edges.
-        seed: The same seed gives the same graph.
     """
     return _generated(generators.erdos_renyi, size, probability, seed=seed, directed=True)
 
@@ -168,12 +160,12 @@ def create_erdos_renyi_graph(
 @box("Create hyperbolic random graph", Category.BUILD_GRAPH)
 def create_hyperbolic_random_graph(
     *,
-    size: Positive = 100,
+    size: Annotated[int, SIZE_HELP, Range(1, MOST_VERTICES)] = 100,
     avg_degree: Annotated[float, Range(above=0)] = 4.5,
     exponent: Annotated[float, Range(above=2, high=100)] = 3.0,
     temperature: Annotated[float, Range(0, 0.99)] = 0.0,
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a scale-free graph with many triangles, from nearby points in a hyperbolic disk.
 
@@ -181,13 +173,11 @@ def create_hyperbolic_random_graph(
     machine, in nearly linear time at temperature 0 and much more slowly above it.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         avg_degree: The average degree to aim for. Small graphs with a high temperature, or an
             exponent near 2, fall well short of it.
         exponent: The exponent of the power law of degrees.
-        temperature: At 0, exactly the near pairs are linked. More gives fewer triangles.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
+        temperature: At 0, two vertices are linked exactly if they are near each other. Higher
+            values add randomness, and give fewer triangles.
     """
     shape = size, avg_degree, exponent, temperature
     if not generators.has_hyperbolic_radius(*shape):
@@ -202,7 +192,7 @@ def create_hyperbolic_random_graph(
 @box("Create LFR random graph", Category.BUILD_GRAPH)
 def create_lfr_random_graph(
     *,
-    size: Positive = 100,
+    size: Annotated[int, SIZE_HELP, Range(1, MOST_VERTICES)] = 100,
     avg_degree: Positive = 3,
     max_degree: Positive = 10,
     degree_exponent: Exponent = 2.5,
@@ -210,8 +200,8 @@ def create_lfr_random_graph(
     max_community: Positive = 30,
     community_exponent: Exponent = 1.5,
     avg_mixing: Probability = 0.2,
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a benchmark for community detection, with the answer in the attribute `community`.
 
@@ -220,7 +210,6 @@ def create_lfr_random_graph(
     fewer edges than were drawn for them. It takes linear time on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         avg_degree: The average degree to aim for.
         max_degree: The largest degree.
         degree_exponent: The exponent of the power law of degrees.
@@ -228,8 +217,6 @@ def create_lfr_random_graph(
         max_community: The largest size to draw. One community also takes the leftover vertices.
         community_exponent: The exponent of the power law of community sizes.
         avg_mixing: The chance that an edge of a vertex leaves its community.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     _require_order(avg_degree=avg_degree, max_degree=max_degree, **{"size - 1": size - 1})
     _require_order(min_community=min_community, max_community=max_community)
@@ -244,17 +231,17 @@ def create_lfr_random_graph(
         avg_mixing,
         seed=seed,
         directed=directed,
-        truth="community",
+        planted_as="community",
     )
 
 
 @box("Create Mocnik random graph", Category.BUILD_GRAPH)
 def create_mocnik_random_graph(
     *,
-    size: Count = 100,
+    size: Size = 100,
     dimension: Annotated[int, Range(1, 10)] = 2,
     density: Annotated[float, Range(1)] = 2.5,
-    seed: int = 0,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a directed spatial graph, like a road network, from random points in a ball.
 
@@ -262,10 +249,8 @@ def create_mocnik_random_graph(
     gives it about `density ** dimension` edges. It runs on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         dimension: The dimension of the space.
         density: How far edges reach, as a multiple of the distance to the nearest vertex.
-        seed: The same seed gives the same graph.
     """
     return _generated(generators.mocnik, size, dimension, density, seed=seed, directed=True)
 
@@ -273,12 +258,12 @@ def create_mocnik_random_graph(
 @box("Create P2P random graph", Category.BUILD_GRAPH)
 def create_p2p_random_graph(
     *,
-    size: Count = 100,
+    size: Size = 100,
     dense_areas: Count = 10,
     max_degree: Count = 10,
     neighborhood_radius: Annotated[float, Range(0)] = 0.2,
-    directed: bool = False,
-    seed: int = 0,
+    directed: Directed = False,
+    seed: Seed = 0,
 ) -> Graph:
     """Makes a graph like a peer-to-peer network, from random points with some crowded areas.
 
@@ -287,12 +272,9 @@ def create_p2p_random_graph(
     on one machine.
 
     Args:
-        size: The number of vertices. They are numbered from 0 in the key `id`.
         dense_areas: The number of crowded areas.
         max_degree: The largest degree.
         neighborhood_radius: No edge is longer than this.
-        directed: Whether to take each edge as leading only from its source to its destination.
-        seed: The same seed gives the same graph.
     """
     return _generated(
         generators.peer_to_peer,
@@ -318,13 +300,14 @@ def _generated(
     *parameters: Any,
     seed: int,
     directed: bool,
-    truth: str | None = None,
+    planted_as: str | None = None,
 ) -> Graph:
+    """Runs a generator. `planted_as` names the vertex attribute for the groups that it plants."""
     op = ops.isolated(model, size, *parameters, seed % 2**64)
     vertices, rows = ops.new_rows(size), op.vertex_set("edges")
     op.inputs.append(vertices)
     edges = EdgeBundle(*(op.positions(f"edges.{end}", rows, vertices) for end in ("src", "dst")))
-    planted = {truth: op.attribute(truth, vertices, pl.Int64)} if truth else {}
+    planted = {planted_as: op.attribute(planted_as, vertices, pl.Int64)} if planted_as else {}
     return Graph(
         vertices, {"id": ops.row_numbers(vertices), **planted}, edges, key="id", directed=directed
     )

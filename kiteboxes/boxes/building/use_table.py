@@ -18,9 +18,9 @@ def use_table_as_vertices(context: Context, table: Table, *, key: Column | None 
     """Makes a graph with one vertex per row, one attribute per column, and no edges.
 
     Args:
-        key: The column that identifies a vertex, to other boxes and in exports. Its values must be
-            defined and unique, and they keep the spelling that their file has. If this is not set,
-            a column `id` is the key, and is checked only by a box that relies on it.
+        key: The column by which other boxes and exports identify a vertex. Its values must be
+            defined and unique, and they keep the spelling that they have in their file. By default,
+            a column `id` is the key, and its values are checked only when a box relies on them.
     """
     graph = Graph(table.rows, table.columns)
     if key is None and "id" in table.columns:
@@ -34,14 +34,14 @@ def use_table_as_graph(
 ) -> Graph:
     """Makes a graph with one edge per row, and one vertex per distinct value at either end.
 
-    That value, as its file spells it, is the key `id`, and the vertices are in its order. Every
-    column becomes an edge attribute. Loops and parallel edges stay. A row with an empty end makes
-    no edge and is reported, but its other end is still a vertex.
+    The value becomes the key `id`, spelled as it is in the file, and the vertices are ordered by
+    it. Every column becomes an edge attribute. Loops and parallel edges stay. A row with an empty
+    end makes no edge and is reported, but its other end is still a vertex.
 
     Args:
         src: The column with each edge's source.
         dst: The column with each edge's destination.
-        directed: If not, each row is one edge that leads both ways.
+        directed: Whether each edge leads one way. If not, each row is one edge in both directions.
     """
     ends = as_ids([table[src], table[dst]], context.fetch)
     table = table.with_columns({src: ends[0], dst: ends[1]})
@@ -73,7 +73,7 @@ def use_table_as_edges(
             default it is the graph's key. A graph without a key gets this as its key.
         src: The column with each edge's source.
         dst: The column with each edge's destination.
-        directed: If not, each row is one edge that leads both ways.
+        directed: Whether each edge leads one way. If not, each row is one edge in both directions.
     """
     attr = key_unless_set(graph, attr, "attr")
     given = graph.vertex_attributes[attr]

@@ -19,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Category(enum.StrEnum):
-    """In the order of the editor's catalogue."""
+    """The categories of boxes, in the order of the editor's catalogue."""
 
     IMPORT = "Import"
     BUILD_GRAPH = "Build graph"
@@ -68,7 +68,8 @@ def box(
     Args:
         title: Its name on the canvas. By default, the function's name in words.
         category: Its place in the catalogue.
-        lynxkite: The LynxKite operations that it stands for. By default, the one of its title.
+        lynxkite: The LynxKite operations that it stands for. By default, the one with the same
+            title.
     """
 
     if callable(title):
@@ -76,15 +77,15 @@ def box(
 
     def declare(function: F) -> F:
         named = title or function.__name__.replace("_", " ").capitalize()
-        twin = [] if category == Category.CUSTOM else [named]
-        stands_for = twin if lynxkite is None else lynxkite
+        same_title = [] if category == Category.CUSTOM else [named]
+        stands_for = same_title if lynxkite is None else lynxkite
         plan = function if is_ours(function) else in_users_box()(planning_version(function))
         box_type = BoxType(plan, named, str(category), stands_for)
         if not is_ours(function):
             taken = catalogue().get(box_type.id)
             if taken and is_ours(taken.function):
                 raise TypeError(f"kiteboxes has a box named {box_type.id}. Choose another name.")
-            _ = box_type.parameters, box_type.outputs  # A faulty signature fails now, in its cell.
+            _ = box_type.parameters, box_type.outputs  # Reports a faulty signature right away.
         for watcher in _watchers:
             watcher(box_type)
         _declared[box_type.id] = box_type
@@ -96,7 +97,7 @@ def box(
 def catalogue() -> dict[str, BoxType]:
     if not _loading.is_set():
         _loading.set()
-        _load_families()
+        _load_boxes()
     return _declared
 
 
@@ -107,15 +108,15 @@ def box_type(kind: str) -> BoxType:
 
 
 def for_each_box(watcher: Callable[[BoxType], None]) -> None:
-    """Calls `watcher` with every box, and later with each that is declared."""
+    """Calls `watcher` with every known box, and with each box that is declared later."""
     for declared in list(catalogue().values()):
         watcher(declared)
     _watchers.append(watcher)
 
 
-def _load_families() -> None:
-    for family in pkgutil.walk_packages(kiteboxes.boxes.__path__, "kiteboxes.boxes."):
-        importlib.import_module(family.name)
+def _load_boxes() -> None:
+    for module in pkgutil.walk_packages(kiteboxes.boxes.__path__, "kiteboxes.boxes."):
+        importlib.import_module(module.name)
     for plugin in importlib.metadata.entry_points(group="kiteboxes.boxes"):
         try:
             plugin.load()

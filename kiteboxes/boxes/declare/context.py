@@ -1,4 +1,4 @@
-"""What a box can ask of its workspace while it plans. A box gets it by declaring it."""
+"""What a box can ask of its workspace while it plans. It gets this as an argument."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -22,7 +22,10 @@ class Untrusted(KiteboxesError):
 
 
 class NotReady(BaseException):
-    """Planning might have to wait for a source. No `except Exception` should swallow this."""
+    """Planning would have to wait for a source, and the caller has asked it not to.
+
+    It is a `BaseException`, so that no `except Exception` in a box swallows it.
+    """
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,19 @@ class Scope:
 
     inputs: Mapping[str, State] = field(default_factory=dict)
     values: Mapping[str, Any] = field(default_factory=dict)
-    """For workspace parameters, in place of their own values."""
+    """Values that override those of the workspace parameters."""
     within: tuple[str, ...] = ()
     """The kinds of the custom boxes that it is inside."""
     spent: list[int] = field(default_factory=list, compare=False)
-    """The sizes of all custom boxes planned so far for the outermost one."""
+    """The size of each custom box planned so far inside the outermost one, to limit the total."""
     outbox: Path | None = None
     """For a wizard's visitor: the folder that exports go to, whatever their paths say."""
 
 
 @dataclass
 class Context:
+    """Lets a box read sources, ask for trust, and report notes and rows that it leaves out."""
+
     engine: Engine
     job: Job
     trusted: bool
@@ -58,7 +63,7 @@ class Context:
     _watched: list[tuple[Callable[[], Any], Any]] = field(default_factory=list)
 
     def fetch(self, scalar: Scalar) -> Any:
-        """Computes now. This is for the schema of an import; other boxes read no data."""
+        """Computes a value during planning, for a plan that depends on data, such as a schema."""
         self._require_waiting()
         value = self.engine.value(scalar, self.job)
         self.watch(lambda: self.engine.changes[scalar.operation.id])
@@ -69,12 +74,12 @@ class Context:
     ) -> Attribute:
         """Reports the rows where `where` is true or null as left out, and returns which stay.
 
-        Build the box's result on what this returns. Computing it then fails if there are rows
-        and none stays, unless `all_may_go`. The reason completes "left out because".
+        Build the box's result on what this returns. Then it is an error if every row is left out,
+        unless `all_may_go` is set. The reason completes the sentence "It is left out because".
         """
         goes = pl.col("where").fill_null(True)
         self.dropped[reason] = ops.where(table, ops.derive(goes, table.rows, where=where))
-        # Every fetch asks for their number, also where the result itself is only loaded.
+        # Every fetch asks for the number of these rows, so it is worth keeping in the cache.
         self.dropped[reason].rows.operation.costly = True
         stays = ops.derive(goes.not_(), table.rows, where=where)
         message = f"Every row is left out, {{}} in all, because {reason}."
@@ -120,7 +125,7 @@ class Context:
 
     @property
     def outdated(self) -> bool:
-        """Looks again, which may take as long as the source does to answer."""
+        """Whether anything watched has changed. This asks the sources again, so it can be slow."""
         return any(_answer(look) != seen for look, seen in self._watched)
 
     def _require_waiting(self) -> None:

@@ -22,7 +22,7 @@ _PYTHON_TOKEN = re.compile(
 
 
 def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
-    """A value becomes a literal; inside quotes, part of that string or name."""
+    """Makes each value a SQL literal. Inside quotes, it becomes part of that string or name."""
     code = texts[0]
     for value, text in zip(values, texts[1:], strict=True):
         inside = _left_open(_SQL_TOKEN, code)
@@ -35,7 +35,7 @@ def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
 
 
 def into_database_query(texts: Sequence[str], values: Sequence[Any]) -> str:
-    """Inside quotes, a value stays inside them. Elsewhere it is not quoted: it may name a table."""
+    """Escapes a value that is inside quotes. Other values are not quoted, as one may be a table."""
     code = texts[0]
     for value, text in zip(map(str, values), texts[1:], strict=True):
         inside = _left_open(_STANDARD_SQL_TOKEN, code)
@@ -53,7 +53,7 @@ def into_database_query(texts: Sequence[str], values: Sequence[Any]) -> str:
 
 
 def _left_open(token: re.Pattern[str], code: str) -> str | None:
-    """The quote or comment that the code ends in."""
+    """The mark that opens a quote or comment which is still open at the end of the code."""
     return next((match["open"] for match in token.finditer(code) if match["open"]), None)
 
 

@@ -19,9 +19,10 @@ from kiteboxes.state import Table
 
 
 def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function itself, unless it returns a DataFrame. Then one that takes and gives tables.
+    """Wraps a function on DataFrames in one that takes and returns tables. Others are unchanged.
 
-    Its columns are known only once it has run, so it runs while planning, like an import.
+    The columns of a DataFrame are known only once the function has run, so it runs during planning,
+    as an import does.
     """
     if function.__annotations__.get("return") not in (pl.DataFrame, "pl.DataFrame", "DataFrame"):
         return function
@@ -46,7 +47,7 @@ def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
 def _call(
     tasks: Tasks, function: Callable[..., Any], arguments: dict[str, Any], files: object
 ) -> Parsed:
-    """The `files` are only part of the recipe."""
+    """`files` is not read. It is an argument so that a changed file gives a new result."""
     return call_on_frames(tasks, function, arguments)
 
 

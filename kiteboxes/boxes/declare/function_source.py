@@ -22,7 +22,7 @@ from kiteboxes.errors import KiteboxesError
 
 @dataclass(frozen=True)
 class FunctionSource(Text):
-    """It may be empty, so unlike with `Code`, the box itself must call `require_trust`."""
+    """Unlike `Code`, this may be left empty, so the box itself must call `require_trust`."""
 
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
         if isinstance(value, str):
@@ -40,7 +40,7 @@ class FunctionSource(Text):
 
 def _write_function(name: str, function: FunctionType, statements: dict[str, str]) -> None:
     """Adds the statement that defines `name`, after those for the names that it uses."""
-    statements[name] = ""  # It may call itself.
+    statements[name] = ""  # Reserves the name, in case the function is recursive.
     node, source = _definition(function)
     code, cells = function.__code__, function.__closure__ or ()
     enclosed = {n: cell.cell_contents for n, cell in zip(code.co_freevars, cells, strict=True)}
@@ -48,7 +48,7 @@ def _write_function(name: str, function: FunctionType, statements: dict[str, str
     defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
     values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for default, value in zip(defaults, values, strict=True):
-        if isinstance(default, ast.Name):  # What it was then, not what that name holds now.
+        if isinstance(default, ast.Name):  # The name may have been reassigned since.
             visible[default.id] = value
     in_defaults = [n.id for d in defaults for n in ast.walk(d) if isinstance(n, ast.Name)]
     for used in [*_global_names(code), *enclosed, *in_defaults]:

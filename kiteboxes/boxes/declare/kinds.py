@@ -64,7 +64,7 @@ class Kind:
         return "It needs a value."
 
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
-        """A Python argument as a workspace keeps it. `objects` can take what JSON cannot."""
+        """Converts a Python argument for saving. What JSON cannot hold can be put in `objects`."""
         match value:
             case Parametric():
                 return {PARAMETRIC: value.template}
@@ -149,7 +149,7 @@ class File(Text):
 
 @dataclass(frozen=True)
 class Range(Kind):
-    """A finite number. The bounds are valid values themselves, except `above`."""
+    """A finite number. `low` and `high` are valid values themselves, and `above` is not."""
 
     low: float | None = None
     high: float | None = None
@@ -195,12 +195,15 @@ class Checkbox(Kind):
 
 @dataclass(frozen=True)
 class Choice(Kind):
-    """One of some names, which may depend on the inputs. Letter case counts only if it must."""
+    """One of some names, which may depend on the inputs.
+
+    Letter case is ignored, unless two of the names differ only in case.
+    """
 
     noun: str
     options: Callable[[Inputs], Options]
     why_not: Callable[[str, Inputs], str | None] | None = None
-    """For a name that exists but is not among the options, says why."""
+    """Explains why a name that exists is not among the options."""
 
     @classmethod
     def of(cls, names: Sequence[str]) -> Choice:
@@ -228,7 +231,7 @@ class Choice(Kind):
 
 @dataclass(frozen=True)
 class Many(Kind):
-    """A list; of choices, it is a multi-choice. Text is split at commas."""
+    """A list of values of one kind. It can also be given as text with commas between them."""
 
     item: Kind
 

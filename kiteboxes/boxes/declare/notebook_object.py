@@ -23,7 +23,7 @@ from kiteboxes.kernels.columns.frozen_values import Snapshot
 class NotebookObject(Kind):
     noun: str
     fits: Callable[[Any], bool]
-    """It sees every variable of the notebook, so it must be quick. See `is_instance`."""
+    """Whether it takes an object. It is called on every notebook variable, so it must be quick."""
     freeze: Callable[[Any], Snapshot]
     """Copies the object into a form that later changes to it do not reach."""
 
@@ -87,7 +87,7 @@ class NotebookObject(Kind):
 
 
 def note_call(objects: dict[str, Any], source: str) -> None:
-    """Running a cell again keeps its box, so this tells the box that it was asked for anew."""
+    """Tells a box that it was called again. Running its cell again does not make a new box."""
     objects[f"call of {source}"] = object()
 
 

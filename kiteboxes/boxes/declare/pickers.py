@@ -30,7 +30,7 @@ Picker = Callable[..., Choice]
 
 
 def _input(inputs: Inputs, of: str | None) -> Any:
-    """`of` names a plug, the first by default. Of a segmentation, `base` is the graph above."""
+    """The input at the plug `of`, or else the first. For a segmentation, "base" is its graph."""
     state = inputs.states.get(of or "", next(iter(inputs.states.values())))
     if isinstance(state, Segmentation):
         return state.base if of == "base" else state.segments
@@ -111,7 +111,7 @@ class _VectorOrPair(Choice):
         return ", ".join(map(str, value)) if is_pair else super().to_json(value, objects)
 
     def form(self, inputs: Inputs) -> dict[str, Json]:
-        """Without a vector to choose, the two names are typed."""
+        """If there is no vector attribute to choose, the user types the two names."""
         return super().form(inputs) if self.options(inputs) else {"kind": "text"}
 
 

@@ -13,11 +13,11 @@ from kiteboxes.errors import KiteboxesError
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _STAND_IN = re.compile(r"<hidden [0-9a-f]{16}>")
 _KEY = secrets.token_bytes()
-"""Lives as long as the process, so that a saved stand-in cannot be used to test guesses."""
+"""Each process has its own key, so that a saved stand-in cannot be used to guess the secret."""
 
 
 class SecretText(Text):
-    """A box keeps `${NAME}`, or a stand-in for a typed secret that stays in memory."""
+    """The box saves `${NAME}` as it is. A typed secret stays in memory, and a stand-in is saved."""
 
     def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
         if not isinstance(value, str):

@@ -34,7 +34,7 @@ def has_template(value: Json) -> bool:
 
 
 def fill(kind: Kind, value: Json, values: Mapping[str, Json]) -> Json:
-    """The value with each template in it filled, in the way that its kind keeps values values."""
+    """Fills in each template in the value. The kind escapes what goes in, so it is never code."""
     if (template := template_in(value)) is not None:
         return _fill_one(kind, template, values)
     if isinstance(kind, Pairs) and isinstance(value, dict):

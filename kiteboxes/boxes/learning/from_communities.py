@@ -25,14 +25,15 @@ def predict_from_communities(
 ) -> Graph:
     """Predicts a numeric attribute from the most uniform segment that each vertex is in.
 
-    That is the one whose known values, the vertex's own included, have the smallest standard
-    deviation; its first link wins a tie. The result is `<attribute>_prediction`, undefined where
-    no segment qualifies. The segmentation stays as it is. It runs partitioned.
+    The most uniform segment is the one whose known values have the smallest standard deviation. The
+    vertex's own value counts too, and in a tie the segment that is linked first wins. The result is
+    the vertex attribute `<attribute>_prediction`. It is undefined where no segment has enough known
+    values. The segmentation stays as it is. It runs partitioned.
 
     Args:
         attribute: The vertex attribute to predict, known for some vertices.
         segmentation: The communities. They may overlap.
-        metric: How the prediction is made of the segment's known values.
+        metric: How the segment's known values are combined into the prediction.
         minimal_samples: The fewest known values that a segment must have.
     """
     links = graph.segmentations[segmentation].parent_links

@@ -32,7 +32,7 @@ X = pl.col("x")
 def segment_by_string_attribute(
     context: Context, graph: Graph, *, attr: VertexAttribute, name: Name = "bucketing"
 ) -> Graph:
-    """Makes a segment for each distinct value of an attribute, be it text or any other type.
+    """Makes a segment for each distinct value of an attribute, which can have any type.
 
     The segments are in the order of their values, and get `id`, `size` and the value. A vertex
     without a value is in no segment. It runs partitioned.
@@ -75,9 +75,10 @@ def segment_by_numeric_attribute(
 ) -> Graph:
     """Makes a segment for each interval of a numeric attribute that has a vertex in it.
 
-    The intervals start at multiples of their size. The segments ascend, and get `id`, `size`,
-    `bottom` (included) and `top` (excluded). A vertex without a value is in no segment; nor is one
-    with NaN or infinity, and those are reported. It runs partitioned.
+    The intervals start at multiples of their size. The segments are in ascending order, and get
+    `id`, `size`, `bottom` (included) and `top` (excluded). A vertex whose value is undefined is in
+    no segment. Neither is one whose value is NaN or infinite, and those vertices are reported. It
+    runs partitioned.
 
     Args:
         attr: The vertex attribute to group by.
@@ -104,8 +105,8 @@ def segment_by_interval(
     """Puts each vertex into all the intervals that its own range, such as a lifetime, touches.
 
     The segments are as in Segment by numeric attribute. A vertex that lacks either end is in no
-    segment; nor is one whose range is backwards, NaN or infinite, and those are reported. It runs
-    partitioned.
+    segment. Neither is one whose range is backwards or has a NaN or infinite end, and those
+    vertices are reported. It runs partitioned.
 
     Args:
         begin_attr: The vertex attribute at which each range begins.
@@ -120,7 +121,7 @@ def segment_by_interval(
 
 
 def bucket_of(value: pl.Expr, step: float) -> pl.Expr:
-    """floor(value / step), or null where that is no 64-bit integer."""
+    """floor(value / step), or null where that is too large or not a number."""
     return _in_range((value.cast(pl.Float64) / step).floor())
 
 
@@ -132,9 +133,11 @@ def _in_range(bucket: pl.Expr) -> pl.Expr:
 def _buckets(
     context: Context, graph: Graph, begin: str, end: str, width: float, overlap: bool
 ) -> Graph:
+    """A segment for each interval that a vertex's range, from `begin` to `end`, touches."""
     ends = {"begin": graph.vertex_attributes[begin], "end": graph.vertex_attributes[end]}
     step = width / 2 if overlap else width
     whole = step.is_integer() and step < LARGEST_BUCKET
+    # Integers are divided as integers, because floats would round large ones.
     exact = whole and all(attribute.dtype.is_integer() for attribute in ends.values())
 
     def bucket(name: str) -> pl.Expr:

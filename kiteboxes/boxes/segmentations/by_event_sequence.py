@@ -39,7 +39,7 @@ def _locations(inputs: Inputs) -> Options:
 
 @dataclass(frozen=True)
 class _Visits:
-    """Ordered by person, then time."""
+    """A row for each time that a person was at a place, ordered by person and then by time."""
 
     person: Positions
     time: Attribute
@@ -48,6 +48,8 @@ class _Visits:
 
 @dataclass(frozen=True)
 class _Sequences:
+    """A row for each sequence that a person went through, in each of its time buckets."""
+
     person: Positions
     bucket: Attribute
     places: list[Positions]
@@ -68,9 +70,10 @@ def segment_by_event_sequence(
 ) -> Graph:
     """Groups the people who visited the same locations in the same order at about the same time.
 
-    Apply it to a segmentation whose segments are events and whose members are people. The people
-    get a new segmentation, with a segment for each time bucket and list of locations, in that
-    order. It has `id`, `size` and a `description` with the bucket's start and the locations.
+    Apply it to a segmentation whose segments are events and whose members are people. The base
+    graph gets a new segmentation. It has a segment for each combination of a time bucket and a list
+    of locations, sorted by the bucket first. Each segment has `id`, `size`, and a `description`
+    with the bucket's start and the locations.
 
     Events at the same time are taken in link order. Those without a location or a finite time are
     left out and reported. It runs partitioned.
@@ -80,10 +83,11 @@ def segment_by_event_sequence(
         time_attr: When each event is.
         time_window_step: The width of the time buckets.
         time_window_length: The longest time that a sequence may take.
-        algorithm: With "continuous", successive events at one location are one stay, and a sequence
-            is successive stays (all, if there are too few). It is in each bucket in which its first
-            stay is still going on, and from which the window reaches its end. With "with-gaps", any
-            events in the window that opens at an event are a sequence, in that event's bucket.
+        algorithm: With "continuous", successive events at one location make one stay, and a
+            sequence is a run of successive stays. A person with too few stays has one shorter
+            sequence. A sequence belongs to each bucket during which its first stay goes on, if the
+            window reaches from there to its end. With "with-gaps", a window opens at each event.
+            Any events in that window make a sequence, which belongs to the opening event's bucket.
         sequence_length: The number of locations in a sequence.
         name: The new segmentation.
     """
@@ -136,6 +140,7 @@ def _visits(attended: EdgeBundle, places: EdgeBundle, event_time: Attribute) -> 
 
 
 def _continuous(visits: _Visits, length: int, step: float, window: float) -> _Sequences:
+    """Finds the sequences of successive stays. A stay is a run of visits to one place."""
     rows = visits.person.rows
     before = _ahead(rows, -1, ROW > 0)
     moved = (pl.col("src").ne_missing(pl.col("who"))) | (pl.col("dst") != pl.col("at"))
@@ -169,10 +174,11 @@ def _continuous(visits: _Visits, length: int, step: float, window: float) -> _Se
 
 
 def _with_gaps(visits: _Visits, length: int, step: float, window: float) -> _Sequences:
+    """Finds every choice of `length` visits, in order, in the window that opens at each visit."""
     rows = visits.person.rows
     own = ops.own_positions(rows)
-    # Sorted in among the visits, each deadline has before it the earlier deadlines and the visits
-    # up to the end of its window.
+    # Sort the ends of the windows in among the visits. The rank of a window's end, less the number
+    # of earlier ends, is then the position of the first visit after that window.
     deadline = ops.derive(TIME + window, rows, time=visits.time)
     keys = [ops.concat([visits.person] * 2), ops.concat([deadline, visits.time])]
     rank = ops.invert(ops.sort(keys, [False, False]))
@@ -192,6 +198,6 @@ def _with_gaps(visits: _Visits, length: int, step: float, window: float) -> _Seq
 
 
 def _ahead(rows: VertexSet, steps: int, exists: pl.Expr, **inputs: Attribute) -> Positions:
-    """For each `row`, the one that many further on, where it `exists`."""
+    """For each row, the position `steps` rows later, or null where `exists` is false."""
     target = pl.when(exists).then(ROW + steps)
     return ops.derive_positions(target, rows, rows, row=ops.own_positions(rows), **inputs)

@@ -28,10 +28,10 @@ def segment_by_geographical_proximity(
 ) -> Graph:
     """Makes a segment for each shape in a shapefile, of the vertices that are in or near it.
 
-    The segments are in the file's order, with its fields as attributes, and with `id` and `size`
-    unless it has such fields. A vertex can be in several, and is in none if it has no position.
-    Edges play no part. It runs partitioned, with all shapes indexed in each partition, in nearly
-    linear time. It needs the `geo` extra.
+    The segments are in the file's order, and its fields become their attributes. They also get `id`
+    and `size`, unless the file has fields of those names. A vertex can be in several segments, and
+    is in none if it has no position. Edges play no part. It runs partitioned, in nearly linear
+    time, and each partition indexes all the shapes. It needs the `geo` extra.
 
     Args:
         position: Each vertex's [latitude, longitude]. It is converted to the coordinate system in

@@ -29,8 +29,8 @@ def compute_segment_density(
 
     Args:
         name: The new segment attribute.
-        as_stored: Counts every edge, so that the result can exceed 1. Otherwise direction, loops
-            and parallel edges are ignored.
+        as_stored: Whether to count every edge, so that the result can exceed 1. By default,
+            direction, loops and parallel edges are ignored.
     """
     segment, edges = partition(graph), graph.base.edges
     ends = {"a": ops.take(segment, edges.src), "b": ops.take(segment, edges.dst)}
@@ -44,15 +44,16 @@ def compute_segment_density(
 def compute_hub_dominance(
     graph: Segmentation, *, name: Name = "hub_dominance", as_stored: bool = False
 ) -> Graph:
-    """Gives each segment the largest share of its other members that one member is connected to.
+    """Gives each segment the share of its other members that its best-connected member links to.
 
     A segment of one member gets 1, and an empty one is undefined. Segments may overlap. Weights
-    play no part. It runs partitioned, in time for each edge and each segment of its source.
+    play no part. It runs partitioned, and takes a step for each edge and each segment that the
+    edge's source is in.
 
     Args:
         name: The new segment attribute.
-        as_stored: Counts every outgoing edge, so that the result can exceed 1. Otherwise
-            direction, loops and parallel edges are ignored.
+        as_stored: Whether to count every outgoing edge, so that the result can exceed 1. By
+            default, direction, loops and parallel edges are ignored.
     """
     links = distinct_edges(graph.links)
     edges = _possibly_inner((seen_from(graph.base) if as_stored else graph.base).edges, links)
@@ -72,16 +73,17 @@ def compute_hub_dominance(
 def compute_segment_stability(
     graph: Segmentation, *, name: Name = "stability", as_stored: bool = False
 ) -> Graph:
-    """Gives each segment the share of its members with more neighbors in it than in any other.
+    """Gives each segment the share of its members that are stable.
 
-    A member without neighbors is stable too, and a neighbor in no segment counts as a segment of
-    its own. An empty segment is undefined. Segments must not overlap. Weights play no part. It
-    takes nearly linear time and runs partitioned.
+    A member is stable if it has more neighbors in its own segment than in any other, or if it has
+    no neighbors. A neighbor in no segment counts as a segment of its own. The result is undefined
+    for an empty segment. Segments must not overlap. Weights play no part. It takes nearly linear
+    time and runs partitioned.
 
     Args:
         name: The new segment attribute.
-        as_stored: Counts every outgoing edge. Otherwise direction, loops and parallel edges are
-            ignored.
+        as_stored: Whether to count every outgoing edge. By default, direction, loops and parallel
+            edges are ignored.
     """
     base, segment, label = graph.base, partition(graph), or_apart(partition(graph))
     edges = seen_from(
@@ -104,9 +106,9 @@ def compute_segment_stability(
 def compute_segment_fragmentation(graph: Segmentation, *, name: Name = "fragmentation") -> Graph:
     """Gives each segment the share of its members outside the component that has most of them.
 
-    These are the connected components of the whole graph, whatever the direction of its edges. An
-    empty segment is undefined. Segments must not overlap. Weights play no part. It takes nearly
-    linear time and runs partitioned.
+    The components are those of the whole graph, and ignore the direction of its edges. The result
+    is undefined for an empty segment. Segments must not overlap. Weights play no part. It takes
+    nearly linear time and runs partitioned.
 
     Args:
         name: The new segment attribute.
@@ -118,7 +120,7 @@ def compute_segment_fragmentation(graph: Segmentation, *, name: Name = "fragment
 
 
 def _possibly_inner(edges: EdgeBundle, links: EdgeBundle) -> EdgeBundle:
-    """A quick first cut: ends can share a segment only if their ranges of segments overlap."""
+    """Cheaply drops edges whose ends have no segment in common, by the ranges of their segments."""
     low, high = (f(links.src, links.dst) for f in (aggregators.minimum, aggregators.maximum))
 
     def reaching(edges: EdgeBundle) -> EdgeBundle:

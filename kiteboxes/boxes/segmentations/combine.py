@@ -20,11 +20,12 @@ from kiteboxes.state import Graph, standard_segments
 def combine_segmentations(
     graph: Graph, *, segmentations: list[SegmentationName], name: Name = "combined"
 ) -> Graph:
-    """Makes a segment for each choice of one segment per segmentation that has members in common.
+    """Intersects several segmentations.
 
-    Its members are those. The segments are ordered by their first part, then their second, and so
-    on. They get `id`, `size`, and their parts' attributes as `<segmentation>_<attribute>`. It runs
-    partitioned.
+    There is a new segment for each combination of one segment from every segmentation, if those
+    have members in common. The common members are its members. The new segments are ordered by
+    their segment in the first segmentation, then in the second, and so on. They get `id`, `size`,
+    and the attributes of those segments as `<segmentation>_<attribute>`. It runs partitioned.
 
     Args:
         segmentations: At least two segmentations to intersect.

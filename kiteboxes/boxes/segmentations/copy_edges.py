@@ -11,8 +11,8 @@ from kiteboxes.state import Graph, Segmentation
 def copy_edges_to_base_graph(graph: Segmentation) -> Graph:
     """Replaces the base graph's edges with those of the segmentation, copied to their members.
 
-    An edge S->T gives an edge from each member of S to each member of T, with its attributes. A
-    result that cannot fit is refused with its size. It runs partitioned.
+    An edge S->T gives an edge from each member of S to each member of T, with its attributes. It
+    runs partitioned. If the result cannot fit in memory, the error says how large it would be.
     """
     return graph.with_base(_carry(graph.segments, graph.links.reversed(), graph.base))
 
@@ -22,14 +22,14 @@ def copy_edges_to_segmentation(graph: Segmentation) -> Graph:
     """Replaces the segmentation's edges with those of the base graph, copied to their segments.
 
     An edge u->v gives an edge from each segment of u to each segment of v, with its attributes.
-    Loops and parallel edges stay; Merge parallel edges then gives a summary graph. It runs
-    partitioned.
+    Loops and parallel edges stay, so follow this with Merge parallel edges to get a summary graph.
+    It runs partitioned.
     """
     return graph.with_segments(_carry(graph.base, graph.links, graph.segments))
 
 
 def _carry(source: Graph, links: EdgeBundle, target: Graph) -> Graph:
-    """`target` with the edges of `source`, each end moved along every link that it has."""
+    """Gives `target` a copy of each edge of `source` for every pair of links from its two ends."""
     half, first = chain(source.edges.reversed(), links, "edges")
     edges, second = chain(half.reversed(), links, "edges")
     attributes = ops.take_table(source.edge_table, ops.take(first, second)).columns

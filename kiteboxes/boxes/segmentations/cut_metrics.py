@@ -44,14 +44,15 @@ X, W, CUT, TOTAL, VOLUME = map(pl.col, ["x", "w", "cut", "total", "volume"])
 
 @dataclass(frozen=True)
 class _Weights:
-    """The edges that count: the weight of each, and its weight if it crosses between segments."""
+    """For each edge: its `whole` weight, and its `crossing` weight, which is 0 inside a segment."""
 
     ends: EdgeBundle
-    """The segments of their ends. After the real ones come those of vertices that are in none."""
+    """The segments at both ends. A vertex in no segment has its own, after the real segments."""
     whole: Attribute
     crossing: Attribute
 
     def at_ends(self, weights: Attribute) -> Attribute:
+        """Adds up the weights at both ends of each edge."""
         ends = ops.concat([self.ends.src, self.ends.dst])
         return _or_zero(aggregators.total(ends, ops.concat([weights, weights])))
 
@@ -67,9 +68,9 @@ def compute_segment_conductance(
 ) -> Annotated[Graph, CUT_HELP]:
     """Gives each segment the weight of the edges that leave it, relative to its degrees.
 
-    The divisor is the sum of the degrees inside or outside the segment, whichever is smaller; a
-    loop adds twice. Low means well separated. It is 0 if that sum is 0, and undefined for an empty
-    segment.
+    The weight is divided by the sum of the degrees inside the segment, or by the sum outside it if
+    that is smaller. A loop adds twice to a degree. A low result means that the segment is well
+    separated. The result is 0 if the divisor is 0, and undefined for an empty segment.
 
     Args:
         name: The new segment attribute.
@@ -82,8 +83,8 @@ def compute_segment_conductance(
         name,
         pl.when(CUT > 0).then(CUT / smaller).otherwise(0.0),
         ops.tally(segment),
-        cut=_of_real(graph, weights.at_ends(weights.crossing)),
-        volume=_of_real(graph, volume),
+        cut=_of_real_segments(graph, weights.at_ends(weights.crossing)),
+        volume=_of_real_segments(graph, volume),
         total=_sum(volume),
     )
 
@@ -100,12 +101,12 @@ def compute_segment_expansion(
 ) -> Annotated[Graph, CUT_HELP]:
     """Gives each segment the weight of the edges that leave it, relative to its size.
 
-    The divisor is the number of vertices inside or outside the segment, whichever is smaller. It is
-    undefined for a segment that has no vertex or all of them.
+    The weight is divided by the number of vertices inside the segment, or by the number outside it
+    if that is smaller. The result is undefined for a segment with no vertices or with all of them.
 
     Args:
         name: The new segment attribute.
-        relative: Without this, the weight is not divided.
+        relative: Whether to divide. If not, the result is the weight itself.
     """
     weights, segment = _weights(context, graph, weight, count_parallel_edges), partition(graph)
     smaller = pl.min_horizontal("size", TOTAL - pl.col("size"))
@@ -114,7 +115,7 @@ def compute_segment_expansion(
         name,
         pl.when(smaller > 0).then(CUT / smaller) if relative else CUT,
         ops.tally(segment),
-        cut=_of_real(graph, weights.at_ends(weights.crossing)),
+        cut=_of_real_segments(graph, weights.at_ends(weights.crossing)),
         total=ops.count(graph.base.vertices),
     )
 
@@ -191,7 +192,7 @@ def _weights(context: Context, graph: Segmentation, name: str | None, parallel: 
     return _Weights(ends, whole, ops.derive(crossing, edges.rows, w=whole, a=ends.src, b=ends.dst))
 
 
-def _of_real(graph: Segmentation, values: Attribute) -> Attribute:
+def _of_real_segments(graph: Segmentation, values: Attribute) -> Attribute:
     """From a result of `at_ends`, the values of the real segments."""
     both = [graph.segments.vertices, graph.base.vertices]
     return ops.take(values, ops.positions_in_concat(both, 0))

@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Range, box
-from kiteboxes.boxes.shared.co_occurrence import AtLeast, pair_sources, sharing_a_target
+from kiteboxes.boxes.shared.co_occurrence import pair_sources, sharing_a_target
 from kiteboxes.boxes.shared.directions import distinct_edges, flowing
 from kiteboxes.boxes.shared.segment_links import chain, find_in, where
 from kiteboxes.operations import aggregators
@@ -21,8 +21,8 @@ def create_edges_from_co_occurrence(graph: Segmentation, *, loops: bool = True) 
     """Replaces the base graph's edges with one from each member of a segment to each member.
 
     A segment of k members gives k*k edges, and vertices that share several segments get parallel
-    edges. The segment's attributes become the edge attributes `<segmentation>_<attribute>`. A
-    result that cannot fit is refused with its size. It runs partitioned.
+    edges. The segment's attributes become the edge attributes `<segmentation>_<attribute>`. It
+    runs partitioned. If the result cannot fit in memory, the error says how large it would be.
 
     Args:
         loops: Whether each member also gets an edge to itself.
@@ -46,14 +46,14 @@ def sample_edges_from_co_occurrence(
 ) -> Graph:
     """Replaces the base graph's edges with a random sample of the pairs that share a segment.
 
-    Each ordered pair is taken independently, at most once, however many segments it shares. That
-    number is the edge attribute `multiplicity`. The pairs that are left out cost no time, so huge
-    segments are fine. It runs partitioned.
+    Each ordered pair is taken independently, at most once, however many segments it shares. The
+    number of shared segments becomes the edge attribute `multiplicity`. Pairs that are not taken
+    cost no time, so very large segments are no problem. It runs partitioned.
 
     Args:
-        probability: The chance of each pair.
+        probability: The chance that a pair gets an edge.
         loops: Whether a vertex can be paired with itself.
-        seed: Decides the sample.
+        seed: The same seed gives the same sample.
     """
     links = distinct_edges(graph.links)
     drawn = matches(links.dst, links.dst, "pairs", Sample(probability, seed))
@@ -61,11 +61,11 @@ def sample_edges_from_co_occurrence(
     tried, pair = chain(pairs, links, "pairs")
     shared = where(tried, pl.col("link").is_not_null(), link=find_in(tried, links))
     pair, segment = ops.take(pair, shared), ops.take(tried.dst, shared)
-    # A pair has had a chance in each segment that it shares. Only that in the first one counts.
-    counts = pl.col("drawn_in") == pl.col("first")
+    # A pair can be drawn in every segment that it shares, so only the draw in the first counts.
+    is_first = pl.col("drawn_in") == pl.col("first")
     kept = where(
         pairs,
-        counts if loops else counts & (SRC != DST),
+        is_first if loops else is_first & (SRC != DST),
         drawn_in=ops.take(links.dst, drawn.src),
         first=aggregators.minimum(pair, segment),
     )
@@ -74,7 +74,9 @@ def sample_edges_from_co_occurrence(
 
 
 @box("Create edges from set overlaps", Category.USE_SEGMENTATION)
-def create_edges_from_set_overlaps(graph: Segmentation, *, min_overlap: AtLeast = 3) -> Graph:
+def create_edges_from_set_overlaps(
+    graph: Segmentation, *, min_overlap: Annotated[int, Range(0)] = 3
+) -> Graph:
     """Replaces the segmentation's edges with one each way between segments that share members.
 
     The edge attribute `Overlap size` is the number of shared members. The time grows with the

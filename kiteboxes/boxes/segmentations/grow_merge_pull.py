@@ -1,12 +1,22 @@
 """Boxes that grow a segmentation, merge its parallel links, or pull it one level up."""
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
-from kiteboxes.boxes.shared.directions import NeighborDirection, distinct_edges, seen_from
+from kiteboxes.boxes.shared.directions import (
+    Direction,
+    NeighborDirection,
+    distinct_edges,
+    seen_from,
+)
+from kiteboxes.boxes.shared.edges import concat_edges
 from kiteboxes.boxes.shared.segment_links import UpdateSize, chain, relinked
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.state import Graph, Segmentation
+
+_EDGES_TO: dict[NeighborDirection, Direction] = {
+    "in-neighbors": "incoming edges",
+    "out-neighbors": "outgoing edges",
+    "all neighbors": "all edges",
+}
 
 
 @box("Grow segmentation", Category.USE_SEGMENTATION)
@@ -18,20 +28,16 @@ def grow_segmentation(
 ) -> Graph:
     """Adds to each segment the neighbors of its members.
 
-    Afterwards each member has one link to it. Weights play no part. It runs partitioned.
+    Afterwards each member has exactly one link to its segment. Weights play no part. It runs
+    partitioned.
 
     Args:
         direction: Which neighbors join. "Symmetric" takes those with an edge both ways.
     """
-    repeated = {
-        "in-neighbors": graph.base.edges.reversed(),
-        "out-neighbors": graph.base.edges,
-        "all neighbors": seen_from(graph.base, "all edges").edges,
-    }
-    direction = direction if graph.base.directed else "all neighbors"
-    steps = repeated.get(direction) or seen_from(graph.base, direction).edges
-    old, (new, _) = graph.links, chain(steps.reversed(), graph.links, "links")
-    both = EdgeBundle(ops.concat([old.src, new.src]), ops.concat([old.dst, new.dst]))
+    # The links are made distinct below, so parallel edges need not be merged first.
+    steps = seen_from(graph.base, _EDGES_TO.get(direction, direction)).edges
+    new, _ = chain(steps.reversed(), graph.links, "links")
+    both = concat_edges([graph.links, new])
     return graph.with_segments(relinked(graph.segments, distinct_edges(both), update_size))
 
 
@@ -39,7 +45,10 @@ def grow_segmentation(
 def merge_parallel_segmentation_links(
     graph: Segmentation, *, update_size: UpdateSize = True
 ) -> Graph:
-    """Leaves one link for each vertex and segment, in that order. It runs partitioned."""
+    """Leaves one link between each vertex and each segment that it is in.
+
+    The links are ordered by vertex, and then by segment. It runs partitioned.
+    """
     return graph.with_segments(relinked(graph.segments, distinct_edges(graph.links), update_size))
 
 
@@ -47,8 +56,8 @@ def merge_parallel_segmentation_links(
 def pull_segmentation_one_level_up(graph: Segmentation, *, update_size: UpdateSize = True) -> Graph:
     """Copies a segmentation of a segmentation to the graph above, under the same name.
 
-    Each vertex is linked, once, to the segments that its segments are in. The original stays. It
-    runs partitioned.
+    If people are in cities and cities are in countries, this puts the people in countries. Each
+    vertex gets one link to each such segment. The original stays. It runs partitioned.
     """
     if len(graph.path) < 2:
         raise KiteboxesError(

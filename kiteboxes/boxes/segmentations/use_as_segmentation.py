@@ -69,9 +69,10 @@ def use_table_as_segmentation(
 ) -> Graph:
     """Makes a segmentation from a table with one row for each membership.
 
-    There is a segment for each distinct value of the segment column, in their order, with `id`,
-    `size` and that value. Keys of different types are matched as text. A row that matches no
-    vertex or names no segment makes no link and is reported. It runs partitioned.
+    There is a segment for each distinct value of the segment column. The segments are in the order
+    of their values, and get `id`, `size` and the value. Keys of different types are matched as
+    text. A row that matches no vertex or names no segment makes no link and is reported. It runs
+    partitioned.
 
     Args:
         base_id_attr: The vertex attribute that identifies the members. Its values must be unique.
@@ -82,7 +83,7 @@ def use_table_as_segmentation(
     """
     groups = ops.group([as_label(table[seg_id_column], context.fetch)])
     base_id_attr = key_unless_set(graph, base_id_attr, "base_id_attr")
-    member, matches_vertex = _found(context, table, base_id_column, graph, base_id_attr, "vertex")
+    member, matches_vertex = _look_up(context, table, base_id_column, graph, base_id_attr, "vertex")
     [segment] = groups.members
     has_segment = context.drop("it matches no segment", table, _is_null(segment))
     segments = standard_segments(_links(member, segment, matches_vertex, has_segment))
@@ -116,8 +117,8 @@ def use_table_as_segmentation_links(
         seg_id_column: The column with each row's segment.
     """
     base_id_attr = key_unless_set(graph.base, base_id_attr, "base_id_attr")
-    member, in_base = _found(context, links, base_id_column, graph.base, base_id_attr, "vertex")
-    segment, known = _found(context, links, seg_id_column, graph.segments, seg_id_attr, "segment")
+    member, in_base = _look_up(context, links, base_id_column, graph.base, base_id_attr, "vertex")
+    segment, known = _look_up(context, links, seg_id_column, graph.segments, seg_id_attr, "segment")
     made = _links(member, segment, in_base, known)
     return graph.with_segments(relinked(graph.segments, made, update_size))
 
@@ -137,8 +138,8 @@ def define_segmentation_links_from_matching_attributes(
     ones match nothing. It runs partitioned.
 
     Args:
-        base_id_attr: The attribute of the vertices.
-        seg_id_attr: The attribute of the segments.
+        base_id_attr: The attribute to match on the vertices.
+        seg_id_attr: The attribute to match on the segments.
     """
     keys = graph.base.vertex_attributes[base_id_attr], graph.segments.vertex_attributes[seg_id_attr]
     matched = ops.comparable(as_matched(keys, context.fetch))
@@ -154,7 +155,7 @@ def make_all_segments_empty(graph: Segmentation, *, update_size: UpdateSize = Tr
     return graph.with_segments(relinked(graph.segments, nothing, update_size))
 
 
-def _found(
+def _look_up(
     context: Context, table: Table, column: str, graph: Graph, attribute: str, noun: str
 ) -> tuple[Positions, Attribute]:
     """The vertex that each row names, and whether there is one."""

@@ -1,28 +1,26 @@
 """Pairs of vertices that are linked to the same segment or neighbor."""
 
-from typing import Annotated, cast
+from typing import cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Range
 from kiteboxes.boxes.shared.directions import group_edges
 from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import spans
 
-AtLeast = Annotated[int, Range(low=0)]
-
 
 def pair_sources(pairs: EdgeBundle, links: EdgeBundle) -> EdgeBundle:
-    """Pairs of links as edges between their sources."""
+    """Turns each pair of links into an edge between the sources of the two."""
     return EdgeBundle(ops.take(links.src, pairs.src), ops.take(links.src, pairs.dst))
 
 
 def sharing_a_target(links: EdgeBundle) -> tuple[EdgeBundle, Positions, Positions]:
-    """An edge a->b, with a < b, for the sources that share a target. `links` are distinct, sorted.
+    """Makes an edge a->b, with a < b, between any two sources that link to the same target.
 
-    Also, for each time that two do so: their edge, and a link to the shared target.
+    `links` must be distinct and sorted. The other two results have a row for each target that each
+    pair shares: the position of the pair's edge, and the position of a link to that target.
     """
     order = ops.sort([links.dst], [False])
     target, own = ops.take(links.dst, order), ops.own_positions(order.rows)

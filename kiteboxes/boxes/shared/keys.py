@@ -11,14 +11,14 @@ from kiteboxes.state import Graph, Table
 
 
 def with_key(context: Context, graph: Graph, name: str, *, checked: bool = True) -> Graph:
-    """Makes the vertex attribute the key. Unless `checked`, it is checked only where relied on."""
+    """Makes the vertex attribute the key. If `checked`, its values must be unique."""
     [keys] = as_ids([graph.vertex_attributes[name]], context.fetch)
     keys = checked_keys(keys, name) if checked else keys
     return replace(graph.with_vertex_attributes({name: keys}), key=name)
 
 
 def key_unless_set(graph: Graph, attribute: str | None, parameter: str) -> str:
-    """For a parameter that names a vertex attribute, and by default the key."""
+    """The vertex attribute that a parameter names, or the graph's key if it is not set."""
     if (name := graph.key if attribute is None else attribute) is None:
         raise KiteboxesError(f"The graph has no key, so set `{parameter}` to a vertex attribute.")
     return name

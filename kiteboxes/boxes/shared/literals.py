@@ -25,7 +25,7 @@ _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 @dataclass(frozen=True)
 class ValueText(Text):
-    """The parameter kind of a typed value. Numbers and booleans stand for their text."""
+    """The kind of parameter for a value that the user types. A number or boolean becomes text."""
 
     def check(self, value: Any, inputs: Inputs) -> str:
         text: str = super().check(spell(value) if isinstance(value, bool) else value, inputs)
@@ -49,7 +49,7 @@ def is_text(dtype: pl.DataType) -> bool:
 
 
 def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr:
-    """`value < text`, or another of the four signs. NaN is neither above nor below anything."""
+    """Compares `value` with the text by <, <=, > or >=. NaN is neither above nor below anything."""
     if sign in (">", "<=") and (after := _next_day(text, dtype)):
         sign, text = (">=" if sign == ">" else "<"), after
     bound = _read(text, dtype)
@@ -122,7 +122,7 @@ def _next_day(text: str, dtype: pl.DataType) -> str | None:
 
 
 def _stored(value: pl.Expr, dtype: pl.DataType) -> tuple[pl.Expr, pl.DataType]:
-    """Dates, times and decimals as the whole numbers that they are kept as; categories as text."""
+    """The value and type to compare: integers for times and decimals, and text for categories."""
     if is_text(dtype):
         return value.cast(pl.String), pl.String()
     if dtype.is_temporal() or dtype.is_decimal():
@@ -141,7 +141,7 @@ def _held_by(integer: pl.DataType, numbers: Sequence[Decimal]) -> list[int]:
 
 
 def _read(text: str, dtype: pl.DataType) -> Any:
-    """The text in the terms of `_stored`. Whole-number types get a Decimal, which may not be."""
+    """Parses the text in the units of `_stored`. For integers it is a Decimal, such as 2.5."""
     if is_text(dtype):
         return text
     word, expected = text.strip(), "a number"

@@ -27,7 +27,7 @@ def python_operation(
     page: str | None,
     seed: int,
 ) -> Operation:
-    """Declare the outputs on it, named as `run_python` returns them."""
+    """The operation that runs the code. The caller declares its outputs, such as `vs.x`."""
     require_extra("python", "pandas", *["matplotlib"] * (page == "matplotlib"))
     frames = {name: [table, table.rows] for name, table in tables.items()}
     op = ops.isolated(run_python, code, frames, dict(scalars), outputs, page=page, seed=seed)

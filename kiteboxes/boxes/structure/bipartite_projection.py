@@ -1,13 +1,13 @@
 """The box that projects a bipartite graph onto one of its sides."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Context, Name, Range, VertexAttribute, box
 from kiteboxes.boxes.shared import literals
-from kiteboxes.boxes.shared.co_occurrence import AtLeast, sharing_a_target
+from kiteboxes.boxes.shared.co_occurrence import sharing_a_target
 from kiteboxes.boxes.shared.directions import distinct_edges, flowing
 from kiteboxes.boxes.shared.segment_links import where
 from kiteboxes.errors import KiteboxesError
@@ -27,16 +27,16 @@ def project_bipartite_graph(
     side: VertexAttribute | None = None,
     value: str | None = None,
     weighting: Literal["count", "jaccard", "collaboration"] = "count",
-    min_shared: AtLeast = 1,
+    min_shared: Annotated[int, Range(0)] = 1,
     both_ways: bool = True,
     name: Name = "weight",
 ) -> Graph:
     """Keeps one side of a two-sided graph, and connects its vertices that share a neighbor.
 
-    From people and the films they saw, it makes the graph of people who saw the same films.
-    Parallel edges count once, and old edge attributes play no part. The time grows with the square
-    of the other side's degrees, and a result that cannot fit is refused with its size. It runs
-    partitioned.
+    For example, from people and the films that they saw, it makes the graph of people who saw the
+    same films. Parallel edges count once, and the old edge attributes play no part. It runs
+    partitioned, in time that grows with the squared degrees of the other side. If the result cannot
+    fit in memory, the error says how large it would be.
 
     Args:
         onto: The side to keep, if edges lead from one side to the other: the vertices that they
@@ -45,8 +45,9 @@ def project_bipartite_graph(
             ignored, and edges within a side are left out and reported. An undirected graph needs
             this.
         value: The value of `side` on the vertices to keep. For a Boolean, it is true by default.
-        weighting: The strength of a new edge: the number of shared neighbors, that divided by the
-            number of neighbors of either end, or the sum of 1 / (degree - 1) over the shared ones.
+        weighting: The strength of a new edge. "count" is the number of shared neighbors. "jaccard"
+            divides that by the number of vertices that are neighbors of either end.
+            "collaboration" adds up 1 / (degree - 1) over the shared neighbors.
         min_shared: The fewest shared neighbors that make an edge.
         both_ways: Whether each pair of a directed graph gets an edge each way. If not, and in an
             undirected graph, it gets one undirected edge.

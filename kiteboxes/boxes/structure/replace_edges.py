@@ -18,7 +18,8 @@ def replace_edges_with_triadic_closure(graph: Graph) -> Graph:
     """Replaces the edges with one from A to C for every path A, B, C.
 
     A and C may be the same, and several paths give parallel edges. Each edge attribute `x` becomes
-    `ab_x` and `bc_x`. The new edges are ordered by their first edge, then by their second.
+    `ab_x` for the first edge of the path, and `bc_x` for the second. The new edges are ordered by
+    their first edge, then by their second.
 
     In an undirected graph, a path has two different edges, and gives one undirected edge.
     """

@@ -30,8 +30,8 @@ def create_snowball_sample(
     All edges between the kept vertices stay.
 
     Args:
-        ratio: Each vertex's chance of being a start. Unless it is 0, there is at least one.
-        radius: The most hops from a start.
+        ratio: Each vertex's chance of being a start. Unless it is 0, at least one vertex is chosen.
+        radius: How many hops from a start a vertex may be.
         attr_name: A new vertex attribute for the hops from the nearest start.
         seed: The same seed gives the same starts.
     """
@@ -58,17 +58,20 @@ def sample_graph_by_random_walks(
 ) -> Graph:
     """Records when random walks first come to each vertex and edge. It removes nothing.
 
-    Filter on the two attributes to get a sample of any size. Each step follows one of the
-    outgoing edges, all equally likely. Steps are numbered from 0, through one walk after another,
-    and a walk that meets a dead end skips its remaining numbers. It runs on one machine.
+    To get a sample of any size, filter on the two new attributes. Each step follows one of the
+    outgoing edges, all equally likely. The steps are numbered from 0, and the numbers go on from
+    one walk to the next. A walk that meets a dead end skips the rest of its numbers. It runs on one
+    machine.
 
     Args:
-        start_points: How many different vertices the walks start from; all, if there are fewer.
-        walks_from_one_point: How many walks start from each.
-        walk_abortion_probability: The chance p that a walk ends at each vertex. None visits more
-            than 2/p vertices.
-        vertex_attr_name: The new attribute for the first step at a vertex, if there is one.
-        edge_attr_name: The new attribute for the first step that leaves by an edge.
+        start_points: How many different vertices the walks start from. If the graph has fewer, they
+            start from all.
+        walks_from_one_point: How many walks start from each of those vertices.
+        walk_abortion_probability: The chance p that a walk ends at each vertex. No walk visits
+            more than 2/p vertices.
+        vertex_attr_name: The new vertex attribute, with the number of the first step at each
+            vertex. It is undefined where no walk came.
+        edge_attr_name: The new edge attribute, with the number of the first step along each edge.
         seed: The same seed gives the same walks.
     """
     walks = start_points, walks_from_one_point, walk_abortion_probability

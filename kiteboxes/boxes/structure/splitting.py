@@ -54,7 +54,7 @@ def split_vertices(
     first_copy = ops.invert(origin)
 
     def spread(edges: EdgeBundle) -> tuple[EdgeBundle, Positions]:
-        """An edge from each copy of the source, and the edge that it came from."""
+        """Copies each edge to every copy of its source. Also returns the original of each."""
         first, count = ops.take(first_copy, edges.src), ops.take(times, edges.src)
         edge, src = spans(first, count, "copies", origin.rows)
         return EdgeBundle(cast(Positions, src), ops.take(edges.dst, edge)), edge
@@ -75,7 +75,7 @@ def split_vertices(
 
 
 def _copy_counts(context: Context, items: Table, rep: str) -> Attribute:
-    """Whole numbers from 0, but in the attribute's own type, so that infinity can be refused."""
+    """How many copies each row gets. Floats stay floats, so that `spans` can refuse infinity."""
     wanted = pl.col("rep")
     if not items[rep].dtype.is_integer():
         wanted = wanted.cast(pl.Float64).fill_nan(0).floor()

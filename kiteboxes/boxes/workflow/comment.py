@@ -10,5 +10,5 @@ def comment(comment: Annotated[str, Code(language="markdown")] = "") -> None:
     """A note on the canvas.
 
     Args:
-        comment: Its text, shown as it is.
+        comment: The text of the note. It is shown as it is written.
     """

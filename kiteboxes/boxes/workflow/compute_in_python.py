@@ -34,17 +34,17 @@ def compute_in_python(
     become undefined. Only typed columns are read back from `vs` and `es`, which must keep their
     rows. `df` can get any rows, and typed `df` columns make a table from a graph too.
 
-    Further inputs arrive whole, to read from: a table as the frame `two`, `three` or `four`, and a
-    graph as `two.vs` and `two.es`.
+    Further inputs can be read but not changed, and all their columns are loaded. A table arrives as
+    the frame `two`, `three` or `four`, and a graph as `two.vs` and `two.es`.
 
     The code runs in a separate process on one machine, once for each Python session and input.
 
     Args:
         code: The code. It runs only in a workspace that you trust.
         inputs: What to load, such as `vs.age, es.src`. By default, whatever the code names.
-        outputs: The results, such as `vs.x: float, graph_attributes.n: int`. By default, those
-            that have a type in the code, after a table's own columns. `html` shows the variable
-            of that name instead, and `matplotlib` shows the current figure.
+        outputs: The results, such as `vs.x: float, graph_attributes.n: int`. By default, they are
+            whatever has a type in the code, and a table also keeps its own columns. Write `html`
+            to show the variable `html` as a page, or `matplotlib` to show the current figure.
         seed: Seeds `random` and `np.random`.
     """
     tree, tables = python_declarations.parse(code), _variables(graph)

@@ -21,9 +21,9 @@ def text_parameter(*, name: Name, value: str = "", help: str = "") -> None:
     It is also a parameter of the workspace as a custom box, in a wizard and on the command line.
 
     Args:
-        name: What to call it.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -32,9 +32,9 @@ def number_parameter(*, name: Name, value: float = 0, help: str = "") -> None:
     """A workspace parameter that is a number. See Text parameter.
 
     Args:
-        name: What to call it.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -43,9 +43,9 @@ def checkbox_parameter(*, name: Name, value: bool = False, help: str = "") -> No
     """A workspace parameter that is true or false. See Text parameter.
 
     Args:
-        name: What to call it.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -54,9 +54,9 @@ def file_parameter(*, name: Name, value: FilePath, help: str = "") -> None:
     """A workspace parameter that is a path or URL. See Text parameter.
 
     Args:
-        name: What to call it.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -71,10 +71,10 @@ def choice_parameter(
     """A workspace parameter that is one of some options. See Text parameter.
 
     Args:
-        name: What to call it.
-        options: What can be chosen.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        options: The values to choose from.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -85,10 +85,10 @@ def attribute_parameter(
     """A workspace parameter that names something in the first input of a custom box.
 
     Args:
-        name: What to call it.
-        picks: What the custom box's form offers.
-        value: Its value, unless it is given another from outside.
-        help: A sentence for those who set it.
+        name: The parameter's name.
+        picks: The kind of name that the custom box's form offers.
+        value: The value, unless a custom box, a wizard or the command line gives another.
+        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
@@ -100,7 +100,7 @@ def box_input(
 
     Args:
         name: The plug's name.
-        takes: What can be wired to it.
+        takes: The kind of output that can be wired to the plug.
     """
     if name not in context.scope.inputs:
         raise KiteboxesError(
@@ -132,7 +132,8 @@ def wizard_step(
     Visitors upload the files that it asks for, and download a table or an export that it shows.
 
     Args:
-        number: Steps come in this order, and otherwise in the order in which they were added.
+        number: Steps are ordered by this. Those with equal numbers come in the order in which they
+            were added.
         title: The page's heading.
         description: Text below the heading.
         ask: The fields on the page: names of workspace parameters, or `box_id.parameter`.

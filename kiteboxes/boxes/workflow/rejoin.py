@@ -31,17 +31,17 @@ def graph_rejoin(
     """Copies attributes, segmentations or edges from the source to the same items of the target.
 
     Both must come from the same vertices or edges, through steps that keep each item, such as
-    filters, samples and Take edges as vertices. No key is needed. Copies replace what has their
-    name, and items that the source lacks get undefined values.
+    filters, samples and Take edges as vertices. No key is needed. A copy replaces anything of the
+    same name in the target. Vertices and edges that the source lacks get undefined values.
 
     Args:
-        attrs: Vertex attributes of the source.
-        edge_attrs: Edge attributes of the source.
-        segs: Segmentations of the source.
+        attrs: The vertex attributes to copy from the source.
+        edge_attrs: The edge attributes to copy from the source.
+        segs: The segmentations to copy from the source.
         edge: Whether the target's edges are replaced with those of the source that have both ends
             in the target, with all their attributes and their direction.
-        onto: Which of the target's items get the attributes. By default, those that are more
-            closely related to the source's.
+        onto: Whether the attributes go onto the target's vertices or onto its edges. By default,
+            they go onto whichever is fewer steps away from the source's.
     """
     if segs or edge:
         if steps_to_common(source.vertices, target.vertices) is None:

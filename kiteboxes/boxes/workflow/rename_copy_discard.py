@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def _renamed(named: Mapping[str, T], change: Mapping[str, str]) -> dict[str, T]:
-    """All changes happen at once. An empty new name discards."""
+    """Makes all the changes at once. An item whose new name is empty is discarded."""
     pairs = [(new, item) for old, item in named.items() if (new := change.get(old, old))]
     for name, times in Counter(new for new, _ in pairs).items():
         if times > 1:
@@ -36,7 +36,7 @@ def _renamed(named: Mapping[str, T], change: Mapping[str, str]) -> dict[str, T]:
 def rename_vertex_attributes(graph: Graph, *, change: dict[VertexAttribute, str] = {}) -> Graph:
     """Renames vertex attributes. The key stays the key under its new name.
 
-    All change at once, so two can swap names. Giving two the same name is an error.
+    All names change at once, so two attributes can swap names. Two cannot get the same name.
 
     Args:
         change: The new name for each old one. An empty name discards the attribute.
@@ -49,7 +49,7 @@ def rename_vertex_attributes(graph: Graph, *, change: dict[VertexAttribute, str]
 def rename_edge_attributes(graph: Graph, *, change: dict[EdgeAttribute, str] = {}) -> Graph:
     """Renames edge attributes.
 
-    All change at once, so two can swap names. Giving two the same name is an error.
+    All names change at once, so two attributes can swap names. Two cannot get the same name.
 
     Args:
         change: The new name for each old one. An empty name discards the attribute.
@@ -61,7 +61,7 @@ def rename_edge_attributes(graph: Graph, *, change: dict[EdgeAttribute, str] = {
 def rename_graph_attributes(graph: Graph, *, change: dict[GraphAttribute, str] = {}) -> Graph:
     """Renames graph attributes.
 
-    All change at once, so two can swap names. Giving two the same name is an error.
+    All names change at once, so two attributes can swap names. Two cannot get the same name.
 
     Args:
         change: The new name for each old one. An empty name discards the attribute.
@@ -82,7 +82,7 @@ def rename_segmentation(graph: Graph, *, before: SegmentationName, after: Name) 
 
 @box("Discard vertex attributes", Category.MANAGE_GRAPH)
 def discard_vertex_attributes(graph: Graph, *, name: list[VertexAttribute] = []) -> Graph:
-    """Removes vertex attributes. Without its key, a graph is exported with numbered vertices.
+    """Removes vertex attributes. If the key is removed, exports number the vertices instead.
 
     Args:
         name: The attributes to remove.
@@ -104,7 +104,7 @@ def discard_edge_attributes(graph: Graph, *, name: list[EdgeAttribute] = []) -> 
 def discard_graph_attributes(graph: Graph, *, name: list[GraphAttribute] = []) -> Graph:
     """Removes graph attributes.
 
-    An undirected graph keeps `directed`, which only shows its direction. See Set edge direction.
+    An undirected graph keeps the attribute `directed`. Use Set edge direction to change that.
 
     Args:
         name: The attributes to remove.
@@ -114,7 +114,7 @@ def discard_graph_attributes(graph: Graph, *, name: list[GraphAttribute] = []) -
 
 @box("Discard segmentation", Category.MANAGE_GRAPH)
 def discard_segmentation(graph: Graph, *, name: SegmentationName) -> Graph:
-    """Removes a segmentation, with those inside it.
+    """Removes a segmentation, and any segmentations inside it.
 
     Args:
         name: The segmentation to remove.

@@ -9,11 +9,12 @@ from kiteboxes.state import Graph
 
 @box("Set vertex key", Category.MANAGE_GRAPH, lynxkite=[])
 def set_vertex_key(context: Context, graph: Graph, *, key: VertexAttribute | None = None) -> Graph:
-    """Chooses the attribute that identifies a vertex, to other boxes and in views and exports.
+    """Chooses the key: the attribute by which other boxes, views and exports identify a vertex.
 
     Args:
-        key: Its values must be defined and unique, and they keep the spelling that their file has.
-            If this is not set, the graph has no key, and exports number its vertices.
+        key: The vertex attribute. Its values must be defined and unique, and they keep the spelling
+            that they have in their file. If this is not set, the graph has no key, and exports
+            number its vertices.
     """
     return replace(graph, key=None) if key is None else with_key(context, graph, key)
 
@@ -26,6 +27,6 @@ def set_edge_direction(graph: Graph, *, directed: bool = False) -> Graph:
     it. To turn undirected edges into pairs of directed ones, use Add reversed edges instead.
 
     Args:
-        directed: If not, each edge leads both ways.
+        directed: Whether each edge leads one way. If not, it leads both ways.
     """
     return graph.with_edges(graph.edges, graph.edge_attributes, directed=directed)

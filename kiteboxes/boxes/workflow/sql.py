@@ -35,19 +35,20 @@ def sql(
 ) -> Table:
     """Runs a SQL query over up to ten graphs and tables.
 
-    A segmentation without overlap is a column of its members, as if it were a vertex attribute.
-
     The first input is called `input` or `one`, and the others `two`, `three` and so on. A graph
     has the tables `vertices`, `edges` (with `src_`, `dst_` and `edge_` columns), `edge_attributes`
     and `graph_attributes`, and for a segmentation `seg` also `seg.vertices`, `seg.belongs_to` and
-    so on. Those of a further input have its name in front, as in `two.vertices`. Only the columns
-    that the query names are computed. Filters run before joins, and joined rows that are only
-    counted or summed are never all in memory.
+    so on. The tables of a further input have its name in front, as in `two.vertices`. A
+    segmentation whose segments do not overlap is also a column of `vertices`, which holds each
+    vertex's segment.
 
-    The dialect is Spark SQL. Names ignore letter case and are quoted with backticks. "x" is a
-    column if there is one of that name, and otherwise text where text makes sense. Groups come in
-    key order, joins in the order of their left side, and ties keep their order. The page
-    docs/sql.md has the rest.
+    Only the columns that the query names are computed. Filters run before joins, and joined rows
+    that are only counted or summed are never all in memory at once.
+
+    The dialect is Spark SQL. Names ignore letter case and are quoted with backticks. A name in
+    double quotes is a column if there is one of that name, and otherwise text. Groups come in the
+    order of their keys, joined rows in the order of the left side, and rows that tie in a sort keep
+    their order. See docs/sql.md for more.
 
     Args:
         sql: The query. If it is empty, the result is the first input, or its vertices.

@@ -12,8 +12,8 @@ def take_edges_as_vertices(graph: Graph) -> Graph:
     """Makes a graph with one vertex per edge, and no edges or segmentations.
 
     The attributes of an edge and of its two ends become `edge_x`, `src_x` and `dst_x`. Graph
-    attributes stay. Graph rejoin can bring results back to the edges. Of an undirected edge,
-    the earlier vertex counts as the source.
+    attributes stay. Graph rejoin can bring results back to the edges. In an undirected graph,
+    the earlier of the two vertices counts as the source.
     """
     return edges_as_vertices(graph)
 
@@ -28,7 +28,8 @@ def take_segmentation_as_base_graph(graph: Segmentation) -> Graph:
 def take_segmentation_links_as_base_graph(graph: Segmentation) -> Graph:
     """Makes a graph with one vertex for each membership of a vertex in a segment.
 
-    The attributes of the two become `base_x` and `segment_x`. Nothing else stays.
+    The vertex's attribute `x` becomes `base_x`, and the segment's becomes `segment_x`. The new
+    graph has no edges, segmentations or graph attributes.
     """
     links = graph_table(graph.base, f"{graph.name}.belongs_to")
     return Graph(links.rows, links.columns)

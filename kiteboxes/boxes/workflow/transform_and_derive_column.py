@@ -26,7 +26,7 @@ def transform(input: Table, *, new: dict[Column, Sql] = {}) -> Table:
 def derive_column(input: Table, *, name: Name, value: Sql) -> Table:
     """Adds a column to the end of a table, computed from a SQL expression.
 
-    A column that has the name already is removed. An aggregate is over all rows.
+    An existing column of that name is removed. An aggregate is over all rows.
 
     Args:
         name: The new column.

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
+from kiteboxes.boxes.shared.edges import concat_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs.data import DIRECTED
 from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
@@ -20,16 +20,17 @@ Move = Callable[[Positions], Positions]
 def graph_union(a: Graph, b: Graph) -> Graph:
     """Puts two graphs side by side: the vertices and edges of the first, then those of the second.
 
-    Nothing is matched, even if both come from one graph, so a key may then occur twice: Merge
-    vertices by attribute joins those vertices. The union has a key only if both have the same one.
-    Their edges must be both directed or both undirected.
+    No vertices are matched, even if both inputs come from one graph, so a key may occur twice. Use
+    Merge vertices by attribute to join those vertices. The union has a key only if both graphs have
+    the same key attribute. Their edges must be both directed or both undirected.
 
-    Attributes of one name are combined, and must have one type unless both are numbers. Others
-    are undefined on the side that lacks them. Segmentations are united in the same way, name by
-    name. A graph attribute that both have keeps the first's value, and the second's is `b_<name>`.
+    Attributes with the same name are combined. They must have the same type, or both be numbers. An
+    attribute that only one graph has is undefined on the other's vertices or edges. Segmentations
+    with the same name are united in the same way. If both have a graph attribute, it keeps its
+    value from the first graph, and the value from the second is named `b_<name>`.
 
-    Applied to a segmentation, the second graph's vertices are added as segments. They keep their
-    members if they are segments of the same graph.
+    If the box is applied to a segmentation, the second graph's vertices are added as segments. They
+    keep their members if they are segments of the same base graph.
     """
     united, (from_a, from_b) = _unite([a, b])
     if not a.links:
@@ -37,11 +38,11 @@ def graph_union(a: Graph, b: Graph) -> Graph:
     links = [EdgeBundle(a.links.src, from_a(a.links.dst))]
     if b.links and b.links.source == a.links.source:
         links.append(EdgeBundle(b.links.src, from_b(b.links.dst)))
-    return replace(united, links=_concat_edges(links))
+    return replace(united, links=concat_edges(links))
 
 
 def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
-    """The union, without links to a graph above, and the move of each graph's vertices into it."""
+    """The union, without links to a base graph, and what maps each graph's positions into it."""
     vertices = concat_tables([graph.vertex_table for graph in graphs])
     moves: list[Move] = [
         functools.partial(shifted, before=[g.vertices for g in graphs[:i]], into=vertices.rows)
@@ -54,7 +55,7 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
     if edges := [_moved(g.edges, move, move) for g, move in placed if g.edge_bundle]:
         attributes = concat_tables([graph.edge_table for graph in graphs if graph.edge_bundle])
         united = united.with_edges(
-            _concat_edges(edges), attributes.columns, directed=_directed(graphs)
+            concat_edges(edges), attributes.columns, directed=_directed(graphs)
         )
     for name in dict.fromkeys(name for graph in graphs for name in graph.segmentations):
         parts = [(g.segmentations[name], move) for g, move in placed if name in g.segmentations]
@@ -64,7 +65,7 @@ def _unite(graphs: Sequence[Graph]) -> tuple[Graph, list[Move]]:
             for (part, members), owners in zip(parts, segment_moves, strict=True)
         ]
         disjoint = all(part.is_disjoint for part, _ in parts)
-        segments = segments.with_links(_concat_edges(links), disjoint=disjoint)
+        segments = segments.with_links(concat_edges(links), disjoint=disjoint)
         if len(parts) > 1:  # Both sides number their segments from 0.
             segments = replace(segments, key=None)
         united = united.with_segmentation(name, segments)
@@ -83,10 +84,6 @@ def _directed(graphs: Sequence[Graph]) -> bool:
 
 def _moved(edges: EdgeBundle, sources: Move, targets: Move) -> EdgeBundle:
     return EdgeBundle(sources(edges.src), targets(edges.dst))
-
-
-def _concat_edges(bundles: Sequence[EdgeBundle]) -> EdgeBundle:
-    return EdgeBundle(ops.concat([e.src for e in bundles]), ops.concat([e.dst for e in bundles]))
 
 
 def _graph_attributes(graphs: Sequence[Graph]) -> dict[str, Scalar]:

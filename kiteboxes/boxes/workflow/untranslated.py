@@ -23,7 +23,7 @@ def untranslated_box(
     reason: str = "It stands for a box that could not be translated. Replace it.",
     original: Annotated[str, Code(language="yaml")] = "",
 ) -> State:
-    """Stands for a box of a LynxKite workspace that could not be translated. It always fails.
+    """Holds the place of a LynxKite box that could not be translated. It always fails.
 
     Wire other boxes in its place, or remove the cause and open the LynxKite file again.
 
