@@ -30,7 +30,7 @@ __all__ = [
     "box",
 ]
 
-# Loaded on first use, so that Dask workers and the NetworKit process import only kernels.
+# Loaded on first use, so that Dask workers and the isolated process import only kernels.
 _HOMES = {
     "Browser": "widgets",
     "Engine": "engine",

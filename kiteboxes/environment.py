@@ -15,7 +15,7 @@ def _threads(setting: str) -> int | None:
 
 
 THREADS = _threads(os.environ.get("OMP_NUM_THREADS", ""))
-"""Starting a LocalCluster sets it to 1 for its workers, and leaves it so in the notebook too."""
+"""It is read once, because starting a LocalCluster sets the variable to 1 in the notebook too."""
 
 _polars_has_threads = _lost_its_threads = False
 
@@ -58,7 +58,7 @@ def _spare_address_space() -> None:
 
 
 POLARS_UNMAPS = bool(ulimits()) and "polars" not in sys.modules
-"""Its allocator reads its settings only as it loads."""
+"""Whether Polars gives freed address space back. It reads that setting only when it is imported."""
 
 if ulimits():
     _spare_address_space()

@@ -101,7 +101,7 @@ def cluster_engine(client):
 @pytest.fixture(params=["local", "partitioned", "cluster"])
 def engine(request, monkeypatch):
     if request.param == "partitioned":  # So that both of Polars' engines see every test's data.
-        monkeypatch.setattr(batches, "STREAMED_FROM", 0)
+        monkeypatch.setattr(batches, "is_large", lambda rows: rows > 0)
     return request.getfixturevalue(f"{request.param}_engine")
 
 

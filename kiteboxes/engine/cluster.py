@@ -2,50 +2,30 @@
 
 from __future__ import annotations
 
-import functools
+import contextlib
 import os
+import re
 import tempfile
+import warnings
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import wait
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import dask.config
 import distributed
-import polars as pl
 from dask.base import annotate
-from dask.sizeof import sizeof
-from distributed import stealing
-from distributed.client import ClosedClientError, FutureCancelledError
-from distributed.comm.core import CommClosedError
+from distributed.comm import CommClosedError
 
-from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.engine.job import wait_for
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.operations.tasks import PINNED, TaskGraph, Watcher
+from kiteboxes.operations.tasks import TaskGraph, Watcher
 from kiteboxes.runtime import isolation
 from kiteboxes.runtime.background import in_background
+from kiteboxes.runtime.sizes import is_large
 
 ROWS_PER_PARTITION = 4_000_000
 BYTES_PER_ROW = 500
 """Threads with more memory get larger partitions: a shuffle has a task per pair of them."""
-SPREAD_FROM = 500_000
-"""With fewer rows, a task's work is less than the cost of scheduling it."""
-
-
-class _TrueSizes(distributed.WorkerPlugin):
-    """Dask takes any Polars value for a few bytes, and so would never spill one."""
-
-    name = "kiteboxes"
-    idempotent = True
-
-    def setup(self, worker: distributed.Worker) -> None:
-        sizeof.register((pl.Series, pl.DataFrame), lambda value: int(value.estimated_size()))
-
-
-def _forbid_stealing() -> None:
-    """Pins are loose, to outlive their worker, so an idle worker could steal pinned tasks."""
-    stealing.fast_tasks.add(PINNED)
 
 
 class ClusterDomain:
@@ -54,8 +34,6 @@ class ClusterDomain:
     def __init__(self, client: distributed.Client, partitions: int | None = None) -> None:
         self.client = client
         self._partitions = partitions
-        client.register_plugin(_TrueSizes())
-        client.run_on_scheduler(_forbid_stealing)
         # Fixed for the engine's life, because the layout of held results depends on it.
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         self.workers = max(1, sum(worker["nthreads"] for worker in workers))
@@ -64,7 +42,7 @@ class ClusterDomain:
         self.worker_memory: int = min(limits, default=0)
 
     def partitions(self, rows: int) -> int:
-        if self._partitions or rows < SPREAD_FROM:
+        if self._partitions or not is_large(rows):
             return self._partitions or 1
         at_once = max(ROWS_PER_PARTITION * self.workers, self.memory // BYTES_PER_ROW)
         return -(-rows // at_once) * self.workers
@@ -74,7 +52,10 @@ class ClusterDomain:
     ) -> tuple[list[Any], list[Any]]:
         try:
             return self._run(graph, hold, fetch, watcher)
-        except (ClosedClientError, CommClosedError, FutureCancelledError) as error:
+        except Exception as error:
+            lost = isinstance(error, CommClosedError | distributed.CancelledError)
+            if not lost and self.client.status == "running":
+                raise
             raise KiteboxesError(
                 f"The cluster is gone, or was restarted ({error}). Save the workspace, and load it "
                 "with a new client."
@@ -84,12 +65,9 @@ class ClusterDomain:
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         futures = self._submit(graph, [*hold, *fetch])
-        # One wait, on its own thread: each that timed out would leave a coroutine per future.
-        waiting = in_background(self._wait_for, futures)
         try:
-            while not wait([waiting], POLL_SECONDS).done:
-                watcher.raise_if_cancelled()
-            waiting.result()
+            # Dask's own timeout would leave a coroutine behind for each future, each time.
+            wait_for(in_background(self._wait_for, futures), watcher)
         except BaseException:
             if self.client.status == "running":
                 self.client.cancel(futures)
@@ -107,14 +85,10 @@ class ClusterDomain:
         pins: dict[str, Any] = {}
         if graph.homes and (alive := sorted(self.client.nthreads())):
             workers = {key: [alive[home % len(alive)]] for key, home in graph.homes.items()}
+            # Other workers must be allowed, or the tasks of a lost worker would wait for ever.
             pins = {"workers": defaultdict(list, workers).__getitem__, "allow_other_workers": True}
-        # A checkpoint is part of its graph on purpose, and Dask's advice would only puzzle users.
-        quiet = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
-        with annotate(**pins), dask.config.set(quiet):
+        with annotate(**pins), _without_advice_on_large_graphs():
             return self.client.get(dict(graph), keys, sync=False)
-
-    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
-        return functools.partial(isolation.call, watcher.token)
 
     def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Calls `function` where the held values among the arguments are."""
@@ -128,3 +102,19 @@ class ClusterDomain:
     def still_holds(self, held: distributed.Future[Any]) -> bool:
         """False after a restart of the cluster. Dask itself recomputes what one worker lost."""
         return held.status not in ("cancelled", "error")
+
+
+@contextlib.contextmanager
+def _without_advice_on_large_graphs() -> Iterator[None]:
+    """Checkpoints are in their graphs on purpose, so Dask's warning would only puzzle users.
+
+    `warnings.catch_warnings` would undo what other threads do to the filters meanwhile.
+    """
+    ignored = "ignore", re.compile("Sending large graph"), UserWarning, None, 0
+    filters: Any = warnings.filters
+    filters.insert(0, ignored)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(ValueError):
+            filters.remove(ignored)

@@ -60,7 +60,7 @@ def _code_version() -> str:
     """Part of every entry's name, so that an upgrade never serves the old code's results."""
     package = Path(__file__).parents[1]
     code = hashlib.sha256(pl.__version__.encode())
-    for layer in ("engine", "query", "operations", "io", "kernels", "runtime"):
+    for layer in ("boxes", "state", "engine", "query", "operations", "io", "kernels", "runtime"):
         for path in sorted((package / layer).rglob("*.py")):
             code.update(path.read_bytes())
     return code.hexdigest()
@@ -68,9 +68,8 @@ def _code_version() -> str:
 
 def write_partition(column: pl.Series, path: str) -> int:
     """Returns the file's CRC."""
-    if (
-        2 * memory_limits.bytes_of(column) > memory_limits.free_memory()
-    ):  # Not worth emptying a cache for.
+    # Storing is optional, so it does not call `require_memory`, which would empty the caches.
+    if 2 * memory_limits.bytes_of(column) > memory_limits.free_memory():
         raise OSError(errno.ENOMEM, "Too little memory is free")
     column.to_frame("values").write_ipc(path)
     crc = 0

@@ -9,7 +9,7 @@ import time
 import weakref
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,7 +18,7 @@ import polars as pl
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, default_limit
 from kiteboxes.engine.execution import Held, materialize
-from kiteboxes.engine.job import POLL_SECONDS, Job
+from kiteboxes.engine.job import Job, wait_for
 from kiteboxes.engine.local import LocalDomain
 from kiteboxes.engine.memory_cache import ENTRY_OVERHEAD, MemoryCache
 from kiteboxes.engine.row_check import Agreement, Run
@@ -40,6 +40,7 @@ from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import in_threads
+from kiteboxes.runtime.sizes import is_large
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -51,9 +52,8 @@ E = TypeVar("E", bound=BaseException)
 Known = dict[Entity, Held]
 
 MOST_DIVERGENCES = 5
-SIDE_BY_SIDE_ROWS = 100_000
 STEPS_PER_THREAD = 4
-"""In one batch, so that a slow column does not leave the other threads waiting."""
+"""A batch has several for each thread, so that a slow one does not leave the others idle."""
 
 
 class OperationFailed(KiteboxesError):
@@ -113,7 +113,7 @@ class Engine:
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
         """The name and seconds of the latest operations that ran."""
         self.seconds = MemoryCache(10_000 * ENTRY_OVERHEAD)
-        """The same times, by operation id."""
+        """The seconds of the latest operations, by their ids."""
         self.steps_done = 0
         self.changes: Counter[str] = Counter()
         """By operation id, how often a run gave other results than the one before."""
@@ -137,7 +137,7 @@ class Engine:
         return self.frames([table], job)[0]
 
     def frames(self, tables: Sequence[Table], job: Job | None = None) -> list[pl.DataFrame]:
-        """For tables whose rows refer to each other. Only one request proves that they fit."""
+        """Fetches tables whose rows refer to each other. One request ensures that they match."""
         job = job or Job()
 
         def fetch(known: Known) -> list[pl.DataFrame]:
@@ -221,7 +221,7 @@ class Engine:
         return None
 
     def _run_plan(self, wanted: list[Entity], kept: Known, job: Job) -> Known:
-        """`kept` has results that outlast this plan, so that the next one gets further."""
+        """Plans and runs. Results that force a new plan go into `kept`, for that one to use."""
         agreement = Agreement(self._latest.get)
         known = {
             entity: held
@@ -232,7 +232,7 @@ class Engine:
         uses = Counter([*wanted, *(entity for step in steps for entity in step.inputs)])
 
         def run(step: Step) -> Known:
-            made = self._once(step, job, agreement, known)
+            made = self._run_shared(step, job, agreement, known)
             origin = next(iter(made.values())).run
             again = not agreement.accepts(origin) or origin.key in agreement.awaited
             if again or step.operation.has_effect:
@@ -243,8 +243,8 @@ class Engine:
                 raise _PlanAgain
             return {entity: held for entity, held in made.items() if uses[entity]}
 
-        # A cluster has its workers busy with the partitions of one column.
         done = 0
+        # On a cluster, the partitions of one column keep all workers busy.
         side_by_side = STEPS_PER_THREAD * self.domain.workers if self.domain.name == "local" else 1
         while done < len(steps):
             batch = self._next_batch(steps[done : done + side_by_side], known)
@@ -275,11 +275,11 @@ class Engine:
                 return False
             if not known.keys() >= {*step.inputs}:
                 return False
-            return max(known[entity].rows for entity in step.inputs) >= SIDE_BY_SIDE_ROWS
+            return is_large(max(known[entity].rows for entity in step.inputs))
 
         return list(itertools.takewhile(is_ready, steps)) or steps[:1]
 
-    def _once(self, step: Step, job: Job, agreement: Agreement, known: Known) -> Known:
+    def _run_shared(self, step: Step, job: Job, agreement: Agreement, known: Known) -> Known:
         """Runs the step, unless another request has done so meanwhile or is doing so now."""
         if step.operation.has_effect:  # Two requests to append are two appends.
             job.raise_if_cancelled()
@@ -292,7 +292,7 @@ class Engine:
             if running is mine:
                 break
             # If the other request was stopped or failed, this one tries for itself.
-            made = running.result() if wait([running], POLL_SECONDS).done else {}
+            made = wait_for(running, job)
             if made.keys() >= step.wanted and all(agreement.accepts(h.run) for h in made.values()):
                 return made
         made = {}
@@ -356,9 +356,9 @@ class Engine:
 
 
 def _without_frames(error: E) -> E:
-    """Plans and notebooks keep the last error, and its traceback would keep all the work's data.
+    """Drops tracebacks, which would hold the work's data for as long as the error is kept.
 
-    What was not raised for the user to read keeps its traceback, to help in finding the bug.
+    Unexpected errors keep theirs, to help in finding the bug.
     """
     link: BaseException | None = error
     while isinstance(link, KiteboxesError | KeyboardInterrupt):

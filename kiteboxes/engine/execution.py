@@ -70,7 +70,7 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
             wanted = layout(entity.rows)
             assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
             if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
-                parts[entity] = _even_out(tasks, parts[entity], lengths, wanted, dtype)
+                parts[entity] = _repartition(tasks, parts[entity], lengths, wanted, dtype)
             moved += parts[entity]
         held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
     tasks.fetch([], hold=moved)
@@ -78,6 +78,7 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
 
 
 def _checked_type(attribute: Attribute) -> pl.DataType:
+    """The dtype in which the attribute is fingerprinted."""
     return pl.UInt32() if isinstance(attribute, Positions) else attribute.dtype
 
 
@@ -94,9 +95,10 @@ def _measure_any(value: object) -> tuple[int, None, int, None]:
     return 0, None, sizeof(value), None
 
 
-def _even_out(
+def _repartition(
     tasks: Tasks, parts: list[Part], lengths: Sequence[int], layout: Layout, dtype: pl.DataType
 ) -> list[Part]:
+    """Cuts and joins partitions of these lengths into those of the layout."""
     evened = []
     index = used = 0
     for rows in layout.ranges:

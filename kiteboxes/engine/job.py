@@ -2,9 +2,14 @@
 
 import threading
 import uuid
+from concurrent.futures import Future, wait
+from typing import TypeVar
 
 from kiteboxes import environment
 from kiteboxes.errors import Cancelled, KiteboxesError
+from kiteboxes.operations.tasks import Watcher
+
+T = TypeVar("T")
 
 POLL_SECONDS = 0.05
 """How often anything that waits looks whether its job was cancelled."""
@@ -44,7 +49,7 @@ class Job:
             raise Cancelled("Stopped.")
 
     def mark_published(self) -> None:
-        """An export was written, so Stop comes too late for all but a further operation."""
+        """Says that an export was written. Stop is then ignored until another operation begins."""
         self._published = True
 
     def begin(self, step: str, done: int, steps: int) -> None:
@@ -53,3 +58,10 @@ class Job:
 
     def report(self, fraction: float) -> None:
         self._fraction = fraction
+
+
+def wait_for(future: Future[T], job: Watcher) -> T:
+    """The future's result, unless the job is cancelled first."""
+    while not wait([future], POLL_SECONDS).done:
+        job.raise_if_cancelled()
+    return future.result()

@@ -1,18 +1,17 @@
 """The local domain: Dask's threaded scheduler, in this process, with no open port."""
 
-import functools
 import graphlib
 import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import dask.local
 import dask.threaded
 
-from kiteboxes.engine.job import POLL_SECONDS
+from kiteboxes.engine.job import wait_for
+from kiteboxes.errors import Cancelled
 from kiteboxes.operations.tasks import TaskGraph, Watcher
 from kiteboxes.runtime import isolation
 from kiteboxes.runtime.background import in_background
@@ -42,25 +41,17 @@ class LocalDomain:
         schedule = _in_turn if graph.light or _is_chain(graph) else self._side_by_side
         scheduled = in_background(schedule, graph, [*hold, *fetch], watcher)
         try:
-            while not wait([scheduled], POLL_SECONDS).done:
-                watcher.raise_if_cancelled()
-        except BaseException:
-            isolation.stop(watcher.token)
+            values = list(wait_for(scheduled, watcher))
+        except BaseException as error:
+            if isinstance(error, Cancelled) or not scheduled.done():  # Tasks may still be running.
+                isolation.stop(watcher.token)
             raise
-        values = list(scheduled.result())
         return values[: len(hold)], values[len(hold) :]
 
     def _side_by_side(self, graph: TaskGraph, keys: list[str], watcher: Watcher) -> Any:
-        def submit(*call: Any) -> Future[Any]:
-            watcher.raise_if_cancelled()
-            return in_background(*call)
-
-        return dask.local.get_async(
-            submit, self.workers, graph, keys, pack_exception=dask.threaded.pack_exception
-        )
-
-    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
-        return functools.partial(isolation.call, watcher.token)
+        # Without `callbacks`, Dask would take away the user's global ones while this runs.
+        pool = _DaemonThreads(self.workers, watcher)
+        return dask.threaded.get(graph, keys, pool=pool, callbacks=())
 
     def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Calls `function` where the held values among the arguments are."""
@@ -74,8 +65,20 @@ class LocalDomain:
         return True
 
 
+class _DaemonThreads(ThreadPoolExecutor):
+    """A pool that starts no task after Stop, and that the interpreter's exit does not wait for."""
+
+    def __init__(self, threads: int, watcher: Watcher) -> None:
+        super().__init__(threads)
+        self._watcher = watcher
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **_: Any) -> Future[Any]:
+        self._watcher.raise_if_cancelled()
+        return in_background(function, *args)
+
+
 def _is_chain(graph: TaskGraph) -> bool:
-    """Then no two tasks could run at once, and the scheduler would only cost time."""
+    """In a chain no two tasks can run at once, so the scheduler would only cost time."""
     needed = [key for task in graph.values() for key in task.dependencies]
     starts = sum(not task.dependencies for task in graph.values())
     return starts == 1 and len(needed) == len(set(needed))

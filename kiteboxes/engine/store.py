@@ -56,7 +56,7 @@ class Store:
         return entity.id not in self._damaged and self._reachable and entity.id in self.disk
 
     def offers(self, entity: Entity, agreement: Agreement) -> bool:
-        """Whether it has the entity, from runs that fit. If so, it joins the agreement."""
+        """Whether it has the entity from runs that the agreement accepts, and so now includes."""
         try:
             return entity in self and agreement.accepts_stored(
                 Run.of(self.disk.read(entity.id).runs)

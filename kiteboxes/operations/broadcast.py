@@ -1,4 +1,4 @@
-"""Operations that run a kernel on each partition. It must treat each row on its own."""
+"""Operations that run a kernel on each partition. The kernel must treat each row on its own."""
 
 from collections.abc import Callable, Mapping
 from typing import Any

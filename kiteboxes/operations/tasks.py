@@ -8,16 +8,18 @@ import uuid
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
+import polars as pl
+from dask.sizeof import sizeof
 from dask.task_spec import Task, TaskRef
 
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
 from kiteboxes.runtime import placement, stopping
+from kiteboxes.runtime.sizes import is_large
 
-PINNED = "pinned"
-"""How the keys of tasks with a `home` begin."""
-LIGHT_ROWS = 100_000
+# Dask takes any Polars value for a few bytes, and so would never spill one.
+sizeof.register((pl.Series, pl.DataFrame), lambda value: int(value.estimated_size()))
 
 
 class Part:
@@ -75,9 +77,6 @@ class Domain(Protocol):
     ) -> tuple[list[Any], list[Any]]:
         """Returns what stands for the values of `hold`, and the values of `fetch`."""
 
-    def isolated(self, watcher: Watcher) -> Callable[..., Any]:
-        """A task function that calls `(kernel, *args)` in the NetworKit process."""
-
 
 @runtime_checkable
 class Cluster(Protocol):
@@ -89,7 +88,7 @@ class Cluster(Protocol):
 
 
 class Tasks:
-    """The means of one running operation: its inputs, and tasks over them."""
+    """What a running operation works with: it reads its inputs here, and adds tasks on them."""
 
     def __init__(
         self, name: str, inputs: Mapping[Entity, Any], domain: Domain, watcher: Watcher
@@ -101,7 +100,7 @@ class Tasks:
         self._name = name
         self._inputs = inputs
         sizes = [size for rows, size in inputs.items() if isinstance(rows, VertexSet)]
-        self._light = max(sizes, default=LIGHT_ROWS) < LIGHT_ROWS
+        self._light = bool(sizes) and not is_large(max(sizes))
         # Dask answers a key that is still alive with its old value, so keys are never reused.
         self._keys = (f"{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
 
@@ -133,27 +132,25 @@ class Tasks:
 
     def add(self, function: Callable[..., Any], *args: Any) -> Part:
         """A call to make later. Parts among `args`, also in lists and dicts, become values."""
-        if self.has_effect:
-            return self._add([placement.run_here], function, args)
-        return self._add(
-            [placement.run_anywhere, self.domain.isolated(self.watcher)], function, args
-        )
+        run = placement.run_here if self.has_effect else placement.run_anywhere
+        return self._add(run, function, args)
 
     def add_at(self, home: int | None, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`. Calls with the same `home` run on the same worker, as long as it lives."""
-        part = self._add([placement.run_beside_state], function, args)
-        if home is not None:
-            part.home, part.key = home, f"{PINNED}-{home}-{part.key}"
+        part = self._add(placement.run_beside_state, function, args)
+        part.home = home
         return part
 
     def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:
-        """Like `add`, in a process of its own that may crash, hang or be killed."""
-        return self._add([placement.run_here, self.domain.isolated(self.watcher)], function, args)
+        """Like `add`, in the isolated process, which may crash, hang or be killed."""
+        return self._add(placement.run_isolated, function, args)
 
-    def _add(self, way: list[Any], function: Callable[..., Any], args: tuple[Any, ...]) -> Part:
-        # Dask learns how long tasks take, and so which are worth moving, by their keys' beginning.
+    def _add(
+        self, run: Callable[..., Any], function: Callable[..., Any], args: Sequence[Any]
+    ) -> Part:
+        # Dask learns how long tasks take by the prefix of their keys.
         key = f"{self._name}.{getattr(function, '__name__', 'call')}-{next(self._keys)}"
-        return Part(key, (stopping.run_for, (self.watcher.token, *way, function, *args)))
+        return Part(key, (_run_task, (self.watcher.token, run, function, *args)))
 
     def item(self, part: Part, key: Any) -> Part:
         return self.add_at(part.home, operator.getitem, part, key)
@@ -210,6 +207,11 @@ def _graph(roots: list[Part], light: bool) -> TaskGraph:
             if part.home is not None:
                 graph.homes[part.key] = part.home
     return graph
+
+
+def _run_task(token: str, *call: Any) -> Any:
+    """Every task begins in this module, so that each worker has registered `sizeof` by then."""
+    return stopping.run_for(token, *call)
 
 
 @placement.frugal

@@ -17,5 +17,4 @@ def call_on_frames(
         name: tasks.add(parts.concat, tasks.frames(value)) if isinstance(value, Table) else value
         for name, value in arguments.items()
     }
-    isolated = tasks.domain.isolated(tasks.watcher)
-    return Parsed([tasks.add(functions.call, isolated, function, given)])
+    return Parsed([tasks.add(functions.call, function, given)])

@@ -1,1 +1,1 @@
-"""Threads, Numba, the child process, Stop and memory limits."""
+"""Threads, Numba, the isolated process, Stop and memory limits."""

@@ -6,24 +6,22 @@ from typing import TypeVar
 import polars as pl
 
 from kiteboxes.runtime.compiled import in_threads, thread_count
+from kiteboxes.runtime.sizes import is_large
 
 C = TypeVar("C")
 T = TypeVar("T")
 
-ROWS_PER_THREAD = 200_000
 BATCH = 1 << 17
-STREAMED_FROM = 50_000
-"""With fewer rows, starting Polars' streaming engine takes longer than the work."""
 
 
 def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
-    """The result of a query whose inputs have that many rows."""
-    return query.collect(engine="in-memory" if rows < STREAMED_FROM else "auto")
+    """Runs a query on so many rows. On few, Polars' streaming engine is too slow to start."""
+    return query.collect(engine="auto" if is_large(rows) else "in-memory")
 
 
 def shares(rows: int) -> list[slice]:
-    """Equal parts of the rows, one for each thread that is worth starting."""
-    count = max(1, min(thread_count(), rows // ROWS_PER_THREAD))
+    """Equal parts of the rows: one for each thread, or a single one if the rows are few."""
+    count = min(thread_count(), rows) if is_large(rows) else 1
     return [slice(rows * i // count, rows * (i + 1) // count) for i in range(count)]
 
 
@@ -37,12 +35,12 @@ def batches(frame: pl.DataFrame) -> Iterator[pl.DataFrame]:
 
 def over_columns(function: Callable[[C], T], columns: Sequence[C], rows: int) -> list[T]:
     """`map`, on threads if the columns are long enough to repay starting them."""
-    worth_it = len(columns) > 1 and rows * len(columns) >= 2 * ROWS_PER_THREAD
+    worth_it = len(columns) > 1 and is_large(rows * len(columns))
     return in_threads(function, columns) if worth_it else list(map(function, columns))
 
 
 def in_shares(function: Callable[..., pl.Series], *columns: pl.Series) -> pl.Series:
-    """For what Polars does to a column on one core: does it to parts of the rows side by side."""
+    """Calls the function on `shares` of the rows side by side, where Polars would use one core."""
     parts = shares(len(columns[0]))
     if len(parts) == 1:
         return function(*columns)

@@ -1,4 +1,4 @@
-"""The NetworKit process itself: it answers pickled calls that come through sockets or pipes."""
+"""The program of the isolated process. It answers the calls that `isolation.py` sends it."""
 
 import contextlib
 import os
@@ -23,7 +23,7 @@ def _exit_with_parent() -> None:
     os._exit(0)
 
 
-def _be_expendable() -> None:
+def _volunteer_for_oom_kill() -> None:
     """Linux then kills this process first when memory runs out, and keeps no core file of it."""
     if sys.platform == "linux":
         import resource
@@ -57,13 +57,13 @@ def _answer(channel: messages.Channel) -> None:
 
 
 def serve() -> None:
-    _be_expendable()
+    _volunteer_for_oom_kill()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     sockets = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
     for each in sockets:
-        each.set_inheritable(False)  # Or a process that a kernel starts would hide our end.
-    # The pipes move aside, so that a kernel's `print` or `input` cannot disturb them.
+        each.set_inheritable(False)  # A subprocess would keep it open after we had crashed.
+    # The pipes get new descriptors, so that a kernel's `print` or `input` cannot disturb them.
     readers = [each.makefile("rb") for each in sockets] or [os.fdopen(os.dup(0), "rb")]
     writers = [each.makefile("wb") for each in sockets] or [os.fdopen(os.dup(1), "wb")]
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -1,7 +1,7 @@
-"""The NetworKit domain: reused child processes for kernels that can crash or never return.
+"""Calling a function in the isolated process, where a crash or Stop costs only that call.
 
-They are plain subprocesses, since `multiprocessing` would import the user's script again, and
-NetworKit deadlocks after `fork`. Calls that come at the same time get a child each.
+It is a plain subprocess, since `multiprocessing` would import the user's script again, and
+NetworKit deadlocks after `fork`. It is reused, and calls that come at the same time get one each.
 """
 
 import contextlib
@@ -24,14 +24,14 @@ from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.system_memory import LAST_FREE_BYTES
 
 SOCKETS = 2 if os.name == "posix" else 0
-"""Together they are twice as fast as a pipe. On Windows a child cannot inherit them."""
+"""Two sockets are twice as fast as a pipe. On Windows a subprocess cannot inherit them."""
 SPARE_SECONDS = 10.0
-"""How long a child other than the first waits for another call."""
+"""How long each process but the first waits for another call before it is ended."""
 FASTEST_FILLING = 10e9
 """In bytes per second. It sets how soon to look at the free memory again."""
 
 
-class Child:
+class IsolatedProcess:
     def __init__(self) -> None:
         pairs = [socket.socketpair() for _ in range(SOCKETS)]
         ends = [end for pair in pairs for end in pair]
@@ -55,7 +55,7 @@ class Child:
         self._files = [*readers, *writers, *pipes]
         self.channel = messages.Channel(readers or pipes[:1], writers or pipes[1:])
         self.token: str | None = None
-        """Of the request that it works for."""
+        """The token of the request that it works for, or None while it is idle."""
         self.calls = 0
         self.outgrew: int | None = None
         """Its size, if it was ended for lack of memory."""
@@ -66,7 +66,7 @@ class Child:
         return 0
 
     def watch(self, done: threading.Event) -> None:
-        """Ends the child before memory runs out, since some containers then kill all processes."""
+        """Ends it before memory runs out, since some containers then kill all processes."""
         pause, least = 0.0, self.size()
         while not done.wait(pause):
             size = self.size()
@@ -91,8 +91,8 @@ class Child:
                 file.close()
 
 
-class _IdleChildren:
-    """They keep libraries and graphs for the next call, which is worth less than a refusal."""
+class _IdleProcesses:
+    """Idle processes hold libraries and graphs only for speed, so they count as a cache."""
 
     def release(self, size: int) -> bool:
         with _changed:
@@ -102,25 +102,32 @@ class _IdleChildren:
         return bool(idle)
 
 
-children: list[Child] = []
+children: list[IsolatedProcess] = []
 _changed = threading.Condition()
-memory_limits.caches.add(_idle := _IdleChildren())
+memory_limits.caches.add(_idle := _IdleProcesses())
 
 
 def call(token: str, kernel: Callable[..., Any], *args: Any) -> Any:
-    """Returns `kernel(*args)` as run by a child. `stop(token)` ends it."""
+    """Returns `kernel(*args)` from the isolated process. `stop(token)` ends it."""
     result = _reply(token, kernel, args)
     if isinstance(result, OutOfMemory) and result.size and memory_limits.release_for(result.size):
-        result = _reply(token, kernel, args)  # The child could not empty our caches itself.
+        result = _reply(token, kernel, args)  # Only this process can empty its caches.
     if isinstance(result, KiteboxesError):
         raise result
     return result
 
 
+def call_for_request(kernel: Callable[..., Any], *args: Any) -> Any:
+    """Like `call`, from within a task."""
+    token = stopping.current_request()
+    assert token
+    return call(token, kernel, *args)
+
+
 def _reply(token: str, kernel: Callable[..., Any], args: tuple[Any, ...]) -> Any:
     with _borrowed(token) as child:
         request = messages.packed(((_folder(), _variables()), kernel, args))
-        memory_limits.give_up_claim()  # Other tasks need not wait for the child.
+        memory_limits.give_up_claim()  # Other tasks need not wait for this call.
         done = threading.Event()
         try:
             if sys.platform == "linux":  # Other systems swap, and kill nothing.
@@ -162,8 +169,8 @@ def stop(token: str) -> None:
 
 
 @contextlib.contextmanager
-def _borrowed(token: str) -> Iterator[Child]:
-    """The oldest idle child, which is the likeliest to have the libraries and graph at hand."""
+def _borrowed(token: str) -> Iterator[IsolatedProcess]:
+    """The oldest idle process, which is the likeliest to have the libraries and graph at hand."""
     with _changed:
         _changed.wait_for(
             lambda: (
@@ -176,7 +183,7 @@ def _borrowed(token: str) -> Iterator[Child]:
             children.remove(dead)
             dead.close()
         if all(child.token for child in children):
-            children.append(Child())
+            children.append(IsolatedProcess())
         child = next(child for child in children if not child.token)
         child.token, child.calls = token, child.calls + 1
     try:
@@ -191,7 +198,7 @@ def _borrowed(token: str) -> Iterator[Child]:
                 timer.start()
 
 
-def _dismiss(child: Child, calls: int) -> None:
+def _dismiss(child: IsolatedProcess, calls: int) -> None:
     with _changed:
         if child in children[1:] and child.calls == calls:
             children.remove(child)
@@ -206,6 +213,6 @@ def _died(code: int, outgrew: int | None) -> KiteboxesError:
         )
     cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
     return KiteboxesError(
-        f"The NetworKit process ended ({cause}). It may have run out of memory. "
+        f"The isolated process ended ({cause}). It may have run out of memory. "
         "Nothing else is affected; run the box again to retry."
     )

@@ -21,13 +21,13 @@ from kiteboxes.runtime import system_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 UNCHECKED_BYTES = 1 << 20
-"""Less than this is always granted, since looking costs more than such work does."""
+"""Less than this is always granted, since checking would take longer than the work."""
 RELEASE_SECONDS = 1.5
 """Polars' allocator takes this long to give freed memory back to the system."""
 POLL_SECONDS = 0.05
 PLENTY_BYTES = 4 << 30
 VIEW_BYTES = 16
-"""For each row of text. The characters come on top, but rows can share them."""
+"""What Polars takes for each row of text. The characters come on top, but rows can share them."""
 
 
 class Cache(Protocol):
@@ -36,7 +36,7 @@ class Cache(Protocol):
 
 
 caches: weakref.WeakSet[Cache] = weakref.WeakSet()
-"""What is held only for speed, and gives way before anything is refused."""
+"""They hold data only for speed, so they are emptied before any work is refused."""
 
 _task: ContextVar[object] = ContextVar("task", default=None)
 _claims: dict[object, float] = {}
@@ -83,7 +83,7 @@ def _ulimit_advice() -> str:
 
 
 def release_for(size: float) -> bool:
-    """Empties the caches until `size` bytes are free. Returns whether that was needed, and did."""
+    """Empties the caches until `size` bytes are free. True if that was needed and worked."""
     free = free_memory()
     if not free < size < min(total_memory(), free + _own_memory()):
         return False
@@ -124,7 +124,7 @@ def give_up_claim() -> None:
 
 @contextlib.contextmanager
 def claiming() -> Iterator[None]:
-    """Around a task: what it is granted counts as taken until it ends."""
+    """Memory that `claim` grants within this block counts as taken until the block ends."""
     outer = _task.set(object())
     try:
         yield

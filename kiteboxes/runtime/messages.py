@@ -20,13 +20,13 @@ Buffer = list[memoryview]
 
 PIECE_BYTES = 1 << 22
 SERIALIZED_BYTES = 1 << 24
-"""Other columns are converted so much at a time, so that Stop and the memory limit hold."""
+"""Columns that are not plain numbers are serialized in pieces, to check for Stop and memory."""
 SERIALIZED_COPIES = 4
 _SENT_AS_ARRAYS: dict[Any, str] = {pl.Float64: "f8", pl.Int64: "i8", pl.UInt32: "u4"}
 
 
 def packed(value: object) -> list[Buffer]:
-    """Whatever can fail does so here, before half a message is on its way."""
+    """Pickles all of the value first, so that an error never leaves half a message sent."""
     buffers: list[Buffer] = []
     chunks_of: dict[int, list[memoryview]] = {}
 
@@ -89,7 +89,7 @@ def _deserialized(name: str, buffers: list[memoryview]) -> pl.Series:
 
 
 class Channel:
-    """Binary files that lead to the other process. Each keeps one core busy with copying."""
+    """Binary files that lead to the other process. Several copy on several cores at once."""
 
     def __init__(self, readers: Sequence[Any], writers: Sequence[Any]) -> None:
         self._readers, self._writers = readers, writers
@@ -97,12 +97,13 @@ class Channel:
     def send(self, message: list[Buffer]) -> None:
         pickle.dump([list(map(len, buffer)) for buffer in message], self._writers[0])
         self._writers[0].flush()
-        _dealt(_write, self._writers, list(itertools.chain(*message)))
+        _transfer(_write, self._writers, list(itertools.chain(*message)))
 
     def receive(self, what: str = "") -> list[memoryview]:
         """Raises EOFError if the other process has gone.
 
-        With `what` to call it, a message that does not fit is refused, and the channel is spent.
+        Given `what`, it refuses a message that would not fit in memory, and calls it so in the
+        error. The channel cannot be used after that.
         """
         buffers, pieces = [], []
         lengths = pickle.load(self._readers[0])
@@ -112,11 +113,11 @@ class Channel:
             buffers.append(buffer := np.empty(sum(sizes), np.uint8).data)
             bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
             pieces += [buffer[start:stop] for start, stop in bounds]
-        _dealt(_read, self._readers, pieces)
+        _transfer(_read, self._readers, pieces)
         return buffers
 
 
-def _dealt(move: Callable[[Any, Buffer], None], files: Sequence[Any], pieces: Buffer) -> None:
+def _transfer(move: Callable[[Any, Buffer], None], files: Sequence[Any], pieces: Buffer) -> None:
     if sum(map(len, pieces)) <= PIECE_BYTES:
         return move(files[0], pieces)
     moves = [in_background(move, file, pieces[i :: len(files)]) for i, file in enumerate(files)]

@@ -1,11 +1,11 @@
-"""Where a task runs: here while it is short and surely fits, and otherwise in a child process.
+"""Where a task runs: here while it is short and surely fits, or else in the isolated process.
 
 Neither a Polars call nor a Numba kernel can be interrupted, and Polars ends its process when an
-allocation fails. A child can be killed, and its end costs only one box.
+allocation fails. The isolated process can be killed, and its end costs only one box.
 
 A task is taken to need memory in proportion to the columns that it is given. A kernel that needs
 more, or takes long, says so with `expect` before it does that work. Tasks have no effects, so one
-that turns out not to belong here simply begins again in the child.
+that turns out not to belong here simply begins again there.
 """
 
 import operator
@@ -16,16 +16,16 @@ from typing import Any, TypeVar
 import polars as pl
 
 from kiteboxes.errors import OutOfMemory
-from kiteboxes.runtime import memory_limits
+from kiteboxes.runtime import isolation, memory_limits
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 QUICK_SECONDS = 1.0
-"""Half of the time within which Stop frees the processor."""
+"""Stop must free the processor within two seconds, and forecasts can be wrong."""
 COPIES, BYTES_PER_ROW = 3, 40
 """Ample for a task that copies its input, and builds a hash table or an order over it."""
 READING_BYTES = 128 << 20
-"""For a task that is given no columns, and may read a block of a file."""
+"""What a task is taken to need if it gets no columns, since it may read a block of a file."""
 
 _can_move = ContextVar("can_move", default=False)
 _frugal: set[Callable[..., Any]] = {
@@ -53,8 +53,8 @@ def expect(seconds: float = 0, memory: float = 0) -> None:
         raise _MoveError
 
 
-def run_anywhere(isolated: Callable[..., Any], function: Callable[..., Any], *args: Any) -> Any:
-    """`function(*args)` or `isolated(function, *args)`."""
+def run_anywhere(function: Callable[..., Any], *args: Any) -> Any:
+    """Calls the function here, and again in the isolated process if `expect` says so."""
     outer = _can_move.set(True)
     try:
         with memory_limits.claiming():
@@ -69,11 +69,15 @@ def run_anywhere(isolated: Callable[..., Any], function: Callable[..., Any], *ar
         pass  # Leaving the handler frees what the first attempt made.
     finally:
         _can_move.reset(outer)
-    return run_here(isolated, function, *args)
+    return run_isolated(function, *args)
+
+
+def run_isolated(function: Callable[..., Any], *args: Any) -> Any:
+    return run_here(isolation.call_for_request, function, *args)
 
 
 def run_beside_state(function: Callable[..., Any], *args: Any) -> Any:
-    """For a task whose other arguments are too costly to send, such as a graph's shard."""
+    """For a task that cannot move, because it uses a value as large as a graph's shard."""
     with memory_limits.claiming():
         if function not in _frugal:
             rows, size = memory_limits.extent(list(args))
@@ -82,7 +86,7 @@ def run_beside_state(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def run_here(function: Callable[..., Any], *args: Any) -> Any:
-    """For a task with an effect. It works in batches, and announces its own memory."""
+    """For a task that must not begin twice. It has to check for Stop and memory by itself."""
     with memory_limits.claiming():
         return _call(function, *args)
 

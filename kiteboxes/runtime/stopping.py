@@ -66,7 +66,7 @@ def run_for(token: str | None, function: Callable[..., T], *args: Any) -> T:
             return function(*args)
         finally:
             if token in _stopped:
-                with _interrupting:  # An interrupt that is on its way must arrive in here.
+                with _interrupting:  # Waits, so that no interrupt arrives after this call.
                     pass
     except _Interrupt:
         raise Cancelled("Stopped.") from None
@@ -86,6 +86,7 @@ def is_stopped(token: str | None) -> bool:
 
 
 def _interrupt(token: str) -> None:
+    """Raises `_Interrupt` in the request's threads, again and again until none is left."""
     running = True
     while running:
         time.sleep(GRACE_SECONDS)
@@ -95,14 +96,16 @@ def _interrupt(token: str) -> None:
                 if (modules := _modules_at_work(frame, token)) is None:
                     continue
                 running = True
-                if not any(m.startswith(NEVER_INTERRUPTED) for m in modules) and not _ends(thread):
+                if not any(
+                    m.startswith(NEVER_INTERRUPTED) for m in modules
+                ) and not _is_cleaning_up(thread):
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(thread), ctypes.py_object(_Interrupt)
                     )
 
 
 def _modules_at_work(innermost: FrameType, token: str) -> list[str] | None:
-    """Those of the calls that a thread is making for the request, or None if it is not."""
+    """The modules on a thread's stack within `run_for`, or None if that is not for this token."""
     modules: list[str] = []
     for frame, _ in traceback.walk_stack(innermost):
         if frame.f_code is run_for.__code__:
@@ -111,8 +114,8 @@ def _modules_at_work(innermost: FrameType, token: str) -> list[str] | None:
     return None
 
 
-def _ends(thread: int) -> bool:
-    """Whether it has noticed Stop, and is cleaning up."""
+def _is_cleaning_up(thread: int) -> bool:
+    """Whether the thread has noticed Stop already, and is handling that exception."""
     handled: Any = sys._current_exceptions().get(thread)
     error = handled[1] if isinstance(handled, tuple) else handled  # A tuple before Python 3.12.
     return isinstance(error, Cancelled | _Interrupt)

@@ -1,6 +1,7 @@
 """How much memory the machine, the container and `ulimit` leave to this process."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from kiteboxes.runtime.compiled import thread_count
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 LAST_FREE_BYTES = 64 << 20
-"""No box may take these."""
+"""No box may take this last part of the memory."""
 CONTAINER_RESERVE = 128 << 20
 """Kept free for allocations that are too small to be announced."""
 ADDRESS_RESERVE, ADDRESS_RESERVE_PER_THREAD = 256 << 20, 16 << 20
@@ -29,18 +30,24 @@ class _Controller(NamedTuple):
     """The names that one version of cgroups gives to its folder, files and counters."""
 
     folder: str
-    limit: str
+    limits: tuple[str, ...]
     usage: str
-    file_cache: tuple[str, str]
+    reclaimable: tuple[str, ...]
+    """Counters of `memory.stat` for the caches that the kernel drops before it kills anything."""
 
 
 _V1 = _Controller(
     "memory",
-    "memory.limit_in_bytes",
+    ("memory.limit_in_bytes",),
     "memory.usage_in_bytes",
     ("total_active_file", "total_inactive_file"),
 )
-_V2 = _Controller("", "memory.max", "memory.current", ("active_file", "inactive_file"))
+_V2 = _Controller(
+    "",
+    ("memory.max", "memory.high"),  # Above `high` nothing is killed, but everything stalls.
+    "memory.current",
+    ("active_file", "inactive_file", "slab_reclaimable"),
+)
 
 
 def allowances() -> list[Allowance]:
@@ -50,51 +57,51 @@ def allowances() -> list[Allowance]:
     return [Allowance(machine.total, machine.available), *in_containers, *_ulimits()]
 
 
-def is_limited() -> bool:
-    """Whether a container or `ulimit` gives this process less than the machine has."""
-    return len(allowances()) > 1
-
-
-def until_killing(child_bytes: int) -> int:
-    """The bytes that can still be taken before Linux kills a process, given a child's size."""
+def until_killing(isolated_bytes: int) -> int:
+    """The bytes that can still be taken before Linux kills a process."""
     machine = psutil.virtual_memory().available
     if machine < CONTAINER_RESERVE * 2:  # Reading the swap's size is slow.
         machine += psutil.swap_memory().free
-    return int(min([machine, *(each.free for each in _containers(child_bytes))]))
+    return int(min([machine, *(each.free for each in _containers(isolated_bytes))]))
 
 
-def _containers(child_bytes: int = 0) -> Iterator[Allowance]:
+def _containers(isolated_bytes: int = 0) -> Iterator[Allowance]:
     """This process's control group and its parents, where they have a limit.
 
-    A group that does not tell its usage is charged with this process, and `child_bytes`.
+    A group that does not tell its usage is charged with this process, and `isolated_bytes`.
     """
     machine = psutil.virtual_memory().total
-    for controller, folder in _control_groups():
-        limit = _number(folder / controller.limit)
-        if limit is None or limit >= machine:
-            continue
-        if (usage := _number(folder / controller.usage)) is None:
-            usage = psutil.Process().memory_info().rss + child_bytes
-        else:
-            counters = dict(line.split() for line in _lines(folder / "memory.stat"))
-            usage -= sum(int(counters.get(name, 0)) for name in controller.file_cache)
-        yield Allowance(limit, limit - usage)
+    for controller, folders in _control_groups():
+        for folder in folders:
+            limits = [_number(folder / name) for name in controller.limits]
+            if controller is _V1 and folder == folders[0]:  # A container cannot see its parents.
+                limits.append(_counters(folder).get("hierarchical_memory_limit"))
+            if (limit := min(filter(None, limits), default=machine)) >= machine:
+                continue
+            if (usage := _number(folder / controller.usage)) is None:
+                usage = psutil.Process().memory_info().rss + isolated_bytes
+            else:
+                usage -= sum(n for k, n in _counters(folder).items() if k in controller.reclaimable)
+            yield Allowance(limit, limit - usage)
 
 
-def _control_groups() -> Iterator[tuple[_Controller, Path]]:
-    """A container sees its own group at the root, whatever path the kernel gives for it."""
+def _control_groups() -> Iterator[tuple[_Controller, list[Path]]]:
+    """For each version of cgroups, the folder of this process's group and those above it."""
     paths = {_V1: "", _V2: ""}
     for line in _lines(OWN_CGROUPS):
-        _, names, path = line.split(":", 2)
-        if not names or "memory" in names.split(","):
-            paths[_V1 if names else _V2] = path.lstrip("/")
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "memory" in controllers.split(","):
+            paths[_V1 if controllers else _V2] = path.lstrip("/")
     for controller, path in paths.items():
-        for group in (Path(path), *Path(path).parents):
-            yield controller, CGROUPS / controller.folder / group
+        # The path may be the host's, while a container has only a part of that tree mounted.
+        root, names = CGROUPS / controller.folder, Path(path).parts
+        tails = (Path(*names[start:]) for start in range(len(names)))
+        own = next((tail for tail in tails if os.path.isdir(root / tail)), Path())
+        yield controller, [root / group for group in (own, *own.parents)]
 
 
 def _ulimits() -> Iterator[Allowance]:
-    """They count address space, used or not."""
+    """These limits count address space, whether it is used or not."""
     for counter, limit in environment.ulimits().items():
         free = limit - getattr(psutil.Process().memory_info(), counter)
         reserve = ADDRESS_RESERVE + ADDRESS_RESERVE_PER_THREAD * thread_count()
@@ -110,6 +117,10 @@ def _lines(path: Path) -> list[str]:
     with contextlib.suppress(OSError):
         return path.read_text().splitlines()
     return []
+
+
+def _counters(group: Path) -> dict[str, int]:
+    return {name: int(value) for name, value in map(str.split, _lines(group / "memory.stat"))}
 
 
 def _number(path: Path) -> int | None:

@@ -1,23 +1,21 @@
-"""A `@kb.box` function on large DataFrames runs in the child as it would in the notebook."""
+"""A `@kb.box` function on DataFrames runs in the isolated process as it would in the notebook."""
 
 import importlib
 import os
 import sys
+import threading
 
 import polars as pl
 import pytest
 
 import kiteboxes as kb
 from kiteboxes.kernels.user_code import functions
-from kiteboxes.runtime import isolation, system_memory
-
-LARGE = pl.select(x=pl.int_range(functions.SMALL_ROWS + 1))
+from kiteboxes.runtime import stopping
 
 
-def call(function, table=LARGE):
-    return functions.call(
-        lambda *args: isolation.call("user", *args), function, {"table": table}
-    ).row(0)
+def call(function):
+    table = pl.DataFrame({"x": [1, 2]})
+    return stopping.run_for("user", functions.call, function, {"table": table}).row(0)
 
 
 @pytest.fixture
@@ -28,13 +26,20 @@ def helpers(tmp_path, monkeypatch):
     del sys.modules["own_helpers"]
 
 
-@pytest.mark.parametrize(
-    ("rows", "limited", "here"), [(4, False, True), (4, True, False), (len(LARGE), False, False)]
-)
-def test_only_small_tables_without_a_memory_limit_stay_here(monkeypatch, rows, limited, here):
-    monkeypatch.setattr(system_memory, "is_limited", lambda: limited)
-    [pid] = call(lambda table: pl.select(os.getpid()), LARGE[:rows])
-    assert (pid == os.getpid()) == here
+def test_a_crash_on_a_tiny_table_fails_only_its_box(local_ws):
+    @kb.box
+    def crash_on_few_rows(table: pl.DataFrame) -> pl.DataFrame:
+        os._exit(3)
+
+    table = local_ws.import_dataframe(pl.DataFrame({"x": [1]}))
+    with pytest.raises(kb.BoxError, match=r"isolated process ended \(exit code 3"):
+        table.crash_on_few_rows()
+    assert table.to_polars().item() == 1
+
+
+def test_one_that_cannot_be_pickled_runs_here():
+    lock = threading.Lock()
+    assert call(lambda table: pl.select(os.getpid() + lock.locked())) == (os.getpid(),)
 
 
 def test_it_sees_the_modules_folder_and_variables_of_now(helpers, tmp_path, monkeypatch, capsys):
@@ -50,17 +55,36 @@ def test_it_sees_the_modules_folder_and_variables_of_now(helpers, tmp_path, monk
     pid, *seen = call(look)
     assert pid != os.getpid()
     assert seen == [2, str(tmp_path), "on"]
-    assert capsys.readouterr().out == "rows: 1001\n" * 2
+    assert capsys.readouterr().out == "rows: 2\n" * 2
 
 
 def test_one_that_imports_a_loaded_module_of_the_user_gets_that_module(helpers):
     def look(table):
         import own_helpers
 
-        return pl.select(own_helpers.rate())
+        return pl.select(rate=own_helpers.rate(), pid=os.getpid())
 
-    helpers.RATE = 3
-    assert call(look) == (3,)
+    for helpers.RATE in (3, 4):
+        rate, pid = call(look)
+        assert (rate, pid == os.getpid()) == (helpers.RATE, False)
+
+
+def test_a_relative_import_gets_the_loaded_module_too(tmp_path, monkeypatch):
+    (package := tmp_path / "own_package").mkdir()
+    (package / "rates.py").write_text("RATE = 1")
+    (package / "__init__.py").write_text(
+        "import os, polars\n"
+        "def look(table):\n"
+        "    from .rates import RATE\n"
+        "    return polars.select(rate=RATE, pid=os.getpid())\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    importlib.import_module("own_package.rates").RATE = 5
+    try:
+        rate, pid = call(sys.modules["own_package"].look)
+    finally:
+        del sys.modules["own_package"], sys.modules["own_package.rates"]
+    assert (rate, pid == os.getpid()) == (5, False)
 
 
 def test_a_module_that_only_the_function_imports_is_read_anew(tmp_path, monkeypatch):
@@ -84,7 +108,7 @@ def test_one_that_changes_a_variable_changes_the_notebooks():
         return pl.select(len(calls))
 
     assert [call(count), call(count)] == [(1,), (2,)]
-    assert calls == [len(LARGE)] * 2
+    assert calls == [2, 2]
 
 
 def test_its_error_and_what_it_printed_come_back(capsys):

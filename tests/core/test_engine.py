@@ -8,6 +8,7 @@ import pytest
 import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.metagraph import Table
+from kiteboxes.runtime import sizes
 from tests.core import kernels
 from tests.waiting import until
 
@@ -80,7 +81,7 @@ def test_cancelling_one_request_spares_another_for_the_same_result(engine, run, 
     assert spared.result() == 1
 
 
-def test_the_networkit_process_is_reused_and_replaced_when_killed(tmp_path):
+def test_the_isolated_process_is_reused_and_replaced_when_killed(tmp_path):
     engine = kb.Engine(disk_limit=0)
     child = engine.value(ops.isolated(kernels.process_id).scalar("id", pl.Int64))
     assert child != os.getpid()
@@ -90,7 +91,7 @@ def test_the_networkit_process_is_reused_and_replaced_when_killed(tmp_path):
         until((tmp_path / "started").exists)
         assert int((tmp_path / "started").read_text()) == child
         os.kill(child, signal.SIGKILL)
-        with pytest.raises(kb.KiteboxesError, match=r"NetworKit process ended \(Killed"):
+        with pytest.raises(kb.KiteboxesError, match=r"isolated process ended \(Killed"):
             killed.result()
     (tmp_path / "go").touch()
     assert engine.value(slow) == 1
@@ -163,8 +164,9 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):
     assert stored(tmp_path / "file" / "cache")[1].height == 1000
 
 
-def test_large_columns_that_are_taken_side_by_side_stay_their_own():
-    frame = pl.DataFrame({name: range(i, 150_000 + i) for i, name in enumerate("abc")})
+def test_large_columns_that_are_taken_side_by_side_stay_their_own(monkeypatch):
+    monkeypatch.setenv(sizes.VARIABLE, "0")
+    frame = pl.DataFrame({name: range(i, 1000 + i) for i, name in enumerate("abc")})
     table = ops.literal_table(frame)
     backwards = ops.take_table(table, ops.sort([table["a"]], [True]))
     assert kb.Engine(memory_limit=0, disk_limit=0).frame(backwards).equals(frame.reverse())

@@ -1,4 +1,4 @@
-"""The child processes, apart from the engine."""
+"""The isolated processes, apart from the engine."""
 
 import operator
 import socket

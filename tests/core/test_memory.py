@@ -20,6 +20,7 @@ from kiteboxes.errors import OutOfMemory
 from kiteboxes.metagraph import Operation
 from kiteboxes.runtime import isolation, memory_limits, placement, system_memory
 from kiteboxes.runtime.system_memory import CONTAINER_RESERVE
+from tests.core.placing import moves
 from tests.scripts import linux, output_of, start
 from tests.waiting import until
 
@@ -64,6 +65,35 @@ CONTAINERS = {
         },
         (600, 200),
     ),
+    "v2, which stalls above the high mark and reclaims the cache of file names": (
+        "0::/",
+        {
+            "memory.max": 900 * MB,
+            "memory.high": 700 * MB,
+            "memory.current": 600 * MB,
+            "memory.stat": f"slab_reclaimable {200 * MB}\nslab_unreclaimable {50 * MB}",
+        },
+        (700, 300),
+    ),
+    "v1, with the limit on a parent that the container cannot see": (
+        "4:memory:/task/container",
+        {
+            "memory/memory.limit_in_bytes": V1_UNLIMITED,
+            "memory/memory.usage_in_bytes": 100 * MB,
+            "memory/memory.stat": f"hierarchical_memory_limit {600 * MB}",
+        },
+        (600, 500),
+    ),
+    "v1, in a group within the one that Docker mounts as the root": (
+        "4:memory:/docker/0a1b/kernel",
+        {
+            "memory/memory.limit_in_bytes": 900 * MB,
+            "memory/memory.usage_in_bytes": 200 * MB,
+            "memory/kernel/memory.limit_in_bytes": 500 * MB,
+            "memory/kernel/memory.usage_in_bytes": 100 * MB,
+        },
+        (500, 400),
+    ),
     "v1 beside an empty v2": (
         "5:cpu,cpuacct:/other\n4:memory:/jobs/7\n0::/",
         {
@@ -88,7 +118,6 @@ def test_a_container_leaves_its_limit_less_its_usage(cgroups, name):
     cgroups(own, files)
     assert memory_limits.total_memory() == total * MB
     assert memory_limits.free_memory() == free * MB - CONTAINER_RESERVE
-    assert system_memory.is_limited()
 
 
 def test_groups_without_a_limit_leave_the_machine(cgroups):
@@ -135,12 +164,12 @@ def test_tasks_that_fit_one_at_a_time_take_turns(monkeypatch):
     assert events == ["first begins", "first ends", "second begins", "second ends"]
 
 
-@pytest.mark.parametrize(("free", "where"), [(1000 * MB, "here"), (20 * MB, "apart")])
-def test_a_task_moves_unless_it_fits_with_a_wide_margin(monkeypatch, free, where):
+@pytest.mark.parametrize(("free", "moved"), [(1000 * MB, False), (20 * MB, True)])
+def test_a_task_moves_unless_it_fits_with_a_wide_margin(monkeypatch, free, moved):
     monkeypatch.setattr(memory_limits, "free_memory", lambda: free)
     column = pl.int_range(1_000_000, eager=True)
-    assert placement.run_anywhere(lambda *_: "apart", lambda _: "here", [column]) == where
-    assert placement.run_anywhere(lambda *_: "apart", len, column) == len(column)
+    assert moves(lambda _: None, [column]) == moved
+    assert not moves(len, column)
 
 
 def test_a_moved_sort_gives_the_same_rows(local_ws, monkeypatch):
@@ -182,9 +211,9 @@ def test_an_error_does_not_keep_the_data_of_the_failed_work(local_engine):
 def test_a_task_that_may_read_a_file_moves_when_memory_is_short(monkeypatch):
     monkeypatch.setattr(memory_limits, "is_plentiful", lambda: False)
     monkeypatch.setattr(memory_limits, "release_for", lambda size: False)
-    for free, where in {1000 * MB: "here", 50 * MB: "apart"}.items():
+    for free, moved in {1000 * MB: False, 50 * MB: True}.items():
         monkeypatch.setattr(memory_limits, "free_memory", lambda free=free: free)
-        assert placement.run_anywhere(lambda *_: "apart", lambda path: "here", "a.csv") == where
+        assert moves(lambda path: None, "a.csv") == moved
 
 
 def fill_memory(folder):
@@ -194,7 +223,7 @@ def fill_memory(folder):
 
 
 @linux
-def test_the_child_is_ended_before_it_fills_the_container(cgroups, tmp_path):
+def test_the_isolated_process_is_ended_before_it_fills_the_container(cgroups, tmp_path):
     cgroups("0::/", {"memory.max": psutil.Process().memory_info().rss + 400 * MB})
     with pytest.raises(OutOfMemory, match=r"needs more than 0\.\d+ GB"):
         isolation.call("hungry", fill_memory, tmp_path)
@@ -202,7 +231,7 @@ def test_the_child_is_ended_before_it_fills_the_container(cgroups, tmp_path):
 
 
 @linux
-def test_linux_would_kill_the_child_first():
+def test_linux_would_kill_the_isolated_process_first():
     with open(f"/proc/{isolation.call('pid', os.getpid)}/oom_score_adj") as score:
         assert int(score.read()) == 1000
 

@@ -15,9 +15,10 @@ from kiteboxes import environment
 from kiteboxes import operations as ops
 from kiteboxes.kernels.columns import evaluation, parts, sorting
 from kiteboxes.kernels.drawing import force_atlas
-from kiteboxes.runtime import isolation, placement, stopping
+from kiteboxes.runtime import isolation, stopping
 from kiteboxes.runtime.compiled import in_threads
 from tests.core import forking
+from tests.core.placing import moves
 from tests.scripts import linux, output_of, start
 from tests.waiting import until
 
@@ -83,7 +84,7 @@ TEXT = pl.col("text")
 
 
 @pytest.mark.parametrize(
-    ("expression", "rows", "moves"),
+    ("expression", "rows", "moved"),
     [
         (TEXT.str.contains(TEXT), 1000, True),
         (TEXT.str.extract("(" + TEXT + ")"), 1000, True),
@@ -99,12 +100,12 @@ TEXT = pl.col("text")
     ],
     ids=str,
 )
-def test_an_expression_that_could_take_long_moves(monkeypatch, expression, rows, moves):
+def test_an_expression_that_could_take_long_moves(monkeypatch, expression, rows, moved):
     """It is told by Polars' serialized form, which may change between its releases."""
     monkeypatch.setattr(environment, "THREADS", 2)
     frame = pl.DataFrame({"text": parts.repeated(pl.Series(["a"]), rows)})
     call = parts.evaluate, frame, expression, frame.schema, {}
-    assert (placement.run_anywhere(lambda *_: None, *call) is None) == moves
+    assert moves(*call) == moved
 
 
 def test_a_kernel_on_rows_gets_matching_slices_and_ends_after_its_current_one(monkeypatch):
@@ -122,20 +123,18 @@ def test_a_kernel_on_rows_gets_matching_slices_and_ends_after_its_current_one(mo
     assert seen == [1, 2]
 
 
-@pytest.mark.parametrize(("groups", "moves"), [(100, False), (100_000, False), (3_000_000, True)])
-def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moves):
+@pytest.mark.parametrize(("groups", "moved"), [(100, False), (100_000, False), (3_000_000, True)])
+def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moved):
     monkeypatch.setattr(environment, "THREADS", 2)
     keys = pl.select(pl.int_range(3_000_000) % groups)
-    found = placement.run_anywhere(lambda *_: "moved", sorting.expect_grouping, keys)
-    assert (found == "moved") == moves
+    assert moves(sorting.expect_grouping, keys) == moved
 
 
-@pytest.mark.parametrize(("key", "moves"), [(0.5, False), ("a rather long text " * 3, True)])
-def test_a_sort_moves_if_its_keys_are_slow_to_compare(monkeypatch, key, moves):
+@pytest.mark.parametrize(("key", "moved"), [(0.5, False), ("a rather long text " * 3, True)])
+def test_a_sort_moves_if_its_keys_are_slow_to_compare(monkeypatch, key, moved):
     monkeypatch.setattr(environment, "THREADS", 2)
     frame = parts.repeated(pl.Series([key]), 2_000_000).to_frame()
-    found = placement.run_anywhere(lambda *_: None, sorting.sort, [frame], [False])
-    assert (found is None) == moves
+    assert moves(sorting.sort, [frame], [False]) == moved
 
 
 def test_stop_kills_the_process_that_compiles_a_pattern_for_each_row(local_ws):

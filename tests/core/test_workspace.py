@@ -118,7 +118,7 @@ def test_killing_the_networkit_process_fails_one_box_and_nothing_else(fresh, tmp
         running = pool.submit(doomed.compute)
         until((tmp_path / "started").exists)
         os.kill(int((tmp_path / "started").read_text()), signal.SIGKILL)
-        with pytest.raises(kb.BoxError, match="wait_in_networkit_1: The NetworKit process ended"):
+        with pytest.raises(kb.BoxError, match="wait_in_networkit_1: The isolated process ended"):
             running.result()
     assert values(doomed, "degree") == [3, 3, 2, 0]
     assert values(example.compute_centrality(algorithm="Betweenness"), "centrality") == [0] * 4

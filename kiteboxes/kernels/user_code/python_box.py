@@ -16,7 +16,6 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.runtime.batches import over_columns
-from kiteboxes.runtime.compiled import Array
 
 if TYPE_CHECKING:
     import pandas
@@ -94,8 +93,10 @@ def run_python(
         results |= {f"{variable}.{n}": _column(frame[n], variable, t) for n, t in schema.items()}
     if "vs" in outputs and "vs" not in frames:
         ends = {name: results[name].alias(name) for name in ("es.src", "es.dst")}
-        narrowed = over_columns(lambda n: _narrowed(ends[n], results["vs"]), [*ends], results["es"])
-        results.update(zip(ends, narrowed, strict=True))
+        checked = over_columns(
+            lambda n: _as_positions(ends[n], results["vs"]), [*ends], results["es"]
+        )
+        results.update(zip(ends, checked, strict=True))
     return results
 
 
@@ -106,18 +107,12 @@ def _to_pandas(frame: pl.DataFrame, height: int) -> pandas.DataFrame:
         if column.dtype.is_integer() and column.has_nulls():  # As floats, large ids would round.
             whole = column.fill_null(0).to_numpy(writable=True)
             return pandas.arrays.IntegerArray(whole, column.is_null().to_numpy(writable=True))
-        if column.dtype in (pl.Int64, pl.Float64) and not column.has_nulls():
-            return _writable(column.to_numpy())
+        if column.dtype in (pl.Int64, pl.Float64):
+            return column.to_numpy(writable=True)
         return column.to_frame("x").to_pandas()["x"]
 
     columns = {column.name: converted(column) for column in frame}
     return pandas.DataFrame(columns, pandas.RangeIndex(height), copy=False)
-
-
-def _writable(array: Array) -> Array:
-    """The same memory. This process received it for one run, so the code may change it."""
-    interface = array.__array_interface__ | {"data": (array.ctypes.data, False)}
-    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=array))
 
 
 def _execute(code: str, variables: dict[str, Any]) -> None:
@@ -208,8 +203,8 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
         raise KiteboxesError(f"{variable}.{values.name} does not fit {dtype}: {cause}") from None
 
 
-def _narrowed(ends: pl.Series, vertices: int) -> pl.Series:
-    """Checked positions, in half the bytes to send back."""
+def _as_positions(ends: pl.Series, vertices: int) -> pl.Series:
+    """Checks that the ends are vertices, and returns them in 32 bits, which are less to send."""
     if not ends.has_nulls():
         numbers = ends.to_numpy()
         if not len(ends) or numbers.view(np.uint64).max() < vertices:  # Negative ones look huge.
