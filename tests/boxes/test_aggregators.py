@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns import array_aggregation
 from kiteboxes.operations.aggregators import UNWEIGHTED, WEIGHTED
+from kiteboxes.runtime.sizes import LARGE_ROWS
 from tests.graphs import graph, table, values
 
 GROUPS = 4
@@ -202,7 +202,7 @@ def test_names_without_a_suffix(local_ws):
 
 
 def test_large_inputs_take_the_dense_paths_to_the_same_results(local_ws):
-    size = array_aggregation.LISTS_FROM + 1
+    size = LARGE_ROWS + 1
     row = pl.int_range(size)
     rows = pl.select(src=row * 7 % 1000, dst=row % 1001, x=row * 31 % 1009 - 500)
     rows = rows.with_columns(text=pl.col("x").cast(pl.String), pair=pl.concat_list("x", "dst"))

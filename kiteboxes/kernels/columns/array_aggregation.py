@@ -15,11 +15,10 @@ from kiteboxes.kernels.columns import exact_sums
 from kiteboxes.kernels.columns.parts import TARGET, first_rows, gather
 from kiteboxes.kernels.graph.adjacency import adjacency
 from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.sizes import is_large
 
 BATCH = 1 << 16
 """Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
-LISTS_FROM = 500_000
-"""With fewer rows, Polars is done before Numba and PyArrow are imported."""
 
 
 def count(rows: pl.DataFrame, groups: int) -> pl.Series:
@@ -79,7 +78,7 @@ def first(rows: pl.DataFrame, groups: int) -> pl.Series:
 
 
 def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
-    if rows.height < LISTS_FROM:
+    if not is_large(rows.height):
         return None
     import pyarrow
 

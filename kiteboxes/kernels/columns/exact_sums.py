@@ -10,8 +10,8 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns.parts import COMPILED_FROM
 from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.sizes import is_large
 
 BATCH = 1 << 15
 
@@ -93,7 +93,7 @@ def _expand(lists: pl.Series) -> tuple[Array, Array]:
     if values.has_nulls():
         return _expand(lists.list.drop_nulls())
     numbers, lengths = values.to_numpy(), lists.list.len().fill_null(0).to_numpy().astype(np.int64)
-    if len(numbers) < COMPILED_FROM:
+    if not is_large(len(numbers)):
         groups = np.repeat(np.arange(len(lists)), lengths)
         sums = high_and_low(numbers, groups, len(lists), int(lengths.max(initial=0)))
         if sums is not None:

@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns.parts import COMPILED_FROM, extremes
+from kiteboxes.kernels.columns.parts import extremes
 from kiteboxes.runtime.batches import batches, shares
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.runtime.sizes import is_large
 
 SCHEMA = pl.Schema({"label": pl.String, "count": pl.Int64})
 _ROUND_STEPS = (1, 2, Fraction(5, 2), 5, 10)
@@ -76,7 +77,7 @@ def starts(low: Any, high: Any, buckets: int, logarithmic: bool, rounded: bool) 
 
 def count(numbers: pl.Series, bounds: Sequence[Any]) -> list[int]:
     """How many of the numbers are in each bucket."""
-    if len(numbers) >= COMPILED_FROM and -(2**53) < bounds[0] < bounds[-1] < 2**53:
+    if is_large(len(numbers)) and -(2**53) < bounds[0] < bounds[-1] < 2**53:
         counts = in_threads(lambda share: _tally(numbers[share], bounds), shares(len(numbers)))
         return [int(total) for total in np.sum(counts, axis=0)]
     x = pl.first()

@@ -1,6 +1,8 @@
-"""Numbering integer keys: by a table of their range, or else one bucket of keys at a time.
+"""Numbering integer keys, in linear time apart from sorting the distinct ones.
 
-Buckets are ranges of keys, small enough that their hash tables fit in a core's cache.
+Keys that lie close together are marked in a table of their whole range. Others go through a
+partitioned hash table: they are dealt into buckets, which are ranges of keys that a sample chooses,
+and each bucket is numbered with a hash table that fits in a core's cache.
 """
 
 import functools
@@ -17,9 +19,10 @@ SAMPLE = 1 << 15
 MOST_BUCKETS = 128
 """With more, dealing keys into them costs more than it saves."""
 CELL_SHIFT = 13
-"""A key's cell is the leading bits of a 32-bit float: its distance from the least sampled key.
+"""A table gives the bucket of each cell, which is a narrow range of keys.
 
-Unlike cells of one width, these stay fine when a few keys lie far from the rest.
+A key's cell is the leading bits of its distance from the least sampled key, as a 32-bit float.
+Such cells widen with the distance, so a few outliers do not crowd all other keys into one.
 """
 FEWEST_KEYS_PER_BUCKET = 1 << 15
 FIRST_TABLE_BITS = 14
@@ -28,7 +31,10 @@ BLOCK = 1024
 
 
 def number_integers(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct keys, ascending, and each key's position in them. There are no nulls."""
+    """The distinct keys, ascending, and each key's position in them.
+
+    There must be at least one key, and no null.
+    """
     places = np.random.default_rng(0).integers(len(keys), size=SAMPLE, dtype=np.uint32)
     sample = np.sort(keys.gather(np.sort(places)).cast(pl.Int64).to_numpy())
     codes = np.empty(len(keys), np.uint32)
@@ -36,11 +42,12 @@ def number_integers(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
     starts = range(0, len(keys), step)
     shares = [keys.slice(start, step) for start in starts], [codes[s : s + step] for s in starts]
     span = _dense_span(keys, sample)
-    distinct = _by_presence(*shares, span) if span else _by_buckets(*shares, sample)
+    distinct = _by_lookup_table(*shares, span) if span else _by_hash_tables(*shares, sample)
     return pl.Series(keys.name, distinct).cast(keys.dtype), pl.Series(codes)
 
 
 def _dense_span(keys: pl.Series, sample: Array) -> range | None:
+    """The range of the keys, if a table of that size is no larger than the keys."""
     if int(sample[-1]) - int(sample[0]) >= len(keys):
         return None
     low, high = cast(int, keys.min()), cast(int, keys.max())
@@ -57,7 +64,7 @@ def _batches(keys: pl.Series, *beside: Array) -> Iterator[list[Array]]:
             done += len(batch)
 
 
-def _by_presence(shares: list[pl.Series], codes: list[Array], span: range) -> Array:
+def _by_lookup_table(shares: list[pl.Series], codes: list[Array], span: range) -> Array:
     present = np.zeros(len(span), bool)
 
     def mark(share: pl.Series) -> None:
@@ -74,7 +81,8 @@ def _by_presence(shares: list[pl.Series], codes: list[Array], span: range) -> Ar
     return np.flatnonzero(present) + span.start
 
 
-def _by_buckets(shares: list[pl.Series], codes: list[Array], sample: Array) -> Array:
+def _by_hash_tables(shares: list[pl.Series], codes: list[Array], sample: Array) -> Array:
+    """Fills in `codes` for each thread's share of the keys, and returns the distinct keys."""
     total = sum(map(len, shares))
     buckets = min(MOST_BUCKETS, total // FEWEST_KEYS_PER_BUCKET + 1)
     cells = (sample - sample[0]).view(np.uint64).astype(np.float32).view(np.int32) >> CELL_SHIFT
@@ -95,9 +103,10 @@ def _by_buckets(shares: list[pl.Series], codes: list[Array], sample: Array) -> A
     in_threads(classify, shares, homes, counts)
     cursors = np.ascontiguousarray(counts.T.cumsum().reshape(buckets, -1).T - counts)
     in_threads(deal, shares, homes, cursors.copy())
-    # The birthday problem, backwards. It is too low for skewed keys, for which tables grow.
-    twins = int(np.count_nonzero(sample[1:] == sample[:-1]))
-    expected = min(total, SAMPLE**2 // (2 * twins + 1))
+    # A sample of s out of n distinct keys has about s^2 / 2n repeats, which gives an estimate of n.
+    # It is too low for skewed keys, and then the hash tables grow as they fill.
+    repeats = int(np.count_nonzero(sample[1:] == sample[:-1]))
+    expected = min(total, SAMPLE**2 // (2 * repeats + 1))
     bits = max(FIRST_TABLE_BITS, int(2 * expected // buckets).bit_length())
     found = in_threads(functools.partial(_number_in_place, bits), np.split(dealt, cursors[0, 1:]))
     firsts = np.cumsum([0, *map(len, found)])

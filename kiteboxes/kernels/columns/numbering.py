@@ -1,4 +1,8 @@
-"""Numbering distinct keys in ascending order: the step from users' ids to positions."""
+"""Numbering distinct keys in ascending order: the step from users' ids to positions.
+
+Polars numbers small inputs. Large ones are first turned into one column of integers, by packing
+or by hashing, because `number_integers` is many times faster on those.
+"""
 
 from collections.abc import Sequence
 
@@ -8,9 +12,8 @@ from kiteboxes.kernels.columns.integer_numbering import number_integers
 from kiteboxes.kernels.columns.parts import ROW, concat, first_rows
 from kiteboxes.kernels.columns.sorting import expect_sorting
 from kiteboxes.runtime.compiled import in_threads
+from kiteboxes.runtime.sizes import is_large
 
-COMPILED_FROM = 500_000
-"""With fewer keys, Polars is done before Numba has started."""
 HASHED_AT_ONCE = 1 << 18
 
 
@@ -36,7 +39,7 @@ def number_keys(
 
 
 def _number(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    if keys.height >= COMPILED_FROM and (numbered := _as_integers(keys) or _by_hash(keys)):
+    if is_large(keys.height) and (numbered := _as_integers(keys) or _by_hash(keys)):
         return numbered
     expect_sorting(keys, keys.height)
     distinct = keys.unique().sort(pl.all(), nulls_last=True)

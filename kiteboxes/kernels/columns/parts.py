@@ -12,6 +12,7 @@ from kiteboxes.runtime.batches import BATCH, collected, in_shares, shares
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
 from kiteboxes.runtime.memory_limits import VIEW_BYTES, bytes_of, require_memory
 from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.sizes import is_large
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
 
@@ -233,7 +234,7 @@ def first_rows(targets: pl.Series, length: int) -> pl.Series:
         _note_first(own, share.start, first)
         return first
 
-    if count < COMPILED_FROM:
+    if not is_large(count):
         own, first = places(slice(None))
         np.minimum.at(first, own, np.arange(count, dtype=np.uint32))
     else:
@@ -242,8 +243,12 @@ def first_rows(targets: pl.Series, length: int) -> pl.Series:
         for other in later:
             np.minimum(first, other, out=first)
     found = pl.Series(first[:length])
-    met = found < count
-    return found if met.all() else pl.select(pl.when(met).then(found)).to_series()
+    return defined_where(found < count, found)
+
+
+def defined_where(defined: pl.Series, values: pl.Series) -> pl.Series:
+    """The values, with null wherever `defined` is false."""
+    return values if defined.all() else pl.select(pl.when(defined).then(values)).to_series()
 
 
 @compiled
