@@ -2,25 +2,32 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from kiteboxes.runtime.compiled import thread_count
-from kiteboxes.runtime.memory_limits import bytes_of, free_memory, require_memory
+from kiteboxes.runtime.memory_limits import (
+    VIEW_BYTES,
+    bytes_of,
+    free_memory,
+    is_plentiful,
+    require_memory,
+)
 from kiteboxes.runtime.placement import BYTES_PER_ROW, COPIES, expect, frugal
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 UNEXAMINED_ROWS = 32
-FIRST_BATCH, GROWTH = 1024, 32
+"""On so few rows, examining an expression would take longer than evaluating it."""
+FIRST_BATCH, MOST_GROWTH = 1024, 32
 BATCH_SECONDS = 0.25
 BATCH_BYTES = 256 << 20
 KERNEL_ROWS_PER_THREAD = 300_000
 SECONDS_PER_BYTE = 1e-8
 SECONDS_PER_PATTERN = 2e-3
-"""To compile a regular expression. A short one takes a hundredth of this, a long one more."""
+"""The time to compile a regular expression. A short one takes a hundredth of this."""
 SECONDS_PER_ROW, SECONDS_PER_ORDERED_ROW = 2e-8, 1e-6
 _SEARCHES = {"Contains", "CountMatches", "Extract", "ExtractAll", "Find", "Replace", "SplitRegex"}
 _ORDERINGS = {"ArgSort", "Over", "Rank", "Sort", "SortBy"}
@@ -30,9 +37,12 @@ Evaluate = Callable[[pl.DataFrame], pl.Series]
 
 @dataclass
 class _Traits:
+    """What makes an expression costly."""
+
     constant_bytes: int = 0
-    """Of the text in it, which each row may get a copy of."""
+    """The length of its text literals. The result may have a copy of them on each row."""
     pattern_per_row: bool = False
+    """It compiles a regular expression for each row."""
     orders: bool = False
     """It sorts or groups the rows."""
 
@@ -49,29 +59,52 @@ def across_rows(evaluate: Evaluate, frame: pl.DataFrame, expression: pl.Expr) ->
 def in_batches(
     evaluate: Evaluate, frame: pl.DataFrame, expression: pl.Expr, scalars: Mapping[str, pl.Series]
 ) -> pl.Series:
-    """Each batch is as large as the time and bytes of the one before allow."""
+    """For an expression that treats each row on its own. Stop is noticed between the batches.
+
+    The first batch is small. Its time and the size of its result decide how large the next can be.
+    """
     traits, names = _traits(expression, frame.height), expression.meta.root_names()
     expect(frame.height * traits.pattern_per_row * SECONDS_PER_PATTERN)
-    constants = traits.constant_bytes + bytes_of([scalars[n] for n in names if n in scalars])
+    constant_bytes = traits.constant_bytes + bytes_of([scalars[n] for n in names if n in scalars])
+    inputs = [frame.get_column(name) for name in names if name in frame]
     what = f"Computing {frame.height:,} values"
     pieces: list[pl.Series] = []
     done, size, made_per_row = 0, FIRST_BATCH, 0.0
     while done < frame.height or not pieces:
         raise_if_stopped()
-        batch = frame.slice(done, size)
-        sizes = {column.name: bytes_of(column) for column in batch}
-        needed = sum(sizes.get(n, 0) for n in names) + (constants + made_per_row) * batch.height
-        if needed > BATCH_BYTES / 16 and batch.height > 1 and needed > (room := _room()):
-            size = max(1, int(batch.height * room / needed / 2))
-            continue
+        size = min(size, frame.height - done)
+        size, needed = _fitting_batch(inputs, done, size, constant_bytes + made_per_row)
         require_memory(max(COPIES * needed, made_per_row * (frame.height - done)), what)
         start = time.perf_counter()
-        pieces.append(evaluate(batch))
-        in_time = BATCH_SECONDS / max(time.perf_counter() - start, 1e-6)
-        done, size = done + batch.height, int(batch.height * min(GROWTH, in_time)) + 1
+        pieces.append(evaluate(frame.slice(done, size)))
+        growth = min(MOST_GROWTH, BATCH_SECONDS / max(time.perf_counter() - start, 1e-6))
+        done, size = done + size, int(size * growth) + 1
         if done < frame.height:
-            made_per_row = _own_bytes(pieces, sum(sizes.values()) / batch.height, done)
+            made_per_row = bytes_of(pieces) / done
+            if pieces[0].dtype == pl.String:  # It may share the characters of its inputs.
+                made_per_row = max(VIEW_BYTES, made_per_row - bytes_of(frame) / frame.height)
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+
+
+def _fitting_batch(
+    inputs: Sequence[pl.Series], start: int, size: int, more_per_row: float
+) -> tuple[int, float]:
+    """How many of the next `size` rows fit in one batch, and a bound on their bytes."""
+    room = BATCH_BYTES
+    if not is_plentiful():
+        room = min(room, max(room // 16, free_memory() // COPIES // 2))
+    # A whole column knows how much text it has, while measuring a slice takes a pass over it.
+    # So a batch is charged with all of the text, unless there is much.
+    text = [column for column in inputs if column.dtype == pl.String]
+    if (all_text := sum(column.estimated_size() for column in text)) > room / 2:
+        text, all_text = [], 0
+    measured = [column for column in inputs if not text or column.dtype != pl.String]
+    while True:
+        needed = all_text + size * (more_per_row + VIEW_BYTES * len(text))
+        needed += bytes_of([column.slice(start, size) for column in measured])
+        if needed <= room or size <= 1:
+            return size, needed
+        size = max(1, int(size * room / needed / 2))
 
 
 @frugal
@@ -87,16 +120,6 @@ def row_by_row(kernel: Callable[..., pl.Series], first: pl.Series, *more: Any) -
         )
         pieces.append(kernel(*batch))
     return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
-
-
-def _room() -> float:
-    return min(BATCH_BYTES, max(BATCH_BYTES / 16, free_memory() / COPIES / 2))
-
-
-def _own_bytes(pieces: list[pl.Series], given_per_row: float, rows: int) -> float:
-    """For each row of the result so far. Text that was given may be shared, and so is free."""
-    made = bytes_of(pieces) / rows
-    return max(16, made - given_per_row) if pieces[0].dtype == pl.String else made
 
 
 def _traits(expression: pl.Expr, rows: int) -> _Traits:
