@@ -4,8 +4,6 @@ from typing import Literal
 
 import polars as pl
 
-from kiteboxes.kernels.columns.conversion import sha256
-
 
 def geodistance(*coordinates: pl.Series) -> pl.Series:
     """Metres between (lat1, lon1) and (lat2, lon2) on the WGS84 ellipsoid."""
@@ -14,10 +12,6 @@ def geodistance(*coordinates: pl.Series) -> pl.Series:
     lat1, lon1, lat2, lon2 = (column.to_numpy() for column in coordinates)
     *_, metres = Geod(ellps="WGS84").inv(lon1, lat1, lon2, lat2)
     return pl.Series(metres, dtype=pl.Float64).fill_nan(None)
-
-
-def unsalted_sha256(text: pl.Series) -> pl.Series:
-    return sha256(text, "")
 
 
 def elements_in(first: pl.Series, second: pl.Series, present: bool) -> pl.Series:
@@ -39,7 +33,8 @@ def elements_in(first: pl.Series, second: pl.Series, present: bool) -> pl.Series
 
 
 def window(call: str, frame: pl.DataFrame) -> pl.Series:
-    """A window function, written in Polars' own SQL over a frame that has a `position`."""
-    context = pl.SQLContext(frame=frame, allow_file_reads=False, allow_file_writes=False)
+    """A window function in Polars' own SQL. The column `position` numbers the frame's rows."""
+    numbered = frame.with_row_index("position")
+    context = pl.SQLContext(frame=numbered, allow_file_reads=False, allow_file_writes=False)
     rows = context.execute(f"select position, {call} as value from frame").collect()
     return (rows if rows["position"].is_sorted() else rows.sort("position"))["value"]

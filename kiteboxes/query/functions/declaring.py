@@ -1,4 +1,4 @@
-"""How a SQL function is declared: what builds its value, and how each argument is converted."""
+"""How a function is declared: what builds its value, and how each argument is converted."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import text
 from kiteboxes.kernels.sql.calling import call, first_of
+from kiteboxes.metagraph import ONE, DType
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.query.casts import as_condition, as_integer, as_text
 from kiteboxes.query.dtypes import is_array
@@ -17,9 +18,11 @@ from kiteboxes.query.values import Value, combine
 Conversion = Callable[[Value], Any]
 """Gives a Value of the wanted type, or a Python constant."""
 
+TypeTest = Callable[[Sequence[pl.DataType]], bool]
+
 SMALL_CONSTANT_BYTES = 1_000_000
 SHORT_TEXT = 16
-"""Inserting no more than this is not worth measuring first."""
+"""Inserted text of up to this many characters needs no memory check of its own."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,14 @@ class Parameters:
 class Function:
     build: Callable[..., Value]
     parameters: Parameters
-    may_fail: bool
-    """Some values make it raise, so it must not see the rows that a condition keeps from it."""
+    may_fail: bool | TypeTest
+    """Whether some values make it raise an error. That can depend on the arguments' types."""
+
+    def may_fail_on(self, arguments: Sequence[Value]) -> bool:
+        """If so, it must not see the rows that a condition such as CASE keeps from it."""
+        if isinstance(self.may_fail, bool):
+            return self.may_fail
+        return self.may_fail([argument.dtype for argument in arguments])
 
     def __call__(self, *arguments: Value) -> Value:
         return self.build(*self.parameters.convert(arguments))
@@ -55,7 +64,7 @@ def on_values(
     *conversions: Conversion,
     optional: int = 0,
     repeats: bool = False,
-    may_fail: bool = False,
+    may_fail: bool | TypeTest = False,
 ) -> Function:
     """`build` takes and returns Values, whose types it can see."""
     return Function(build, Parameters(conversions, optional, repeats), may_fail)
@@ -72,7 +81,7 @@ def applied(build: Callable[..., pl.Expr], *arguments: Any) -> Value:
     varying = next((value for value in values if value.inputs), None)
     if varying and not values[0].inputs:
         dtype = values[0].dtype
-        if dtype == pl.String or is_array(dtype):  # Polars does not broadcast these everywhere.
+        if dtype == pl.String or is_array(dtype):  # Polars cannot always broadcast these.
             spread = combine(lambda *x: call(first_of, dtype, *x), [values[0], varying])
             values[0] = replace(spread, loose=values[0].loose)
 
@@ -81,6 +90,14 @@ def applied(build: Callable[..., pl.Expr], *arguments: Any) -> Value:
         return build(*(next(remaining) if isinstance(a, Value) else a for a in arguments))
 
     return combine(built, values)
+
+
+def by_kernel(
+    kernel: Callable[..., pl.Series], dtype: DType, values: Sequence[Value], *settings: Any
+) -> Value:
+    """`kernel(*values, *settings)` as an operation of its own, outside of any expression."""
+    rows = next((value.rows for value in values if value.rows != ONE), ONE)
+    return Value.of(map_columns(kernel, dtype, *(value.on(rows) for value in values), *settings))
 
 
 def constant(value: Value) -> Any:
@@ -103,11 +120,9 @@ def constant_truth(value: Value) -> bool:
 
 def with_room(value: Value, size: Value, what: str) -> Value:
     """`value`, or an error if results of `size` bytes on each row could not fit in memory."""
-    both = combine(lambda *x: x[0], [value, size])
-    if not both.inputs and (size.constant or 0) <= SMALL_CONSTANT_BYTES:
+    if not value.inputs and not size.inputs and (size.constant or 0) <= SMALL_CONSTANT_BYTES:
         return value
-    column = value.on(both.rows)
-    return Value.of(map_columns(text.with_room, column.dtype, column, size.on(both.rows), what))
+    return by_kernel(text.with_room, value.stored().dtype, [value, size], what)
 
 
 def with_room_to_insert(value: Value, inserted: Value, places: Value) -> Value:

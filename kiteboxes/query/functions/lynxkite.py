@@ -1,27 +1,27 @@
 """The functions that LynxKite adds to Spark's."""
 
-import functools
 import operator
-from collections.abc import Callable
 
 import polars as pl
 
+from kiteboxes.kernels.columns.conversion import sha256
 from kiteboxes.kernels.sql import functions
-from kiteboxes.metagraph import DType
-from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.query.casts import as_array, as_double, as_text
 from kiteboxes.query.functions.arrays import elements_in
-from kiteboxes.query.functions.declaring import on_values
+from kiteboxes.query.functions.declaring import by_kernel, on_values
 from kiteboxes.query.values import Value, combine
+from kiteboxes.runtime.extras import require_extra
 
 
-def _by_kernel(kernel: Callable[..., pl.Series], dtype: DType, *arguments: Value) -> Value:
-    rows = combine(lambda *x: x[0], arguments).rows
-    return Value.of(map_columns(kernel, dtype, *(argument.on(rows) for argument in arguments)))
+def _geodistance(*coordinates: Value) -> Value:
+    require_extra("geo", "pyproj")
+    return by_kernel(functions.geodistance, pl.Float64, coordinates)
 
 
 def _hash(text: Value, salt: Value) -> Value:
-    return _by_kernel(functions.unsalted_sha256, pl.String, combine(operator.add, [text, salt]))
+    """The salt may be a column, so it is appended here and the kernel gets none."""
+    require_extra("hash", "polars_hash")
+    return by_kernel(sha256, pl.String, [combine(operator.add, [text, salt])], "")
 
 
 def _string_intersect(a: Value, b: Value) -> Value:
@@ -29,9 +29,7 @@ def _string_intersect(a: Value, b: Value) -> Value:
 
 
 FUNCTIONS = {
-    "geodistance": on_values(
-        functools.partial(_by_kernel, functions.geodistance, pl.Float64), *[as_double] * 4
-    ),
+    "geodistance": on_values(_geodistance, *[as_double] * 4),
     "hash": on_values(_hash, as_text, as_text),
-    "string_intersect": on_values(_string_intersect, as_array, as_array),
+    "string_intersect": on_values(_string_intersect, as_array, as_array, may_fail=True),
 }

@@ -9,7 +9,7 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import functions
 from kiteboxes.metagraph import Attribute, Table, VertexSet
-from kiteboxes.operations.expressions import derive, row_numbers
+from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.single_machine import gathered
 from kiteboxes.query.casts import as_is
 from kiteboxes.query.coercion import unified
@@ -80,7 +80,7 @@ class _Window:
 
     def compute(self, function: str, *arguments: Value | int) -> Value:
         """The function of Polars' SQL, on columns that are computed and named here."""
-        columns = {"position": row_numbers(self.rows)}
+        columns: dict[str, Attribute] = {}
 
         def column(attribute: Attribute) -> str:
             columns[name := f"c{len(columns)}"] = attribute
