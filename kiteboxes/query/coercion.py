@@ -1,7 +1,7 @@
 """Bringing values to one type, to merge them or to compare them.
 
-The type is that of `common_dtype`, as in every box. SQL adds its own readings of text, booleans,
-literals and dates.
+The type is that of `common_dtype`, as in every box. Queries add their own readings of text,
+booleans, literals and dates.
 """
 
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def unified(values: Sequence[Value]) -> list[Value]:
     values = _in_one_zone(values)
     dtype = _common([value.dtype for value in values])
     loose = are_loose(values) and has_decimals(dtype)
-    if loose and _too_long([value.dtype for value in values]):
+    if loose and too_many_digits([value.dtype for value in values]):
         return unified([value.stored() for value in values])
     if loose:  # They will be stored as doubles, so the integers among them must fit those.
         doubles = with_leaves(dtype, pl.Float64())
@@ -61,7 +61,7 @@ def comparable(values: Sequence[Value]) -> list[Value]:
     if any(value.dtype.is_numeric() for value in values):
         values = [cast(v, pl.Int64()) if v.unit == "day" else v for v in values]
     values = _in_one_zone(values)
-    if are_loose(values) and _too_long([value.dtype for value in values]):
+    if are_loose(values) and too_many_digits([value.dtype for value in values]):
         values = [value.stored() for value in values]
     dtypes = [value.dtype for value in values]
     others = [dtype for dtype in dtypes if not is_text(dtype) and dtype != pl.Null]
@@ -75,7 +75,7 @@ def comparable(values: Sequence[Value]) -> list[Value]:
         dtype = _common(dtypes)
     if dtype == pl.Datetime and len(set(dtypes) - {pl.Null()}) > 1:
         dtype = pl.Datetime("us", zone_of(dtype))  # Nanoseconds would end in the year 2262.
-    convert = _exactly if has_decimals(dtype) and _too_long(dtypes) else read_as
+    convert = _exactly if has_decimals(dtype) and too_many_digits(dtypes) else read_as
     return [replace(convert(value, dtype), loose=False) for value in values]
 
 
@@ -119,7 +119,7 @@ def _most_digits(dtypes: Sequence[pl.DataType]) -> tuple[int, int]:
     return max((w for w, _ in sizes), default=0), max((s for _, s in sizes), default=0)
 
 
-def _too_long(dtypes: Sequence[pl.DataType]) -> bool:
+def too_many_digits(dtypes: Sequence[pl.DataType]) -> bool:
     """Whether no decimal type holds every value of these types."""
     return sum(_most_digits(dtypes)) > MOST_DIGITS and not any(map(is_text, dtypes))
 

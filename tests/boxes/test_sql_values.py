@@ -150,6 +150,11 @@ GUARDED = {
     "big > 100 or big + 1 > 1": True,
     "coalesce(i, big + 1)": 3,
     "if(odd < 100, odd, 0.5e0)": 0.5,
+    "iff(big < 100, big * big * big * big * big * big, 0)": 0,
+    "if(odd < 100, iff(true, odd, x), 0.5e0)": 0.5,
+    "if(odd < 100, nvl2(i, odd, x), 0.5e0)": 0.5,
+    "if(odd < 100, greatest(odd, x), 0.5e0)": 0.5,
+    "if(odd < 100, nullif(cast(big as decimal(38)) * big, fine), null) is null": True,
     "if(broken = '(a', false, s rlike broken)": False,
     "sum(big * big) filter (where big < 100)": None,
 }

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -13,7 +13,6 @@ from kiteboxes.kernels.sql import numbers
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS, OPERATORS
 from kiteboxes.query.casts import (
-    as_double,
     as_integer,
     as_is,
     as_number,
@@ -22,7 +21,7 @@ from kiteboxes.query.casts import (
 )
 from kiteboxes.query.dtypes import decimal_type, digits
 from kiteboxes.query.functions import intervals
-from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
+from kiteboxes.query.functions.declaring import Function, TypeTest, on_expressions, on_values
 from kiteboxes.query.values import Value, are_loose, combine
 
 FEWEST_DECIMALS = 6
@@ -84,8 +83,8 @@ def _decimal_arithmetic(symbol: str, a: Value, b: Value) -> Value:
 def _on_one_scale(a: Value, b: Value, exactly: bool = True) -> list[Value]:
     """Like `_alike`, but decimals stay decimals.
 
-    If no type holds all values of both, they become doubles where that is allowed. Otherwise a
-    value that does not fit is an error.
+    If no decimal type holds all values of both, they become doubles. With `exactly`, only loose
+    decimals do. The others are narrowed, and a value that does not fit is an error.
     """
     if not _has_decimals_only(a, b):
         return _alike(a, b)
@@ -105,8 +104,7 @@ def _divide(a: Value, b: Value) -> Value:
         return intervals.arithmetic("/", a, b)
     # Decimals are divided as whole numbers of their last digit, so that 0.3 / 0.1 is 3.
     scaled = _on_one_scale(a, b, exactly=False)
-    both = [as_double(value.map(pl.Expr.to_physical)) for value in scaled]
-    return combine(lambda *x: call(numbers.divide, pl.Float64, *x), both)
+    return intervals.quotient(*(value.map(pl.Expr.to_physical) for value in scaled))
 
 
 def _nonzero(x: pl.Expr) -> pl.Expr:
@@ -167,21 +165,30 @@ def _as_bits(value: Value) -> Value:
     return fitted(value) if as_number(value).dtype == pl.Int128 else as_integer(value)
 
 
-def _binary(build: Callable[..., Value]) -> Function:
-    return on_values(build, as_is, as_is, may_fail=True)
+def _is_temporal(dtypes: Sequence[pl.DataType]) -> bool:
+    return any(dtype.is_temporal() for dtype in dtypes)
+
+
+def _can_overflow(dtypes: Sequence[pl.DataType]) -> bool:
+    """Doubles cannot, since they become infinite."""
+    return _is_temporal(dtypes) or not any(dtype.is_float() for dtype in dtypes)
+
+
+def _binary(build: Callable[..., Value], may_fail: bool | TypeTest = _can_overflow) -> Function:
+    return on_values(build, as_is, as_is, may_fail=may_fail)
 
 
 FUNCTIONS = {
     **{symbol: _binary(functools.partial(arithmetic, symbol)) for symbol in OPERATORS},
-    "/": _binary(_divide),
-    "div": _binary(_whole_quotient),
+    "/": _binary(_divide, may_fail=_is_temporal),
+    "div": _binary(_whole_quotient, may_fail=True),
     "mod": _binary(functools.partial(_remainder, False)),
     "pmod": _binary(functools.partial(_remainder, True)),
-    "negative": on_values(_negative, as_number_or_interval, may_fail=True),
-    "abs": on_values(_absolute, as_number_or_interval, may_fail=True),
-    "&": on_expressions(operator.and_, _as_bits, _as_bits),
-    "|": on_expressions(operator.or_, _as_bits, _as_bits),
-    "^": on_expressions(operator.xor, _as_bits, _as_bits),
-    "~": on_expressions(operator.invert, _as_bits),
+    "negative": on_values(_negative, as_number_or_interval, may_fail=_can_overflow),
+    "abs": on_values(_absolute, as_number_or_interval, may_fail=_can_overflow),
+    "&": on_expressions(operator.and_, _as_bits, _as_bits, may_fail=True),
+    "|": on_expressions(operator.or_, _as_bits, _as_bits, may_fail=True),
+    "^": on_expressions(operator.xor, _as_bits, _as_bits, may_fail=True),
+    "~": on_expressions(operator.invert, _as_bits, may_fail=True),
 }
 SYNONYMS = {"%": "mod"}

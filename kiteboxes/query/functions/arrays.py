@@ -1,6 +1,7 @@
 """Functions of arrays, and those that take either arrays or text."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -13,6 +14,7 @@ from kiteboxes.query.coercion import comparable, unified
 from kiteboxes.query.dtypes import element_type, is_array, noun
 from kiteboxes.query.functions.arithmetic import fitted
 from kiteboxes.query.functions.declaring import (
+    Function,
     applied,
     constant_text,
     constant_truth,
@@ -25,7 +27,8 @@ from kiteboxes.query.names import spellings
 from kiteboxes.query.values import Value, combine
 
 BYTES_PER_ELEMENT = 16
-_LONGEST = 2**31
+LONGEST = 2**31
+"""Indices and lengths are clipped to this, which is beyond any array or text."""
 
 
 def _array(*items: Value) -> Value:
@@ -36,7 +39,7 @@ def _array(*items: Value) -> Value:
 
 def from_one(index: pl.Expr) -> pl.Expr:
     """SQL's index, which starts at 1 or counts back from -1, as that of Polars."""
-    return pl.when(index > 0).then(index - 1).when(index < 0).then(index).clip(-_LONGEST, _LONGEST)
+    return pl.when(index > 0).then(index - 1).when(index < 0).then(index).clip(-LONGEST, LONGEST)
 
 
 def _item(container: Value, index: Value) -> Value:
@@ -49,13 +52,13 @@ def _item(container: Value, index: Value) -> Value:
 
 
 def _from_zero(items: pl.Expr, index: pl.Expr) -> pl.Expr:
-    return items.list.get(pl.when(index >= 0).then(index.clip(0, _LONGEST)), null_on_oob=True)
+    return items.list.get(pl.when(index >= 0).then(index.clip(0, LONGEST)), null_on_oob=True)
 
 
 def _slice(items: pl.Expr, start: pl.Expr, length: pl.Expr) -> pl.Expr:
     """A start before the first element gives no elements."""
     offset = from_one(start)
-    kept = (length * (offset + items.list.len() >= 0)).clip(0, _LONGEST)
+    kept = (length * (offset + items.list.len() >= 0)).clip(0, LONGEST)
     part = items.list.slice(offset.fill_null(0), kept.fill_null(0))
     return pl.when(kept.is_not_null()).then(part)
 
@@ -133,18 +136,14 @@ def _distinct(items: pl.Expr) -> pl.Expr:
     return items.list.unique(maintain_order=True)
 
 
-def _union(a: Value, b: Value) -> Value:
-    return _concat(a, b).map(_distinct)
-
-
 def elements_in(present: bool, a: Value, b: Value) -> Value:
     """The elements of `a` that are in `b`, or are not, in order and with repeats."""
     a, b = unified([a, b])
     return combine(lambda *x: call(functions.elements_in, a.dtype, *x, present=present), [a, b])
 
 
-def _distinct_in(present: bool, a: Value, b: Value) -> Value:
-    return elements_in(present, a, b).map(_distinct)
+def _set_operation(with_repeats: Callable[[Value, Value], Value]) -> Function:
+    return on_values(lambda *x: with_repeats(*x).map(_distinct), as_array, as_array, may_fail=True)
 
 
 def _array_repeat(item: Value, times: Value) -> Value:
@@ -181,8 +180,8 @@ FUNCTIONS = {
         lambda x, i: x.list.get(from_one(i), null_on_oob=True), as_array, as_integer
     ),
     "slice": on_expressions(_slice, as_array, as_integer, as_integer),
-    "array_contains": on_values(_contains, as_array, as_is),
-    "array_join": on_values(_join, _as_texts, as_text),
+    "array_contains": on_values(_contains, as_array, as_is, may_fail=True),
+    "array_join": on_values(_join, _as_texts, as_text, may_fail=True),
     "array_min": on_expressions(lambda x: x.list.min(), as_array),
     "array_max": on_values(_greatest, as_array),
     "array_sum": on_values(_sum, _as_numbers, may_fail=True),
@@ -195,12 +194,12 @@ FUNCTIONS = {
         constant_truth,
         optional=1,
     ),
-    "array_union": on_values(_union, as_array, as_array),
-    "array_intersect": on_values(functools.partial(_distinct_in, True), as_array, as_array),
-    "array_except": on_values(functools.partial(_distinct_in, False), as_array, as_array),
+    "array_union": _set_operation(_concat),
+    "array_intersect": _set_operation(functools.partial(elements_in, True)),
+    "array_except": _set_operation(functools.partial(elements_in, False)),
     "array_repeat": on_values(_array_repeat, as_is, as_integer, may_fail=True),
     "sequence": on_values(_sequence, *[_as_whole_number] * 3, optional=1, may_fail=True),
-    "concat": on_values(_concat, as_is, repeats=True),
+    "concat": on_values(_concat, as_is, repeats=True, may_fail=lambda t: any(map(is_array, t))),
     "concat_ws": on_values(_concat_ws, constant_text, as_is, repeats=True),
     "length": on_values(_length, as_is),
     "reverse": on_values(_reverse, as_is),

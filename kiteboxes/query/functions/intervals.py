@@ -83,7 +83,7 @@ def arithmetic(symbol: str, a: Value, b: Value) -> Value:
     """For +, -, * and /, where an operand is a date, a timestamp or an interval."""
     is_interval = [a.dtype == pl.Duration, b.dtype == pl.Duration]
     if symbol in "+*":
-        a, b = sorted([a, b], key=functools.partial(_place, symbol))
+        a, b = sorted([a, b], key=functools.partial(_operand_order, symbol))
     if a.dtype == pl.Duration:
         result = _of_interval(symbol, as_interval(a), b)
     else:
@@ -97,8 +97,8 @@ def arithmetic(symbol: str, a: Value, b: Value) -> Value:
     return result
 
 
-def _place(symbol: str, operand: Value) -> int:
-    """In a sum the moment goes first, and in a product the interval."""
+def _operand_order(symbol: str, operand: Value) -> int:
+    """A sum has the date or timestamp first, and a product has the interval first."""
     if is_moment(operand.dtype) or (symbol == "+" and is_text(operand.dtype)):
         return 0
     return 1 if operand.dtype == pl.Duration else 2
@@ -109,7 +109,7 @@ def _of_interval(symbol: str, a: Value, b: Value) -> Value | None:
         total = combine(OPERATORS[symbol], [_ticks(a), _ticks(as_interval(b))])
         return replace(_from_ticks(total), unit=_shortest([a.unit, b.unit]))
     if symbol == "/" and b.dtype == pl.Duration:
-        return _quotient(_ticks(a), _ticks(as_interval(b)))
+        return quotient(_ticks(a), _ticks(as_interval(b)))
     if symbol in "+-" or b.dtype.is_temporal():
         return None
     if symbol == "*" and b.dtype.is_integer():
@@ -117,11 +117,12 @@ def _of_interval(symbol: str, a: Value, b: Value) -> Value | None:
     elif symbol == "*":
         scaled = combine(lambda x, n: x.cast(pl.Float64) * n, [_ticks(a), as_double(b)])
     else:
-        scaled = _quotient(_ticks(a), b)
+        scaled = quotient(_ticks(a), b)
     return _from_ticks(scaled.map(lambda x: x.round(0, "half_away_from_zero")))
 
 
-def _quotient(a: Value, b: Value) -> Value:
+def quotient(a: Value, b: Value) -> Value:
+    """Of two numbers, as a double. It is null where `b` is zero."""
     return combine(lambda *x: call(numbers.divide, pl.Float64, *x), [as_double(a), as_double(b)])
 
 

@@ -9,8 +9,8 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.query.casts import as_condition, as_double, as_is
-from kiteboxes.query.coercion import comparable, unified
-from kiteboxes.query.dtypes import is_text
+from kiteboxes.query.coercion import comparable, too_many_digits, unified
+from kiteboxes.query.dtypes import has_decimals, is_text
 from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
 from kiteboxes.query.values import Value, combine
 
@@ -24,8 +24,13 @@ def _compared(compare: Callable[..., pl.Expr], a: Value, b: Value) -> Value:
     return combine(compare, [a, b])
 
 
+def _may_narrow(dtypes: Sequence[pl.DataType]) -> bool:
+    """Comparing decimals can take a type that some of their values do not fit."""
+    return too_many_digits(dtypes) and any(map(has_decimals, dtypes))
+
+
 def _comparison(compare: Callable[..., pl.Expr]) -> Function:
-    return on_values(functools.partial(_compared, compare), as_is, as_is)
+    return on_values(functools.partial(_compared, compare), as_is, as_is, may_fail=_may_narrow)
 
 
 def _between(x: Value, low: Value, high: Value) -> Value:
@@ -79,8 +84,12 @@ def _nullif(a: Value, b: Value) -> Value:
     return only_where(_compared(operator.eq, a, b).map(lambda same: ~same.fill_null(False)), a)
 
 
+def _nvl2(tested: Value, then: Value, otherwise: Value) -> Value:
+    return choice([tested.map(pl.Expr.is_not_null)], [then, otherwise])
+
+
 def _extreme(beats: Callable[..., pl.Expr], *values: Value) -> Value:
-    """By comparing, since the horizontal functions of Polars skip NaN."""
+    """Compares the values one by one, since Polars' horizontal functions skip NaN."""
     if len({is_text(value.dtype) for value in values if value.dtype != pl.Null}) > 1:
         values = tuple(comparable(values))
     best, *others = unified(values)
@@ -99,21 +108,21 @@ FUNCTIONS = {
     ">=": _comparison(operator.ge),
     "<=>": _comparison(pl.Expr.eq_missing),
     "is distinct from": _comparison(pl.Expr.ne_missing),
-    "between": on_values(_between, as_is, as_is, as_is),
+    "between": on_values(_between, as_is, as_is, as_is, may_fail=_may_narrow),
     "and": on_expressions(operator.and_, as_condition, as_condition),
     "or": on_expressions(operator.or_, as_condition, as_condition),
     "not": on_expressions(operator.invert, as_condition),
     "if": on_values(lambda c, a, b: choice([c], [a, b]), as_condition, as_is, as_is),
     "coalesce": on_values(lambda *values: first_defined(values), as_is, repeats=True),
-    "nvl2": on_values(
-        lambda x, a, b: choice([x.map(pl.Expr.is_not_null)], [a, b]), as_is, as_is, as_is
-    ),
-    "nullif": on_values(_nullif, as_is, as_is),
+    "nvl2": on_values(_nvl2, as_is, as_is, as_is, may_fail=True),
+    "nullif": on_values(_nullif, as_is, as_is, may_fail=_may_narrow),
     "nanvl": on_expressions(pl.Expr.fill_nan, as_double, as_double),
     "isnull": on_expressions(pl.Expr.is_null, as_is),
     "isnotnull": on_expressions(pl.Expr.is_not_null, as_is),
     "isnan": on_expressions(lambda x: x.is_nan().fill_null(False), as_double),
-    "greatest": on_values(functools.partial(_extreme, operator.gt), as_is, repeats=True),
-    "least": on_values(functools.partial(_extreme, operator.lt), as_is, repeats=True),
+    **{
+        name: on_values(functools.partial(_extreme, beats), as_is, repeats=True, may_fail=True)
+        for name, beats in [("greatest", operator.gt), ("least", operator.lt)]
+    },
 }
 SYNONYMS = {"iff": "if", "ifnull": "coalesce", "nvl": "coalesce"}

@@ -9,7 +9,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.query.casts import as_integer, as_text
-from kiteboxes.query.functions.arrays import BYTES_PER_ELEMENT, from_one
+from kiteboxes.query.functions.arrays import BYTES_PER_ELEMENT, LONGEST, from_one
 from kiteboxes.query.functions.declaring import (
     Function,
     applied,
@@ -21,7 +21,6 @@ from kiteboxes.query.functions.declaring import (
 )
 from kiteboxes.query.values import Value
 
-_LONGEST = 2**31
 _JSON_PATH = re.compile(r"\$(\.[^.\[\]*'\"]+|\['[^'*?]+'\]|\[\d+\])*")
 
 
@@ -30,11 +29,11 @@ def _length(text: pl.Expr) -> pl.Expr:
 
 
 def _count(n: pl.Expr) -> pl.Expr:
-    return n.clip(0, _LONGEST)
+    return n.clip(0, LONGEST)
 
 
 def _substring(text: pl.Expr, start: pl.Expr, length: pl.Expr | None = None) -> pl.Expr:
-    offset = (start - (start > 0).cast(pl.Int64)).clip(-_LONGEST, _LONGEST)
+    offset = (start - (start > 0).cast(pl.Int64)).clip(-LONGEST, LONGEST)
     if length is None:
         return text.str.slice(offset)
     return pl.when(length.is_not_null()).then(text.str.slice(offset, _count(length)))
@@ -159,7 +158,7 @@ FUNCTIONS = {
     "contains": _of_two_texts(lambda x, part: x.str.contains(part, literal=True)),
     "startswith": _of_two_texts(lambda x, part: x.str.starts_with(part)),
     "endswith": _of_two_texts(lambda x, part: x.str.ends_with(part)),
-    "replace": on_values(_replace, as_text, as_text, as_text, optional=1),
+    "replace": on_values(_replace, as_text, as_text, as_text, optional=1, may_fail=True),
     "split_part": on_expressions(_split_part, as_text, as_text, as_integer),
     "get_json_object": on_expressions(_get_json_object, as_text, constant_text),
 }

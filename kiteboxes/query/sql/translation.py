@@ -104,10 +104,12 @@ class _Translator:
     def _call(self, name: str, *nodes: Node | None) -> Value:
         arguments = [self.value(node) for node in nodes if node is not None]
         function = FUNCTIONS[name]
-        return function(*(map(self._shielded, arguments) if function.may_fail else arguments))
+        if self.reached and function.may_fail_on(arguments):
+            arguments = list(map(self._shielded, arguments))
+        return function(*arguments)
 
     def _shielded(self, value: Value) -> Value:
-        """Null on the rows that do not reach it, so that those cannot make it fail."""
+        """The value with nulls on the rows that are not reached, so those cannot cause errors."""
         return only_where(self.reached, value) if self.reached and value.inputs else value
 
     def _compound(self, node: Node) -> Value:
@@ -139,6 +141,9 @@ class _Translator:
                 return self._call(name, *map(node.args.get, parts))
             case exp.Anonymous() if is_call(node, "coalesce", "ifnull", "nvl"):
                 return self._coalesce(node.expressions)
+            case exp.Anonymous() if is_call(node, "if", "iff") and len(node.expressions) == 3:
+                condition, then, otherwise = node.expressions
+                return self._case(None, [(condition, then)], otherwise)
             case exp.Anonymous() if node.name.lower() in FUNCTIONS:
                 return self._call(node.name.lower(), *node.expressions)
             case exp.Anonymous() if is_call(node, "rand", "random"):
