@@ -17,9 +17,8 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
-from kiteboxes.io import text_files
 from kiteboxes.io.files import source_file
-from kiteboxes.io.graphs import graphml, xml
+from kiteboxes.io.graphs import graphml
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.runtime import memory_limits
 from tests.graphs import edge_list, graph, multigraphs, values
@@ -301,8 +300,7 @@ def test_graphml_of_yed(read):
 
 @pytest.mark.parametrize("layout", ["array", "coordinate"])
 @pytest.mark.parametrize("symmetry", ["general", "symmetric", "skew-symmetric", "hermitian"])
-def test_matrices_that_scipy_writes(local_ws, tmp_path, monkeypatch, layout, symmetry):
-    monkeypatch.setattr(text_files, "BLOCK_BYTES", 40)
+def test_matrices_that_scipy_writes(local_ws, tmp_path, layout, symmetry):
     low = np.array([[0, 0, 0], [1 + 2j, 0, 0], [0, 3.5 - 1j, 0]])
     high = {"general": 2 * low, "symmetric": low, "skew-symmetric": -low, "hermitian": low.conj()}
     matrix = low + high[symmetry].T + np.diag([0, 0, 5 * (symmetry != "skew-symmetric")])
@@ -335,6 +333,12 @@ def test_matrices_that_are_not_plain(read):
     assert skew.to_polars("edges").rows() == [(1, 3, 2), (2, -3, 1)]
 
 
+def test_matrices_that_scipy_alone_would_refuse_or_crash_on(read):
+    found = read("mtx", MATRIX + "2 2 3\n+1\t2  +1.5e+1\n % note\n\n2 1 0\n2 1 -.5 ")
+    assert found.to_polars("edges").rows() == [(2, 15.0, 1), (1, 0.0, 2), (1, -0.5, 2)]
+    assert read("mtx", MATRIX + "2 2 0").counts() == {"vertices": 2, "edges": 0}
+
+
 def test_metis_with_sizes_and_several_weights(read):
     found = read(
         "txt", "% note\n3 1 111 2\n9 1 2 3 7\n% note\n8 3 4\n7 5 6 1 7\n\n", format="metis"
@@ -353,6 +357,7 @@ def test_other_line_ends_and_trimmed_empty_lines(read, newline):
 
 LAUGHS = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 10}">' for i in range(12))
 MATRIX = "%%MatrixMarket matrix coordinate real general\n"
+TRIANGLE = "%%MatrixMarket matrix array real symmetric\n"
 
 
 @pytest.mark.parametrize(
@@ -376,14 +381,19 @@ MATRIX = "%%MatrixMarket matrix coordinate real general\n"
         ("gml", "graph [ node [ id 1 ] node [ ] ]", "Each node needs one `id`"),
         ("gml", "# only a comment", "holds 0"),
         ("graphml", "<graphml><graph><data/></graph></graphml>", "lacks its `key`"),
-        ("mtx", MATRIX + "2 2 1\n1 0 1\n", "the index 0"),
-        ("mtx", MATRIX + "2 2 1\n1 2 1 1\n", "Line 3"),
+        ("mtx", MATRIX + "2 2 1\n1 0 1\n", "Line 3: Column index out of bounds"),
+        ("mtx", MATRIX + "2 2 1\n1 2 1 1\n", "line 3: .* should be 3 numbers"),
         ("mtx", "2 2 0\n", "must begin with"),
         ("net", "*Vertices 2\n*Arcs\n1 5\n", "Invalid vertex ID"),
         ("net", "*Vertices 2\n*Arcs\n1 2 0,5\n", "1 2 0,5"),
         ("net", "*Vertices 99999999999999\n", "GB of memory"),
-        ("mtx", MATRIX + "2 2 1\n1 2 1,5\n", "Line 3 is '1 2 1,5'"),
-        ("mtx", MATRIX + "2 2 2\n1 2 1\n", "should have 2 entries, but has 1"),
+        ("mtx", MATRIX + "2 2 1\n1 2 1,5\n", "line 3: Cannot read '1 2 1,5'"),
+        ("mtx", MATRIX + "2 2 2\n1 2 1\n", "Expected another 1 lines"),
+        ("mtx", MATRIX + "% note\n\n2 2 2\n1 2 1\n% note\n3 1 1\n", "Line 7: Row index"),
+        ("mtx", MATRIX.replace("real", "integer") + "2 2 1\n1 2 1.5\n", "the declared type"),
+        ("mtx", TRIANGLE + "2 2\n1\n2\n", "should have 3 entries, but has 2"),
+        ("graph", "2 1\n2\nx\n", "line 3: .* only numbers"),
+        ("graph", "2 1 11\n9007199254740993 2 0.5\n1 1 0.5\n", "line 2: .* too long"),
         ("mtx", MATRIX + "99999999999999 2 0\n", "GB of memory"),
         ("graph", "2 1\n2\n\n", "Vertices 1 and 2 disagree"),
         ("graph", "2 1\n3\n1\n", "Vertex 1 lists 3"),
@@ -461,10 +471,9 @@ _GRAPHML_ITEMS = st.lists(
 )
 
 
-@given(_GRAPHML_ITEMS, st.integers(1, 200), st.booleans())
-@settings(max_examples=60)
-def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, piece, keys_first):
-    """Plain elements are taken out of the tree as it grows, and the others stay in it."""
+@given(_GRAPHML_ITEMS, st.booleans())
+@settings(max_examples=30)
+def test_graphml_keeps_its_order_among_groups_and_drawings(tmp_path_factory, items, keys_first):
     body, nodes, inner, edges = "", [("first", None)], [], []
     for i, (kind, n) in enumerate(items):
         data, value = (f'<data key="k">{n}</data>', n) if n % 2 else ("", None)
@@ -488,22 +497,14 @@ def test_graphml_reads_alike_wherever_its_pieces_end(tmp_path_factory, items, pi
     graph = f'<graph><node id="first"/>{body}</graph>'
     path = tmp_path_factory.mktemp("pieces") / "g.graphml"
     path.write_text(f"<graphml>{keys + graph if keys_first else graph + keys}</graphml>")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(xml, "_PIECE_BYTES", piece)
-        found = graphml.read(Source(source_file(str(path)), ""))
+    found = graphml.read(Source(source_file(str(path)), ""))
     assert list(zip(found.keys, found.vertex["x"], strict=True)) == nodes + inner
     assert found.edge["x"].to_list() == edges
 
 
-def test_graphml_that_must_stay_a_tree_is_refused_at_once_if_too_large(tmp_path, monkeypatch):
+def test_graphml_that_is_too_large_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
     edges = '<edge source="a" target="a"/>' * 100_000
-    room = 15 * len(edges)  # Between 8 and 25 times the text.
-    monkeypatch.setattr(memory_limits, "free_memory", lambda: room)
-
-    def read_with(node, end):
-        (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{node}{edges}</graph>{end}")
-        return graphml.read(Source(source_file(str(path)), ""))
-
-    assert len(read_with('<node id="a"/>', "</graphml>").src) == 100_000
+    monkeypatch.setattr(memory_limits, "free_memory", lambda: 15 * len(edges))
+    (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{edges}<never reached")
     with pytest.raises(kb.KiteboxesError, match="The file needs about"):
-        read_with('<node id="a"><port/></node>', "<never reached")
+        graphml.read(Source(source_file(str(path)), ""))

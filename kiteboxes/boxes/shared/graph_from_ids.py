@@ -7,7 +7,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, FILE, ID, LINE, SRC
+from kiteboxes.io.delimited import LINE
+from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, FILE, ID, SRC
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations.imports.graph_text import Loaded
 from kiteboxes.operations.key_spellings import as_ids
@@ -17,7 +18,9 @@ from kiteboxes.state import Graph
 _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 
 
-def finalise(context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]) -> Graph:
+def graph_from_ids(
+    context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]
+) -> Graph:
     """The loaded graph, added to `old` if there is one. `paths` are those of the loaded files."""
     keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
     key = old.key if old and old.key else "id"

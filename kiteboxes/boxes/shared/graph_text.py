@@ -7,7 +7,7 @@ from typing import Annotated
 
 from kiteboxes.boxes.declare import Context
 from kiteboxes.boxes.declare.function_source import FunctionSource
-from kiteboxes.boxes.shared.graph_from_ids import finalise
+from kiteboxes.boxes.shared.graph_from_ids import graph_from_ids
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graph_text.dialect import Dialect, Format
 from kiteboxes.io.graph_text.line_parser import parser_name
@@ -63,7 +63,7 @@ def load_graph_text(
                 f"{paths[0]} says that it is undirected, and the graph is directed. Set `directed`."
             )
         directed = False
-    loaded = finalise(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
+    loaded = graph_from_ids(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
     return loaded if directed is None else replace(loaded, directed=directed)
 
 

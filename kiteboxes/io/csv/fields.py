@@ -9,20 +9,15 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.io import byte_scans
-from kiteboxes.io.byte_scans import count_bytes, count_codes, has_spare_spaces
+from kiteboxes.io.byte_scans import count_bytes, has_inner_quote, has_lone_return, has_spare_spaces
 from kiteboxes.io.csv import quotes
-from kiteboxes.io.csv.quotes import literal
 from kiteboxes.io.csv.syntax import Syntax
-from kiteboxes.io.tables.type_inference import EXACT_BELOW
-
-_LIKE_ZLIB = (b"x^", b"x\x01")
-"""Polars would try to decompress text that begins so."""
+from kiteboxes.io.delimited import literal, read_regular
 
 
 class OpenQuote(Exception):
@@ -54,7 +49,7 @@ class Splitter:
             pieces = chunk.split(escape * 2) if escape != quote else [chunk]
             doubled = [piece.replace(escape + quote, quote * 2) for piece in pieces]
             chunk = escape.join(doubled)
-        if byte_scans.has_lone_return(chunk):
+        if has_lone_return(chunk):
             chunk = quotes.with_line_feeds(chunk, syntax)
         quote_mark, gap = literal(syntax.quote), literal(syntax.delimiter)
         inside = f"[^{quote_mark}]*"
@@ -80,20 +75,25 @@ class Splitter:
     def split(
         self, chunk: bytes, numeric: Mapping[str, pl.DataType], markers: Mapping[str, str]
     ) -> pl.DataFrame:
-        """Columns of text. The `numeric` ones may come as numbers, with their marker as null."""
-        frame = self._quickly(chunk, numeric, markers) if numeric else None
-        if frame is not None and not self._numbers_are_exact(frame, chunk):
-            frame = None
+        """Columns of text, but the `numeric` ones may be parsed already.
+
+        `markers` has the word, such as NA, that stands for a missing value in each of those.
+        """
+        frame = self._read_with_polars(chunk, numeric, markers) if numeric else None
         if frame is None or pl.String in frame.dtypes:
             self._refuse_escapes(chunk)
         if frame is None:
-            frame = self._quickly(chunk, {}, {})
-        if frame is None or not self._is_regular(frame, chunk) or self._may_stray(frame, chunk):
-            frame = self._slowly(chunk)
+            frame = self._read_with_polars(chunk, {}, {})
+        if (
+            frame is None
+            or not self._is_regular(frame, chunk)
+            or self._may_have_stray_quotes(frame, chunk)
+        ):
+            frame = self._read_with_arrow(chunk)
         return self._without_headers(frame)
 
     def _without_headers(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """Files that were joined end to end repeat theirs. Single letters could well be data."""
+        """Files that were joined end to end repeat the header. Single letters may be data."""
         header = self.header
         if len(header) != self.width or self.width < 2 or max(map(len, header)) < 2:
             return frame
@@ -104,39 +104,12 @@ class Splitter:
         self.repeated_headers += frame.height - kept.height
         return kept
 
-    def _quickly(
+    def _read_with_polars(
         self, chunk: bytes, numeric: Mapping[str, pl.DataType], markers: Mapping[str, str]
     ) -> pl.DataFrame | None:
-        if chunk.startswith(_LIKE_ZLIB):
-            return None
-        try:
-            return pl.read_csv(
-                chunk,
-                has_header=False,
-                separator=self.syntax.delimiter,
-                quote_char=self.syntax.quote or None,
-                schema={name: numeric.get(name, pl.String()) for name in self._names},
-                null_values={n: marker for n, marker in markers.items() if n in numeric} or None,
-            )
-        except pl.exceptions.PolarsError:
-            return None
-
-    def _numbers_are_exact(self, frame: pl.DataFrame, chunk: bytes) -> bool:
-        """Whether none was NaN or rounded, and all fields like `007` are in columns of text."""
-        negative = False
-        for column in (c for c in frame if c.dtype.is_numeric() and c.count()):
-            lowest: Any = column.min()
-            negative |= lowest < 0
-            if column.dtype.is_float() and not (
-                -EXACT_BELOW < lowest <= cast(float, column.nan_max()) < EXACT_BELOW
-            ):
-                return False
-        coded = count_codes(chunk, self.syntax.delimiter + self.syntax.quote, negative)
-        for text in (column for column in frame if column.dtype == pl.String):
-            for sign in "0+":
-                if coded:
-                    coded -= int(((text >= f"{sign}0") & (text < f"{sign}:")).sum())
-        return not coded
+        schema = {name: numeric.get(name, pl.String()) for name in self._names}
+        nulls = {name: marker for name, marker in markers.items() if name in numeric}
+        return read_regular(chunk, schema, self.syntax.delimiter, self.syntax.quote, nulls)
 
     def _is_regular(self, frame: pl.DataFrame, chunk: bytes) -> bool:
         """Whether no row is short or blank, and no quote is left open."""
@@ -159,13 +132,13 @@ class Splitter:
             expected += count_bytes(text.alias("").str.join().cast(pl.Binary).item(), delimiter)
         return count_bytes(chunk, delimiter) == expected
 
-    def _may_stray(self, frame: pl.DataFrame, chunk: bytes) -> bool:
+    def _may_have_stray_quotes(self, frame: pl.DataFrame, chunk: bytes) -> bool:
         """Whether Polars may have taken a quote that is part of the text for one around it."""
         quote, delimiter = self.syntax.quote, self.syntax.delimiter
         texts = [column.alias("") for column in frame if column.dtype == pl.String]
         if not texts or not quote or quote.encode() not in chunk:
             return False
-        if byte_scans.has_inner_quote(chunk, quote, delimiter):
+        if has_inner_quote(chunk, quote, delimiter):
             return True
         spans_lines = self._doubts_quotes and count_bytes(chunk, "\n") >= frame.height + (
             chunk[-1:] == b"\n"
@@ -177,7 +150,7 @@ class Splitter:
         often_unquoted = self.syntax.delimiter in quotes.OFTEN_UNQUOTED
         return often_unquoted and not self.syntax.escape and self.width > 1
 
-    def _without_strays(self, chunk: bytes) -> tuple[bytes, list[str]]:
+    def _without_stray_quotes(self, chunk: bytes) -> tuple[bytes, list[str]]:
         """Refuses or drops the rows with stray quotes, which would swallow text or whole rows."""
         if not self.syntax.quote or self.syntax.quote.encode() not in chunk:
             return chunk, []
@@ -200,16 +173,16 @@ class Splitter:
             return chunk, []
         return quotes.joined(rows.filter(~stray)), rows.filter(stray).to_list()
 
-    def _slowly(self, chunk: bytes) -> pl.DataFrame:
+    def _read_with_arrow(self, chunk: bytes) -> pl.DataFrame:
         import pyarrow
         from pyarrow import csv as arrow_csv
 
         chunk.decode()  # Names the first byte that is not UTF-8.
-        chunk, strays = self._without_strays(chunk)
-        misfits: dict[int, str] = {}
+        chunk, strays = self._without_stray_quotes(chunk)
+        ragged: dict[int, str] = {}
 
         def set_aside(row: Any) -> str:
-            misfits[row.number - 1] = row.text
+            ragged[row.number - 1] = row.text
             return "skip"
 
         # Arrow accepts a quote that never closes. Then this last row would be swallowed.
@@ -234,10 +207,10 @@ class Splitter:
                 quoted_strings_can_be_null=False,
             ),
         )
-        if not misfits or misfits.popitem()[1] != last:
+        if not ragged or ragged.popitem()[1] != last:
             raise OpenQuote
         self.dropped += [("a quote is out of place", row) for row in strays]
-        frame = self._with_misfits(pl.DataFrame(table), misfits)
+        frame = self._with_ragged_rows(pl.DataFrame(table), ragged)
         if not self.skip_blank_rows:
             return frame
         blank = pl.all().is_null() | pl.all().str.contains("^ +$")
@@ -245,10 +218,10 @@ class Splitter:
         self.blank += frame.height - kept.height
         return kept
 
-    def _with_misfits(self, frame: pl.DataFrame, misfits: Mapping[int, str]) -> pl.DataFrame:
+    def _with_ragged_rows(self, frame: pl.DataFrame, ragged: Mapping[int, str]) -> pl.DataFrame:
         """Refuses, drops or repairs the rows with another number of fields."""
         repaired: dict[int, list[str | None]] = {}
-        for number, text in misfits.items():
+        for number, text in ragged.items():
             if not text.replace(self.syntax.delimiter, "").strip():
                 continue
             fields = self._fields(text)
@@ -256,9 +229,8 @@ class Splitter:
                 len(fields) > self.width and not "".join(fields[self.width :]).strip()
             )
             if only_blanks_extra or self.error_handling == "PERMISSIVE":
-                repaired[number] = [*(f or None for f in fields), *[None] * self.width][
-                    : self.width
-                ]
+                padded = [*fields, *[""] * self.width]
+                repaired[number] = [field or None for field in padded[: self.width]]
                 self.repaired += not only_blanks_extra
             elif self.error_handling == "DROPMALFORMED":
                 self.dropped.append(("the number of fields is wrong", text))
@@ -272,7 +244,7 @@ class Splitter:
                 )
         if not repaired:
             return frame
-        regular = np.delete(np.arange(frame.height + len(misfits)), list(misfits))
+        regular = np.delete(np.arange(frame.height + len(ragged)), list(ragged))
         added = pl.DataFrame(list(repaired.values()), frame.schema, orient="row")
         return pl.concat([frame, added])[np.argsort(np.r_[regular, list(repaired)])]
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from kiteboxes.io import line_ends
 from kiteboxes.io.csv.syntax import Syntax
+from kiteboxes.io.delimited import literal
 
 OFTEN_UNQUOTED = "\t|"
 """Many programs write files with these delimiters without quoting, whatever a field holds."""
@@ -45,11 +46,6 @@ def may_be_several(rows: pl.Series, syntax: Syntax, width: int) -> pl.Series:
     line = rf"[^{gap}\n]*(?:{gap}[^{gap}\n]*){{{width - 1}}}"
     closed = rows.str.count_matches(syntax.quote, literal=True) % 2 == 0
     return closed & rows.str.contains(rf"^{line}(?:\n{line})+$")
-
-
-def literal(text: str) -> str:
-    """A pattern for Polars that matches the text."""
-    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
 def _opened(quote: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.graph_text.records import IdType, shown
+from kiteboxes.io.delimited import BLANKS, QUOTED, field_pattern, literal, shown
+from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.io.tables.headers import LONGEST_PREAMBLE
 from kiteboxes.io.tables.type_inference import doubted_marks
 from kiteboxes.io.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
@@ -14,11 +15,8 @@ from kiteboxes.io.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 Format = Literal["edge_list", "adjacency"]
 
 WEIGHT = "weight"
-BLANKS = " "
-"""The separator that stands for any run of spaces and tabs."""
 LONGEST_MARK = 100
-"""Of a format, at the top of a file."""
-QUOTED = r'"(?:[^"]|"")*"'
+"""How many bytes at the top of a file are searched for the mark of another format."""
 
 _NUMBER = re.compile(r"[-+]?\.?\d.*")
 _TWO_INTEGERS = re.compile(r"-?\d+:?[ \t]+-?\d+\b")
@@ -155,17 +153,9 @@ def looks_like_header(lines: Sequence[str], separator: str) -> bool:
     return first[0] not in ends and all(map(re.Pattern.fullmatch, _ENDS, first))
 
 
-def field_pattern(separator: str) -> str:
-    """Matches one field, which may be quoted, and the separator that is put after the last too."""
-    if separator == BLANKS:
-        return rf"(?:{QUOTED}|[^ \t]+)[ \t]"
-    literal = f"\\x{ord(separator):02x}" if separator.isascii() else separator
-    return rf"(?: *{QUOTED} *|[^{literal}]*){literal}"
-
-
 def comment_pattern(comments: Sequence[str]) -> str:
     """Matches a comment after the fields. Its marker stands alone, since an id may be `#1`."""
-    markers = "|".join("".join(f"\\U{ord(c):08x}" for c in marker) for marker in comments)
+    markers = "|".join(map(literal, comments))
     return rf"[ \t]+(?:{markers})(?:[ \t].*)?$" if markers else r"\b\B"
 
 

@@ -5,15 +5,23 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from kiteboxes.io.csv.quotes import literal
+from kiteboxes.io.delimited import (
+    LINE,
+    TEXT,
+    BadLine,
+    decode_lines,
+    literal,
+    numbered_lines,
+    read_numbers,
+    refuse_lines,
+    shown,
+    split_fields,
+)
 from kiteboxes.io.graph_text import dictionaries
-from kiteboxes.io.graph_text.clean_edges import read_clean_edges
 from kiteboxes.io.graph_text.dialect import (
-    BLANKS,
     WEIGHT,
     Dialect,
     comment_pattern,
-    field_pattern,
     looks_like_header,
     split,
 )
@@ -21,14 +29,10 @@ from kiteboxes.io.graph_text.records import (
     ATTRIBUTE,
     DST,
     ID,
-    LINE,
     NO_VERTICES,
     SRC,
-    BadLine,
     Records,
     as_integers,
-    decode_lines,
-    shown,
 )
 from kiteboxes.io.tables.headers import has_values
 from kiteboxes.io.tables.type_inference import MISSING
@@ -36,21 +40,17 @@ from kiteboxes.kernels.columns.dtypes import cast_exactly
 
 LINES_BELOW_HEADER = 100
 
-_TEXT, _FIELDS = pl.col("text"), pl.col("fields")
+_TEXT, _FIELDS = pl.col(TEXT), pl.col("fields")
 _DICTIONARY = "dictionary"
-_Check = tuple[pl.Expr, str]
-"""What makes a line bad, and what to say then."""
 
 
 def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
-    may_be_clean = dialect.format == "edge_list" and not (begins_file and dialect.header)
-    if may_be_clean and (records := read_clean_edges(chunk, dialect)):
-        return records
+    may_be_numbers = dialect.format == "edge_list" and not (begins_file and dialect.header)
+    if may_be_numbers and (edges := _edges_of_numbers(chunk, dialect)) is not None:
+        return Records(edges.height, edges, NO_VERTICES)
     text = decode_lines(chunk)
-    lines = pl.Series("text", [text]).str.split("\n").explode().to_frame()
-    lines = lines.with_row_index(LINE, 1).cast({LINE: pl.Int64})
-    rows = lines.with_columns(_TEXT.str.strip_chars(" " if dialect.separator == "\t" else " \t"))
-    rows = rows.filter(_TEXT.str.strip_chars(" \t" + dialect.separator) != "")
+    lines = numbered_lines(text, " " if dialect.separator == "\t" else " \t")
+    rows = lines.filter(_TEXT.str.strip_chars(" \t" + dialect.separator) != "")
     filled = rows.height
     for marker in dialect.comments:
         rows = rows.filter(~_TEXT.str.starts_with(marker))
@@ -64,7 +64,7 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
     if dialect.header_lines and re.search("[A-Za-z]{2}", dialect.header_lines[-1]):
         # Files that were joined end to end repeat it. Numbers or letters could well be an edge.
         rows = rows.filter(_TEXT.str.strip_chars_start("\ufeff") != dialect.header_lines[-1])
-    rows = rows.with_columns(fields=_split(dialect.separator, text))
+    rows = rows.with_columns(fields=split_fields(dialect.separator, text))
     read = _edge_list if dialect.format == "edge_list" else _adjacency
     edges, vertices = read(rows, dialect)
     if dialect.dictionaries:
@@ -76,6 +76,16 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
     return records
 
 
+def _edges_of_numbers(chunk: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    if b"-" in chunk and re.search(rb"-0(?![.0-9])", chunk):  # The id -0 is not the id 0.
+        return None
+    names = [SRC, DST, *(ATTRIBUTE + name for name in dialect.fields)]
+    schema: dict[str, pl.DataType] = dict.fromkeys(names, pl.Int64())
+    if WEIGHT in dialect.fields and b"." in chunk:
+        schema[ATTRIBUTE + WEIGHT] = pl.Float64()
+    return read_numbers(chunk, schema, dialect.separator)
+
+
 def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
     """Moves them from the text to a column of their own."""
     gaps = " \t" + separator
@@ -83,13 +93,13 @@ def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
     found = _TEXT.str.extract(rf"[{literal(gaps)}]\{{.*", 0).str.slice(1).str.strip_chars_end(gaps)
     rows = rows.with_columns(found.alias(_DICTIONARY))
     cause = "Its attributes are not a dictionary like {'weight': 2.5}."
-    _refuse(rows, [(~dictionary.str.contains(dictionaries.PATTERN), cause)])
+    refuse_lines(rows, (~dictionary.str.contains(dictionaries.PATTERN), cause))
     ends = _TEXT.str.strip_chars_end(gaps).str.strip_suffix(dictionary.fill_null(""))
     return rows.with_columns(ends.str.strip_chars_end(gaps))
 
 
 def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
-    head = rows["text"].head(LINES_BELOW_HEADER).to_list()
+    head = rows[TEXT].head(LINES_BELOW_HEADER).to_list()
     above = len(dialect.header_lines)
     if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Often only one part has it.
         rows, head = rows[above:], head[above:]
@@ -117,20 +127,6 @@ def _names_the_weight(first: Sequence[str], dialect: Dialect) -> bool:
     return weight not in MISSING and pl.Series([weight]).cast(pl.Float64, strict=False).has_nulls()
 
 
-def _split(separator: str, text: str) -> pl.Expr:
-    """Each line's fields, unquoted, with null for an empty one."""
-    field = pl.element()
-    if '"' in text:
-        bare = field.str.head(-1).str.strip_chars(" \t")
-        unquoted = bare.str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
-        fields = (_TEXT + separator).str.extract_all(field_pattern(separator))
-        return fields.list.eval(pl.coalesce(unquoted, bare).replace("", None))
-    if separator == BLANKS:
-        fields = _TEXT.str.replace_all("\t", " ", literal=True).str.split(" ")
-        return fields.list.filter(field != "")
-    return _TEXT.str.split(separator).list.eval(field.str.strip_chars(" \t").replace("", None))
-
-
 def _field(index: int) -> pl.Expr:
     return _FIELDS.list.get(index, null_on_oob=True)
 
@@ -146,7 +142,7 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
         _field(0).alias(SRC), _field(1).alias(DST), *_attributes(dialect.fields, 2)
     )
     surplus = _FIELDS.list.slice(width).list.drop_nulls().list.len()
-    checks: list[_Check] = [
+    checks = [
         (
             pl.col(SRC).is_null() | pl.col(DST).is_null(),
             "An edge needs a source and a destination. For a list of vertices, set `format` to "
@@ -161,15 +157,13 @@ def _edge_list(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     if WEIGHT in dialect.fields:
         weight = pl.col(ATTRIBUTE + WEIGHT)
         rows = rows.with_columns(pl.when(~weight.is_in(MISSING)).then(weight))
-        checks.append(
-            (
-                weight.is_not_null() & weight.cast(pl.Float64, strict=False).is_null(),
-                "Its weight is not a number like 1234.5. Import CSV reads other spellings. To read "
-                "that field as text, give it another name in `edge_fields`.",
-            )
+        cause = (
+            "Its weight is not a number like 1234.5. Import CSV reads other spellings. To read "
+            "that field as text, give it another name in `edge_fields`."
         )
-    _refuse(rows, checks)
-    edges = rows.drop("text", "fields")
+        checks += [(weight.is_not_null() & weight.cast(pl.Float64, strict=False).is_null(), cause)]
+    refuse_lines(rows, *checks)
+    edges = rows.drop(TEXT, "fields")
     if WEIGHT in dialect.fields:
         whole = as_integers(edges[ATTRIBUTE + WEIGHT])
         if whole.null_count() > edges[ATTRIBUTE + WEIGHT].null_count():
@@ -183,12 +177,10 @@ def _adjacency(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     leading = 1 + len(dialect.fields)
     rows = rows.with_columns(_field(0).str.strip_suffix(":").replace("", None).alias(ID))
     expected = ", ".join(["id", *dialect.fields])
-    _refuse(
+    refuse_lines(
         rows,
-        [
-            (pl.col(ID).is_null(), "Its vertex has no id."),
-            (_FIELDS.list.len() < leading, f"Each line should begin with {expected}."),
-        ],
+        (pl.col(ID).is_null(), "Its vertex has no id."),
+        (_FIELDS.list.len() < leading, f"Each line should begin with {expected}."),
     )
     edges = rows.select(LINE, pl.col(ID).alias(SRC), _FIELDS.list.slice(leading).alias(DST))
     edges = edges.explode(DST).drop_nulls(DST)
@@ -198,14 +190,6 @@ def _adjacency(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
         apart = pl.when(numbers).then(target.str.extract_all(r"-?\d+")).otherwise(pl.list(target))
         edges = edges.with_columns(apart.alias(DST)).explode(DST)
     return edges, rows.select(ID, LINE, *_attributes(dialect.fields, 1))
-
-
-def _refuse(rows: pl.DataFrame, checks: Sequence[_Check]) -> None:
-    cause = pl.coalesce(pl.when(is_bad).then(pl.lit(cause)) for is_bad, cause in checks)
-    bad = rows.select(LINE, _TEXT, cause.alias("cause")).drop_nulls("cause")
-    if bad.height:
-        line, text, found = bad.row(0)
-        raise BadLine(line, f"Cannot read {shown(text)}. {found}")
 
 
 def _make_ids_integers(records: Records, edge_lines: pl.Series, required: bool) -> None:

@@ -14,19 +14,16 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, describe
+from kiteboxes.io.delimited import LINE, BadLine, decode_lines, shown
 from kiteboxes.io.graph_text.records import (
     ATTRIBUTE,
     DST,
     ID,
-    LINE,
     SRC,
-    BadLine,
     IdType,
     ParsedBlock,
     Records,
-    decode_lines,
     parse_block,
-    shown,
 )
 from kiteboxes.io.text_files import Block
 

@@ -1,11 +1,12 @@
-"""What parsing some lines gives, and how the pieces come to agree on their types."""
+"""The vertices and edges of each block of a file, and the types that all blocks share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, cast
 
 import polars as pl
 
+from kiteboxes.io.delimited import LINE, BadLine
 from kiteboxes.io.tables import type_inference
 from kiteboxes.io.text_files import Block
 from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
@@ -13,25 +14,15 @@ from kiteboxes.runtime.placement import frugal
 
 IdType = Literal["auto", "integer", "text"]
 
-SRC, DST, ID, FILE, LINE = "src", "dst", "id", "file", "line"
+SRC, DST, ID, FILE = "src", "dst", "id", "file"
 ATTRIBUTE = "attribute "
-"""Begins the name of each column that is the user's, which so can be anything."""
+"""The prefix of the user's columns, so that their names cannot clash with ours."""
 
-SHOWN_CHARACTERS = 80
 
 _LADDER = type_inference.NOTHING, type_inference.INTEGER, type_inference.NUMBER, type_inference.TEXT
 
 NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
 NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
-
-
-class BadLine(Exception):
-    """`line` counts from 1, within the bytes that were being parsed."""
-
-    def __init__(self, line: int, cause: str) -> None:
-        super().__init__(line, cause)
-        self.line = line
-        self.cause = cause
 
 
 @dataclass
@@ -89,25 +80,6 @@ def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> Parsed
     return parsed
 
 
-def decode_lines(chunk: bytes) -> str:
-    """The text, with line feeds as its only line ends."""
-    try:
-        text = chunk.decode().replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        line = chunk.count(b"\n", 0, error.start) + 1
-        raise BadLine(
-            line, "It is not UTF-8. Set `encoding`, for example to 'windows-1252'."
-        ) from None
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise BadLine(line, "It holds a zero byte, so the file may be damaged.")
-    return text.removesuffix("\n")
-
-
-def shown(line: str) -> str:
-    return repr(line if len(line) <= SHOWN_CHARACTERS else line[:SHOWN_CHARACTERS] + "...")
-
-
 def as_integers(text: pl.Series) -> pl.Series:
     """Null where the text is not how an integer prints, so that `007` never becomes `7`."""
     numbers = text.cast(pl.Int64, strict=False)
@@ -123,7 +95,8 @@ def _narrowest_type(text: pl.Series) -> pl.DataType:
     return values.dtype if rung else pl.Null()
 
 
-def _survey(parsed: ParsedBlock) -> Survey:
+@frugal
+def survey(parsed: ParsedBlock) -> Survey:
     def schema(frame: pl.DataFrame, untyped: bool) -> pl.Schema:
         texts = [c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name]
         return pl.Schema({**frame.schema, **{c.name: _narrowest_type(c) for c in texts}})
@@ -152,9 +125,8 @@ def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schem
         ids = pl.String()
     elif pl.Int128() in used:
         ids = pl.Int128() if any(s.negative_id for s in surveys) else pl.UInt64()
-    return pl.Schema(edges | {SRC: ids, DST: ids}), pl.Schema(
-        vertices | {ID: ids, FILE: pl.Int32()}
-    )
+    vertices |= {ID: ids, FILE: pl.Int32()}
+    return pl.Schema(edges | {SRC: ids, DST: ids}), pl.Schema(vertices)
 
 
 def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
@@ -166,25 +138,12 @@ def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
     }
 
 
-@frugal
-def take_apart(parsed: ParsedBlock) -> tuple[Survey, pl.Series, pl.Series, ParsedBlock]:
-    """The survey, the sources, the destinations, and the rest.
-
-    The ends are the bulk of a graph. Held apart, they need no copy once the schema is known.
-    """
-    frames = [NO_EDGES, *(chunk.edges.select(SRC, DST) for chunk in parsed.chunks)]
-    ends = pl.concat(frames, how="vertical_relaxed")
-    rest = [replace(chunk, edges=chunk.edges.drop(SRC, DST)) for chunk in parsed.chunks]
-    return _survey(parsed), ends[SRC], ends[DST], ParsedBlock(rest)
-
-
-def edge_attributes_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
-    own = {name: dtype for name, dtype in schema.items() if name not in (SRC, DST)}
-    return _conform([chunk.edges for chunk in parsed.chunks], own)
+def edges_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
+    return _conform([chunk.edges for chunk in parsed.chunks], schema)
 
 
 def vertices_of(parsed: ParsedBlock, schema: pl.Schema, file: int, lines: int) -> pl.DataFrame:
-    """`lines` come before the block in the file with that number."""
+    """`file` is the number of the block's file, and `lines` counts the lines before the block."""
     frame = _conform([chunk.vertices for chunk in parsed.chunks], schema)
     return frame.with_columns(pl.col(LINE) + lines, pl.lit(file, pl.Int32).alias(FILE))
 
@@ -193,16 +152,13 @@ def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) 
     def column(frame: pl.DataFrame, name: str, dtype: pl.DataType) -> pl.Series:
         if name not in frame:
             return pl.Series(name, dtype=dtype).extend_constant(None, frame.height)
-        if frame[name].dtype == pl.String and dtype.is_numeric():  # All else is a word like NA.
-            cast_exactly(
-                type_inference.INTEGER.read(frame[name]), dtype, name.removeprefix(ATTRIBUTE)
-            )
-            return (type_inference.NUMBER if dtype.is_float() else type_inference.INTEGER).read(
-                frame[name]
-            )
-        if dtype == pl.String and not frame[name].dtype.is_nested():
-            return frame[name].cast(dtype)
-        return cast_exactly(frame[name], dtype, name.removeprefix(ATTRIBUTE))
+        values, title = frame[name], name.removeprefix(ATTRIBUTE)
+        if values.dtype == pl.String and dtype.is_numeric():  # What is no number is a word like NA.
+            integers = cast_exactly(type_inference.INTEGER.read(values), dtype, title)
+            return type_inference.NUMBER.read(values) if dtype.is_float() else integers
+        if dtype == pl.String and not values.dtype.is_nested():
+            return values.cast(dtype)
+        return cast_exactly(values, dtype, title)
 
     filled = [
         pl.DataFrame({name: column(frame, name, dtype) for name, dtype in schema.items()})

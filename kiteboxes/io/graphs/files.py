@@ -11,6 +11,7 @@ import polars as pl
 from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.io.delimited import BadLine
 from kiteboxes.io.files import split_url
 from kiteboxes.io.graphs import gexf, gml, graphml, matrix_market, metis, pajek
 from kiteboxes.io.graphs.data import Columns, GraphData, from_parts
@@ -73,6 +74,8 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
         data = known.read(source)
     except UnicodeDecodeError as error:
         raise source.text_file().undecodable(error) from None
+    except BadLine as bad:
+        raise KiteboxesError(f"{source.file.path}, line {bad.line}: {bad.cause}") from None
     except Exception as error:  # Each library has its own ways of saying that a file is bad.
         cause, path = str(error).rstrip("."), source.file.path
         raise KiteboxesError(f"Cannot read {path} as {known.title}: {cause:.500}.") from None

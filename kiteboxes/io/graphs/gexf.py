@@ -47,8 +47,8 @@ def read(source: Source) -> GraphData:
     graph = xml.only_graph(root)
     xml.require_known(graph.iter(), prefix, _ELEMENTS)
     nodes, edges = (list(root.iter(prefix + kind)) for kind in ("node", "edge"))
-    stated = xml.markup(edges, "source", "target", "id", "type", WEIGHT)
-    data = xml.skeleton(xml.markup(nodes, "id")["id"], stated)
+    stated = xml.attributes_of(edges, "source", "target", "id", "type", WEIGHT)
+    data = xml.graph_of(xml.attributes_of(nodes, "id")["id"], stated)
     if _name_parents(nodes, prefix):
         data.notes.append(
             "The graph has nested nodes. They are read as one flat graph, with `pid`."
@@ -150,7 +150,9 @@ class _Items:
         present = set().union(*map(Element.keys, self._elements))
         found = {
             column.name: column.extend_constant(None, self._size - len(column))
-            for column in xml.markup(self._elements, *filter(present.__contains__, _OWN_FIELDS))
+            for column in xml.attributes_of(
+                self._elements, *filter(present.__contains__, _OWN_FIELDS)
+            )
         }
         drawn = list(self._drawing())
         if drawn:
@@ -166,7 +168,7 @@ class _Items:
     def _drawing(self) -> Iterator[tuple[pl.DataFrame, Declared]]:
         for tag, names in _READ_OF_DRAWING.items():
             rows, elements = self._children.get(tag, ([], []))
-            for column in xml.markup(elements, *names):
+            for column in xml.attributes_of(elements, *names):
                 # NetworkX writes None for a field that it was not given.
                 text = column.replace("None", None)
                 if column.name in _DRAWING_DEFAULTS:
@@ -185,7 +187,7 @@ class _Items:
         times = {name: [f for f in own if f in present] for name, own in _TIMES.items()}
         read = dict.fromkeys([*fields, *times["start"], *times["end"]])
         owners = pl.Series("row", np.repeat(rows, list(map(len, groups))), pl.Int64)
-        return pl.DataFrame([owners, *xml.markup(items, *read)]).with_columns(
+        return pl.DataFrame([owners, *xml.attributes_of(items, *read)]).with_columns(
             **{name: pl.coalesce(*own, pl.lit(None, pl.String)) for name, own in times.items()}
         )
 

@@ -2,7 +2,7 @@
 
 import itertools
 import operator
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -14,91 +14,110 @@ from kiteboxes.io.graphs.data import ID, NETWORKX_KEY, Columns, GraphData, count
 from kiteboxes.io.graphs.declared import CELLS, Declared
 from kiteboxes.io.graphs.lines import Lines, Piece, joined, optional
 from kiteboxes.io.graphs.sources import Source
-from kiteboxes.runtime.compiled import Array
 
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
 _NESTED = "Of data that is itself XML, only yEd's labels, shapes and places are read."
-MEMORY_PER_BYTE = 8
-"""Of a file whose elements are taken out of the tree as they are read."""
-_MARKUP = {
-    "node": ["id", "labels"],
-    "edge": ["source", "target", "id", "directed", "type", "label"],
-    "graph": [],
-}
-_TYPE_MARKUP = {"node": "labels", "edge": "label"}
+_TYPE_ATTRIBUTES = {"node": "labels", "edge": "label"}
 """Where Neo4j and TinkerPop 2 have the types, with or without <data> that repeats them."""
 _ELEMENTS = {"graph", "node", "edge", "data", "key", "desc", "port"}
 _TAG, _TEXT = operator.attrgetter("tag"), operator.attrgetter("text")
 
 
-class _Items:
-    """The elements of one kind, as tables of their XML attributes and of their <data>."""
+def read(source: Source) -> GraphData:
+    root, prefix = xml.parse(source.raw(), "graphml")
+    graph = xml.only_graph(root)
+    tags = set(map(_TAG, graph.iter()))
+    if prefix + "hyperedge" in tags:
+        raise KiteboxesError("It has hyperedges, and an edge here has exactly two ends.")
+    if prefix + "locator" in tags:
+        raise KiteboxesError("Part of its graph is in another file, which a <locator> names.")
+    graphs = list(graph.iter(prefix + "graph"))
+    nodes, edges = (
+        [element for each in graphs for element in each.findall(prefix + kind)]
+        for kind in ("node", "edge")
+    )
+    xml.require_known(
+        itertools.chain.from_iterable([root, *graphs, *nodes, *edges]), prefix, _ELEMENTS
+    )
+    if len(nodes) + len(edges) < len([*root.iter(prefix + "node"), *root.iter(prefix + "edge")]):
+        raise KiteboxesError("It has a <node> or an <edge> that is not directly in a <graph>.")
+    directed = xml.direction(graph.get("edgedefault"), True)
+    for inner in graphs[1:]:
+        default = xml.direction(inner.get("edgedefault"), directed)
+        for edge in inner.iterfind(prefix + "edge"):
+            edge.attrib.setdefault("directed", str(default))
+    stated = xml.attributes_of(edges, "source", "target", "id", "directed", "type")
+    data = xml.graph_of(xml.attributes_of(nodes, "id")["id"], stated)
+    keys = list(root.iter(prefix + "key"))
+    data.vertex = _columns("node", nodes, len(data.keys), keys, prefix, data.notes)
+    data.edge = _columns("edge", edges, len(edges), keys, prefix, data.notes)
+    data.graph = _columns("graph", [graph], 1, keys, prefix, data.notes)
+    data.edge = data.merged(data.edge, xml.edge_ids(stated["id"]))
+    data.directed = directed
+    data.set_directions(_directions(stated).fill_null(directed))
+    if graphs[1:]:
+        data.notes.append("The graph has nested graphs. They are read as one flat graph.")
+    if prefix + "port" in tags:
+        data.notes.append("The ports of nodes are left out.")
+    return data
 
-    def __init__(self, kind: str) -> None:
-        self._kind, self._count = kind, 0
-        self.markup: list[pl.DataFrame] = []
-        self._by_key = [pl.DataFrame(schema=CELLS)]
-        self._drawn = pl.DataFrame(schema=CELLS)
 
-    def add(self, elements: Sequence[Element], items: Sequence[Element], sizes: Array) -> None:
-        """`items` are the <data> of all, and `sizes` says how many each has."""
-        rows = np.repeat(np.arange(self._count, self._count + len(elements)), sizes)
-        texts = pl.Series(list(map(_TEXT, items)), dtype=pl.String)
-        keys = xml.markup(items, "key")["key"]
-        self._by_key.append(pl.DataFrame({"name": keys, "row": rows, "text": texts}))
-        self.markup.append(xml.markup(elements, *_MARKUP[self._kind]))
-        self._count += len(elements)
+def _columns(
+    kind: str,
+    elements: Sequence[Element],
+    size: int,
+    keys: Sequence[Element],
+    prefix: str,
+    notes: list[str],
+) -> Columns:
+    """The attributes of the nodes, the edges or the graph, padded to `size` rows."""
+    cells, drawn = _cells(elements, prefix, notes)
+    if cells["name"].has_nulls():
+        raise KiteboxesError("A <data> lacks its `key`.")
+    used = cells["name"].unique(maintain_order=True).to_list()
+    own = _keys_for(kind, keys, used)
+    names = {key.get("id", ""): _name(key) for key in own}
+    if undeclared := [key for key in used if key not in names]:
+        listed = ", ".join(map(repr, undeclared[:10]))
+        notes.append(f"These {kind} attributes have no <key>, so they are text: {listed}.")
+    if drawing := [key.get("id") for key in own if _is_drawing(key)]:
+        cells = cells.filter(~pl.col("name").is_in(drawing))
+    cells = cells.with_columns(pl.col("name").replace(names), pl.col("text").fill_null(""))
+    types = [
+        Declared(
+            _name(key),
+            key.get("attr.type", "string"),
+            key.findtext("{*}default") if _is_for(kind, key) else None,
+            _is_for(kind, key),
+        )
+        for key in own
+        if not _is_drawing(key)
+    ]
+    if drawn.height:
+        cells = pl.concat([cells, drawn]).sort("row", maintain_order=True)
+        types += [Declared(name, "double", binding=False) for name in "xy" if name in drawn["name"]]
+    found = declared.columns(cells, size, types, notes)
+    if (name := _TYPE_ATTRIBUTES.get(kind)) and name not in found:
+        written = xml.attributes_of(elements, name)[name]
+        if written.count():
+            found[name] = written.extend_constant(None, size - len(written))
+    return found
 
-    def add_rest(self, elements: Sequence[Element], prefix: str, notes: list[str]) -> None:
-        owned = [element.findall(prefix + "data") for element in elements]
-        if any(map(len, itertools.chain.from_iterable(owned))):
-            notes += [_NESTED] * (_NESTED not in notes)
-            cells = [
-                (name, row, text)
-                for row, items in enumerate(owned, self._count)
-                for item in filter(len, items)
-                for name, text in _of_yed(item)
-            ]
-            self._drawn = pl.DataFrame(cells, CELLS, orient="row")
-            owned = [[item for item in items if not len(item)] for items in owned]
-        self.add(elements, list(itertools.chain.from_iterable(owned)), _sizes(owned))
 
-    def columns(self, size: int, keys: Sequence[Element], notes: list[str]) -> Columns:
-        cells = pl.concat(self._by_key)
-        if cells["name"].has_nulls():
-            raise KiteboxesError("A <data> lacks its `key`.")
-        used = cells["name"].unique(maintain_order=True).to_list()
-        own = _keys_for(self._kind, keys, used)
-        names = {key.get("id", ""): _name(key) for key in own}
-        if undeclared := [key for key in used if key not in names]:
-            listed = ", ".join(map(repr, undeclared[:10]))
-            notes.append(
-                f"These {self._kind} attributes have no <key>, so they are text: {listed}."
-            )
-        if drawing := [key.get("id") for key in own if _is_drawing(key)]:
-            cells = cells.filter(~pl.col("name").is_in(drawing))
-        cells = cells.with_columns(pl.col("name").replace(names), pl.col("text").fill_null(""))
-        types = [
-            Declared(
-                _name(key),
-                key.get("attr.type", "string"),
-                key.findtext("{*}default") if _is_for(self._kind, key) else None,
-                _is_for(self._kind, key),
-            )
-            for key in own
-            if not _is_drawing(key)
-        ]
-        if self._drawn.height:
-            cells = pl.concat([cells, self._drawn]).sort("row", maintain_order=True)
-            types += [
-                Declared(n, "double", binding=False) for n in "xy" if n in self._drawn["name"]
-            ]
-        found = declared.columns(cells, size, types, notes)
-        if (name := _TYPE_MARKUP.get(self._kind)) and name not in found:
-            written = pl.concat([part[name] for part in self.markup])
-            if written.count():
-                found[name] = written.extend_constant(None, size - len(written))
-        return found
+def _cells(
+    elements: Sequence[Element], prefix: str, notes: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The CELLS of the elements' <data> that is text, by key, and of that which is yEd's XML."""
+    items = list(itertools.chain.from_iterable(elements))
+    rows = np.repeat(np.arange(len(elements)), list(map(len, elements)))
+    is_data = pl.Series(list(map(_TAG, items)), dtype=pl.String) == prefix + "data"
+    is_xml = is_data & (pl.Series(list(map(len, items)), dtype=pl.Int64) > 0)
+    if is_xml.any() and _NESTED not in notes:
+        notes.append(_NESTED)
+    drawn = [(name, rows[i], text) for i in is_xml.arg_true() for name, text in _of_yed(items[i])]
+    keys, texts = xml.attributes_of(items, "key")["key"], list(map(_TEXT, items))
+    cells = pl.DataFrame({"name": keys, "row": rows, "text": texts}, CELLS)
+    return cells.filter(is_data & ~is_xml), pl.DataFrame(drawn, CELLS, orient="row")
 
 
 def _keys_for(kind: str, keys: Sequence[Element], used: Sequence[str]) -> list[Element]:
@@ -143,95 +162,11 @@ def _of_yed(data: Element) -> Iterator[tuple[str, str | None]]:
         yield from ((name, place.get(name)) for name in "xy")
 
 
-class _Harvest:
-    """Takes plain nodes and edges out of the growing tree, which is 20 times their text's size."""
-
-    def __init__(self) -> None:
-        self.items = {kind: _Items(kind) for kind in _MARKUP}
-        self._graph: Element | None = None
-        self._left = 0
-        """How many of the graph's first children are neither nodes nor edges."""
-        self._plain = True
-        """After the first element that is not, all stay in the tree, and so keep their order."""
-
-    def __call__(self, root: Element) -> bool:
-        prefix, graph = xml.prefix_of(root), root[-1] if len(root) else root
-        if self._graph is None and graph.tag == prefix + "graph":
-            self._graph = graph
-        if not self._plain or graph is not self._graph:
-            return False
-        closed = graph[self._left : -1]
-        bags = {prefix + kind: Element(kind) for kind in ("node", "edge")}
-        others = Element("others")
-        for tag, run in itertools.groupby(closed, _TAG):
-            bags.get(tag, others).extend(list(run))
-        found = []
-        for bag in filter(len, bags.values()):
-            elements, items = bag[:], list(bag.iter(prefix + "data"))
-            sizes = _sizes(elements)
-            if sizes.sum() != len(items) or len(list(bag.iter())) != 1 + len(bag) + len(items):
-                self._plain = False
-                return False
-            found.append((bag.tag, elements, items, sizes))
-        for kind, elements, items, sizes in found:
-            self.items[kind].add(elements, items, sizes)
-        graph[self._left : -1] = others[:]
-        self._left += len(others)
-        return len(others) < len(closed) / 2
-
-
-def read(source: Source) -> GraphData:
-    root, prefix = xml.parse(source.raw(MEMORY_PER_BYTE), "graphml", harvest := _Harvest())
-    graph = xml.only_graph(root)
-    tags = set(map(_TAG, graph.iter()))
-    if prefix + "hyperedge" in tags:
-        raise KiteboxesError("It has hyperedges, and an edge here has exactly two ends.")
-    if prefix + "locator" in tags:
-        raise KiteboxesError("Part of its graph is in another file, which a <locator> names.")
-    graphs, notes = list(graph.iter(prefix + "graph")), list[str]()
-    rest = {
-        kind: [element for each in graphs for element in each.findall(prefix + kind)]
-        for kind in ("node", "edge")
-    }
-    parents = [root, *graphs, *rest["node"], *rest["edge"]]
-    xml.require_known(itertools.chain.from_iterable(parents), prefix, _ELEMENTS)
-    if any(len(rest[kind]) < sum(1 for _ in root.iter(prefix + kind)) for kind in rest):
-        raise KiteboxesError("It has a <node> or an <edge> that is not directly in a <graph>.")
-    directed = xml.direction(graph.get("edgedefault"), True)
-    for inner in graphs[1:]:
-        for edge in inner.iterfind(prefix + "edge"):
-            edge.attrib.setdefault(
-                "directed", str(xml.direction(inner.get("edgedefault"), directed))
-            )
-    for kind, items in harvest.items.items():
-        items.add_rest(rest.get(kind, [graph]), prefix, notes)
-    nodes, edges = (pl.concat(harvest.items[kind].markup) for kind in ("node", "edge"))
-    data = xml.skeleton(nodes["id"], edges)
-    data.notes += notes
-    keys = list(root.iter(prefix + "key"))
-    data.vertex, data.edge, data.graph = (
-        items.columns(size, keys, data.notes)
-        for items, size in zip(harvest.items.values(), [len(data.keys), len(edges), 1], strict=True)
-    )
-    data.edge = data.merged(data.edge, xml.edge_ids(edges["id"]))
-    data.directed = directed
-    data.set_directions(_directions(edges).fill_null(directed))
-    if graphs[1:]:
-        data.notes.append("The graph has nested graphs. They are read as one flat graph.")
-    if prefix + "port" in tags:
-        data.notes.append("The ports of nodes are left out.")
-    return data
-
-
 def _directions(edges: pl.DataFrame) -> pl.Series:
     """Null for an edge that does not say. Gephi writes `type` in place of `directed`."""
     stated = declared.parsed("directed", edges["directed"], "boolean")
     as_type = edges["type"].replace_strict(xml.DIRECTIONS, default=None, return_dtype=pl.Boolean)
     return stated.fill_null(as_type)
-
-
-def _sizes(parents: Sequence[Sized]) -> Array:
-    return np.fromiter(map(len, parents), int, len(parents))
 
 
 def write(data: GraphData) -> Lines:

@@ -1,10 +1,8 @@
-"""Making the lines of a text file from columns, and taking them apart again."""
+"""Making the lines of a text file from columns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import polars as pl
-
-from kiteboxes.errors import KiteboxesError
 
 Lines = Iterator[str | pl.Series]
 """What a writer yields: single lines, and columns of them."""
@@ -38,30 +36,3 @@ def number_text(numbers: pl.Series, *, infinity: str, nan: str) -> pl.Series:
     if not numbers.dtype.is_float():
         return text
     return text.str.replace(r"^(-?\d+)e", "${1}.0e").str.replace_many({"inf": infinity, "NaN": nan})
-
-
-def numbered_lines(content: bytes) -> pl.DataFrame:
-    """The `number` and the trimmed `text` of each line that is not a `%` comment."""
-    lines = pl.scan_lines(content, name="text").with_row_index("number", 1)
-    trimmed = lines.with_columns(pl.col("text").str.strip_chars())
-    return trimmed.filter(~pl.col("text").str.starts_with("%")).collect(engine="streaming")
-
-
-def plain_numbers(
-    chunk: bytes, schema: Mapping[str, pl.DataType], skip: int = 0
-) -> pl.DataFrame | None:
-    """Lines of exactly these numbers, one space apart. None if any line is written otherwise."""
-    try:
-        frame = pl.read_csv(
-            chunk, has_header=False, separator=" ", quote_char=None, schema=schema, skip_lines=skip
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    return None if any(column.has_nulls() for column in frame) else frame
-
-
-def require_lines(lines: pl.DataFrame, valid: pl.Expr | pl.Series, expected: str) -> None:
-    """Raises for the first of `numbered_lines` that is not valid."""
-    invalid = lines.lazy().filter(~valid).select("number", "text").head(1)
-    for number, text in invalid.collect(engine="streaming").rows():
-        raise KiteboxesError(f"Line {number:,} is {text!r:.60}, but it should be {expected}.")

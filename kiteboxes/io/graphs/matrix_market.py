@@ -1,51 +1,52 @@
 """Matrix Market. The entry in row i and column j is an edge from i to j.
 
-Polars reads it, because SciPy reads what it can of a number and skips the rest: 1,5 would be 1.
+SciPy reads the entries, after a check of our own. It would read what it can of a line and skip the
+rest, so that 1,5 is 1. It also crashes if the last line has no line end.
 """
 
+import io
 import re
-from collections.abc import Mapping
-from typing import cast
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.graphs import lines
+from kiteboxes.io.delimited import TEXT, decode_lines, numbered_lines, refuse_lines
 from kiteboxes.io.graphs.data import WEIGHT, GraphData, counting
 from kiteboxes.io.graphs.lines import Lines, joined
 from kiteboxes.io.graphs.sources import Source
-from kiteboxes.io.text_files import Block
-from kiteboxes.runtime.compiled import in_threads
 from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_ITEM = 48
-LONGEST_HEADER = 1 << 20
-IMAGINARY = "imaginary"
+MEMORY_PER_BYTE = 4
 _HEADER = re.compile(
-    r"(?i)\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)"
-    r"\s+(pattern|integer|unsigned-integer|real|double|complex)"
-    r"\s+(general|symmetric|skew-symmetric|hermitian)\s*(?:%.*\n\s*)*+"
-    r"(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t\r]*\n"
+    rb"(?i)\s*%%?MatrixMarket\s+matrix\s+(coordinate|array)"
+    rb"\s+(pattern|integer|unsigned-integer|real|double|complex)"
+    rb"\s+(general|symmetric|skew-symmetric|hermitian)\s*(?:%.*\n\s*)*+"
+    rb"(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?[ \t]*(?:\n|\Z)"
 )
-_VALUES: dict[str, dict[str, pl.DataType]] = {
-    "pattern": {},
-    "integer": {WEIGHT: pl.Int64()},
-    "unsigned-integer": {WEIGHT: pl.UInt64()},
-    "complex": {WEIGHT: pl.Float64(), IMAGINARY: pl.Float64()},
+_INDEX = r"\+?[0-9]+"
+_REAL = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|(?i:nan|inf|infinity))"
+_VALUES = {
+    "pattern": [],
+    "integer": ["[-+]?[0-9]+"],
+    "unsigned-integer": [_INDEX],
+    "complex": [_REAL, _REAL],
 }
-_ENDS = {"src": pl.UInt32(), "dst": pl.UInt32()}
-_SRC, _DST = pl.col("src"), pl.col("dst")
 
 
 def read(source: Source) -> GraphData:
-    header = _HEADER.match(source.text_file().sample(LONGEST_HEADER) + "\n")
-    if not header or (header[1].lower() == "coordinate") != bool(header[6]):
+    import scipy.io
+    import scipy.sparse
+
+    content = source.utf8(MEMORY_PER_BYTE)
+    header = _HEADER.match(content)
+    if not header or (header[1].lower() == b"coordinate") != bool(header[6]):
         raise KiteboxesError(
             "It must begin with a line like `%%MatrixMarket matrix coordinate real general`, and "
             "one with the numbers of rows, columns and entries."
         )
-    layout, field, symmetry = (word.lower() for word in header.group(1, 2, 3))
+    layout, field, symmetry = (word.decode().lower() for word in header.group(1, 2, 3))
     rows, columns = int(header[4]), int(header[5])
     count = int(header[6] or rows * columns)
     require_memory(
@@ -57,21 +58,38 @@ def read(source: Source) -> GraphData:
         raise KiteboxesError("An array must have values, and a pattern has none.")
     if field == "unsigned-integer" and symmetry == "skew-symmetric":
         raise KiteboxesError("A skew-symmetric matrix has negative values, so it is not unsigned.")
-    values, above = _VALUES.get(field, {WEIGHT: pl.Float64()}), header[0].count("\n")
-    if layout == "coordinate":
-        entries = _entries(source, {**_ENDS, **values}, above, count)
-        entries = entries.with_columns(
-            _index(entries["src"], rows), _index(entries["dst"], columns)
+    above = header[0].count(b"\n")
+    numbers = [_INDEX] * 2 * (layout == "coordinate") + _VALUES.get(field, [_REAL])
+    entries = _checked_entries(content[header.end() :], numbers, above)
+    if layout == "array":  # SciPy does not count the entries of one that lists only a triangle.
+        if symmetry != "general":
+            count = rows * (rows + (-1 if symmetry == "skew-symmetric" else 1)) // 2
+        if (found := pl.Series([entries.decode()]).str.count_matches(r"\S.*").item()) != count:
+            raise KiteboxesError(f"It should have {count:,} entries, but has {found:,}.")
+    # The comments keep the line numbers of SciPy's messages right.
+    top = f"%%MatrixMarket matrix {layout} {field} {symmetry}\n" + "%\n" * (above - 2)
+    top += f"{rows} {columns} {count if header[6] else ''}\n"
+    matrix = scipy.io.mmread(io.BytesIO(b"".join([top.encode(), entries, b"\n"])), spmatrix=False)
+    if layout == "array":  # It lists the entries column by column.
+        matrix = scipy.sparse.coo_array(
+            (np.tril(matrix) if symmetry == "symmetric" else matrix).T
+        ).T
+    src, dst, values = matrix.row, matrix.col, matrix.data
+    if symmetry == "symmetric":  # SciPy puts the implied entries after the stored ones.
+        src, dst, values = (
+            np.maximum(src, dst)[:count],
+            np.minimum(src, dst)[:count],
+            values[:count],
         )
-    else:
-        cells = _cells(rows, columns, symmetry)
-        entries = cells.hstack(_entries(source, values, above, len(cells)))
-        entries = entries.filter(pl.any_horizontal(pl.col(*values) != 0))
-    edge = _with_symmetry(entries, symmetry).to_dict()
-    src, dst = edge.pop("src"), edge.pop("dst")
-    if field == "unsigned-integer":  # A difference of unsigned weights would wrap around.
-        edge[WEIGHT] = edge[WEIGHT].cast(pl.Int64 if (edge[WEIGHT] < 2**63).all() else pl.Int128)
-    data = GraphData(counting(rows, 1), src, dst, symmetry != "symmetric", edge=edge)
+    data = GraphData(counting(rows, 1), pl.Series(src), pl.Series(dst), symmetry != "symmetric")
+    if field == "complex":
+        data.edge = {WEIGHT: pl.Series(values.real), "imaginary": pl.Series(values.imag)}
+    elif field == "unsigned-integer":  # A difference of unsigned weights would wrap around.
+        data.edge = {
+            WEIGHT: pl.Series(values).cast(pl.Int64 if (values < 2**63).all() else pl.Int128)
+        }
+    elif field != "pattern":
+        data.edge = {WEIGHT: pl.Series(values)}
     if symmetry in ("skew-symmetric", "hermitian"):
         data.notes.append(f"The matrix is {symmetry}, so its implied entries are edges too.")
     if rows != columns:
@@ -84,72 +102,17 @@ def read(source: Source) -> GraphData:
     return data
 
 
-def _entries(
-    source: Source, schema: Mapping[str, pl.DataType], above: int, count: int
-) -> pl.DataFrame:
-    """The `count` lines of numbers below the first `above` lines."""
-
-    def plain(block: Block) -> list[pl.DataFrame | None]:
-        return [
-            lines.plain_numbers(chunk, schema, above if block.start == index == 0 else 0)
-            for index, chunk in enumerate(block.chunks())
-        ]
-
-    chunks = [frame for each in in_threads(plain, source.text_file().blocks()) for frame in each]
-    frames = [frame for frame in chunks if frame is not None]
-    entries = pl.concat(frames) if len(frames) == len(chunks) else _untidy(source, schema, above)
-    if len(entries) != count:
-        raise KiteboxesError(f"It should have {count:,} entries, but has {len(entries):,}.")
-    return entries
-
-
-def _untidy(source: Source, schema: Mapping[str, pl.DataType], above: int) -> pl.DataFrame:
-    """Among comments, blank lines or runs of spaces. Raises for a line that is no entry."""
-    found = lines.numbered_lines(source.utf8()).filter(
-        pl.col("number") > above, pl.col("text") != ""
-    )
-    words = found["text"].str.extract_all(r"\S+")
-    entries = pl.DataFrame(
-        {
-            name: words.list.get(index, null_on_oob=True).cast(dtype, strict=False)
-            for index, (name, dtype) in enumerate(schema.items())
-        }
-    )
-    complete = entries.select(pl.all_horizontal(pl.all().is_not_null())).to_series()
-    expected = f"{len(schema)} numbers of the declared type, with no commas"
-    lines.require_lines(found, complete & (words.list.len() == len(schema)), expected)
-    return entries
-
-
-def _index(numbers: pl.Series, size: int) -> pl.Series:
-    index = numbers - 1  # 0 wraps around.
-    if len(index) and cast(int, index.max()) >= size:
-        wrong = numbers.filter(index >= size)[0]
-        raise KiteboxesError(f"An entry has the index {wrong}, but they run from 1 to {size:,}.")
-    return index
-
-
-def _cells(rows: int, columns: int, symmetry: str) -> pl.DataFrame:
-    """An array lists them column by column. With a symmetry, it has only the lower triangle."""
-    if symmetry == "general":
-        column, row = np.indices((columns, rows)).reshape(2, -1)
-    else:
-        column, row = np.triu_indices(rows, int(symmetry == "skew-symmetric"))
-    return pl.DataFrame({"src": row, "dst": column}, _ENDS)
-
-
-def _with_symmetry(entries: pl.DataFrame, symmetry: str) -> pl.DataFrame:
-    if symmetry == "general":
-        return entries
-    if symmetry == "symmetric":
-        return entries.with_columns(
-            src=pl.max_horizontal(_SRC, _DST), dst=pl.min_horizontal(_SRC, _DST)
-        )
-    negated = [IMAGINARY] if symmetry == "hermitian" else [WEIGHT, IMAGINARY]
-    mirrored = entries.filter(_SRC != _DST).with_columns(
-        *(-pl.col(name) for name in negated if name in entries), src=_DST, dst=_SRC
-    )
-    return pl.concat([entries, mirrored])
+def _checked_entries(body: bytes, numbers: list[str], above: int) -> bytes:
+    """The lines below the header, without the comments and plus signs that SciPy refuses."""
+    if b"%" in body:
+        body = re.sub(rb"(?m)^[ \t]*%.*", b"", body)
+    entry = "[ \t]+".join(numbers)
+    text = pl.Series([body]).cast(pl.String)
+    if not text.str.contains(rf"^(?:[ \t]*(?:{entry}[ \t]*)?(?:\n|$))*$").item():
+        cause = f"It should be {len(numbers)} numbers of the declared type, with no commas."
+        lines = numbered_lines("\n" * above + decode_lines(body))
+        refuse_lines(lines, (~pl.col(TEXT).str.contains(f"^(?:{entry})?$"), cause))
+    return body.replace(b"+", b"")
 
 
 def write(data: GraphData) -> Lines:

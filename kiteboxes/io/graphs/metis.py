@@ -9,7 +9,14 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.graphs import lines
+from kiteboxes.io.delimited import (
+    BLANKS,
+    TEXT,
+    decode_lines,
+    numbered_lines,
+    refuse_lines,
+    split_fields,
+)
 from kiteboxes.io.graphs.data import WEIGHT, GraphData, counting
 from kiteboxes.io.graphs.lines import Lines, joined
 from kiteboxes.io.graphs.sources import Source
@@ -17,20 +24,21 @@ from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_VERTEX = 32
 _HEADER = r"^([0-9]+)\s+([0-9]+)(?:\s+([01]{1,3})(?:\s+([0-9]{1,3}))?)?$"
-_SRC, _DST, _WORDS = pl.col("src"), pl.col("dst"), pl.col("words")
+_SRC, _DST, _TEXT, _WORDS = pl.col("src"), pl.col("dst"), pl.col(TEXT), pl.col("words")
 
 
 def read(source: Source) -> GraphData:
-    found = lines.numbered_lines(source.utf8()).filter((pl.col("text") != "").cum_max())
+    text = decode_lines(source.utf8())
+    found = numbered_lines(text).filter(~_TEXT.str.starts_with("%")).filter((_TEXT != "").cum_max())
     if found.is_empty():
         raise KiteboxesError("It has no header line.")
-    expected = "the numbers of vertices and edges, and perhaps a format code such as 011"
-    lines.require_lines(found.head(1), pl.col("text").str.contains(_HEADER), expected)
-    header = re.match(_HEADER, found["text"][0])
+    cause = "It should be the numbers of vertices and edges, and perhaps a format code such as 011."
+    refuse_lines(found.head(1), (~_TEXT.str.contains(_HEADER), cause))
+    header = re.match(_HEADER, found[TEXT][0])
     assert header
     size, edge_count = int(header[1]), int(header[2])
     has_sizes, has_weights, has_edge_weights = (c == "1" for c in (header[3] or "").zfill(3))
-    count = int(header[4] or 1) * has_weights
+    count = max(1, int(header[4] or 1)) * has_weights
     names = [WEIGHT] if count == 1 else [f"{WEIGHT}_{i + 1}" for i in range(count)]
     names = ["size"] * has_sizes + names
     require_memory(size * BYTES_PER_VERTEX, f"A graph of {size:,} vertices")
@@ -38,11 +46,12 @@ def read(source: Source) -> GraphData:
     rows, rest = found.slice(1, size), found.slice(1 + size)
     if names and len(rows) < size:
         raise KiteboxesError(f"It announces {size:,} vertices, but has lines for {len(rows):,}.")
-    lines.require_lines(rest, pl.col("text") == "", f"empty, after all {size:,} vertices")
-    rows = rows.with_columns(words=_numbers(rows), src=counting(len(rows)))
+    refuse_lines(rest, (_TEXT != "", f"It should be empty, after all {size:,} vertices."))
+    rows = _with_numbers(rows, text).with_columns(src=counting(len(rows)))
     step, spare = 1 + has_edge_weights, _WORDS.list.len().cast(pl.Int64) - len(names)
     listed = [*names, "neighbors, each with a weight" if has_edge_weights else "neighbors"]
-    lines.require_lines(rows, (spare >= 0) & (spare % step == 0), f"a list of {', '.join(listed)}")
+    cause = f"It should be a list of {', '.join(listed)}."
+    refuse_lines(rows, ((spare < 0) | (spare % step != 0), cause))
     vertex = {name: rows["words"].list.get(i) for i, name in enumerate(names)}
     flat = rows.select(_SRC, _WORDS.list.slice(len(names)))
     flat = flat.explode("words", empty_as_null=False)
@@ -56,20 +65,22 @@ def read(source: Source) -> GraphData:
     return GraphData(counting(size, 1), edges["src"], edges["dst"], False, vertex, edge)
 
 
-def _numbers(rows: pl.DataFrame) -> pl.Series:
-    """Whole numbers, as the format demands, or else floats, which other programs write too."""
-    text = pl.col("text")
-    if rows["text"].str.contains_any(["  ", "\t"]).any():
-        text = text.str.replace_all(r"\s+", " ")
-    words = pl.when(text != "").then(text.str.split(" ")).otherwise([])
+def _with_numbers(rows: pl.DataFrame, text: str) -> pl.DataFrame:
+    """Adds `words`: integers, as the format demands, or floats, which some programs write."""
     for dtype in (pl.Int64, pl.Float64):
-        typed = rows.lazy().select(words.cast(pl.List(dtype), strict=False))
-        numbers = typed.collect(engine="streaming").to_series()
-        if not numbers.explode(empty_as_null=False).has_nulls():
-            return numbers
-    complete = numbers.list.drop_nulls().list.len() == numbers.list.len()
-    lines.require_lines(rows, complete, "only numbers")
-    return numbers
+        words = split_fields(BLANKS, text).cast(pl.List(dtype), strict=False)
+        typed = rows.lazy().with_columns(words=words).collect(engine="streaming")
+        if dtype == pl.Int64 and not typed["words"].explode(empty_as_null=False).has_nulls():
+            return typed
+    refuse_lines(
+        typed,
+        (_WORDS.list.drop_nulls().list.len() < _WORDS.list.len(), "It should be only numbers."),
+        (
+            _TEXT.str.contains(r"(^|\s)[0-9]{16,}(\s|$)"),
+            "Among fractions, its integer is too long.",
+        ),
+    )
+    return typed
 
 
 def _edges(arcs: pl.DataFrame, size: int) -> pl.DataFrame:

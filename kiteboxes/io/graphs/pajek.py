@@ -15,6 +15,7 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.delimited import read_numbers
 from kiteboxes.io.graphs import lines, objects
 from kiteboxes.io.graphs.data import WEIGHT, Columns, GraphData, counting, whole_if_exact
 from kiteboxes.io.graphs.lines import Lines, joined, optional
@@ -107,7 +108,7 @@ def _plain_edges(body: str, size: int) -> pl.DataFrame | None:
     schema: dict[str, pl.DataType] = dict(_ENDS)
     if body[:LONGEST_LINE].strip().partition("\n")[0].count(" ") == len(_ENDS):
         schema[WEIGHT] = pl.Float64() if b"." in chunk else pl.Int64()
-    if (frame := lines.plain_numbers(chunk, schema)) is None:
+    if (frame := read_numbers(chunk, schema)) is None:
         return None
     frame = frame.with_columns(pl.col(*_ENDS) - 1)  # 0 wraps around.
     return None if any((frame[end] >= size).any() for end in _ENDS) else frame

@@ -9,7 +9,7 @@ from kiteboxes.io.text_files import BLOCK_BYTES, TextFile, decompressed
 from kiteboxes.runtime.memory_limits import require_memory
 
 MEMORY_PER_BYTE = 25
-"""Of a file, at the peak of reading it."""
+"""The memory that a reader needs at its peak, for each byte of the file."""
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,18 @@ class Source:
     def text_file(self) -> TextFile:
         return TextFile.of(self.file, self.encoding)
 
-    def raw(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
+    def raw(self) -> bytes:
         """For XML, which states its own encoding."""
         with decompressed(self.file) as content:
-            whole = _whole(iter(lambda: content.read(BLOCK_BYTES), b""), memory_per_byte)
+            whole = _whole(iter(lambda: content.read(BLOCK_BYTES), b""), MEMORY_PER_BYTE)
         if b"\0" in whole[:4]:  # UTF-16.
             return whole
         # Expat takes CR CR LF for two line ends, and wants nothing before the declaration.
         return (whole.replace(b"\r\r\n", b"\n") if b"\r" in whole else whole).lstrip()
 
-    def utf8(self) -> bytes:
+    def utf8(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
         """With line feeds as the only line ends."""
-        content = _whole(self.text_file().chunks(0, self.file.size), MEMORY_PER_BYTE)
+        content = _whole(self.text_file().chunks(0, self.file.size), memory_per_byte)
         if not content.isascii():
             content.decode()  # Names the first byte that is not UTF-8.
         return content.replace(b"\r\n", b"\n") if b"\r" in content else content

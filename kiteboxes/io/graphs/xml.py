@@ -21,8 +21,6 @@ from kiteboxes.io.graphs.data import (
     require_keys,
     whole_if_exact,
 )
-from kiteboxes.io.graphs.sources import MEMORY_PER_BYTE
-from kiteboxes.runtime.memory_limits import require_memory
 
 DEEPEST = 100
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
@@ -30,7 +28,7 @@ DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 DIRECTIONS = {"directed": True, "undirected": False, "mutual": False}
 
 _PIECE_BYTES = 1 << 19
-"""Its elements fit in the processor's cache."""
+"""The depth is checked after each piece, so that endless nesting is refused early."""
 _FORBIDDEN = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]"
 
 
@@ -38,13 +36,9 @@ class _RootReached(Exception):
     pass
 
 
-def parse(
-    content: bytes, root_name: str, harvest: Callable[[Element], bool] = lambda root: False
-) -> tuple[Element, str]:
+def parse(content: bytes, root_name: str) -> tuple[Element, str]:
     """The root element, and the `{namespace}` that tags begin with, if any.
 
-    `harvest` sees the unfinished root after each piece, and says if it has removed what was new.
-    If not, the rest of the tree must fit in memory.
     Expat itself opens no files and no connections.
     """
     _refuse_definitions(content)
@@ -53,18 +47,12 @@ def parse(
     for start in range(0, len(content), _PIECE_BYTES):
         parser.feed(content[start : start + _PIECE_BYTES])
         _refuse_depth(document, lambda element: element[-1:])  # Only the last can still be open.
-        if not (len(document) and harvest(document[0])):
-            require_memory((len(content) - start) * MEMORY_PER_BYTE, "The file")
     parser.close()
     _refuse_depth(document, iter)
     root = document[0]
     if (name := root.tag.rpartition("}")[2]) != root_name:
         raise KiteboxesError(f"Its outermost element is <{name}>, not <{root_name}>.")
-    return root, prefix_of(root)
-
-
-def prefix_of(element: Element) -> str:
-    return element.tag[: element.tag.rfind("}") + 1]
+    return root, root.tag.removesuffix(name)
 
 
 def _refuse_depth(document: Element, children: Callable[[Element], Iterable[Element]]) -> None:
@@ -99,18 +87,13 @@ def only_graph(root: Element) -> Element:
     return graphs[0]
 
 
-def markup(elements: Sequence[Element], *names: str) -> pl.DataFrame:
+def attributes_of(elements: Sequence[Element], *names: str) -> pl.DataFrame:
     """These XML attributes of each element."""
-    columns = []
-    for name in names:
-        found = list(map(Element.get, elements, itertools.repeat(name)))
-        absent = found[:1] == [None] and found.count(None) == len(found)
-        column = pl.Series(name, [] if absent else found, pl.String)
-        columns.append(column.clear(len(found)) if absent else column)
-    return pl.DataFrame(columns)
+    found = {name: list(map(Element.get, elements, itertools.repeat(name))) for name in names}
+    return pl.DataFrame(found, dict.fromkeys(names, pl.String))
 
 
-def skeleton(keys: pl.Series, edges: pl.DataFrame) -> GraphData:
+def graph_of(keys: pl.Series, edges: pl.DataFrame) -> GraphData:
     """The keys and the edges. An end that no node declares becomes a vertex after the others."""
     ends = [edges["source"], edges["target"]]
     require_keys(keys, "The node id")

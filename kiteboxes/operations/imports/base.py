@@ -9,10 +9,10 @@ import msgspec
 import polars as pl
 
 from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables.schemas import schema_of
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
-from kiteboxes.runtime.placement import frugal
 
 _MAIN, _DROPPED = "table", "dropped: "
 
@@ -27,8 +27,6 @@ class Parsed:
     """DataFrames of the rows that were left out, by the reason."""
     others: Mapping[str, Sequence[Part]] = field(default_factory=dict)
     """The DataFrames of further tables, by name."""
-    apart: Mapping[str, tuple[pl.DataType, Sequence[Part]]] = field(default_factory=dict)
-    """Columns beside `frames` that are already held as Series, and so need no copy."""
     respelled: Sequence[str] = ()
     """The columns with an integer that is written otherwise than it prints, such as `+7`."""
 
@@ -73,18 +71,15 @@ class Import:
         frames |= {_DROPPED + reason: parts for reason, parts in parsed.dropped.items()}
         if tasks.domain.name == "local":  # Joining copies nothing, and saves tasks for each column.
             frames = {name: [tasks.add(concat, list(parts))] for name, parts in frames.items()}
-        firsts = [tasks.add(_schema, parts[0]) for parts in frames.values()]
+        firsts = [tasks.add(schema_of, parts[0]) for parts in frames.values()]
         held = [part for parts in frames.values() for part in parts]
         schemas = dict(zip(frames, tasks.fetch(firsts, hold=held), strict=True))
-        schemas[_MAIN] = {name: each[0] for name, each in parsed.apart.items()} | schemas[_MAIN]
         results: dict[Any, Any] = {}
         for name, parts in frames.items():
             table = self._op.table(schemas[name], name)
             results |= tasks.unpack(parts, table)
             if not table.columns:
                 results[table.rows] = 0
-            if name == _MAIN:
-                results |= {table[column]: each[1] for column, each in parsed.apart.items()}
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
         summary = _Summary(empties, list(parsed.notes), list(parsed.respelled))
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
@@ -93,11 +88,6 @@ class Import:
 def _is_fingerprinted(source: object) -> bool:
     """Files are read in order, so their fingerprints are those of the rows too."""
     return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
-
-
-@frugal
-def _schema(frame: pl.DataFrame) -> dict[str, pl.DataType]:
-    return dict(frame.schema)
 
 
 def _decoded(summary: bytes) -> _Summary:
