@@ -8,6 +8,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.text import decoded
+from kiteboxes.operations.key_spellings import text_of_ids
 from kiteboxes.query.dtypes import (
     INTERVAL,
     MICROSECONDS,
@@ -20,7 +21,7 @@ from kiteboxes.query.dtypes import (
     noun,
     zone_of,
 )
-from kiteboxes.query.values import Value
+from kiteboxes.query.values import Value, combine
 
 _TRUTH = {
     **dict.fromkeys(["true", "t", "yes", "y", "1"], True),
@@ -50,6 +51,9 @@ def cast(value: Value, dtype: pl.DataType) -> Value:
     converted = replace(value.map(lambda x: _converted(x, source, dtype)), loose=False)
     if source == pl.String and dtype == TIMESTAMP and not value.inputs:
         return replace(converted, spelling=value.constant)
+    is_column = value.inputs and not value.depth
+    if dtype == pl.String and is_column and (ids := text_of_ids(value.on(value.rows))):
+        return combine(pl.coalesce, [Value.of(ids), converted])
     return converted
 
 

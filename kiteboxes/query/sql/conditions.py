@@ -10,7 +10,7 @@ from kiteboxes.query.coercion import comparable
 from kiteboxes.query.functions import FUNCTIONS
 from kiteboxes.query.planning.plans import Condition, Joined, plan_of
 from kiteboxes.query.planning.pushdown import before_joins
-from kiteboxes.query.spelled_keys import unambiguous
+from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.parsing import Node, bare, conjuncts, is_call
 from kiteboxes.query.sql.scope import Scope
@@ -113,6 +113,8 @@ def equality(
             value if new == old else Value.of(new)
             for value, old, new in zip((left, right), both, unambiguous(both), strict=True)
         )
+    else:
+        left, right = unambiguous_sides(left, right)
     truth = FUNCTIONS["<=>" if null_safe else "="](left, right).on(rows)
     keys = comparable([left, right])
     if null_safe:

@@ -21,7 +21,7 @@ from kiteboxes.query.functions import FUNCTIONS, intervals
 from kiteboxes.query.functions.aggregating import AGGREGATES
 from kiteboxes.query.functions.declaring import Parameters, constant_integer
 from kiteboxes.query.functions.logic import choice, first_defined, only_where
-from kiteboxes.query.spelled_keys import unambiguous
+from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
 from kiteboxes.query.sql import grouping
 from kiteboxes.query.sql.columns import column_value
 from kiteboxes.query.sql.errors import explaining
@@ -102,7 +102,9 @@ class _Translator:
             return self._compound(node).checked()
 
     def _call(self, name: str, *nodes: Node | None) -> Value:
-        arguments = [self.value(node) for node in nodes if node is not None]
+        return self._apply(name, [self.value(node) for node in nodes if node is not None])
+
+    def _apply(self, name: str, arguments: Sequence[Value]) -> Value:
         function = FUNCTIONS[name]
         if self.reached and function.may_fail_on(arguments):
             arguments = list(map(self._shielded, arguments))
@@ -135,6 +137,9 @@ class _Translator:
                 return FUNCTIONS[node.key](first, self.unless(settled).value(node.expression))
             case exp.EQ() | exp.NEQ() if node.this.is_string or node.expression.is_string:
                 return FUNCTIONS[_BINARY[type(node)]](*map(self._key, [node.this, node.expression]))
+            case exp.EQ() | exp.NEQ() | exp.NullSafeEQ() | exp.NullSafeNEQ():
+                sides = unambiguous_sides(self.value(node.this), self.value(node.expression))
+                return self._apply(_BINARY[type(node)], sides)
             case _ if type(node) in _SYNTAX:
                 name, *parts = _SYNTAX[type(node)]
                 require_only(node, *parts, "safe", "typed")
