@@ -2,6 +2,7 @@
 
 python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
 python dev.py test        runs the tests; further arguments go to pytest
+python dev.py strict      runs the box tests with bounds checks, on the paths for large inputs
 python dev.py heavy       runs the tests that need a browser, Spark or MariaDB
 python dev.py oldest      runs the tests of files and databases on the oldest allowed libraries
 python dev.py check       runs the linters and type checkers
@@ -55,16 +56,24 @@ def test(*arguments: str) -> None:
     run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", "-mnot heavy", *arguments)
 
 
+def strict(*arguments: str) -> None:
+    os.environ.update(NUMBA_BOUNDSCHECK="1", KITEBOXES_LARGE_ROWS="0")
+    test("--one-engine", "--override-ini=testpaths=tests/boxes", *arguments)
+
+
 def heavy(*arguments: str) -> None:
     set_up("heavy-test")
     run("pytest", "--numprocesses=2", "--dist=loadgroup", "-mheavy", *arguments)
 
 
 def oldest(*arguments: str) -> None:
+    import tomllib  # Not at the top, so that an older Python gets as far as our message.
+
     set_up("dev")
     folder, pins = PROGRAMS.parent / "oldest", PROGRAMS.parent / "oldest.txt"
     pins.unlink(missing_ok=True)
-    extras = ["python", "igraph", "s3", "database", "delta", "excel", "geo", "learning"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"].keys() - {"lab", "test", "heavy-test", "dev"}
     lowest = ["--resolution=lowest-direct", "--no-deps", *(f"--extra={extra}" for extra in extras)]
     run("uv", "pip", "compile", "-q", "--system-certs", "pyproject.toml", *lowest, f"-o{pins}")
     run("uv", "venv", "-q", "--clear", f"--python={PROGRAMS.parent}", str(folder))
@@ -86,7 +95,7 @@ def check() -> None:
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (tutorial, test, heavy, oldest, check)}
+    tasks = {task.__name__: task for task in (tutorial, test, strict, heavy, oldest, check)}
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036

@@ -1,20 +1,51 @@
-"""A pytest plugin. With --every-box, the run fails unless each box was used on the cluster."""
+"""A pytest plugin. With --every-box, the run fails unless each box was computed on the cluster."""
 
 import pytest
 
+from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.metagraph import ONE
 
 PROPERTY = "boxes on the cluster"
 NEVER_COMPUTED = {"box_input", "untranslated_box"}
 
-_used = set()
+_computed = set()
 
 
-def note(test, workspace):
-    """Reports are how a test's findings reach the main process."""
-    if workspace.engine.domain.name == "cluster":
-        kinds = [box.kind for box in workspace.diagram.boxes.values()]
-        test.user_properties.append((PROPERTY, kinds))
+def was_computed(engine, inputs, outputs):
+    """Whether the engine ran an operation that gives the box's outputs, beyond its inputs.
+
+    Constants count only if there is nothing else, since many boxes share them. A box that makes
+    nothing new, such as one that renames, counts if anything that it hands on was computed.
+    """
+    given, made = (
+        {entity for state in states.values() for entity in state.entities()}
+        for states in (inputs, outputs)
+    )
+    new = made - given
+    derived = {entity for entity in new if set(entity.operation.inputs) - {ONE}}
+    return any(entity.operation.id in engine.seconds for entity in derived or new or made)
+
+
+@pytest.fixture(autouse=True)
+def _note_computed_boxes(request):
+    if not request.config.getoption("every_box"):
+        yield
+        return
+    planned, apply = [], BoxType.apply
+
+    def apply_and_note(box, inputs, values, context):
+        outputs = apply(box, inputs, values, context)
+        if context.engine.domain.name == "cluster":
+            planned.append((box.id, context.engine, inputs, outputs))
+        return outputs
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(BoxType, "apply", apply_and_note)
+        yield
+    # Reports are how a test's findings reach the main process.
+    kinds = [kind for kind, *plan in planned if was_computed(*plan)]
+    request.node.user_properties.append((PROPERTY, kinds))
 
 
 def pytest_addoption(parser):
@@ -22,12 +53,12 @@ def pytest_addoption(parser):
 
 
 def pytest_runtest_logreport(report):
-    _used.update(dict(report.user_properties).get(PROPERTY, ()))
+    _computed.update(dict(report.user_properties).get(PROPERTY, ()))
 
 
 def pytest_sessionfinish(session):
     if session.config.getoption("every_box") and not hasattr(session.config, "workerinput"):
         ours = [b for b in catalogue().values() if b.function.__module__.startswith("kiteboxes.")]
-        if unused := sorted({box.id for box in ours if box.outputs} - NEVER_COMPUTED - _used):
-            print(f"\nNo test uses these boxes with the `ws` fixture: {', '.join(unused)}")
+        if missed := sorted({box.id for box in ours if box.outputs} - NEVER_COMPUTED - _computed):
+            print(f"\nNo test computes these boxes on the cluster: {', '.join(missed)}")
             session.exitstatus = pytest.ExitCode.TESTS_FAILED

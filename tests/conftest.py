@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
+from unittest import mock
 
 import dask.config
 import hypothesis
 import pytest
+from hypothesis.internal.conjecture import providers
 
 import kiteboxes as kb
 from kiteboxes.runtime import batches
-from tests import cluster_coverage
 
 hypothesis.settings.register_profile(
     "quick",
@@ -20,6 +21,8 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("quick")
+# Hypothesis also draws the constants of whatever source is imported, and has no setting for that.
+mock.patch.object(providers, "is_local_module_file", return_value=False).start()
 
 # Tests run side by side, so no process should spend the processor on watching or waiting.
 os.environ.update(
@@ -34,13 +37,29 @@ dask.config.refresh()
 REFERENCE_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--one-engine", action="store_true", help="Skips all but the local engine.")
+
+
+def pytest_configure(config):
+    """Many tests drop rows on purpose. `pytest.warns` and a test's own filters still see it."""
+    config.addinivalue_line("filterwarnings", "ignore::kiteboxes.DroppedRowsWarning")
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The browser tests are heavy. They share one server, and start first as the longest."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("one_engine"):
+        items[:] = [item for item in items if _is_local(item)]
+    # The browser tests are heavy. They share one server, and start first as the longest.
     for item in items:
         if "browser" in item.path.parts:
             item.add_marker(pytest.mark.heavy)
             item.add_marker(pytest.mark.xdist_group("browser"))
+
+
+def _is_local(item):
+    engine = item.callspec.params.get("engine") if hasattr(item, "callspec") else None
+    return engine in (None, "local") and "client" not in item.fixturenames
 
 
 @pytest.hookimpl(wrapper=True)
@@ -106,9 +125,8 @@ def engine(request, monkeypatch):
 
 
 @pytest.fixture
-def ws(engine, request):
-    yield (workspace := kb.Workspace(engine=engine))
-    cluster_coverage.note(request.node, workspace)
+def ws(engine):
+    return kb.Workspace(engine=engine)
 
 
 @pytest.fixture
