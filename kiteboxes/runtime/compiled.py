@@ -1,10 +1,8 @@
 """Numba kernels that cost nothing until first called, and the threads that run them."""
 
-import contextlib
 import functools
-import gc
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import wait
 from typing import Any, TypeVar, cast
 
@@ -43,16 +41,6 @@ class _Deferred:
 
     def __reduce__(self) -> str:
         return self._function.__qualname__
-
-
-@contextlib.contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """For work that makes many objects and no garbage."""
-    with contextlib.ExitStack() as afterwards:
-        if gc.isenabled():
-            gc.disable()
-            afterwards.callback(gc.enable)
-        yield
 
 
 def compiled(function: F) -> F:

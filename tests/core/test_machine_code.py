@@ -2,12 +2,15 @@
 
 import importlib
 import sys
+import tomllib
+from pathlib import Path
 
 import numba
 import numpy as np
 import pytest
 from numba.core import event
 from numba.core.caching import IndexDataCacheFile
+from packaging.requirements import Requirement
 
 import kiteboxes as kb
 from kiteboxes.runtime import stopping
@@ -140,3 +143,12 @@ def test_stop_ends_compiling_and_the_kernel_works_afterwards(kernels):
     with event.install_listener("numba:compile", StopAtTheInnermost()), pytest.raises(kb.Cancelled):
         stopping.run_for("compiling", kernels.run, module)
     assert kernels.run(module) == (11_111, True)
+
+
+def test_only_the_release_of_numba_that_these_tests_ran_on_is_allowed():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    [allowed] = [
+        r.specifier for r in map(Requirement, project["dependencies"]) if r.name == "numba"
+    ]
+    major, minor = numba.version_info.short
+    assert [f"{major}.{minor + step}.0" in allowed for step in (-1, 0, 1)] == [False, True, False]

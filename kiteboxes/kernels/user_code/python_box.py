@@ -92,11 +92,9 @@ def run_python(
         results[variable] = len(frame)
         results |= {f"{variable}.{n}": _column(frame[n], variable, t) for n, t in schema.items()}
     if "vs" in outputs and "vs" not in frames:
-        ends = {name: results[name].alias(name) for name in ("es.src", "es.dst")}
-        checked = over_columns(
-            lambda n: _as_positions(ends[n], results["vs"]), [*ends], results["es"]
-        )
-        results.update(zip(ends, checked, strict=True))
+        ends = [results[name].alias(name) for name in ("es.src", "es.dst")]
+        checked = over_columns(lambda end: _as_positions(end, results["vs"]), ends, results["es"])
+        results["es.src"], results["es.dst"] = checked
     return results
 
 
