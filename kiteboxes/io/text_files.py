@@ -23,12 +23,14 @@ from kiteboxes.runtime.stopping import raise_if_stopped
 BLOCK_BYTES = 16 << 20
 """Small enough that the allocator reuses one block's memory for the next."""
 MEMORY_PER_BYTE = 10
-"""At the peak of parsing a chunk."""
+"""The memory that parsing needs at its peak, for each byte of a chunk."""
 SAMPLE_BYTES = 64 << 10
-ASCII = "ascii"
-"""Stands for a file that begins as plain ASCII. It is read as UTF-8."""
+ENCODING_SAMPLES = 256
+"""How many samples, 16 MB in all, are searched for the first letter beyond ASCII."""
 
-_CUTTABLE = (ASCII, "utf-8", "cp125", "iso8859")
+_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
+"""Given all encodings to choose from, detectors misread most short texts in Windows-1252."""
+_CUTTABLE = ("ascii", "utf-8", "cp125", "iso8859")
 _DAMAGE: tuple[Any, ...] = (
     OSError, EOFError, zlib.error, zlib_ng.error, lzma.LZMAError, zipfile.BadZipFile
 )  # fmt: skip
@@ -42,13 +44,11 @@ class TextFile:
 
     @classmethod
     def of(cls, source: SourceFile, encoding: str = "") -> "TextFile":
-        """Looks at the beginning of the file."""
         with decompressed(source) as content:
             head = content.read(SAMPLE_BYTES)
-        if len(head) == SAMPLE_BYTES and b"\0" not in head:
-            head = head.rstrip(bytes(range(128, 256)))  # The last letter may have been cut.
+            encoding = encoding or detect_encoding(head, content, ENCODING_SAMPLES)
         try:
-            name = codecs.lookup(encoding or detect_encoding(head)).name
+            name = codecs.lookup(encoding).name
         except LookupError:
             raise KiteboxesError(
                 f"There is no encoding {encoding!r}. Common ones are 'utf-8', 'utf-16' and "
@@ -69,7 +69,7 @@ class TextFile:
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.encoding in (ASCII, "utf-8") else [f"The encoding is {self.encoding}."]
+        return [] if self.encoding == "utf-8" else [f"The encoding is {self.encoding}."]
 
     def offsets(self, partitions: int = 1) -> list[int]:
         """Where to cut the file into blocks, from 0 to its size."""
@@ -112,7 +112,7 @@ class TextFile:
                     chunk = content.read(stop - at)
                 if not chunk:
                     return
-                self._make_room(len(chunk))
+                self._require_room(len(chunk))
                 yield self._as_utf8(chunk, at == 0)
 
     def _pieces(self, text: IO[str]) -> Iterator[bytes]:
@@ -120,29 +120,28 @@ class TextFile:
         unended = 0
         for piece in _encoded(text, BLOCK_BYTES):
             unended = len(piece) + (0 if b"\n" in piece or b"\r" in piece else unended)
-            self._make_room(unended)
+            self._require_room(unended)
             yield piece
 
-    def _make_room(self, size: int) -> None:
+    def _require_room(self, size: int) -> None:
         raise_if_stopped()
         require_memory(MEMORY_PER_BYTE * size, f"Reading more of {self.source.path}")
 
     def _as_utf8(self, chunk: bytes, first: bool) -> bytes:
-        if self.encoding not in (ASCII, "utf-8"):
+        if self.encoding != "utf-8":
             return chunk.decode(self.encoding).encode()
         return chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
 
     @contextlib.contextmanager
     def _decoded(self, errors: str) -> Iterator[IO[str]]:
-        encoding = "utf-8" if self.encoding == ASCII else self.encoding
         with decompressed(self.source) as content:
-            yield io.TextIOWrapper(content, encoding, errors, newline="\n")
+            yield io.TextIOWrapper(content, self.encoding, errors, newline="\n")
 
     def undecodable(self, error: UnicodeDecodeError) -> KiteboxesError:
         near = error.object[max(0, error.start - 20) : error.end + 20]
         return KiteboxesError(
-            f"{self.source.path} is not valid {error.encoding} near {near!r}. Set `encoding`, "
-            "for example to 'windows-1252'."
+            f"{self.source.path} is not valid {self.encoding} near {near!r}. Set `encoding`, "
+            "for example to 'windows-1252' or 'shift-jis'."
         )
 
 
@@ -173,13 +172,17 @@ def _encoded(text: IO[str], size: int) -> Iterator[bytes]:
     return iter(lambda: text.read(size).encode(), b"")
 
 
-def detect_encoding(data: bytes) -> str:
-    if data.decode(errors="ignore").encode() == data:
-        return ASCII if data.isascii() else "utf-8"
-    from bs4.dammit import UnicodeDammit  # It takes 0.1 s to import.
+def detect_encoding(head: bytes, rest: IO[bytes], most_samples: int | None = None) -> str:
+    """ASCII is alike in all encodings, so the detector gets the first sample with other bytes."""
+    samples = itertools.chain([head], iter(lambda: rest.read(SAMPLE_BYTES), b""))
+    for sample in itertools.islice(samples, most_samples):
+        raise_if_stopped()
+        if not sample.isascii():
+            import chardet
 
-    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    return str(found.original_encoding)
+            found = chardet.detect(sample + next(samples, b""), include_encodings=_DETECTED)
+            return found["encoding"] or "utf-8"  # It has no answer for control characters.
+    return "utf-8"
 
 
 def _compression(source: SourceFile) -> str | None:

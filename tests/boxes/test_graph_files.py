@@ -373,7 +373,7 @@ TRIANGLE = "%%MatrixMarket matrix array real symmetric\n"
         ("gexf", '<gexf><graph><node id="a"/><node id="a"/></graph></gexf>', "several .* 'a'"),
         ("gexf", '<gexf><graph><edge source="a" target="a" weight="1,5"/></graph></gexf>', "1,5"),
         ("gml", "graph [ edge [ source 1 target 2 ] ]", "undefined source 1"),
-        ("gml", b"graph [" + b" " * 70_000 + b'name "\xe9" ]', "Set `encoding`"),
+        ("gml", b'graph [ name "\x81" ]', "Set `encoding`"),
         ("gml", "graph [ node [ id 1 w 1,5 ] ]", "`w 1,5` has neither"),
         ("gml", "graph [ node [ id 1 2 ] ]", "'node . id 1 2' should be a key"),
         ("gml", "graph [ node [ id ] a ]", "has no value"),

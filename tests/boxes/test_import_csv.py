@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from kiteboxes.errors import BoxError
 from kiteboxes.io import text_files
 from kiteboxes.io.csv import footer
+from kiteboxes.io.files import source_file
 
 CLEAN = "id,city,size,day\n1,São Paulo,12.5,2024-01-31\n2,Zürich,0.25,2023-12-01\n"
 EXPECTED = {
@@ -176,6 +177,15 @@ def test_windows_1252_beyond_the_sample(read, name):
     assert read(packed, name)["name"][-1] == "Señor – è"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("name", ["é", "Zoë", "£5", "ÉÈ", "½", "São Paulo"])
+def test_one_letter_beyond_ascii_tells_the_encoding(tmp_path, name, encoding):
+    for before in 0, 99, text_files.SAMPLE_BYTES - 1, 3 * text_files.SAMPLE_BYTES:
+        text = "a" * before + name + "\n"
+        (path := tmp_path / "a.csv").write_bytes(text.encode(encoding))
+        assert text_files.TextFile.of(source_file(str(path))).encoding == encoding
+
+
 def test_line_breaks_in_quotes_across_blocks(ws, file):
     texts = [f'{i},"a"\n' * (i % 7) + "end" for i in range(40)]
     pl.DataFrame({"n": range(40), "text": texts}).write_csv(path := file(""))
@@ -226,6 +236,8 @@ SHAPES = [
     ("a,b\nx,y\n\nz,w\n", {"a": ["x", "z"], "b": ["y", "w"]}),
     ("a;b\n1;x,y,z\n2;u,v,w\n", {"a": [1, 2], "b": ["x,y,z", "u,v,w"]}),
     ("1,5;2,5\n3,1;4\n", {"column_1": [1.5, 3.1], "column_2": [2.5, 4.0]}),
+    ("1,a;b\n2,c;d\n", {"column_1": [1, 2], "column_2": ["a;b", "c;d"]}),
+    ("Doe, Jo;5\nRoe, Al;6\n", {"column_1": ["Doe, Jo", "Roe, Al"], "column_2": [5, 6]}),
     ("a;b\n1.234,5;1.234.567\n", {"a": [1234.5], "b": [1234567]}),
     ('a,b\n1,"say \\"hi\\" now"\n', {"a": [1], "b": ['say "hi" now']}),
     ('a,b\n1,"C:\\"\n', {"a": [1], "b": ["C:\\"]}),

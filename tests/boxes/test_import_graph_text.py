@@ -69,6 +69,10 @@ def test_ids_with_spaces(local_ws, write, text):
     assert edge_list(local_ws.import_graph_text(write(text))) == [("New York", "São Paulo")]
 
 
+def test_an_id_may_begin_like_a_compressed_stream(local_ws, write):
+    assert edge_list(local_ws.import_graph_text(write("x^2 y\n"))) == [("x^2", "y")]
+
+
 def test_comments_and_separator_can_be_set(local_ws, write):
     loaded = local_ws.import_graph_text(write("//\n#a:b,c\n"), comments=["//"], separator=":")
     assert edge_list(loaded) == [("#a", "b,c")]
@@ -204,6 +208,8 @@ def test_a_bad_line_is_named(local_ws, write, name, line, cause):
 
 def test_encodings(local_ws, write):
     assert edge_list(local_ws.import_graph_text(write("é a\n".encode("utf-16")))) == [("é", "a")]
+    late = write(("a b\n" * 20_000 + "é a\n").encode("cp1252"))
+    assert edge_list(local_ws.import_graph_text(late))[-1] == ("é", "a")
     with pytest.raises(kb.BoxError, match="line 2: It is not UTF-8"):
         local_ws.import_graph_text(write(b"1 2\n1 \xe9\n"), encoding="utf-8")
 

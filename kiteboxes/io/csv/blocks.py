@@ -113,11 +113,7 @@ def read_block(
     except (OpenQuote, BadRow, KiteboxesError) as failure:
         reader.findings.failure = failure.with_traceback(None)
     except UnicodeDecodeError as error:
-        start = max(0, error.start - 1000)
-        near = error.object[start : error.end + 1000]  # The whole chunk would go to the client.
-        reader.findings.failure = UnicodeDecodeError(
-            error.encoding, near, error.start - start, error.end - start, error.reason
-        )
+        reader.findings.failure = block.dialect.file.undecodable(error)
     splitter, findings = reader.splitter, reader.findings
     findings.blank, findings.repaired = splitter.blank, splitter.repaired
     findings.repeated_headers = splitter.repeated_headers

@@ -13,7 +13,7 @@ DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 200
 PADDED_ROWS = 10
 """How many of the last rows are looked at for spaces."""
-SNIFFED_CHARACTERS = 4000
+_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon"}
 
 
@@ -135,7 +135,7 @@ def _unquoted_fields(syntax: Syntax, lines: Sequence[str]) -> list[list[str]]:
 
 
 def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
-    """Of the delimiters that split most rows, the evenest. CleverCSV decides between equals."""
+    """The delimiter that splits the most rows into the same number of fields."""
     lines = _without_quoted_delimiters(lines[: 2 * SAMPLE_ROWS], syntax.quote)
     text = "".join(lines)
     scores = {d: _evenness(replace(syntax, delimiter=d), lines) for d in DELIMITERS if d in text}
@@ -149,11 +149,13 @@ def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
     best = [delimiter for delimiter, even in evenness.items() if even == max(evenness.values())]
     if len(best) < 2:
         return best[0] if best else ","
-    import clevercsv
+    return max(best, key=lambda d: _plausibility(replace(syntax, delimiter=d), lines))
 
-    sample = text[:SNIFFED_CHARACTERS]
-    found = clevercsv.Sniffer().sniff(sample[: sample.rfind("\n") + 1] or sample, best)
-    return str(found.delimiter) if found and found.delimiter in best else best[0]
+
+def _plausibility(syntax: Syntax, lines: Sequence[str]) -> tuple[int, int]:
+    """For a tie, as in `1,5;2,5`: how much of the text becomes numbers, and how many fields."""
+    fields = [field.strip() for row in split_rows(lines, syntax)[0] for field in row]
+    return sum(map(len, filter(_NUMBER.fullmatch, fields))), sum(map(bool, fields))
 
 
 def _without_quoted_delimiters(lines: Sequence[str], quote: str) -> Sequence[str]:

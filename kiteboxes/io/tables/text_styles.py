@@ -15,11 +15,9 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv.syntax import DELIMITERS
 from kiteboxes.io.text_files import detect_encoding
-from kiteboxes.runtime.stopping import raise_if_stopped
 
 BLOCK_BYTES = 1 << 20
 SAMPLE_ROWS = 1000
-_MARKED_ENCODINGS = ["utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be"]
 
 
 @dataclass(frozen=True)
@@ -33,21 +31,15 @@ class TextStyle:
 
     @classmethod
     def of(cls, file: IO[bytes]) -> "TextStyle":
-        """It reads all of the file, since the first letter beyond ASCII may come late."""
-        first = last = file.read(BLOCK_BYTES)
-        marked = [name for name in _MARKED_ENCODINGS if first.startswith("\ufeff".encode(name))]
-        encoding = marked[0] if marked else None
-        utf8 = codecs.getincrementaldecoder("utf-8")()
-        for block in itertools.chain([first], iter(lambda: file.read(BLOCK_BYTES), b""), [b""]):
-            raise_if_stopped()
-            last = last[-4:] + block[-4:]
-            try:
-                if not encoding:
-                    utf8.decode(block, final=not block)
-            except UnicodeDecodeError as error:
-                encoding = detect_encoding(error.object + b"\n")
-        encoding = encoding or "utf-8"
-        head = first.decode(encoding, "replace").removeprefix("\ufeff")
+        """It may read all of the file, since the first letter beyond ASCII may come late."""
+        first = file.read(BLOCK_BYTES)
+        file.seek(0)
+        encoding = codecs.lookup(detect_encoding(b"", file)).name.removesuffix("-sig")
+        if encoding in ("utf-16", "utf-32"):  # These codecs would write a second byte order mark.
+            encoding += "-le" if first.startswith(codecs.BOM_LE) else "-be"
+        file.seek(max(0, file.seek(0, io.SEEK_END) - 4))
+        last, text = file.read(), first.decode(encoding, "replace")
+        head = text.removeprefix("\ufeff")
         if len(first) == BLOCK_BYTES:
             head = head[: head.rfind("\n") + 1] or head
         if "\0" in head:
@@ -56,7 +48,7 @@ class TextStyle:
             )
         line_end = re.search(r"\r*\n|\r", re.sub('"[^"]*"', "", head))
         is_ended = not head or last.endswith(("\n".encode(encoding), "\r".encode(encoding)))
-        return cls(encoding, bool(marked), line_end[0] if line_end else "\n", not is_ended, head)
+        return cls(encoding, head != text, line_end[0] if line_end else "\n", not is_ended, head)
 
     def encode(self, text: str) -> bytes:
         try:

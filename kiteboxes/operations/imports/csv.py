@@ -12,7 +12,6 @@ from kiteboxes.io.csv.fields import BadRow, OpenQuote
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import type_inference
 from kiteboxes.io.tables.schemas import common_columns, require_columns
-from kiteboxes.io.text_files import ASCII, detect_encoding
 from kiteboxes.operations.imports.base import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -111,12 +110,8 @@ def _read_files(
         results = iter(_read_blocks(tasks, [*itertools.chain(*blocks.values())], rules, known))
         for index, of_file in blocks.items():
             reads = [next(results) for _ in of_file]
-            failures = [read.findings.failure for read in reads]
-            failure = next(filter(None, failures), None)
-            if isinstance(failure, UnicodeDecodeError) and dialects[index].file.encoding == ASCII:
-                file = replace(dialects[index].file, encoding=detect_encoding(failure.object))
-                reads = _read_files(tasks, [replace(dialects[index], file=file)], rules, known)
-            elif isinstance(failure, OpenQuote) and len(reads) > 1:
+            failure = next(filter(None, (read.findings.failure for read in reads)), None)
+            if isinstance(failure, OpenQuote) and len(reads) > 1:
                 continue
             _raise_first_failure(tasks, reads, rules)
             done[index] = reads
@@ -154,8 +149,6 @@ def _raise_first_failure(tasks: Tasks, reads: Sequence[_Read], rules: Rules) -> 
     for read in reads:
         file = read.block.dialect.file
         match read.findings.failure:
-            case UnicodeDecodeError() as error:
-                raise file.undecodable(error)
             case OpenQuote():
                 raise KiteboxesError(
                     f"{file.source.path} has a quote that is never closed. If quotes are ordinary "
