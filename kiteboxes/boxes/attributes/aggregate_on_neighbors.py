@@ -1,4 +1,4 @@
-"""Boxes that aggregate what each vertex sees along its edges."""
+"""Boxes that aggregate the attributes of each vertex's neighbors or edges."""
 
 from typing import Annotated, get_args
 
@@ -15,12 +15,14 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.boxes.shared.aggregators import (
+    AddSuffix,
+    AddWeightedSuffix,
     OfEdges,
     OfVertices,
+    Prefix,
     WeightedOfEdges,
     WeightedOfVertices,
     aggregated,
-    aggregating,
 )
 from kiteboxes.boxes.shared.directions import Direction, EdgeDirection, seen_from
 from kiteboxes.errors import KiteboxesError, list_choices
@@ -32,25 +34,24 @@ def _weights(inputs: Inputs) -> Options:
 
 
 @box("Aggregate on neighbors", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def aggregate_on_neighbors(
     graph: Graph,
     *,
     aggregate: OfVertices = {},
     direction: Direction = "all edges",
-    prefix: str = "neighborhood",
-    add_suffix: bool = True,
+    prefix: Prefix = "neighborhood",
+    add_suffix: AddSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's neighbors.
 
     A vertex with no values gets an undefined result, even for `count`. It runs partitioned.
 
     Args:
-        direction: Whom a vertex sees. With "edges", a neighbor counts once per edge, in edge order
-            with outgoing edges first, and in "all edges" a loop counts twice. With "neighbors",
-            each counts once, in vertex order. "Symmetric" takes only those with an edge both ways,
-            in vertex order.
-        prefix: What the new names start with.
+        direction: Which neighbors count. The choices with "edges" count a neighbor once for each
+            edge, in the order of the edges, with outgoing ones first. "all edges" counts a loop
+            twice. The choices with "neighbors" count each neighbor once, in the order of the
+            vertices. The symmetric choices take only neighbors with an edge in both directions,
+            also in the order of the vertices.
     """
     edges = seen_from(graph, direction).edges
     seen = ops.take_table(graph.vertex_table, edges.dst).columns
@@ -58,60 +59,56 @@ def aggregate_on_neighbors(
 
 
 @box("Weighted aggregate on neighbors", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def weighted_aggregate_on_neighbors(
     graph: Graph,
     *,
     weight: Annotated[str, Choice("numeric vertex or edge attribute", _weights)],
     aggregate: WeightedOfVertices = {},
     direction: Direction = "all edges",
-    prefix: str = "neighborhood",
-    add_suffix: bool = True,
+    prefix: Prefix = "neighborhood",
+    add_suffix: AddWeightedSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's neighbors, weighted by neighbor or by edge.
 
     A vertex with no values gets an undefined result. It runs partitioned.
 
     Args:
-        weight: How much each neighbor counts: its own numeric attribute of this name, or if there
-            is none, that of the edge to it.
-        direction: Whom a vertex sees, as in Aggregate on neighbors. Edge weights need "all edges",
-            "incoming edges" or "outgoing edges".
-        prefix: What the new names start with.
+        weight: How much each neighbor counts. This is the neighbor's own numeric attribute of this
+            name or, if there is none, the attribute of the edge to it.
+        direction: Which neighbors count, as in Aggregate on neighbors. Edge weights need "all
+            edges", "incoming edges" or "outgoing edges".
     """
     view = seen_from(graph, direction)
     seen = ops.take_table(graph.vertex_table, view.edges.dst).columns
     if weight in seen and seen[weight].dtype.is_numeric():
-        weights = weight, seen[weight]
+        weights = seen[weight]
     elif direction in get_args(EdgeDirection):
-        weights = weight, view.edge_attributes[weight]
+        weights = view.edge_attributes[weight]
     else:
         raise KiteboxesError(
             f"The edge attribute {weight!r} cannot weigh {direction!r}, where a neighbor may stand "
             f"for several edges. {list_choices(get_args(EdgeDirection))}"
         )
-    results = aggregated(view.edges.src, seen, aggregate, prefix, add_suffix, weights)
+    results = aggregated(view.edges.src, seen, aggregate, prefix, add_suffix, weight, weights)
     return graph.with_vertex_attributes(results)
 
 
 @box("Aggregate edge attribute to vertices", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def aggregate_edge_attribute_to_vertices(
     graph: Graph,
     *,
     aggregate: OfEdges = {},
     direction: EdgeDirection = "all edges",
-    prefix: str = "edge",
-    add_suffix: bool = True,
+    prefix: Prefix = "edge",
+    add_suffix: AddSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's own edges.
 
     A vertex with no values gets an undefined result, even for `count`. It runs partitioned.
 
     Args:
-        direction: Which edges count. They are met in edge order, outgoing ones first. In
-            "all edges" a loop counts twice.
-        prefix: What the new names start with.
+        direction: Which edges count. They are taken in their order, with outgoing ones first.
+            "all edges" counts a loop twice.
     """
     view = seen_from(graph, direction)
     results = aggregated(view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix)
@@ -119,15 +116,14 @@ def aggregate_edge_attribute_to_vertices(
 
 
 @box("Weighted aggregate edge attribute to vertices", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def weighted_aggregate_edge_attribute_to_vertices(
     graph: Graph,
     *,
     weight: NumericEdgeAttribute,
     aggregate: WeightedOfEdges = {},
     direction: EdgeDirection = "all edges",
-    prefix: str = "edge",
-    add_suffix: bool = True,
+    prefix: Prefix = "edge",
+    add_suffix: AddWeightedSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's own edges, with a weight for each edge.
 
@@ -136,11 +132,9 @@ def weighted_aggregate_edge_attribute_to_vertices(
     Args:
         weight: The edge attribute that says how much each edge counts.
         direction: Which edges count, as in Aggregate edge attribute to vertices.
-        prefix: What the new names start with.
     """
     view = seen_from(graph, direction)
-    seen = view.edge_attributes
     results = aggregated(
-        view.edges.src, seen, aggregate, prefix, add_suffix, (weight, seen[weight])
+        view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix, weight
     )
     return graph.with_vertex_attributes(results)

@@ -20,10 +20,8 @@ from kiteboxes.state import Graph, Table
 
 def _filled(table: Table, fill: Mapping[str, str]) -> dict[str, Attribute]:
     def filled(name: str) -> Attribute:
-        column, value = table[name], literal(fill[name], table[name].dtype)
-        if value.dtype == column.dtype and value.dtype in (pl.Int64, pl.Float64):  # Twice as fast.
-            return ops.derive(pl.col("x").fill_null(value[0]), table.rows, x=column)
-        return first_defined(column, ops.derive_scalar(pl.lit(value).first()), name)
+        value = literal(fill[name], table[name].dtype)
+        return first_defined(table[name], ops.derive_scalar(pl.lit(value).first()), name)
 
     return {name: filled(name) for name in fill if fill[name]}
 

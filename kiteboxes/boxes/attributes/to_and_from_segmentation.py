@@ -5,42 +5,43 @@ from typing import Annotated
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import NUMERIC, Category, NumericVertexAttribute, box, vertex_attribute
 from kiteboxes.boxes.shared.aggregators import (
+    AddSuffix,
+    AddWeightedSuffix,
     OfMembers,
     OfVertices,
+    Prefix,
     WeightedOfMembers,
     WeightedOfVertices,
     aggregated,
-    aggregating,
     prefixed,
 )
 from kiteboxes.state import Graph, Segmentation
 
 
 @box("Aggregate to segmentation", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def aggregate_to_segmentation(
-    graph: Segmentation, *, aggregate: OfMembers = {}, prefix: str = "", add_suffix: bool = True
+    graph: Segmentation,
+    *,
+    aggregate: OfMembers = {},
+    prefix: Prefix = "",
+    add_suffix: AddSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each segment's members into attributes of the segment.
 
     Each link counts once, in link order. A segment with no values gets an undefined result, even
     for `count`. It runs partitioned.
-
-    Args:
-        prefix: What the new names start with.
     """
     return _to_segments(graph, aggregate, prefix, add_suffix, None)
 
 
 @box("Weighted aggregate to segmentation", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def weighted_aggregate_to_segmentation(
     graph: Segmentation,
     *,
     weight: Annotated[str, vertex_attribute(NUMERIC, of="base")],
     aggregate: WeightedOfMembers = {},
-    prefix: str = "",
-    add_suffix: bool = True,
+    prefix: Prefix = "",
+    add_suffix: AddWeightedSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each segment's members, with a weight for each member.
 
@@ -48,20 +49,18 @@ def weighted_aggregate_to_segmentation(
     runs partitioned.
 
     Args:
-        weight: The members' attribute that says how much each counts.
-        prefix: What the new names start with.
+        weight: The vertex attribute that says how much each member counts.
     """
     return _to_segments(graph, aggregate, prefix, add_suffix, weight)
 
 
 @box("Aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def aggregate_from_segmentation(
     graph: Segmentation,
     *,
     aggregate: OfVertices = {},
     prefix: str | None = None,
-    add_suffix: bool = True,
+    add_suffix: AddSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's segments into attributes of the vertex.
 
@@ -69,20 +68,19 @@ def aggregate_from_segmentation(
     for `count`. It runs partitioned.
 
     Args:
-        prefix: What the new names start with. By default, the segmentation's name.
+        prefix: Each new name starts with `<prefix>_`. By default, it is the segmentation's name.
     """
     return _from_segments(graph, aggregate, prefix, add_suffix, None)
 
 
 @box("Weighted aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
-@aggregating
 def weighted_aggregate_from_segmentation(
     graph: Segmentation,
     *,
     weight: NumericVertexAttribute,
     aggregate: WeightedOfVertices = {},
     prefix: str | None = None,
-    add_suffix: bool = True,
+    add_suffix: AddWeightedSuffix = True,
 ) -> Graph:
     """Aggregates the attributes of each vertex's segments, with a weight for each segment.
 
@@ -90,8 +88,8 @@ def weighted_aggregate_from_segmentation(
     partitioned.
 
     Args:
-        weight: The segments' attribute that says how much each counts.
-        prefix: What the new names start with. By default, the segmentation's name.
+        weight: The segment attribute that says how much each segment counts.
+        prefix: Each new name starts with `<prefix>_`. By default, it is the segmentation's name.
     """
     return _from_segments(graph, aggregate, prefix, add_suffix, weight)
 
@@ -102,11 +100,11 @@ def copy_vertex_attributes_from_segmentation(
 ) -> Graph:
     """Copies every attribute of each segment to its members.
 
-    A vertex in no segment gets undefined values. A vertex in several is an error: use Aggregate
-    from segmentation then. It runs partitioned.
+    A vertex in no segment gets undefined values. It is an error if a vertex is in several. In that
+    case, use Aggregate from segmentation. It runs partitioned.
 
     Args:
-        prefix: What the new names start with. By default, the segmentation's name.
+        prefix: Each new name starts with `<prefix>_`. By default, it is the segmentation's name.
     """
     prefix = graph.name if prefix is None else prefix
     segment = graph.only_segment("Use Aggregate from segmentation instead.")
@@ -119,11 +117,12 @@ def copy_vertex_attributes_from_segmentation(
 def copy_vertex_attributes_to_segmentation(graph: Segmentation, *, prefix: str = "") -> Graph:
     """Copies every attribute of each vertex to the segments that it is the only member of.
 
-    An empty segment gets undefined values. A segment with several members is an error: use
-    Aggregate to segmentation then. It runs partitioned.
+    An empty segment gets undefined values. It is an error if a segment has several members. In
+    that case, use Aggregate to segmentation. It runs partitioned.
 
     Args:
-        prefix: What the new names start with. Attributes of the same name are replaced.
+        prefix: If set, each new name starts with `<prefix>_`. Attributes of the same name are
+            replaced.
     """
     member = graph.only_member("Use Aggregate to segmentation instead.")
     copies = ops.take_table(graph.base.vertex_table, member).columns
@@ -139,8 +138,7 @@ def _to_segments(
     weight: str | None,
 ) -> Graph:
     seen = ops.take_table(graph.base.vertex_table, graph.links.src).columns
-    weights = None if weight is None else (weight, seen[weight])
-    results = aggregated(graph.links.dst, seen, aggregate, prefix, add_suffix, weights)
+    results = aggregated(graph.links.dst, seen, aggregate, prefix, add_suffix, weight)
     return graph.with_segments(graph.segments.with_vertex_attributes(results))
 
 
@@ -153,6 +151,5 @@ def _from_segments(
 ) -> Graph:
     prefix = graph.name if prefix is None else prefix
     seen = ops.take_table(graph.segments.vertex_table, graph.links.dst).columns
-    weights = None if weight is None else (weight, seen[weight])
-    results = aggregated(graph.links.src, seen, aggregate, prefix, add_suffix, weights)
+    results = aggregated(graph.links.src, seen, aggregate, prefix, add_suffix, weight)
     return graph.with_base(graph.base.with_vertex_attributes(results))

@@ -34,7 +34,8 @@ def bundle_vertex_attributes_into_a_vector(
 ) -> Graph:
     """Joins numbers and vectors into one vector, such as a position or a model's features.
 
-    It is undefined wherever one of them is. It holds integers if they all do, and otherwise floats.
+    The vector is undefined wherever one of its parts is. It holds integers if all the parts do, and
+    otherwise floats.
 
     Args:
         output: The new vertex attribute.

@@ -1,16 +1,20 @@
 """The parameters that all aggregating boxes share: their choices, their help and their effect."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Any, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Annotated
 
-from kiteboxes.boxes.declare import Choice, EdgeAttribute, Inputs, VertexAttribute, vertex_attribute
+from kiteboxes.boxes.declare import (
+    Choice,
+    EdgeAttribute,
+    Inputs,
+    SharedHelp,
+    VertexAttribute,
+    vertex_attribute,
+)
 from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Positions
 from kiteboxes.operations.aggregators import UNWEIGHTED, WEIGHTED, Named
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _choice(aggregators: Mapping[str, Named]) -> Choice:
@@ -22,41 +26,41 @@ def _choice(aggregators: Mapping[str, Named]) -> Choice:
 
 
 AggregatorName = Annotated[str, _choice(UNWEIGHTED)]
-WeightedAggregatorName = Annotated[str, _choice(WEIGHTED)]
+WeightedName = Annotated[str, _choice(WEIGHTED)]
 BaseAttribute = Annotated[str, vertex_attribute(of="base")]
 
-OfVertices = dict[VertexAttribute, list[AggregatorName]]
-OfEdges = dict[EdgeAttribute, list[AggregatorName]]
-OfMembers = dict[BaseAttribute, list[AggregatorName]]
-WeightedOfVertices = dict[VertexAttribute, list[WeightedAggregatorName]]
-WeightedOfEdges = dict[EdgeAttribute, list[WeightedAggregatorName]]
-WeightedOfMembers = dict[BaseAttribute, list[WeightedAggregatorName]]
+_HELP = SharedHelp(
+    'The aggregators to apply to each attribute, as in `{"age": ["min", "max"]}`. Undefined values '
+    "are skipped. Any type has `count`, `count_distinct`, `most_common` (the smallest value wins a "
+    "tie), `count_most_common`, `first`, `vector` (all values, in order) and `set` (the distinct "
+    "values, ascending). Numbers and booleans also have `sum` (exact for integers), `average`, "
+    "`min`, `max`, `median` and `std_deviation` (of a sample, and 0 for one value). One NaN makes "
+    "these NaN, except that `median` counts it as the largest value. Text and times have `min` and "
+    "`max`. Text has `majority_50` and `majority_100`, which give the most common value if it "
+    "reaches that percentage, and otherwise empty text. Vectors have `concatenate`. If they are "
+    "equally long, they also have `elementwise_` followed by `sum`, `average`, `min`, `max` or "
+    "`std_deviation`."
+)
+_WEIGHTED_HELP = SharedHelp(
+    'The aggregators to apply to each attribute, as in `{"age": ["weighted_average"]}`. A value '
+    "counts only if both it and its weight are defined. Numbers and booleans have `weighted_sum` "
+    "(exact for integers) and `weighted_average` (undefined where the weights add up to 0). Any "
+    "type has `by_max_weight` and `by_min_weight`, which give the value with the largest or "
+    "smallest weight. The first value wins a tie."
+)
 
-_UNWEIGHTED_HELP = """
-    aggregate: For each attribute, its aggregators, as in `{"age": ["min", "max"]}`. Undefined
-        values are skipped. Any type has `count`, `count_distinct`, `most_common` (of equally common
-        values, the smallest), `count_most_common`, `first`, `vector` (all values in order) and
-        `set` (distinct values, ascending). Numbers and booleans have `sum` (exact for integers),
-        `average`, `min`, `max`, `median` and `std_deviation` (of a sample; 0 for one value). NaN
-        spreads, except that `median` takes it for the largest value. Text and times have `min` and
-        `max`. Text has `majority_50` and `majority_100`: the most common value if it has that
-        percentage, or else the empty text. Vectors have `concatenate` and, if they are equally
-        long, `elementwise_` with `sum`, `average`, `min`, `max` or `std_deviation`.
-    add_suffix: Whether each new name ends in `_<aggregator>`."""
-_WEIGHTED_HELP = """
-    aggregate: For each attribute, its aggregators, as in `{"age": ["weighted_average"]}`. A value
-        counts only if both it and its weight are defined. Numbers and booleans have `weighted_sum`
-        (exact for integers) and `weighted_average` (undefined where the weights add up to 0). Any
-        type has `by_max_weight` and `by_min_weight`, where the first wins a tie.
-    add_suffix: Whether each new name ends in `_<aggregator>_by_<weight>`."""
+OfVertices = Annotated[dict[VertexAttribute, list[AggregatorName]], _HELP]
+OfEdges = Annotated[dict[EdgeAttribute, list[AggregatorName]], _HELP]
+OfMembers = Annotated[dict[BaseAttribute, list[AggregatorName]], _HELP]
+WeightedOfVertices = Annotated[dict[VertexAttribute, list[WeightedName]], _WEIGHTED_HELP]
+WeightedOfEdges = Annotated[dict[EdgeAttribute, list[WeightedName]], _WEIGHTED_HELP]
+WeightedOfMembers = Annotated[dict[BaseAttribute, list[WeightedName]], _WEIGHTED_HELP]
 
-
-def aggregating(function: F) -> F:
-    """Adds `aggregate` and `add_suffix` to the `Args:` that end a box's docstring."""
-    weighted = "weight" in inspect.signature(function).parameters
-    shared = _WEIGHTED_HELP if weighted else _UNWEIGHTED_HELP
-    function.__doc__ = (inspect.getdoc(function) or "") + shared
-    return function
+Prefix = Annotated[str, SharedHelp("If set, each new name starts with `<prefix>_`.")]
+AddSuffix = Annotated[bool, SharedHelp("Whether each new name ends in `_<aggregator>`.")]
+AddWeightedSuffix = Annotated[
+    bool, SharedHelp("Whether each new name ends in `_<aggregator>_by_<weight>`.")
+]
 
 
 def prefixed(prefix: str, name: str) -> str:
@@ -69,19 +73,23 @@ def aggregated(
     aggregate: Mapping[str, Sequence[str]],
     prefix: str,
     add_suffix: bool,
-    weight: tuple[str, Attribute] | None = None,
+    weight: str | None = None,
+    weights: Attribute | None = None,
 ) -> dict[str, Attribute]:
-    """The chosen aggregates on `by.into`, by their names. `weight` has a name and values."""
-    weights = [] if weight is None else [weight[1]]
+    """The chosen aggregates of the columns, on the rows of `by.into`, under their new names.
+
+    `weight` names one of the columns, unless its values are given as `weights`.
+    """
+    weighting = [] if weight is None else [weights or columns[weight]]
     results: dict[str, Attribute] = {}
     for attribute, aggregators in aggregate.items():
         for aggregator in dict.fromkeys(aggregators):
-            suffix = f"_{aggregator}" if weight is None else f"_{aggregator}_by_{weight[0]}"
+            suffix = f"_{aggregator}" if weight is None else f"_{aggregator}_by_{weight}"
             name = prefixed(prefix, attribute + suffix * add_suffix)
             if name in results:
                 raise KiteboxesError(
                     f"Two results would be named {name!r}. Turn on `add_suffix`, or choose one."
                 )
-            named = (WEIGHTED if weights else UNWEIGHTED)[aggregator]
-            results[name] = named.plan(by, columns[attribute], *weights)
+            named = (WEIGHTED if weighting else UNWEIGHTED)[aggregator]
+            results[name] = named.plan(by, columns[attribute], *weighting)
     return results

@@ -14,7 +14,7 @@ from kiteboxes.operations.key_spellings import number_spelling, unless_ambiguous
 
 MOST_CHARACTERS = 100_000
 MOST_NESTING = 16
-"""Of `!`, `all(...)` and `any(...)` inside one another."""
+"""How deeply `!`, `all(...)` and `any(...)` may be nested."""
 
 VALUE = pl.col("value")
 
@@ -87,7 +87,7 @@ def _passes(text: str, dtype: pl.DataType, value: pl.Expr, depth: int) -> pl.Exp
 
 
 def _defined_passes(text: str, dtype: pl.DataType, value: pl.Expr, depth: int) -> pl.Expr:
-    """Anything where the value is undefined, and never null elsewhere."""
+    """Whether a defined value passes. The result for an undefined one has no meaning."""
     if depth > MOST_NESTING:
         raise KiteboxesError(f"A filter can be nested at most {MOST_NESTING} deep.")
     text = text.lstrip()

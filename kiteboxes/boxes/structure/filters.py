@@ -1,4 +1,4 @@
-"""Boxes that keep some of a graph's vertices and edges."""
+"""Boxes that filter by attributes or with SQL."""
 
 import polars as pl
 
@@ -34,24 +34,26 @@ def filter_by_attributes(
 ) -> Graph:
     """Keeps the vertices and edges that pass all the filters.
 
-    A vertex takes its edges and segmentation links with it. Edge filters remove no vertices, and
-    segments stay even when empty. A blank filter is skipped. Any other drops the items where its
-    attribute is undefined, also when it is negated.
+    When a vertex is removed, so are its edges and segmentation links. Edge filters remove no
+    vertices, and segments stay even if they become empty. A blank filter is skipped. Every other
+    filter, even a negated one, drops the items where its attribute is undefined.
 
-    `*` is any defined value, and `!F` is the opposite of the filter F. `x`, `=x` and `==x` are
-    equality, and `x,y,z` is any of these. `<x`, `<=x`, `>x` and `>=x` compare. `[a,b)` is an
-    interval, in which a square bracket includes its end. `regex(p)` is text that contains the
-    pattern, which has no look-around or back-references.
+    `*` passes any defined value, and `!F` passes what the filter F does not. `x`, `=x` and `==x`
+    pass values equal to x, and `x,y,z` passes any of those values. `<x`, `<=x`, `>x` and `>=x`
+    compare. `[a,b)` is an interval, in which a square bracket includes its end. `regex(p)` passes
+    text that contains the pattern. Patterns cannot use look-around or back-references.
 
     For a vector, `all(F)` (or `forall`) and `any(F)` (or `exists`, `some`) apply any filter to the
     elements, and `(a,b), [c,d]` gives an interval for each of the first elements.
 
-    Spaces before a value are skipped, and in text those after it count. Put text in double quotes
-    if it has commas, brackets or quotes, and write a quote or backslash in it after a backslash.
-    Text is ordered by Unicode code point. Booleans are `true` and `false`. Dates and times are
-    written as `2024-12-31 23:59`, in the attribute's time zone; a day alone stands for all of
-    it. Durations are in seconds. Integers are compared exactly, and NaN equals only `NaN`. A filter
-    has at most 100,000 characters and 16 levels of nesting.
+    Spaces before a value are skipped, but spaces after a text value are part of it. Put text in
+    double quotes if it has commas, brackets or quotes. Inside the quotes, put a backslash before a
+    quote or a backslash. Text is ordered by Unicode code point.
+
+    Booleans are `true` and `false`. Dates and times are written as `2024-12-31 23:59`, in the
+    attribute's time zone, and a date without a time stands for that whole day. Durations are in
+    seconds. Integers are compared exactly, and NaN equals only `NaN`. A filter can have at most
+    100,000 characters and 16 levels of nesting.
 
     Args:
         vertex: A filter for each vertex attribute to test, such as `{"degree": ">15"}`.

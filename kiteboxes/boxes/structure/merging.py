@@ -1,13 +1,20 @@
 """Boxes that merge duplicate edges or vertices into one."""
 
 from dataclasses import replace
-from typing import Literal, cast
+from typing import Annotated, Literal, cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, EdgeAttribute, VertexAttribute, box
-from kiteboxes.boxes.shared.aggregators import OfEdges, OfVertices, aggregated, aggregating
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    EdgeAttribute,
+    SharedHelp,
+    VertexAttribute,
+    box,
+)
+from kiteboxes.boxes.shared.aggregators import AddSuffix, OfEdges, OfVertices, Prefix, aggregated
 from kiteboxes.boxes.shared.directions import followed, group_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
@@ -15,29 +22,31 @@ from kiteboxes.operations.key_spellings import as_label
 from kiteboxes.state import Graph
 from kiteboxes.state.segmentation import or_apart
 
-Others = Literal["vector", "first", "drop"]
+Others = Annotated[
+    Literal["vector", "first", "drop"],
+    SharedHelp(
+        'What to do with the attributes that have no aggregator. "vector" keeps all their values '
+        'in `<name>_vector`, "first" keeps the first value under the old name, and "drop" '
+        "discards them."
+    ),
+]
 Undefined = Literal["keep", "drop"]
 
 
 @box("Merge parallel edges", Category.STRUCTURE)
-@aggregating
 def merge_parallel_edges(
     graph: Graph,
     *,
     aggregate: OfEdges = {},
-    prefix: str = "",
-    add_suffix: bool = True,
+    prefix: Prefix = "",
+    add_suffix: AddSuffix = True,
     others: Others = "vector",
 ) -> Graph:
     """Leaves one edge for each source and destination, and aggregates the edge attributes.
 
     A->B and B->A stay two edges, unless the graph is undirected. Loops stay. The new edges are
-    ordered by source, then destination. Values are met in edge order. It runs partitioned.
-
-    Args:
-        prefix: What the names of the aggregates start with.
-        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
-            the first value under the old name, or nothing.
+    ordered by source, then destination. Values are aggregated in the order of the old edges. It
+    runs partitioned.
     """
     edges, (merged,) = group_edges(followed(graph).edges)
     attributes = _merged(merged, graph.edge_table, aggregate, prefix, add_suffix, others)
@@ -45,28 +54,24 @@ def merge_parallel_edges(
 
 
 @box("Merge parallel edges by attribute", Category.STRUCTURE)
-@aggregating
 def merge_parallel_edges_by_attribute(
     context: Context,
     graph: Graph,
     *,
     key: EdgeAttribute,
     aggregate: OfEdges = {},
-    prefix: str = "",
-    add_suffix: bool = True,
+    prefix: Prefix = "",
+    add_suffix: AddSuffix = True,
     others: Others = "vector",
     undefined: Undefined = "keep",
 ) -> Graph:
     """Leaves one edge for each source, destination and key, and aggregates the edge attributes.
 
-    The new edges are in that order. In an undirected graph, either end may be the source. Values
-    are met in edge order. It runs partitioned.
+    The new edges are ordered by source, then destination, then key. In an undirected graph, either
+    end may be the source. Values are aggregated in the order of the old edges. It runs partitioned.
 
     Args:
         key: Only edges that agree in this attribute are merged. It keeps its name.
-        prefix: What the names of the aggregates start with.
-        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
-            the first value under the old name, or nothing.
         undefined: Whether edges without a key stay, each on its own, or are dropped and reported.
     """
     table, edges = graph.edge_table, followed(graph).edges
@@ -78,31 +83,27 @@ def merge_parallel_edges_by_attribute(
 
 
 @box("Merge vertices by attribute", Category.STRUCTURE)
-@aggregating
 def merge_vertices_by_attribute(
     context: Context,
     graph: Graph,
     *,
     key: VertexAttribute,
     aggregate: OfVertices = {},
-    prefix: str = "",
-    add_suffix: bool = True,
+    prefix: Prefix = "",
+    add_suffix: AddSuffix = True,
     others: Others = "vector",
     undefined: Undefined = "keep",
 ) -> Graph:
     """Leaves one vertex for each value of an attribute, and aggregates the vertex attributes.
 
     The new vertices are in the order of that value. Edges and segmentation links follow their
-    vertices and keep their attributes, so loops and parallel edges can appear. Values are met in
-    vertex order. It runs partitioned.
+    vertices and keep their attributes, so loops and parallel edges can appear. Values are
+    aggregated in the order of the old vertices. It runs partitioned.
 
-    The attribute becomes the graph's key, unless the old key stays through `others="first"`.
+    The attribute becomes the graph's key, unless `others="first"` keeps the old key.
 
     Args:
         key: Vertices that agree in this attribute are merged. It keeps its name.
-        prefix: What the names of the aggregates start with.
-        others: What becomes of attributes that have no aggregator: all values in `<name>_vector`,
-            the first value under the old name, or nothing.
         undefined: Whether vertices without a key stay, each on its own, or are dropped with their
             edges and reported.
     """

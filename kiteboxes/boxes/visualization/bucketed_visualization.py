@@ -13,10 +13,12 @@ from kiteboxes.boxes.declare import (
     box,
     vertex_attribute,
 )
-from kiteboxes.boxes.visualization.sampling import GREATEST, LEAST, merged_edges, with_edges
+from kiteboxes.boxes.visualization.extremes import finite_range
+from kiteboxes.boxes.visualization.sampling import merged_edges, with_edges
 from kiteboxes.boxes.visualization.vertex_keys import as_text
 from kiteboxes.kernels.drawing.labels import bucket_labels
 from kiteboxes.metagraph import Attribute, Table, VertexSet
+from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph, View
 
 Axis = Annotated[str, vertex_attribute(Types("plain", lambda dtype: not dtype.is_nested()))]
@@ -37,13 +39,15 @@ def bucketed_visualization(
     """Draws all of a graph, however large, as a grid of buckets and the edges between them.
 
     Numbers fall into ranges of equal width. Other values get a bucket each, the most frequent
-    first, and the last bucket takes the rest. Undefined values have one more. Counts are exact.
+    first, and the last bucket takes the rest. Undefined values get an extra bucket. The counts are
+    exact.
 
     Args:
-        x: The vertex attribute that goes across.
-        y: The vertex attribute that goes up.
+        x: The vertex attribute for the horizontal axis.
+        y: The vertex attribute for the vertical axis.
         buckets: The most buckets along each axis.
-        logarithmic: Makes the ranges grow by a constant factor. Values up to 0 join the first.
+        logarithmic: Makes the ranges grow by a constant factor. Values of 0 or less go in the
+            first range.
         width: An edge attribute to add up, instead of counting the edges.
     """
     graph = with_edges(graph)
@@ -54,10 +58,8 @@ def bucketed_visualization(
     cells = ops.group([across, up])
     [cell] = cells.members
     rows, first = cell.into, ops.invert(cell)
-    size, labels = (
-        ops.tally(cell),
-        ops.take_table(Table.of(x_label=x_label, y_label=y_label), first),
-    )
+    size = ops.tally(cell)
+    labels = ops.take_table(Table.of(x_label=x_label, y_label=y_label), first)
     position = pl.concat_list(pl.col("x"), -pl.col("y")).cast(pl.List(pl.Float64))
     vertices = labels.with_columns(
         {
@@ -94,7 +96,7 @@ def _axis(
         values = as_text(values)
     elif values.dtype.is_float():
         values = ops.derive(_X.fill_nan(None), rows, x=values)
-    low, high = (ops.aggregate(extreme, bucket, x=values) for extreme in (LEAST, GREATEST))
+    low, high = aggregators.minimum(bucket, values), aggregators.maximum(bucket, values)
     labels = ops.gathered(bucket_labels, low, high).attribute("labels", bucket.into, pl.String())
     return index, ops.take(labels, bucket)
 
@@ -102,10 +104,10 @@ def _axis(
 def _range(values: Attribute, buckets: int, logarithmic: bool) -> Attribute:
     number = _X.cast(pl.Float64).fill_nan(None)
     scaled = ops.derive(number.clip(0).log() if logarithmic else number, values.rows, x=values)
-    finite = ops.derive(pl.when(_X.is_finite()).then(_X), values.rows, x=scaled)
-    low, high = (ops.aggregate_all(extreme, x=finite) for extreme in (LEAST, GREATEST))
     share = ((_X - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0).clip(0, 1)
-    return ops.derive((share * buckets).cast(pl.Int64), values.rows, x=scaled, low=low, high=high)
+    return ops.derive(
+        (share * buckets).cast(pl.Int64), values.rows, x=scaled, **finite_range(scaled)
+    )
 
 
 def _rank(values: Attribute) -> Attribute:

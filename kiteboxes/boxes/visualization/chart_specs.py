@@ -23,7 +23,10 @@ def measure(dtype: pl.DataType) -> Any:
 
 
 def _altair() -> Any:
-    """Altair fails on a pandas or Arrow that another thread has half imported, so we wait."""
+    """Imports Altair, and waits for pandas and Arrow if another thread is importing them.
+
+    Altair looks for them in `sys.modules`, and fails if it finds them half imported.
+    """
     import altair
     import pyarrow  # noqa: F401
 

@@ -10,6 +10,7 @@ from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.kernels.drawing.labels import names_with_room
 from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import Attribute
+from kiteboxes.operations import aggregators
 from kiteboxes.operations import histogram as histograms
 from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.query.sql.aggregates import summary
@@ -23,7 +24,7 @@ MOST_POINTS = 10_000
 GRID = 100
 """Cells along each axis of a scatter plot that has too many points."""
 MOST_ROWS = 50_000
-"""What a browser draws without stalling."""
+"""The most rows that a browser draws without stalling."""
 OTHERS, UNDEFINED = "(others)", "(undefined)"
 
 Label = Annotated[str, column(Types("number, text or date", histograms.has_histogram))]
@@ -35,7 +36,8 @@ X, Y = pl.col("x"), pl.col("y")
 def bar_chart(table: Table, *, x: Label, y: Number | None = None) -> Plot:
     """Draws a bar for each value of a column, as high as the sum of another.
 
-    Bars are in the order of their values. Beyond the 40 largest, the rest share one bar.
+    Bars are in the order of their values. If there are more than 40 values, those with the 40
+    largest bars are drawn, and the rest share one bar.
 
     Args:
         x: The column whose values get a bar each.
@@ -50,7 +52,8 @@ def stacked_bar_chart(
 ) -> Plot:
     """Draws a bar chart whose bars are divided by the values of a further column.
 
-    Beyond the 40 largest bars and the 10 largest colors, the rest share one.
+    The 40 largest bars are drawn, and the rest share one bar. Likewise, the 10 largest groups get a
+    color each, and the rest share one color.
 
     Args:
         x: The column whose values get a bar each.
@@ -64,9 +67,9 @@ def stacked_bar_chart(
 def line_chart(context: Context, table: Table, *, x: Label, y: Number) -> Plot:
     """Draws one column against another as a line.
 
-    Rows that share an `x` give their mean, in a band from their least to their greatest. Beyond
-    1,000 rows, numbers and dates are summarized that way in 1,000 equal ranges. Rows
-    without a finite value in both columns are left out and reported.
+    Where several rows have the same `x`, the line shows their mean, and a band shows their range.
+    With more than 1,000 rows, numbers and dates are summarized in that way in 1,000 equal
+    intervals. Rows without a finite value in both columns are left out and reported.
 
     Args:
         x: The horizontal axis: numbers, dates, or text in alphabetical order.
@@ -91,14 +94,15 @@ def scatter_plot(
 ) -> Plot:
     """Draws a point for each row.
 
-    Beyond 10,000 rows, those in each cell of a 100 by 100 grid are drawn as one point at their
-    mean, stronger the more they are. So outliers stay visible. Rows without a finite value in both
-    columns are left out and reported.
+    With more than 10,000 rows, the chart is divided into a grid of 100 by 100 cells. The rows in a
+    cell are drawn as one point at their mean, which is darker the more rows it stands for. Outliers
+    stay visible. Rows without a finite value in both columns are left out and reported.
 
     Args:
         x: The horizontal axis.
         y: The vertical axis.
-        label: Names the point under the pointer, and those that lie farthest out.
+        label: A column of names. They are shown for the point under the pointer, and for the
+            points that lie farthest out.
     """
     rows = _drawable(context, table, x, y, **({"label": label} if label else {}))
     size, crowded = ops.count(rows.rows), pl.col("n") > MOST_POINTS
@@ -130,8 +134,8 @@ def histogram(
     """Draws how often the values of a column occur. Every row is counted.
 
     Numbers and dates are counted in ranges, each of which includes its start. NaN and infinities
-    get bars of their own. Text is counted by value, most common first, and what does not fit
-    shares the last bar. The number of undefined values is stated below the chart.
+    get bars of their own. Text is counted by value, most common first, and the values that do not
+    fit share the last bar. The number of undefined values is stated below the chart.
 
     Args:
         x: The column, or for a graph the vertex attribute.
@@ -174,11 +178,9 @@ def _bars(table: Table, roles: dict[str, str], y: str | None) -> Plot:
 
 
 def _largest(key: Attribute, height: Attribute, most: int) -> tuple[Attribute, Attribute]:
-    """Each row's place among the keys and its label. Those of the smaller keys share the last."""
+    """Each row's bar or color, and its label. Keys beyond the `most` largest share the last."""
     [group] = ops.group([key], keep_nulls=True).members
-    size = ops.aggregate(
-        ops.FLOAT_SUM, group, x=ops.derive(Y.abs().cast(pl.Float64), height.rows, y=height)
-    )
+    size = aggregators.total(group, ops.derive(Y.abs().cast(pl.Float64), height.rows, y=height))
     rank = ops.take(ops.invert(order_by([(size, Direction(descending=True))], most)), group)
     inputs = {"rank": rank, "group": group, "x": key, "n": ops.count(group.into)}
     shown = pl.col("rank").is_not_null()

@@ -13,6 +13,7 @@ from kiteboxes.boxes.shared.plot_trust import check_spec_trusted, words_in
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.boxes.visualization.chart_specs import Spec
 from kiteboxes.boxes.visualization.charts import bar_chart, drawable_size
+from kiteboxes.boxes.visualization.extremes import finite, finite_range
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import ONE, Attribute
 from kiteboxes.query.sql.aggregates import summary
@@ -44,7 +45,7 @@ def custom_plot(
     The table is its data, unless it has `data` of its own. Write column names as they are, even
     with dots or brackets. In a single view without transforms or parameters, `aggregate` and `bin`
     are computed before drawing, so the table can have any size. Otherwise the browser gets the
-    columns that are named, and more than 50,000 rows are an error, never cut off.
+    columns that the specification names, and a table of more than 50,000 rows is an error.
 
     A specification that could load a URL is drawn only in a workspace that you trust.
 
@@ -91,6 +92,7 @@ def _parse(text: str) -> Spec:
 
 
 def _plain_names(table: Table) -> dict[str, str]:
+    """New names for the columns whose own names Vega-Lite would misread."""
     plain = {}
     for i, name in enumerate(table.columns):
         if _SPECIAL.search(name):
@@ -99,7 +101,7 @@ def _plain_names(table: Table) -> dict[str, str]:
 
 
 def _renamed(part: Any, plain: Mapping[str, str], key: str = "") -> Any:
-    """With fields under their plain names, whether they were written escaped or not."""
+    """A part of a specification, with its fields renamed to their `_plain_names`."""
 
     def original(text: Any) -> str | None:
         spellings = [text, re.sub(r"\\(.)", r"\1", text)] if isinstance(text, str) else []
@@ -132,7 +134,7 @@ def _channels(spec: Spec) -> list[Spec]:
 
 
 def _named_columns(spec: Spec, table: Table) -> Table:
-    """A name may be inside an expression, so any text that holds it counts."""
+    """The columns whose names occur anywhere in the specification, even inside an expression."""
     words = set(words_in(spec))
     if "data" in words:  # As in a tooltip that shows all of the row.
         return table
@@ -141,7 +143,10 @@ def _named_columns(spec: Spec, table: Table) -> Table:
 
 
 def _summarized(spec: Spec, table: Table) -> Table | None:
-    """Does the aggregation of a simple specification, and changes that to draw the result."""
+    """Aggregates the table as a simple specification asks, and edits that to draw the result.
+
+    It returns None, and changes nothing, if the specification is not simple enough.
+    """
     channels = [c for c in _channels(spec) if c.keys() & {"field", "aggregate"}]
     axes = {id(spec["encoding"].get(axis)): axis for axis in "xy"} if channels else {}
     simple = "mark" in spec and not spec.keys() & {"transform", "params", "selection"}
@@ -194,17 +199,21 @@ def _can_summarize(channel: Spec, table: Table, on_axis: bool) -> bool:
 
 
 def _bins(values: Attribute, most: int) -> tuple[Attribute, Attribute]:
-    """Each value's bin, as its start divided by the width, and that: 1, 2 or 5 times 10^n."""
-    x = pl.col("x").cast(pl.Float64)
-    finite = ops.derive(pl.when(x.is_finite()).then(x), values.rows, x=values)
-    ends = summary(values.rows, {}, low=("min", finite), high=("max", finite)).columns
-    least = ((pl.col("high") - pl.col("low")) / most).replace(0, 1)
-    unit = 10 ** least.log10().floor()
-    width = pl.coalesce(pl.when(unit * k >= least).then(unit * k) for k in (1, 2, 5, 10))
+    """Each value's bin, and the width of the bins, which is 1, 2 or 5 times a power of 10.
+
+    A bin is given as its start divided by the width.
+    """
+    x, ends = pl.col("x"), finite_range(values)
+    narrowest = ((pl.col("high") - pl.col("low")) / most).replace(0, 1)
+    unit = 10 ** narrowest.log10().floor()
+    width = pl.coalesce(pl.when(unit * k >= narrowest).then(unit * k) for k in (1, 2, 5, 10))
     widths, step = ops.derive(width, ONE, **ends), pl.col("width")
     last = pl.max_horizontal((pl.col("high") / step).ceil() - 1, (pl.col("low") / step).floor())
-    inputs = {"x": finite, "width": widths, "last": ops.derive(last, ONE, width=widths, **ends)}
+    inputs = {
+        "x": finite(values),
+        "width": widths,
+        "last": ops.derive(last, ONE, width=widths, **ends),
+    }
     index = (x / step + 1e-14).floor()
-    return ops.derive(
-        pl.when(index > pl.col("last")).then("last").otherwise(index), values.rows, **inputs
-    ), widths
+    bins = pl.when(index > pl.col("last")).then("last").otherwise(index)
+    return ops.derive(bins, values.rows, **inputs), widths

@@ -34,9 +34,10 @@ def graph_metrics(
 ) -> Metrics:
     """Describes a graph by its size, its degrees and the sizes of its components.
 
-    The table has a row each for vertices, edges, four kinds of degree as in Compute degree, and
-    connected components, ignoring direction. The `Sum` of the last is the number of components.
-    Percentiles are exact and interpolated. The two histograms have a logarithmic count axis.
+    The table has one row for the vertices, one for the edges, one for each of four kinds of degree
+    as in Compute degree, and one for the sizes of the connected components. Components ignore
+    direction, and the `Sum` in their row is their number. Percentiles are computed from all values,
+    with interpolation. The two histograms have a logarithmic count axis.
 
     Args:
         custom_percentile: A further percentile to show, from 0 to 1.

@@ -1,11 +1,15 @@
-"""What colours stand for. It comes from the whole graph, so that it holds for any part shown."""
+"""What the colors of a view stand for.
+
+A palette comes from the whole graph, so that a value keeps its color whichever part is shown.
+"""
 
 from typing import TypeVar, cast
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.visualization.sampling import GREATEST, LEAST, first_rows
+from kiteboxes.boxes.visualization.extremes import finite_range
+from kiteboxes.boxes.visualization.sampling import first_rows
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.state.view import MOST_COLORS
 
@@ -15,7 +19,10 @@ _X = pl.col("x")
 
 
 def palette(values: Attribute, unfiltered_values: Attribute) -> Table:
-    """One of `View.palettes`."""
+    """One of `View.palettes`: the most common values, and for numbers also their range.
+
+    The values are ranked by how common they were before any filter, so filtering changes no color.
+    """
     table = Table(ONE, {})
     if not values.dtype.is_float():
         groups = ops.group([values], [unfiltered_values])
@@ -25,15 +32,8 @@ def palette(values: Attribute, unfiltered_values: Attribute) -> Table:
         table = ops.take_table(Table.of(value=groups.keys[0], rank=ranks, n=now), top)
         table = ops.where(table, ops.derive(_X > 0, table.rows, x=table["n"]))
     if values.dtype.is_numeric():
-        number = _X.cast(pl.Float64)
-        finite = ops.derive(pl.when(number.is_finite()).then(number), values.rows, x=values)
-        ends = {"low": LEAST, "high": GREATEST}
-        table = table.with_columns(
-            {
-                n: ops.derive(_X, table.rows, x=ops.aggregate_all(e, x=finite))
-                for n, e in ends.items()
-            }
-        )
+        ends = finite_range(values).items()
+        table = table.with_columns({name: ops.derive(_X, table.rows, x=end) for name, end in ends})
     return table
 
 

@@ -41,7 +41,7 @@ def draw_roc_curve(
     Args:
         true_label: The column, or vertex attribute, that is 1 or true for the positive class.
         predicted_score: The column that is higher where the positive class is more likely.
-        sample_size: Uses only so many of the first rows. By default, all are used.
+        sample_size: How many rows to use, from the start of the table. By default, all are used.
     """
     label, score = (pl.col(name).cast(pl.Float64).fill_nan(None) for name in ("label", "score"))
     given = {"label": input[true_label], "score": input[predicted_score]}

@@ -6,21 +6,18 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.directions import followed, group_edges
 from kiteboxes.boxes.shared.filter_language import passing_all
 from kiteboxes.metagraph import Attribute, Positions, Table
+from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph
 
-LEAST = ops.Aggregator(pl.col("x").min(), {"x": pl.col("x").min()})
 GREATEST = ops.Aggregator(pl.col("x").max(), {"x": pl.col("x").max()})
 MOST_VERTICES = 20_000
-_FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 
 
 def with_edges(graph: Graph) -> Graph:
-    """A graph that has only vertices can be drawn too."""
-    return (
-        graph
-        if graph.edge_bundle
-        else graph.with_edges(ops.no_edges(graph.vertices, graph.vertices))
-    )
+    """Gives a graph that has only vertices an empty set of edges, so that it can be drawn."""
+    if graph.edge_bundle:
+        return graph
+    return graph.with_edges(ops.no_edges(graph.vertices, graph.vertices))
 
 
 def first_rows(order: Positions, limit: int) -> Positions:
@@ -28,7 +25,7 @@ def first_rows(order: Positions, limit: int) -> Positions:
 
 
 def find_centers(graph: Graph, filters: dict[str, str]) -> Attribute | None:
-    """True on the vertices that pass all filters. None if there are none."""
+    """True on the vertices that pass all filters. None if there are no filters."""
     return passing_all((graph.vertex_attributes[name], text) for name, text in filters.items())
 
 
@@ -48,8 +45,8 @@ def count_hops(graph: Graph, centers: Attribute | None, radius: int) -> Attribut
         return ops.derive(pl.lit(0), rows)
     hops = ops.derive(pl.when("center").then(0), rows, center=centers)
     for _ in range(radius):
-        ahead = ops.aggregate(LEAST, edges.dst, x=ops.take(hops, edges.src))
-        behind = ops.aggregate(LEAST, edges.src, x=ops.take(hops, edges.dst))
+        ahead = aggregators.minimum(edges.dst, ops.take(hops, edges.src))
+        behind = aggregators.minimum(edges.src, ops.take(hops, edges.dst))
         nearest = pl.min_horizontal("hops", pl.col("ahead") + 1, pl.col("behind") + 1)
         hops = ops.derive(nearest, rows, hops=hops, ahead=ahead, behind=behind)
     return hops
@@ -66,9 +63,10 @@ def nearest_vertices(graph: Graph, hops: Attribute, placed: Attribute, limit: in
 def with_neighbors(
     graph: Graph, shown: Positions, turn: Attribute, placed: Attribute, limit: int
 ) -> Positions:
-    """Adds each vertex that has a `turn`, with up to `limit` of its neighbors that were not shown.
+    """Adds each expanded vertex, with up to `limit` of its neighbors that were not shown.
 
-    What one vertex adds does not depend on the others, so expanding never takes a vertex away.
+    `turn` numbers the expanded vertices in the order in which the user expanded them. What one
+    vertex adds does not depend on the others, so expanding never takes a vertex away.
     """
     edges, own = graph.edges, ops.own_positions(graph.vertices)
     is_new = ops.derive(
@@ -91,7 +89,7 @@ def with_neighbors(
     )
     order = ops.sort([turns, is_opened, ops.take(_degree(graph), vertex)], [False, True, True])
     [same_turn], row = ops.group([ops.take(turns, order)]).members, ops.row_numbers(order.rows)
-    first = ops.take(ops.aggregate(LEAST, same_turn, x=row), same_turn)
+    first = ops.take(aggregators.minimum(same_turn, row), same_turn)
     fits = ops.derive(pl.col("row") - pl.col("first") < limit, order.rows, row=row, first=first)
     added = ops.take(ops.take(vertex, order), ops.select(fits))
     both = ops.concat([shown, added])
@@ -106,13 +104,14 @@ def _degree(graph: Graph) -> Attribute:
 
 
 def merged_edges(graph: Graph, width: str | None, color: str | None, limit: int) -> Table:
+    """The edges to draw, with parallel ones merged. It keeps the `limit` widest."""
     pairs, [members] = group_edges(followed(graph).edges)
     columns = {"src": pairs.src, "dst": pairs.dst, "count": ops.tally(members)}
     if width:
         given = graph.edge_attributes[width]
         widths = ops.derive(pl.col("x").cast(pl.Float64), given.rows, x=given)
-        columns["width"] = ops.aggregate(ops.FLOAT_SUM, members, x=widths)
+        columns["width"] = aggregators.total(members, widths)
     if color:
-        columns["edge_color"] = ops.aggregate(_FIRST, members, x=graph.edge_attributes[color])
+        columns["edge_color"] = aggregators.first(members, graph.edge_attributes[color])
     order = ops.sort([columns.get("width", columns["count"])], [True])
     return ops.take_table(Table.of(**columns), first_rows(order, limit))

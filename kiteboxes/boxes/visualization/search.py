@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.literals import is_text
-from kiteboxes.boxes.visualization.sampling import LEAST
+from kiteboxes.boxes.visualization.extremes import least
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.state import Graph
 
@@ -16,25 +16,27 @@ _PLAIN = pl.col("x").cast(pl.String).str.strip_chars().str.to_lowercase()
 
 def searched_columns(graph: Graph, names: Mapping[str, Attribute]) -> Table:
     """Where a search looks: in `names`, which are text, and in all text and whole numbers."""
-    others = (a for a in graph.vertex_attributes.values() if is_text(a.dtype) or _is_whole(a))
+    others = (
+        a for a in graph.vertex_attributes.values() if is_text(a.dtype) or a.dtype.is_integer()
+    )
     columns = {_NAME + role: name for role, name in names.items()}
     return Table(graph.vertices, columns | {str(i): other for i, other in enumerate(others)})
 
 
 def best_matches(searched: Table, text: str, among: Attribute) -> Attribute:
-    """True where `among` is and no other such vertex matches better, ignoring case and padding.
+    """True on the best matches of the vertices where `among` is true.
 
-    Best is a name that equals the text. Then come any text that equals it, a text that contains
-    it, and a whole number that equals it.
+    Case and surrounding spaces are ignored. The best match is a name that equals the text. Next is
+    any text that equals it, then a text that contains it, and last a whole number that equals it.
     """
     wanted = text.strip().lower()
     texts = {
         name: ops.derive(_PLAIN, searched.rows, x=column)
         for name, column in searched.columns.items()
-        if not _is_whole(column)
+        if not column.dtype.is_integer()
     }
     is_number = wanted.lstrip("-").isdigit()
-    numbers = {name: c for name, c in searched.columns.items() if is_number and _is_whole(c)}
+    numbers = {n: c for n, c in searched.columns.items() if is_number and c.dtype.is_integer()}
     tiers = [
         [pl.col(name) == wanted for name in texts if name.startswith(_NAME)],
         [pl.col(name) == wanted for name in texts],
@@ -46,8 +48,4 @@ def best_matches(searched: Table, text: str, among: Attribute) -> Attribute:
     )
     own = ops.derive(tier, searched.rows, among=among, **texts, **numbers)
     is_best = (pl.col("own") == pl.col("best")).fill_null(False)
-    return ops.derive(is_best, searched.rows, own=own, best=ops.aggregate_all(LEAST, x=own))
-
-
-def _is_whole(attribute: Attribute) -> bool:
-    return attribute.dtype.is_integer()
+    return ops.derive(is_best, searched.rows, own=own, best=least(own))

@@ -37,7 +37,7 @@ def key_name(graph: Graph) -> str | None:
 
 
 def remembered_keys(graph: Graph) -> Attribute:
-    """Each vertex's key as text. It is null unless it names that vertex alone."""
+    """Each vertex's key as text. It is null if another vertex has the same key."""
     if (name := key_name(graph)) is None:
         return ops.derive(pl.lit(None, pl.String), graph.vertices)
     keys = graph.vertex_attributes[name]
