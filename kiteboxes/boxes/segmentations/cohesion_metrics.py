@@ -56,8 +56,7 @@ def compute_hub_dominance(
             default, direction, loops and parallel edges are ignored.
     """
     links = distinct_edges(graph.links)
-    edges = _possibly_inner((seen_from(graph.base) if as_stored else graph.base).edges, links)
-    edges = edges if as_stored else _simple(edges)
+    edges = seen_from(graph.base).edges if as_stored else _simple(graph.base.edges)
     pairs = matches(edges.src, links.src, "pairs")
     reached = EdgeBundle(ops.take(edges.dst, pairs.src), ops.take(links.dst, pairs.dst))
     far = find_in(reached, links)
@@ -117,17 +116,6 @@ def compute_segment_fragmentation(graph: Segmentation, *, name: Name = "fragment
     component = connected_components(graph.base.edges, graph.base.sharding)
     largest = aggregators.UNWEIGHTED["count_most_common"].plan(segment, component)
     return per_segment(graph, name, 1 - N / SIZE, ops.tally(segment), n=largest)
-
-
-def _possibly_inner(edges: EdgeBundle, links: EdgeBundle) -> EdgeBundle:
-    """Cheaply drops edges whose ends have no segment in common, by the ranges of their segments."""
-    low, high = (f(links.src, links.dst) for f in (aggregators.minimum, aggregators.maximum))
-
-    def reaching(edges: EdgeBundle) -> EdgeBundle:
-        bounds = {"low": ops.take(low, edges.src), "high": ops.take(high, edges.dst)}
-        return ops.take_edges(edges, where(edges, pl.col("low") <= pl.col("high"), **bounds))
-
-    return reaching(reaching(edges).reversed()).reversed()
 
 
 def _simple(edges: EdgeBundle) -> EdgeBundle:
