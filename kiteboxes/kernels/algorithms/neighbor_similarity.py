@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import adjacency, over_rows
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
 from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.pieces import over_rows
 from kiteboxes.kernels.graph.work_estimates import expect, require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
 
 STEPS_PER_SECOND = 2e8
 BYTES_PER_PAIR = 64
-_NO_WEIGHTS = np.empty(0)
+STEPS_PER_VERTEX = 200
+"""A call clears a counter for each vertex, so it is given at least this much work for each."""
 
 
 @on_network
@@ -30,7 +32,9 @@ def edge_similarity(network: Network, measure: str) -> pl.Series:
     work = _running(np.bincount(larger, degree[smaller], network.size))
     expect(work[-1] / STEPS_PER_SECOND)
     over_rows(
-        lambda start, stop: _share(start, stop, offsets, neighbors, worth, *asked, shared), work
+        lambda start, stop: _share(start, stop, offsets, neighbors, worth, *asked, shared),
+        work,
+        STEPS_PER_VERTEX * network.size,
     )
     if measure == "Jaccard":
         shared /= degree[larger] + degree[smaller] - shared
@@ -45,7 +49,7 @@ def most_similar(
     out = back = network.adjacency()
     if network.rules.directed:
         ends = (end.astype(np.uint32) for end in (network.pairs.dst, network.pairs.src))
-        back = adjacency(next(ends), next(ends), _NO_WEIGHTS, network.size)
+        back = adjacency(next(ends), next(ends), NO_WEIGHTS, network.size)
     work = _running(np.diff(back.offsets)[out.neighbors])[out.offsets]
     kept = np.minimum(np.diff(work), min(top, network.size))
     steps = work[-1] + np.square(kept, dtype=float).sum() / 4  # The best are kept by insertion.
@@ -56,7 +60,11 @@ def most_similar(
     others, scores = np.zeros(room[-1], np.int64), np.zeros(room[-1])
     graph = *out[:2], *back[:2], _worth(out.neighbors, network.size, measure)
     rules = measure == "Jaccard", only_new
-    over_rows(lambda start, stop: _rank(start, stop, *graph, *rules, room, others, scores), work)
+    over_rows(
+        lambda start, stop: _rank(start, stop, *graph, *rules, room, others, scores),
+        work,
+        STEPS_PER_VERTEX * network.size,
+    )
     found = scores > 0
     own = np.repeat(np.arange(network.size), np.diff(room))
     return {"pairs.src": own[found], "pairs.dst": others[found], "pairs.score": scores[found]}

@@ -1,30 +1,39 @@
-"""Grouping edges by one end, with a stable counting sort on threads. O(vertices + edges)."""
+"""Building a CSR (compressed sparse rows) by a stable counting sort, in O(vertices + edges)."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.kernels.graph.pieces import in_pieces, over_rows
+from kiteboxes.runtime.batches import shares
+from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
 
-T = TypeVar("T")
-
-EDGES_PER_THREAD = 200_000
 BLOCK_BITS = 12
+NO_WEIGHTS = np.empty(0)
 
 
 class Adjacency(NamedTuple):
-    """The edges of vertex v are those from `offsets[v]` up to `offsets[v + 1]`."""
+    """A CSR. The edges of vertex v are in the slots from `offsets[v]` up to `offsets[v + 1]`."""
 
     offsets: Array
     neighbors: Array
     weights: Array
     """Empty if the edges have none."""
 
+    @property
+    def size(self) -> int:
+        return len(self.offsets) - 1
+
 
 def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> Adjacency:
-    """Sorts into blocks of vertices, then within each block: in cache, twice as fast as at once."""
-    ends, neighbors, weights = map(read_only, (ends, neighbors, weights))
+    """Groups the edges by `ends`, in their given order. Ends and neighbors must fit in 32 bits.
+
+    It sorts them into blocks of vertices, and then sorts each block within the processor's cache.
+    That is twice as fast as sorting them in one step.
+    """
+    ends, neighbors = (read_only(np.asarray(each, np.uint32)) for each in (ends, neighbors))
+    weights = read_only(np.asarray(weights, np.float64))
     new_neighbors, new_weights = np.empty(len(ends), np.uint32), np.empty(len(weights))
     sorted_ = np.empty(len(ends), np.uint16), new_neighbors, new_weights
     blocks = counting_sort(
@@ -46,6 +55,20 @@ def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> A
     )
 
 
+def undirected(src: Array, dst: Array, vertices: int) -> Adjacency:
+    """Lists each edge at both its ends, in the order of the edges. A loop is listed twice."""
+    ends, neighbors = (
+        np.stack(pair, axis=1, dtype=np.uint32, casting="unsafe").ravel()
+        for pair in [(src, dst), (dst, src)]
+    )
+    return adjacency(ends, neighbors, NO_WEIGHTS, vertices)
+
+
+def edge_numbers(ends: Array, vertices: int) -> Adjacency:
+    """Groups the edges by `ends`, with each edge's own number in place of its neighbor."""
+    return adjacency(ends, np.arange(len(ends), dtype=np.uint32), NO_WEIGHTS, vertices)
+
+
 def counting_sort(
     edges: int,
     keys: int,
@@ -53,26 +76,22 @@ def counting_sort(
     place: Callable[[slice, Array], None],
 ) -> Array:
     """Has each thread count and then place a share of the edges. Returns where each key begins."""
-    threads = min(thread_count(), edges // EDGES_PER_THREAD + 1)
-    shares = [slice(edges * i // threads, edges * (i + 1) // threads) for i in range(threads)]
-    counts = np.zeros((threads, keys), np.int64)
-    in_threads(count, shares, counts)
+    parts = shares(edges)
+    counts = np.zeros((len(parts), keys), np.int64)
+
+    def run(step: Callable[[slice, Array], None], share: slice, own_counts: Array) -> None:
+        for piece in in_pieces(share.stop, share.start):
+            step(piece, own_counts)
+
+    in_threads(run, [count] * len(parts), parts, counts)
     offsets = np.zeros(keys + 1, np.int64)
     np.cumsum(counts.sum(axis=0), out=offsets[1:])
+    # Each thread's counts become the slots where it places its first edge of each key.
     ends = offsets[1:]
     for cursors in counts[::-1]:
         ends = np.subtract(ends, cursors, out=cursors)
-    in_threads(place, shares, counts)
+    in_threads(run, [place] * len(parts), parts, counts)
     return offsets
-
-
-def over_rows(kernel: Callable[[int, int], T], offsets: Array) -> list[T]:
-    """Calls `kernel(start, stop)` on threads, for ranges of rows with similar numbers of edges."""
-    threads = min(thread_count(), int(offsets[-1]) // EDGES_PER_THREAD)
-    if threads <= 1:
-        return [kernel(0, len(offsets) - 1)]
-    starts = np.searchsorted(offsets, np.arange(threads) * offsets[-1] // threads).tolist()
-    return in_threads(kernel, starts, [*starts[1:], len(offsets) - 1])
 
 
 @compiled

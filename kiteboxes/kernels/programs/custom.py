@@ -7,6 +7,8 @@ import polars as pl
 
 from kiteboxes.kernels.columns.parts import TARGET as MASTER
 from kiteboxes.kernels.columns.parts import concat, place
+from kiteboxes.kernels.graph.adjacency import edge_numbers
+from kiteboxes.kernels.graph.pieces import in_pieces
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     VALUE,
@@ -16,6 +18,7 @@ from kiteboxes.kernels.programs.program import (
     ShardEdges,
     State,
 )
+from kiteboxes.runtime.stopping import raise_if_stopped
 
 SENT, GATHERED, ROUND = "sent", "gathered", "round"
 _SOURCE = "\0source"
@@ -26,28 +29,36 @@ class Custom(Program):
     """Starts from the input VALUE. `to_keep` must give that type again."""
 
     to_send: pl.Expr
-    """From a vertex's inputs and VALUE."""
+    """It reads a vertex's inputs and VALUE."""
     to_deliver: pl.Expr
-    """From an edge's inputs, and what its source has SENT."""
+    """It reads an edge's inputs, and what its source has SENT."""
     combine: pl.Expr
     """Aggregates GATHERED: first in each shard, and then those results."""
     to_keep: pl.Expr
-    """From a vertex's inputs, VALUE, GATHERED and ROUND."""
+    """It reads a vertex's inputs, VALUE, GATHERED and ROUND."""
     tolerance: float
 
     scattered = (SENT,)
 
-    def index(self, edges: ShardEdges) -> pl.DataFrame:
+    def index(self, edges: ShardEdges) -> list[pl.DataFrame]:
+        """The edges in the order of their targets, cut into pieces that each take a short call."""
         ends = pl.DataFrame({_SOURCE: edges.src, MIRROR: edges.dst})
-        return ends.hstack(edges.attributes.get_columns()).sort(MIRROR, maintain_order=True)
+        frame = ends.hstack(edges.attributes.get_columns()).rechunk()
+        order = edge_numbers(edges.dst, edges.targets).neighbors
+        return [frame[order[piece]] for piece in in_pieces(len(order))]
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         return self._state(constants, len(rows))
 
-    def gather(self, index: pl.DataFrame, mirrors: pl.DataFrame) -> pl.DataFrame:
-        edges = index.with_columns(mirrors[SENT].rechunk().gather(index[_SOURCE])).lazy()
-        messages = edges.select(MIRROR, self.to_deliver.alias(GATHERED)).drop_nulls()
-        return messages.group_by(MIRROR).agg(self.combine).sort(MIRROR).collect()
+    def gather(self, index: list[pl.DataFrame], mirrors: pl.DataFrame) -> pl.DataFrame:
+        """A target whose edges are in two pieces gets two partial results."""
+        sent, partials = mirrors[SENT].rechunk(), []
+        for piece in index:
+            raise_if_stopped()
+            edges = piece.with_columns(sent.gather(piece[_SOURCE])).lazy()
+            messages = edges.select(MIRROR, self.to_deliver.alias(GATHERED)).drop_nulls()
+            partials.append(messages.group_by(MIRROR).agg(self.combine).sort(MIRROR).collect())
+        return concat(partials)
 
     def apply(
         self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round

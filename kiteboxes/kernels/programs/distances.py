@@ -1,4 +1,7 @@
-"""Shortest distances from many sources: each shard follows its own edges as far as they go."""
+"""Shortest distances from many sources, as a vertex program.
+
+In a round, each shard follows its own edges as far as they go, with `shard_distances`.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
-from kiteboxes.kernels.programs import shard_distances, sweeps
+from kiteboxes.kernels.programs import shard_distances
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     VALUE,
@@ -20,18 +24,19 @@ from kiteboxes.kernels.programs.program import (
 )
 from kiteboxes.runtime.compiled import Array
 
-EXACT_INTEGERS_BELOW = 2**53
 
-
-class Roads(NamedTuple):
+class Index(NamedTuple):
     edges: Adjacency
     hops: int | None
-    """How many one `gather` makes."""
+    """How many hops one `gather` makes. With None, it goes on until no distance falls."""
 
 
 @dataclass(frozen=True)
 class Distances(Program):
-    """Starts from the input `start`. Infinity stands for no start, and for no edge."""
+    """Starts from the input `start`. Infinity stands for no start, and for no edge.
+
+    A vertex is "fresh" if its distance fell in the last round, so its edges must be read again.
+    """
 
     integers: bool = False
     tolerance: float = 0.0
@@ -48,30 +53,19 @@ class Distances(Program):
         # A negative cycle through several shards would show only after a round per vertex.
         return pl.col("weight") < 0 if self.converges_in_shard else None
 
-    def index(self, edges: ShardEdges) -> Roads | ShardEdges:
-        if edges.alone and self.iterations is None and edges.weights.min(initial=0) >= 0:
-            return edges  # They are followed only once, which may need no index.
-        return self._roads(edges)
-
-    def _roads(self, edges: ShardEdges) -> Roads:
+    def index(self, edges: ShardEdges) -> Index:
         # Hops can be counted across shards only if each round makes one.
         hops = self.iterations if edges.alone or self.iterations is None else 1
-        return Roads(adjacency(edges.src, edges.dst, edges.weights, edges.sources), hops)
+        return Index(adjacency(edges.src, edges.dst, edges.weights, edges.sources), hops)
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         starts = constants["start"].to_numpy()
         return _state(starts, starts < np.inf)
 
-    def gather(self, index: Roads | ShardEdges, mirrors: pl.DataFrame) -> pl.DataFrame:
+    def gather(self, index: Index, mirrors: pl.DataFrame) -> pl.DataFrame:
         before = mirrors[VALUE].to_numpy()
         distances, fresh = before.copy(), mirrors["fresh"].arg_true().to_numpy()
-        if isinstance(index, ShardEdges):
-            if not sweeps.settle(index, distances):
-                reached = np.flatnonzero(distances < np.inf).astype(np.uint32)
-                shard_distances.all_hops(
-                    self._roads(index).edges, distances, reached, self.tolerance
-                )
-        elif index.hops is not None:
+        if index.hops is not None:
             shard_distances.some_hops(index.edges, distances, fresh, index.hops)
         elif len(fresh):
             shard_distances.all_hops(index.edges, distances, fresh, self.tolerance)
@@ -90,7 +84,7 @@ class Distances(Program):
 
     def finish(self, state: State) -> pl.Series:
         found = state.columns.select(pl.when(pl.col(VALUE) < np.inf).then(VALUE)).to_series()
-        if self.integers and (found.abs() >= EXACT_INTEGERS_BELOW).any():
+        if self.integers and (found.abs() >= EXACT_IN_FLOAT).any():
             raise KiteboxesError(
                 "A distance reaches 2^53, beyond which it would not be exact. Use smaller "
                 "numbers, or convert the lengths or the starting distances to floating point."

@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import concat
-from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, over_rows
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.pieces import over_rows
 from kiteboxes.kernels.programs.mirrors import renumber
 from kiteboxes.kernels.programs.program import (
     MIRROR,
@@ -24,9 +25,9 @@ from kiteboxes.kernels.programs.program import (
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 FREE_ROUNDS = 200
-"""After these, labels only go down, which cannot go on for ever."""
+"""After these rounds a vertex may only take a smaller label, so that the program must end."""
 IGNORED_WEIGHT_BITS = 29
-"""Sums of weights this short are exact, so that the order of adding them breaks no tie."""
+"""Without their last bits weights add up exactly, so the order of a sum breaks no tie."""
 TIED_SHARE = 1 - 2.0 ** (IGNORED_WEIGHT_BITS - 52)
 """Shortening the weights can lower one of two equal sums to this share of the other."""
 
@@ -34,6 +35,7 @@ TIED_SHARE = 1 - 2.0 ** (IGNORED_WEIGHT_BITS - 52)
 class Neighbors(NamedTuple):
     edges: Adjacency
     complete: bool
+    """This shard has all the edges, so it can pick the winning labels itself."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class LabelPropagation(Program):
 
     With `iterations`, all vertices move at once, and two neighbors may swap labels for ever.
     Without, a vertex keeps its label in a tie, and moves only in a random half of the rounds.
+    A vertex is "restless" if it had a better label to take in the last round.
     """
 
     seed: int = 0
@@ -61,9 +64,9 @@ class LabelPropagation(Program):
         labels = mirrors[VALUE].to_numpy()
         asked = np.ones(len(labels), np.bool_)
         if index.complete:  # Where nothing has changed nearby, the winner is as it was.
-            restless = read_only(mirrors["restless"].arg_true().to_numpy())
-            asked = np.zeros_like(asked)
-            _mark_around(restless, index.edges.offsets, index.edges.neighbors, asked)
+            restless, asked = read_only(mirrors["restless"].to_numpy()), np.zeros_like(asked)
+            offsets, neighbors, _ = index.edges
+            over_rows(lambda a, b: _mark_around(a, b, offsets, neighbors, restless, asked), offsets)
         return self._votes(index.edges, labels, labels, asked, winners_only=index.complete)
 
     def apply(
@@ -96,7 +99,13 @@ class LabelPropagation(Program):
         if self.iterations is not None:
             own = own[:0]
         bound = int(max(labels.max(initial=0), own.max(initial=0))) + 1
-        distinct, (labels_seen, labels_held) = renumber([labels, own], bound)
+        # Votes are counted in an array by label, which must not be far longer than this shard.
+        distinct, (labels_seen, labels_held) = (
+            renumber([labels, own])
+            if bound > len(labels)
+            else (np.arange(bound), [labels.astype(np.uint32), own.astype(np.uint32)])
+        )
+        distinct = distinct.astype(labels.dtype)
         given = *edges, read_only(labels_seen), read_only(labels_held), asked, winners_only
 
         def count(start: int, stop: int) -> pl.DataFrame:
@@ -104,7 +113,7 @@ class LabelPropagation(Program):
             made = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
             size = _count_votes(start, stop, *given, np.zeros(len(distinct)), *made)
             vertices, chosen, votes = (column[:size] for column in made)
-            chosen = distinct.astype(labels.dtype).take(chosen)
+            chosen = distinct.take(chosen)
             return pl.DataFrame({MIRROR: vertices.copy(), VALUE: chosen, "votes": votes.copy()})
 
         return concat(over_rows(count, edges.offsets))
@@ -125,11 +134,15 @@ def _coin(vertices: Array, seed: int, number: int) -> Array:
 
 
 @compiled
-def _mark_around(vertices: Array, offsets: Array, neighbors: Array, marked: Array) -> None:
-    for k in range(len(vertices)):
-        marked[vertices[k]] = True
-        for i in range(offsets[vertices[k]], offsets[vertices[k] + 1]):
-            marked[neighbors[i]] = True
+def _mark_around(
+    start: int, stop: int, offsets: Array, neighbors: Array, restless: Array, marked: Array
+) -> None:
+    """Threads that mark the same vertex write the same value."""
+    for v in range(start, stop):
+        if restless[v]:
+            marked[v] = True
+            for i in range(offsets[v], offsets[v + 1]):
+                marked[neighbors[i]] = True
 
 
 @compiled
@@ -148,7 +161,10 @@ def _count_votes(
     chosen: Array,
     votes: Array,
 ) -> int:
-    """Fills the last three, and returns how far. A label in `own`, if any, wins its ties."""
+    """Writes rows of `vertices`, `chosen` and `votes`, and returns their number.
+
+    Unless `own` is empty, a vertex's own label wins a tie.
+    """
     size = 0
     for v in range(start, stop):
         if not asked[v]:

@@ -11,6 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.kernels.columns.parts import concat
+from kiteboxes.kernels.graph.pieces import in_pieces
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     Program,
@@ -23,10 +24,8 @@ from kiteboxes.runtime.compiled import Array, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
-LOOKUP_TABLE_UP_TO = 4
-"""Possible values per given value, up to which a table of them all is the cheapest numbering."""
 INDEXING_BYTES = 24
-"""For the ends of an edge while its shard is built, and again for each attribute."""
+"""The ends of an edge take this much while its shard is built, and so does each attribute."""
 SECONDS_PER_CALL = 0.4
 """How long rounds follow each other before the client is told of their progress."""
 
@@ -51,24 +50,20 @@ class Masters(NamedTuple):
     constants: pl.DataFrame
 
 
-def renumber(values: Sequence[Array], bound: int) -> tuple[Array, list[Array]]:
-    """The distinct values, all below `bound`, ascending; and each array as positions in them."""
-    if bound > LOOKUP_TABLE_UP_TO * sum(map(len, values)):
-        distinct, codes = number_keys([pl.DataFrame({"value": v}) for v in values], False)
-        return distinct.to_series().to_numpy(), [c.cast(pl.UInt32).to_numpy() for c in codes]
-    present = np.zeros(bound, np.bool_)
-    for each in values:
-        present[each] = True
-    found = np.flatnonzero(present)
-    numbers = np.empty(bound, np.uint32)
-    numbers[found] = np.arange(len(found), dtype=np.uint32)
-    return found, [numbers[each] for each in values]
+def renumber(values: Sequence[Array]) -> tuple[Array, list[Array]]:
+    """The distinct values in ascending order, and each array as positions in them."""
+    distinct, codes = number_keys([pl.DataFrame({"value": v}) for v in values], False)
+    return distinct.to_series().to_numpy(), [c.cast(pl.UInt32).to_numpy() for c in codes]
 
 
 def split_by_shard(edges: pl.DataFrame, shards: int) -> list[pl.DataFrame]:
-    pieces = edges.partition_by(SHARD, as_dict=True, include_key=False)
-    assert pieces.keys() <= {(i,) for i in range(shards)}, "Each edge must be in a shard."
-    return [pieces.get((i,), edges.clear().drop(SHARD)) for i in range(shards)]
+    groups = [
+        edges[piece].partition_by(SHARD, as_dict=True, include_key=False)
+        for piece in in_pieces(edges.height)
+    ]
+    keys, empty = [(i,) for i in range(shards)], edges.clear().drop(SHARD)
+    assert set().union(*groups) <= set(keys), "Each edge must be in a shard."
+    return [concat([group.get(key, empty) for group in groups]) for key in keys]
 
 
 def build_shard(
@@ -85,11 +80,11 @@ def build_shard(
     writes, read_cuts, cuts = reads, [0, vertices], [0, vertices]
     if not alone or len(ranges) > 1:
         if program.joint_mirrors:
-            sources, (src, dst) = renumber([src, dst], vertices)
+            sources, (src, dst) = renumber([src, dst])
             targets = sources
         else:
-            sources, [src] = renumber([src], vertices)
-            targets, [dst] = renumber([dst], vertices)
+            sources, [src] = renumber([src])
+            targets, [dst] = renumber([dst])
         (reads, read_cuts), (writes, cuts) = _by_range(sources, ranges), _by_range(targets, ranges)
     attributes = frame.drop(SRC, DST)
     index = program.index(

@@ -13,7 +13,6 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs import tiles
 from kiteboxes.kernels.programs.program import (
-    COMPILED_FROM,
     VALUE,
     Inbox,
     Program,
@@ -40,13 +39,11 @@ class PageRank(Program):
         # Each round shrinks the total error by `damping`. After these, only rounding is left.
         return math.ceil(math.log(TOLERANCE / (2 * vertices + 1), max(self.damping, TOLERANCE)))
 
-    def index(self, edges: ShardEdges) -> ShardEdges | tiles.Tiles:
-        return tiles.tile(edges) if len(edges.src) >= COMPILED_FROM else edges
+    def index(self, edges: ShardEdges) -> tiles.Tiles:
+        return tiles.tile(edges)
 
-    def survey(self, index: ShardEdges | tiles.Tiles) -> pl.DataFrame:
-        if isinstance(index, tiles.Tiles):
-            return pl.DataFrame({"sum": tiles.weight_at_sources(index)})
-        return _sum_at(index.src, index.sources, np.ones(len(index.src)), index.weights)
+    def survey(self, index: tiles.Tiles) -> pl.DataFrame:
+        return pl.DataFrame({"sum": tiles.weight_at_sources(index)})
 
     def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
         leaving = _total(surveys, len(rows))
@@ -58,11 +55,8 @@ class PageRank(Program):
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         return _state(np.ones(len(rows)), constants, len(rows))
 
-    def gather(self, index: ShardEdges | tiles.Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
-        shares = mirrors["share"].to_numpy()
-        if isinstance(index, tiles.Tiles):
-            return pl.DataFrame({"sum": tiles.sum_at_targets(index, shares)})
-        return _sum_at(index.dst, index.targets, shares.take(index.src), index.weights)
+    def gather(self, index: tiles.Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame({"sum": tiles.sum_at_targets(index, mirrors["share"].to_numpy())})
 
     def apply(
         self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
@@ -74,11 +68,6 @@ class PageRank(Program):
         moved = np.abs(ranks - state.columns[VALUE].to_numpy())
         unsettled = moved > TOLERANCE * (1 - self.damping) * ranks
         return _state(ranks, constants, int(np.count_nonzero(unsettled)))
-
-
-def _sum_at(ends: Array, vertices: int, values: Array, weights: Array) -> pl.DataFrame:
-    sums = np.bincount(ends, values * weights if len(weights) else values, vertices)
-    return pl.DataFrame({"sum": sums.astype(np.float64, copy=False)})
 
 
 def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:
@@ -93,5 +82,5 @@ def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:
 
 def _state(ranks: Array, constants: pl.DataFrame, changed: int) -> State:
     columns = pl.DataFrame({VALUE: ranks, "share": ranks * constants["passed"].to_numpy()})
-    # Not `@`: the threads of BLAS would keep spinning through the next gather.
+    # `@` would start the threads of BLAS, which keep spinning through the next gather.
     return State(columns, changed, float(np.einsum("i,i", ranks, constants["linked"].to_numpy())))

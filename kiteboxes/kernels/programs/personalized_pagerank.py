@@ -1,4 +1,7 @@
-"""PageRank whose jumps favor chosen vertices, as a vertex program."""
+"""Personalized PageRank (Page et al., 1999), whose jumps favor chosen vertices.
+
+A round takes O(vertices + edges).
+"""
 
 from dataclasses import dataclass
 

@@ -16,15 +16,14 @@ from kiteboxes.runtime.compiled import Array, read_only
 VALUE = "value"
 """The column of a state that is the program's result."""
 MIRROR = "\0mirror"
-"""In partial results that are not one per mirror: the mirror that each is for, ascending."""
-COMPILED_FROM = 300_000
-"""With fewer edges, NumPy is done before Numba has started."""
+"""Partial results that are not one per mirror say in this ascending column whom each is for."""
 
 Where = Array | slice
 Inbox = Sequence[tuple[Any, pl.DataFrame]]
-"""From each shard, the masters that it has partial results for, and those results.
+"""For each shard, the masters that it has partial results for, and those results.
 
-The masters are an array, or a slice of all if a graph in one piece sends results without MIRROR.
+The masters are an array. If the graph is in one piece and the results have no MIRROR column, they
+are a slice of all masters.
 """
 
 
@@ -68,7 +67,11 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True)
 class Program:
-    """Its methods never change their arguments, since a lost round is run again."""
+    """The steps of a vertex program.
+
+    They never change their arguments, because the rounds that a lost worker ran are run again. They
+    cannot move to the isolated process, so they go over the edges in `pieces` to notice Stop.
+    """
 
     iterations: int | None = None
     both_ways: bool = False
@@ -79,7 +82,7 @@ class Program:
     joint_mirrors: ClassVar[bool] = False
     """Sources and targets are numbered together, for a `gather` that follows whole paths."""
     bulky_partials: ClassVar[bool] = False
-    """They can be as many as the edges, so the masters are spread as widely as the shards."""
+    """There can be a partial result per edge, so the masters are spread as widely as the shards."""
 
     @property
     def converges_in_shard(self) -> bool:
@@ -109,7 +112,7 @@ class Program:
         raise NotImplementedError
 
     def gather(self, index: Any, mirrors: pl.DataFrame) -> pl.DataFrame:
-        """Partial results from the sources' values: one for each target, or any by MIRROR."""
+        """Partial results from the sources' values: one per target, or rows with a MIRROR."""
         raise NotImplementedError
 
     def apply(

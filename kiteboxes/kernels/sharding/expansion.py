@@ -2,11 +2,12 @@
 
 Each shard grows from a seed, always around the vertex that brings in the fewest new ones, until
 it has an even share of the edges. Refinement then spends the allowed imbalance on moving edges.
+Growing the shards takes O(edges + vertices × shards).
 """
 
 import numpy as np
 
-from kiteboxes.kernels.sharding.incidence import incidence
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency, undirected
 from kiteboxes.kernels.sharding.refinement import refine
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -17,35 +18,40 @@ EDGES_IN_ALL_ATTEMPTS = 1_000_000
 
 def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
     random = np.random.default_rng(seed)
-    attempts = []
+    graph, attempts = undirected(src, dst, vertices), []
+    # The number of the edge in each slot of `graph`.
+    numbers = np.arange(len(src), dtype=np.uint32).repeat(2)
+    edge = adjacency(np.column_stack([src, dst]).ravel(), numbers, NO_WEIGHTS, vertices).neighbors
+    del numbers
     for _ in range(min(MOST_ATTEMPTS, 1 + EDGES_IN_ALL_ATTEMPTS // (1 + len(src)))):
-        grown = _expand(src, dst, random.permutation(vertices), shards)
+        grown = _expand(graph, edge, random.permutation(vertices), shards)
         attempts.append(refine(src, dst, grown, vertices, shards, most))
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 
-def _expand(src: Array, dst: Array, seeds: Array, shards: int) -> Array:
-    vertices = len(seeds)
-    start, neighbor, edge = incidence(src, dst, vertices)
-    left = np.diff(start)
-    shard = np.full(len(src), shards - 1, np.int32)
-    placed = np.zeros(len(src), bool)
+def _expand(graph: Adjacency, edge: Array, seeds: Array, shards: int) -> Array:
+    vertices, edges = graph.size, len(edge) // 2
+    left = np.diff(graph.offsets)
+    shard = np.full(edges, shards - 1, np.int32)
+    placed = np.zeros(edges, bool)
     for number in range(shards - 1):
-        share = (len(src) + number) // shards
+        share = (edges + number) // shards
         seeds = seeds[left[seeds] > 0]
         inside = np.zeros(vertices, bool)
         top = np.full(left.max(initial=0) + 1, -1)
         entries = np.empty((len(seeds) + share, 2), np.int64)
         taken = np.empty(share, np.uint32)
-        _grow(start, neighbor, edge, left, placed, seeds, inside, top, entries, taken)
+        _grow(
+            graph.offsets, graph.neighbors, edge, left, placed, seeds, inside, top, entries, taken
+        )
         shard[taken] = number
     return shard
 
 
 @compiled
 def _grow(
-    start: Array,
-    neighbor: Array,
+    offsets: Array,
+    neighbors: Array,
     edge: Array,
     left: Array,
     placed: Array,
@@ -63,7 +69,7 @@ def _grow(
     size = pushed = waiting = lowest = next_seed = slot = stop = 0
     while size < len(taken):
         if slot < stop:  # The next neighbor of the vertex being expanded joins.
-            joining = np.int64(neighbor[slot])
+            joining = np.int64(neighbors[slot])
             slot += 1
             if inside[joining] or placed[edge[slot - 1]]:
                 continue
@@ -72,7 +78,7 @@ def _grow(
                 lowest += 1
             vertex, top[lowest] = entries[top[lowest], 0], entries[top[lowest], 1]
             if left[vertex] == lowest:
-                slot, stop = start[vertex], start[vertex + 1]
+                slot, stop = offsets[vertex], offsets[vertex + 1]
             continue
         else:
             while not left[seeds[next_seed]]:
@@ -80,12 +86,12 @@ def _grow(
             joining = seeds[next_seed]
         inside[joining] = True
         # One step past its edges, the joining vertex itself is queued.
-        for at in range(start[joining], start[joining + 1] + 1):
-            if at == start[joining + 1]:
+        for at in range(offsets[joining], offsets[joining + 1] + 1):
+            if at == offsets[joining + 1]:
                 changed = joining
                 waiting += left[joining] > 0
-            elif inside[neighbor[at]] and not placed[edge[at]]:
-                changed = np.int64(neighbor[at])
+            elif inside[neighbors[at]] and not placed[edge[at]]:
+                changed = np.int64(neighbors[at])
                 placed[edge[at]], taken[size] = True, edge[at]
                 left[joining] -= 1
                 left[changed] -= 1

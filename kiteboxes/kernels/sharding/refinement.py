@@ -13,13 +13,13 @@ SOFTNESS = np.geomspace(1, 0.1, 6)
 CROWDING = 0.05
 """The charge for a shard's last free place. Without one, full shards stay full and block moves."""
 THICK = 12
-"""An edge with more company than this at both ends is left alone, unless its shard is crowded."""
+"""An edge stays if both its ends have more edges than this in its shard, unless that is crowded."""
 
 
 def refine(
     src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int
 ) -> tuple[int, Array]:
-    """A number of replicas, no more than `shard` has, and a placement within `most` with that."""
+    """The fewest replicas that it found, and that placement. No shard gets over `most` edges."""
     counts = np.zeros((vertices, shards), np.int32)
     for end in (src, dst):
         np.add.at(counts.ravel(), end.astype(np.int64) * shards + shard, np.int32(1))
@@ -45,7 +45,11 @@ def _move_edges(
     by_load: Array,
     shard: Array,
 ) -> None:
-    """Moves each edge to where it costs least, given the cost of one more at a count and a load."""
+    """Moves each edge to the shard where it costs least.
+
+    `by_count[k]` is the cost of one more edge at a replica with k edges, and `by_load[k]` that of
+    one more edge in a shard with k edges.
+    """
     for edge in range(len(src)):
         u, v, best = src[edge], dst[edge], shard[edge]
         if min(counts[u, best], counts[v, best]) > THICK and by_load[load[best]] < CROWDING * 0.7:
