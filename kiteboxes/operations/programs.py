@@ -14,11 +14,12 @@ from kiteboxes.kernels.programs.mirrors import DST, SHARD, SRC
 from kiteboxes.kernels.programs.program import Program, Round, State
 from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation
 from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.runtime.sizes import is_large
 
 INDEXING_SHARE = 0.25
-"""Of a thread's memory. Dask lets held data fill 60% before it spills."""
-ONE_PIECE_BELOW = 8_000_000
-"""A round over fewer edges takes less time than an exchange between workers."""
+"""The share of a thread's memory for indexing a shard. Dask spills once held data fills 60%."""
+EDGES_PER_ROW = 25
+"""A round goes over this many edges in the time that other operations take for a row."""
 TASKS_PER_CHECKPOINT = 5_000
 """The scheduler remembers how to redo every round since the last checkpoint."""
 FEWEST_ROUNDS_PER_CHECKPOINT = 25
@@ -74,10 +75,11 @@ def _divide(
         marked = tasks.frames(edges.with_columns({SHARD: sharding.shard}))
         split = [tasks.add(mirrors.split_by_shard, frame, sharding.shards) for frame in marked]
         return [[tasks.item(s, i) for s in split] for i in range(sharding.shards)]
-    # Whole partitions, as few shards as will do: free to make, and even whatever the degrees.
+    # By default a shard is a run of whole partitions, which is free to make and always balanced.
     size = tasks.count(edges.rows) * (1 + program.both_ways) * (len(edges.columns) - 1)
     room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
-    small = ranges == 1 and tasks.count(edges.rows) < ONE_PIECE_BELOW
+    # A round on a small graph takes less time than an exchange between workers.
+    small = ranges == 1 and not is_large(math.ceil(tasks.count(edges.rows) / EDGES_PER_ROW))
     side_by_side = 1 if small or program.converges_in_shard else tasks.domain.workers
     count = math.ceil(size * mirrors.INDEXING_BYTES / room / side_by_side) * side_by_side
     spans = _evenly(len(frames), max(1, min(count, len(frames))))
@@ -111,7 +113,7 @@ def _any(frame: pl.DataFrame, condition: pl.Expr) -> bool:
 
 
 class _Run:
-    """Shard i and range i of the masters live on worker i, counting round the workers."""
+    """Shard i and range i of the masters live on worker i, modulo the number of workers."""
 
     def __init__(
         self,

@@ -1,10 +1,11 @@
 """Operations that hand whole inputs to one kernel call, for work that is not partitioned.
 
-    op = isolated(louvain, graph.edges, weights, resolution=1.0)
+    op = stoppable(strongly_connected_components, graph.edges)
     labels = op.attribute("labels", graph.vertices, pl.Int64)
 
 Arguments reach the kernel as data, also inside lists and dicts: a VertexSet as its size, a Scalar
-as its value, an Attribute as a Series, a Table as a DataFrame and an EdgeBundle as `Edges`.
+as its value, an Attribute as a Series, a Table as a DataFrame, an EdgeBundle as `Edges`, and a
+NetworkInput as a `Network`.
 
 Declare all outputs right after the call. The kernel returns a dict or DataFrame by output name,
 or the bare value if there is one output. A table from `op.table(schema, name)` is a DataFrame
@@ -12,6 +13,7 @@ under `name`, and a vertex set without attributes is its size.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -20,6 +22,7 @@ from kiteboxes import environment
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import parts
 from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Network, Rules
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,
@@ -32,14 +35,17 @@ from kiteboxes.metagraph import (
 from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.placement import COPIES, QUICK_SECONDS, expect, frugal
+from kiteboxes.runtime.sizes import is_large
 
-ISOLATED = "NetworKit process"
+ISOLATED = "isolated process"
 COPIES_GATHERED = 2
-"""The partitions, and the whole made of them."""
+"""A worker holds the partitions of an input, and the whole that it makes of them."""
 COPIES_ISOLATED = 4
-"""Also the message to the other process, and what it makes of that."""
-MEASURED_FROM_ROWS = 100_000
-"""Measuring costs a round trip to the workers, which small inputs are spared."""
+"""Add to those the message to the isolated process, and the copy that it reads from that."""
+QUICK_ROWS = 100_000
+"""A graph algorithm takes under a second on so few vertices or edges, whatever their shape."""
+QUICK_SCANNED_ROWS = 20_000_000
+"""A kernel that only goes through so many rows in order takes under a second."""
 QUICK_SORTED_ROWS = 2_000_000
 """A kernel that does no more than sort so many rows takes under a second."""
 LIBRARY_ADDRESS_BYTES = 400 << 20
@@ -48,26 +54,45 @@ BYTES_PER_ROW = 200
 """A generous bound on what a kernel builds for each vertex or edge."""
 
 
+@dataclass(frozen=True)
+class NetworkInput:
+    """A graph for an algorithm: the edges, their weights, and the rules for reading them."""
+
+    edges: EdgeBundle
+    weights: Attribute | None
+    rules: Rules
+
+
 def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
-    """Runs the kernel on one worker. For kernels that cannot crash, and at most sort."""
-    return whole(kernel, list(args), kwargs, "one worker", QUICK_SORTED_ROWS)
+    """Runs the kernel on one worker. It must not crash, or do more work than a sort."""
+    return _on_whole_inputs(kernel, list(args), kwargs, "one worker", QUICK_SORTED_ROWS)
 
 
 def isolated(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
-    """Runs the kernel in the NetworKit process, where a crash or Stop costs only this box."""
-    op = whole(kernel, list(args), kwargs, ISOLATED, None)
+    """Runs the kernel in the isolated process, where a crash or Stop costs only this box."""
+    op = _on_whole_inputs(kernel, list(args), kwargs, ISOLATED, None)
     op.costly = True
     return op
 
 
-def whole(
+def stoppable(kernel: Callable[..., Any], /, *args: Any, quick_rows: int = QUICK_ROWS) -> Operation:
+    """Like `isolated`, but small inputs are spared the start of a process and the copies to it.
+
+    The kernel must not crash, and must announce any more than linear work with `expect`.
+    """
+    op = _on_whole_inputs(kernel, list(args), {}, f"one worker, or {ISOLATED}", quick_rows)
+    op.costly = True
+    return op
+
+
+def _on_whole_inputs(
     kernel: Callable[..., Any],
     args: list[Any],
     kwargs: dict[str, Any],
     placement: str,
     quick_rows: int | None,
 ) -> Operation:
-    """Inputs of over `quick_rows` go to the NetworKit process, as all do if that is None."""
+    """Inputs of over `quick_rows` go to the isolated process, as all do if that is None."""
     op = Operation(kernel.__name__, [kernel, args, sorted(kwargs.items())])
     op.placement = placement
 
@@ -100,7 +125,8 @@ def require_room(tasks: Tasks, op: Operation, copies: int) -> None:
     if not isinstance(tasks.domain, Cluster) or not tasks.domain.worker_memory:
         return
     inputs = [entity for entity in op.inputs if isinstance(entity, Attribute)]
-    large = [a for a in inputs if tasks.count(a.rows) >= MEASURED_FROM_ROWS]
+    # Measuring costs a round trip to the workers, which small inputs are spared.
+    large = [a for a in inputs if is_large(tasks.count(a.rows))]
     measures = tasks.fetch([tasks.add(parts.measure, p) for a in large for p in tasks.parts(a)])
     needed, limit = copies * sum(size for _, _, size in measures), tasks.domain.worker_memory
     if needed > limit:
@@ -124,7 +150,9 @@ def as_data(tasks: Tasks, value: Any) -> Any:
         case EdgeBundle():
             sizes = tasks.count(value.source), tasks.count(value.target)
             ends = tasks.parts(value.src), tasks.parts(value.dst)
-            return tasks.add(_edges, *ends, *sizes, value.src.id + value.dst.id)
+            return tasks.add(_edges, *ends, *sizes)
+        case NetworkInput():
+            return tasks.add(_network, *as_data(tasks, [value.edges, value.weights]), value.rules)
         case list():
             return [as_data(tasks, item) for item in value]
         case dict() if type(value) is dict:
@@ -151,14 +179,17 @@ def _typed_frame(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFr
 
 
 @frugal
-def _edges(
-    src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, targets: int, key: str
-) -> Edges:
+def _edges(src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, targets: int) -> Edges:
     joined = [parts.concat(end) for end in (src, dst)]
     copied = memory_limits.bytes_of([end for end in joined if end.n_chunks() > 1])
     memory_limits.require_memory(copied, f"Gathering {len(joined[0]):,} edges")
     ends = [end.rechunk().to_numpy() for end in joined]
-    return Edges(ends[0], ends[1], sources, targets, key)
+    return Edges(ends[0], ends[1], sources, targets)
+
+
+@frugal
+def _network(edges: Edges, weights: pl.Series | None, rules: Rules) -> Network:
+    return Network(edges, weights, rules)
 
 
 def _output(returned: Any, name: str, only: bool) -> Any:

@@ -16,7 +16,6 @@ import psutil
 
 from kiteboxes import environment
 from kiteboxes.errors import OutOfMemory
-from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.runtime import system_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
 
@@ -162,8 +161,6 @@ def extent(value: Any) -> tuple[int, int]:
         return value.height, extent(value.get_columns())[1]
     if isinstance(value, np.ndarray):
         return value.size, value.nbytes
-    if isinstance(value, Edges):
-        return len(value.src), value.src.nbytes + value.dst.nbytes
     if isinstance(value, range):
         return len(value), 8 * len(value)
     if type(value) is dict:

@@ -181,7 +181,6 @@ def test_negative_lengths_on_a_long_path(build):
 
 def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch):
     monkeypatch.setattr("kiteboxes.kernels.programs.shard_distances.STEPPING_PASSES", 0)
-    monkeypatch.setattr("kiteboxes.kernels.programs.sweeps.MOST_NUMPY_VISITS", 5000)
     random = np.random.default_rng(0)
     edges, lengths = random.integers(0, 300, (1500, 2)).tolist(), random.random(1500)
     expected = nx.single_source_dijkstra_path_length(networkx_graph(300, edges, lengths), 0)
@@ -189,14 +188,11 @@ def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch
     assert found == [expected.get(v) for v in range(300)]
 
 
-@pytest.mark.parametrize("tail", [0, 30])
-def test_hops_in_a_large_graph_whose_paths_are_short_or_not(local_ws, tail):
-    core, size = 40_000, 40_001 + tail
-    edges = np.random.default_rng(0).integers(0, core, (300_000, 2)).tolist()
-    edges += [[v, v + 1] for v in range(core - 1, size - 2)]
-    links = scipy.sparse.coo_array((np.ones(len(edges)), np.transpose(edges)), (size, size))
+def test_hops_in_a_graph_large_enough_for_threads(local_ws):
+    size, edges = 40_000, np.random.default_rng(0).integers(0, 40_000, (400_000, 2))
+    links = scipy.sparse.coo_array((np.ones(len(edges)), edges.T), (size, size))
     expected = scipy.sparse.csgraph.dijkstra(links, indices=0, unweighted=True)
-    found = distances(graph(local_ws, size, edges, start_at(0, size)))
+    found = distances(graph(local_ws, size, edges.tolist(), start_at(0, size)))
     assert [math.inf if d is None else d for d in found] == expected.tolist()
 
 

@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.kernels.algorithms import forest_fire
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

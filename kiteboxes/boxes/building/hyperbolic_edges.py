@@ -12,7 +12,7 @@ from kiteboxes.boxes.shared.hyperbolic import Exponent, finite_coordinates, with
 from kiteboxes.kernels.algorithms import hyperbolic
 from kiteboxes.kernels.algorithms.hyperbolic import PROBABILITY
 from kiteboxes.metagraph import DType, EdgeBundle, Operation
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.operations.unifying import in_one_type
 from kiteboxes.state import Graph
 

@@ -4,8 +4,11 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
-from kiteboxes.kernels.algorithms import spanning_forest
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.bridges_and_articulation_points import (
+    articulation_points,
+    bridges,
+)
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -23,7 +26,7 @@ def find_bridges(
         count_parallel_edges: By default, all edges between two vertices are one link, so a road
             stored both ways can be a bridge. With this set, each is a spare for the others.
     """
-    op = stoppable(spanning_forest.bridges, plain_network(graph, parallel=count_parallel_edges))
+    op = stoppable(bridges, plain_network(graph, parallel=count_parallel_edges))
     return graph.with_edge_attributes({name: op.attribute("marks", graph.edges.rows, pl.Boolean)})
 
 
@@ -37,5 +40,5 @@ def find_articulation_points(graph: Graph, *, name: Name = "is_articulation_poin
     Args:
         name: The new vertex attribute.
     """
-    op = stoppable(spanning_forest.articulation_points, plain_network(graph))
+    op = stoppable(articulation_points, plain_network(graph))
     return graph.with_vertex_attributes({name: op.attribute("marks", graph.vertices, pl.Boolean)})

@@ -1,6 +1,7 @@
-"""Boxes that score how central each vertex or edge is."""
+"""The box that scores how central each vertex is."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
 import polars as pl
 
@@ -10,10 +11,15 @@ from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import betweenness, closeness, local_scores, spectral
+from kiteboxes.kernels.algorithms import betweenness, closeness
+from kiteboxes.kernels.algorithms.eigenvector_centrality import eigenvector_centrality
+from kiteboxes.kernels.algorithms.k_path_centrality import k_path_centrality
+from kiteboxes.kernels.algorithms.katz_centrality import katz_centrality
+from kiteboxes.kernels.algorithms.laplacian_centrality import laplacian_centrality
+from kiteboxes.kernels.algorithms.sfigality import sfigality
 from kiteboxes.kernels.graph.work_estimates import Sampling
 from kiteboxes.metagraph import Operation
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import NetworkInput, stoppable
 from kiteboxes.state import Graph
 
 Algorithm = Literal[
@@ -34,10 +40,10 @@ Algorithm = Literal[
 ]
 
 _BY_STRENGTH = {
-    "Eigenvector": spectral.eigenvector,
-    "Katz": spectral.katz,
-    "Laplacian": local_scores.laplacian,
-    "Sfigality": local_scores.sfigality,
+    "Eigenvector": eigenvector_centrality,
+    "Katz": katz_centrality,
+    "Laplacian": laplacian_centrality,
+    "Sfigality": sfigality,
 }
 _TOWARDS = ("Average distance", "Harmonic", "Lin")
 
@@ -126,12 +132,12 @@ def compute_centrality(
 
 def _centrality(
     algorithm: Algorithm,
-    network: dict[str, Any],
+    network: NetworkInput,
     sampling: Sampling,
     limit: float | None,
     ordered_pairs: bool,
 ) -> Operation:
-    flipped = network | {"edges": network["edges"].reversed()}
+    flipped = replace(network, edges=network.edges.reversed())
     match algorithm:
         case "Betweenness" | "Betweenness (estimate)":
             return stoppable(betweenness.vertex_betweenness, network, sampling, ordered_pairs)
@@ -141,7 +147,7 @@ def _centrality(
             measure = algorithm.removesuffix(" (estimate)")
             return stoppable(closeness.closeness, flipped, measure, None, sampling)
         case "K-Path":
-            return ops.isolated(local_scores.k_path, network, sampling.seed, sampling.run_anyway)
+            return ops.isolated(k_path_centrality, network, sampling.seed, sampling.run_anyway)
     if algorithm in _TOWARDS:
         return stoppable(closeness.closeness, network, algorithm, limit, sampling)
     return stoppable(_BY_STRENGTH[algorithm], network)

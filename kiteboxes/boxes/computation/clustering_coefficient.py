@@ -6,8 +6,8 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
-from kiteboxes.kernels.algorithms import triangles
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.clustering_coefficient import clustering_coefficients
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -38,5 +38,5 @@ def compute_clustering_coefficient(
     """
     otherwise = None if below_two_neighbors == "undefined" else float(below_two_neighbors)
     directed = directed and graph.directed
-    op = stoppable(triangles.clustering_coefficients, plain_network(graph), directed, otherwise)
+    op = stoppable(clustering_coefficients, plain_network(graph), directed, otherwise)
     return graph.with_vertex_attributes({name: op.attribute("shares", graph.vertices, pl.Float64)})

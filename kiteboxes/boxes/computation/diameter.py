@@ -8,8 +8,9 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
 from kiteboxes.kernels.algorithms import diameter
+from kiteboxes.kernels.algorithms.effective_diameter import effective_diameter
 from kiteboxes.kernels.graph.work_estimates import Sampling
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -74,5 +75,5 @@ def compute_effective_diameter(
     """
     samples = approximations if algorithm == "estimate" else None
     sampling = Sampling(samples, seed, run_anyway, "Choose the algorithm 'estimate'")
-    op = stoppable(diameter.effective_diameter, plain_network(graph), ratio, sampling)
+    op = stoppable(effective_diameter, plain_network(graph), ratio, sampling)
     return graph.with_graph_attributes({name: op.scalar("hops", pl.Float64)})

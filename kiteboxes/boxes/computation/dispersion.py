@@ -5,7 +5,7 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.kernels.algorithms.dispersion import dispersion
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -27,10 +27,8 @@ def compute_dispersion(
         name: The new edge attribute.
         run_anyway: Start even if it would take hours.
     """
-    op, rows = (
-        stoppable(dispersion, plain_network(graph), graph.directed, run_anyway),
-        graph.edges.rows,
-    )
+    op = stoppable(dispersion, plain_network(graph), graph.directed, run_anyway)
+    rows = graph.edges.rows
     return graph.with_edge_attributes(
         {
             name: op.attribute("dispersion", rows, pl.Int64),

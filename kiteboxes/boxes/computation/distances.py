@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import terminals
+from kiteboxes.boxes.computation.source_and_target import chosen_vertex
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -17,7 +17,6 @@ from kiteboxes.boxes.shared.distances import shortest_distances
 from kiteboxes.boxes.shared.program_parameters import Iterations
 from kiteboxes.boxes.shared.weights import SignedLength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.source_and_target import only_vertex
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph
 
@@ -65,7 +64,6 @@ def compute_distance_via_shortest_path(
 
 
 def _zero_at(graph: Graph, attr: str | None, source: str) -> Attribute:
-    [choice] = terminals(graph, attr, source=source)
-    chosen = ops.gathered(only_vertex, *choice).scalar("position", pl.Int64)
+    chosen = chosen_vertex(graph, attr, source, "source")
     zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
     return ops.derive(zero, graph.vertices, own=ops.own_positions(graph.vertices), chosen=chosen)

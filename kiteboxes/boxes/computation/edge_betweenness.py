@@ -8,7 +8,7 @@ from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, PositiveLength
 from kiteboxes.kernels.algorithms import betweenness
 from kiteboxes.kernels.graph.work_estimates import Sampling
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

@@ -4,8 +4,8 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
-from kiteboxes.kernels.algorithms import triangles
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.embeddedness import embeddedness
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -24,5 +24,5 @@ def compute_embeddedness(graph: Graph, *, name: Name = "embeddedness") -> Graph:
     Args:
         name: The new edge attribute.
     """
-    op = stoppable(triangles.embeddedness, plain_network(graph))
+    op = stoppable(embeddedness, plain_network(graph))
     return graph.with_edge_attributes({name: op.attribute("counts", graph.edges.rows, pl.Int64)})

@@ -20,7 +20,7 @@ from kiteboxes.boxes.shared.fingerprinting import (
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_by_names
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

@@ -6,8 +6,8 @@ from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import weighted_network
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import spectral
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.hits import hits
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -34,7 +34,7 @@ def compute_hits(
     if hub == authority:
         raise KiteboxesError("`hub` and `authority` need different names.")
     network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
-    op = stoppable(spectral.hits, network)
+    op = stoppable(hits, network)
     names = {hub: "hub", authority: "authority"}
     return graph.with_vertex_attributes(
         {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}

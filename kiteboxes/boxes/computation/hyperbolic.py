@@ -12,7 +12,7 @@ from kiteboxes.boxes.shared.hyperbolic import Exponent, finite_coordinates, with
 from kiteboxes.kernels.algorithms import hyperbolic
 from kiteboxes.kernels.algorithms.hyperbolic import PROBABILITY
 from kiteboxes.metagraph import Attribute, EdgeBundle
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -65,7 +65,10 @@ def compute_hyperbolic_edge_probability(
     rank = ops.derive(pl.col("r").rank("ordinal"), graph.vertices, r=radius)
     edges = graph.edges if graph.directed else _inwards(graph.edges, rank)
     guesses = {
-        "temperature": (temperature, stoppable(hyperbolic.guess_temperature, arcs)),
+        "temperature": (
+            temperature,
+            stoppable(hyperbolic.guess_temperature, plain_network(seen_from(graph))),
+        ),
         "exponent": (exponent, ops.gathered(hyperbolic.guess_exponent, ops.tally(arcs.src))),
     }
     constants = {

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import Key, sum_type, terminals
+from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -14,7 +14,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
 from kiteboxes.kernels.algorithms.maximum_flow import maximum_flow
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -51,9 +51,12 @@ def compute_maximum_flow(
         name: The name of the results.
     """
     capacities = None if capacity is None else edge_weights(context, graph, capacity, STRENGTH)
-    ends = terminals(graph, attr, source=source, target=target)
+    ends = (
+        chosen_vertex(graph, attr, source, "source"),
+        chosen_vertex(graph, attr, target, "target"),
+    )
     what = f"The capacity {capacity!r}"
-    op = stoppable(maximum_flow, *followed(graph, direction), capacities, what, ends)
+    op = stoppable(maximum_flow, *followed(graph, direction), capacities, what, *ends)
     edges, dtype = graph.edges, sum_type(graph, capacity)
     flow = op.attribute("flow", edges.rows, dtype)
     if not graph.directed:  # The kernel measured it from each edge's earlier vertex.

@@ -5,8 +5,9 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.directions import followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
-from kiteboxes.kernels.algorithms.maximum_matching import matching
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.maximum_matching import maximum_matching
+from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph
 
 
@@ -29,7 +30,7 @@ def find_maximum_matching(
     Direction plays no part, and loops are never chosen. Of parallel edges the heaviest counts, or
     the first of equals. It runs on one machine. Without weights it usually takes nearly linear
     time. With weights, the exact answer costs vertices times edges for each connected component,
-    which suits up to some tens of thousands of vertices.
+    which suits up to some tens of thousands of vertices, and it needs the extra `matching`.
 
     Args:
         name: The new edge attribute and vertex attribute.
@@ -38,8 +39,10 @@ def find_maximum_matching(
             low degree. That is quick at any size, and gives at least half of the best.
         run_anyway: Start even if it would take hours.
     """
+    if exact and weight is not None:
+        require_extra("matching", "rustworkx")
     weights = None if weight is None else edge_weights(context, graph, weight, STRENGTH)
-    op = stoppable(matching, followed(graph).edges, weights, exact, run_anyway)
+    op = stoppable(maximum_matching, followed(graph).edges, weights, exact, run_anyway)
     return graph.with_edge_attributes(
         {name: op.attribute("chosen", graph.edges.rows, pl.Boolean)}
     ).with_vertex_attributes({name: op.attribute("pair", graph.vertices, pl.Int64)})

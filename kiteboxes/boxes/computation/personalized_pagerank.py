@@ -20,6 +20,8 @@ from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs.personalized_pagerank import PersonalizedPageRank
 from kiteboxes.metagraph import Attribute
+from kiteboxes.operations import aggregators
+from kiteboxes.operations.aggregation import one_group
 from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph
 
@@ -70,7 +72,7 @@ def compute_personalized_pagerank(
 def _with_mean_one(preference: Attribute) -> Attribute:
     rows, amount = preference.rows, pl.col("amount")
     amounts = ops.derive(amount.cast(pl.Float64).fill_null(0), rows, amount=preference)
-    total = ops.aggregate_all(ops.FLOAT_SUM, x=amounts)
+    total = aggregators.total(one_group(rows), amounts)
     inputs = {"amount": amounts, "total": total, "size": ops.count(rows)}
     invalid = ~amount.is_finite() | (amount < 0) | (pl.col("total") == 0)
     return ops.unless_any(

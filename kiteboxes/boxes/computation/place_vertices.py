@@ -9,9 +9,11 @@ from kiteboxes.boxes.declare import Category, Context, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH, PositiveLength, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.drawing import distance_layouts, force_atlas
+from kiteboxes.kernels.drawing import force_atlas
+from kiteboxes.kernels.drawing.maxent_stress import maxent_stress
+from kiteboxes.kernels.drawing.pivot_mds import pivot_mds
 from kiteboxes.metagraph import Operation
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -48,13 +50,11 @@ def place_vertices_with_edge_lengths(
     """
     network = weighted_network(context, graph, length, POSITIVE_LENGTH)
     if algorithm == "Pivot MDS":
-        op = stoppable(distance_layouts.pivot_mds, network, dimensions, pivots, seed)
+        op = stoppable(pivot_mds, network, dimensions, pivots, seed)
     elif dimensions > 3:
         raise KiteboxesError("Maxent-Stress works in 2 or 3 dimensions. Pivot MDS can do more.")
     else:
-        op = ops.isolated(
-            distance_layouts.maxent_stress, network, dimensions, radius, tolerance, seed
-        )
+        op = ops.isolated(maxent_stress, network, dimensions, radius, tolerance, seed)
     return _with_positions(graph, name, op)
 
 

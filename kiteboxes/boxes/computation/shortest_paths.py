@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import Key, sum_type, terminals
+from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
 from kiteboxes.boxes.declare import (
     Category,
     Context,
@@ -16,8 +16,8 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
-from kiteboxes.kernels.algorithms.k_shortest_paths import shortest_paths
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.k_shortest_paths import k_shortest_paths
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, Table
 
 
@@ -115,10 +115,12 @@ def _routes(
 ) -> Routes:
     """`mark` is the column that the graph gets under `name`."""
     lengths = None if weight is None else edge_weights(context, graph, weight, LENGTH)
-    ends = terminals(graph, attr, source=source, target=target)
-    op = stoppable(
-        shortest_paths, *followed(graph, direction), lengths, f"The length {weight!r}", ends, count
+    ends = (
+        chosen_vertex(graph, attr, source, "source"),
+        chosen_vertex(graph, attr, target, "target"),
     )
+    what = f"The length {weight!r}"
+    op = stoppable(k_shortest_paths, *followed(graph, direction), lengths, what, *ends, count)
     steps = op.table(
         {"path": pl.Int64, "step": pl.Int64, "distance": sum_type(graph, weight)}, "steps"
     )

@@ -9,7 +9,7 @@ from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.kernels.algorithms.neighbor_similarity import edge_similarity, most_similar
 from kiteboxes.metagraph import DType, EdgeBundle
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 Measure = Literal["Jaccard", "Adamic-Adar", "Common neighbors"]

@@ -1,6 +1,6 @@
 """The parameters that routes and flows share."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import polars as pl
 
@@ -9,25 +9,25 @@ from kiteboxes.boxes.declare import Text
 from kiteboxes.boxes.shared import literals
 from kiteboxes.boxes.shared.keys import key_unless_set
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import DType
+from kiteboxes.kernels.graph.source_and_target import only_vertex
+from kiteboxes.metagraph import DType, Scalar
 from kiteboxes.state import Graph
 
 Key = Annotated[str, Text(empty=False)]
 """The value by which a vertex is chosen."""
 
 
-def terminals(graph: Graph, attr: str | None, **keys: str) -> list[list[Any]]:
-    """For each key, the arguments of `only_vertex`."""
+def chosen_vertex(graph: Graph, attr: str | None, key: str, role: str) -> Scalar:
+    """The position of the one vertex whose `attr` is `key`. `role` is "source" or "target"."""
     attr = key_unless_set(graph, attr, "attr")
-    values, found = graph.vertex_attributes[attr], []
-    for role, key in keys.items():
-        try:
-            equal = literals.one_of(pl.col("value"), values.dtype, [key])
-        except KiteboxesError as error:
-            raise KiteboxesError(f"The {role} is chosen by its {attr!r}: {error}") from None
-        matches = ops.select(ops.derive(equal, graph.vertices, value=values))
-        found.append([matches, f"the {attr!r} {key!r}, which is given as the {role}"])
-    return found
+    values = graph.vertex_attributes[attr]
+    try:
+        equal = literals.one_of(pl.col("value"), values.dtype, [key])
+    except KiteboxesError as error:
+        raise KiteboxesError(f"The {role} is chosen by its {attr!r}: {error}") from None
+    matches = ops.select(ops.derive(equal, graph.vertices, value=values))
+    condition = f"the {attr!r} {key!r}, which is given as the {role}"
+    return ops.gathered(only_vertex, matches, condition).scalar("position", pl.Int64)
 
 
 def sum_type(graph: Graph, name: str | None) -> DType:

@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
 from kiteboxes.boxes.shared.weights import RANK, edge_weights
 from kiteboxes.kernels.algorithms import spanning_forest
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

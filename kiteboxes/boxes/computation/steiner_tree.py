@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
 from kiteboxes.kernels.algorithms.steiner_tree import steiner_forest
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

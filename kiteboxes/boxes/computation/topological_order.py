@@ -4,10 +4,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import topological_order
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 from kiteboxes.state.segmentation import vertex_labels
 
@@ -39,7 +38,7 @@ def find_topological_order(
             "An undirected graph has no topological order. If each edge does lead from its source "
             "to its destination, say so first with Set edge direction."
         )
-    op = stoppable(topological_order.topological_order, plain_network(graph, "outgoing edges"))
+    op = stoppable(topological_order.topological_order, graph.edges)
     found = {
         name: op.attribute("order", graph.vertices, pl.Int64),
         level_name: op.attribute("level", graph.vertices, pl.Int64),

@@ -5,7 +5,7 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import linked_network
 from kiteboxes.kernels.algorithms import triangles
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 

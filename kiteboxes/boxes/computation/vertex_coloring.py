@@ -4,8 +4,8 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
-from kiteboxes.kernels.algorithms import topological_order
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.kernels.algorithms.coloring import coloring
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 
@@ -21,5 +21,5 @@ def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
     Args:
         name: The new vertex attribute.
     """
-    op = stoppable(topological_order.coloring, plain_network(graph, "outgoing edges"))
+    op = stoppable(coloring, plain_network(graph, "outgoing edges"))
     return graph.with_vertex_attributes({name: op.attribute("colors", graph.vertices, pl.Int64)})

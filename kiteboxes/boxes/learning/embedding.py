@@ -19,7 +19,7 @@ from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.learning import embedding
-from kiteboxes.operations.stoppable import QUICK_SCANNED_ROWS, stoppable
+from kiteboxes.operations.single_machine import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph
 
@@ -46,7 +46,7 @@ def embed_vertices(
 
     A vertex without neighbors gets none. Loops are ignored, and without a weight parallel edges
     count once. Time grows with vertices times walks times their length times dimensions, and
-    memory with the sum of the squared degrees. It runs in the NetworKit process, on one thread so
+    memory with the sum of the squared degrees. It runs in the isolated process, on one thread so
     that the seed fixes the result, and needs no extra.
 
     Args:

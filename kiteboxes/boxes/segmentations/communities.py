@@ -8,9 +8,11 @@ from kiteboxes.boxes.declare import Category, Context, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms import communities
+from kiteboxes.kernels.algorithms.leiden import leiden
+from kiteboxes.kernels.algorithms.louvain import louvain
+from kiteboxes.kernels.algorithms.modular_clustering import modular_clustering
 from kiteboxes.metagraph import Operation
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -45,7 +47,7 @@ def find_communities_with_the_louvain_method(
     network = weighted_network(
         context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
     )
-    return _with_communities(graph, name, stoppable(communities.louvain, network, resolution, seed))
+    return _with_communities(graph, name, stoppable(louvain, network, resolution, seed))
 
 
 @box("Find modular clustering", Category.BUILD_SEGMENTATION)
@@ -86,9 +88,7 @@ def find_modular_clustering(
         context, graph, weights, STRENGTH, loops=True, parallel=count_parallel_edges
     )
     starts = max_iterations if max_iterations > 0 else None
-    op = stoppable(
-        communities.modular_clustering, network, starts, min_increment_per_iteration, seed
-    )
+    op = stoppable(modular_clustering, network, starts, min_increment_per_iteration, seed)
     return _with_communities(graph, name, op)
 
 
@@ -122,7 +122,7 @@ def find_communities_with_the_leiden_method(
     network = weighted_network(
         context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
     )
-    op = stoppable(communities.leiden, network, resolution, iterations, seed)
+    op = stoppable(leiden, network, resolution, iterations, seed)
     return _with_communities(graph, name, op)
 
 

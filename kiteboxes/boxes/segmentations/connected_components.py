@@ -5,11 +5,10 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import seen_from
-from kiteboxes.kernels.algorithms import communities
+from kiteboxes.kernels.algorithms.strongly_connected_components import strongly_connected_components
 from kiteboxes.operations.programs import connected_components
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -49,8 +48,6 @@ def find_strongly_connected_components(
     Args:
         name: The new segmentation.
     """
-    op = stoppable(
-        communities.strongly_connected, plain_network(seen_from(graph), "outgoing edges")
-    )
+    op = stoppable(strongly_connected_components, seen_from(graph).edges)
     segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
     return graph.with_segmentation(name, segments)

@@ -14,14 +14,13 @@ from kiteboxes.boxes.shared.fingerprinting import (
     Weighting,
     matched_pairs,
 )
-from kiteboxes.boxes.shared.segment_links import relinked, relinking
+from kiteboxes.boxes.shared.segment_links import UpdateSize, relinked
 from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_across_links
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, Segmentation
 
 
 @box("Link base graph and segmentation by fingerprint", Category.USE_SEGMENTATION)
-@relinking
 def link_base_graph_and_segmentation_by_fingerprint(
     graph: Segmentation,
     *,
@@ -30,7 +29,7 @@ def link_base_graph_and_segmentation_by_fingerprint(
     weighting_mode: Weighting = "InverseInDegree",
     multi_neighbors_preference: Preference = 0.0,
     run_anyway: bool = False,
-    update_size: bool = True,
+    update_size: UpdateSize = True,
 ) -> Graph:
     """Extends a few known links between two graphs to a one-to-one matching, by their edges.
 

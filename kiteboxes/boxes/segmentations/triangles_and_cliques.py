@@ -7,7 +7,7 @@ from kiteboxes.boxes.shared.algorithm_input import Count, linked_network
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques, infocom, triangles
 from kiteboxes.metagraph import EdgeBundle, Operation
-from kiteboxes.operations.stoppable import stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, standard_segments
 
 

@@ -1,11 +1,12 @@
-"""How these boxes hand a graph to their kernels."""
+"""How a box hands a graph to its algorithm."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from kiteboxes.boxes.declare import Context, Range
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed, seen_from
 from kiteboxes.boxes.shared.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.graph.network import Rules
+from kiteboxes.operations.single_machine import NetworkInput
 from kiteboxes.state import Graph
 
 Count = Annotated[int, Range(low=1)]
@@ -17,10 +18,10 @@ def plain_network(
     *,
     loops: bool = False,
     parallel: bool = False,
-) -> dict[str, Any]:
-    """The first argument of an `on_network` kernel. By default, the simple undirected graph."""
+) -> NetworkInput:
+    """The graph without weights. By default it is simple and undirected."""
     edges, both_ways = followed(graph, direction)
-    return {"edges": edges, "rules": Rules(not both_ways, loops, parallel)}
+    return NetworkInput(edges, None, Rules(not both_ways, loops, parallel))
 
 
 def weighted_network(
@@ -32,17 +33,18 @@ def weighted_network(
     *,
     loops: bool = False,
     parallel: bool = False,
-) -> dict[str, Any]:
+) -> NetworkInput:
     """Like `plain_network`. The edges that `meaning` leaves out are reported."""
     plain = plain_network(graph, direction, loops=loops, parallel=parallel)
     if weight is None:
         return plain
     weights = edge_weights(context, graph, weight, meaning, loops=loops)
-    rules = Rules(plain["rules"].directed, loops, parallel, meaning is STRENGTH, weights.id)
-    return plain | {"weights": weights, "rules": rules}
+    rules = Rules(plain.rules.directed, loops, parallel, adds_up=meaning is STRENGTH)
+    return NetworkInput(plain.edges, weights, rules)
 
 
-def linked_network(graph: Graph, bothdir: bool) -> dict[str, Any]:
+def linked_network(graph: Graph, bothdir: bool) -> NetworkInput:
+    """With `bothdir`, two vertices are linked only if edges run both ways between them."""
     return plain_network(
         seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
     )

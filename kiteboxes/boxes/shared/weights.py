@@ -12,8 +12,7 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import NUMERIC, Context, edge_attribute
-from kiteboxes.boxes.declare.box_type import SharedHelp
+from kiteboxes.boxes.declare import NUMERIC, Context, SharedHelp, edge_attribute
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph
 

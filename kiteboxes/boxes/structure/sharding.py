@@ -9,6 +9,8 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.directions import followed
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Scalar
+from kiteboxes.operations import aggregators
+from kiteboxes.operations.aggregation import one_group
 from kiteboxes.operations.sharding import EDGE_CUTS, Method, place
 from kiteboxes.state import Graph, Plot, Table
 from kiteboxes.state.graph import Sharding
@@ -17,8 +19,6 @@ ShardCount = Annotated[int, Range(1, 65_536)]
 Imbalance = Annotated[float, Range(1)]
 
 VALUE_BYTES = 8
-_SUM = ops.Aggregator(pl.col("x").sum(), {"x": pl.col("x").sum()})
-_MAX = ops.Aggregator(pl.col("x").max(), {"x": pl.col("x").max()})
 
 
 @box("Shard graph", Category.STRUCTURE, lynxkite=[])
@@ -127,9 +127,9 @@ def _of_edges(edges: EdgeBundle, shard: Attribute) -> Attribute:
 
 
 def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scalar]:
-    def total(expression: pl.Expr, **inputs: Attribute) -> Scalar:
+    def total(expression: pl.Expr, **inputs: Attribute) -> Attribute:
         values = ops.derive(expression, Table.of(**inputs).rows, **inputs)
-        return ops.aggregate_all(_SUM, x=values)
+        return aggregators.total(one_group(values.rows), values)
 
     home, x = _of_edges(edges, shard), pl.col("x")
     replicated = ops.group([edges.src, home], [edges.dst, home]).keys[0]
@@ -142,7 +142,7 @@ def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scal
     sums = {
         "edges": ops.count(edges.rows),
         "items": ops.count(shard.rows),
-        "heaviest": ops.aggregate_all(_MAX, x=ops.tally(numbers)),
+        "heaviest": aggregators.maximum(one_group(numbers.into), ops.tally(numbers)),
         "replicas": total(x, x=replicas),
         "vertices": total((x > 0).cast(pl.Int64), x=replicas),
         "cut_vertices": total((x > 1).cast(pl.Int64), x=replicas),

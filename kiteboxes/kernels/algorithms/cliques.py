@@ -10,10 +10,10 @@ import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.k_core import peeled
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
 from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in, take_lowest
-from kiteboxes.kernels.graph.network import Network, on_network
-from kiteboxes.kernels.graph.partitions import as_segments
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.segments import as_segments
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.runtime.memory_limits import require_memory, total_memory
@@ -30,14 +30,13 @@ _ZERO = cast(int, np.int64(0))
 _MULTIPLIER = np.uint64(6364136223846793005)
 
 
-@on_network
 def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str, Any]:
     size, pairs, graph = network.size, network.pairs, network.adjacency()
     rank = np.empty(size, np.uint32)
     rank[peeled(graph)[1]] = np.arange(size)
     first = np.where(rank[pairs.src] < rank[pairs.dst], pairs.src, pairs.dst)
     second = pairs.src + pairs.dst - first
-    later = adjacency(first.astype(np.uint32), second.astype(np.uint32), np.empty(0), size)
+    later = adjacency(first, second, NO_WEIGHTS, size)
     choices, threads = np.diff(later.offsets), thread_count()
     room = MEMORY_SHARE * total_memory() / BYTES_PER_LINK / threads
 
@@ -80,9 +79,11 @@ def _doubled(items: Array) -> Array:
 def _link(
     own: Array, around: Array, later_offsets: Array, later: Array, place: Array, linked: Array
 ) -> int:
-    """Gives each of a root's neighbors a row of `linked`: its set of the `own`, later, ones.
+    """Gives the root's neighbors a row of `linked` each, and returns the number of rows.
 
-    Those come first. An earlier neighbor that bars no clique gets none. Returns the number of rows.
+    `around` has all the neighbors, and `own` those that come after the root. A row is the set of
+    `own` that its vertex is linked to. The rows of `own` come first. An earlier neighbor gets a row
+    only if it could keep a clique from being maximal.
     """
     words, rows = len(own) // 64 + 1, len(own)
     for i in range(len(own)):
@@ -118,8 +119,8 @@ def _search(
 ) -> tuple[Array, Array, Array]:
     """The members and sizes of the roots' cliques, or as many as just exceed `room`.
 
-    With `probes` it lists none, but makes that many descents from each root. The totals that come
-    third then estimate that multiple of the steps, cliques and members.
+    With `probes` it lists none, but makes that many random descents from each root. The third
+    result, divided by `probes`, then estimates the numbers of steps, cliques and members.
     """
     levels = most_rows = listed = cliques = 0
     for root in roots:
@@ -189,10 +190,8 @@ def _search(
                         weight *= count - most
                 for _ in range(skipped + 1):
                     chosen = take_lowest(untried, depth, words)
-                    word, bit = (
-                        max(0, chosen >> 6),
-                        np.uint64(chosen >= 0) << np.uint64(chosen & 63),
-                    )
+                    word = max(0, chosen >> 6)
+                    bit = np.uint64(chosen >= 0) << np.uint64(chosen & 63)
                     open_[depth, word] ^= bit
                     tried[depth, word] ^= bit
                 if chosen < 0:

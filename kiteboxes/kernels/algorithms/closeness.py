@@ -1,26 +1,37 @@
-"""Measures made of shortest distances: closeness and its kin."""
+"""Closeness, harmonic centrality, Lin's index and average distance (see Boldi and Vigna, 2014).
+
+They take one shortest-path search per source, so O(vertices × edges) for the exact answer.
+"""
 
 from typing import Literal
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms import brandes
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.algorithms import multi_source_bfs
+from kiteboxes.kernels.graph.adjacency import Adjacency
+from kiteboxes.kernels.graph.many_searches import batches, forecast, summed
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.search import distances, empty_heap, search
 from kiteboxes.kernels.graph.work_estimates import Sampling, generator
-from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.compiled import Array, compiled
 
 Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic Closeness"]
 
+LONG_PATH = 30
+"""Where the mean path has more hops than this, searches from a sample seldom share any work."""
+SUMS = 4
+"""A vertex's row of sums has the other sources that reach it, their distances, the inverses of
+those, and how often the searches read its edges."""
 
-@on_network
+
 def closeness(network: Network, measure: Measure, limit: float | None, sampling: Sampling) -> Array:
-    """From the distances towards each vertex."""
+    """Scores each vertex by the distances towards it."""
     graph, sources = network.adjacency(), sampling.sources(network.size)
     horizon = np.inf if limit is None else limit * (1 + network.tolerance)
     others = max(1, network.size - 1)
     sampled_others = np.maximum(1, len(sources) - np.bincount(sources, minlength=network.size))
     count, total, harmonic = (
-        sums * (others / sampled_others) for sums in brandes.reach(graph, sampling, horizon)[:3]
+        sums * (others / sampled_others) for sums in _sums(graph, sampling, horizon).T[:3]
     )
     formulas = {
         "Harmonic": lambda: harmonic,
@@ -33,14 +44,68 @@ def closeness(network: Network, measure: Measure, limit: float | None, sampling:
         return np.where(count > 0, formulas[measure](), float(measure == "Lin"))
 
 
-@on_network
 def inverse_average_distance(network: Network, sampling: Sampling) -> Array:
-    """From the distances towards each vertex, in a sample of its own (Cohen and others, 2014)."""
+    """Uses the distances towards each vertex from a sample of its own (Cohen and others, 2014)."""
     graph = network.adjacency()
     sample = sampling.sources(network.size)
-    sampling.require_patience(brandes.forecast(graph, sample))
+    sampling.require_patience(forecast(graph, sample))
     order = generator(sampling.seed).permutation(network.size)
-    # One more, since a vertex can be in its own sample.
-    count, total = brandes.first_to_reach(graph, order, len(sample) + 1)
+    # A vertex's sample is the first sources that reach it, of which it may itself be one.
+    sums = np.zeros((network.size, SUMS))
+    _add_distances(*graph, order, np.inf, len(sample) + 1.0, sums, *empty_heap(graph))
+    count, total = sums.T[:2]
     scores: Array = np.divide(count, total, out=np.zeros(network.size), where=count > 0)
     return scores
+
+
+def _sums(graph: Adjacency, sampling: Sampling, limit: float) -> Array:
+    """Searches from the sample's vertices, 64 at a time if they count hops and can share work."""
+    sources, together = sampling.sources(graph.size), multi_source_bfs.TOGETHER
+    if len(graph.weights) or (len(sources) < graph.size and _has_long_paths(graph)):
+        together = 1
+    elif len(sources) == graph.size:
+        sources = multi_source_bfs.in_close_groups(graph.offsets, graph.neighbors)
+
+    def run(batch: Array) -> Array:
+        sums = np.zeros((graph.size, SUMS))
+        if together == 1:
+            _add_distances(*graph, batch, limit, np.inf, sums, *empty_heap(graph))
+        else:
+            multi_source_bfs.add_hops(graph.offsets, graph.neighbors, batch, limit, sums)
+        return sums
+
+    sampling.require_patience(forecast(graph, sources, together, lambda pilot: run(pilot)[:, 3]))
+    return summed(run, batches(graph, sources, together))
+
+
+def _has_long_paths(graph: Adjacency) -> bool:
+    from_hub = distances(graph, np.diff(graph.offsets).argmax(0, keepdims=True))
+    return bool(from_hub[from_hub < np.inf].mean() > LONG_PATH)
+
+
+@compiled
+def _add_distances(
+    offsets: Array,
+    neighbors: Array,
+    lengths: Array,
+    sources: Array,
+    limit: float,
+    most: float,
+    sums: Array,
+    keys: Array,
+    queued: Array,
+) -> None:
+    """After `most` visits, a vertex gets a negative distance, which keeps later searches out."""
+    distance, order = np.full(len(sums), np.inf), np.empty(len(sums), np.uint32)
+    for s in range(len(sources)):
+        if distance[sources[s]] < 0:
+            continue
+        source = sources[s : s + 1]
+        reached = search(offsets, neighbors, lengths, source, limit, distance, order, keys, queued)
+        for v in order[:reached]:
+            if v != sources[s]:
+                sums[v, 0] += 1
+                sums[v, 1] += distance[v]
+                sums[v, 2] += 1 / distance[v]
+            sums[v, 3] += 1
+            distance[v] = np.inf if sums[v, 3] < most else -1

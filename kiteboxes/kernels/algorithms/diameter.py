@@ -1,42 +1,44 @@
-"""How many hops lie between the far ends of a graph."""
+"""The diameter, by narrowing bounds on every vertex's eccentricity (Takes and Kosters, 2011).
+
+A round is one breadth-first search. Most graphs need a few dozen, and the worst one per vertex.
+"""
 
 import itertools
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms import brandes
-from kiteboxes.kernels.graph.network import Network, on_network
-from kiteboxes.kernels.graph.partitions import components
-from kiteboxes.kernels.graph.work_estimates import Sampling, require_patience
+from kiteboxes.kernels.graph.many_searches import visit_costs
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.search import distances
+from kiteboxes.kernels.graph.union_find import components
+from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array
 
 ROUNDS_PER_FORECAST = 32
 SECONDS_PER_ROUND, SEARCHES_PER_ROUND = 1e-4, 2
 EXACT_SECONDS, LATER_ERROR = 60, 0.1
-"""By default. The time is estimated from the graph's size, so that the result repeats."""
+"""By default, bounds within that error will do after that much work. The time is estimated from
+the graph's size, so that the result repeats."""
 
 
-@on_network
 def diameter_bounds(
     network: Network, max_error: float | None, run_anyway: bool
 ) -> dict[str, int | None]:
-    """Each search narrows the bounds on every vertex's eccentricity (Takes and Kosters, 2011).
+    """A round searches from one vertex of each component that may still be the widest.
 
-    A round searches each open component from one vertex: in turn central, and likely to be far out.
+    In two rounds out of three that vertex is likely to be far out, and in the third it is central.
     """
     if not (size := network.size):
         return {"lower": None, "upper": None}
     graph = network.adjacency()
-    degree, component = (
-        np.diff(graph.offsets),
-        components(size, network.pairs.src, network.pairs.dst),
-    )
+    degree = np.diff(graph.offsets)
+    component = components(size, network.pairs.src, network.pairs.dst)
     count = component.max() + 1
-    seconds = SECONDS_PER_ROUND + SEARCHES_PER_ROUND * brandes.visit_costs(graph).sum()
+    seconds = SECONDS_PER_ROUND + SEARCHES_PER_ROUND * visit_costs(graph).sum()
     low, high, remoteness = np.zeros(size), np.bincount(component)[component] - 1.0, np.zeros(size)
     sources, lower, undecided = _best(np.arange(size), degree, component, count), 0.0, [size]
     for done in itertools.count(1):
-        hops = brandes.distances(graph, sources)
+        hops = distances(graph, sources)
         reached = hops < np.inf
         hops[~reached] = 0
         farthest = np.zeros(count)
@@ -72,14 +74,3 @@ def _best(vertices: Array, scores: Array, component: Array, count: int) -> Array
     highest = scores == best[own]
     np.minimum.at(first, own[highest], vertices[highest])
     return first[first < len(component)]
-
-
-@on_network
-def effective_diameter(network: Network, ratio: float, sampling: Sampling) -> float | None:
-    graph = network.adjacency()
-    linked = np.flatnonzero(np.diff(graph.offsets))
-    if not len(linked):
-        return None
-    sources = linked[sampling.sources(len(linked))]
-    sampling.require_patience(brandes.forecast(graph, sources))
-    return float(brandes.radii(graph, sources, ratio).mean())

@@ -1,21 +1,23 @@
-"""Dispersion (Backstrom and Kleinberg, 2014), in the sum of the squared embeddedness of edges."""
+"""Dispersion (Backstrom and Kleinberg, 2014).
+
+It costs the sum of the edges' squared embeddedness.
+"""
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.triangles import embeddedness
-from kiteboxes.kernels.graph.adjacency import adjacency
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.algorithms.embeddedness import embeddedness
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
 
 SECONDS_PER_STEP = 3e-10
 
 
-@on_network
 def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, pl.Series]:
     pairs, arcs, edges = network.pairs, network.arcs, network.edges
-    pair, shared = network.pair_of_edge(), embeddedness({"edges": edges})
+    pair, shared = network.pair_of_edge(), embeddedness(network)
     common = np.zeros(len(pairs), np.int64)
     common[pair.drop_nulls().to_numpy()] = shared.filter(pair.is_not_null()).to_numpy()
     seconds = SECONDS_PER_STEP * np.square(common, dtype=float).sum()
@@ -23,10 +25,10 @@ def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, 
     # Only an edge of a triangle can be in a neighborhood, or have any dispersion.
     used = np.flatnonzero(np.tile(common, 2))
     src, dst = arcs.src[used].astype(np.uint32), arcs.dst[used].astype(np.uint32)
-    around = adjacency(src, dst, used.astype(float), network.size)
+    around = adjacency(src, dst, used, network.size)
     degree = np.diff(around.offsets)
     up = (degree[src] < degree[dst]) | ((degree[src] == degree[dst]) & (src < dst))
-    higher = adjacency(src[up], dst[up], np.empty(0), network.size)[:2]
+    higher = adjacency(src[up], dst[up], NO_WEIGHTS, network.size)[:2]
     arc_at = around.weights.astype(np.int64)
     starts = np.r_[0, np.cumsum(common[arc_at % max(len(pairs), 1)])]
     at_slot, threads = np.zeros(len(used), np.int64), thread_count()
@@ -75,11 +77,8 @@ def _count(
         done, done_ends = np.empty_like(links), np.empty(size, np.int64)
         for s in range(size):
             place[neighbors[first + s]], done_ends[s] = -1, starts[first + s] - base
-        paths, via, met = (
-            np.zeros(size, np.uint32),
-            np.empty(size, np.uint32),
-            np.empty(size + 1, np.uint32),
-        )
+        paths, via = np.zeros(size, np.uint32), np.empty(size, np.uint32)
+        met = np.empty(size + 1, np.uint32)
         for s in range(size):
             own, found = links[starts[first + s] - base : ends[s]], np.uint64(0)
             for v in own:

@@ -1,4 +1,7 @@
-"""Pairing vertices whose neighbors are alike, by a weighted Jaccard similarity."""
+"""Pairing vertices whose neighbors are alike, by a weighted Jaccard similarity, as in LynxKite.
+
+It takes a step for each left vertex, right vertex and neighbor that they share.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +9,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.maximum_matching import matching
+from kiteboxes.kernels.algorithms.maximum_matching import maximum_matching
 from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
@@ -28,7 +31,7 @@ class Scoring:
     run_anyway: bool
 
     def importances(self, left: Array, right: Array) -> tuple[Array, Array, Array]:
-        """From in-degrees: a neighbor's worth if only the left has it, only the right, or both."""
+        """Each neighbor's worth if only the left vertex has it, only the right one, or both."""
         degrees = left, right, (left + right) / 2
         if self.weighting_mode == "InDegree":
             return degrees
@@ -38,7 +41,6 @@ class Scoring:
         return a.clip(max=1), 1 - b.clip(max=1), both.clip(max=1)
 
 
-@on_network
 def match_by_names(
     network: Network, left: pl.Series, right: pl.Series, scoring: Scoring
 ) -> dict[str, Any]:
@@ -106,10 +108,8 @@ def _match(
         .sort("left", "right")
     )
     size = left.shape[0] + right.shape[0]
-    ends = Edges(
-        pairs["left"].to_numpy(), pairs["right"].to_numpy() + left.shape[0], size, size, ""
-    )
-    chosen = matching(ends, pairs["score"], exact=False, run_anyway=False)["chosen"]
+    ends = Edges(pairs["left"].to_numpy(), pairs["right"].to_numpy() + left.shape[0], size, size)
+    chosen = maximum_matching(ends, pairs["score"], exact=False, run_anyway=False)["chosen"]
     return pairs.filter(chosen).to_dict()
 
 

@@ -1,4 +1,4 @@
-"""Edge scores from the forest fire model (Lindner and others, 2015).
+"""Edge scores from the forest fire model (Lindner and others, 2015). O(edges × burn ratio).
 
 NetworKit's version repeats only on one thread, and spends O(vertices) on each fire.
 """
@@ -6,7 +6,7 @@ NetworKit's version repeats only on one thread, and spends O(vertices) on each f
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator, require_patience
 from kiteboxes.runtime.compiled import Array, compiled, in_threads
 
@@ -15,7 +15,6 @@ BATCHES = 8
 SECONDS_PER_BURN = 1e-7
 
 
-@on_network
 def forest_fire(
     network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
 ) -> pl.Series:

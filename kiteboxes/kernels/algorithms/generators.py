@@ -178,7 +178,7 @@ def _join_communities(
 
 
 def mocnik(size: int, dimension: int, density: float, seed: int) -> Generated:
-    """A k-d tree is twice as quick as NetworKit's grid."""
+    """Mocnik's model (2015), with a k-d tree, which is twice as quick as NetworKit's grid."""
     from scipy.spatial import KDTree
 
     _require_room(size, size * min(size, min(density, size) ** dimension))
@@ -201,7 +201,7 @@ def _points_in_ball(size: int, dimension: int, random: np.random.Generator) -> A
 
 
 def peer_to_peer(size: int, areas: int, max_degree: int, radius: float, seed: int) -> Generated:
-    """The PubWeb model of Gehweiler and Meyerhenke (2010). NetworKit's compares all pairs."""
+    """The PubWeb model of Gehweiler and Meyerhenke (2010). NetworKit compares all pairs."""
     from scipy.spatial import KDTree
 
     most = min(max_degree, size - 1)
@@ -244,7 +244,7 @@ def _generated(src: Any, dst: Any) -> Generated:
 
 
 def _ends(graph: Any) -> tuple[Array, Array]:
-    """NetworKit has no arrays to give. A text file is twice as quick as `iterEdges`."""
+    """NetworKit cannot return its edges as arrays. A text file is twice as quick as `iterEdges`."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "edges")
         load().graphio.EdgeListWriter(",", 0).write(graph, str(path))

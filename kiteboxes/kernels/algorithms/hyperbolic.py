@@ -1,7 +1,8 @@
 """The popularity x similarity model, after Papadopoulos, Psomas and Krioukov (arXiv 1205.4384).
 
 Popular vertices lie near the center of a hyperbolic disk, similar ones at close angles, and the
-nearer two vertices are, the likelier is an edge between them.
+nearer two vertices are, the likelier is an edge between them. Each function takes nearly linear
+time, except that guessing the temperature counts triangles.
 """
 
 import heapq
@@ -13,13 +14,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.triangles import clustering_coefficients
+from kiteboxes.kernels.algorithms.clustering_coefficient import clustering_coefficients
 from kiteboxes.kernels.drawing.circular_layout import circular_layout
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network, on_network
-from kiteboxes.kernels.graph.work_estimates import expect, generator
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import expect
 
 USUAL_EXPONENT, HOTTEST, PREDICTION_TEMPERATURE = 0.6, 0.85, 0.45
 BYTES_PER_EDGE, SECONDS_PER_EDGE = 120, 1e-6
@@ -46,9 +47,9 @@ class Growth:
 
 
 def edge_probability() -> pl.Expr:
-    """Of the source's `rank`, the destination's `radial`, both angles and the model's constants.
+    """It reads the source's `rank`, the destination's `radial`, both angles and the constants.
 
-    It is 1 / (1 + exp((distance - R) / 2T)), in which the source's own radius cancels out.
+    The value is 1 / (1 + exp((distance - R) / 2T)), in which the source's own radius cancels out.
     """
     rank, b, heat = pl.col("rank").cast(pl.Float64), pl.col("exponent"), pl.col("temperature")
     integral = pl.when(b == 1).then(rank.log()).otherwise((1 - rank ** (b - 1)) / (1 - b))
@@ -57,8 +58,8 @@ def edge_probability() -> pl.Expr:
     return 1 / (1 + ((pl.col("radial") / 2 + (gap * scale).log()) / heat).exp())
 
 
-def guess_temperature(edges: Edges) -> float:
-    shares = clustering_coefficients({"edges": edges}, True, 1.0).to_numpy()
+def guess_temperature(network: Network) -> float:
+    shares = clustering_coefficients(network, True, 1.0).to_numpy()
     guess = 4 * (0.9 - shares.mean()) + 0.1 if len(shares) else 0
     return guess if 0 < guess < HOTTEST else HOTTEST
 
@@ -72,7 +73,6 @@ def guess_exponent(degrees: pl.Series) -> float:
     return 1 / (slope - 1) if 2 < slope < 3 else USUAL_EXPONENT
 
 
-@on_network
 def map_coordinates(network: Network, seed: int) -> dict[str, Array]:
     size, arcs = network.size, network.arcs
     degree = np.bincount(arcs.src, minlength=size)
@@ -91,7 +91,6 @@ def grown_edges(size: int, growth: Growth, seed: int) -> dict[str, Array]:
     return {"radial": radial, "angular": angular, "src": keys >> 32, "dst": keys & 0xFFFFFFFF}
 
 
-@on_network
 def likeliest_edges(
     network: Network, radial: pl.Series, angular: pl.Series, growth: Growth, count: int
 ) -> dict[str, Any]:
@@ -131,7 +130,7 @@ def likeliest_edges(
 
 
 def _birth_ranks(size: int) -> Array:
-    """They start at ln(size), which keeps the first vertices off the very center."""
+    """The ranks start at ln(size), which keeps the first vertices off the very center."""
     return np.arange(size) + max(1.0, math.floor(math.log(size or 1)))
 
 

@@ -1,13 +1,16 @@
-"""Overlapping communities, made of maximal cliques that share many vertices."""
+"""Overlapping communities, made of maximal cliques that share many vertices, as in LynxKite.
+
+It takes a step for every two cliques that share a vertex.
+"""
 
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
 from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.partitions import root_of
+from kiteboxes.kernels.graph.union_find import flatten, unite
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -17,8 +20,8 @@ SECONDS_PER_OVERLAP = 3e-9
 def infocom_communities(links: Edges, threshold: float, run_anyway: bool) -> dict[str, Any]:
     """`links` go from vertices to their cliques."""
     members, cliques = links.src.astype(np.uint32), links.dst.astype(np.uint32)
-    of_vertex = adjacency(members, cliques, np.empty(0), links.vertex_count)
-    of_clique = adjacency(cliques, members, np.empty(0), links.target_count)
+    of_vertex = adjacency(members, cliques, NO_WEIGHTS, links.vertex_count)
+    of_clique = adjacency(cliques, members, NO_WEIGHTS, links.target_count)
     seconds = np.square(np.diff(of_vertex.offsets), dtype=float).sum() / 2 * SECONDS_PER_OVERLAP
     require_patience(seconds, "Comparing the cliques", "Raise `min_cliques`", run_anyway)
     community = np.arange(links.target_count)
@@ -62,7 +65,6 @@ def _join_adjacent(
         for other in met[:count]:
             b = clique_offsets[other + 1] - clique_offsets[other]
             if shared[other] >= threshold * (a + b) * (a * a + b * b) / (4 * a * b):
-                parents[root_of(clique, parents)] = root_of(other, parents)
+                unite(parents, clique, other)
             shared[other] = 0
-    for clique in range(len(parents)):
-        parents[clique] = root_of(clique, parents)
+    flatten(parents)

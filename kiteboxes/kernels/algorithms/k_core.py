@@ -1,13 +1,12 @@
-"""Peeling off the vertex of lowest degree, in linear time (Matula and Beck, 1983)."""
+"""Core numbers, by peeling off the vertices of lowest degree (Matula and Beck, 1983). O(edges)."""
 
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.runtime.compiled import Array, compiled
 
 
-@on_network
 def core_numbers(network: Network) -> Array:
     return peeled(network.adjacency())[0].astype(np.int64)
 
@@ -22,7 +21,7 @@ def peeled(graph: Adjacency) -> tuple[Array, Array]:
 
 @compiled
 def _peel(offsets: Array, neighbors: Array, degrees: Array, left: Array, order: Array) -> None:
-    """A vertex is looked at in `left` once per level up to its own, so at most its degree + 1."""
+    """Each level scans the vertices that are `left`, so one is scanned at most degree + 1 times."""
     count, done, queued, level = len(left), 0, 0, 0
     while count:
         kept = 0

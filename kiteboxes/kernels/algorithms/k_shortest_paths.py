@@ -2,33 +2,34 @@
 
 The first is Dijkstra's. The others are by Yen (1971) with Lawler's partition (1972): each candidate
 is the best that follows an earlier path up to some vertex and then leaves it. Those searches are
-A*, guided by the true distances to the target, so they seldom stray.
+A*, guided by the true distances to the target, so they seldom stray. At worst there is a search of
+the whole graph for each step of each path.
 """
 
 import bisect
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
 from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.search import distances
 from kiteboxes.kernels.graph.source_and_target import (
     amounts,
     numbered_arcs,
-    only_vertex,
     require_exact,
 )
 from kiteboxes.kernels.graph.ties import tie_tolerance
-from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import expect
 
 BYTES_PER_STEP = 64
 SECONDS_PER_DETOUR, SECONDS_PER_VERTEX = 1e-4, 2e-7
-_NONE = np.empty(0, np.int64)
 _STEPS = {
     "path": pl.Int64,
     "step": pl.Int64,
@@ -63,10 +64,6 @@ class _Searcher:
         self.distance = np.full(edges.vertex_count, np.inf)
         self.came_by = np.empty((edges.vertex_count, 2), np.int64)
 
-    def distances_from(self, start: int) -> Array:
-        self._search(start, 0.0, -1, _NONE, np.inf)
-        return self.distance
-
     def extend(
         self, path: _Path, fork: int, goal: int, avoided: tuple[int, ...], limit: float
     ) -> _Path | None:
@@ -74,7 +71,10 @@ class _Searcher:
         behind = path.vertices[:fork]
         self.distance[behind] = -np.inf  # Nothing improves on that, so they are never entered.
         start, covered = int(path.vertices[fork]), float(path.distances[fork])
-        onward, touched = self._search(start, covered, goal, np.array(avoided, np.int64), limit)
+        graph = *self.arcs, self.lengths, self.tolerance
+        state = self.ahead, self.distance, self.came_by
+        query = start, covered, goal, np.array(avoided, np.int64), limit
+        onward, touched = _a_star(*graph, *state, *query)
         found = None
         if len(onward):
             known = path.vertices, path.edges, path.distances
@@ -84,29 +84,26 @@ class _Searcher:
         self.distance[behind] = self.distance[touched] = np.inf
         return found
 
-    def _search(self, *query: Any) -> tuple[Array, Array]:
-        state = self.ahead, self.distance, self.came_by
-        offsets, neighbors, numbers = self.arcs
-        return _search(offsets, neighbors, numbers, self.lengths, self.tolerance, *state, *query)
 
-
-def shortest_paths(
+def k_shortest_paths(
     edges: Edges,
     both_ways: bool,
     weights: pl.Series | None,
     what: str,
-    terminals: list[list[Any]],
+    source: int,
+    target: int,
     count: int,
 ) -> dict[str, pl.DataFrame]:
-    """A row for each step of each path. `terminals` are the arguments of `only_vertex`."""
-    source, target = (only_vertex(*terminal) for terminal in terminals)
-    lengths = np.empty(0) if weights is None else amounts(edges, weights, what, np.inf)
+    """A row for each step of each path. `what` names the weights in messages."""
+    lengths = NO_WEIGHTS if weights is None else amounts(edges, weights, what, np.inf)
     lengths = np.tile(lengths, 2) if both_ways else lengths
     tolerance = tie_tolerance(None if weights is None else weights.dtype)
     searcher = _Searcher(edges, lengths, both_ways, tolerance)
     if count > 1:
-        flipped = replace(edges, src=edges.dst, dst=edges.src)
-        searcher.ahead = _Searcher(flipped, lengths, both_ways, tolerance).distances_from(target)
+        src, dst = edges.src, edges.dst
+        backwards = (np.r_[dst, src], np.r_[src, dst]) if both_ways else (dst, src)
+        flipped = adjacency(*backwards, lengths, edges.vertex_count)
+        searcher.ahead = distances(flipped, np.array([target]))
     paths = list(_in_order(searcher, source, target, count))
     require_exact(max((path.length for path in paths), default=0), weights, what)
     frames = [
@@ -148,7 +145,7 @@ def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iter
 
 
 @compiled
-def _search(
+def _a_star(
     offsets: Array,
     neighbors: Array,
     numbers: Array,

@@ -1,21 +1,26 @@
-"""Raising modularity by moving vertices between communities, on ever coarser graphs.
+"""The Louvain method (Blondel and others, 2008). A pass takes nearly linear time.
 
-Louvain is from Blondel and others (2008). Leiden, and the queue that revisits only the neighbors
-of moved vertices, are from Traag and others (2019). A pass takes nearly linear time. NetworKit's
-versions repeat only on one thread, where they are slower than these.
+It raises modularity by moving vertices between communities, on ever coarser graphs. The queue that
+revisits only the neighbors of moved vertices is from Traag and others (2019). NetworKit's version
+repeats only on one thread, where it is slower than this.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.algorithms.modularity import scored_communities
+from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.placement import expect
 
+SECONDS_PER_EDGE, SECONDS_PER_PASS = 3e-7, 1e-3
 SHUFFLED_TOGETHER = 4096
 LEAST_GAIN = 1e-12
-"""As a share of a vertex's volume. Less could be rounding, and moves could go round forever."""
+"""A move must gain this share of the vertex's volume. Less could be rounding, and never end."""
 
 
 class Level(NamedTuple):
@@ -27,12 +32,55 @@ class Level(NamedTuple):
     volumes: Array
 
 
-def first_level(network: Network) -> Level:
-    return Level(*network.adjacency(), network.strengths)
+Refinement = Callable[[Level, float, Array, Array], Array]
+"""Splits communities into parts, given the penalty, an order of the vertices, and their labels."""
 
 
-def shuffled(size: int, random: np.random.Generator) -> Array:
-    """Vertices move only within blocks, so that near ones stay near in memory."""
+def louvain(network: Network, resolution: float, seed: int) -> dict[str, Any]:
+    return scored_communities(network, run_passes(network, resolution, 1, generator(seed)))
+
+
+def run_passes(
+    network: Network,
+    resolution: float,
+    passes: int,
+    random: np.random.Generator,
+    refine: Refinement | None = None,
+) -> Array:
+    """Each vertex's community. It starts alone, and each pass goes on from the one before."""
+    expect(passes * (len(network.pairs) * SECONDS_PER_EDGE + SECONDS_PER_PASS))
+    labels, level = np.arange(network.size), Level(*network.adjacency(), network.strengths)
+    for _ in range(passes if network.pairs else 0):
+        labels = _one_pass(level, labels, resolution, random, refine)
+    return labels
+
+
+def _one_pass(
+    level: Level,
+    labels: Array,
+    resolution: float,
+    random: np.random.Generator,
+    refine: Refinement | None,
+) -> Array:
+    penalty = resolution / level.volumes.sum()
+    labels, merged_into = labels.copy(), np.arange(len(labels))
+    while True:
+        size, order = len(labels), _shuffled(len(labels), random)
+        _move(*level, penalty, order.copy(), labels)
+        labels = groups = _without_gaps(labels)
+        if labels.max() + 1 == size:
+            final: Array = labels[merged_into]
+            return final
+        if refine and ((parts := refine(level, penalty, order, labels)) != np.arange(size)).any():
+            groups = _without_gaps(parts)
+        level, merged_into = _coarser(level, groups), groups[merged_into]
+        coarse_labels = np.empty(len(level.volumes), np.int64)
+        coarse_labels[groups] = labels
+        labels = coarse_labels
+
+
+def _shuffled(size: int, random: np.random.Generator) -> Array:
+    """A random order within each block of vertices, which is kinder to the cache than any order."""
     order = np.arange(size)
     blocks, rest = np.split(order, [size - size % SHUFFLED_TOGETHER])
     blocks = blocks.reshape(-1, SHUFFLED_TOGETHER)
@@ -41,39 +89,14 @@ def shuffled(size: int, random: np.random.Generator) -> Array:
     return order
 
 
-def improve(
-    level: Level, labels: Array, resolution: float, random: np.random.Generator, *, leiden: bool
-) -> Array:
-    """One pass through all levels, starting from `labels`."""
-    penalty = resolution / level.volumes.sum()
-    labels, merged_into = labels.copy(), np.arange(len(labels))
-    while True:
-        size, order = len(labels), shuffled(len(labels), random)
-        _move(*level, penalty, order.copy(), labels)
-        labels = groups = _dense(labels)
-        if labels.max() + 1 == size:
-            final: Array = labels[merged_into]
-            return final
-        if leiden:
-            parts = np.arange(size)
-            _refine(*level, penalty, order, labels, parts)
-            if (parts != np.arange(size)).any():
-                groups = _dense(parts)
-        level, merged_into = _coarser(level, groups), groups[merged_into]
-        coarse_labels = np.empty(len(level.volumes), np.int64)
-        coarse_labels[groups] = labels
-        labels = coarse_labels
-
-
-def _dense(labels: Array) -> Array:
+def _without_gaps(labels: Array) -> Array:
     dense: Array = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
     return dense
 
 
 def _coarser(level: Level, groups: Array) -> Level:
     volumes = np.bincount(groups, level.volumes)
-    vertices = np.arange(len(groups), dtype=np.uint32)
-    members = adjacency(groups.astype(np.uint32), vertices, np.empty(0), len(volumes))
+    members = edge_numbers(groups, len(volumes))
     offsets = np.zeros(len(volumes) + 1, np.int64)
     neighbors, weights = np.empty(len(level.neighbors), np.uint32), np.empty(len(level.neighbors))
     _merge(*level[:3], groups, *members[:2], offsets, neighbors, weights)
@@ -93,6 +116,7 @@ def _move(
 ) -> None:
     """Moves each queued vertex to its best community, or to an empty one, until none gains."""
     size = len(labels)
+    # By community: its volume, its vertices, and the weight of the current vertex's edges into it.
     totals, members, pull = np.zeros(size), np.zeros(size), np.zeros(size)
     met, empty = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     queued, empties = np.zeros(size, np.uint8), 0
@@ -131,39 +155,6 @@ def _move(
             if not queued[w] and labels[w] != best:
                 queued[w], queue[(head + waiting) % size] = 1, w
                 waiting += 1
-
-
-@compiled
-def _refine(
-    offsets: Array,
-    neighbors: Array,
-    weights: Array,
-    volumes: Array,
-    penalty: float,
-    order: Array,
-    labels: Array,
-    parts: Array,
-) -> None:
-    """Each vertex that is still alone joins the adjacent part of its community that gains most."""
-    size = len(labels)
-    totals, pull = volumes.copy(), np.zeros(size)
-    joined, met = np.zeros(size, np.uint8), np.empty(size + 1, np.int64)
-    for v in order:
-        if joined[v]:
-            continue
-        count, best, gain = 0, v, 0.0
-        for e in range(offsets[v], offsets[v + 1]):
-            if neighbors[e] != v and labels[neighbors[e]] == labels[v]:
-                part = met[count] = parts[neighbors[e]]
-                count += pull[part] == 0
-                pull[part] += weights[e] if len(weights) else 1.0
-        for part in met[:count]:
-            if pull[part] - penalty * volumes[v] * totals[part] > gain:
-                best, gain = part, pull[part] - penalty * volumes[v] * totals[part]
-            pull[part] = 0
-        if best != v:
-            parts[v], joined[best] = best, 1
-            totals[best] += volumes[v]
 
 
 @compiled

@@ -1,5 +1,6 @@
-"""Maximum flow and minimum cut by Dinitz's algorithm (1970).
+"""Maximum flow and minimum cut, by Dinitz's algorithm (1970).
 
+It makes a round for each length of augmenting path, and takes O(vertices^2 × edges) at worst.
 NetworKit has only Edmonds-Karp, which searches the graph again for each path.
 """
 
@@ -13,12 +14,11 @@ from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.source_and_target import (
     amounts,
     numbered_arcs,
-    only_vertex,
     require_exact,
 )
 from kiteboxes.kernels.graph.ties import tie_tolerance
-from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.placement import expect
 
 SECONDS_PER_EDGE_AND_ROUND = 2e-8
 
@@ -28,9 +28,9 @@ def maximum_flow(
     both_ways: bool,
     capacities: pl.Series | None,
     what: str,
-    terminals: list[list[Any]],
+    source: int,
+    target: int,
 ) -> dict[str, Any]:
-    source, target = (only_vertex(*terminal) for terminal in terminals)
     if source == target:
         raise KiteboxesError("The source and the target are the same vertex.")
     count = len(edges.src)
@@ -68,12 +68,10 @@ def _dinitz(
 ) -> tuple[float, Array]:
     """The value of the flow, and for each vertex that can still be reached, its level."""
     size, value = len(offsets) - 1, 0.0
-    level, queue, trail = (
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-    )
+    level, queue = np.empty(size, np.int64), np.empty(size, np.int64)
+    trail = np.empty(size, np.int64)
     while True:
+        # This search reads only the arcs that have room left, and ends at the target's level.
         level[:] = -1
         level[source], queue[0], head, tail = 0, source, 0, 1
         while head < tail and (level[target] < 0 or level[queue[head]] < level[target] - 1):

@@ -1,4 +1,8 @@
-"""Matchings: sets of edges that share no vertex."""
+"""Maximum matchings: the most edges, or the heaviest, of which no two share a vertex.
+
+Without weights it is Edmonds' blossom algorithm, which usually takes nearly linear time. With
+weights it is rustworkx's, in O(vertices × edges) for each component.
+"""
 
 from typing import Any
 
@@ -7,6 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.source_and_target import numbered_arcs
+from kiteboxes.kernels.graph.union_find import components, find
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -17,10 +22,10 @@ WEIGHT_BITS = 100
 _UNSEEN, _OUTER, _INNER, _SPENT = 0, 1, 2, 3
 
 
-def matching(
+def maximum_matching(
     edges: Edges, weights: pl.Series | None, exact: bool, run_anyway: bool
 ) -> dict[str, Any]:
-    """Whether each edge is chosen, and for each vertex the number of its chosen edge among them."""
+    """Whether each edge is `chosen`, and for each matched vertex the number of its `pair`."""
     src, dst, size = edges.src, edges.dst, edges.vertex_count
     usable = pl.DataFrame({"src": src, "dst": dst}).with_row_index("edge")
     if weights is None:
@@ -51,11 +56,9 @@ def matching(
 def _heaviest(usable: pl.DataFrame, size: int, run_anyway: bool) -> Array:
     """By Galil's form of Edmonds' algorithm (1986), one connected component at a time."""
     import rustworkx
-    from scipy.sparse import coo_array, csgraph
 
     src, dst = usable["src"].to_numpy(), usable["dst"].to_numpy()
-    links = coo_array((np.ones(len(src)), (src, dst)), (size, size))
-    component = csgraph.connected_components(links, directed=False)[1]
+    component = components(size, src, dst)
     steps = float(np.bincount(component)[component[src]].sum())
     instead = "Unset `exact` for a matching of at least half the weight"
     require_patience(steps * SECONDS_PER_VERTEX_AND_EDGE, "The exact answer", instead, run_anyway)
@@ -111,11 +114,11 @@ def _augment(offsets: Array, neighbors: Array, mate: Array) -> None:
                         break
                     label[there], label[mate[there]], queue[tail] = _INNER, _OUTER, mate[there]
                     tail += 1
-                elif label[there] == _OUTER and _find(base, here) != _find(base, there):
+                elif label[there] == _OUTER and find(base, here) != find(base, there):
                     blossoms += 1
                     top = _common_base(base, mate, before, seen_in, blossoms, here, there)
                     for outer, other in ((here, there), (there, here)):
-                        while _find(base, outer) != top:
+                        while find(base, outer) != top:
                             before[outer], other = other, mate[outer]
                             if label[other] == _INNER:
                                 label[other], queue[tail] = _OUTER, other
@@ -135,21 +138,13 @@ def _augment(offsets: Array, neighbors: Array, mate: Array) -> None:
 
 
 @compiled
-def _find(base: Array, vertex: int) -> int:
-    while base[vertex] != vertex:
-        base[vertex] = base[base[vertex]]
-        vertex = base[vertex]
-    return vertex
-
-
-@compiled
 def _common_base(
     base: Array, mate: Array, before: Array, seen_in: Array, blossom: int, a: int, b: int
 ) -> int:
     """Climbs from both vertices in turn, until one meets the other's track."""
     while True:
         if a >= 0:
-            a = _find(base, a)
+            a = find(base, a)
             if seen_in[a] == blossom:
                 return a
             seen_in[a] = blossom

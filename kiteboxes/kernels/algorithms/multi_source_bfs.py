@@ -1,7 +1,7 @@
 """Breadth-first searches from 64 sources at once, one to a bit (Then and others, 2014).
 
 Sources that get to a vertex in the same round share the work. Most do if paths are short, or if
-the sources lie close together.
+the sources lie close together. At worst it costs as much as 64 separate searches.
 """
 
 import numpy as np
@@ -15,13 +15,13 @@ _UNSEEN, _ON_RIM, _PLACED = range(3)
 
 @compiled
 def in_close_groups(offsets: Array, neighbors: Array) -> Array:
-    """All vertices, as balls that are each grown from the rim of an earlier one if possible."""
+    """Orders all vertices so that each 64 in a row lie close together.
+
+    A group grows outwards from a seed, which is a neighbor of an earlier group if possible.
+    """
     size, count, started, queued = len(offsets) - 1, 0, 0, 0
-    order, seeds, state = (
-        np.empty(size, np.int64),
-        np.empty(size, np.int64),
-        np.zeros(size, np.uint8),
-    )
+    order, seeds = np.empty(size, np.int64), np.empty(size, np.int64)
+    state = np.zeros(size, np.uint8)
     for start in range(size):
         if state[start] == _UNSEEN:
             seeds[queued], queued = start, queued + 1
@@ -46,16 +46,11 @@ def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sum
     The last column counts how often the vertex's edges were read.
     """
     size = len(sums)
-    seen, leaving, arriving = (
-        np.zeros(size, np.uint64),
-        np.zeros(size, np.uint64),
-        np.zeros(size, np.uint64),
-    )
-    touched, frontier, following = (
-        np.zeros(size + 1, np.uint32),
-        np.zeros(size + 1, np.uint32),
-        np.zeros(size + 1, np.uint32),
-    )
+    # For each vertex, the searches that have reached it at all, in the last round, and in this one.
+    seen = np.zeros(size, np.uint64)
+    leaving, arriving = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
+    touched = np.zeros(size + 1, np.uint32)
+    frontier, following = np.zeros(size + 1, np.uint32), np.zeros(size + 1, np.uint32)
     for start in range(0, len(sources), TOGETHER):
         count = used = min(TOGETHER, len(sources) - start)
         for i in range(count):

@@ -1,4 +1,8 @@
-"""How alike two vertices are, by the neighbors that they share."""
+"""How alike two vertices are by the neighbors that they share (Liben-Nowell and Kleinberg, 2003).
+
+Scoring an edge costs the smaller degree of its ends. Ranking all pairs costs the sum of the squared
+degrees.
+"""
 
 from typing import Any
 
@@ -6,11 +10,12 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
-from kiteboxes.kernels.graph.network import Network, on_network
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.pieces import over_rows
-from kiteboxes.kernels.graph.work_estimates import expect, require_patience
+from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import expect
 
 STEPS_PER_SECOND = 2e8
 BYTES_PER_PAIR = 64
@@ -18,7 +23,6 @@ STEPS_PER_VERTEX = 200
 """A call clears a counter for each vertex, so it is given at least this much work for each."""
 
 
-@on_network
 def edge_similarity(network: Network, measure: str) -> pl.Series:
     """For each edge, the score of its two ends. Null for a loop."""
     offsets, neighbors, _ = network.adjacency()
@@ -29,10 +33,10 @@ def edge_similarity(network: Network, measure: str) -> pl.Series:
     smaller = np.where(flip, pairs.src, pairs.dst).astype(np.uint32)
     asked = adjacency(larger, smaller, np.arange(len(pairs), dtype=np.float64), network.size)
     worth, shared = _worth(neighbors, network.size, measure), np.empty(len(pairs))
-    work = _running(np.bincount(larger, degree[smaller], network.size))
+    work = _running_total(np.bincount(larger, degree[smaller], network.size))
     expect(work[-1] / STEPS_PER_SECOND)
     over_rows(
-        lambda start, stop: _share(start, stop, offsets, neighbors, worth, *asked, shared),
+        lambda start, stop: _sum_shared(start, stop, offsets, neighbors, worth, *asked, shared),
         work,
         STEPS_PER_VERTEX * network.size,
     )
@@ -41,21 +45,19 @@ def edge_similarity(network: Network, measure: str) -> pl.Series:
     return pl.Series(shared).gather(network.pair_of_edge())
 
 
-@on_network
 def most_similar(
     network: Network, measure: str, top: int, only_new: bool, run_anyway: bool
 ) -> dict[str, Any]:
     """For each vertex, the `top` others that share a neighbor with it, the best first."""
     out = back = network.adjacency()
     if network.rules.directed:
-        ends = (end.astype(np.uint32) for end in (network.pairs.dst, network.pairs.src))
-        back = adjacency(next(ends), next(ends), NO_WEIGHTS, network.size)
-    work = _running(np.diff(back.offsets)[out.neighbors])[out.offsets]
+        back = adjacency(network.pairs.dst, network.pairs.src, NO_WEIGHTS, network.size)
+    work = _running_total(np.diff(back.offsets)[out.neighbors])[out.offsets]
     kept = np.minimum(np.diff(work), min(top, network.size))
     steps = work[-1] + np.square(kept, dtype=float).sum() / 4  # The best are kept by insertion.
     instead = "Filter out the vertices of highest degree, lower `top`"
     require_patience(steps / STEPS_PER_SECOND, "Comparing the vertices", instead, run_anyway)
-    room = _running(kept)
+    room = _running_total(kept)
     require_memory(room[-1] * BYTES_PER_PAIR, f"Keeping up to {room[-1]:,} pairs")
     others, scores = np.zeros(room[-1], np.int64), np.zeros(room[-1])
     graph = *out[:2], *back[:2], _worth(out.neighbors, network.size, measure)
@@ -80,12 +82,12 @@ def _worth(neighbors: Array, size: int, measure: str) -> Array:
     return rounded
 
 
-def _running(counts: Array) -> Array:
+def _running_total(counts: Array) -> Array:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
 
 
 @compiled
-def _share(
+def _sum_shared(
     start: int,
     stop: int,
     offsets: Array,

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
@@ -20,7 +20,7 @@ def first_visits(
     starts = random.choice(size, min(start_points, size), replace=False)
     walks = len(starts) * walks_each
     require_memory(walks * BYTES_PER_WALK, f"Taking {walks:,} walks")
-    outgoing = adjacency(edges.src, np.arange(len(edges.src), dtype=np.uint32), np.empty(0), size)
+    outgoing = edge_numbers(edges.src, size)
     degree = np.diff(outgoing.offsets)
 
     lengths = np.minimum(random.geometric(abortion, walks), int(2 / abortion))

@@ -1,7 +1,9 @@
 """The directed prize-collecting Steiner forest, which is NP-hard, by a heuristic.
 
 Dual ascent (Wong, 1984) finds promising edges and a bound. Trees are then grown along shortest
-paths (Takahashi and Matsuyama, 1980), and the branches that do not pay are cut.
+paths (Takahashi and Matsuyama, 1980), and the branches that do not pay are cut. A large graph costs
+about a hundred shortest-path searches. Both steps vary Dijkstra's algorithm while it runs, so they
+cannot use `graph.search`.
 """
 
 import heapq
@@ -13,14 +15,14 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.ties import tie_tolerance
-from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.runtime.compiled import Array, compiled, in_threads
+from kiteboxes.runtime.placement import expect
 
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
-"""The ascent can be quadratic. It stops after the larger of these, which leaves a valid bound."""
+"""The ascent can be quadratic, so it stops after the larger of these. Its bound stays valid."""
 LARGEST = 1e290
 SECONDS_PER_ARC = 1e-5
 REGROWTHS, ATTEMPTS_AT_ONCE = 3, 4
@@ -56,16 +58,13 @@ def best_tree(
 ) -> tuple[Array, float, float]:
     """The arcs of a tree from the last vertex, its profit, and a bound on any tree's profit."""
     expect((len(src) + len(gain)) * SECONDS_PER_ARC)
-    arcs = np.arange(len(src), dtype=np.uint32)
-    leaving, entering = (
-        adjacency(end.astype(np.uint32), arcs, np.empty(0), len(gain))[:2] for end in (src, dst)
-    )
+    leaving, entering = (edge_numbers(end, len(gain))[:2] for end in (src, dst))
     reduced, unspent = cost.copy(), gain.copy()
     _ascend(*entering, src, reduced, unspent, max(ASCENT_PASSES * len(src), ASCENT_STEPS))
     bound = float(unspent.sum())
 
     def regrown(lengths: Array, targets: Array) -> Iterator[tuple[Array, float]]:
-        """A route that was chosen for a branch since cut may no longer be the best."""
+        """Grows and prunes again, since a route chosen for a pruned branch may not be the best."""
         for _ in range(REGROWTHS):
             grown = _grow(*leaving, src, dst, lengths, targets)
             kept = _prune(grown, src, dst, cost, gain, tolerance)
@@ -87,10 +86,8 @@ def _attempts(cost: Array, reduced: Array, gain: Array) -> Iterator[tuple[Array,
         yield lengths, gain > 0
     random = np.random.default_rng(0)
     for _ in range(min(MOST_VARIATIONS, VARIED_ARCS // (len(cost) + len(gain)))):
-        yield (
-            (cost + reduced) * random.random(len(cost)),
-            gain * (random.random(len(gain)) < 0.9) > 0,
-        )
+        lengths = (cost + reduced) * random.random(len(cost))
+        yield lengths, gain * (random.random(len(gain)) < 0.9) > 0
 
 
 def _finite(column: pl.Series, name: str) -> Array:
@@ -163,7 +160,7 @@ def _ascend(
 def _grow(
     offsets: Array, arcs: Array, src: Array, dst: Array, lengths: Array, targets: Array
 ) -> Array:
-    """Joins the nearest target to the tree until none is left. An arc comes before those below."""
+    """Joins the nearest target to the tree until none is left. Lists the arcs root first."""
     size = len(targets)
     distance, entry, joined = np.full(size, np.inf), np.full(size, -1), np.zeros(size, np.bool_)
     distance[-1], joined[-1] = 0.0, True

@@ -1,20 +1,19 @@
-"""Triangles, and the measures that count them.
+"""Counting and listing triangles, in O(edges^1.5) (Chiba and Nishizeki, 1985).
 
-Each pair of neighbors is kept once, at its end of lower degree, which bounds the work by
-O(edges^1.5) (Chiba and Nishizeki, 1985).
+Each pair of neighbors is kept once, at its end of lower degree, which is what bounds the work.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import adjacency
-from kiteboxes.kernels.graph.network import Network, on_network
-from kiteboxes.kernels.graph.partitions import as_segments
-from kiteboxes.kernels.graph.work_estimates import expect
+from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.segments import as_segments
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import expect
 
 MOST_THREADS = 8
 """Each needs counters of its own."""
@@ -24,7 +23,7 @@ AT_VERTICES, AT_PAIRS, LISTED = range(3)
 
 
 class Oriented(NamedTuple):
-    """Vertices go by `rank`. The higher neighbors of v are in the slots from `offsets[v]`."""
+    """A CSR of each vertex's `higher` neighbors. Vertices are numbered by `rank` of degree."""
 
     rank: Array
     offsets: Array
@@ -34,38 +33,18 @@ class Oriented(NamedTuple):
     neighbors: Array
     """For each rank, the number of distinct neighbors."""
     slot_of_edge: Array
-    """-1 for loops. Empty unless asked for."""
+    """For each edge its pair's slot, or -1 for a loop. It is empty unless asked for."""
 
 
-@on_network
 def triangle_counts(network: Network) -> Array:
-    graph = _oriented(network)
-    counts: Array = _at_vertices(graph, np.ones_like(graph.links))[graph.rank]
+    graph = oriented(network.edges)
+    counts: Array = at_vertices(graph, np.ones_like(graph.links))[graph.rank]
     return counts
 
 
-@on_network
-def clustering_coefficients(network: Network, directed: bool, otherwise: float | None) -> pl.Series:
-    graph = _oriented(network)
-    links = _at_vertices(graph, graph.links if directed else np.full_like(graph.links, 2))
-    with np.errstate(invalid="ignore"):
-        shares = links / (graph.neighbors * (graph.neighbors - 1.0))
-    return pl.Series(shares[graph.rank]).fill_nan(otherwise)
-
-
-@on_network
-def embeddedness(network: Network) -> pl.Series:
-    graph = _oriented(network, with_slots=True)
-    common = np.r_[_summed(graph, graph.links, AT_PAIRS, len(graph.higher)), 0][graph.slot_of_edge]
-    loops = np.flatnonzero(graph.slot_of_edge < 0)
-    common[loops] = graph.neighbors[graph.rank[network.edges.src[loops]]]
-    return pl.Series(common)
-
-
-@on_network
 def list_triangles(network: Network) -> dict[str, Any]:
-    graph = _oriented(network)
-    count = int(_at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
+    graph = oriented(network.edges)
+    count = int(at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
     require_memory(count * BYTES_PER_LISTED_TRIANGLE, f"Listing {count:,} triangles")
     expect(count * SECONDS_PER_LISTED_TRIANGLE)
     corners = np.empty(3 * count, np.int64)
@@ -75,20 +54,19 @@ def list_triangles(network: Network) -> dict[str, Any]:
     return as_segments([np.column_stack([low, a ^ b ^ c ^ low ^ high, high])], network.size)
 
 
-def _oriented(network: Network, with_slots: bool = False) -> Oriented:
-    src, dst = (
-        read_only(np.asarray(end, np.uint32)) for end in (network.edges.src, network.edges.dst)
-    )
-    degrees = np.zeros(network.size, np.uint32)
+def oriented(edges: Edges, with_slots: bool = False) -> Oriented:
+    src, dst = (read_only(np.asarray(end, np.uint32)) for end in (edges.src, edges.dst))
+    size = edges.vertex_count
+    degrees = np.zeros(size, np.uint32)
     _count_ends(src, dst, degrees)
     # Only the rough size of a degree matters, and sorting bytes takes linear time.
     order = np.argsort(np.log2(np.maximum(degrees, 4) / 4).astype(np.uint8), kind="stable")
-    rank = np.empty(network.size, np.uint32)
-    rank[order] = np.arange(network.size, dtype=np.uint32)
+    rank = np.empty(size, np.uint32)
+    rank[order] = np.arange(size, dtype=np.uint32)
     lower, entries = np.empty((2, len(src)), np.uint32)
     _point_up(src, dst, rank, lower, entries)
-    grouped = adjacency(lower, entries, np.arange(float(len(src) * with_slots)), network.size)
-    offsets, neighbors = np.zeros(network.size + 1, np.int64), np.zeros(network.size, np.uint32)
+    grouped = adjacency(lower, entries, np.arange(float(len(src) * with_slots)), size)
+    offsets, neighbors = np.zeros(size + 1, np.int64), np.zeros(size, np.uint32)
     higher, ways = lower, np.zeros(len(src), np.uint8)
     slot_of_edge = np.full(len(src) * with_slots, -1)
     _merge_parallel(*grouped, offsets, higher, ways, neighbors, slot_of_edge)
@@ -96,9 +74,14 @@ def _oriented(network: Network, with_slots: bool = False) -> Oriented:
     return Oriented(rank, offsets, higher[: offsets[-1]], links, neighbors, slot_of_edge)
 
 
-def _at_vertices(graph: Oriented, values: Array) -> Array:
+def at_vertices(graph: Oriented, values: Array) -> Array:
     """For each rank, the sum of `values` over the far sides of its triangles."""
     return _summed(graph, values, AT_VERTICES, len(graph.rank))
+
+
+def at_pairs(graph: Oriented) -> Array:
+    """For each slot, the number of triangles that its pair is in."""
+    return _summed(graph, graph.links, AT_PAIRS, len(graph.higher))
 
 
 def _summed(graph: Oriented, values: Array, mode: int, length: int) -> Array:

@@ -11,15 +11,18 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.drawing import distance_layouts
-from kiteboxes.kernels.graph.network import Network, on_network
-from kiteboxes.kernels.graph.work_estimates import expect, generator
+from kiteboxes.kernels.drawing.packing import components_of, edge_lengths, packed
+from kiteboxes.kernels.drawing.pivot_mds import by_pivots
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.placement import expect
 
 SECONDS_PER_VERTEX, ROUND_IN_VERTICES = 3e-7, 500
 PIVOTS = 30
 LEAF_SIZE = 8
 VERTICES_PER_THREAD = 2000
+"""A round over fewer vertices takes less time than handing them to a thread."""
 NEAR = 4.0
 """Two groups are opened when their squared distance is under this many times their variances."""
 ROUNDS_PER_TREE, PUSHERS_PER_LEAF = 10, 64
@@ -35,11 +38,10 @@ class Tree(NamedTuple):
     bounds: Array
     """Where each leaf begins in `order`."""
     starts: Array
-    """Leaf i is pushed by the far nodes from `starts[2i]`, and the near leaves from `[2i + 1]`."""
+    """In `pushers`, the far nodes of leaf i begin at `starts[2i]`, and its near leaves follow."""
     pushers: Array
 
 
-@on_network
 def force_layout(network: Network, iterations: int, gravity: float, seed: int) -> pl.Series:
     size, pairs = network.size, network.pairs
     if size < 2:
@@ -68,17 +70,15 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
         points += velocity
         points -= np.einsum("i,i", shares, points)
     plane = points.view(float).reshape(-1, 2)
-    plane /= distance_layouts.edge_lengths(network, plane).mean() if pairs else points.std()
+    plane /= edge_lengths(network, plane).mean() if pairs else points.std()
     return pl.Series(plane).arr.to_list()
 
 
 def _first_guess(network: Network, seed: int) -> Array:
     """Pivot MDS in hops, shaken so that no two vertices coincide."""
     hops = network.unweighted()
-    component = distance_layouts.components_of(hops)
-    guess = distance_layouts.packed(
-        hops, component, distance_layouts.by_pivots(hops, component, 2, PIVOTS, seed)
-    )
+    component = components_of(hops)
+    guess = packed(hops, component, by_pivots(hops, component, 2, PIVOTS, seed))
     plane = guess.explode().to_numpy() + generator(seed).normal(0, 0.3, 2 * network.size)
     points: Array = plane.view(complex)
     points -= points.mean()
@@ -86,7 +86,7 @@ def _first_guess(network: Network, seed: int) -> Array:
 
 
 def _tree(points: Array, mass: Array) -> Tree:
-    """It serves while the vertices have not moved far."""
+    """Builds the tree, which stays good enough while the vertices have not moved far."""
     from scipy.spatial import KDTree
 
     order = KDTree(np.c_[points.real, points.imag], LEAF_SIZE // 2).indices.astype(np.int64)
@@ -126,7 +126,7 @@ def _sum_up(points: Array, mass: Array, order: Array, bounds: Array) -> tuple[Ar
 
 @compiled
 def _list_pushers(center: Array, variance: Array, starts: Array, pushers: Array) -> bool:
-    """Returns whether they had room."""
+    """Fills `starts` and `pushers`, and returns whether `pushers` was long enough."""
     leaves, count = len(center) // 2, 0
     stack, near = np.empty(64, np.uint32), np.empty(leaves, np.uint32)
     for leaf in range(leaves):

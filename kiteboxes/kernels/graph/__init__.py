@@ -1,1 +1,1 @@
-"""What graph algorithms share: their input, the adjacency, and the bridge to NetworKit."""
+"""What graph algorithms share: their input, the CSR, searches, and the bridge to NetworKit."""

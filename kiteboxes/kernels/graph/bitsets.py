@@ -12,7 +12,7 @@ _PAIRS, _NIBBLES, _BYTES, _SUM = (np.uint64((2**64 - 1) // divisor) for divisor 
 
 @compiled
 def bits_in(word: Any) -> Any:
-    """Compilers know this for the processor's own instruction."""
+    """The number of members. The compiler turns this into the processor's popcount."""
     pairs = word - ((word >> ONE) & _PAIRS)
     nibbles = (pairs & _NIBBLES) + ((pairs >> np.uint64(2)) & _NIBBLES)
     return np.int64((((nibbles + (nibbles >> np.uint64(4))) & _BYTES) * _SUM) >> np.uint64(56))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import Array
 
 
@@ -13,5 +14,8 @@ class Edges:
     vertex_count: int
     target_count: int
     """Differs from `vertex_count` only for links between two vertex sets."""
-    key: str
-    """Equal for equal edges, so that what is built from them can be kept."""
+
+
+@memory_limits.extent.register
+def _(edges: Edges) -> tuple[int, int]:
+    return len(edges.src), edges.src.nbytes + edges.dst.nbytes

@@ -1,22 +1,19 @@
 """A graph as one algorithm reads it: what direction, weights, loops and parallel edges mean."""
 
 import functools
-from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph import networkit_bridge
-from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 MOST_VERTICES = 2**31
 """Two positions must fit in one 64-bit key, with a bit to spare."""
@@ -31,12 +28,11 @@ class Rules:
     """Whether parallel edges stay apart."""
     adds_up: bool = True
     """Whether the weights of merged edges add up, as strengths do. If not, the least counts."""
-    weight_id: str | None = None
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """The edges that count, by (source, destination). If undirected, the lower end is first."""
+    """The edges that count, sorted by their ends. An undirected one has its lower end first."""
 
     src: Array
     dst: Array
@@ -55,10 +51,20 @@ class Pairs:
 
 @dataclass(frozen=True)
 class Network:
+    """What a kernel gets for the `NetworkInput` that its box passes."""
+
     edges: Edges
     weights: pl.Series | None = None
     """An edge whose weight is null, or whose strength is 0, is left out."""
     rules: Rules = Rules()
+
+    def __post_init__(self) -> None:
+        if self.size > MOST_VERTICES:
+            raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The cached arrays are quicker to make again than to send to another process."""
+        return Network, (self.edges, self.weights, self.rules)
 
     @property
     def size(self) -> int:
@@ -89,7 +95,7 @@ class Network:
 
     @functools.cached_property
     def arcs(self) -> Pairs:
-        """`pairs`, and if undirected their flipped copies after them."""
+        """The `pairs`, followed in an undirected network by their flipped copies."""
         pairs = self.pairs
         if self.rules.directed:
             return pairs
@@ -104,14 +110,14 @@ class Network:
         return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
 
     def adjacency(self, values: Array | None = None) -> Adjacency:
-        """`arcs` by both ends. They carry their weights, or else `values`, one for each pair."""
+        """The CSR of `arcs`. If each pair has one of `values`, those replace the weights."""
         pairs, copies = self.pairs, 1 if self.rules.directed else 2
         carried = pairs.weights if values is None else values.astype(float)
         src, dst = (
             np.concatenate(ends[-copies:], dtype=np.uint32, casting="unsafe")
             for ends in [(pairs.dst, pairs.src), (pairs.src, pairs.dst)]
         )
-        carried = np.empty(0) if carried is None else np.tile(carried, copies)
+        carried = NO_WEIGHTS if carried is None else np.tile(carried, copies)
         return adjacency(src, dst, carried, self.size)
 
     def unweighted(self) -> "Network":
@@ -120,8 +126,7 @@ class Network:
             return self
         counted, edges = self._counted(), self.edges
         src, dst = read_only(edges.src[counted]), read_only(edges.dst[counted])
-        key = f"{edges.key} {self.rules.weight_id}"
-        return Network(replace(edges, src=src, dst=dst, key=key), None, self.rules)
+        return Network(replace(edges, src=src, dst=dst), None, self.rules)
 
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
@@ -144,12 +149,6 @@ class Network:
         )
         matrix.sum_duplicates()
         return matrix
-
-    def networkit(self) -> Any:
-        """The directed `networkit.Graph` of `arcs`. Later boxes share it, so never edit it."""
-        return networkit_bridge.kept(
-            (self.edges.key, self.rules), lambda: self.arcs.networkit(self.size, directed=True)
-        )
 
     def _keys(self) -> Array:
         src, dst = self.edges.src, self.edges.dst
@@ -179,16 +178,6 @@ def _locate(offsets: Array, dst: Array, keys: Array) -> None:
         keys[i] = first
 
 
-def on_network(
-    kernel: Callable[Concatenate[Network, P], R],
-) -> Callable[Concatenate[Mapping[str, Any], P], R]:
-    """Lets a kernel take a `Network`, which a box passes as a dict of its fields."""
-
-    @functools.wraps(kernel)
-    def run(fields: Mapping[str, Any], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        network = Network(**fields)
-        if network.size > MOST_VERTICES:
-            raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
-        return kernel(network, *args, **kwargs)
-
-    return run
+@memory_limits.extent.register
+def _(network: Network) -> tuple[int, int]:
+    return memory_limits.extent([network.edges, network.weights])

@@ -3,19 +3,15 @@
 import contextlib
 import importlib
 import sys
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from kiteboxes.runtime.compiled import Array
 
-KEPT_GRAPHS = 2
 UNUSED_BY_US = ("matplotlib", "sklearn")
 """NetworKit imports these if it can, for its plots and classifiers. That takes a second."""
-
-_kept: OrderedDict[Hashable, Any] = OrderedDict()
 
 
 def load() -> Any:
@@ -59,13 +55,3 @@ def build(
     return networkit.GraphFromCoo(
         coo, vertex_count, weighted=weights is not None, directed=directed
     )
-
-
-def kept(key: Hashable, make: Callable[[], Any]) -> Any:
-    """`make()`, reused by later boxes. `key` has `Edges.key` and all else that shapes the graph."""
-    if key not in _kept:
-        while len(_kept) >= KEPT_GRAPHS:
-            _kept.popitem(last=False)
-        _kept[key] = make()
-    _kept.move_to_end(key)
-    return _kept[key]

@@ -1,4 +1,4 @@
-"""What routes and flows share: two chosen vertices, and arcs that remember their edges."""
+"""What shortest paths and flows share: two chosen vertices, and lengths or capacities on edges."""
 
 import numpy as np
 import polars as pl
@@ -23,7 +23,7 @@ def only_vertex(matches: pl.Series, condition: str) -> int:
 
 
 def numbered_arcs(edges: Edges, both_ways: bool) -> Adjacency:
-    """Its `weights` are the edges' numbers. Flipped copies are numbered after all the edges."""
+    """A CSR whose `weights` are the edges' numbers. Flipped copies are numbered after all edges."""
     src, dst = edges.src, edges.dst
     if both_ways:
         src, dst = np.r_[src, dst], np.r_[dst, src]

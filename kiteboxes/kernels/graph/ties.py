@@ -1,4 +1,4 @@
-"""When two sums of weights count as equal, so that the unit of the weights changes no result."""
+"""The tolerance within which sums of weights are equal, so that their unit changes no result."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Forecasts of work: what is slow must be stoppable, and what would take hours is refused.
+"""Refusing work that would take hours, and the samples that make it shorter.
 
 Forecasts count steps and never read a clock, so a box does the same on every machine.
 """
@@ -9,15 +9,13 @@ import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.runtime.compiled import Array
-from kiteboxes.runtime.placement import QUICK_SECONDS, expect
-
-__all__ = ["HOUR", "QUICK_SECONDS", "Sampling", "expect", "generator", "require_patience"]
+from kiteboxes.runtime.placement import expect
 
 HOUR = 3600
 
 
 def require_patience(seconds: float, what: str, instead: str, run_anyway: bool) -> None:
-    """Like `expect`, and raises if the forecast is over an hour."""
+    """Announces the work like `expect`, but refuses it if it would take over an hour."""
     if seconds > HOUR and not run_anyway:
         hours = seconds / HOUR
         span = f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:,.0f} days"

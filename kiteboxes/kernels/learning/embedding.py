@@ -5,7 +5,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph import networkit_bridge
-from kiteboxes.kernels.graph.network import Network, Pairs, on_network
+from kiteboxes.kernels.graph.network import Network, Pairs
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.kernels.learning import training
 from kiteboxes.kernels.learning.features import (
@@ -27,7 +27,6 @@ LEAST_WEIGHT = 1e-30
 """Relative to the greatest. NetworKit keeps its chances in 32 bits."""
 
 
-@on_network
 def node2vec(
     network: Network,
     dimensions: int,

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from kiteboxes import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques as clique_kernels
 from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Network
 from tests.boxes.algorithms.oracles import in_order, simple
 from tests.graphs import graph, multigraphs, segments, table, values
 
@@ -148,4 +149,4 @@ def test_cliques_that_outgrow_memory_stop_the_search(monkeypatch):
     monkeypatch.setattr(clique_kernels, "BYTES_PER_LINK", 1e7)
     src, dst = np.array(nx.turan_graph(90, 30).edges).T
     with pytest.raises(KiteboxesError, match="would not fit in memory"):
-        clique_kernels.maximal_cliques({"edges": Edges(src, dst, 90, 90, "turan")}, 3, True)
+        clique_kernels.maximal_cliques(Network(Edges(src, dst, 90, 90)), 3, True)

@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from kiteboxes import operations as ops
-from kiteboxes.kernels.graph.work_estimates import expect
-from kiteboxes.operations.stoppable import QUICK_ROWS, stoppable
+from kiteboxes.operations.single_machine import QUICK_ROWS, stoppable
+from kiteboxes.runtime.placement import expect
 
 
 def process_id(rows, seconds):

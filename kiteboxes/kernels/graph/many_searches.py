@@ -1,0 +1,65 @@
+"""Running a search from each of many sources on threads, and forecasting how long that takes."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from kiteboxes.kernels.graph.adjacency import Adjacency
+from kiteboxes.kernels.graph.search import distances
+from kiteboxes.kernels.graph.work_estimates import HOUR
+from kiteboxes.runtime.compiled import Array, in_threads, thread_count
+from kiteboxes.runtime.placement import QUICK_SECONDS
+
+MOST_BATCHES = 64
+STEPS_PER_BATCH = 2_000_000
+PILOTS = 16
+"""So many trial searches are made for a forecast."""
+SECONDS_PER_EDGE = 4e-9
+SECONDS_PER_VERTEX = 3e-8
+SECONDS_PER_HEAP_VERTEX = 2e-7
+
+
+def batches(graph: Adjacency, sources: Array, together: int = 1) -> list[Array]:
+    """Divides the sources, without parting the groups of `together` that one search starts from.
+
+    The batches do not depend on the number of threads, so sums are always made in the same order.
+    """
+    groups = -(-len(sources) // together)
+    steps = groups * (len(graph.offsets) + len(graph.neighbors))
+    count = max(1, min(MOST_BATCHES, groups, 2 * (steps // STEPS_PER_BATCH)))
+    return np.split(sources, np.arange(1, count) * groups // count * together)
+
+
+def summed(run: Callable[[Array], Array], sources: list[Array]) -> Array:
+    """The sum of `run` over the batches. It holds only one result per thread at a time."""
+    step = thread_count()
+    waves = (in_threads(run, sources[i : i + step]) for i in range(0, len(sources), step))
+    return functools.reduce(np.add, (sums for wave in waves for sums in wave))
+
+
+def visit_costs(graph: Adjacency) -> Array:
+    """The seconds that a search spends on each vertex that it reaches."""
+    visit = SECONDS_PER_HEAP_VERTEX if len(graph.weights) else SECONDS_PER_VERTEX
+    return np.diff(graph.offsets) * SECONDS_PER_EDGE + visit
+
+
+def forecast(
+    graph: Adjacency,
+    sources: Array,
+    together: int = 1,
+    visits: Callable[[Array], Array] | None = None,
+) -> float:
+    """The seconds that the searches from all `sources` take. A short time is only an upper bound.
+
+    If one search starts from several sources `together`, `visits` runs it and returns how often it
+    read each vertex's edges.
+    """
+    costs = visit_costs(graph)
+    worst, count = float(len(sources) * costs.sum()), PILOTS if together == 1 else 2
+    if worst < (QUICK_SECONDS if len(sources) > 10 * count * together else HOUR):
+        return worst  # Trial searches would not be worth their time.
+    pilot = visits or (lambda source: distances(graph, source) < np.inf)
+    starts = np.random.default_rng(0).integers(max(1, len(sources) - together), size=count)
+    spent = in_threads(lambda i: (costs * pilot(sources[i : i + together])).sum(), starts)
+    return float(len(sources) / together * np.mean(spent))
