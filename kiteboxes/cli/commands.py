@@ -1,7 +1,6 @@
 """The small commands: `lab`, `convert`, `boxes` and `cache`."""
 
 import argparse
-import inspect
 import json
 import os
 import sys
@@ -59,9 +58,7 @@ def boxes(options: argparse.Namespace) -> None:
         fields = "id", "title", "category", "lynxkite"
         print(json.dumps([{f: getattr(box, f) for f in fields} for box in listed], indent=2))
     elif options.box:
-        print(
-            f"{listed[0].id}{methods.signature(listed[0])}\n\n{inspect.getdoc(listed[0].function)}"
-        )
+        print(f"{listed[0].id}{methods.signature(listed[0])}\n\n{listed[0].docstring}")
     else:
         for box in listed:
             print(f"{box.category:<30} {box.id}")

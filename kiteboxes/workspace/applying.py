@@ -2,6 +2,7 @@
 
 import contextlib
 from collections import defaultdict
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -53,10 +54,18 @@ class Applier:
                 if not self._is_written(box_id, name, value):
                     diagram.untrusted.add(box_id)
 
-    def feed_inserted(self, box_id: str, plug: str, old: Wire, new: Wire) -> bool:
+    def change(self, box_id: str, key: Setting, old: Any, new: Any) -> bool:
+        """Applies an edit of the code. Returns whether the box now has the new value itself."""
+        if key.is_wire and old and new and self._feed_inserted(box_id, key.name, old, new):
+            return False
+        self.apply(box_id, {key: new})
+        return True
+
+    def _feed_inserted(self, box_id: str, plug: str, old: Wire, new: Wire) -> bool:
         """If boxes were inserted on the canvas between `old` and the plug, they now take `new`."""
         diagram = self._diagram
-        if not (wire := diagram[box_id].inputs.get(plug)):
+        wire = diagram[box_id].inputs.get(plug)
+        if not wire or wire == old:
             return False
         self.bring_back(new.box)
         between = set(upstream(diagram.boxes, [wire.box])) - set(upstream(diagram.boxes, [new.box]))

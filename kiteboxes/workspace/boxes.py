@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -56,6 +56,17 @@ class Contents(msgspec.Struct, frozen=True):
     boxes: Boxes = {}
     claims: tuple[Claim, ...] = ()
     cells: Mapping[str, Cell] = {}
+    inherited: frozenset[str] = frozenset()
+    """The boxes from a file of format 1 that no cell has claimed. A cell may have made them."""
+
+
+Call = TypeVar("Call", Box, Claim)
+
+
+def rewired(call: Call, ids: Mapping[str, str]) -> Call:
+    """The box or claim with its wires coming from the boxes' new ids."""
+    inputs = {plug: Wire(ids.get(w.box, w.box), w.plug) for plug, w in call.inputs.items()}
+    return call if inputs == call.inputs else msgspec.structs.replace(call, inputs=inputs)
 
 
 def id_stem(kind: str) -> str:

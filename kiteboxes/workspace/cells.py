@@ -1,5 +1,6 @@
 """The edits that code makes. In a notebook cell, only what changed since its last run applies."""
 
+import contextlib
 import weakref
 from collections.abc import Callable, Sequence
 
@@ -8,12 +9,14 @@ from msgspec.structs import replace
 from kiteboxes.workspace import claims, notebook
 from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import CUSTOM, Claim, id_stem, upstream
-from kiteboxes.workspace.diagram import Diagram
+from kiteboxes.workspace.diagram import Diagram, Snapshot
 from kiteboxes.workspace.notebook import RunningCell
 from kiteboxes.workspace.recording import Action, History
 from kiteboxes.workspace.rerun import Rerun
 
 MOST_MENTIONS = 4
+
+Check = Callable[[Snapshot, str], None]
 
 
 class Code:
@@ -28,25 +31,38 @@ class Code:
         _all.add(self)
         notebook.after_each_cell(_cell_ended)
 
-    def do(self, action: Action, call: Claim, check: Callable[[str], None] = lambda _: None) -> str:
-        """Applies a call and returns its box. If `check` fails, nothing has happened."""
-        if run := self._run():
-            return run.do(action, call, check)
-        diagram, box_id = self._diagram, call.box
+    def do(self, action: Action, call: Claim, check: Check | None = None) -> str:
+        """Applies a call and returns its box. If the call or `check` fails, nothing has happened.
+
+        `check` may wait for a slow source. So it gets a rehearsal of the edit, and the diagram
+        stays open to other edits until it has passed.
+        """
+        diagram, run = self._diagram, self._run()
+        apply = run.step if run else self._apply
+        call = run.prepare(action, call) if run else call
+        if check:
+            with diagram.rehearsal(), run.forgetting() if run else contextlib.nullcontext():
+                box_id = apply(action, call)
+                rehearsed, is_excused = diagram.snapshot(), self._is_up_to_canvas(box_id)
+            if not is_excused and box_id in rehearsed.contents.boxes:
+                check(rehearsed, box_id)
         with diagram.edit():
-            if action == "remove":
-                diagram.remove(box_id)
-            elif action == "set":
-                diagram.set(box_id, call.parameters)
-                for plug, wire in call.inputs.items():
-                    diagram.wire(wire, box_id, plug)
-            elif action == "declare" and (declared := claims.named(diagram.boxes, call)):
-                box_id = declared[0]
-            elif action == "call" and (twins := claims.twins(diagram.boxes, call)):
-                diagram.untrusted.discard(box_id := twins[0])  # The user has just written it.
-            else:
-                box_id = diagram.add(call.kind, call.inputs, call.parameters)
-            check(box_id)
+            return apply(action, call)
+
+    def _apply(self, action: Action, call: Claim) -> str:
+        diagram, box_id = self._diagram, call.box
+        if action == "remove":
+            diagram.remove(box_id)
+        elif action == "set":
+            diagram.set(box_id, call.parameters)
+            for plug, wire in call.inputs.items():
+                diagram.wire(wire, box_id, plug)
+        elif action == "declare" and (declared := claims.named(diagram.boxes, call)):
+            box_id = declared[0]
+        elif action == "call" and (twins := claims.twins(diagram.boxes, call)):
+            diagram.untrusted.discard(box_id := twins[0])  # The user has just written it.
+        else:
+            box_id = diagram.add(call.kind, call.inputs, call.parameters)
         return box_id
 
     @property
@@ -66,7 +82,7 @@ class Code:
             (box.id for box in customs if _letters(id_stem(box.kind)) == _letters(name)), None
         )
 
-    def is_up_to_canvas(self, box_id: str) -> bool:
+    def _is_up_to_canvas(self, box_id: str) -> bool:
         """Whether an unchanged call gave a box whose errors may come from work on the canvas."""
         diagram, run = self._diagram, self._run()
         if not run or run.said_anew:

@@ -1,7 +1,7 @@
 """What the code says about a box, and where the canvas overrides it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kiteboxes.workspace import script
-from kiteboxes.workspace.boxes import Box, Boxes, Claim, Contents
+from kiteboxes.workspace.boxes import Box, Boxes, Claim, Contents, rewired
 from kiteboxes.workspace.diagram import Diagram
 
 SHOWN_LENGTH = 40
@@ -84,8 +84,9 @@ def named(boxes: Boxes, call: Claim) -> list[str]:
 
 def _says(this: Box | Claim, that: Claim) -> bool:
     return (
-        (this.kind, this.inputs) == (that.kind, that.inputs)
-        and this.parameters.keys() == that.parameters.keys()
+        this.kind == that.kind
+        and this.parameters == that.parameters
+        and this.inputs == that.inputs
         and all(same(value, that.parameters[name]) for name, value in this.parameters.items())
     )
 
@@ -94,6 +95,15 @@ def one_by_one(call: Claim) -> list[Claim]:
     """A call of `set` as one claim for each parameter or input."""
     wires = [replace(call, inputs={p: w}, parameters={}) for p, w in call.inputs.items()]
     return wires + [replace(call, inputs={}, parameters={n: v}) for n, v in call.parameters.items()]
+
+
+def renamed(call: Claim, ids: Mapping[str, str]) -> Claim:
+    return replace(rewired(call, ids), box=ids.get(call.box, call.box))
+
+
+def in_order(claims: Iterable[Claim]) -> tuple[Claim, ...]:
+    """Sorts by box, so that running the same cells in another order gives the same file."""
+    return tuple(sorted(claims, key=lambda claim: (claim.box, claim.role == "set")))
 
 
 def maker(claims: Iterable[Claim], box_id: str) -> Claim | None:

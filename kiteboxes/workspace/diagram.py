@@ -20,7 +20,7 @@ from kiteboxes.workspace.placement import free_place
 UNDO_STEPS = 500
 
 
-class _Step(NamedTuple):
+class Snapshot(NamedTuple):
     contents: Contents
     untrusted: set[str]
 
@@ -36,12 +36,13 @@ class Diagram(traitlets.HasTraits):
         self.boxes: Boxes = {}
         self.claims: tuple[Claim, ...] = ()
         self.cells: Mapping[str, Cell] = {}
+        self.inherited: frozenset[str] = frozenset()
         self.objects: dict[str, Any] = {}
         self.untrusted: MutableSet[str] = set()
         """The boxes that came from a file."""
         self.handles: weakref.WeakSet[Any] = weakref.WeakSet()
-        self._undo: deque[_Step] = deque(maxlen=UNDO_STEPS)
-        self._redo: deque[_Step] = deque()
+        self._undo: deque[Snapshot] = deque(maxlen=UNDO_STEPS)
+        self._redo: deque[Snapshot] = deque()
         self._lock = threading.RLock()
         self._editing = False
         self._before = Contents()
@@ -69,11 +70,15 @@ class Diagram(traitlets.HasTraits):
         return self._before if self._editing else now
 
     def _now(self) -> Contents:
-        return Contents(self.boxes, self.claims, self.cells)
+        return Contents(self.boxes, self.claims, self.cells, self.inherited)
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self._now(), set(self.untrusted))
 
     def take(self, contents: Contents) -> None:
         """Starts with these contents, which is not an edit."""
         self.boxes, self.claims, self.cells = contents.boxes, contents.claims, contents.cells
+        self.inherited = contents.inherited
 
     def replace_all(self, contents: Contents) -> None:
         """An edit to contents from a file. The boxes that it changes are untrusted."""
@@ -88,7 +93,7 @@ class Diagram(traitlets.HasTraits):
         Edits in a row with the same `burst`, such as typing in one field, are one step too.
         """
         with self._lock:
-            before = _Step(self._now(), set(self.untrusted))
+            before = self.snapshot()
             outermost = not self._editing
             if outermost:
                 self._before, self._editing = before.contents, True
@@ -110,6 +115,20 @@ class Diagram(traitlets.HasTraits):
                 self._burst = burst
                 self._redo.clear()
         self.revision += 1
+
+    @contextlib.contextmanager
+    def rehearsal(self) -> Iterator[None]:
+        """Takes back the edits inside. They are never saved, and are no step to undo."""
+        try:
+            with self.edit():
+                before = self.snapshot()
+                try:
+                    yield
+                finally:
+                    self.take(before.contents)
+                    self.untrusted = before.untrusted
+        finally:
+            self.revision += 1  # Another thread may have seen them.
 
     def add(
         self,
@@ -186,6 +205,7 @@ class Diagram(traitlets.HasTraits):
         """Removes a box with its wires."""
         with self.edit():
             gone = self[box_id]
+            self.inherited -= {box_id}
             self.boxes = {i: box for i, box in self.boxes.items() if box is not gone}
             for box in self.boxes.values():
                 for plug, wire in box.inputs.items():
@@ -206,15 +226,15 @@ class Diagram(traitlets.HasTraits):
     def redo(self) -> None:
         self._travel(self._redo, self._undo)
 
-    def _travel(self, source: deque[_Step], back: deque[_Step]) -> None:
+    def _travel(self, source: deque[Snapshot], back: deque[Snapshot]) -> None:
         with self._lock:
             self._burst = None
             if source:
-                back.append(_Step(self._now(), set(self.untrusted)))
+                back.append(self.snapshot())
                 self._return_to(source.pop())
         self.revision += 1
 
-    def _return_to(self, step: _Step) -> None:
+    def _return_to(self, step: Snapshot) -> None:
         # Trust in what a box holds now does not extend to what it held then.
         self.untrusted |= step.untrusted & _changed(step.contents.boxes, self.boxes)
         self.take(step.contents)

@@ -9,7 +9,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
-from typing import TypeVar
 
 import locket
 import msgspec
@@ -20,7 +19,7 @@ from kiteboxes.io.atomic import atomic_write
 from kiteboxes.io.files import source_file
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.workspace import versions
-from kiteboxes.workspace.boxes import CUSTOM, Box, Cell, Claim, Contents
+from kiteboxes.workspace.boxes import CUSTOM, Box, Call, Cell, Claim, Contents
 from kiteboxes.workspace.migrations import migrated
 
 FORMAT = "kiteboxes workspace"
@@ -28,8 +27,6 @@ VERSION = 2
 MOST_BYTES = 16 << 20
 MOST_BOXES = 10_000
 MOST_NESTING = 20
-
-_Call = TypeVar("_Call", Box, Claim)
 
 
 class ChangedElsewhere(KiteboxesError):
@@ -44,6 +41,7 @@ class WorkspaceFile:
         self.contents: Contents | None = None
         """What it last read or wrote."""
         self._known: bytes | None = None
+        self._encoder = _Encoder(self.path.parent)
 
     @property
     def digest(self) -> bytes:
@@ -58,8 +56,7 @@ class WorkspaceFile:
         return list(self.read().boxes.values())
 
     def read(self) -> Contents:
-        if source_file(str(self.path)).size > MOST_BYTES:
-            raise _too_large(str(self.path))
+        _check_size(str(self.path), source_file(str(self.path)).size)
         found = self.path.read_bytes()
         self.contents = decode_contents(found, str(self.path), self.path.parent)
         self._known = found
@@ -71,8 +68,9 @@ class WorkspaceFile:
         self.write(msgspec.structs.replace(self.contents or Contents(), boxes=by_id), overwrite)
 
     def write(self, contents: Contents, overwrite: bool) -> None:
-        content = encode_contents(contents, self.path.parent)
-        decode(content, "This workspace")  # What could not be opened again is not saved.
+        content = self._encode(contents)
+        # What could not be opened again is not saved.
+        _check_size("This workspace", len(content), len(contents.boxes))
         lock = Path(tempfile.gettempdir(), f"kiteboxes-{digest(str(Path.home()))}.lock")
         try:
             with locket.lock_file(lock):
@@ -97,7 +95,12 @@ class WorkspaceFile:
 
     def keep_aside(self, contents: Contents) -> None:
         """Puts contents that could not be saved among the earlier versions."""
-        self._keep(encode_contents(contents, self.path.parent), time.time_ns())
+        self._keep(self._encode(contents), time.time_ns())
+
+    def _encode(self, contents: Contents) -> bytes:
+        if self._encoder.folder != self.path.parent:
+            self._encoder = _Encoder(self.path.parent)
+        return self._encoder.encode(contents)
 
     def _keep(self, content: bytes, saved_at: int) -> None:
         # Saving goes on if the old file was no workspace, or there is no room for it.
@@ -121,36 +124,58 @@ class _Envelope(msgspec.Struct):
 class _Code(msgspec.Struct):
     claims: list[Claim] = []
     cells: dict[str, Cell] = {}
+    inherited: frozenset[str] = frozenset()
 
 
 def encode(boxes: Iterable[Box], folder: Path | None = None) -> bytes:
-    return encode_contents(Contents({box.id: box for box in boxes}), folder)
+    return _Encoder(folder).encode(Contents({box.id: box for box in boxes}))
 
 
 def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
     return list(decode_contents(content, name, folder).boxes.values())
 
 
-def encode_contents(contents: Contents, folder: Path | None) -> bytes:
-    """The contents as JSON. File paths are relative to `folder`, if one is given."""
+class _Encoder:
+    """Writes contents as JSON, with file paths relative to `folder` if there is one.
 
-    def relative(target: str) -> str:
-        if folder and PurePath(target).drive == folder.drive:
-            return PurePath(os.path.relpath(target, folder)).as_posix()
+    Every edit is saved, and most change one box. So it keeps the text of the others.
+    """
+
+    def __init__(self, folder: Path | None) -> None:
+        self.folder = folder
+        # Each entry holds on to its box or claim, so that no other object can get the same id.
+        self._texts: dict[int, tuple[Box | Claim, msgspec.Raw]] = {}
+
+    def encode(self, contents: Contents) -> bytes:
+        calls: list[Box | Claim] = [*contents.boxes.values(), *contents.claims]
+        self._texts = {id(c): self._texts.get(id(c)) or (c, self._text(c)) for c in calls}
+        texts, count = [self._texts[id(call)][1] for call in calls], len(contents.boxes)
+        content = {"format": FORMAT, "version": VERSION, "boxes": texts[:count]}
+        if contents.claims:
+            content |= {"claims": texts[count:], "cells": dict(sorted(contents.cells.items()))}
+        if contents.inherited:
+            content["inherited"] = sorted(contents.inherited)
+        return msgspec.json.format(msgspec.json.encode(content), indent=2) + b"\n"
+
+    def _text(self, call: Box | Claim) -> msgspec.Raw:
+        fields = msgspec.to_builtins(_map_paths(call, self._relative))  # type: ignore[type-var]
+        try:
+            text = msgspec.Raw(json.dumps(fields, ensure_ascii=False, allow_nan=False).encode())
+            _check_depth(msgspec.json.decode(text))
+        except ValueError as error:
+            box_id = call.id if isinstance(call, Box) else call.box
+            raise KiteboxesError(f"Box {box_id} cannot be saved: {error}.") from None
+        return text
+
+    def _relative(self, target: str) -> str:
+        if self.folder and PurePath(target).drive == self.folder.drive:
+            return PurePath(os.path.relpath(target, self.folder)).as_posix()
         return target
-
-    listed = [_map_paths(box, relative) for box in contents.boxes.values()]
-    content = {"format": FORMAT, "version": VERSION, "boxes": listed}
-    if contents.claims:
-        content["claims"] = [_map_paths(claim, relative) for claim in contents.claims]
-        content["cells"] = dict(sorted(contents.cells.items()))
-    return json.dumps(msgspec.to_builtins(content), indent=2, ensure_ascii=False).encode() + b"\n"
 
 
 def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
     """The contents of the JSON. `name` is what errors call it."""
-    if len(content) > MOST_BYTES:
-        raise _too_large(name)
+    _check_size(name, len(content))
     try:
         envelope = msgspec.json.decode(content.decode("utf-8-sig"), type=_Envelope)
         if envelope.format != FORMAT:
@@ -160,8 +185,7 @@ def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
                 f"{name} is in format version {envelope.version}, and this kiteboxes reads up to "
                 f"version {VERSION}. Upgrade kiteboxes to open it."
             )
-        if len(envelope.boxes) > MOST_BOXES:
-            raise KiteboxesError(f"{name} has more boxes than a workspace can ({MOST_BOXES:,}).")
+        _check_size(name, len(content), len(envelope.boxes))
         boxes = [_box(raw, number) for number, raw in enumerate(envelope.boxes, 1)]
         for box_id, times in Counter(box.id for box in boxes).items():
             if times > 1:
@@ -181,22 +205,30 @@ def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
         {box.id: _map_paths(migrated(box, envelope.version), absolute) for box in boxes},
         tuple(_map_paths(claim, absolute) for claim in code.claims),
         code.cells,
+        frozenset(box.id for box in boxes) if envelope.version == 1 else code.inherited,
     )
 
 
-def _too_large(name: str) -> KiteboxesError:
-    return KiteboxesError(f"{name} is larger than a workspace can be ({MOST_BYTES >> 20} MB).")
+def _check_size(name: str, size: int, boxes: int = 0) -> None:
+    if size > MOST_BYTES:
+        raise KiteboxesError(f"{name} is larger than a workspace can be ({MOST_BYTES >> 20} MB).")
+    if boxes > MOST_BOXES:
+        raise KiteboxesError(f"{name} has more boxes than a workspace can ({MOST_BOXES:,}).")
 
 
 def _box(raw: msgspec.Raw, number: int) -> Box:
     fields = msgspec.json.decode(raw)
     try:
-        if _depth(fields) > MOST_NESTING:
-            raise ValueError(f"its parameters are nested more than {MOST_NESTING} deep")
+        _check_depth(fields)
         return msgspec.convert(fields, Box)
     except ValueError as error:
         name = fields.get("id", number) if isinstance(fields, dict) else number
         raise ValueError(f"in box {name}: {error}") from None
+
+
+def _check_depth(fields: object) -> None:
+    if _depth(fields) > MOST_NESTING:
+        raise ValueError(f"its parameters are nested more than {MOST_NESTING} deep")
 
 
 def _depth(value: object) -> int:
@@ -204,7 +236,7 @@ def _depth(value: object) -> int:
     return 1 + max(map(_depth, items), default=0)
 
 
-def _map_paths(box: _Call, change: Callable[[str], str]) -> _Call:
+def _map_paths(box: Call, change: Callable[[str], str]) -> Call:
     """Unknown boxes and parameters pass through, so that saving never damages them."""
     if box.kind.startswith(CUSTOM):
         box = msgspec.structs.replace(box, kind=CUSTOM + change(box.kind.removeprefix(CUSTOM)))

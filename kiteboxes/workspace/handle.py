@@ -57,7 +57,7 @@ class Handle(HandleBoxes):
         if self._plug:
             return self._plug
         with blaming(self.box_id):
-            for name in box_type(self.workspace.diagram[self.box_id].kind).outputs:
+            for name in box_type(self.workspace.diagram.kind_of(self.box_id)).outputs:
                 return name
             raise KiteboxesError("It has no output.")
 

@@ -37,7 +37,7 @@ class _BoxMethod:
 
         method.__name__ = declared.id
         method.__qualname__ = f"{self._owner.__name__}.{declared.id}"
-        method.__doc__ = inspect.getdoc(declared.function)
+        method.__doc__ = declared.docstring
         method.__signature__ = signature(declared)  # type: ignore[attr-defined]
         return method
 

@@ -18,7 +18,7 @@ from kiteboxes.state import State
 from kiteboxes.workspace import outbox, parameters, wizard_steps
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 from kiteboxes.workspace.custom import box_type, find_type
-from kiteboxes.workspace.diagram import Diagram
+from kiteboxes.workspace.diagram import Diagram, Snapshot
 
 
 @dataclass(eq=False)
@@ -63,14 +63,14 @@ class Planner:
         job: Job | None,
         until: float = math.inf,
         *,
-        editing: bool = False,
+        edited: Snapshot | None = None,
     ) -> dict[str, Plan]:
         """The plans of these boxes and those upstream.
 
         Without a job this never waits: it looks at no source, and leaves out a box that would have
         to, with everything downstream of it. So it does the boxes not reached by the monotonic
-        time `until`. Upstream of boxes that one is `editing`, no file is downloaded again just to
-        see whether it has changed.
+        time `until`. If the boxes are from the rehearsal of an edit, `edited` says which are
+        trusted, and no file upstream is downloaded again just to see whether it has changed.
         """
         box_ids = list(box_ids)
         planned: dict[str, Plan] = {}
@@ -81,28 +81,34 @@ class Planner:
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
-                with drafting() if editing and box_id not in box_ids else contextlib.nullcontext():
-                    planned[box_id] = self._keep(box_id, boxes, planned, job)
+                with drafting() if edited and box_id not in box_ids else contextlib.nullcontext():
+                    trusted = box_id not in (edited or self._diagram).untrusted
+                    planned[box_id] = self._keep(box_id, boxes, planned, job, trusted)
             except NotReady:
                 unready.add(box_id)
-        for box_id in set(self._latest) - self._diagram.boxes.keys():
+        for box_id in set(self._latest) - self._diagram.boxes.keys() - planned.keys():
             self._latest.pop(box_id, None)
         return planned
 
-    def plan(self, box_id: str, job: Job | None = None, *, editing: bool = False) -> Plan:
+    def plan(self, box_id: str, job: Job | None = None) -> Plan:
         """The box's plan. Raises its error, if it has one."""
         box = self._diagram[box_id]
-        plan = self.plans(self._diagram.boxes, [box.id], job or Job(), editing=editing)[box_id]
-        if not (editing and isinstance(plan.failure, wizard_steps.NumberTaken)):
-            plan.raise_error()
+        plan = self.plans(self._diagram.boxes, [box.id], job or Job())[box_id]
+        plan.raise_error()
         return plan
+
+    def check(self, edited: Snapshot, box_id: str) -> None:
+        """Raises the error that the box would have after a rehearsed edit."""
+        plan = self.plans(edited.contents.boxes, [box_id], Job(), edited=edited)[box_id]
+        if not isinstance(plan.failure, wizard_steps.NumberTaken):
+            plan.raise_error()
 
     def catch_up(self, boxes: Boxes, box_id: str, job: Job) -> None:
         """Plans a box that `plans` left out for want of a job, and looks at no other's sources."""
         planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
         if is_next(boxes, box_id, planned):
             with drafting():
-                self._keep(box_id, boxes, planned, job)
+                self._keep(box_id, boxes, planned, job, box_id not in self._diagram.untrusted)
 
     def latest(self, box_id: str) -> Plan:
         """The plan that the box got when it, or one downstream of it, was last planned."""
@@ -125,20 +131,19 @@ class Planner:
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
 
     def _keep(
-        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
         with cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext():
-            plan = self._plan(box_id, boxes, planned, job)
+            plan = self._plan(box_id, boxes, planned, job, trusted)
         if job:
             job.raise_if_cancelled()  # A source may answer long after Stop, and after a newer plan.
         self._latest[box_id] = plan
         return plan
 
     def _plan(
-        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
         box, diagram = boxes[box_id], self._diagram
-        trusted = box_id not in diagram.untrusted
         context = Context(
             self._engine, job or Job(), trusted, diagram.objects, bool(job), self.scope
         )

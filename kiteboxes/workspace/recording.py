@@ -8,13 +8,14 @@ from typing import Literal
 from msgspec.structs import replace
 
 from kiteboxes.boxes.declare.templates import referred_names
-from kiteboxes.workspace import claims
+from kiteboxes.workspace import claims, takeover
 from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import Box, Claim, upstream
 from kiteboxes.workspace.claims import Setting, differing, same_call, settings
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.notebook import RunningCell
 from kiteboxes.workspace.parameters import KINDS
+from kiteboxes.workspace.takeover import CellEdit
 
 MOST_DROPPED = 1000
 
@@ -34,6 +35,8 @@ class History:
         default_factory=lambda: deque(maxlen=MOST_DROPPED)
     )
     """The calls that have gone from their cells, each with the box that was then removed."""
+    last_edit: CellEdit | None = None
+    """Code counts as moved between two cells only if they are edited one after the other."""
 
 
 class Recording:
@@ -50,16 +53,22 @@ class Recording:
         self.extracted: set[str] = set()
         """The boxes that the cell itself has replaced by a custom box."""
         self._diagram, self._applier, self._history = diagram, applier, history
+        self._edit = CellEdit.of(key, cell, diagram.cells.get(key))
+        if (last := history.last_edit) and last.key != key and last.moved_to(self._edit):
+            with diagram.edit():
+                takeover.pass_on(diagram, last, self._edit)
+                self._record(diagram.claims)
         self._start = diagram.contents
         self._earlier = [claim for claim in diagram.claims if claim.cell == key]
         self._overridden: dict[str, set[Setting]] = {}
-        """As it was before this run, whose passing values may happen to equal the canvas's."""
+        """What the canvas overrides. A passing value of the cell may equal it by chance."""
+        self._taken_over: set[str] = set()
 
     @property
     def repeated(self) -> list[str]:
         """The boxes of this run that code had spoken of before."""
         known = {claim.box for claim in self._start.claims} & {c.box for c in self._diagram.claims}
-        known -= self.extracted
+        known = (known | self._taken_over) - self.extracted
         return list(dict.fromkeys(call.box for _, call in self.steps if call.box in known))
 
     @property
@@ -102,9 +111,8 @@ class Recording:
 
     def _change(self, box_id: str, new: list[Claim], changed: set[Setting]) -> None:
         diagram = self._diagram
-        if box_id not in self._overridden:
-            found = claims.overrides(diagram, box_id)
-            self._overridden[box_id] = {Setting(o.name, o.is_wire) for o in found}
+        found = {Setting(o.name, o.is_wire) for o in claims.overrides(diagram, box_id)}
+        self._overridden[box_id] = self._overridden.get(box_id, set()) | found
         before, after = claims.said(diagram.claims, box_id), claims.said(new, box_id)
         self._record(new)
         if changed:
@@ -117,33 +125,25 @@ class Recording:
             old, value = before.get(key), after.get(key)
             if key not in changed and (key in overridden or not (speaks or key in after)):
                 continue
-            is_rewired = key.is_wire and key in overridden
-            if (
-                is_rewired
-                and old
-                and value
-                and self._applier.feed_inserted(box_id, key.name, old, value)
-            ):
-                continue
-            self._applier.apply(box_id, {key: value})
-            self._overridden[box_id] = self._overridden[box_id] - {key}
+            if self._applier.change(box_id, key, old, value):
+                self._overridden[box_id] = self._overridden[box_id] - {key}
 
     def _record(self, new: Iterable[Claim]) -> None:
         diagram = self._diagram
-        diagram.claims = tuple(sorted(new, key=lambda claim: (claim.box, claim.role == "set")))
+        diagram.claims = claims.in_order(new)
         cells = {**diagram.cells, self.key: self.cell.record}
         diagram.cells = {c.cell: cells[c.cell] for c in diagram.claims if c.cell in cells}
 
     def finish(self, succeeded: bool) -> list[str]:
         """Clears away what the cell no longer says. Returns the boxes kept for canvas work."""
-        diagram, made = self._diagram, self._made
-        sets = (call for action, call in self.steps if action == "set")
-        said = [one for call in sets for one in claims.one_by_one(call)]
+        diagram = self._diagram
         kept = []
         with diagram.edit():
-            for claim in diagram.claims if succeeded else ():
-                if claim.cell == self.key and claim.role != "set" and claim.box not in made:
-                    kept += self._let_go(claim)
+            self._take_over(succeeded)
+            sets = (call for action, call in self.steps if action == "set")
+            said = [one for call in sets for one in claims.one_by_one(call)]
+            for claim in self._unsaid() if succeeded else ():
+                kept += self._let_go(claim)
             for claim in (c for c in self._earlier if c.role == "set" and c not in said):
                 others = [c for c in diagram.claims if c != claim]
                 if succeeded:
@@ -154,6 +154,34 @@ class Recording:
             if succeeded:
                 self._sweep()
         return kept
+
+    def _unsaid(self) -> list[Claim]:
+        """The cell's claims to make a box that this run has not made."""
+        made = self._made
+        own = (claim for claim in self._diagram.claims if claim.cell == self.key)
+        return [claim for claim in own if claim.role != "set" and claim.box not in made]
+
+    def _take_over(self, succeeded: bool) -> None:
+        """Notes the edit, and replaces new boxes by old ones that they turn out to stand for."""
+        diagram, start, edit, last = self._diagram, self._start, self._edit, self._history.last_edit
+        lost = {claim.box for claim in self._unsaid() if succeeded}
+        edit.lost_calls = [claim for claim in self._earlier if claim.box in lost]
+        edit.lost_boxes = {i: box for i, box in diagram.boxes.items() if i in lost}
+        added = self._made - {*start.boxes, *(claim.box for claim in start.claims)}
+        edit.new_calls = [c for action, c in self.steps if c.box in added and action != "remove"]
+        ids: dict[str, str] = {}
+        if self.key not in start.cells and diagram.inherited:
+            found = len(self._made & diagram.inherited)
+            ids = takeover.recognize_inherited(diagram, self._applier, edit.new_calls, found)
+        diagram.inherited -= {claim.box for claim in diagram.claims if claim.role != "set"}
+        if last and last.key == self.key:
+            edit.include(last)
+        elif last and edit.moved_to(last):
+            ids |= takeover.take_back(diagram, self._applier, edit, last)
+        if self.edited or lost:
+            self._history.last_edit = edit
+        self._taken_over = set(ids.values())
+        self.steps = [(action, claims.renamed(call, ids)) for action, call in self.steps]
 
     def _let_go(self, claim: Claim) -> list[str]:
         diagram, box_id = self._diagram, claim.box

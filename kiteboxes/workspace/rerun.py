@@ -5,16 +5,17 @@ cell's later calls are known. So if a later call turns out to be the better heir
 the calls so far are matched again without that box.
 """
 
+import contextlib
 import weakref
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from kiteboxes.workspace import claims
 from kiteboxes.workspace.applying import Applier
-from kiteboxes.workspace.boxes import Claim, Wire, upstream
-from kiteboxes.workspace.claims import differing, same_call, settings
+from kiteboxes.workspace.boxes import Box, Claim, upstream
+from kiteboxes.workspace.claims import differing, renamed, same_call, settings
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.notebook import RunningCell
 from kiteboxes.workspace.recording import MAKING, Action, History, Recording
@@ -37,28 +38,32 @@ class Rerun(Recording):
         self._losses: Counter[int] = Counter()
         self._taken: dict[int, tuple[Claim, Likeness]] = {}
         """The earlier call that each step was taken for an edit of."""
-        self._touched: set[str] = set()
+        self._touched: dict[str, Box | None] = {}
+        """The boxes that steps have changed, as they left them."""
         self._untrusted = set(diagram.untrusted)
 
-    def do(self, action: Action, call: Claim, check: Callable[[str], None]) -> str:
-        """Applies a call and returns its box. If `check` fails, nothing has happened."""
+    def prepare(self, action: Action, call: Claim) -> Claim:
+        """Returns the call to pass to `step`, after matching earlier ones again if need be."""
         call = replace(call, cell=self.key)
         if action in MAKING:
             call = self._from_the_start(call)
-            if self._wins_a_box(call):
-                call = _renamed(call, self._match_again())
-        done, overridden = len(self.steps), dict(self._overridden)
-        try:
             with self._diagram.edit():
-                check(box_id := self._step(action, call))
-        except BaseException:
-            del self.steps[done:]
-            self._taken.pop(done, None)
-            self._overridden = overridden
-            raise
-        return box_id
+                is_as_left = all(self._diagram.boxes.get(i) == b for i, b in self._touched.items())
+                # Taking steps back would undo what the canvas has done to their boxes meanwhile.
+                if is_as_left and self._wins_a_box(call):
+                    call = renamed(call, self._match_again())
+        return call
 
-    def _step(self, action: Action, call: Claim) -> str:
+    @contextlib.contextmanager
+    def forgetting(self) -> Iterator[None]:
+        """Steps inside leave no trace in this run."""
+        kept = list(self.steps), dict(self._taken), dict(self._overridden), dict(self._touched)
+        try:
+            yield
+        finally:
+            self.steps, self._taken, self._overridden, self._touched = kept
+
+    def step(self, action: Action, call: Claim) -> str:
         diagram, before, self.said_anew = self._diagram, self._diagram.boxes, False
         if action == "remove":
             if call.box in diagram.boxes:
@@ -72,7 +77,8 @@ class Rerun(Recording):
         self.steps.append((action, call))
         if before is not diagram.boxes:
             after = diagram.boxes
-            self._touched |= {i for i in {*before, *after} if before.get(i) is not after.get(i)}
+            changed = (i for i in {*before, *after} if before.get(i) is not after.get(i))
+            self._touched |= {i: after.get(i) for i in changed}
         return call.box
 
     def _make(self, action: Action, call: Claim) -> Claim:
@@ -189,11 +195,11 @@ class Rerun(Recording):
             self._take_back()
             while len(self.steps) < len(steps):
                 action, call = steps[len(self.steps)]
-                if action in MAKING and self._wins_a_box(_renamed(call, ids)):
+                if action in MAKING and self._wins_a_box(renamed(call, ids)):
                     self._take_back()
                     ids.clear()
                 else:
-                    ids[call.box] = self._step(action, _renamed(call, ids))
+                    ids[call.box] = self.step(action, renamed(call, ids))
         for handle in set(diagram.handles) - set(self._old_handles):
             handle.box_id = ids.get(handle.box_id, handle.box_id)
         return ids
@@ -203,8 +209,8 @@ class Rerun(Recording):
         kept = {i: box for i, box in diagram.boxes.items() if i not in self._touched}
         restored = {i: box for i, box in start.boxes.items() if i in self._touched or i in kept}
         diagram.boxes, diagram.claims = restored | kept, start.claims
-        diagram.untrusted |= self._touched & self._untrusted
-        self.steps, self._taken, self._overridden = [], {}, {}
+        diagram.untrusted |= self._touched.keys() & self._untrusted
+        self.steps, self._taken, self._overridden, self._touched = [], {}, {}, {}
 
     def _from_the_start(self, call: Claim) -> Claim:
         """When `g = g.compute_degree()` runs again, `g` stands for what it was the first time."""
@@ -218,8 +224,3 @@ class Rerun(Recording):
                     first = wire if old.kind == call.kind else first
                 call = replace(call, inputs={**call.inputs, plug: first})
         return call
-
-
-def _renamed(call: Claim, ids: dict[str, str]) -> Claim:
-    inputs = {plug: Wire(ids.get(w.box, w.box), w.plug) for plug, w in call.inputs.items()}
-    return replace(call, box=ids.get(call.box, call.box), inputs=inputs)

@@ -4,16 +4,13 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace import custom, files, folder, saving
-from kiteboxes.workspace.boxes import CUSTOM, Box, Boxes, Claim, Contents
+from kiteboxes.workspace.boxes import CUSTOM, Boxes, Call, Contents
 from kiteboxes.workspace.diagram import Diagram
-
-_Call = TypeVar("_Call", Box, Claim)
 
 
 def users_of(path: Path, top: Path) -> list[str]:
@@ -72,7 +69,7 @@ def repoint(diagram: Diagram, old_kind: str, new_kind: str) -> None:
 
 
 def _with_kinds(contents: Contents, change: Callable[[str], str]) -> Contents:
-    def changed(call: _Call) -> _Call:
+    def changed(call: Call) -> Call:
         return call if change(call.kind) == call.kind else replace(call, kind=change(call.kind))
 
     boxes = {box_id: changed(box) for box_id, box in contents.boxes.items()}

@@ -101,9 +101,9 @@ class _VisitorPlanner(Planner):
             raise KiteboxesError(self._retold(BoxError(box_id, describe(error))).cause) from None
 
     def _plan(
-        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None
+        self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
-        plan = super()._plan(box_id, boxes, planned, job)
+        plan = super()._plan(box_id, boxes, planned, job, trusted)
         if plan is not self._latest.get(box_id):
             plan.context.notes = [self._discreet(note) for note in plan.context.notes]
             if isinstance(plan.failure, Untrusted):

@@ -29,7 +29,7 @@ from kiteboxes.workspace.box_methods import WorkspaceBoxes
 from kiteboxes.workspace.boxes import Claim, Wire
 from kiteboxes.workspace.cells import Code
 from kiteboxes.workspace.custom import box_type
-from kiteboxes.workspace.diagram import Diagram, blaming
+from kiteboxes.workspace.diagram import Diagram, Snapshot, blaming
 from kiteboxes.workspace.dropped import DroppedRows
 from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle
@@ -236,7 +236,8 @@ class Workspace(WorkspaceBoxes):
         """
         kinds = [custom.kind_named(os.fspath(name), self.folder) for name in custom_boxes]
         if not kinds:
-            self.diagram.untrusted.clear()
+            with self.diagram.edit():
+                self.diagram.untrusted.clear()
         custom.trust_as_they_are(kinds or [box.kind for box in self.diagram.boxes.values()])
         self.diagram.revision += 1
 
@@ -345,12 +346,8 @@ class Workspace(WorkspaceBoxes):
             handles, values = _bind(box_type(kind), args, kwargs)
             inputs = {plug: self._wire(handle) for plug, handle in handles.items()}
             written = self.diagram.as_json(kind, values)
-
-        def check(box_id: str) -> None:
-            if not self._code.is_up_to_canvas(box_id):
-                self.planner.plan(box_id, editing=True)
-
-        return self._handle(self._code.do("call", Claim("", "", kind, inputs, written), check))
+        call = Claim("", "", kind, inputs, written)
+        return self._handle(self._code.do("call", call, self.planner.check))
 
     def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
         """Changes a box's parameters. A bad value changes nothing."""
@@ -362,10 +359,9 @@ class Workspace(WorkspaceBoxes):
             for name in values.keys() - known.keys():
                 box_type(kind).parameter(name)
 
-        def check(box_id: str) -> None:
+        def check(edited: Snapshot, box_id: str) -> None:
             try:
-                if not self._code.is_up_to_canvas(box_id):
-                    self.planner.plan(box_id, editing=True)
+                self.planner.check(edited, box_id)
             except BoxError as error:
                 if error.box_id == box_id:
                     raise
@@ -374,8 +370,6 @@ class Workspace(WorkspaceBoxes):
 
     def _handle(self, box_id: str, plug: str | None = None) -> Handle:
         """A cell goes on past a box that was deleted on the canvas, so that has handles too."""
-        if box_id not in self:
-            plug = plug or next(iter(box_type(self.diagram.kind_of(box_id)).outputs), None)
         handle = Handle(self, box_id, plug)
         self.diagram.handles.add(handle)
         return handle

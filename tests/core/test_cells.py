@@ -1,6 +1,8 @@
 """Running cells again, beside work on the canvas."""
 
+import contextlib
 import json
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import kiteboxes as kb
 from kiteboxes.workspace import arranging, files
 from tests.notebook import notebook
+from tests.servers import web_site
 
 OPEN = "import kiteboxes as kb\nws = kb.Workspace.open('w.json')\n"
 GRAPH = "g = ws.create_example_graph()\n"
@@ -188,6 +191,122 @@ def test_other_ways_to_build_do_not_double_either(nb, code):
     before = saved()
     nb.run("build", code)
     assert saved() == before
+
+
+@pytest.mark.parametrize("order", [("chain", "half"), ("half", "chain")])
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_call_that_is_edited_and_moved_to_another_cell_keeps_its_box(nb, order, restart):
+    nb.run("open", OPEN + GRAPH)
+    nb.run("chain", CHAIN)
+    nb["ws"].diagram.set(RANK, {"iterations": 3})
+    nb["ws"].diagram.move("sql_1", 7, 700)
+    added = insert_filter(nb["ws"])
+    if restart:
+        nb.restart()
+        nb.run("open", OPEN + GRAPH)
+    cells = {"chain": GRAPH, "half": CHAIN.removeprefix(GRAPH).replace("0.9", "0.8")}
+    for cell in order * 2:
+        nb.run(cell, cells[cell])
+        if cell == order[1]:
+            boxes = saved()
+            assert sorted(box.kind for box in boxes.values()) == [
+                "compute_pagerank",
+                "create_example_graph",
+                "filter_by_attributes",
+                "sql",
+            ]
+            assert boxes[RANK].parameters == nb["r"].parameters == {"damping": 0.8, "iterations": 3}
+            assert boxes[RANK].inputs["graph"].box == added
+            assert nb["top"].to_polars()["name"].to_list() == ["Adam", "Bob"]
+            assert boxes[nb["top"].box_id].y == 700
+
+
+def test_a_cell_can_be_split_in_three_and_edited(nb):
+    nb.run("open", OPEN)
+    nb.run("chain", CHAIN)
+    nb["ws"].diagram.set(RANK, {"iterations": 3})
+    nb["ws"].diagram.move("sql_1", 7, 700)
+    edited = CHAIN.replace("0.9", "0.8").replace("name", "age")
+    for cell, line in zip(["chain", "second", "third"], edited.splitlines(), strict=True):
+        nb.run(cell, line)
+    assert list(saved()) == THREE
+    assert (saved()["sql_1"].y, nb["top"].columns) == (700, ["age"])
+
+
+def test_an_unrelated_call_does_not_take_a_box_that_was_kept_for_the_canvas(nb):
+    nb.run("open", OPEN)
+    nb.run("chain", CHAIN)
+    nb["ws"].diagram.set(RANK, {"iterations": 3})
+    nb.run("chain", GRAPH)
+    nb.run("other", "mine = g.compute_pagerank(damping=0.8)")
+    assert nb["mine"].parameters == {"damping": 0.8}
+    assert saved()[RANK].parameters == {"damping": 0.9, "iterations": 3}
+
+
+@pytest.fixture
+def site():
+    with web_site() as served:
+        yield served
+
+
+def as_format_1(nb):
+    nb.restart()
+    boxes = json.loads(Path("w.json").read_text())["boxes"]
+    Path("w.json").write_text(json.dumps({"format": files.FORMAT, "version": 1, "boxes": boxes}))
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda ws: ws.diagram.set(RANK, {"damping": 0.5}),
+        lambda ws: ws.diagram.set("sql_1", {"sql": "select age from vertices"}),
+        insert_filter,
+    ],
+)
+def test_a_cell_finds_its_boxes_in_format_1_though_the_canvas_changed_them(nb, again, work):
+    again(CHAIN)
+    work(nb["ws"])
+    before = saved()
+    as_format_1(nb)
+    kb.Workspace.open("w.json").save()
+    for _ in range(2):
+        assert "The canvas overrides this cell" in again(CHAIN)
+        assert saved() == before
+        assert [nb["r"].box_id, nb["top"].box_id] == THREE[1:]
+
+
+def test_a_new_cell_does_not_take_a_different_box_of_format_1(nb, again):
+    again(CHAIN)
+    before = saved()
+    as_format_1(nb)
+    assert again(GRAPH + "mine = g.compute_pagerank(damping=0.5)", "new") == ""
+    assert nb["mine"].parameters == {"damping": 0.5}
+    assert before.items() < saved().items()
+
+
+@pytest.mark.parametrize("answer", [b"a\n1\n", 404])
+@pytest.mark.parametrize("in_a_cell", [True, False])
+def test_the_canvas_edits_and_saves_while_a_call_waits_for_a_url(nb, site, answer, in_a_cell):
+    nb.run("open", OPEN + CHAIN)
+    ws, seen = nb["ws"], []
+
+    def drag_and_answer():
+        if not seen:
+            dragging = threading.Thread(target=ws.diagram.move, args=(RANK, 7, 700))
+            dragging.start()
+            dragging.join(10)
+            seen.append(saved())
+        return answer
+
+    site.files["/t.csv"] = drag_and_answer
+    if in_a_cell:
+        nb.run("read", f"ws.import_csv('{site.url}/t.csv');", fails=answer == 404)
+    else:
+        with contextlib.suppress(kb.BoxError):
+            ws.import_csv(f"{site.url}/t.csv")
+    assert list(seen[0]) == THREE
+    assert seen[0][RANK].y == saved()[RANK].y == 700
+    assert ("import_csv_1" in saved()) == (answer != 404)
 
 
 def test_a_copied_cell_makes_its_own_boxes_once_it_is_edited(nb):

@@ -129,13 +129,28 @@ class Session(RuleBasedStateMachine):
 
     @rule(cell=ANY, at=ANY, restart=st.booleans())
     def split_a_cell(self, cell, at, restart):
-        cell, cells = pick(self.cells, cell), {}
+        self.split(cell, at)
+        self.restart() if restart else self.run_all()
+
+    def split(self, cell, at):
+        cell, new, cells = pick(self.cells, cell), f"cell{next(self.numbers)}", {}
         for key, lines in self.cells.items():
             cells[key] = lines[:at] if key == cell else lines
             if key == cell:
-                cells[f"cell{next(self.numbers)}"] = lines[at:]
+                cells[new] = lines[at:]
         self.cells = cells
-        self.restart() if restart else self.run_all()
+        return cell, new
+
+    @rule(line=ANY, damping=DAMPINGS, order=st.sampled_from(["all", "restart", "backwards"]))
+    def split_a_cell_and_edit_the_moved_line(self, line, damping, order):
+        whole = (x for x in self.lines if self.is_connected(x.name))
+        if (line := pick(whole, line)) and damping != line.damping:
+            line.damping = self.boxes[line.name].parameters["damping"] = damping
+            [(cell, lines)] = ((i, xs) for i, xs in enumerate(self.cells.values()) if line in xs)
+            halves = self.split(cell, lines.index(line))
+            for half in reversed(halves) if order == "backwards" else ():
+                self.run(half)
+            self.restart() if order == "restart" else self.run_all()
 
     @rule(cell=ANY)
     def merge_two_cells(self, cell):

@@ -1,12 +1,13 @@
 """One live workspace for a file, saving it, and its earlier versions."""
 
+import json
 import os
 import time
 
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.workspace import saving, versions
+from kiteboxes.workspace import files, saving, versions
 
 GRAPH = "create_example_graph_1"
 DAY = 24 * 3600
@@ -41,6 +42,18 @@ def test_an_opened_workspace_saves_itself_and_a_loaded_one_once_it_is_shown(live
     assert (on_disk(path), loaded.saving.saved) == ([GRAPH], False)
     loaded.keep_saved()
     assert (len(on_disk(path)), loaded.saving.saved) == (2, True)
+
+
+def test_saving_an_edit_encodes_only_the_box_that_changed(live, path, monkeypatch):
+    for rounds in range(1, 6):
+        live[GRAPH].compute_pagerank(iterations=rounds)
+    encoded, map_paths = [], files._map_paths
+    with monkeypatch.context() as patch:
+        patch.setattr(files, "_map_paths", lambda b, f: encoded.append(b.id) or map_paths(b, f))
+        live.diagram.move(GRAPH, 7, 700)
+    assert encoded == [GRAPH]
+    assert kb.Workspace.load(path).diagram.boxes == live.diagram.boxes
+    assert path.read_text() == json.dumps(json.loads(path.read_text()), indent=2) + "\n"
 
 
 def test_opening_again_gives_the_same_workspace_by_any_path(live, path, tmp_path):

@@ -310,7 +310,7 @@ def test_broken_boxes_in_a_file_fail_alone_and_survive_saving(tmp_path):
         with pytest.raises(kb.BoxError, match=f"Box {box_id}: .*{cause}"):
             ws[box_id].compute()
     ws.save()
-    assert json.loads(ws.path.read_text()) == json.loads(content) | {"version": 2}
+    assert json.loads(ws.path.read_text())["boxes"] == json.loads(content)["boxes"]
 
 
 def test_saving_spares_a_file_that_is_not_a_workspace(local_ws, edges):
