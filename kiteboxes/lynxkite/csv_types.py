@@ -8,7 +8,8 @@ from kiteboxes import operations as ops
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.lynxkite.draft import Draft
 from kiteboxes.state import Table
-from kiteboxes.workspace import Workspace
+from kiteboxes.workspace.diagram import Diagram
+from kiteboxes.workspace.planning import Planner
 
 _X = pl.col("x")
 _TESTS = {
@@ -45,11 +46,10 @@ def pin_types(draft: Draft) -> None:
 
 
 def _imported(draft: Draft, values: dict[str, Any]) -> Table | None:
-    trial = Workspace(engine=draft.setting.workspace.engine)
+    diagram = Diagram()
     try:
-        handle = trial.add(draft.kind, **values)
-        trial.diagram.untrusted.add(handle.box_id)
-        state = handle.state
+        diagram.untrusted.add(box_id := diagram.add(draft.kind, parameters=values))
+        [state] = Planner(diagram, draft.setting.engine).plan(box_id).outputs.values()
     except KiteboxesError:
         return None
     return state if isinstance(state, Table) else None
@@ -58,7 +58,7 @@ def _imported(draft: Draft, values: dict[str, Any]) -> Table | None:
 def _spark_types(draft: Draft, texts: Table) -> dict[str, str]:
     def all_pass(name: str, test: pl.Expr) -> bool:
         passed = ops.derive(pl.when(_X.is_not_null()).then(test), texts.rows, x=texts[name])
-        return bool(draft.setting.workspace.engine.value(ops.aggregate_all(_LEAST, x=passed)))
+        return bool(draft.setting.engine.value(ops.aggregate_all(_LEAST, x=passed)))
 
     return {
         name: next((kind for kind, test in _TESTS.items() if all_pass(name, test)), "text")

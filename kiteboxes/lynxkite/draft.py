@@ -9,13 +9,13 @@ from typing import Any
 
 from kiteboxes.boxes.declare import Inputs
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
+from kiteboxes.engine import Engine
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.lynxkite import differences
 from kiteboxes.lynxkite.expressions import type_of
 from kiteboxes.lynxkite.parametric import Language, Parameters
 from kiteboxes.lynxkite.reading import Original
 from kiteboxes.state import Graph, State
-from kiteboxes.workspace import Workspace
 from kiteboxes.workspace.custom import box_type
 
 Step = tuple[str, dict[str, Any]]
@@ -26,7 +26,7 @@ Step = tuple[str, dict[str, Any]]
 class Setting:
     """What all boxes of one file share."""
 
-    workspace: Workspace
+    engine: Engine
     path: Path
     files: Mapping[str, str]
     parameters: Parameters

@@ -19,10 +19,12 @@ from kiteboxes.lynxkite.parametric import Declared, Parameters
 from kiteboxes.lynxkite.reading import Original
 from kiteboxes.lynxkite.translation import kind_for, translate
 from kiteboxes.state import State
-from kiteboxes.workspace import Workspace
-from kiteboxes.workspace.boxes import Box, Wire, upstream
+from kiteboxes.workspace.base import BaseWorkspace
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 from kiteboxes.workspace.custom import box_type
+from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.placement import first_free
+from kiteboxes.workspace.planning import Planner
 
 UNTRANSLATED = "untranslated_box"
 SPREAD = 1.8, 1.3
@@ -32,27 +34,27 @@ FARTHEST = 1e7
 PathLike = str | os.PathLike[str]
 
 
-def open_into(
-    workspace: Workspace, path: PathLike, files: Mapping[str, PathLike], trust: bool
-) -> None:
-    """Fills an empty workspace. Its boxes are left untrusted."""
+def translated(
+    workspace: BaseWorkspace, path: PathLike, files: Mapping[str, PathLike], trust: bool
+) -> Boxes:
+    """Our boxes for LynxKite's file. With `trust`, its Python code may run to find schemas."""
     file = Path(os.path.abspath(os.path.expanduser(path)))
     originals = {box.id: box for box in reading.read(str(file))}
     for box_id in files.keys() - originals.keys():
         raise no_such("box", box_id, originals)
     paths = {box_id: os.fspath(target) for box_id, target in files.items()}
-    _Opening(workspace, originals, file, paths, trust).run()
+    return _Opening(workspace, originals, file, paths, trust).run()
 
 
-def give_file(workspace: Workspace, box_id: str, path: str) -> None:
-    """Translates a box that was left untranslated for want of its file, now that it has one."""
+def give_file(workspace: BaseWorkspace, box_id: str, path: str) -> None:
+    """Translates a box that was left untranslated because its file was missing."""
     diagram = workspace.diagram
     stand_in = diagram[box_id]
     original = reading.from_yaml(str(stand_in.parameters.get("original", "")))
     original = replace(original, id=box_id)
     file, given = workspace.folder / box_id, {box_id: os.path.abspath(os.path.expanduser(path))}
     others = {i: box for i, box in diagram.boxes.items() if box is not stand_in}
-    opening = _Opening(workspace.copy(), {box_id: original}, file, given, trust=False)
+    opening = _Opening(workspace, {box_id: original}, file, given, trust=False)
     made = opening.translate_among(others, original)
     if made[box_id].kind == UNTRANSLATED:
         raise BoxError(box_id, made[box_id].parameters["reason"])
@@ -68,13 +70,15 @@ def give_file(workspace: Workspace, box_id: str, path: str) -> None:
 class _Opening:
     def __init__(
         self,
-        workspace: Workspace,
+        workspace: BaseWorkspace,
         originals: Mapping[str, Original],
         path: Path,
         files: Mapping[str, str],
         trust: bool,
     ) -> None:
-        self._diagram, self._planner = workspace.diagram, workspace.planner
+        self._diagram = Diagram()
+        self._diagram.objects = workspace.diagram.objects  # A salt is kept there.
+        self._planner = Planner(self._diagram, workspace.engine)
         self._originals, self._trust = originals, trust
         self._boxes: dict[str, Box] = {}
         self._main: dict[str, str] = {}
@@ -85,9 +89,9 @@ class _Opening:
         declared, self._steps = self._open_anchor(self._anchor) if self._anchor else ([], [])
         self._holders = [(self._new_id(f"parameter-{p.name}"), p) for p in declared]
         is_custom_box = any(box.operation_id == "Output" for box in originals.values())
-        self._setting = Setting(workspace, path, files, Parameters(declared), is_custom_box)
+        self._setting = Setting(workspace.engine, path, files, Parameters(declared), is_custom_box)
 
-    def run(self) -> None:
+    def run(self) -> Boxes:
         wired = {
             box.id: Box(box.id, "", 0, 0, {p: Wire(s.box_id, s.id) for p, s in box.inputs.items()})
             for box in self._originals.values()
@@ -97,8 +101,7 @@ class _Opening:
             if self._originals[box_id] is not self._anchor:
                 self._open_box(self._originals[box_id])
         self._put_wizard()
-        self._diagram.boxes = _apart(self._boxes)
-        self._diagram.untrusted = set(self._boxes)
+        return _apart(self._boxes)
 
     def translate_among(self, boxes: Mapping[str, Box], original: Original) -> dict[str, Box]:
         """The boxes that stand for one of LynxKite's, in a workspace that has these already."""
@@ -126,7 +129,7 @@ class _Opening:
         except KiteboxesError as error:
             self._put_untranslated(box, error)
         if box.parametric_parameters:
-            self._put_parameters()  # Its use can show that one is a number.
+            self._put_parameters()  # The box may have shown that a text parameter holds a number.
 
     def _wires(self, box: Original, kind: str) -> dict[str, Wire]:
         plugs, wires = list(box_type(kind).inputs), {}

@@ -1,23 +1,27 @@
-"""Entities: names for data that may not have been computed yet."""
+"""Entities, which name data that may not be computed yet, and the operations that make them.
+
+An entity is an output of an operation, and an operation's inputs are entities.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
 import polars as pl
 from polars.datatypes import DataTypeClass
 
 from kiteboxes.errors import KiteboxesError
-
-if TYPE_CHECKING:
-    from kiteboxes.metagraph.operation import Operation
+from kiteboxes.metagraph.identity import Found, Identified, canonical, digest, is_ours
 
 DType = pl.DataType | DataTypeClass
+"""A Polars type, such as `pl.Int64` or `pl.List(pl.String)`."""
+E = TypeVar("E", bound="Entity")
+Lowering = Callable[[Any], Mapping[Any, Any]]
 
 
-class Entity:
+class Entity(Identified):
     """One output of one operation. The same recipe gives an equal entity."""
 
     def __init__(self, operation: Operation, name: str) -> None:
@@ -143,3 +147,79 @@ def require_rows(rows: VertexSet, attributes: Iterable[Attribute]) -> None:
     for attribute in attributes:
         if attribute.rows != rows:
             raise KiteboxesError(f"{attribute} belongs to {attribute.rows}, not to {rows}.")
+
+
+class Operation:
+    """One application of an operation to its arguments.
+
+    It should give the same outputs on every run, in the same row order. The engine checks that,
+    and if they differ, computes again whatever rested on the earlier ones.
+    """
+
+    lowering: Lowering
+    costly = False
+    """Keep the outputs on disk, however quick this run was."""
+    has_effect = False
+    """It changes the outside world, so it runs each time it is asked for."""
+    carries: Attribute | None = None
+    """The attribute that it merely selects from or rearranges."""
+    repeats = False
+    """It only copies or counts, or reads a file in order, so its outputs need no fingerprint."""
+    volatile = False
+    """It runs a user's code, which may read anything. So no other process trusts its results."""
+    leaves_cores_idle = False
+    """Such steps run side by side, as do those that only carry an attribute."""
+    placement = "partitioned"
+    """Where it runs, in the words of `explain()`."""
+
+    def __init__(self, name: str, arguments: object, version: int = 1) -> None:
+        found = Found()
+        self.outputs: dict[str, Entity] = {}
+        self.name = name
+        self.arguments = arguments
+        """The recipe, for planners that apply it again to other rows."""
+        self.id = digest([name, version, canonical(arguments, found)])
+        sizes = [rows for entity in found.entities for rows in entity.vertex_sets]
+        self.inputs: list[Entity] = list(dict.fromkeys([*found.entities, *sizes]))
+        self.volatile = found.users_code
+
+    def lowers(self, lowering: Lowering) -> None:
+        """Decorates the function that gets `Tasks` and returns the partitions of each output."""
+        self.lowering = lowering
+        self.volatile |= not is_ours(lowering)
+
+    def vertex_set(self, name: str = "rows") -> VertexSet:
+        return self._declare(VertexSet(self, name))
+
+    def attribute(self, name: str, rows: VertexSet, dtype: DType) -> Attribute:
+        if rows == ONE:
+            return self.scalar(name, dtype)
+        return self._declare(Attribute(self, name, rows, dtype))
+
+    def scalar(self, name: str, dtype: DType) -> Scalar:
+        return self._declare(Scalar(self, name, ONE, dtype))
+
+    def positions(self, name: str, rows: VertexSet, into: VertexSet) -> Positions:
+        return self._declare(Positions(self, name, rows, into))
+
+    def like(self, name: str, rows: VertexSet, model: Attribute) -> Attribute:
+        """An output that holds the same kind of values as `model`."""
+        if isinstance(model, Positions):
+            return self.positions(name, rows, model.into)
+        return self.attribute(name, rows, model.dtype)
+
+    def shards(self, name: str = "shards") -> Shards:
+        return self._declare(Shards(self, name))
+
+    def table(self, schema: Mapping[str, DType], name: str = "table") -> Table:
+        """New rows with these columns. Each output is named `<name>.<column>`."""
+        rows = self.vertex_set(name)
+        return Table(rows, {c: self.attribute(f"{name}.{c}", rows, t) for c, t in schema.items()})
+
+    def _declare(self, entity: E) -> E:
+        self.outputs[entity.name] = entity
+        return entity
+
+
+ONE = Operation("one", None).vertex_set()
+"""The single row that scalars live on."""

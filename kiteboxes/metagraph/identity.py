@@ -16,7 +16,6 @@ import cloudpickle
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph.entities import Entity
 
 _in_users_box = ContextVar("in_users_box", default=False)
 
@@ -26,17 +25,23 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()[:32]
 
 
+class Identified:
+    """The base class of entities. In a recipe, the `id` stands for the whole object."""
+
+    id: str
+
+
 @dataclasses.dataclass
 class Found:
-    """What `canonical` met in a value."""
+    """The entities that `canonical` met in a value, and whether it met a user's function."""
 
-    entities: list[Entity] = dataclasses.field(default_factory=list)
+    entities: list[Any] = dataclasses.field(default_factory=list)
     users_code: bool = False
 
 
 @contextlib.contextmanager
 def in_users_box() -> Iterator[None]:
-    """Expressions that are used meanwhile count as a user's code, since they can call any."""
+    """While a user's box plans, Polars expressions count as user code, since they can call some."""
     outer = _in_users_box.set(True)
     try:
         yield
@@ -50,11 +55,11 @@ def is_ours(function: Callable[..., Any]) -> bool:
 
 
 def canonical(value: object, found: Found) -> object:
-    """`value` as JSON that differs whenever its meaning does."""
+    """Converts `value` to JSON. Values with different meanings give different JSON."""
     match value:
         case None | str() | bool() | int() | float():
             return value
-        case Entity():
+        case Identified():
             found.entities.append(value)
             return {"entity": value.id}
         case list() | tuple():
@@ -82,7 +87,7 @@ def canonical(value: object, found: Found) -> object:
 
 
 def function_identity(function: Callable[..., Any]) -> str:
-    """Changes when the user edits the function or a notebook variable that it uses.
+    """A text that changes when the user edits the function or a notebook variable that it uses.
 
     It also changes when any module is reloaded, since the function may call into that one.
     """
@@ -100,7 +105,7 @@ def function_identity(function: Callable[..., Any]) -> str:
 
 
 class _ReloadCounter:
-    """A finder that finds nothing. Python gives finders a `target` only for a reload."""
+    """Counts reloads of modules. Python passes a `target` to import finders only for a reload."""
 
     count = 0
 

@@ -6,11 +6,10 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Protocol, cast, get_args
 
 from kiteboxes.boxes.declare import Category, Choice, Context, Inputs, catalogue, pickers
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.declare.context import Untrusted
 from kiteboxes.boxes.declare.signature import REQUIRED, Parameter, Plug
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.files import SourceFile, source_file
@@ -19,11 +18,9 @@ from kiteboxes.workspace import files, parameters
 from kiteboxes.workspace.boxes import CUSTOM, Box
 
 FOLDER = "custom_boxes"
-MOST_NESTING = 20
-MOST_INNER_BOXES = 10_000
 
 trusted_contents: set[bytes] = set()
-"""Hashes of the definitions that the user wrote or agreed to in this process. No file holds it."""
+"""Hashes of the definitions that the user wrote or trusted. It lasts only for this process."""
 
 _TAKES = {"graph": (Graph,), "table": (Table,)}
 _PICKERS = {
@@ -90,6 +87,14 @@ def _custom_type(file: SourceFile) -> CustomBoxType:
     return CustomBoxType(file)
 
 
+class PlansInside(Protocol):
+    """The context that the planner gives a box can also plan the boxes inside a custom box."""
+
+    def plan_inside(
+        self, custom: CustomBoxType, states: Mapping[str, State], values: Mapping[str, Any]
+    ) -> dict[str, State]: ...
+
+
 class CustomBoxType(BoxType):
     """Its plugs are the workspace's Box inputs and Box outputs, from top to bottom."""
 
@@ -101,15 +106,15 @@ class CustomBoxType(BoxType):
         self.id = f"{CUSTOM}{file.path}"
         with file.unchanged():
             definition = files.WorkspaceFile(file.path)
-            self.boxes = {box.id: box for box in definition.load()}
+            self.boxes = definition.read().boxes
         self.digest = definition.digest
         self._declared = parameters.declared_in(self.boxes)
-        self._results = self._named("box_output", "output")
+        self.results = self._named("box_output", "output")
         self.inputs = {
             name: Plug(name, _TAKES.get(str(box.parameters.get("takes")), get_args(State)))
             for name, box in self._named("box_input", "input").items()
         }
-        self.outputs = {name: Plug(name, self._gives(box)) for name, box in self._results.items()}
+        self.outputs = {name: Plug(name, self._gives(box)) for name, box in self.results.items()}
         self.own_parameters = [_parameter(name, box) for name, box in self._declared.items()]
 
     def _named(self, kind: str, default: str) -> dict[str, Box]:
@@ -134,34 +139,7 @@ class CustomBoxType(BoxType):
     def run(
         self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context
     ) -> dict[str, State]:
-        from kiteboxes.workspace.planning import plan_inside  # Planning a box plans its inside.
-
-        outer = context.scope
-        if self.id in outer.within:
-            raise KiteboxesError(f"The custom box {self.path.name} contains itself.")
-        spent = outer.spent if outer.within else []
-        spent.append(len(self.boxes))
-        if len(outer.within) >= MOST_NESTING or sum(spent) > MOST_INNER_BOXES:
-            raise KiteboxesError(
-                f"Custom boxes can nest {MOST_NESTING} deep, with {MOST_INNER_BOXES:,} boxes."
-            )
-        trusted = context.watch(lambda: self.digest in trusted_contents) and context.trusted
-        scope = replace(
-            outer, inputs=states, values=values, within=(*outer.within, self.id), spent=spent
-        )
-        plans = plan_inside(
-            self.boxes, [b.id for b in self._results.values()], scope, trusted, context
-        )
-        for box_id, plan in plans.items():
-            if plan.error:
-                failed = plans.get(plan.error.box_id)
-                untrusted = failed and isinstance(failed.failure, Untrusted)
-                error = Untrusted if untrusted else KiteboxesError
-                raise error(f"In {self.path.name}: {plan.error}")
-            context.notes += plan.context.notes
-            context.dropped |= {f"{why} ({box_id})": t for why, t in plan.context.dropped.items()}
-            context.expected |= {f"{why} ({box_id})" for why in plan.context.expected}
-        return {name: plans[box.id].inputs["result"] for name, box in self._results.items()}
+        return cast(PlansInside, context).plan_inside(self, states, values)
 
 
 def _parameter(name: str, box: Box) -> Parameter:

@@ -1,4 +1,4 @@
-"""A handle's table as an Arrow table or a Dask frame. These are methods of `Handle`."""
+"""Converting a table for other data frame libraries."""
 
 from __future__ import annotations
 
@@ -6,21 +6,14 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kiteboxes.engine import Job
+from kiteboxes.engine import Engine, Job
 from kiteboxes.io.tables import frames
+from kiteboxes.metagraph import Table
 from kiteboxes.operations.tasks import Tasks
 from kiteboxes.runtime import memory_limits
 
 if TYPE_CHECKING:
     import dask.dataframe
-    import pyarrow
-
-    from kiteboxes.workspace.handle import Handle
-
-
-def to_arrow(handle: Handle, table: str = "vertices") -> pyarrow.Table:
-    """Like `to_polars`, as an Arrow table."""
-    return with_room_to_convert(handle.to_polars(table)).to_arrow()
 
 
 def with_room_to_convert(frame: pl.DataFrame) -> pl.DataFrame:
@@ -30,14 +23,11 @@ def with_room_to_convert(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def to_dask(handle: Handle, table: str = "vertices") -> dask.dataframe.DataFrame:
-    """Like `to_polars`, as a Dask frame. On a cluster, its partitions stay on the workers."""
+def to_dask(whole: Table, engine: Engine) -> dask.dataframe.DataFrame:
     import dask.dataframe
     from dask.delayed import delayed
 
-    whole, engine, job = handle._table(table), handle.workspace.engine, Job()
-    with handle._fetching(whole.entities(), job):
-        known = engine.compute(whole.entities(), job)
+    known = engine.compute(whole.entities(), job := Job())
     tasks = Tasks("to-dask", {e: held.value for e, held in known.items()}, engine.domain, job)
     typed = [tasks.add(pl.DataFrame.cast, frame, whole.schema) for frame in tasks.frames(whole)]
     parts = [tasks.add(frames.to_pandas, frame) for frame in typed]

@@ -11,8 +11,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.declare.box_type import BoxType
+from kiteboxes.boxes.shared.graph_as_tables import Outgoing
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.io.graphs import objects
+from kiteboxes.io.graphs.data import GraphData, from_parts
 from kiteboxes.io.remote.versions import drafting
 from kiteboxes.metagraph import Entity
 from kiteboxes.runtime.extras import require_extra
@@ -27,29 +31,38 @@ from kiteboxes.state import (
     with_overlaps_if_needed,
     with_segment_columns,
 )
-from kiteboxes.workspace import display, frames, graph_objects
+from kiteboxes.workspace import frames, upper_layers
+from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.box_methods import HandleBoxes
-from kiteboxes.workspace.custom import box_type, find_type
+from kiteboxes.workspace.boxes import Wire
+from kiteboxes.workspace.custom import box_type, find_type, kind_named
 from kiteboxes.workspace.diagram import blaming
 from kiteboxes.workspace.summary import summary
 
 if TYPE_CHECKING:
+    import dask.dataframe
     import ipywidgets
     import pandas
-
-    from kiteboxes.workspace.workspace import Workspace
+    import pyarrow
 
 
 class Handle(HandleBoxes):
     """One output of a box. Each box that takes an input is a method here, and adds that box.
 
     Nothing is computed until a result is asked for, with `to_polars`, `compute` or by display.
+
+    >>> degrees = graph.compute_degree().sql("select name, degree from vertices")
+    >>> degrees.columns
+    ['name', 'degree']
+    >>> degrees.to_polars().row(0)
+    ('Adam', 2)
     """
 
-    def __init__(self, workspace: Workspace, box_id: str, plug: str | None = None) -> None:
+    def __init__(self, workspace: BaseWorkspace, box_id: str, plug: str | None = None) -> None:
         self.workspace = workspace
         self.box_id = box_id
         self._plug = plug
+        workspace.diagram.handles.add(self)
 
     @property
     def plug(self) -> str:
@@ -73,6 +86,7 @@ class Handle(HandleBoxes):
 
     @property
     def columns(self) -> list[str]:
+        """The names in `schema`."""
         return self.schema.names()
 
     @property
@@ -86,7 +100,11 @@ class Handle(HandleBoxes):
         return list(self.workspace.planner.plan(self.box_id).context.notes)
 
     def set(self, **parameters: Any) -> Handle:
-        """Changes the box's parameters; None restores a default. A bad value changes nothing."""
+        """Changes the box's parameters; None restores a default. A bad value changes nothing.
+
+        >>> graph.compute_pagerank(iterations=5).set(damping=0.9, iterations=None).parameters
+        {'damping': 0.9}
+        """
         self.workspace._set(self.box_id, parameters)
         return self
 
@@ -95,11 +113,12 @@ class Handle(HandleBoxes):
         outputs = box_type(self.workspace.diagram.kind_of(self.box_id)).outputs
         if plug not in outputs:
             raise BoxError(self.box_id, str(no_such("output", plug, outputs)))
-        return self.workspace.handle(self.box_id, plug)
+        return Handle(self.workspace, self.box_id, plug)
 
     def custom_box(self, name: str | os.PathLike[str], /, *inputs: Handle, **values: Any) -> Handle:
         """Adds a custom box after this one, by its name or the path of its file."""
-        return self.workspace.custom_box(name, self, *inputs, **values)
+        kind = kind_named(os.fspath(name), self.workspace.folder)
+        return call_box(self.workspace, kind, [self, *inputs], values)
 
     def compute(self, job: Job | None = None) -> Handle:
         """Computes all of this output without fetching it. For an export, this writes it."""
@@ -137,19 +156,70 @@ class Handle(HandleBoxes):
     def to_pandas(
         self, table: str = "vertices", *, columns: Sequence[str] | None = None
     ) -> pandas.DataFrame:
-        """Like `to_polars`. Needs pandas."""
+        """Like `to_polars`, as a pandas frame. It needs the extra `python`."""
         require_extra("python", "pandas")
         frame = frames.with_room_to_convert(self.to_polars(table, columns=columns))
         return frame.to_pandas(use_pyarrow_extension_array=True)
 
-    to_arrow = frames.to_arrow
-    to_dask = frames.to_dask
-    to_networkx = graph_objects.to_networkx
-    to_igraph = graph_objects.to_igraph
-    to_networkit = graph_objects.to_networkit
+    def to_arrow(self, table: str = "vertices") -> pyarrow.Table:
+        """Like `to_polars`, as an Arrow table."""
+        return frames.with_room_to_convert(self.to_polars(table)).to_arrow()
+
+    def to_dask(self, table: str = "vertices") -> dask.dataframe.DataFrame:
+        """Like `to_polars`, as a Dask frame. On a cluster, its partitions stay on the workers."""
+        whole = self._table(table)
+        with self._fetching(whole.entities()):
+            return frames.to_dask(whole, self.workspace.engine)
+
+    def to_networkx(self, *, key: str | None = None, directed: bool | None = None) -> Any:
+        """Computes the graph and gives it to NetworkX, with all attributes.
+
+        A segmentation without overlap is a node attribute, and any other is left out.
+
+        It is a multigraph if it has parallel edges. An undefined value is an absent attribute.
+
+        Args:
+            key: The vertex attribute whose values are the nodes. By default the graph's key, or
+                else the row number. They must be defined and unique.
+            directed: By default, the graph's own direction.
+        """
+        out = self._outgoing(key, directed)
+        if out.keys.dtype.is_nested():
+            raise KiteboxesError(f"A value of type {out.keys.dtype} cannot be a node. Set `key`.")
+        return objects.to_networkx(self._fetch_graph(out))
+
+    def to_igraph(self, *, directed: bool | None = None) -> Any:
+        """Computes the graph and gives it to igraph, with the attributes that `to_networkx` has.
+
+        Vertices and edges keep their order. An undefined value is None.
+
+        Args:
+            directed: By default, the graph's own direction.
+        """
+        require_extra("igraph", "igraph")
+        out = self._outgoing(None, directed)
+        out.number_vertices()
+        return objects.to_igraph(self._fetch_graph(out))
+
+    def to_networkit(self, *, weight: str | None = None, directed: bool | None = None) -> Any:
+        """Computes the edges and gives them to NetworKit. Node i is row i of `to_polars()`.
+
+        Args:
+            weight: The edge attribute to weigh by, which every edge must have. By default `weight`,
+                if there is one. No other attribute is passed.
+            directed: By default, the graph's own direction.
+        """
+        out = self._outgoing(None, directed)
+        out.number_vertices()
+        out.attributes = {"vertex": {}, "edge": out.weight_only(weight), "graph": {}}
+        return objects.to_networkit(self._fetch_graph(out))
 
     def counts(self) -> dict[str, int]:
-        """The number of `rows` of a table, or of `vertices` and `edges` of a graph."""
+        """The number of `rows` of a table, or of `vertices` and `edges` of a graph.
+
+        >>> graph.counts()
+        {'vertices': 4, 'edges': 4}
+        """
         state = self.state
         if not isinstance(state, Graph):
             sets = {"rows": self._rows("vertices", state).rows}
@@ -180,7 +250,7 @@ class Handle(HandleBoxes):
 
     def widget(self) -> ipywidgets.Widget:
         """The widget that shows this output, and follows later edits."""
-        return display.output_widget(self)
+        return upper_layers.widgets().OutputPanel(self.workspace, self.box_id, self.plug)
 
     def _state(self, job: Job | None) -> State:
         return self.workspace.planner.plan(self.box_id, job).outputs[self.plug]
@@ -214,20 +284,35 @@ class Handle(HandleBoxes):
                     raise KiteboxesError("An export has no rows. Call `compute()` to write it.")
             raise KiteboxesError("This output has no rows.")
 
+    def _outgoing(self, key: str | None, directed: bool | None) -> Outgoing:
+        with blaming(self.box_id):
+            if not isinstance(state := self.state, Graph):
+                raise KiteboxesError(
+                    f"Its output is a {type(state).__name__.lower()}, not a graph."
+                )
+            return Outgoing.of(state, key, directed, self.workspace.engine.value)
+
+    def _fetch_graph(self, out: Outgoing) -> GraphData:
+        parts = out.parts()
+        tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
+        fetched: dict[str, Any] = dict(zip(tables, self._fetch([*tables.values()]), strict=True))
+        with blaming(self.box_id):
+            return from_parts(**parts | fetched)
+
     def _fetch(self, tables: Sequence[Table], job: Job | None = None) -> list[pl.DataFrame]:
         with self._fetching([entity for table in tables for entity in table.entities()], job):
             return self.workspace.engine.frames(tables, job)
 
     @contextlib.contextmanager
     def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
-        """Says what was left out on the way to these, and traces a failure to its box."""
+        """Warns of rows that were left out upstream, and traces a failure inside to its box."""
         with drafting():  # The sources were looked at when these entities were planned.
             self.workspace.dropped_rows.warn(self.box_id, entities, job or Job())
         with self.workspace.planner.tracing(self.box_id):
             yield
 
     def __repr__(self) -> str:
-        """It waits for nothing, so an import that has not been read yet shows only its name."""
+        """This never waits, so an import that has not been read yet shows only its name."""
         boxes, name = self.workspace.diagram.boxes, self.box_id
         if name not in boxes:
             return f"Box {name}, which has been removed"
@@ -250,6 +335,49 @@ class Handle(HandleBoxes):
         box = self.workspace.diagram.boxes.get(self.box_id)
         declared = box and find_type(box.kind)
         if declared and declared.outputs:
-            display.show(self.widget(), repr(self))
+            upper_layers.widgets().show(self.widget(), repr(self))
         else:
             print(repr(self))
+
+
+def call_box(
+    workspace: BaseWorkspace, kind: str, args: Sequence[Any], kwargs: dict[str, Any]
+) -> Handle:
+    """Does what a call of a box's method does."""
+    with blaming(kind):
+        handles, values = _bind(box_type(kind), args, kwargs)
+        inputs = {plug: wire_from(workspace, handle) for plug, handle in handles.items()}
+    return Handle(workspace, workspace._add_box(kind, inputs, values))
+
+
+def wire_from(workspace: BaseWorkspace, source: Handle) -> Wire:
+    if not isinstance(source, Handle):
+        raise KiteboxesError(f"An input must be a box's output, not a {type(source).__name__}.")
+    if source.workspace is not workspace:
+        raise KiteboxesError(f"{source.box_id} is in another workspace.")
+    return Wire(source.box_id, source.plug)
+
+
+def _bind(
+    declared: BoxType, args: Sequence[Any], kwargs: dict[str, Any]
+) -> tuple[dict[str, Handle], dict[str, Any]]:
+    """Positional handles fill the inputs in order, and other positional values the parameters."""
+    plugs = iter(declared.inputs)
+    names = (name for name, parameter in declared.parameters.items() if parameter.positional)
+    given = dict(kwargs)
+    for value in args:
+        name = next(plugs if isinstance(value, Handle) else names, None)
+        if name is None or name in given:
+            raise KiteboxesError(
+                f"Too many arguments. Its inputs are {list(declared.inputs)}, and parameters go "
+                f"by keyword: {', '.join(declared.parameters)}. An input is another box's "
+                "output: `ws.import_dataframe(frame)` makes one."
+            )
+        given[name] = value
+    for name in given.keys() - declared.inputs.keys():
+        declared.parameter(name)
+    given = {name: value for name, value in given.items() if value is not None}
+    return (
+        {plug: given[plug] for plug in declared.inputs if plug in given},
+        {name: value for name, value in given.items() if name not in declared.inputs},
+    )

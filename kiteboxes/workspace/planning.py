@@ -4,12 +4,12 @@ import contextlib
 import math
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kiteboxes.boxes.declare import Context, templates
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.declare.context import NotReady, Scope
+from kiteboxes.boxes.declare.context import NotReady, Scope, Untrusted
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
 from kiteboxes.io.remote.versions import cancellable, drafting
@@ -17,13 +17,16 @@ from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
 from kiteboxes.workspace import outbox, parameters, wizard_steps
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
-from kiteboxes.workspace.custom import box_type, find_type
+from kiteboxes.workspace.custom import CustomBoxType, box_type, find_type, trusted_contents
 from kiteboxes.workspace.diagram import Diagram, Snapshot
+
+MOST_NESTING = 20
+MOST_INNER_BOXES = 10_000
 
 
 @dataclass(eq=False)
 class Plan:
-    """One box, planned: its output states, or else an error, which may be an upstream box's."""
+    """The result of planning one box: its output states, or an error here or upstream."""
 
     recipe: object
     context: Context
@@ -35,7 +38,7 @@ class Plan:
     failure: Exception | None = None
     """What the box itself raised."""
     stale: bool = False
-    """A look at its sources has found a change."""
+    """Whether a file or URL that the box reads has been seen to change."""
 
     @property
     def retry(self) -> bool:
@@ -50,8 +53,8 @@ class Plan:
 class Planner:
     """Keeps each box's latest plan, and makes a new one only if something it rests on changed."""
 
-    def __init__(self, diagram: Diagram, engine: Engine) -> None:
-        self.scope = Scope()
+    def __init__(self, diagram: Diagram, engine: Engine, scope: Scope | None = None) -> None:
+        self.scope = scope or Scope()
         self._diagram = diagram
         self._engine = engine
         self._latest: dict[str, Plan] = {}
@@ -67,10 +70,12 @@ class Planner:
     ) -> dict[str, Plan]:
         """The plans of these boxes and those upstream.
 
-        Without a job this never waits: it looks at no source, and leaves out a box that would have
-        to, with everything downstream of it. So it does the boxes not reached by the monotonic
-        time `until`. If the boxes are from the rehearsal of an edit, `edited` says which are
-        trusted, and no file upstream is downloaded again just to see whether it has changed.
+        Without a job this never waits. A box that would have to read a file or URL is then left
+        out, with everything downstream of it. So are the boxes that it has not reached by `until`,
+        a time of `time.monotonic()`.
+
+        If the boxes come from the rehearsal of an edit, `edited` says which are trusted. No file
+        upstream is then downloaded again just to see whether it has changed.
         """
         box_ids = list(box_ids)
         planned: dict[str, Plan] = {}
@@ -104,7 +109,7 @@ class Planner:
             plan.raise_error()
 
     def catch_up(self, boxes: Boxes, box_id: str, job: Job) -> None:
-        """Plans a box that `plans` left out for want of a job, and looks at no other's sources."""
+        """Plans a box that `plans` left out because it has to wait for its own source."""
         planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
         if is_next(boxes, box_id, planned):
             with drafting():
@@ -144,7 +149,7 @@ class Planner:
         self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
         box, diagram = boxes[box_id], self._diagram
-        context = Context(
+        context = _BoxContext(
             self._engine, job or Job(), trusted, diagram.objects, bool(job), self.scope
         )
         plan = Plan(None, context, {}, {})
@@ -196,26 +201,54 @@ class Planner:
 
 
 def is_next(boxes: Boxes, box_id: str, planned: Mapping[str, Plan]) -> bool:
-    """Whether the box waits for no other to be planned."""
+    """Whether all of the box's inputs have been planned."""
     return all(
         wire.box in planned or wire.box not in boxes for wire in boxes[box_id].inputs.values()
     )
 
 
-def plan_inside(
-    boxes: Boxes, box_ids: list[str], scope: Scope, trusted: bool, outer: Context
-) -> dict[str, Plan]:
-    """Plans the boxes inside a custom box, which is then outdated whenever any of them is."""
-    diagram = Diagram()
-    diagram.boxes, diagram.untrusted = boxes, set() if trusted else set(boxes)
-    planner = Planner(diagram, outer.engine)
-    planner.scope = scope
-    plans = planner.plans(boxes, box_ids, outer.job if outer.may_wait else None)
-    if not plans.keys() >= set(box_ids):
-        raise NotReady
-    kinds = {boxes[box_id].kind for box_id in plans}
-    outer.watch(lambda: [*map(find_type, kinds), *(p.context.outdated for p in plans.values())])
-    return plans
+class _BoxContext(Context):
+    def plan_inside(
+        self, custom: CustomBoxType, states: Mapping[str, State], values: Mapping[str, Any]
+    ) -> dict[str, State]:
+        """Plans the boxes in a custom box. Its plan is outdated whenever one of theirs is."""
+        scope = self._scope_inside(custom, states, values)
+        diagram = Diagram()
+        diagram.boxes = boxes = custom.boxes
+        if not (self.watch(lambda: custom.digest in trusted_contents) and self.trusted):
+            diagram.untrusted = set(boxes)
+        wanted = [box.id for box in custom.results.values()]
+        planner = Planner(diagram, self.engine, scope)
+        plans = planner.plans(boxes, wanted, self.job if self.may_wait else None)
+        if not plans.keys() >= set(wanted):
+            raise NotReady
+        kinds = {boxes[box_id].kind for box_id in plans}
+        self.watch(lambda: [*map(find_type, kinds), *(p.context.outdated for p in plans.values())])
+        for box_id, plan in plans.items():
+            if plan.error:
+                failed = plans.get(plan.error.box_id)
+                is_untrusted = failed and isinstance(failed.failure, Untrusted)
+                error = Untrusted if is_untrusted else KiteboxesError
+                raise error(f"In {custom.path.name}: {plan.error}")
+            self.notes += plan.context.notes
+            self.dropped |= {f"{why} ({box_id})": t for why, t in plan.context.dropped.items()}
+            self.expected |= {f"{why} ({box_id})" for why in plan.context.expected}
+        return {name: plans[box.id].inputs["result"] for name, box in custom.results.items()}
+
+    def _scope_inside(
+        self, custom: CustomBoxType, states: Mapping[str, State], values: Mapping[str, Any]
+    ) -> Scope:
+        outer = self.scope
+        if custom.id in outer.within:
+            raise KiteboxesError(f"The custom box {custom.path.name} contains itself.")
+        spent = outer.spent if outer.within else []
+        spent.append(len(custom.boxes))
+        if len(outer.within) >= MOST_NESTING or sum(spent) > MOST_INNER_BOXES:
+            raise KiteboxesError(
+                f"Custom boxes can nest {MOST_NESTING} deep, with {MOST_INNER_BOXES:,} boxes."
+            )
+        within = (*outer.within, custom.id)
+        return replace(outer, inputs=states, values=values, within=within, spent=spent)
 
 
 def _output(planned: Mapping[str, Plan], wire: Wire) -> State:

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from kiteboxes.boxes.declare.context import Untrusted
@@ -61,9 +61,7 @@ class Visit:
         return _FOLDERS.sub("", _QUOTED_FOLDERS.sub("", message)).replace("In a folder: ", "")
 
     def _planner(self, outbox: Path) -> Planner:
-        planner = _VisitorPlanner(self._workspace, self)
-        planner.scope = dataclasses.replace(self._workspace.planner.scope, outbox=outbox)
-        return planner
+        return _VisitorPlanner(self._workspace, outbox, self.discreet)
 
     def _known_folders(self) -> set[str]:
         paths = [self.folder / "-", Path.cwd() / "-"]
@@ -84,9 +82,10 @@ class Visit:
 class _VisitorPlanner(Planner):
     """All errors and notes that widgets show come through a planner."""
 
-    def __init__(self, workspace: Workspace, visit: Visit) -> None:
-        super().__init__(workspace.diagram, workspace.engine)
-        self._discreet = visit.discreet
+    def __init__(self, workspace: Workspace, outbox: Path, discreet: Callable[[str], str]) -> None:
+        scope = dataclasses.replace(workspace.planner.scope, outbox=outbox)
+        super().__init__(workspace.diagram, workspace.engine, scope)
+        self._discreet = discreet
 
     @contextlib.contextmanager
     def tracing(self, box_id: str) -> Iterator[None]:

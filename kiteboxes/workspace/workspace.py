@@ -12,29 +12,26 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import for_each_box
 from kiteboxes.boxes.declare.kinds import Parametric
 from kiteboxes.engine import Engine, Job, shared_engine
-from kiteboxes.errors import BoxError, KiteboxesError
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace import (
     arranging,
     claims,
     custom,
-    display,
     extraction,
     files,
     methods,
     parameters,
     script,
+    upper_layers,
     versions,
 )
+from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
-from kiteboxes.workspace.boxes import Claim, Wire
-from kiteboxes.workspace.cells import Code
+from kiteboxes.workspace.boxes import Claim
 from kiteboxes.workspace.custom import box_type
-from kiteboxes.workspace.diagram import Diagram, Snapshot, blaming
-from kiteboxes.workspace.dropped import DroppedRows
+from kiteboxes.workspace.diagram import blaming
 from kiteboxes.workspace.files import WorkspaceFile
-from kiteboxes.workspace.handle import Handle
-from kiteboxes.workspace.planning import Planner
-from kiteboxes.workspace.saving import Saving
+from kiteboxes.workspace.handle import Handle, call_box, wire_from
 from kiteboxes.workspace.versions import Version
 
 if TYPE_CHECKING:
@@ -42,8 +39,15 @@ if TYPE_CHECKING:
     from distributed import Client
 
 
-class Workspace(WorkspaceBoxes):
+class Workspace(BaseWorkspace, WorkspaceBoxes):
     """Boxes and their wires. Display it for the editor, or call a box's method to add that box.
+
+    Each box that needs no input is a method of the workspace, and returns a `Handle`.
+
+    >>> ws = kb.Workspace()
+    >>> ranked = ws.create_example_graph().compute_pagerank()
+    >>> ws.boxes
+    ['create_example_graph_1', 'compute_pagerank_1']
 
     Args:
         client: A `dask.distributed.Client`, to compute on its cluster.
@@ -51,12 +55,7 @@ class Workspace(WorkspaceBoxes):
     """
 
     def __init__(self, client: Client | None = None, *, engine: Engine | None = None) -> None:
-        self.engine = engine or shared_engine(client)
-        self.diagram = Diagram()
-        self.planner = Planner(self.diagram, self.engine)
-        self.dropped_rows = DroppedRows(self.diagram, self.planner, self.engine)
-        self.saving = Saving(self.diagram)
-        self._code = Code(self, self.diagram)
+        super().__init__(engine or shared_engine(client))
 
     @classmethod
     def load(
@@ -67,9 +66,10 @@ class Workspace(WorkspaceBoxes):
         engine: Engine | None = None,
         trust: bool = False,
     ) -> Workspace:
-        """Reads a saved workspace anew. Edits reach the file with `save`, or once an editor shows.
+        """Reads a separate copy of a saved workspace.
 
-        Its boxes run no code and open no connection until trusted.
+        Edits reach the file when you call `save`, or from the time that an editor is shown. The
+        boxes run no Python code and open no connection until they are trusted.
         """
         workspace = cls(client, engine=engine)
         workspace.saving.file = WorkspaceFile(path)
@@ -89,11 +89,15 @@ class Workspace(WorkspaceBoxes):
         engine: Engine | None = None,
         trust: bool = False,
     ) -> Workspace:
-        """Opens LynxKite's YAML or JSON. `files` has the path for each import box, by its id."""
-        from kiteboxes.lynxkite.opening import open_into
+        """Translates a LynxKite workspace from its YAML or JSON.
 
+        Args:
+            files: The path for each import or export box, by the box's id.
+            trust: Lets the boxes run Python code and open connections.
+        """
         workspace = cls(client, engine=engine)
-        open_into(workspace, path, files or {}, trust)
+        boxes = upper_layers.lynxkite().translated(workspace, path, files or {}, trust)
+        workspace.diagram.boxes, workspace.diagram.untrusted = boxes, set(boxes)
         if trust:
             workspace.trust()
         return workspace
@@ -107,10 +111,15 @@ class Workspace(WorkspaceBoxes):
         engine: Engine | None = None,
         trust: bool = False,
     ) -> Workspace:
-        """The live workspace of a file, which need not exist yet. Each edit is saved to it.
+        """Opens a file, which need not exist yet, and saves each edit to it.
 
         Opening the file again returns the same workspace, with its trust and its undo history.
         It then moves to the `client` or `engine`, if one is given.
+
+        >>> ws = kb.Workspace.open("people.json")
+        >>> graph = ws.create_example_graph()
+        >>> kb.Workspace.open("people.json") is ws
+        True
         """
         file = WorkspaceFile(path)
         workspace = _live_on(file.path)
@@ -119,8 +128,10 @@ class Workspace(WorkspaceBoxes):
             workspace.saving.let_go()
             workspace = None
         if workspace:
-            if client or engine:
-                workspace._use(engine or shared_engine(client))
+            if (client or engine) and (
+                chosen := engine or shared_engine(client)
+            ) is not workspace.engine:
+                workspace._use(chosen)
             workspace.saving.refresh()
             workspace.saving.save_edits()
         elif file.path.exists():
@@ -134,26 +145,15 @@ class Workspace(WorkspaceBoxes):
         return workspace
 
     def keep_saved(self) -> None:
-        """From now on saves each edit, once there is a file. The editor calls this."""
+        """Saves each edit from now on, as soon as there is a file. The editor calls this."""
         self._go_live()
         self.saving.save_edits()
 
     def _go_live(self) -> None:
         self.saving.automatic = True
-        # The inside of a custom box, with the inputs of one use, is not what `open` should give.
+        # An editor of a custom box's inside has the inputs of one use. `open` must not return it.
         if self.path and not self.planner.scope.within and not _live_on(self.path):
             _live[:] = [*(other for other in _live if other.path and other is not self), self]
-
-    def _use(self, engine: Engine) -> None:
-        if engine is not self.engine:
-            self.engine, self.planner = engine, Planner(self.diagram, engine)
-            self.dropped_rows = DroppedRows(self.diagram, self.planner, engine)
-            self.diagram.revision += 1
-
-    @property
-    def path(self) -> Path | None:
-        """The file that it was last loaded from or saved to."""
-        return self.saving.file.path if self.saving.file else None
 
     @property
     def _file(self) -> WorkspaceFile:
@@ -164,8 +164,9 @@ class Workspace(WorkspaceBoxes):
     def save(self, path: str | os.PathLike[str] | None = None, *, overwrite: bool = False) -> None:
         """Writes the boxes, but no data, to its own file or to `path`, which becomes its file.
 
-        It takes `overwrite=True` to replace a file that is not a workspace, or its own file after
-        something else has changed that.
+        Args:
+            overwrite: Replaces a file that is not a workspace, or the workspace's own file after
+                something else has changed it.
         """
         file = WorkspaceFile(path) if path else self._file
         if self.path and file.path.resolve() == self.path.resolve():
@@ -191,7 +192,7 @@ class Workspace(WorkspaceBoxes):
             self._go_live()
 
     def reload(self) -> None:
-        """Takes the boxes that the file holds now. This can be undone."""
+        """Replaces the boxes by those that the file holds now. This can be undone."""
         self.saving.reload(self._file)
 
     def versions(self) -> list[Version]:
@@ -212,17 +213,12 @@ class Workspace(WorkspaceBoxes):
         return claims.overrides(self.diagram, box_id)
 
     def follow_code(self, box: Handle | str | None = None, name: str | None = None) -> None:
-        """Takes back what the canvas overrides: everywhere, in one box, or in one parameter."""
+        """Goes back to what the cells say: everywhere, in one box, or in one of its parameters."""
         self._code.applier.follow_code(box.box_id if isinstance(box, Handle) else box, name)
 
     def python_for(self, box_id: str) -> str:
-        """The call that makes the box as it is now."""
+        """The Python call that would make the box as it is now."""
         return script.call_of(self.diagram[box_id])
-
-    @property
-    def folder(self) -> Path:
-        """Where its custom boxes are looked for, and uploads go."""
-        return self.path.parent if self.path else Path.cwd()
 
     def to_python(self) -> str:
         """A script that builds this workspace again, with the same results."""
@@ -232,7 +228,8 @@ class Workspace(WorkspaceBoxes):
     def trust(self, *custom_boxes: str | os.PathLike[str]) -> None:
         """Lets boxes that came from elsewhere run their Python code and open connections.
 
-        That is all of this workspace's boxes or, if any are named, only those custom boxes.
+        Without arguments it trusts all boxes of the workspace, and otherwise only the named custom
+        boxes.
         """
         kinds = [custom.kind_named(os.fspath(name), self.folder) for name in custom_boxes]
         if not kinds:
@@ -254,7 +251,8 @@ class Workspace(WorkspaceBoxes):
         return box_id in self.diagram.boxes
 
     def handle(self, box_id: str, plug: str | None = None) -> Handle:
-        return self._handle(box_id if plug else self.diagram[box_id].id, plug)
+        """A handle on the box's output of that name, or on its first."""
+        return Handle(self, box_id if plug else self.diagram[box_id].id, plug)
 
     def parameter(
         self,
@@ -267,6 +265,11 @@ class Workspace(WorkspaceBoxes):
         """Declares or changes a workspace parameter, and returns a reference for boxes to use.
 
         The value's type decides its kind. A `Path` makes it a file, and `options` a choice.
+
+        >>> least = ws.parameter("least", 30)
+        >>> older = graph.sql(kb.Parametric("select name from vertices where age > $least"))
+        >>> older.to_polars()["name"].to_list()
+        ['Bob']
         """
         old = parameters.declared_in(self.diagram.boxes).get(name)
         kind = old.kind if old and options is None else parameters.kind_for(value, options)
@@ -283,16 +286,16 @@ class Workspace(WorkspaceBoxes):
 
         If it has Python code or opens connections, call `trust(name)` first.
         """
-        return self._call(custom.kind_named(os.fspath(name), self.folder), inputs, values)
+        return call_box(self, custom.kind_named(os.fspath(name), self.folder), inputs, values)
 
     def make_custom_box(self, name: str, boxes: Sequence[Handle | str]) -> Handle:
-        """Saves these boxes in `custom_boxes` beside the workspace, and uses that instead."""
+        """Saves these boxes as a custom box in `custom_boxes`, and replaces them by it."""
         box_ids = [box if isinstance(box, str) else box.box_id for box in boxes]
         made = self._code.extracted(box_ids, name)
         return self[made or extraction.extract(self.diagram, box_ids, name, self.folder)]
 
     def copy(self) -> Workspace:
-        """The same boxes in a workspace without a file, which edits do not carry back from."""
+        """A workspace with the same boxes and no file. Edits to it do not change this one."""
         twin = Workspace(engine=self.engine)
         twin.diagram.boxes, twin.diagram.objects = self.diagram.boxes, self.diagram.objects
         twin.diagram.untrusted = set(self.diagram.untrusted)
@@ -305,7 +308,7 @@ class Workspace(WorkspaceBoxes):
         Visitors upload files and download results. With `trust_visitors`, they may also browse the
         server, type code and connections that a step asks for, and write exports to their paths.
         """
-        return display.wizard(self.copy(), trust_visitors)
+        return upper_layers.widgets().Wizard(self.copy(), trust_visitors)
 
     def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
@@ -313,79 +316,41 @@ class Workspace(WorkspaceBoxes):
         box_type(kind)
         with blaming(kind):
             call = Claim("", "", kind, {}, self.diagram.as_json(kind, given))
-        return self._handle(self._code.do("add", call))
+        return Handle(self, self._code.do("add", call))
 
     def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:
         """Connects an output to the named input of the target's box, by default its first."""
         kind = self.diagram.kind_of(target.box_id)
-        wires = {plug or next(iter(box_type(kind).inputs), ""): self._wire(source)}
+        wires = {plug or next(iter(box_type(kind).inputs), ""): wire_from(self, source)}
         self._code.do("set", Claim("", target.box_id, kind, wires, {}, "set"))
 
     def remove(self, box: Handle | str) -> None:
+        """Removes a box with its wires."""
         box_id = box if isinstance(box, str) else box.box_id
         self._code.do("remove", Claim("", box_id, self.diagram.kind_of(box_id)))
 
     def tidy(self) -> None:
-        """Lays the boxes out from left to right, in as many bands as suit the canvas."""
+        """Lays the boxes out from left to right, and wraps long chains to fit the canvas."""
         if not self._code.is_repeating:
             arranging.tidy(self.diagram)
 
     def undo(self) -> None:
+        """Takes back the last edit, whether code or the canvas made it."""
         self.diagram.undo()
 
     def redo(self) -> None:
+        """Repeats the edit that was last undone."""
         self.diagram.redo()
 
     def widget(self) -> ipywidgets.Widget:
         """A new editor for this workspace."""
-        return display.editor(self)
-
-    def _call(self, kind: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Handle:
-        """Adds the box, unless there is one just like it. A box with an error is not kept."""
-        with blaming(kind):
-            handles, values = _bind(box_type(kind), args, kwargs)
-            inputs = {plug: self._wire(handle) for plug, handle in handles.items()}
-            written = self.diagram.as_json(kind, values)
-        call = Claim("", "", kind, inputs, written)
-        return self._handle(self._code.do("call", call, self.planner.check))
-
-    def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
-        """Changes a box's parameters. A bad value changes nothing."""
-        kind = self.diagram.kind_of(box_id)
-        given = {name: value for name, value in values.items() if value is not None}
-        with blaming(box_id):
-            written = dict.fromkeys(values) | self.diagram.as_json(kind, given)
-            known = self.diagram.boxes[box_id].parameters if box_id in self else {}
-            for name in values.keys() - known.keys():
-                box_type(kind).parameter(name)
-
-        def check(edited: Snapshot, box_id: str) -> None:
-            try:
-                self.planner.check(edited, box_id)
-            except BoxError as error:
-                if error.box_id == box_id:
-                    raise
-
-        self._code.do("set", Claim("", box_id, kind, {}, written, "set"), check)
-
-    def _handle(self, box_id: str, plug: str | None = None) -> Handle:
-        """A cell goes on past a box that was deleted on the canvas, so that has handles too."""
-        handle = Handle(self, box_id, plug)
-        self.diagram.handles.add(handle)
-        return handle
-
-    def _wire(self, source: Handle) -> Wire:
-        if not isinstance(source, Handle):
-            raise KiteboxesError(f"An input must be a box's output, not a {type(source).__name__}.")
-        if source.workspace is not self:
-            raise KiteboxesError(f"{source.box_id} is in another workspace.")
-        return Wire(source.box_id, source.plug)
+        return upper_layers.widgets().Editor(self)
 
     def __repr__(self) -> str:
         return f"<Workspace of {len(self.diagram.boxes)} boxes>"
 
     def _ipython_display_(self) -> None:
-        display.show(self.widget(), repr(self))
+        upper_layers.widgets().show(self.widget(), repr(self))
 
 
 _live: list[Workspace] = []
@@ -395,42 +360,17 @@ def _live_on(path: Path) -> Workspace | None:
     return next((w for w in _live if w.path and w.path.resolve() == path.resolve()), None)
 
 
-def _bind(
-    declared: BoxType, args: Sequence[Any], kwargs: dict[str, Any]
-) -> tuple[dict[str, Handle], dict[str, Any]]:
-    """Positional handles fill the inputs in order, and other positional values the parameters."""
-    plugs = iter(declared.inputs)
-    names = (name for name, parameter in declared.parameters.items() if parameter.positional)
-    given = dict(kwargs)
-    for value in args:
-        name = next(plugs if isinstance(value, Handle) else names, None)
-        if name is None or name in given:
-            raise KiteboxesError(
-                f"Too many arguments. Its inputs are {list(declared.inputs)}, and parameters go "
-                f"by keyword: {', '.join(declared.parameters)}. An input is another box's "
-                "output: `ws.import_dataframe(frame)` makes one."
-            )
-        given[name] = value
-    for name in given.keys() - declared.inputs.keys():
-        declared.parameter(name)
-    given = {name: value for name, value in given.items() if value is not None}
-    return (
-        {plug: given[plug] for plug in declared.inputs if plug in given},
-        {name: value for name, value in given.items() if name not in declared.inputs},
-    )
-
-
 def _call_on_handle(
     handle: Handle, kind: str, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Handle:
-    return handle.workspace._call(kind, [handle, *args], kwargs)
+    return call_box(handle.workspace, kind, [handle, *args], kwargs)
 
 
 def _install(declared: BoxType) -> None:
     if declared.inputs:
         methods.install(declared, Handle, _call_on_handle)
     if all(plug.optional for plug in declared.inputs.values()):
-        methods.install(declared, Workspace, Workspace._call)
+        methods.install(declared, Workspace, call_box)
 
 
 for_each_box(_install)

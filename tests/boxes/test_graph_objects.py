@@ -12,7 +12,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from kiteboxes.workspace.graph_objects import to_igraph, to_networkit, to_networkx
 from tests.graphs import edge_list, graph, multigraphs, table, values
 
 
@@ -23,7 +22,7 @@ def test_networkx_in_and_out(ws):
     found = ws.import_graph_object(given_graph)
     assert found.to_polars().rows() == [(3, "b", [1.0, 2.0]), (None, "a", None)]
     given_graph.nodes["b"]["place"] = [1.0, 2.0]
-    assert nx.utils.graphs_equal(to_networkx(found), given_graph)
+    assert nx.utils.graphs_equal(found.to_networkx(), given_graph)
 
 
 @given(multigraphs(), st.booleans())
@@ -36,10 +35,10 @@ def test_each_library_round_trips(local_ws, shape, directed):
 
     weights = np.arange(len(edges)) / 2
     made = graph(local_ws, size, edges, edge={"weight": weights})
-    for convert in (to_networkx, to_igraph, to_networkit):
+    for convert in (kb.Handle.to_networkx, kb.Handle.to_igraph, kb.Handle.to_networkit):
         back = local_ws.import_graph_object(convert(made, directed=directed))
         assert values(back, "id") == list(range(size))
-        assert to_igraph(back).is_directed() == directed
+        assert back.to_igraph().is_directed() == directed
         found = values(back, "weight", "edge_attributes") if edges else []
         assert weighted(edge_list(back), found) == weighted(edges, weights)
 
@@ -59,7 +58,7 @@ def test_values_of_no_one_type_are_kept_as_text(local_ws):
         "thing": [None, "range(0, 2)"],
     }
     assert "'mixed'" in " ".join(found.notes)
-    assert type(to_networkx(found)) is nx.Graph
+    assert type(found.to_networkx()) is nx.Graph
 
 
 def test_named_keys_of_parallel_edges_stay(local_ws):
@@ -88,11 +87,11 @@ def test_a_variable_is_followed_and_an_object_is_copied(local_ws, monkeypatch):
 def test_what_cannot_be_converted_is_refused(local_ws):
     made = graph(local_ws, 2, [(0, 1)], {"kind": ["a", "a"]}, {"weight": np.array([np.nan])})
     with pytest.raises(kb.KiteboxesError, match="several vertices have 'a'"):
-        to_networkx(made, key="kind")
+        made.to_networkx(key="kind")
     with pytest.raises(kb.KiteboxesError, match="Did you mean 'weight'"):
-        to_networkit(made, weight="wieght")
+        made.to_networkit(weight="wieght")
     with pytest.raises(kb.BoxError, match="not a graph"):
-        to_igraph(table(local_ws, {"a": [1]}))
+        table(local_ws, {"a": [1]}).to_igraph()
     with pytest.raises(kb.KiteboxesError, match="not a list"):
         local_ws.import_graph_object([(0, 1)])
 

@@ -9,7 +9,6 @@ import kiteboxes as kb
 from kiteboxes.boxes.declare import Inputs
 from kiteboxes.boxes.importing.data_frame import FRAME
 from kiteboxes.errors import BoxError
-from kiteboxes.workspace.frames import to_arrow, to_dask
 
 PEOPLE = pl.DataFrame({"id": [2**53 + 1, None, 3], "name": ["Ada", "Bo", None]})
 PANDAS = PEOPLE.to_pandas(use_pyarrow_extension_array=True)
@@ -27,8 +26,8 @@ def test_frames_of_each_library(ws):
 
 def test_frames_out(ws, request):
     table = ws.import_dataframe(PEOPLE)
-    assert to_arrow(table).to_pylist() == PEOPLE.to_dicts()
-    frame = to_dask(table)
+    assert table.to_arrow().to_pylist() == PEOPLE.to_dicts()
+    frame = table.to_dask()
     assert frame.npartitions == ws.engine.domain.partitions(3)
     scheduler = request.getfixturevalue("client") if ws.engine.domain.name == "cluster" else "sync"
     assert pl.from_pandas(frame.compute(scheduler=scheduler)).equals(PEOPLE)
