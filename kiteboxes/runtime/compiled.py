@@ -1,6 +1,7 @@
 """Numba kernels that cost nothing until first called, and the threads that run them."""
 
 import functools
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
@@ -17,6 +18,9 @@ Array = np.ndarray[Any, np.dtype[Any]]
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
+NUMBA_ADDRESS_BYTES = 200 << 20
+"""Numba takes this much of `ulimit` as it loads, and LLVM may abort the process if it cannot."""
+
 
 class _Deferred:
     """Stands in for a Numba dispatcher, because importing Numba takes 0.2 s."""
@@ -27,6 +31,11 @@ class _Deferred:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
+        if environment.ulimits() and "numba" not in sys.modules:
+            from kiteboxes.runtime import memory_limits, placement  # They import this module.
+
+            placement.expect(memory=NUMBA_ADDRESS_BYTES)
+            memory_limits.require_memory(NUMBA_ADDRESS_BYTES, "Loading Numba")
         from kiteboxes.runtime import numba_cache
 
         return numba_cache.dispatcher(self._function)
@@ -87,7 +96,7 @@ def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]
 
 
 def read_only(array: Array) -> Array:
-    """Numba would compile a second version of a kernel for writable arrays."""
+    """A read-only view, so that Numba compiles no second version for writable arrays."""
     view = array.view()
     view.flags.writeable = False
     return view

@@ -19,6 +19,7 @@ from kiteboxes.engine.memory_cache import MemoryCache
 from kiteboxes.errors import OutOfMemory
 from kiteboxes.metagraph import Operation
 from kiteboxes.runtime import isolation, memory_limits, placement, system_memory
+from kiteboxes.runtime.compiled import compiled
 from kiteboxes.runtime.system_memory import CONTAINER_RESERVE
 from tests.core.placing import moves
 from tests.scripts import linux, output_of, start
@@ -279,6 +280,25 @@ def outgrow(kind):
 )
 def test_under_ulimit_boxes_fail_and_the_process_lives(kind):
     output_of(start(outgrow, kind, POLARS_MAX_THREADS="2", OMP_NUM_THREADS="2"))
+
+
+@compiled
+def one():
+    return 1
+
+
+def load_numba_without_room():
+    import resource
+
+    limit = psutil.Process().memory_info().vms + 150 * MB
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    with pytest.raises(OutOfMemory, match="Loading Numba needs"):
+        one()
+
+
+@linux
+def test_under_ulimit_numba_is_not_loaded_without_room():
+    output_of(start(load_numba_without_room))
 
 
 FREEING = """
