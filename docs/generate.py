@@ -1,7 +1,9 @@
 """Writes what derives from the box declarations: the box reference, and the methods' type stub."""
 
+import re
 from pathlib import Path
 
+from docs.box_sources import ROOT, Definition, sources
 from kiteboxes.boxes.declare import Category, Choice, Inputs, Range
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
@@ -10,23 +12,32 @@ from kiteboxes.boxes.declare.signature import REQUIRED
 from kiteboxes.state import Segmentation
 from kiteboxes.workspace import methods
 
-ROOT = Path(__file__).parents[1]
 MADE_BY = "Made by docs/generate.py from the box declarations. Edit those, and run it again."
+INTRODUCTION = """\
+Each box's entry links the file that declares it and the files that compute it. A box that "runs
+partitioned" or "sharded" spreads its work over the workers of a cluster. Rows that a box "reports"
+as left out are counted on the box, and `dropped()` on its handle lists them.
+"""
 
 
 def generated() -> dict[Path, str]:
     ours = [box for box in catalogue().values() if box.function.__module__.startswith("kiteboxes.")]
     ours.sort(key=lambda box: box.title.lower())
     files = {ROOT / "kiteboxes" / "workspace" / "box_methods.pyi": _stub(ours)}
-    index = [f"<!-- {MADE_BY} -->\n# Boxes\n", "| Category | Boxes |\n|---|---|"]
+    index = [f"<!-- {MADE_BY} -->\n# Boxes\n", INTRODUCTION, "| Category | Boxes |\n|---|---|"]
     for category in Category:
         if boxes := [box for box in ours if box.category == category]:
             name = "-".join(category.lower().replace(",", "").split()) + ".md"
-            index.append(f"| [{category}]({name}) | {', '.join(box.title for box in boxes)} |")
+            titles = ", ".join(f"[{box.title}]({name}#{_anchor(box.title)})" for box in boxes)
+            index.append(f"| [{category}]({name}) | {titles} |")
             page = "\n\n".join([f"<!-- {MADE_BY} -->\n# {category}", *map(_section, boxes)])
             files[ROOT / "docs" / "boxes" / name] = page + "\n"
     files[ROOT / "docs" / "boxes" / "README.md"] = "\n".join(index) + "\n"
     return files
+
+
+def _anchor(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _section(box: BoxType) -> str:
@@ -40,6 +51,7 @@ def _section(box: BoxType) -> str:
         f"## {box.title}",
         f"`{box.id}` · in: {', '.join(inputs) or 'none'} · out: {outputs}",
         prose,
+        _source_links(box),
     ]
     rows = [
         [
@@ -54,6 +66,29 @@ def _section(box: BoxType) -> str:
     lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
     table = "\n".join(["| Parameter | Values | Default | Meaning |", "|---|---|---|---|", *lines])
     return "\n\n".join([*parts, table] if rows else parts)
+
+
+def _source_links(box: BoxType) -> str:
+    declared, kernels, operations = sources(box)
+    where = f"Declared in {_link(declared.path)}."
+    if kernels and operations:
+        return f"{where} Computed in {_links(kernels)}, through {_links(operations)}."
+    if kernels or operations:
+        return f"{where} Computed in {_links(kernels or operations)}."
+    return f"{where} It needs no computation."
+
+
+def _links(definitions: list[Definition]) -> str:
+    """Links each file once, with the names that the box uses in it."""
+    names: dict[Path, list[str]] = {}
+    for definition in definitions:
+        names.setdefault(definition.path, []).append(f"`{definition.name}`")
+    return ", ".join(f"{_link(path)} ({', '.join(used)})" for path, used in names.items())
+
+
+def _link(path: Path) -> str:
+    inside = path.relative_to(ROOT / "kiteboxes").as_posix()
+    return f"[{inside}](../../kiteboxes/{inside})"
 
 
 def _default(value: object) -> str:

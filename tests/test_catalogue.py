@@ -1,15 +1,21 @@
 """Checks that hold for every box, so that a new one is covered as it arrives."""
 
 import ast
+import contextlib
+import re
 from pathlib import Path
 from typing import Annotated
 
 import jedi
 
+import kiteboxes as kb
+from docs.box_sources import sources
 from docs.generate import generated
 from kiteboxes.boxes.declare import Range, SharedHelp
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.signature import REQUIRED
+from kiteboxes.metagraph import ancestry
 from kiteboxes.state import Graph
 
 OURS = [box for box in catalogue().values() if box.function.__module__.startswith("kiteboxes.")]
@@ -110,3 +116,38 @@ def test_every_core_box_of_lynxkite_is_accounted_for():
     listed = Path(__file__).parent / "lynxkite" / "core_operations.txt"
     ours = {name for box in OURS for name in box.lynxkite}
     assert set(listed.read_text("utf-8").splitlines()) - ours == set()
+
+
+def algorithms_in(arguments):
+    """The modules of the graph algorithms and vertex programs that an operation was given."""
+    if isinstance(arguments, dict | list | tuple):
+        items = arguments.values() if isinstance(arguments, dict) else arguments
+        return {module for item in items for module in algorithms_in(item)}
+    module = getattr(arguments, "__module__", "")
+    is_kernel = callable(arguments) or module.startswith("kiteboxes.kernels.programs.")
+    return {module} if is_kernel and re.search(r"kernels\.(algorithms|programs)", module) else set()
+
+
+def test_the_reference_links_the_algorithms_that_a_box_really_plans():
+    graph, linked, planned = kb.Workspace().create_example_graph(), {}, {}
+    for box in OURS:
+        needs_values = any(p.default is REQUIRED for p in box.parameters.values())
+        if list(box.inputs) != ["graph"] or needs_values:
+            continue
+        with contextlib.suppress(kb.KiteboxesError):
+            first = getattr(graph, box.id)()
+            operations = ancestry(first.state.entities()).values()
+            if modules := algorithms_in([op.arguments for op in operations]):
+                planned[box.id] = modules
+                linked[box.id] = modules & {kernel.module for kernel in sources(box).kernels}
+    assert len(planned) > 25
+    assert linked == planned
+
+
+def test_the_reference_links_a_box_that_is_made_of_primitives_or_of_nothing():
+    page = generated()[Path(__file__).parents[1] / "docs" / "boxes" / "subgraph.md"]
+    sections = dict(section.split("\n", 1) for section in page.split("\n## "))
+    path = "boxes/structure/discard_edges.py"
+    declared = f"Declared in [{path}](../../kiteboxes/{path})."
+    assert f"{declared} It needs no computation." in sections["Discard edges"]
+    assert f"{declared} Computed in [operations/expressions.py]" in sections["Discard loop edges"]
