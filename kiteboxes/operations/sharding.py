@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import parts as columns
-from kiteboxes.kernels.sharding import balance, expansion, restreaming, sequential, streaming
+from kiteboxes.kernels.sharding import balance, greedy_and_hdrf, ldg, neighbor_expansion, sequential
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,
@@ -32,10 +32,10 @@ Method = Literal["hash", "ldg", "random", "grid", "dbh", "greedy", "hdrf", "best
 EDGE_CUTS = ("hash", "ldg")
 
 _SEQUENTIAL = {
-    "ldg": restreaming.ldg,
-    "greedy": streaming.greedy,
-    "hdrf": streaming.hdrf,
-    "best": expansion.best,
+    "ldg": ldg.ldg,
+    "greedy": greedy_and_hdrf.greedy,
+    "hdrf": greedy_and_hdrf.hdrf,
+    "best": neighbor_expansion.best,
 }
 
 
