@@ -41,13 +41,15 @@ def predict_with_model(
 ) -> Graph:
     """Gives each vertex the number that a regression model predicts for it.
 
-    It is undefined where a feature is undefined or not finite. A text value that training never saw
-    counts as none of the known ones. It runs partitioned, in linear time, and needs no extra.
+    The prediction is undefined where a feature is undefined or not finite. A text value that did
+    not occur in training matches none of the known values. It runs partitioned, in linear time, and
+    does not need the `learning` extra.
 
     Args:
         model: The graph attribute that a training box made.
         name: The new vertex attribute.
-        features: The attributes to read, in the order of the model's. By default, the same ones.
+        features: The attributes to read, one for each of the model's features and in their order.
+            By default, those that it was trained on.
     """
     return applied(graph, graph.graph_attributes[model], features, name)
 
@@ -58,16 +60,19 @@ def classify_with_model(
 ) -> Graph:
     """Gives each vertex the class or cluster that a model puts it in.
 
-    A class has the label's type. Trees and logistic regression add `<name>_certainty`, the
-    probability of that class, and the latter also `<name>_probability_of_0` and
-    `<name>_probability_of_1`. All are undefined where a feature is undefined or not finite. A text
-    value that training never saw counts as none of the known ones. It runs partitioned, in linear
-    time, and needs no extra.
+    A class has the same type as the label. Trees and logistic regression also add
+    `<name>_certainty`, the probability of that class. Logistic regression adds
+    `<name>_probability_of_0` and `<name>_probability_of_1` as well.
+
+    All results are undefined where a feature is undefined or not finite. A text value that did not
+    occur in training matches none of the known values. It runs partitioned, in linear time, and
+    does not need the `learning` extra.
 
     Args:
         model: The graph attribute that a training box made.
         name: The new vertex attribute.
-        features: The attributes to read, in the order of the model's. By default, the same ones.
+        features: The attributes to read, one for each of the model's features and in their order.
+            By default, those that it was trained on.
     """
     return applied(graph, graph.graph_attributes[model], features, name)
 
@@ -93,9 +98,9 @@ def predict_vertex_attribute(
 ) -> Graph:
     """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`.
 
-    The prediction is undefined where a feature is. It covers the vertices that were learned from
-    too, so judge it on others: see Split to train and test set. Time grows about linearly with
-    the vertices, and predicting runs partitioned.
+    The prediction is undefined where a feature is undefined. The vertices that it learned from get
+    a prediction too, so judge it on other vertices: see Split to train and test set. Training time
+    grows about linearly with the number of vertices, and predicting runs partitioned.
 
     Args:
         label: The vertex attribute to predict.
@@ -106,10 +111,14 @@ def predict_vertex_attribute(
             have 5 levels, a forest has 20 trees, and boosting has 20 rounds.
         task: For the tree methods: whether they predict one of the label's values, or any number.
             By default, a label of at most 20 different whole numbers is taken for classes.
-        seed: For the tree methods: decides their samples and ties.
+        seed: For the tree methods: the same seed gives the same trees.
     """
     linear = models.LINEAR, training.linear_regression, {"method": method, "penalty": PENALTY}
-    grown = models.CODED_TREES, trees.predictor, {"method": method, "task": task, "seed": seed}
+    grown = (
+        models.CODED_TREES,
+        trees.trees_by_method,
+        {"method": method, "task": task, "seed": seed},
+    )
     recipes: dict[str, tuple[models.Form, Any, dict[str, Any]]] = {
         "Logistic regression": (models.SOFTMAX, training.multinomial_regression, {}),
         "Naive Bayes": (models.SOFTMAX, training.naive_bayes, {}),
@@ -124,7 +133,7 @@ def predict_vertex_attribute(
 def split_to_train_and_test_set(
     graph: Graph, *, source: VertexAttribute, test_set_ratio: Share = 0.1, seed: int = 0
 ) -> Graph:
-    """Deals the values of an attribute at random into `<source>_train` and `<source>_test`.
+    """Divides the values of an attribute at random between `<source>_train` and `<source>_test`.
 
     Each defined value lands in exactly one of them. Each vertex is drawn on its own, so the ratio
     holds on average. It runs partitioned, in linear time.
@@ -132,8 +141,8 @@ def split_to_train_and_test_set(
     Args:
         source: The vertex attribute to split, usually the label.
         test_set_ratio: Each vertex's chance of being in the test set.
-        seed: The same seed picks the same vertices, for any attribute. A part that is split
-            again is drawn afresh.
+        seed: The same seed picks the same vertices, for any attribute. Splitting one of the two
+            parts again gives an independent draw.
     """
     draws = ops.random_uniform(graph.vertices, seed, _stream(graph, source))
     inputs = {"value": graph.vertex_attributes[source], "draw": draws}
@@ -147,9 +156,10 @@ def split_to_train_and_test_set(
 
 
 def _stream(graph: Graph, source: str) -> str:
-    """With the draws that made a training part, none of it would be drawn for testing.
+    """Names the random numbers to use. It gives new ones for a part of an earlier split.
 
-    Earlier splits show in the attribute's recipe and, also after saving it, in its name.
+    The same numbers would put none of a training part in the test set. Earlier splits show in the
+    attribute's recipe, and in its name, which also survives a snapshot.
     """
     recipe = ancestry([graph.vertex_attributes[source]]).values()
     earlier = sum(op.name == "random_uniform" and "test set" in repr(op.arguments) for op in recipe)

@@ -45,14 +45,15 @@ def train_linear_regression_model(
     """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it.
 
     The model has `coefficients`, in the order and units of the features, `intercept`, and `r2`, the
-    share of the label's variance that it explains. It costs vertices times features squared.
+    share of the label's variance that it explains. The time grows with the number of vertices times
+    the square of the number of features.
 
     Args:
         label: The vertex attribute to predict.
         features: The vertex attributes to predict it from.
         name: The new graph attribute.
         method: Ridge regression shrinks the coefficients, and Lasso sets the weak ones to 0.
-        penalty: For those two: how strongly. It is in the label's units, and applies to features
+        penalty: The strength of that shrinking. It is in the label's units, and applies to features
             scaled to variance 1.
     """
     fit, settings = training.linear_regression, {"method": method, "penalty": penalty}
@@ -78,18 +79,18 @@ def train_a_logistic_regression_model(
     """Fits the probability that a label is 1 rather than 0. Classify with model applies it.
 
     The model has `coefficients`, in the order and units of the features, `intercept` and
-    `threshold`. Each round costs vertices times features.
+    `threshold`. Each round takes time for each vertex and feature.
 
     Args:
         label: The vertex attribute to predict. Both 0 and 1, or false and true, must occur.
         features: The vertex attributes to predict it from.
         name: The new graph attribute.
-        max_iter: The most rounds. By default, it runs until it converges.
+        max_iter: The largest number of rounds. By default, it runs until it converges.
         elastic_net_param: The kind of penalty, from 0 (ridge) to 1 (lasso).
         reg_param: The strength of the penalty, on features scaled to variance 1.
         threshold: A vertex is classed as 1 if its probability is above this.
-        best_f1: Take the threshold that gives the best F1 score in training instead. That finds
-            more of a rare class, and is wrong more often.
+        best_f1: Whether to use the threshold that gives the best F1 score in training, in place of
+            `threshold`. That finds more members of a rare class, but makes more mistakes overall.
     """
     model = trained(
         context,
@@ -122,14 +123,14 @@ def train_a_k_means_clustering_model(
     """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest.
 
     Features are not scaled, so those with large values count most. The model has `centers`, which
-    are numbered from 0 in ascending order, and `squared_error`. Each round costs vertices times
-    features times `k`.
+    are numbered from 0 in ascending order, and `squared_error`. Each round takes time for each
+    vertex, feature and center.
 
     Args:
         features: The vertex attributes that are the coordinates.
         name: The new graph attribute.
-        k: The number of clusters. There must be as many different points.
-        max_iter: The most rounds. By default, it runs until it converges.
+        k: The number of clusters. There must be at least that many different points.
+        max_iter: The largest number of rounds. By default, it runs until it converges.
         seed: Decides the starting centers.
     """
     fit, settings = training.k_means, {"k": k, "max_iter": max_iter, "seed": seed}
@@ -155,16 +156,16 @@ def train_a_decision_tree_classification_model(
 ) -> Graph:
     """Fits a tree of yes/no questions that lead to a class. Classify with model applies it.
 
-    A leaf gives its most common class, or the lowest of equals. A text feature counts as one yes/no
-    feature per value. The model has the tree's nodes and the `importances` of the features. It
-    costs about a sort of each feature for each level.
+    A leaf gives its most common class, or the lowest one in a tie. A text feature counts as one
+    yes/no feature per value. The model has the tree's nodes and the `importances` of the features.
+    Each level of the tree takes about as long as sorting every feature.
 
     Args:
         label: The vertex attribute to predict.
         features: The vertex attributes to predict it from.
         name: The new graph attribute.
-        impurity: How to measure how mixed the classes in a node are.
-        max_bins: Split each feature only between this many quantiles. By default, anywhere.
+        impurity: The measure of how mixed the classes in a node are.
+        max_bins: If set, a feature is split only between this many quantiles of its values.
         max_depth: The most questions on the way to a leaf.
         min_info_gain: A node is split only if that lowers its impurity by this much.
         min_instances_per_node: The fewest vertices in a leaf.
@@ -206,14 +207,14 @@ def train_a_decision_tree_regression_model(
     """Fits a tree of yes/no questions that lead to a number. Predict with model applies it.
 
     A leaf gives the mean of its labels. A text feature counts as one yes/no feature per value. The
-    model has the tree's nodes and the `importances` of the features. It costs about a sort of each
-    feature for each level.
+    model has the tree's nodes and the `importances` of the features. Each level of the tree takes
+    about as long as sorting every feature.
 
     Args:
         label: The vertex attribute to predict.
         features: The vertex attributes to predict it from.
         name: The new graph attribute.
-        max_bins: Split each feature only between this many quantiles. By default, anywhere.
+        max_bins: If set, a feature is split only between this many quantiles of its values.
         max_depth: The most questions on the way to a leaf.
         min_info_gain: A node is split only if that lowers the label's variance by this much.
         min_instances_per_node: The fewest vertices in a leaf.

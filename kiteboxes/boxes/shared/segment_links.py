@@ -1,7 +1,5 @@
 """Helpers for the links between vertices and their segments."""
 
-import inspect
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
@@ -21,12 +19,6 @@ UpdateSize = Annotated[
         "only if `size` held the old number."
     ),
 ]
-
-
-def relinking(function: Callable[..., Graph]) -> Callable[..., Graph]:
-    own = inspect.getdoc(function) or ""
-    function.__doc__ = own + "\n    update_size: Whether `size` is counted anew."
-    return function
 
 
 def relinked(segments: Graph, links: EdgeBundle, update_size: bool) -> Graph:

@@ -14,7 +14,8 @@ from kiteboxes.runtime.memory_limits import require_memory
 
 T = TypeVar("T")
 Blocks = list[Array]
-"""For each feature, a row per number that it stands for and a column per vertex."""
+"""One array for each feature. It has a column for each vertex, and one row for a number, a row for
+each element of a vector, or a row for each value of a text."""
 
 COPIES_OF_MATRIX = 3
 VALUES_PER_CHUNK, FEWEST_PER_CHUNK = 2**18, 1024
@@ -42,7 +43,7 @@ def require_moderate(column: pl.Series) -> None:
 
 
 def summarize(feature: pl.Series) -> Any:
-    """The sorted values of a text feature, or else the mean."""
+    """What a model keeps of a feature: the sorted distinct values of text, or else the mean."""
     if feature.dtype == pl.String:
         return feature.unique().sort().to_list()
     if isinstance(feature.dtype, pl.List):
@@ -51,7 +52,7 @@ def summarize(feature: pl.Series) -> Any:
 
 
 def encode(features: Sequence[pl.Series], summaries: Mapping[str, Any]) -> Blocks:
-    """A row for each number, vector element and known text value. Undefined becomes NaN."""
+    """Turns features into numbers. Text is one-hot encoded, and undefined values become NaN."""
     blocks = []
     for feature, summary in zip(features, summaries.values(), strict=True):
         if feature.dtype == pl.String:
@@ -74,7 +75,7 @@ def as_matrix(blocks: Blocks, order: Literal["C", "F"]) -> Array:
 
 
 def by_chunks(function: Callable[[Array], T], blocks: Blocks) -> list[T]:
-    """Calls it on copies of the stacked blocks, for as many vertices as stay in the cache."""
+    """Calls the function on copies of the stacked blocks, in chunks that fit the CPU cache."""
     step = max(FEWEST_PER_CHUNK, VALUES_PER_CHUNK // sum(map(len, blocks)))
     return in_threads(
         lambda i: function(np.concatenate([block[:, i : i + step] for block in blocks])),
@@ -83,7 +84,7 @@ def by_chunks(function: Callable[[Array], T], blocks: Blocks) -> list[T]:
 
 
 def moments(blocks: Blocks) -> tuple[Array, Array]:
-    """The means of the rows, and their covariances. A constant row's are exactly 0."""
+    """The means of the rows and their covariance matrix, which is exactly 0 for a constant row."""
     count, width = blocks[0].shape[1], sum(map(len, blocks))
     require_memory(8 * width**2 * (4 + count / FEWEST_PER_CHUNK), f"Relating {width:,} features")
     expect(width**2 * (count + 10 * width) * SECONDS_PER_PRODUCT)

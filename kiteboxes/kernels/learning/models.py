@@ -21,12 +21,14 @@ _TREES = {
     "values": _ROWS,
     "importances": _NUMBERS,
 }
-"""Nodes of all trees. A vertex goes left if its `column` is at most `cut`. At a leaf, where `left`
-is -1, it takes `values`; those of all trees add up."""
+"""The nodes of all trees, in flat arrays. A vertex goes left if its feature number `column` is at
+most `cut`. At a leaf, where `left` is -1, it takes `values`. The values of all trees add up."""
 
 
 @dataclass(frozen=True)
 class Form:
+    """A kind of model, such as linear or tree, given by the fields that its struct has."""
+
     fields: Mapping[str, pl.DataType]
     has_classes: bool = False
 
@@ -49,12 +51,13 @@ CENTERS = Form({"centers": _ROWS, "squared_error": pl.Float64()}, True)
 REGRESSION_TREES = Form(_TREES)
 CLASSIFICATION_TREES = Form(_TREES, True)
 CODED_TREES = Form(_TREES | {"codes": _NUMBERS})
-"""It predicts the one of its `codes` that has the highest value or, if it has none, a number."""
+"""Trees that classify or regress, as the labels decide during training. `codes` are the classes,
+and are empty for a regression."""
 _FORMS = LINEAR, LOGISTIC, SOFTMAX, CENTERS, REGRESSION_TREES, CLASSIFICATION_TREES, CODED_TREES
 
 
 def form_of(dtype: pl.DataType) -> Form | None:
-    """None if this is not the type of a model."""
+    """The form of a model of this type, or None if it is not the type of a model."""
     names = [field.name for field in dtype.fields] if isinstance(dtype, pl.Struct) else []
     return next((form for form in _FORMS if form.names == names), None)
 

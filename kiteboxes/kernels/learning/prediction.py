@@ -34,7 +34,7 @@ def predict(features: pl.DataFrame, stored: pl.Series, names: list[str]) -> pl.D
 
 
 def linear(chunk: Array, coefficients: Array, intercept: float) -> Array:
-    """Row by row: a matrix product rounds a vertex's sum differently depending on where it is."""
+    """Adds row by row, because a matrix product's rounding depends on where a vertex lies."""
     total = np.full(chunk.shape[1], intercept)
     for row, coefficient in zip(chunk, coefficients, strict=True):
         total += row * coefficient
@@ -47,7 +47,7 @@ def sigmoid(scores: Array) -> Array:
 
 
 def _outputs(chunk: Array, model: Mapping[str, Any], form: models.Form | None) -> dict[str, Array]:
-    """A class is given as an index into the model's. Of equals, the first wins."""
+    """A predicted class is an index into the model's `classes`. The first one wins a tie."""
     if form == models.LINEAR:
         return {"prediction": linear(chunk, model["coefficients"], model["intercept"])}
     if form in (models.REGRESSION_TREES, models.CODED_TREES):
@@ -66,8 +66,8 @@ def _outputs(chunk: Array, model: Mapping[str, Any], form: models.Form | None) -
             "probability_of_1": one,
         }
     if form == models.SOFTMAX:
-        planes = zip(model["coefficients"], model["intercepts"], strict=True)
-        scores = np.array([linear(chunk, *plane) for plane in planes])
+        per_class = zip(model["coefficients"], model["intercepts"], strict=True)
+        scores = np.array([linear(chunk, *weights) for weights in per_class])
         shares = np.exp(scores - scores.max(axis=0))
         return {"prediction": scores.argmax(axis=0), "certainty": 1 / sum(shares)}
     [leaves] = _leaves(chunk, model)

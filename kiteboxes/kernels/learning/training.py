@@ -29,13 +29,13 @@ Fields = dict[str, Any]
 UNTIL_CONVERGED = 10**7
 SEEDS = 2**32
 DEPENDENT_BELOW = 1e-13
-"""A mix of features with a smaller share of the variance counts as constant."""
+"""A combination of features with less than this share of the variance is taken as constant."""
 
 
 @contextmanager
 def repeatable() -> Iterator[None]:
-    """On several threads, scikit-learn adds up in an order that differs between runs."""
-    expect(math.inf)  # The limit holds for a whole process, which must not be the user's.
+    """Limits scikit-learn to one thread. On several, its sums differ from run to run."""
+    expect(math.inf)  # The limit affects the whole process, so move out of the user's.
     from sklearn.exceptions import ConvergenceWarning
 
     with (
@@ -47,7 +47,7 @@ def repeatable() -> Iterator[None]:
 
 @functools.cache
 def _thread_pools() -> Any:
-    """Finding them takes longer than a small fit. Importing scikit-learn has loaded them all."""
+    """Cached, because finding the thread pools takes longer than fitting a small model."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -61,6 +61,7 @@ def train(
     fit: Callable[..., Fields],
     settings: Mapping[str, Any],
 ) -> pl.Series:
+    """Encodes the features, calls `fit` with the settings, and returns the model as one struct."""
     named = {name: column.alias(name) for name, column in columns.items()}
     features = [column for name, column in named.items() if name != label]
     if not len(features[0]):
@@ -77,7 +78,7 @@ def train(
 
 
 def linear_regression(blocks: Blocks, label: pl.Series, method: str, penalty: float) -> Fields:
-    """From the covariances alone, with the features scaled to variance 1."""
+    """Solves the normal equations, with the features scaled to variance 1."""
     mean, covariance = moments([*blocks, label.cast(pl.Float64).to_numpy()[None]])
     spread = np.sqrt(covariance.diagonal())
     scale = np.where(spread > 0, spread, 1)
@@ -97,7 +98,7 @@ def linear_regression(blocks: Blocks, label: pl.Series, method: str, penalty: fl
 
 
 def _lasso(correlation: Array, penalty: float) -> Array:
-    """Fits a few made-up rows that have the same correlations as the vertices."""
+    """Lasso depends only on the correlations, so it fits a few rows that reproduce them."""
     from sklearn.linear_model import Lasso
 
     values, vectors = np.linalg.eigh(correlation)
@@ -122,26 +123,24 @@ def logistic_regression(
     if threshold is None:
         scores = by_chunks(lambda chunk: linear(chunk, coefficients, intercept), blocks)
         threshold = _best_threshold(sigmoid(np.concatenate(scores)), codes)
-    plane = {"coefficients": coefficients, "intercept": intercept}
-    return {**plane, "threshold": threshold, "classes": classes}
+    weights = {"coefficients": coefficients, "intercept": intercept}
+    return {**weights, "threshold": threshold, "classes": classes}
 
 
 @repeatable()
 def multinomial_regression(blocks: Blocks, label: pl.Series) -> Fields:
     classes, codes = number_classes(label)
-    coefficients, intercepts = (
-        np.zeros((len(classes), sum(map(len, blocks)))),
-        np.zeros(len(classes)),
-    )
+    coefficients = np.zeros((len(classes), sum(map(len, blocks))))
+    intercepts = np.zeros(len(classes))
     if len(classes) > 1:
-        # Two classes get one plane, which is the second's.
+        # With two classes, scikit-learn fits only the second, and the first keeps a score of 0.
         fitted = slice(len(classes) == 2, None)
         coefficients[fitted], intercepts[fitted] = _fit_logistic(blocks, codes)
     return {"coefficients": coefficients, "intercepts": intercepts, "classes": classes}
 
 
 def naive_bayes(blocks: Blocks, label: pl.Series) -> Fields:
-    """The multinomial kind, with 1 added to each count."""
+    """Multinomial naive Bayes with Laplace smoothing, which adds 1 to each count."""
     if (least := min(block.min() for block in blocks)) < 0:
         raise KiteboxesError(f"Naive Bayes reads features as counts, but one is {least:g}.")
     classes, codes = number_classes(label)
@@ -159,7 +158,7 @@ def k_means(blocks: Blocks, _: None, k: int, max_iter: int | None, seed: int) ->
     from sklearn.cluster import KMeans
 
     matrix = as_matrix(blocks, "C")
-    # The first rows nearly always settle it, at a fraction of the cost.
+    # The first rows nearly always have k different points, which saves counting them all.
     if pl.DataFrame(matrix[: 10 * k]).n_unique() < k > (points := pl.DataFrame(matrix).n_unique()):
         raise KiteboxesError(
             f"`k` is {k}, but there are only {points} different points to cluster."
@@ -182,7 +181,7 @@ def _fit_logistic(
     elastic_net_param: float = 0.0,
     reg_param: float = 0.0,
 ) -> tuple[Array, Array]:
-    """Fits on features of mean 0 and variance 1. The planes come back in their own units."""
+    """Fits on features of mean 0 and variance 1. The results are in the original units."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 

@@ -16,8 +16,8 @@ MOST_CODES = 20
 """A label with more different values is more likely a quantity than a class."""
 
 
-def predictor(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
-    """The fields of `models.CODED_TREES`."""
+def trees_by_method(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
+    """Fits a tree, a random forest or boosted trees. It gives the fields of `models.CODED_TREES`."""
     numbers = label.cast(pl.Float64)
     if task == "auto":
         are_codes = numbers.n_unique() <= MOST_CODES and (numbers == numbers.floor()).all()
@@ -61,7 +61,7 @@ def decision_tree(
         nodes = _nodes([tree], cuts, min_info_gain / spread**2)
         return nodes | {"values": nodes["values"] * spread + mean}
     classes, codes = number_classes(label)
-    # It warns if most labels differ, as they do in any small example.
+    # scikit-learn warns if most labels differ, as they do in any small example.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         tree = DecisionTreeClassifier(**settings).fit(ranks, codes).tree_
     return _nodes([tree], cuts, min_info_gain) | {"classes": classes}
@@ -72,13 +72,17 @@ def _classifying_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed:
     from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
     (ranks, cuts), (classes, codes) = _ranked(blocks, None), number_classes(label)
-    # It warns if most labels differ, as they do in any small example.
+    # scikit-learn warns if most labels differ, as they do in any small example.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         if not boosted or len(classes) == 1:
-            forest = RandomForestClassifier(n_jobs=thread_count(), **_shape(seed)).fit(ranks, codes)
+            forest = RandomForestClassifier(n_jobs=thread_count(), **_ensemble_settings(seed)).fit(
+                ranks, codes
+            )
             return _nodes([m.tree_ for m in forest.estimators_], cuts, 0.0) | {"classes": classes}
-        fitted = GradientBoostingClassifier(init="zero", **_shape(seed)).fit(ranks, codes)
-    # A round has a tree for each class's score or, of two classes, only for the second's.
+        fitted = GradientBoostingClassifier(init="zero", **_ensemble_settings(seed)).fit(
+            ranks, codes
+        )
+    # Each round has a tree for each class. With two classes, it has one only for the second.
     scored = np.eye(len(classes))[-fitted.n_trees_per_iteration_ :]
     trees = [member.tree_ for member in fitted.estimators_.ravel()]
     columns = np.tile(scored, (ENSEMBLE_TREES, 1)).repeat([t.node_count for t in trees], axis=0)
@@ -93,19 +97,17 @@ def _regressing_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: 
 
     ranks, cuts = _ranked(blocks, None)
     wanted, mean, spread = _standardized(label)
-    shape = _shape(seed)
+    settings = _ensemble_settings(seed)
     if boosted and len(label) > 1:
         # As in Spark, the first tree counts in full and the later ones correct it.
         first = DecisionTreeRegressor(max_depth=ENSEMBLE_DEPTH, random_state=seed % SEEDS)
-        fitted = GradientBoostingRegressor(init=first, **shape).fit(ranks, wanted)
+        fitted = GradientBoostingRegressor(init=first, **settings).fit(ranks, wanted)
         members = [fitted.init_, *fitted.estimators_[:, 0]]
         shares = [1.0] + [fitted.learning_rate] * ENSEMBLE_TREES
     else:
-        forest = RandomForestRegressor(max_features=1 / 3, n_jobs=thread_count(), **shape)
-        members, shares = (
-            forest.fit(ranks, wanted).estimators_,
-            [1 / ENSEMBLE_TREES] * ENSEMBLE_TREES,
-        )
+        forest = RandomForestRegressor(max_features=1 / 3, n_jobs=thread_count(), **settings)
+        members = forest.fit(ranks, wanted).estimators_
+        shares = [1 / ENSEMBLE_TREES] * ENSEMBLE_TREES
     trees = [member.tree_ for member in members]
     nodes = _nodes(trees, cuts, 0.0)
     nodes["values"] *= spread * np.repeat(shares, [tree.node_count for tree in trees])[:, None]
@@ -113,7 +115,7 @@ def _regressing_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: 
     return nodes
 
 
-def _shape(seed: int) -> dict[str, int]:
+def _ensemble_settings(seed: int) -> dict[str, int]:
     return {
         "n_estimators": ENSEMBLE_TREES,
         "max_depth": ENSEMBLE_DEPTH,
@@ -122,7 +124,7 @@ def _shape(seed: int) -> dict[str, int]:
 
 
 def _standardized(label: pl.Series) -> tuple[Array, float, float]:
-    """A tree's sums of squares lose the differences between labels that are large or tiny."""
+    """The label at mean 0 and variance 1, because trees lose precision on huge or tiny values."""
     wanted = label.cast(pl.Float64).to_numpy()
     mean, spread = wanted.mean(), wanted.std() or 1.0
     return (wanted - mean) / spread, mean, spread
