@@ -459,6 +459,11 @@ def test_what_is_changed_or_left_out_is_reported(local_ws, tmp_path):
     assert values(round_trip(made, tmp_path, "net", weight="km"), "edge_weight", "edges") == [5]
 
 
+def test_a_time_of_day_keeps_its_fraction(local_ws, tmp_path):
+    made = graph(local_ws, 1, [], {"at": [dt.time(9, 30, 0, 250_000)]})
+    assert values(round_trip(made, tmp_path, "graphml"), "at") == ["09:30:00.250"]
+
+
 def test_names_that_look_like_patterns(local_ws, tmp_path):
     vertex = {"*": [[1]], "^a.*$": ["x"], "id": [0]}
     back = round_trip(graph(local_ws, 1, [], vertex), tmp_path, "graphml")

@@ -321,6 +321,7 @@ def test_what_cannot_be_read_is_refused_with_the_cause(read, content, message):
 def test_wrong_parameters_and_archives_are_refused(read):
     for content, parameters, message in [
         (CLEAN, {"types": {"city": "number"}}, "'city' cannot be read as number.*São Paulo"),
+        ("a\n31.01.2024\nsoon\n", {"types": {"a": "date"}}, "it has the value 'soon'"),
         (CLEAN, {"imported_columns": ["sise"]}, "Did you mean 'size'"),
         (CLEAN, {"columns": ["a"]}, "1 names.* 4 columns"),
         (CLEAN, {"delimiter": "::"}, "one ASCII character"),

@@ -17,7 +17,6 @@ from pyarrow import feather, orc, parquet
 
 import kiteboxes as kb
 from kiteboxes.errors import BoxError
-from kiteboxes.io.tables import excel
 
 FORMATS = ["csv", "json", "parquet", "arrow", "orc", "avro", "excel", "delta"]
 TYPED = ["parquet", "arrow", "orc", "avro", "delta"]
@@ -320,11 +319,9 @@ def test_a_sheet_as_people_make_it(local_ws, tmp_path):
     assert load(local_ws, "excel", path, sheet="second").rows() == [(1, 2), (3, 4)]
 
 
-@pytest.mark.parametrize("batch_cells", [1, 8, 1000])
-def test_a_late_cell_decides_the_type_of_its_column(local_ws, tmp_path, monkeypatch, batch_cells):
-    monkeypatch.setattr(excel, "BATCH_CELLS", batch_cells)
+def test_a_late_cell_decides_the_type_of_its_column(local_ws, tmp_path):
     rows = [["n", "x", "flag", "word"], [1, 1, 2, "a"], [], [2, 2, 3, "b"], [3, 2.5, True, 4]]
-    path = workbook(tmp_path / f"{batch_cells}.xlsx", data=rows)
+    path = workbook(tmp_path / "a.xlsx", data=rows)
     expected = {"n": [1, 2, 3], "x": [1, 2, 2.5], "flag": ["2", "3", "True"], "word": [*"ab4"]}
     assert_frame_equal(load(local_ws, "excel", path), pl.DataFrame(expected, strict=False))
 

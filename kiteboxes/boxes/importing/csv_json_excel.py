@@ -11,8 +11,7 @@ from kiteboxes.io.csv.dialect import Hints
 from kiteboxes.io.csv.syntax import Syntax
 from kiteboxes.io.tables.excel import Sheet
 from kiteboxes.io.tables.footers import Footer
-from kiteboxes.io.tables.text_columns import Typing
-from kiteboxes.io.tables.type_inference import MISSING_WORDS, Spelling
+from kiteboxes.io.tables.type_inference import MISSING_WORDS, Typing, ValueFormats
 from kiteboxes.operations.imports import json_and_excel
 from kiteboxes.operations.imports.csv import BLANK
 from kiteboxes.operations.imports.original_text import CsvImport, TypingImport
@@ -104,9 +103,9 @@ def import_csv(
     syntax = Syntax(delimiter, quote, escape, comment, *trims)
     footer = Footer(footer_rows, totals_row)
     hints = Hints(syntax, encoding, skip_rows, header, columns, units_row, footer, skip_blank_rows)
-    spelling = Spelling(delimiter, decimal or "", date_format, timestamp_format)
-    rules = Rules(spelling, types, null_value, error_handling, missing_values)
-    source = CsvImport(context.files(filename), hints, rules, infer, imported_columns)
+    formats = ValueFormats(delimiter, decimal or "", date_format, timestamp_format)
+    rules = Rules(formats, types, infer, missing_values, null_value, error_handling)
+    source = CsvImport(context.files(filename), hints, rules, imported_columns)
     context.expected.add(BLANK)
     return imported(context, source, imported_columns, limit, sql)
 
@@ -144,7 +143,7 @@ def import_json(
         limit: The most rows to keep.
         sql: A query to apply last, in which the table is named `this`.
     """
-    typing = Typing(Spelling("", decimal or "", date_format), types, infer)
+    typing = Typing(ValueFormats("", decimal or "", date_format), types, infer)
     source = TypingImport(
         json_and_excel.read_json, context.files(filename), encoding, key, typing=typing
     )
@@ -197,7 +196,7 @@ def import_excel(
     """
     require_extra("excel", "python_calamine")
     place = Sheet(sheet, skip_rows, header, units_row, Footer(footer_rows, totals_row))
-    typing = Typing(Spelling("", decimal or "", date_format), types, infer)
+    typing = Typing(ValueFormats("", decimal or "", date_format), types, infer)
     source = TypingImport(
         json_and_excel.read_excel, context.files(filename), place, imported_columns, typing=typing
     )

@@ -14,7 +14,7 @@ from kiteboxes.io.byte_scans import count_bytes
 from kiteboxes.io.csv.dialect import Dialect
 from kiteboxes.io.csv.fields import BadRow, OpenQuote, Splitter
 from kiteboxes.io.tables import type_inference
-from kiteboxes.io.tables.type_inference import INTEGER, NOTHING, NUMBER, TEXT, Reading, Spelling
+from kiteboxes.io.tables.type_inference import INTEGER, MISSING_WORDS, NOTHING, NUMBER, TEXT, Typing
 from kiteboxes.io.text_files import BLOCK_BYTES, SAMPLE_BYTES
 from kiteboxes.kernels.columns import parts
 from kiteboxes.runtime.placement import frugal
@@ -24,17 +24,11 @@ _PARSED_AS = {type_inference.BOOLEAN: pl.Boolean(), INTEGER: pl.Int64(), NUMBER:
 
 
 @dataclass(frozen=True)
-class Rules:
-    """What the user said about the rows and values."""
+class Rules(Typing):
+    """What the user said about the values, and about bad rows."""
 
-    spelling: Spelling
-    types: Mapping[str, str]
-    null_value: str
-    error_handling: str
-    missing: Sequence[str]
-
-    def ladder(self, name: str) -> Sequence[Reading]:
-        return type_inference.ladder(self.spelling, self.types.get(name, ""))
+    null_value: str = ""
+    error_handling: str = "FAILFAST"
 
 
 @dataclass(frozen=True)
@@ -47,7 +41,9 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
+    """Unlike a block of lines, it never begins inside quotes, if its cuts are right."""
+
     dialect: Dialect
     start: Cut
     stop: Cut
@@ -57,8 +53,8 @@ class Block:
 class Findings:
     """What a block says about the file. All mappings are by column name."""
 
-    rungs: dict[str, int] = field(default_factory=dict)
-    """The index of each column's reading in its ladder."""
+    ranks: dict[str, int] = field(default_factory=dict)
+    """The index of each column's parser among its candidates."""
     markers: dict[str, str] = field(default_factory=dict)
     """A word that was read as a missing value."""
     examples: dict[str, str] = field(default_factory=dict)
@@ -73,25 +69,25 @@ class Findings:
     dropped: set[str] = field(default_factory=set)
     """The reasons for which rows were dropped."""
     failure: Exception | None = None
-    """Not raised, because it means nothing if the block began inside quotes."""
+    """It is not raised here, because it means nothing if the block began inside quotes."""
 
 
-def probe(dialect: Dialect, rules: Rules) -> Findings:
-    """What the shapes of the first values rule out, so that most blocks are parsed only once."""
+def guess_types(dialect: Dialect, rules: Rules) -> Findings:
+    """Guesses the types from the first rows, so that most blocks are parsed only once."""
     reader = _Reader(dialect, rules, Findings())
     size = min(SAMPLE_BYTES, max(SAMPLE_BYTES // 16, dialect.file.source.size // 64))
     sample = dialect.below_header(dialect.file.sample(size).encode())
     with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
         if dialect.tail:
             sample, _ = dialect.tail.without_footer(sample)
-        frame = reader.splitter.split(reader.splitter.tidy(sample), {}, {})
+        frame = reader.splitter.split(reader.splitter.standardised(sample), {}, {})
         for name, text in zip(dialect.names, frame, strict=True):
             reader.guess(name, text)
     return reader.findings
 
 
 def read_block(
-    block: Block, rules: Rules, known: Findings
+    block: RowBlock, rules: Rules, known: Findings
 ) -> tuple[Findings, pl.DataFrame, pl.DataFrame]:
     """The findings, the rows and the dropped rows."""
     reader = _Reader(block.dialect, rules, known)
@@ -99,14 +95,14 @@ def read_block(
     rest = b""
     try:
         for chunk in _chunks(block, reader.findings.notes):
-            before = dict(reader.findings.rungs)
+            before = dict(reader.findings.ranks)
             try:
                 frames.append(reader.read(rest + chunk if rest else chunk))
                 rest = b""
             except OpenQuote:
                 if len(rest := rest + chunk) > LONGEST_ROW:
                     raise
-            if len(frames) > 1 and reader.findings.rungs != before:
+            if len(frames) > 1 and reader.findings.ranks != before:
                 return read_block(block, rules, reader.findings)
         if rest:
             raise OpenQuote
@@ -125,13 +121,12 @@ def read_block(
 
 @frugal
 def finish(
-    frame: pl.DataFrame, rules: Rules, rungs: Mapping[str, int], names: Sequence[str]
+    frame: pl.DataFrame, rules: Rules, ranks: Mapping[str, int], names: Sequence[str]
 ) -> pl.DataFrame:
     """The named columns. Those that had no values in this block get their type from the others."""
 
     def typed(text: pl.Series, name: str) -> pl.Series:
-        _, values = type_inference.first_fit(text, rules.ladder(name), rungs[name], rules.missing)
-        return values.alias(name)
+        return rules.parse(name, text, ranks[name])[1].alias(name)
 
     own, absent = frame.to_dict(), pl.Series(dtype=pl.String).clear(frame.height)
     chosen = [own.get(name, absent).alias(name) for name in names]
@@ -152,7 +147,7 @@ def count_quotes(dialect: Dialect, start: int, stop: int) -> int:
         return _quotes(content.read(stop - start), dialect)
 
 
-def line_of(block: Block, rules: Rules, text: str) -> int | None:
+def line_of(block: RowBlock, rules: Rules, text: str) -> int | None:
     """The number of the block's first line with that text."""
     dialect = block.dialect
     splitter, line = _Reader(dialect, rules, Findings()).splitter, 1
@@ -161,7 +156,7 @@ def line_of(block: Block, rules: Rules, text: str) -> int | None:
     else:
         line += dialect.lines_above
     for chunk in _chunks(block, []):
-        lines = b"\n" + splitter.tidy(chunk) + b"\n"
+        lines = b"\n" + splitter.standardised(chunk) + b"\n"
         whole = [lines.find(b"\n" + text.encode() + end) for end in (b"\n", b"\r")]
         if (at := min((at for at in whole if at >= 0), default=lines.find(text.encode()))) >= 0:
             return line + lines.count(b"\n", 1, at + 1)
@@ -179,36 +174,36 @@ class _Reader:
             dialect.skips_blank_rows,
             dialect.header,
         )
-        rungs = {name: known.rungs.get(name, 0) for name in self.names}
-        self.findings = Findings(rungs, dict(known.markers), dict(known.examples))
+        ranks = {name: known.ranks.get(name, 0) for name in self.names}
+        self.findings = Findings(ranks, dict(known.markers), dict(known.examples))
 
     def guess(self, name: str, text: pl.Series) -> None:
-        ladder, missing, found = self.rules.ladder(name), self.rules.missing, self.findings
+        candidates, missing, found = self.rules.candidates(name), self.rules.missing, self.findings
         values = type_inference.distinct_values(text, [self.rules.null_value])
         markers = values.intersection(missing)
         values -= markers
-        rung = found.rungs[name] = next((i for i, r in enumerate(ladder) if r.may_fit(values)), 0)
-        if ladder[rung] is INTEGER and name not in self.rules.types:
+        rank = found.ranks[name] = next(
+            (i for i, r in enumerate(candidates) if r.may_fit(values)), 0
+        )
+        if candidates[rank] is INTEGER and name not in self.rules.types:
             found.notes += type_inference.serial_note(name, values)
-        if ladder[rung] in _PARSED_AS and markers:
+        if candidates[rank] in _PARSED_AS and markers:
             found.markers[name] = min(markers)
-        elif ladder[rung] is TEXT and rung:
+        elif candidates[rank] is TEXT and rank:
             odd = list(itertools.filterfalse(re.compile(NUMBER.shape).fullmatch, values))
             if odd and 2 * len(odd) <= len(values):
                 found.examples[name] = min(odd)
 
     def read(self, chunk: bytes) -> pl.DataFrame:
         numeric, markers = {}, {}
-        own_nulls = self.rules.null_value or set(self.rules.missing) - set(
-            type_inference.MISSING_WORDS
-        )
+        own_nulls = self.rules.null_value or set(self.rules.missing).difference(MISSING_WORDS)
         for index, name in enumerate(self.names):
-            reading = self.rules.ladder(name)[self.findings.rungs[name]]
-            if reading in _PARSED_AS and not own_nulls:
-                numeric[str(index)] = _PARSED_AS[reading]
+            parser = self.rules.candidates(name)[self.findings.ranks[name]]
+            if parser in _PARSED_AS and not own_nulls:
+                numeric[str(index)] = _PARSED_AS[parser]
             if name in self.findings.markers:
                 markers[str(index)] = self.findings.markers[name]
-        frame = self.splitter.split(self.splitter.tidy(chunk), numeric, markers)
+        frame = self.splitter.split(self.splitter.standardised(chunk), numeric, markers)
         frame.columns = list(self.names)
         self.findings.filled |= {c.name for c in frame if c.null_count() < frame.height}
         return pl.DataFrame(self._typed(c) if c.dtype == pl.String else c for c in frame)
@@ -218,23 +213,23 @@ class _Reader:
         name, text, found = column.name, column.alias(""), self.findings
         if self.rules.null_value:
             text = text.replace(self.rules.null_value, None)
-        ladder, start = self.rules.ladder(name), found.rungs[name]
-        rung, values = type_inference.first_fit(text, ladder, start, self.rules.missing)
-        if rung == len(ladder):
-            raise type_inference.misfit_error(name, text, ladder[start], self.rules.missing)
-        found.rungs[name] = rung
+        candidates, start = self.rules.candidates(name), found.ranks[name]
+        rank, values = self.rules.parse(name, text, start)
+        found.ranks[name] = rank
         if values.null_count() > text.null_count() and name not in found.markers:
             word: str = text.filter(values.is_null()).drop_nulls()[0]
             found.markers |= {name: word} if word.strip() else {}
-        if values.dtype == pl.Int64 and (ladder[rung] is not INTEGER or _has_signs(text, values)):
+        if values.dtype == pl.Int64 and (
+            candidates[rank] is not INTEGER or _has_signs(text, values)
+        ):
             found.respelled.add(name)
-        if ladder[rung].doubt:
+        if candidates[rank].doubt:
             marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
             found.examples |= {name: marked[0]} if len(marked) else {}
-        elif ladder[rung] is TEXT and rung > start:
-            earlier = NUMBER if ladder[start] is NOTHING else ladder[start]
+        elif candidates[rank] is TEXT and rank > start:
+            earlier = NUMBER if candidates[start] is NOTHING else candidates[start]
             odd = type_inference.misfits(text, earlier, self.rules.missing)
-            if len(odd) and (earlier is ladder[start] or 2 * len(odd) <= text.count()):
+            if len(odd) and (earlier is candidates[start] or 2 * len(odd) <= text.count()):
                 found.examples[name] = odd[0]
         return values.alias(name)
 
@@ -244,7 +239,7 @@ def _has_signs(text: pl.Series, integers: pl.Series) -> bool:
     return bool(text.filter((text < "0") & integers.is_not_null()).str.contains(r"\+|-0").any())
 
 
-def _chunks(block: Block, notes: list[str]) -> Iterator[bytes]:
+def _chunks(block: RowBlock, notes: list[str]) -> Iterator[bytes]:
     """Without the header and the footer. What was left out is added to the `notes`."""
     dialect, tail, held_back = block.dialect, block.dialect.tail, b""
     start, stop = (_position(cut, dialect) for cut in (block.start, block.stop))

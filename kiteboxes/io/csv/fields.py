@@ -41,7 +41,7 @@ class Splitter:
     blank: int = 0
     repeated_headers: int = 0
 
-    def tidy(self, chunk: bytes) -> bytes:
+    def standardised(self, chunk: bytes) -> bytes:
         """The chunk as standard CSV: no escapes, comments or padding. Its lines stay in place."""
         syntax = self.syntax
         if syntax.escape and syntax.quote and syntax.escape.encode() in chunk:

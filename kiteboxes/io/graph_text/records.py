@@ -19,7 +19,12 @@ ATTRIBUTE = "attribute "
 """The prefix of the user's columns, so that their names cannot clash with ours."""
 
 
-_LADDER = type_inference.NOTHING, type_inference.INTEGER, type_inference.NUMBER, type_inference.TEXT
+_CANDIDATES = (
+    type_inference.NOTHING,
+    type_inference.INTEGER,
+    type_inference.NUMBER,
+    type_inference.TEXT,
+)
 
 NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
 NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
@@ -91,8 +96,8 @@ def as_integers(text: pl.Series) -> pl.Series:
 
 
 def _narrowest_type(text: pl.Series) -> pl.DataType:
-    rung, values = type_inference.first_fit(text, _LADDER, 0)
-    return values.dtype if rung else pl.Null()
+    rank, values = type_inference.first_fit(text, _CANDIDATES, 0)
+    return values.dtype if rank else pl.Null()
 
 
 @frugal

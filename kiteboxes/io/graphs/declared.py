@@ -20,7 +20,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["float", "double", "bigdecimal"], pl.Float64),
     "boolean": pl.Boolean,
 }
-_LADDERS: dict[frozenset[Any], list[Any]] = {
+_CANDIDATES: dict[frozenset[Any], list[Any]] = {
     frozenset([pl.Boolean]): [pl.Boolean],
     frozenset([pl.Int64]): [pl.Int64, pl.Int128, pl.Float64],
     frozenset([pl.Int64, pl.Float64]): [pl.Float64],
@@ -80,14 +80,14 @@ def _typed(name: str, text: pl.Series, own: Sequence[Declared], notes: list[str]
     if dtypes == {pl.String}:
         return text
     trimmed = text.str.strip_chars().replace("", None)
-    ladder = _LADDERS.get(frozenset(dtypes), [])
-    for dtype in ladder:
+    candidates = _CANDIDATES.get(frozenset(dtypes), [])
+    for dtype in candidates:
         column = _cast(trimmed, dtype)
         if column.count() == trimmed.count():
             if dtype == pl.Float64 and _rounds(trimmed, column, own):
                 break
             return column
-        if dtype == ladder[-1] and all(each.binding for each in own):
+        if dtype == candidates[-1] and all(each.binding for each in own):
             unread = trimmed.filter(column.is_null() & trimmed.is_not_null())[0]
             raise KiteboxesError(
                 f"The attribute {name!r} is declared as {own[0].type}, but holds {unread!r}."

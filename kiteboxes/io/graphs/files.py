@@ -17,14 +17,13 @@ from kiteboxes.io.graphs import gexf, gml, graphml, matrix_market, metis, pajek
 from kiteboxes.io.graphs.data import Columns, GraphData, from_parts
 from kiteboxes.io.graphs.lines import Lines
 from kiteboxes.io.graphs.sources import Source
-from kiteboxes.io.tables.schemas import hexadecimal
-from kiteboxes.kernels.columns.conversion import to_text
+from kiteboxes.io.tables.simple_types import as_text
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
 from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 BYTES_PER_SECOND = 2e7
-"""What the slower readers manage."""
+"""The speed of the slower readers."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Format:
     read: Callable[[Source], GraphData]
     write: Callable[[GraphData], Lines]
     isolated: bool = True
-    """Its reader may crash or take long."""
+    """Whether it is read in the child process, because its reader may crash or take long."""
 
 
 FORMATS = {
@@ -114,4 +113,4 @@ def _all_writable(columns: Columns) -> Columns:
 def _writable(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.cast(pl.Float64)
-    return column if is_held_as_is(column.dtype) else to_text(hexadecimal(column))
+    return column if is_held_as_is(column.dtype) else as_text(column)

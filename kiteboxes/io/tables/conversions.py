@@ -10,6 +10,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.tables import schemas
+from kiteboxes.io.tables.simple_types import as_text
 from kiteboxes.kernels.columns.conversion import to_text
 from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
 
@@ -65,13 +66,6 @@ def require_fit(column: pl.Series, fits: pl.Series, target: str) -> None:
             f"Column {column.name!r} has values such as {value[:80]!r}, which {target} cannot "
             "hold exactly. Round, convert or filter them first."
         )
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    values = column.alias("value")  # Polars would take a name such as `^a$` for a pattern.
-    if values.dtype == pl.Time:
-        return values.dt.to_string("%H:%M:%S%.f").alias(column.name)
-    return to_text(schemas.hexadecimal(values)).alias(column.name)
 
 
 def decimal_text(column: pl.Series) -> pl.Series:
@@ -133,13 +127,12 @@ def _parsed_moments(text: pl.Series, with_zone: bool) -> pl.Series:
     iso = pl.when(_VALUE.str.contains(_ISO_IN_MICROSECONDS)).then(_VALUE.str.replace("T", " "))
     formats = ["%F", "%F %R", "%F %T%.f", *["%F %T%.f%#z"] * with_zone]
     parsed = (iso.str.to_datetime(format, time_unit="us", strict=False) for format in formats)
-    return text.to_frame().select(pl.coalesce(p.dt.replace_time_zone(None) for p in parsed))[
-        "value"
-    ]
+    moments = pl.coalesce(each.dt.replace_time_zone(None) for each in parsed)
+    return text.to_frame().select(moments).to_series()
 
 
 def _is_same_kind(source: pl.DataType, target: pl.DataType) -> bool:
-    """Records are, if the target has each of the source's fields."""
+    """Records are of the same kind if the target has each of the source's fields."""
 
     def shape(dtype: pl.DataType) -> pl.DataType:
         return schemas.map_leaves(dtype, lambda _: pl.Null())

@@ -8,7 +8,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim, Destination
 from kiteboxes.io.tables import conversions
 from kiteboxes.io.tables.batches import Batches
-from kiteboxes.io.tables.writers import in_simple_types
+from kiteboxes.io.tables.simple_types import in_simple_types
 
 
 def write_delta(claim: Claim, to: Destination, frames: Batches) -> bool:

@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import functools
 import itertools
-import operator
 import re
 import zipfile
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -18,18 +17,17 @@ from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import footers, headers, schemas
 from kiteboxes.io.tables.columnar import unreadable
-from kiteboxes.io.tables.type_inference import EXACT_BELOW, MISSING, serial_note
+from kiteboxes.io.tables.simple_types import flat
+from kiteboxes.io.tables.type_inference import MISSING, serial_note
+from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.runtime.placement import expect
 
 Cells = list[Any]
 Rows = Iterator[Cells]
-Piece = pl.Series | Cells
-"""Part of a column. Cells that are all numbers or all text need not stay Python objects."""
 
 SAMPLE_ROWS = 200
-BATCH_CELLS = 20_000
 BYTES_PER_SECOND, MEMORY_PER_BYTE = 4e6, 150
-"""Of loading a zipped workbook in one call."""
+"""The cost of loading a zipped workbook, which is one call that cannot be stopped."""
 MEMORY_PER_CELL = 32
 MOST_ROWS = 2**20 - 1
 MOST_COLUMNS = 2**14
@@ -52,14 +50,10 @@ class Sheet:
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         notes: list[str] = []
-        rows: Rows = itertools.islice(_rows(file, self.name, notes), self.skip_rows, None)
-        titles, rows = self._table(rows, file.path, notes)
-        pieces: list[list[Piece]] = [[] for _ in titles]
-        for batch in self._batches(rows, len(titles), file.path, notes):
-            flat = functools.reduce(operator.iconcat, batch, list[Any]())
-            for index, own in enumerate(pieces):
-                own.append(_piece(flat[index :: len(titles)]))
-        made = [(title, *_column(own)) for title, own in zip(titles, pieces, strict=True)]
+        rows = list(_rows(file, self.name, notes))[self.skip_rows :]
+        titles, start = self._header(rows, file.path, notes)
+        body = self._body(rows[start:], len(titles), file.path, notes)
+        made = [(title, *_column([row[i] for row in body])) for i, title in enumerate(titles)]
         used = [(title, column, mixed) for title, column, mixed in made if title or column.count()]
         names, renamed = headers.column_names([title for title, _, _ in used])
         for name, (_, column, mixed) in zip(names, used, strict=True):
@@ -74,14 +68,12 @@ class Sheet:
         columns = list(map(pl.Series.alias, typed_or_not, names))
         return pl.DataFrame(columns), notes + renamed
 
-    def _table(self, rows: Rows, path: str, notes: list[str]) -> tuple[list[str], Rows]:
-        """The column names as they are written, and the rows below them."""
-        filled = ((index, row) for index, row in enumerate(rows) if row.count("") < len(row))
-        first, top = next(filled, (0, []))
-        if not top:
+    def _header(self, rows: list[Cells], path: str, notes: list[str]) -> tuple[list[str], int]:
+        """The column names as they are written, and the index of the first row of data."""
+        first = next((index for index, row in enumerate(rows) if not _is_blank(row)), None)
+        if first is None:
             raise KiteboxesError(f"The sheet of {path} is empty.")
-        head = [*[[""] * len(top)] * first, top, *itertools.islice(rows, SAMPLE_ROWS - 1)]
-        sample = [[_text(cell) for cell in row] for row in head]
+        sample = [[_text(cell) for cell in row] for row in rows[: first + SAMPLE_ROWS]]
         start = first if self.skip_rows is not None else headers.first_row(sample)
         if start > first:
             notes.append(f"The table begins in row {start + 1} (`skip_rows`).")
@@ -89,31 +81,21 @@ class Sheet:
         if not header and self.header is None:
             notes.append("The first row is data, not column names (`header`).")
         units = header and headers.has_units(sample[start:], self.units_row, path)
-        titles = sample[start] if header else [""] * len(top)
-        return titles, itertools.islice(itertools.chain(head, rows), start + header + units, None)
+        return sample[start] if header else [""] * len(rows[first]), start + header + units
 
-    def _batches(
-        self, rows: Rows, width: int, path: str, notes: list[str]
-    ) -> Iterator[list[Cells]]:
-        """Without blank rows and the footer. Each fits in the processor's cache."""
-        blank, last = [""] * width, list[Cells]()
-        held_back = footers.LAST_ROWS + 2 * (self.footer.rows or 0)
-
-        def filled(batch: list[Cells]) -> list[Cells]:
-            return list(filter(blank.__ne__, batch)) if blank in batch else batch
-
-        while batch := list(itertools.islice(rows, BATCH_CELLS // width + 1)):
-            batch = last + batch
-            while batch[-2:] == [blank, blank]:  # Formulas can leave thousands below a table.
-                batch.pop()
-            last = batch[-held_back:]
-            yield filled(batch[:-held_back])
-        used = sum(any(cell != "" for cell in column) for column in zip(*last, strict=True))
-        end, found = self.footer.find(
-            [[*map(_text, row)] for row in last], width if used > 1 else 1, path
-        )
+    def _body(self, rows: list[Cells], width: int, path: str, notes: list[str]) -> list[Cells]:
+        """The rows above the footer, without the blank ones."""
+        while rows and _is_blank(rows[-1]):  # Formulas can leave thousands below a table.
+            rows.pop()
+        last = [[*map(_text, row)] for row in rows[-self.footer.rows_to_search :]]
+        used = sum(map(any, zip(*last, strict=True)))
+        end, found = self.footer.find(last, width if used > 1 else 1, path)
         notes += found
-        yield filled(last[:end])
+        return list(itertools.filterfalse(_is_blank, rows[: len(rows) - len(last) + end]))
+
+
+def _is_blank(row: Cells) -> bool:
+    return row.count("") == len(row)
 
 
 def mixed_note(name: str) -> str:
@@ -172,7 +154,7 @@ def _declared_cells(content: IO[bytes]) -> int:
 
 def _may_have_merges(rows: Sequence[Cells]) -> bool:
     """Whether a row lacks its first cell. Looking for merges means reading the sheet again."""
-    return any(row[0] == "" and row.count("") < len(row) for row in rows[1:])
+    return any(row[0] == "" and not _is_blank(row) for row in rows[1:])
 
 
 def _merged_labels(book: Any, sheet: Any) -> dict[int, set[int]]:
@@ -196,58 +178,32 @@ def _filled_down(rows: Rows, hidden: Mapping[int, Container[int]]) -> Rows:
     above: Cells = []
     for index, row in enumerate(rows):
         for column, own in hidden.items():
-            if index in own and row.count("") < len(row):
+            if index in own and not _is_blank(row):
                 row[column] = above[column]
-        above = row if row.count("") < len(row) or not above else above
+        above = row if not _is_blank(row) or not above else above
         yield row
 
 
-def _piece(cells: Cells) -> Piece:
-    with contextlib.suppress(TypeError):
-        if cells and type(cells[0]) is str:
-            return pl.Series(cells, dtype=pl.String)
-        if cells and type(cells[0]) is float:
-            numbers = pl.Series(cells, dtype=pl.Float64)
-            plain = numbers.to_numpy()  # Polars takes booleans for 0 and 1.
-            if not ((plain == 0) | (plain == 1)).any() or bool not in _kinds(cells):
-                return numbers
-    return cells
-
-
-def _column(pieces: Sequence[Piece]) -> tuple[pl.Series, bool]:
-    """Also says if it is text only because its cells have several types."""
-    uniform = [piece for piece in pieces if isinstance(piece, pl.Series)]
-    dtypes = {piece.dtype for piece in uniform}
-    if len(dtypes) == 1 and sum(map(len, uniform)) == sum(map(len, pieces)):
-        column = pl.concat(uniform, rechunk=True)
-        return column.replace("", None) if pl.String() in dtypes else _whole_if_all(column), False
-    lists = (piece.to_list() if isinstance(piece, pl.Series) else piece for piece in pieces)
-    column = _of_any_cells(cells := list(itertools.chain.from_iterable(lists)))
-    return column, column.dtype == pl.String and bool(cells)
-
-
 def _whole_if_all(numbers: pl.Series) -> pl.Series:
-    whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_BELOW)).all()
+    whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_IN_FLOAT)).all()
     return numbers.cast(pl.Int64) if whole else numbers
 
 
-def _kinds(cells: Sequence[Any]) -> set[type]:
-    return set(map(type, cells))
-
-
-def _of_any_cells(cells: Cells) -> pl.Series:
-    """Typed if all cells that are not missing have one type, and otherwise text."""
-    values, kinds = cells, _kinds(cells)
+def _column(cells: Cells) -> tuple[pl.Series, bool]:
+    """The column, and whether it is text only because its cells have several types."""
+    values, kinds = cells, set(map(type, cells))
+    if kinds <= {str}:
+        return pl.Series(cells, dtype=pl.String).replace("", None), False
     if str in kinds:
         values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
-        kinds = _kinds(values) - {type(None)}
-    if kinds and kinds <= {int, float}:
-        return _whole_if_all(pl.Series(values, dtype=pl.Float64, strict=False))
+        kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        return _whole_if_all(pl.Series(values, dtype=pl.Float64, strict=False)), False
     if kinds == {datetime.date, datetime.datetime}:
-        return pl.Series(values, dtype=pl.Datetime("us"), strict=False)
-    if len(kinds) == 1 and str not in kinds:
-        return pl.Series(values)
-    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String)
+        return pl.Series(values, dtype=pl.Datetime("us"), strict=False), False
+    if len(kinds) == 1:
+        return pl.Series(values), False
+    return pl.Series([_text(cell) or None for cell in cells], dtype=pl.String), True
 
 
 def _text(cell: Any) -> str:
@@ -262,7 +218,7 @@ def write_sheet(path: Path, frame: pl.DataFrame, name: str) -> None:
             f"A sheet holds {MOST_ROWS:,} rows of {MOST_COLUMNS:,} columns, and the table has "
             f"{frame.height:,} of {frame.width:,}. Export to CSV or Parquet instead."
         )
-    columns = [_for_cells(column.alias(""), column.name) for column in schemas.flat(frame)]
+    columns = [_for_cells(column.alias(""), column.name) for column in flat(frame)]
     with xlsxwriter.Workbook(path, {"remove_timezone": True}) as book:
         try:
             sheet = book.add_worksheet(name)

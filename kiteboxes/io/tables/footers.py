@@ -8,8 +8,6 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.tables.headers import Row, Rows, has_values, is_total
 
 LAST_ROWS = 60
-"""How many rows are looked at."""
-
 LONGEST_FOOTER = 10
 
 _NOTE = re.compile(
@@ -30,18 +28,24 @@ class Footer:
     rows: int | None = None
     totals: bool | None = None
 
+    @property
+    def rows_to_search(self) -> int:
+        return LAST_ROWS + 2 * (self.rows or 0)
+
     def find(self, rows: Rows, width: int, path: str) -> tuple[int, list[str]]:
         """The index at which it begins among a file's last rows, and notes on it.
 
         Raises if a row could be data as well.
         """
-        first = max(0, len(rows) - LAST_ROWS - 2 * (self.rows or 0))
+        first = max(0, len(rows) - self.rows_to_search)
         filled = [i for i in range(first, len(rows)) if "".join(rows[i]).strip()]
         below, notes = self.rows, []
         if below is None:
             below = self._count_notes(rows, filled, width, path) if width > 1 else 0
             if below:
-                notes.append(f"Skipped {_rows(below)} below the table (`footer_rows`).")
+                notes.append(
+                    f"Skipped {below} row{'s' * (below > 1)} below the table (`footer_rows`)."
+                )
         elif below > len(filled):
             raise KiteboxesError(f"`footer_rows` is {below}, which is too many for {path}.")
         table = [rows[i] for i in filled[: len(filled) - below]]
@@ -141,7 +145,3 @@ def _label(row: Row) -> str:
 
 def _indent(row: Row) -> int:
     return next(index for index, cell in enumerate(row) if cell.strip())
-
-
-def _rows(count: int) -> str:
-    return f"{count} row{'s' * (count > 1)}"

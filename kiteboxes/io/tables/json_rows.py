@@ -10,8 +10,8 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.files import SourceFile
-from kiteboxes.io.tables.type_inference import EXACT_BELOW
 from kiteboxes.io.text_files import Block, TextFile
+from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.kernels.columns.dtypes import common_dtype
 from kiteboxes.runtime.placement import expect
 
@@ -149,7 +149,7 @@ def _refuse_booleans_among_numbers(document: bytes, frame: pl.DataFrame) -> None
 
 def _may_be_rounded(column: pl.Series) -> bool:
     if column.dtype == pl.Float64:
-        return bool((column.abs() >= EXACT_BELOW).any())
+        return bool((column.abs() >= EXACT_IN_FLOAT).any())
     return column.dtype.is_integer() and column.dtype != pl.Int64
 
 

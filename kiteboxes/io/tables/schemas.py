@@ -1,4 +1,4 @@
-"""Column types as they come in from other tools, and as they go out to simpler formats."""
+"""The columns and types that the files of one import share."""
 
 from collections.abc import Callable, Sequence
 
@@ -24,15 +24,10 @@ def plain_type(dtype: pl.DataType) -> pl.DataType:
 
 def map_leaves(dtype: pl.DataType, change: Callable[[pl.DataType], pl.DataType]) -> pl.DataType:
     if isinstance(dtype, pl.List | pl.Array):
-        return pl.List(map_leaves(_instance(dtype.inner), change))
+        return pl.List(map_leaves(instance(dtype.inner), change))
     if isinstance(dtype, pl.Struct):
-        return pl.Struct({f.name: map_leaves(_instance(f.dtype), change) for f in dtype.fields})
+        return pl.Struct({f.name: map_leaves(instance(f.dtype), change) for f in dtype.fields})
     return change(dtype)
-
-
-def signed(dtype: pl.DataType) -> pl.DataType:
-    """For formats that have only signed integers of 32 or 64 bits."""
-    return pl.Int64() if dtype.is_integer() and dtype != pl.Int32 else dtype
 
 
 def common_columns(
@@ -40,7 +35,7 @@ def common_columns(
 ) -> tuple[list[str], list[str]]:
     """The columns of files that are read as one table, and notes on those that some lack.
 
-    Unless columns are `wanted`, one file must have them all. Or else one may have been renamed.
+    Unless columns are `wanted`, one file must have them all, or a column may have been renamed.
     """
     every = list(dict.fromkeys(name for own in names for name in own))
     sets = {source: set(own) for source, own in zip(sources, names, strict=True)}
@@ -84,7 +79,7 @@ def require_columns(wanted: Sequence[str], names: Sequence[str]) -> Sequence[str
 
 
 def only(scan: pl.LazyFrame, wanted: Sequence[str]) -> pl.LazyFrame:
-    """By position, since Polars would take a name such as `^a$` for a pattern."""
+    """The wanted columns. It selects by position, since Polars takes `^a$` for a pattern."""
     names = scan.collect_schema().names()
     return scan.select(pl.nth([names.index(name) for name in require_columns(wanted, names)]))
 
@@ -107,64 +102,5 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return pl.DataFrame(columns) if columns else frame
 
 
-def converted(frame: pl.DataFrame, change: Callable[[pl.DataType], pl.DataType]) -> pl.DataFrame:
-    columns = []
-    for column in frame:
-        try:
-            columns.append(column.cast(dtype := map_leaves(column.dtype, change)))
-        except pl.exceptions.InvalidOperationError:
-            raise KiteboxesError(
-                f"Column {column.name!r} has values that do not fit {dtype}."
-            ) from None
-    return pl.DataFrame(columns) if columns else frame
-
-
-def flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """For formats of plain cells: lists and records become JSON, and bytes hexadecimal."""
-    return frame.with_columns(
-        _as_text(column.alias("value")).alias(column.name)
-        for column in frame
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration)
-    )
-
-
-def has_bytes(dtype: pl.DataType) -> bool:
-    if isinstance(dtype, pl.Struct):
-        return any(has_bytes(_instance(field.dtype)) for field in dtype.fields)
-    return (
-        has_bytes(_instance(dtype.inner))
-        if isinstance(dtype, pl.List | pl.Array)
-        else dtype == pl.Binary
-    )
-
-
-def hexadecimal(column: pl.Series) -> pl.Series:
-    """With bytes as text, also in lists and records, where Polars' JSON writer would panic."""
-
-    def encoded(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-        if not has_bytes(dtype):
-            return value
-        if isinstance(dtype, pl.List | pl.Array):
-            inner = _instance(dtype.inner)
-            return value.cast(pl.List(inner)).list.eval(encoded(pl.element(), inner))
-        if isinstance(dtype, pl.Struct):
-            fields = (
-                encoded(value.struct[i], _instance(f.dtype)) for i, f in enumerate(dtype.fields)
-            )
-            return pl.when(value.is_not_null()).then(pl.struct(fields))
-        return value.bin.encode("hex")
-
-    frame = column.to_frame("value").select(encoded(pl.col("value"), column.dtype))
-    return frame.to_series().alias(column.name)
-
-
-def _as_text(column: pl.Series) -> pl.Series:
-    column = hexadecimal(column)
-    if not column.dtype.is_nested():
-        return column.dt.to_string("iso") if column.dtype == pl.Duration else column
-    record = column.to_frame().to_struct().struct.json_encode()
-    return record.str.strip_prefix('{"value":').str.strip_suffix("}").set(column.is_null(), None)
-
-
-def _instance(dtype: DType) -> pl.DataType:
+def instance(dtype: DType) -> pl.DataType:
     return dtype if isinstance(dtype, pl.DataType) else dtype()

@@ -4,7 +4,7 @@ import enum
 
 import polars as pl
 
-from kiteboxes.io.tables.type_inference import EXACT_BELOW
+from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 
 _WHOLE = r"^-?[0-9]+(\.0*)?$"
 _DECIMAL = r"^-?[0-9]+\.([0-9]+)$"
@@ -25,7 +25,7 @@ def loss(values: pl.Series, texts: pl.Series) -> int:
     """For a column's distinct texts and the value of each."""
     dtype, printed = values.dtype, values.cast(pl.String)
     if dtype.is_float():
-        if texts.str.contains(_WHOLE).all() and (values.abs() < EXACT_BELOW).all():
+        if texts.str.contains(_WHOLE).all() and (values.abs() < EXACT_IN_FLOAT).all():
             return Loss.NOTHING
     elif (printed == texts).all():
         return Loss.NOTHING

@@ -4,62 +4,46 @@ Dates are read, since people and JSON write them as text. Digits stay text unles
 otherwise, since whoever stored `1.10` as text may have had a reason.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.tables import type_inference
-from kiteboxes.io.tables.type_inference import MISSING_WORDS, Reading, Spelling
-
-Rungs = Mapping[str, int]
-"""For each column, the index of its reading in its ladder."""
+from kiteboxes.io.tables.type_inference import Parser, Typing
 
 
-@dataclass(frozen=True)
-class Typing:
-    spelling: Spelling
-    types: Mapping[str, str]
-    infer: bool
+def read(
+    frame: pl.DataFrame, typing: Typing, known: Mapping[str, int]
+) -> tuple[dict[str, int], pl.DataFrame]:
+    """For each column, the first rank from the `known` one that fits. And the typed frame."""
+    ranks, typed = {}, []
+    for name, column in frame.to_dict().items():
+        if column.dtype == pl.String or name in typing.types:
+            ranks[name], values = typing.parse(name, _as_text(column), known.get(name, 0))
+            if _applies(typing, name, typing.candidates(name)[ranks[name]]):
+                typed.append(values.alias(name))
+    return ranks, frame.with_columns(typed) if typed else frame
 
-    def ladder(self, name: str) -> Sequence[Reading]:
-        return type_inference.ladder(
-            self.spelling, self.types.get(name, "" if self.infer else "text")
-        )
 
-    def read(self, frame: pl.DataFrame, known: Rungs) -> tuple[Rungs, pl.DataFrame]:
-        """The first readings from the `known` ones that fit this frame, and its values."""
-        rungs, typed = {}, []
-        for column in frame:
-            if column.dtype == pl.String or column.name in self.types:
-                name, text = column.name, _as_text(column)
-                ladder, start = self.ladder(name), known.get(name, 0)
-                rungs[name], values = type_inference.first_fit(text, ladder, start)
-                if rungs[name] == len(ladder):
-                    raise type_inference.misfit_error(name, text, ladder[start], MISSING_WORDS)
-                if self._applies(name, ladder[rungs[name]]):
-                    typed.append(values.alias(name))
-        return rungs, frame.with_columns(typed) if typed else frame
+def notes(typing: Typing, ranks: Mapping[str, int]) -> Iterator[str]:
+    for name, rank in ranks.items():
+        parser = typing.candidates(name)[rank]
+        if parser.doubt and name in typing.types:
+            raise KiteboxesError(f"Column {name!r} {parser.doubt}.")
+        if parser.doubt:
+            yield f"Column {name!r} is text, because it {parser.doubt} (`types`)."
+        elif not _applies(typing, name, parser):
+            if parser.type in ("integer", "number"):
+                yield (
+                    f"Column {name!r} has numbers that are stored as text. To calculate with "
+                    f"them, set `types={{{name!r}: {parser.type!r}}}`."
+                )
+        elif parser.note:
+            yield f"Column {name!r} {parser.note}."
 
-    def notes(self, rungs: Rungs) -> Iterator[str]:
-        for name, rung in rungs.items():
-            reading = self.ladder(name)[rung]
-            if reading.doubt and name in self.types:
-                raise KiteboxesError(f"Column {name!r} {reading.doubt}.")
-            if reading.doubt:
-                yield f"Column {name!r} is text, because it {reading.doubt} (`types`)."
-            elif not self._applies(name, reading):
-                if reading.type in ("integer", "number"):
-                    yield (
-                        f"Column {name!r} has numbers that are stored as text. To calculate with "
-                        f"them, set `types={{{name!r}: {reading.type!r}}}`."
-                    )
-            elif reading.note:
-                yield f"Column {name!r} {reading.note}."
 
-    def _applies(self, name: str, reading: Reading) -> bool:
-        return name in self.types or (reading.type in ("date", "timestamp") and not reading.doubt)
+def _applies(typing: Typing, name: str, parser: Parser) -> bool:
+    return name in typing.types or (parser.type in ("date", "timestamp") and not parser.doubt)
 
 
 def _as_text(column: pl.Series) -> pl.Series:

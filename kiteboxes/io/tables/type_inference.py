@@ -1,24 +1,24 @@
-"""The ways to read a column of text, in order of preference.
+"""Inferring the type of a column of text.
 
-A column gets the first reading that fits every one of its values. Blocks of a file find that
-reading together: each reports the first that fits it, and all go on from the latest of those.
+Each column has a list of candidate parsers, in order of preference, and gets the first that fits
+all of its values. A parser's index in that list is its rank. Each block of a file reports the first
+rank that fits it, and then all blocks go on from the highest of those, until they agree.
 """
 
 import functools
 import itertools
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 
 MISSING_WORDS = ["NA", "N/A", "n/a", "#N/A", "<NA>", "\\N", "NULL", "null", "None", "NaN", "nan"]
 """Missing values among numbers, dates or booleans. Among text they are text."""
 MISSING = ["", *MISSING_WORDS]
-EXACT_BELOW = 2**53
-"""From here on, two integers can be the same float."""
 
 _CODE = r"^\s*([+-]?0[0-9]|\+[0-9]{7,}\s*$)"
 """Leading zeros, or a phone number: digits that are a name and not an amount."""
@@ -38,7 +38,7 @@ Read = Callable[[pl.Series], pl.Series]
 
 
 @dataclass(frozen=True)
-class Reading:
+class Parser:
     type: str
     shape: str
     """A pattern that every fitting value matches, in the syntax of both Python and Polars."""
@@ -46,15 +46,15 @@ class Reading:
     """Gives null for each value that does not fit. If none fits, the nulls may be of any type."""
     note: str = ""
     doubt: str = ""
-    """Why a column that ends with this reading cannot be read without asking."""
+    """If this parser is the first to fit, the column is ambiguous, and this says why."""
 
     def may_fit(self, values: Collection[str]) -> bool:
-        """For a few values. Each call to Polars costs as much as matching hundreds here."""
+        """Checks a few values in Python, since one call to Polars costs as much as hundreds."""
         return all(map(re.compile(self.shape).fullmatch, values))
 
 
 @dataclass(frozen=True)
-class Spelling:
+class ValueFormats:
     """What is known about how a file writes its numbers and dates."""
 
     delimiter: str = ","
@@ -65,39 +65,68 @@ class Spelling:
     """The marks that could be either decimal or thousands marks in a number such as 1.234."""
 
 
+@dataclass(frozen=True)
+class Typing:
+    """What the user said about the types of a table's columns."""
+
+    formats: ValueFormats
+    types: Mapping[str, str]
+    infer: bool
+    missing: Sequence[str] = tuple(MISSING_WORDS)
+
+    def candidates(self, name: str) -> Sequence[Parser]:
+        return candidates(self.formats, self.types.get(name, "" if self.infer else "text"))
+
+    def parse(self, name: str, text: pl.Series, start: int) -> tuple[int, pl.Series]:
+        """Like `first_fit`, but raises if the column does not have the type that the user set."""
+        parsers = self.candidates(name)
+        rank, values = first_fit(text, parsers, start, self.missing)
+        if rank == len(parsers):
+            # The parser that comes closest shows which value is at fault.
+            closest = min((misfits(text, each, self.missing) for each in parsers[start:]), key=len)
+            raise KiteboxesError(
+                f"Column {name!r} cannot be read as {parsers[start].type}: it has the value "
+                f"{closest.first()!r}."
+            )
+        return rank, values
+
+
 def first_fit(
-    text: pl.Series, ladder: Sequence[Reading], start: int, missing: Sequence[str] = MISSING_WORDS
+    text: pl.Series,
+    candidates: Sequence[Parser],
+    start: int,
+    missing: Sequence[str] = MISSING_WORDS,
 ) -> tuple[int, pl.Series]:
-    """The first reading from `start` that fits, and the values. Past the end, if none does."""
-    if ladder[start] is TEXT or (ladder[start] is NOTHING and not text.count()):
+    """The first rank from `start` that fits, and the values. It is past the end if none fits."""
+    if candidates[start] is TEXT or (candidates[start] is NOTHING and not text.count()):
         return start, text
     head = distinct_values(text.head(30), missing)
-    for index, reading in enumerate(ladder[start:], start):
-        if reading is TEXT:
+    for index, parser in enumerate(candidates[start:], start):
+        if parser is TEXT:
             return index, text
-        if not reading.may_fit(head):
+        if not parser.may_fit(head):
             continue
-        read = _reader(reading, missing)
+        read = _reader(parser, missing)
         values = read(text)
         if values.null_count() > text.null_count():
             rest = _present(text.filter(values.is_null()), missing)
             if read(rest).has_nulls():
                 continue
             values = read(text.str.strip_chars()) if len(rest) else values
-        if reading is NOTHING:
+        if parser is NOTHING:
             return index, text
-        return index, values if values.count() else reading.read(text.clear()).clear(len(text))
-    return len(ladder), text
+        return index, values if values.count() else parser.read(text.clear()).clear(len(text))
+    return len(candidates), text
 
 
 def distinct_values(text: pl.Series, missing: Sequence[str]) -> set[str]:
-    """Of a short column, without padding and missing values."""
+    """The values of a short column, without padding and missing values."""
     return set(map(str.strip, filter(None, text.to_list()))).difference(["", *missing])
 
 
-def misfits(text: pl.Series, reading: Reading, missing: Sequence[str]) -> pl.Series:
+def misfits(text: pl.Series, parser: Parser, missing: Sequence[str]) -> pl.Series:
     present = _present(text, missing)
-    return present.filter(_reader(reading, missing)(present).is_null())
+    return present.filter(_reader(parser, missing)(present).is_null())
 
 
 def _present(text: pl.Series, missing: Sequence[str]) -> pl.Series:
@@ -105,28 +134,28 @@ def _present(text: pl.Series, missing: Sequence[str]) -> pl.Series:
     return stripped.filter(~stripped.is_in(["", *missing]))
 
 
-def _reader(reading: Reading, missing: Sequence[str]) -> Read:
-    """No reading fits the usual missing values. The user's may be like -999, and may lack NaN."""
+def _reader(parser: Parser, missing: Sequence[str]) -> Read:
+    """No parser takes the usual missing values, but the user's may have -999, or lack NaN."""
 
     def read(text: pl.Series) -> pl.Series:
-        values = reading.read(_unless(text, text.is_in(missing)))
+        values = parser.read(_null_where(text, text.is_in(missing)))
         nan = (text == "NaN").fill_null(False)
-        if reading.type == "number" and "NaN" not in missing and nan.any():
+        if parser.type == "number" and "NaN" not in missing and nan.any():
             return values.cast(pl.Float64).set(nan, float("nan"))
         return values
 
-    return reading.read if missing == MISSING_WORDS else read
+    return parser.read if list(missing) == MISSING_WORDS else read
 
 
-def _unless(values: pl.Series, wrong: pl.Series) -> pl.Series:
+def _null_where(values: pl.Series, wrong: pl.Series) -> pl.Series:
     return values.set(wrong.fill_null(False), None) if wrong.any() else values
 
 
-def _uncoded(values: pl.Series, text: pl.Series) -> pl.Series:
+def _without_codes(values: pl.Series, text: pl.Series) -> pl.Series:
     # Most values begin with 1 to 9, and comparing is much cheaper than matching.
     if not text.filter(text < "1").str.contains(_CODE).any():
         return values
-    return _unless(values, text.str.contains(_CODE))
+    return _null_where(values, text.str.contains(_CODE))
 
 
 def _any_integer(text: pl.Series) -> pl.Series:
@@ -135,18 +164,18 @@ def _any_integer(text: pl.Series) -> pl.Series:
 
 def _any_number(text: pl.Series) -> pl.Series:
     values = text.cast(pl.Float64, strict=False)
-    return _unless(values, values.is_nan())
+    return _null_where(values, values.is_nan())
 
 
 def _integer(text: pl.Series) -> pl.Series:
-    return _uncoded(_any_integer(text), text)
+    return _without_codes(_any_integer(text), text)
 
 
 def _number(text: pl.Series) -> pl.Series:
-    values = _uncoded(_any_number(text), text)
-    if (large := values.abs() >= EXACT_BELOW).any():
+    values = _without_codes(_any_number(text), text)
+    if (large := values.abs() >= EXACT_IN_FLOAT).any():
         overflowed = values.is_infinite() & text.str.contains("[0-9]")  # Such as the hash 12e4567.
-        values = _unless(values, large & (text.str.contains("^[+-]?[0-9]+$") | overflowed))
+        values = _null_where(values, large & (text.str.contains("^[+-]?[0-9]+$") | overflowed))
     return values
 
 
@@ -155,31 +184,31 @@ def _boolean(text: pl.Series) -> pl.Series:
     return text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Boolean)
 
 
-def _matching(pattern: str, read: Read) -> Read:
+def _patterned(type: str, shape: str, read: Read, note: str = "", doubt: str = "") -> Parser:
+    """A parser that gives `read` only the values of that shape, since it would take others too."""
+
     def read_matches(text: pl.Series) -> pl.Series:
-        fits = text.str.contains(f"^(?:{pattern})$")
-        return read(_unless(text, ~fits)) if fits.any() or not len(text) else text.clear(len(text))
+        fits = text.str.contains(f"^(?:{shape})$")
+        return (
+            read(_null_where(text, ~fits)) if fits.any() or not len(text) else text.clear(len(text))
+        )
 
-    return read_matches
+    return Parser(type, shape, read_matches, note, doubt)
 
 
-def _shaped(pattern: str, read: Read) -> Read:
-    """Like `_matching`, but one value stands for all if they are equally long."""
+def _fixed_width(type: str, shape: str, read: Read) -> Parser:
+    """Like `_patterned`, but if all values are equally long, only the first is matched."""
+    checked = _patterned(type, shape, read)
 
-    def check_first(text: pl.Series) -> pl.Series:
+    def read_alike(text: pl.Series) -> pl.Series:
         lengths, first = text.str.len_bytes(), text.head(30).drop_nulls()
-        alike = len(first) and lengths.min() == lengths.max() and re.fullmatch(pattern, first[0])
-        return read(text) if alike else _matching(pattern, read)(text)
+        alike = len(first) and lengths.min() == lengths.max() and re.fullmatch(shape, first[0])
+        return read(text) if alike else checked.read(text)
 
-    return check_first
-
-
-def _patterned(type: str, shape: str, read: Read, note: str = "", doubt: str = "") -> Reading:
-    """For a `read` that would accept more than has that shape."""
-    return Reading(type, shape, _matching(shape, read), note, doubt)
+    return Parser(type, shape, read_alike)
 
 
-def _spelled(type: str, groups: str, decimal: str, read: Read, note: str) -> Reading:
+def _spelled(type: str, groups: str, decimal: str, read: Read, note: str) -> Parser:
     """Numbers with one of `groups` between thousands, that decimal mark, or a true minus sign."""
     changes = {**dict.fromkeys(groups, ""), decimal: ".", "\u2212": "-"}
     grouped = f"|[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+" if groups else ""
@@ -214,7 +243,7 @@ def _moments(formats: Sequence[str], dtype: pl.DataType) -> Read:
     return read
 
 
-def _fullwidth(type: str, tail: str, read: Read) -> Reading:
+def _fullwidth(type: str, tail: str, read: Read) -> Parser:
     shape = f"[+\uff0d-]?([0\uff10]|[1-9\uff11-\uff19]{_WIDE_DIGIT}*){tail}"
     return _patterned(type, shape, lambda t: read(t.str.normalize("NFKC")), "has fullwidth digits")
 
@@ -229,7 +258,7 @@ def _with_times(days: Sequence[str], between: str = " ") -> list[str]:
     return [f"{day}{gap}{time}" for day in days for gap in between for time in _TIMES]
 
 
-def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[Reading]:
+def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[Parser]:
     timestamps = _moments([*_with_times(days), *days], pl.Datetime("us"))
     return [
         _patterned("date", shape, _moments(days, pl.Date()), note, doubt),
@@ -237,32 +266,32 @@ def _dates(shape: str, days: Sequence[str], note: str, doubt: str = "") -> list[
     ]
 
 
-def _iso_readings() -> list[Reading]:
+def _iso_parsers() -> list[Parser]:
     day = "%Y-%m-%d"
     # Polars parses formats of a fixed width five times as fast.
     fixed = [f"{day}{gap}%H:%M:%S{fraction}" for gap in "T " for fraction in ("", ".%3f", ".%6f")]
     times = _with_times([day], "T ")
     zoned = [time + zone for zone in ("%#z", " UTC") for time in times if "%p" not in time]
     shape = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    readings = [Reading("date", shape, _shaped(shape, _moments([day], pl.Date())))]
+    parsers = [_fixed_width("date", shape, _moments([day], pl.Date()))]
     coarse = shape + r"[^.]*(\.[0-9]{1,6}([^0-9].*)?)?"
-    for formats, zone in ([*fixed, *times, day], None), (zoned, "UTC"):
-        micro = _moments(formats, pl.Datetime("us", zone))
-        nano = _moments(formats, pl.Datetime("ns", zone))
-        readings += [
-            Reading("timestamp", coarse, _shaped(coarse, micro)),
+    for patterns, zone in ([*fixed, *times, day], None), (zoned, "UTC"):
+        micro = _moments(patterns, pl.Datetime("us", zone))
+        nano = _moments(patterns, pl.Datetime("ns", zone))
+        parsers += [
+            _fixed_width("timestamp", coarse, micro),
             _patterned("timestamp", r"(1[7-9]|2[01])[0-9]{2}-.*", nano),
         ]
-    return readings
+    return parsers
 
 
-def _date_readings(spelling: Spelling) -> list[Reading]:
-    readings = []
-    if day := strftime_format(spelling.date_format):
-        readings += _dates(".*", [day], "")
-    if moment := strftime_format(spelling.timestamp_format):
+def _date_parsers(formats: ValueFormats) -> list[Parser]:
+    parsers = []
+    if day := strftime_format(formats.date_format):
+        parsers += _dates(".*", [day], "")
+    if moment := strftime_format(formats.timestamp_format):
         dtype = pl.Datetime("us", "UTC" if re.search("%[#:]?z", moment) else None)
-        readings.append(Reading("timestamp", _ANYTHING, _moments([moment], dtype)))
+        parsers.append(Parser("timestamp", _ANYTHING, _moments([moment], dtype)))
     short, either = "[0-9]{1,2}", "(0?[1-9]|1[0-2])"
     doubt = (
         "could have the day or the month first. Set `date_format` to '%d/%m/%Y' or '%m/%d/%Y', "
@@ -271,8 +300,8 @@ def _date_readings(spelling: Spelling) -> list[Reading]:
     numeric = f"{short}[/-]{short}[/-][0-9]{{4}}"
     named = f"({short}[ -][A-Za-z]+[ -]|[A-Za-z]+ {short},? )[0-9]{{4}}"
     return [
-        *readings,
-        *_iso_readings(),
+        *parsers,
+        *_iso_parsers(),
         *_dates(f"[0-9]{{4}}/{short}/{short}", ["%Y/%m/%d"], ""),
         *_dates(rf"{short}\.{short}\.[0-9]{{4}}", ["%d.%m.%Y"], "has the day first"),
         *_dates(f"{either}[/-]{either}[/-][0-9]{{4}}", ["%d/%m/%Y", "%d-%m-%Y"], "", doubt),
@@ -282,7 +311,7 @@ def _date_readings(spelling: Spelling) -> list[Reading]:
     ]
 
 
-def _number_readings(spelling: Spelling) -> list[Reading]:
+def _number_parsers(formats: ValueFormats) -> list[Parser]:
     spaces = "\u00a0\u202f'"
     point, comma = [
         [
@@ -294,17 +323,17 @@ def _number_readings(spelling: Spelling) -> list[Reading]:
             (".", ",", "has decimal commas"),
         ]
     ]
-    if spelling.decimal:
-        return [NUMBER, *point] if spelling.decimal == "." else comma
-    points = [_POINT_IN_DOUBT] * ("." in spelling.doubted_marks)
-    commas = [_COMMA_IN_DOUBT] * ("," in spelling.doubted_marks)
-    if spelling.delimiter == ";":
+    if formats.decimal:
+        return [NUMBER, *point] if formats.decimal == "." else comma
+    points = [_POINT_IN_DOUBT] * ("." in formats.doubted_marks)
+    commas = [_COMMA_IN_DOUBT] * ("," in formats.doubted_marks)
+    if formats.delimiter == ";":
         return [*points, NUMBER, *commas, *comma, *point]
     # Between commas, a quoted `1,2` is as likely a list as a number.
-    return [*points, NUMBER, *commas, *point, *(comma if spelling.delimiter != "," else [])]
+    return [*points, NUMBER, *commas, *point, *(comma if formats.delimiter != "," else [])]
 
 
-def _in_doubt(mark: str, name: str) -> Reading:
+def _in_doubt(mark: str, name: str) -> Parser:
     return _patterned(
         "number",
         _THREE_DIGITS.format(mark),
@@ -314,7 +343,7 @@ def _in_doubt(mark: str, name: str) -> Reading:
 
 
 def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
-    """For `Spelling`, from a file's first rows.
+    """For `ValueFormats`, from a file's first rows.
 
     Semicolons go with decimal commas, and other delimiters with decimal points. That mark is in
     doubt only if the numbers speak against it. Beside semicolons, 0.5 speaks for the point.
@@ -341,23 +370,23 @@ def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
 
 
 @functools.cache
-def ladder(spelling: Spelling, wanted: str = "") -> tuple[Reading, ...]:
-    """All readings, or those of the `wanted` type."""
+def candidates(formats: ValueFormats, wanted: str = "") -> tuple[Parser, ...]:
+    """All parsers, or those of the `wanted` type."""
     if wanted == "text":
         return (TEXT,)
-    dates = _date_readings(spelling)
-    readings = [NOTHING, BOOLEAN, INTEGER, *_number_readings(spelling), *_FULLWIDTH, *dates, TEXT]
+    dates = _date_parsers(formats)
+    parsers = [NOTHING, BOOLEAN, INTEGER, *_number_parsers(formats), *_FULLWIDTH, *dates, TEXT]
     if not wanted:
-        return tuple(readings)
+        return tuple(parsers)
     padded = [
-        Reading("integer", "[+-]?[0-9]+", _any_integer),
-        Reading("number", _FLOAT.format("[0-9]+"), _any_number),
+        Parser("integer", "[+-]?[0-9]+", _any_integer),
+        Parser("number", _FLOAT.format("[0-9]+"), _any_number),
     ]
-    if spelling.decimal == ",":
+    if formats.decimal == ",":
         padded.pop()
-    elif _POINT_IN_DOUBT in readings:
+    elif _POINT_IN_DOUBT in parsers:
         padded.insert(0, _POINT_IN_DOUBT)
-    return tuple(reading for reading in [*padded, *readings, *_SERIALS] if reading.type == wanted)
+    return tuple(parser for parser in [*padded, *parsers, *_SERIALS] if parser.type == wanted)
 
 
 def serial_note(name: str, values: Collection[str]) -> list[str]:
@@ -372,13 +401,6 @@ def serial_note(name: str, values: Collection[str]) -> list[str]:
     ]
 
 
-def misfit_error(name: str, text: pl.Series, reading: Reading, missing: Sequence[str]) -> Exception:
-    misfit = misfits(text, reading, missing).first()
-    return KiteboxesError(
-        f"Column {name!r} cannot be read as {reading.type}: it has the value {misfit!r}."
-    )
-
-
 def strftime_format(format: str) -> str:
     """The format itself, or a Java pattern such as `dd/MM/yyyy` as `%d/%m/%Y`."""
 
@@ -391,11 +413,11 @@ def strftime_format(format: str) -> str:
 
 
 _THREE_DIGITS = "-?(0|[1-9][0-9]{{0,2}}([{}][0-9]{{3}})?)"
-NOTHING = Reading("nothing", "", lambda text: text.clear(len(text)))
+NOTHING = Parser("nothing", "", lambda text: text.clear(len(text)))
 """Fits a column of only missing values, which stays the text that it is."""
-BOOLEAN = Reading("boolean", "(?i)true|false", _boolean)
-INTEGER = Reading("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
-NUMBER = Reading("number", _FLOAT.format(_UNPADDED), _number)
+BOOLEAN = Parser("boolean", "(?i)true|false", _boolean)
+INTEGER = Parser("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
+NUMBER = Parser("number", _FLOAT.format(_UNPADDED), _number)
 _POINT_IN_DOUBT, _COMMA_IN_DOUBT = _in_doubt(".", "points"), _in_doubt(",", "commas")
 _FULLWIDTH = [
     _fullwidth("integer", "", _integer),
@@ -409,4 +431,4 @@ _SERIALS = [
     ]
 ]
 """Only for columns that the user says are dates."""
-TEXT = Reading("text", _ANYTHING, lambda text: text)
+TEXT = Parser("text", _ANYTHING, lambda text: text)

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, ClassVar
@@ -13,8 +13,9 @@ from polars.io.plugins import register_io_source
 from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.tables import conversions, excel, schemas
+from kiteboxes.io.tables import conversions, excel
 from kiteboxes.io.tables.batches import Batches, to_arrow
+from kiteboxes.io.tables.simple_types import flat, has_bytes, hexadecimal, in_simple_types
 from kiteboxes.io.tables.text_styles import CsvLayout, TextStyle
 from kiteboxes.io.tables.type_inference import strftime_format
 from kiteboxes.runtime.compiled import in_threads
@@ -60,7 +61,7 @@ class Csv(Writer):
     for_spreadsheet: bool
     integers: tuple[int, ...] = ()
     fractions: tuple[int, ...] = ()
-    """These are the positions of columns of numbers, which may come as their file spelled them."""
+    """These two list the columns of numbers, which may come as text, spelled as in their file."""
     decimal_comma: bool = False
 
     def check_formats(self) -> None:
@@ -118,7 +119,7 @@ class Csv(Writer):
         return writer, cells.map(lambda frame: pl.DataFrame([frame[name] for name in order]))
 
     def _cells(self, frame: pl.DataFrame) -> pl.DataFrame:
-        frame = schemas.flat(frame)
+        frame = flat(frame)
         if self.for_spreadsheet:
             frame = frame.with_columns(pl.selectors.string().str.replace(FORMULA, "'$0"))
             frame.columns = [re.sub(FORMULA, r"'\g<0>", name) for name in frame.columns]
@@ -266,22 +267,6 @@ class Excel(Writer):
         excel.write_sheet(path, pl.concat(frames), self.sheet)
 
 
-def in_simple_types(
-    frame: pl.DataFrame, timestamp: Callable[[Any], pl.DataType] | None = None
-) -> pl.DataFrame:
-    """Only Parquet and Arrow have all types. `timestamp` maps each type of timestamp to another."""
-
-    def simple(dtype: pl.DataType) -> pl.DataType:
-        if dtype == pl.Duration:
-            raise KiteboxesError("This format has no durations. Turn them into numbers first.")
-        if dtype == pl.Datetime and timestamp:
-            return timestamp(dtype)
-        return pl.String() if dtype == pl.Time else schemas.signed(dtype)
-
-    cells = [conversions.as_text(c) if c.dtype == pl.Time else c for c in frame]
-    return schemas.converted(pl.DataFrame(cells), simple)
-
-
 def _lazily(frames: Batches) -> pl.LazyFrame:
     batches = iter(frames)  # Here, since the threads of Polars know nothing of Stop.
     return register_io_source(lambda *_: batches, schema=frames.schema)
@@ -300,7 +285,7 @@ def _has_outer_spaces(frame: pl.DataFrame) -> bool:
 
 
 def _without_bytes(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(schemas.hexadecimal(c) for c in frame if schemas.has_bytes(c.dtype))
+    return frame.with_columns(hexadecimal(c) for c in frame if has_bytes(c.dtype))
 
 
 def _as_avro(frame: pl.DataFrame) -> memoryview:

@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from kiteboxes.io.files import SourceFile
-from kiteboxes.io.tables.schemas import schema_of
+from kiteboxes.io.tables.schemas import common_schema, conform, schema_of
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
@@ -83,6 +83,16 @@ class Import:
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
         summary = _Summary(empties, list(parsed.notes), list(parsed.respelled))
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
+
+
+def schemas_of(tasks: Tasks, frames: Sequence[Part]) -> list[pl.Schema]:
+    return tasks.fetch([tasks.add(schema_of, frame) for frame in frames], hold=frames)
+
+
+def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> list[Part]:
+    """The frames, which come from those sources, with one schema."""
+    schema = common_schema(sources, schemas_of(tasks, frames))
+    return [tasks.add(conform, frame, schema) for frame in frames]
 
 
 def _is_fingerprinted(source: object) -> bool:

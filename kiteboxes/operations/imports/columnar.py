@@ -6,15 +6,8 @@ from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.columnar import Columnar, Contents, DeltaVersion
 from kiteboxes.io.tables.hive_partitions import partition_values
-from kiteboxes.operations.imports.base import Parsed
-from kiteboxes.operations.tasks import Part, Tasks
-
-
-def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> list[Part]:
-    """The frames, which come from those sources, with one schema."""
-    found = tasks.fetch([tasks.add(schemas.schema_of, frame) for frame in frames], hold=frames)
-    schema = schemas.common_schema(sources, found)
-    return [tasks.add(schemas.conform, frame, schema) for frame in frames]
+from kiteboxes.operations.imports.base import Parsed, conformed
+from kiteboxes.operations.tasks import Tasks
 
 
 def read_columnar(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv import blocks as csv_blocks
-from kiteboxes.io.csv.blocks import Block, Cut, Findings, Rules
+from kiteboxes.io.csv.blocks import Cut, Findings, RowBlock, Rules
 from kiteboxes.io.csv.dialect import Dialect, Hints, sniff
 from kiteboxes.io.csv.fields import BadRow, OpenQuote
 from kiteboxes.io.files import SourceFile
@@ -21,36 +21,31 @@ BLANK = "every field is empty"
 
 @dataclass
 class _Read:
-    block: Block
+    block: RowBlock
     findings: Findings
     rows: Part
     dropped: Part
 
 
 def read_csv(
-    tasks: Tasks,
-    files: Sequence[SourceFile],
-    hints: Hints,
-    rules: Rules,
-    infer: bool,
-    wanted: Sequence[str],
+    tasks: Tasks, files: Sequence[SourceFile], hints: Hints, rules: Rules, wanted: Sequence[str]
 ) -> Parsed:
     dialects = _dialects(tasks, files, hints)
     first = dialects[0]
     every = list(dict.fromkeys(name for dialect in dialects for name in dialect.names))
     require_columns(list(rules.types), every)
     paths = [dialect.file.source.path for dialect in dialects]
-    untyped = [name for name in every if not infer or (wanted and name not in wanted)]
+    untyped = [name for name in every if wanted and name not in wanted]
     # A blank name may be only a delimiter at the end of each line, so no file needs to have it.
     named = [d.names if wanted or not any(d.header) else _named(d) for d in dialects]
     _, lacking = common_columns(paths, named, wanted)
     marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
     rules = replace(
         rules,
-        spelling=replace(rules.spelling, delimiter=first.syntax.delimiter, doubted_marks=marks),
+        formats=replace(rules.formats, delimiter=first.syntax.delimiter, doubted_marks=marks),
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
-    [known] = tasks.fetch([tasks.add(csv_blocks.probe, first, rules)])
+    [known] = tasks.fetch([tasks.add(csv_blocks.guess_types, first, rules)])
     notes = [*(note for dialect in dialects for note in dialect.notes), *known.notes, *lacking]
     reads = _read_files(tasks, dialects, rules, known)
     while stale := _disagreeing(reads, rules, known := _merged(reads)):
@@ -73,7 +68,7 @@ def read_csv(
         note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
     ]
     return Parsed(
-        [tasks.add(csv_blocks.finish, r.rows, rules, known.rungs, names) for r in reads],
+        [tasks.add(csv_blocks.finish, r.rows, rules, known.ranks, names) for r in reads],
         [*dict.fromkeys(notes), *_notes(known, rules, names)],
         dropped,
         respelled=[name for name in names if name in known.respelled],
@@ -103,7 +98,7 @@ def _read_files(
     cutters: list[Callable[[Tasks, Dialect], list[Cut]]] = [_at_lines, _outside_quotes, _nowhere]
     for cut in cutters:
         blocks = {
-            index: [Block(dialect, *ends) for ends in itertools.pairwise(cut(tasks, dialect))]
+            index: [RowBlock(dialect, *ends) for ends in itertools.pairwise(cut(tasks, dialect))]
             for index, dialect in enumerate(dialects)
             if index not in done
         }
@@ -137,7 +132,7 @@ def _nowhere(tasks: Tasks, dialect: Dialect) -> list[Cut]:
 
 
 def _read_blocks(
-    tasks: Tasks, blocks: Sequence[Block], rules: Rules, known: Findings
+    tasks: Tasks, blocks: Sequence[RowBlock], rules: Rules, known: Findings
 ) -> list[_Read]:
     results = [tasks.add(csv_blocks.read_block, block, rules, known) for block in blocks]
     reports, rows, dropped = ([tasks.item(result, i) for result in results] for i in range(3))
@@ -165,11 +160,11 @@ def _raise_first_failure(tasks: Tasks, reads: Sequence[_Read], rules: Rules) -> 
 def _merged(reads: Sequence[_Read]) -> Findings:
     merged = Findings()
     for found in (read.findings for read in reads):
-        for name, rung in found.rungs.items():
-            if rung > merged.rungs.setdefault(name, 0):
-                merged.rungs[name] = rung
+        for name, rank in found.ranks.items():
+            if rank > merged.ranks.setdefault(name, 0):
+                merged.ranks[name] = rank
                 merged.examples.pop(name, None)
-            if rung == merged.rungs[name] and name in found.examples:
+            if rank == merged.ranks[name] and name in found.examples:
                 merged.examples.setdefault(name, found.examples[name])
         merged.markers = found.markers | merged.markers
         merged.filled |= found.filled
@@ -182,28 +177,28 @@ def _merged(reads: Sequence[_Read]) -> Findings:
 
 
 def _disagreeing(reads: Sequence[_Read], rules: Rules, known: Findings) -> list[int]:
-    def agrees(name: str, rung: int) -> bool:
-        return rung == known.rungs[name] or rules.ladder(name)[rung] is type_inference.NOTHING
+    def agrees(name: str, rank: int) -> bool:
+        return rank == known.ranks[name] or rules.candidates(name)[rank] is type_inference.NOTHING
 
-    rungs = (read.findings.rungs.items() for read in reads)
-    return [i for i, each in enumerate(rungs) if not all(itertools.starmap(agrees, each))]
+    ranks = (read.findings.ranks.items() for read in reads)
+    return [i for i, each in enumerate(ranks) if not all(itertools.starmap(agrees, each))]
 
 
 def _notes(found: Findings, rules: Rules, names: Sequence[str]) -> Iterator[str]:
     """Says how the values were read, and refuses those that are in doubt."""
-    chosen = {name: rules.ladder(name)[found.rungs[name]] for name in names}
-    for name, reading in chosen.items():
-        doubt, example = reading.doubt, found.examples.get(name)
+    chosen = {name: rules.candidates(name)[found.ranks[name]] for name in names}
+    for name, parser in chosen.items():
+        doubt, example = parser.doubt, found.examples.get(name)
         if doubt and example:
             raise KiteboxesError(
                 f"Column {name!r}, with values like {example!r}, {doubt}, or keep it as it is "
                 f"with `types={{{name!r}: 'text'}}`."
             )
-        if reading.note:
-            yield f"Column {name!r} {reading.note}."
-        if reading is type_inference.TEXT and example:
+        if parser.note:
+            yield f"Column {name!r} {parser.note}."
+        if parser is type_inference.TEXT and example:
             yield f"Column {name!r} is text, because of values like {example[:40]!r} (`types`)."
-        elif reading is not type_inference.TEXT and name in found.markers:
+        elif parser is not type_inference.TEXT and name in found.markers:
             yield f"In column {name!r}, {found.markers[name]} is a missing value."
     if found.blank:
         yield f"Skipped blank rows: {found.blank:,} (`skip_blank_rows`)."

@@ -12,8 +12,7 @@ from kiteboxes.io.tables.databases import Database
 from kiteboxes.io.tables.frames import from_pandas
 from kiteboxes.kernels.columns.digests import frame_digest
 from kiteboxes.kernels.columns.frozen_values import Snapshot
-from kiteboxes.operations.imports.base import Parsed
-from kiteboxes.operations.imports.columnar import conformed
+from kiteboxes.operations.imports.base import Parsed, conformed
 from kiteboxes.operations.tasks import Part, TaskGraph, Tasks
 from kiteboxes.runtime.placement import frugal
 

@@ -7,13 +7,13 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import SourceFile
-from kiteboxes.io.tables import excel, schemas
+from kiteboxes.io.tables import excel, schemas, text_columns
 from kiteboxes.io.tables.excel import Sheet
 from kiteboxes.io.tables.json_rows import JsonFile, merged_schema
 from kiteboxes.io.tables.schemas import require_columns
-from kiteboxes.io.tables.text_columns import Typing
+from kiteboxes.io.tables.type_inference import Typing
 from kiteboxes.kernels.columns.dtypes import common_dtype
-from kiteboxes.operations.imports.base import Parsed
+from kiteboxes.operations.imports.base import Parsed, schemas_of
 from kiteboxes.operations.tasks import Part, Tasks
 
 
@@ -24,7 +24,7 @@ def read_excel(
     results = [tasks.add(Sheet.read, sheet, file, typing.types) for file in files]
     frames = [tasks.item(result, 0) for result in results]
     found = tasks.fetch([tasks.item(result, 1) for result in results], hold=frames)
-    own = _schemas(tasks, frames)
+    own = schemas_of(tasks, frames)
     require_columns(list(typing.types), list(dict.fromkeys(itertools.chain(*own))))
     names, notes = schemas.common_columns([f.path for f in files], [*map(list, own)], wanted)
     schema = pl.Schema()
@@ -47,7 +47,7 @@ def read_json(
         blocks += [(source, block) for block in (cut if source.has_lines else cut[:1])]
     frames = [tasks.add(JsonFile.read, *block, None) for block in blocks]
     while True:
-        found = _schemas(tasks, frames)
+        found = schemas_of(tasks, frames)
         schema = merged_schema(found)
         stale = [i for i, own in enumerate(found) if not _fits(own, schema)]
         if not stale:
@@ -70,19 +70,15 @@ def read_json(
 
 
 def _typed(tasks: Tasks, frames: Sequence[Part], typing: Typing, notes: Sequence[str]) -> Parsed:
-    """All frames go on from the latest reading that any of them needs, until they agree."""
+    """All frames go on from the highest rank that any of them needs, until they agree."""
     known: dict[str, int] = {}
     while True:
-        results = [tasks.add(typing.read, frame, known) for frame in frames]
+        results = [tasks.add(text_columns.read, frame, typing, known) for frame in frames]
         typed = [tasks.item(result, 1) for result in results]
         found = tasks.fetch([tasks.item(r, 0) for r in results], hold=[*frames, *typed])
-        known = {name: max(rungs[name] for rungs in found) for name in found[0]}
-        if all(rungs == known for rungs in found):
-            return Parsed(typed, [*dict.fromkeys(notes), *typing.notes(known)])
-
-
-def _schemas(tasks: Tasks, frames: Sequence[Part]) -> list[pl.Schema]:
-    return tasks.fetch([tasks.add(schemas.schema_of, frame) for frame in frames], hold=frames)
+        known = {name: max(ranks[name] for ranks in found) for name in found[0]}
+        if all(ranks == known for ranks in found):
+            return Parsed(typed, [*dict.fromkeys(notes), *text_columns.notes(typing, known)])
 
 
 def _fits(own: pl.Schema, common: pl.Schema) -> bool:

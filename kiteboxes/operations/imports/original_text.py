@@ -14,7 +14,7 @@ from kiteboxes.io.csv.blocks import Rules
 from kiteboxes.io.csv.dialect import Hints
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables.spellings import text_column
-from kiteboxes.io.tables.text_columns import Typing
+from kiteboxes.io.tables.type_inference import Typing
 from kiteboxes.metagraph import Attribute, Operation, Table, VertexSet, operation
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.imports.base import Import, Parsed
@@ -37,10 +37,12 @@ class Inferred(Attribute):
 
 
 class CsvImport(Import):
-    def __init__(self, files: Sequence[SourceFile], hints: Hints, rules: Rules, *rest: Any) -> None:
-        super().__init__(read_csv, files, hints, rules, *rest)
+    def __init__(
+        self, files: Sequence[SourceFile], hints: Hints, rules: Rules, wanted: Sequence[str]
+    ) -> None:
+        super().__init__(read_csv, files, hints, rules, wanted)
         self._typed = rules.types
-        self._as_text = files, hints, replace(rules, types={}), False
+        self._as_text = files, hints, replace(rules, types={}, infer=False)
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         table, notes = super().result(summary)

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.io.tables.conversions import as_text, convert, decimal_text, require_fit
+from kiteboxes.io.tables.conversions import convert, decimal_text, require_fit
+from kiteboxes.io.tables.simple_types import as_text
 
 MUST_NOT_EXIST = "The table must not exist"
 DROP = "Drop the table if it already exists"

@@ -17,10 +17,10 @@ from sqlalchemy.dialects import mysql
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim
-from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.io.tables.database_writers import columns
 from kiteboxes.io.tables.database_writers.columns import ColumnType
+from kiteboxes.io.tables.simple_types import flat
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 DRAFT = "kiteboxes_draft_"
@@ -49,7 +49,7 @@ class _Session:
             claim()
             self.connection.commit()
             return
-        frames = frames.map(schemas.flat)
+        frames = frames.map(flat)
         types = {column: self.declared(dtype) for column, dtype in frames.schema.items()}
         with self.draft_name() as draft:
             self.table(draft, types).create(self.connection)

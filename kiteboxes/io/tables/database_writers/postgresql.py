@@ -13,11 +13,11 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim
-from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.batches import Batches
-from kiteboxes.io.tables.conversions import as_text, convert
+from kiteboxes.io.tables.conversions import convert
 from kiteboxes.io.tables.database_writers import columns
 from kiteboxes.io.tables.database_writers.columns import ColumnType, quoted, quoted_table
+from kiteboxes.io.tables.simple_types import as_text, flat, signed
 
 LONGEST_NAME = 63
 """In bytes. The server cuts longer names, and might then drop another table."""
@@ -64,7 +64,7 @@ def write(claim: Claim, url: str, table: str, mode: str, frames: Batches) -> Non
             raise KiteboxesError(f"The name {name!r} is longer than {LONGEST_NAME} bytes.")
     with contextlib.closing(dbapi.connect(url)) as connection, connection.cursor() as cursor:
         if mode != columns.INSERT:
-            frames = frames.map(schemas.flat)
+            frames = frames.map(flat)
             table = _create(cursor, table, mode, frames.schema)
         _insert(cursor, table, frames)
         cursor.execute("set constraints all immediate")
@@ -130,7 +130,7 @@ def _declared(dtype: pl.DataType) -> str:
         return "timestamptz" if dtype.time_zone else "timestamp"
     if dtype == pl.Time:
         return "time"
-    return {each: name for name, each in _COPIED.items()}.get(schemas.signed(dtype), "text")
+    return {each: name for name, each in _COPIED.items()}.get(signed(dtype), "text")
 
 
 def _column_type(base: str, declared: str) -> ColumnType:

@@ -10,11 +10,11 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.io.destinations import Claim
-from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.batches import Batches
-from kiteboxes.io.tables.conversions import as_text, decimal_text, require_fit
+from kiteboxes.io.tables.conversions import decimal_text, require_fit
 from kiteboxes.io.tables.database_writers import columns
 from kiteboxes.io.tables.database_writers.columns import ColumnType, quoted, quoted_table
+from kiteboxes.io.tables.simple_types import as_text, signed
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 PREFIX = "sqlite:///"
@@ -136,4 +136,4 @@ def _dtype(column: pl.Series, declared: str) -> pl.DataType:
     if says("num", "dec") or (column.dtype.is_decimal() and declared not in ("", "blob", "any")):
         is_whole = decimal_text(column).cast(pl.Int64, strict=False).count() == column.count()
         return pl.Int64() if is_whole else pl.Float64()
-    return pl.Float64() if column.dtype.is_float() else schemas.signed(column.dtype)
+    return pl.Float64() if column.dtype.is_float() else signed(column.dtype)
