@@ -13,6 +13,8 @@ import polars as pl
 from kiteboxes.io.byte_scans import count_codes
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 
+DELIMITERS = ",;\t|"
+"""The delimiters that are looked for in CSV files."""
 BLANKS = " "
 """The separator that stands for any run of spaces and tabs."""
 QUOTED = r'"(?:[^"]|"")*"'

@@ -1,9 +1,9 @@
 """Boxes that write tables to files. Each writes only when it is computed."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
+from kiteboxes.boxes.declare import Category, Context, FilePath, Name, SharedHelp, box
 from kiteboxes.boxes.exporting.destination import destination
 from kiteboxes.boxes.shared.file_parameters import Character, SaveMode
 from kiteboxes.errors import KiteboxesError
@@ -15,6 +15,9 @@ from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Export, Table
 
 TableSaveMode = Literal["error if exists", "overwrite", "append", "ignore"]
+AsFolder = Annotated[
+    bool, SharedHelp("Whether to write a folder with a file for each partition, all in parallel.")
+]
 
 
 @box("Export to CSV", Category.EXPORT)
@@ -24,7 +27,7 @@ def export_to_csv(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
     delimiter: Character = "",
     quote: Character = '"',
     quote_all: bool = False,
@@ -43,7 +46,6 @@ def export_to_csv(
         path: The file to write. It is compressed if its name ends in `.gz`.
         save_mode: What to do if it exists. `append` follows the file's encoding, delimiter, line
             ends and order of columns.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
         delimiter: The character between fields, or `tab`. By default a comma, but a tab for `.tsv`.
         quote: The character around fields that need it. It is doubled within them.
         quote_all: Whether to quote every field.
@@ -75,7 +77,7 @@ def export_to_json(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
     lines: bool = True,
 ) -> Export:
     """Writes the table as JSON Lines, or as a JSON list of objects.
@@ -85,7 +87,6 @@ def export_to_json(
     Args:
         path: The file to write. It is compressed if its name ends in `.gz`.
         save_mode: What to do if it exists.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
         lines: Whether to write one object a line, instead of one list.
     """
     return _exported(context, table, path, save_mode, as_folder, writers.Json(lines))
@@ -98,14 +99,13 @@ def export_to_parquet(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
 ) -> Export:
     """Writes the table as Parquet, which keeps every type.
 
     Args:
         path: The file to write.
         save_mode: What to do if it exists. Only a folder can be appended to.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
     """
     return _exported(context, table, path, save_mode, as_folder, writers.Parquet())
 
@@ -117,14 +117,13 @@ def export_to_arrow(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
 ) -> Export:
     """Writes the table as an Arrow file, also known as Feather, which keeps every type.
 
     Args:
         path: The file to write.
         save_mode: What to do if it exists. Only a folder can be appended to.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
     """
     return _exported(context, table, path, save_mode, as_folder, writers.Arrow())
 
@@ -136,14 +135,13 @@ def export_to_orc(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
 ) -> Export:
     """Writes the table as ORC.
 
     Args:
         path: The file to write.
         save_mode: What to do if it exists. Only a folder can be appended to.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
     """
     return _exported(context, table, path, save_mode, as_folder, writers.Orc())
 
@@ -155,14 +153,13 @@ def export_to_avro(
     path: FilePath,
     *,
     save_mode: TableSaveMode = "error if exists",
-    as_folder: bool = False,
+    as_folder: AsFolder = False,
 ) -> Export:
     """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC.
 
     Args:
         path: The file to write.
         save_mode: What to do if it exists. Only a folder can be appended to.
-        as_folder: Whether to write a folder with a file for each partition, all in parallel.
     """
     return _exported(context, table, path, save_mode, as_folder, writers.Avro())
 

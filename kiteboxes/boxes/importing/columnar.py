@@ -1,7 +1,7 @@
 """Boxes that read tables from files that state their columns' types."""
 
-from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
-from kiteboxes.boxes.shared.imports import Count, imported
+from kiteboxes.boxes.declare import Category, Context, FilePath, box
+from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Limit, imported
 from kiteboxes.io.files import folders_below
 from kiteboxes.io.tables.columnar import DeltaVersion
 from kiteboxes.operations.imports import columnar
@@ -15,9 +15,9 @@ def import_parquet(
     context: Context,
     filename: FilePath,
     *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from Parquet files.
 
@@ -27,9 +27,6 @@ def import_parquet(
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     source = _columnar(context, filename, "Parquet", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
@@ -40,17 +37,14 @@ def import_arrow(
     context: Context,
     filename: FilePath,
     *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from Arrow files, also known as Feather, or from Arrow streams.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.arrow`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     source = _columnar(context, filename, "Arrow", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
@@ -61,17 +55,14 @@ def import_orc(
     context: Context,
     filename: FilePath,
     *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from ORC files.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.orc`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     source = _columnar(context, filename, "ORC", imported_columns)
     return imported(context, source, imported_columns, limit, sql)
@@ -82,17 +73,14 @@ def import_avro(
     context: Context,
     filename: FilePath,
     *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from Avro files of records. It needs the extra `avro`.
 
     Args:
         filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("avro", "fastavro")
     source = _columnar(context, filename, "Avro", imported_columns)
@@ -105,18 +93,15 @@ def import_delta(
     filename: FilePath,
     *,
     version_as_of: Count | None = None,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a version of a Delta table.
 
     Args:
         filename: The table's folder or URL.
         version_as_of: The version to read. By default, the latest.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("delta", "deltalake")
     context.require_trust_if_remote(filename)

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from kiteboxes.boxes.declare import Category, Context, FilePath, Sql, box
+from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.shared.file_parameters import Character, Detected
-from kiteboxes.boxes.shared.imports import Count, imported
+from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Limit, imported
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv.blocks import Rules
 from kiteboxes.io.csv.dialect import Hints
@@ -48,9 +48,9 @@ def import_csv(
     ignore_trailing_white_space: Detected | None = None,
     skip_blank_rows: Detected | None = None,
     error_handling: Literal["FAILFAST", "DROPMALFORMED", "PERMISSIVE"] = "FAILFAST",
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from CSV or other delimited text, which may be compressed.
 
@@ -93,9 +93,6 @@ def import_csv(
         error_handling: A row with too few or too many fields, or with text after a closing quote,
             is an error (`FAILFAST`), is dropped and reported (`DROPMALFORMED`), or is padded, cut
             and stripped of those quotes (`PERMISSIVE`).
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     if delimiter and delimiter == quote:
         raise KiteboxesError("The delimiter and the quote must differ.")
@@ -121,9 +118,9 @@ def import_json(
     types: dict[str, ColumnType] = {},
     decimal: Literal[".", ","] | None = None,
     date_format: str = "",
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from JSON Lines, or from a JSON list of objects. It may be compressed.
 
@@ -139,9 +136,6 @@ def import_json(
         types: The types of some columns, in place of those found.
         decimal: The decimal mark of numbers that are written as text.
         date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     typing = Typing(ValueFormats("", decimal or "", date_format), types, infer)
     source = TypingImport(
@@ -165,9 +159,9 @@ def import_excel(
     types: dict[str, ColumnType] = {},
     decimal: Literal[".", ","] | None = None,
     date_format: str = "",
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table from a sheet of an Excel or OpenDocument workbook.
 
@@ -190,9 +184,6 @@ def import_excel(
         types: The types of some columns, in place of those found.
         decimal: The decimal mark of numbers that are written as text.
         date_format: How dates are written, as `%d/%m/%Y` or as `dd/MM/yyyy`.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     require_extra("excel", "python_calamine")
     place = Sheet(sheet, skip_rows, header, units_row, Footer(footer_rows, totals_row))

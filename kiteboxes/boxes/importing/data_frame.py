@@ -5,9 +5,15 @@ from typing import Annotated, Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.boxes.declare import Category, Context, Sql, box
+from kiteboxes.boxes.declare import Category, Context, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
-from kiteboxes.boxes.shared.imports import Count, imported, new_visit
+from kiteboxes.boxes.shared.imports import (
+    ImportedColumns,
+    LastQuery,
+    Limit,
+    imported,
+    new_visit,
+)
 from kiteboxes.io.tables.frames import from_pandas
 from kiteboxes.kernels.columns.frozen_values import Snapshot
 from kiteboxes.operations.imports.base import Import
@@ -40,9 +46,9 @@ def import_dataframe(
     context: Context,
     frame: Annotated[Any, FRAME],
     *,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a Polars, pandas, Arrow or Dask frame from the notebook.
 
@@ -54,9 +60,6 @@ def import_dataframe(
 
     Args:
         frame: The frame, or the name of a variable that holds one.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     snapshot = FRAME.read(context, frame)
     if isinstance(snapshot.value, pl.DataFrame):

@@ -4,12 +4,18 @@ import os
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from kiteboxes.boxes.declare import Category, Context, Sql, Text, box
+from kiteboxes.boxes.declare import Category, Context, Text, box
 from kiteboxes.boxes.declare.embedding import into_database_query
 from kiteboxes.boxes.declare.kinds import Json
 from kiteboxes.boxes.declare.notebook_object import note_call
 from kiteboxes.boxes.shared.databases import Url, Variable, database_at
-from kiteboxes.boxes.shared.imports import Count, imported, new_visit
+from kiteboxes.boxes.shared.imports import (
+    ImportedColumns,
+    LastQuery,
+    Limit,
+    imported,
+    new_visit,
+)
 from kiteboxes.io.files import source_file
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.databases_and_frames import read_database
@@ -33,9 +39,9 @@ def import_database(
     *,
     password_variable: Variable = "",
     version: int = 0,
-    imported_columns: list[str] = [],
-    limit: Count | None = None,
-    sql: Sql = "",
+    imported_columns: ImportedColumns = [],
+    limit: Limit | None = None,
+    sql: LastQuery = "",
 ) -> Table:
     """Reads a table, or the result of a query, from a database.
 
@@ -48,9 +54,6 @@ def import_database(
         table: A table's name, which may begin with its schema, or a query for the database.
         password_variable: The environment variable that holds the password.
         version: Change it to read the table again.
-        imported_columns: The columns to keep. By default, all.
-        limit: The most rows to keep.
-        sql: A query to apply last, in which the table is named `this`.
     """
     database = database_at(context, url, password_variable)
     if path := database.sqlite_path:

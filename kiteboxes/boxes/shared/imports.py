@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Context, Range
+from kiteboxes.boxes.declare import Context, Range, SharedHelp
+from kiteboxes.boxes.declare.kinds import Code
 from kiteboxes.boxes.declare.notebook_object import watch_calls
 from kiteboxes.io.tables.schemas import require_columns
 from kiteboxes.operations.imports.base import Import
@@ -13,6 +14,13 @@ from kiteboxes.query.sql import query
 from kiteboxes.state import Table
 
 Count = Annotated[int, Range(low=0)]
+ImportedColumns = Annotated[list[str], SharedHelp("The columns to keep. By default, all.")]
+Limit = Annotated[int, SharedHelp("The most rows to keep."), Range(low=0)]
+LastQuery = Annotated[
+    str,
+    SharedHelp("A query to apply last, in which the table is named `this`."),
+    Code(language="sql"),
+]
 
 
 def imported(

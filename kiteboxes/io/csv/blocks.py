@@ -15,7 +15,7 @@ from kiteboxes.io.csv.dialect import Dialect
 from kiteboxes.io.csv.fields import BadRow, OpenQuote, Splitter
 from kiteboxes.io.tables import type_inference
 from kiteboxes.io.tables.type_inference import INTEGER, MISSING_WORDS, NOTHING, NUMBER, TEXT, Typing
-from kiteboxes.io.text_files import BLOCK_BYTES, SAMPLE_BYTES
+from kiteboxes.io.text_files import BLOCK_BYTES
 from kiteboxes.kernels.columns import parts
 from kiteboxes.runtime.placement import frugal
 
@@ -75,8 +75,7 @@ class Findings:
 def guess_types(dialect: Dialect, rules: Rules) -> Findings:
     """Guesses the types from the first rows, so that most blocks are parsed only once."""
     reader = _Reader(dialect, rules, Findings())
-    size = min(SAMPLE_BYTES, max(SAMPLE_BYTES // 16, dialect.file.source.size // 64))
-    sample = dialect.below_header(dialect.file.sample(size).encode())
+    sample = dialect.below_header(dialect.file.sample().encode())
     with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
         if dialect.tail:
             sample, _ = dialect.tail.without_footer(sample)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.delimited import DELIMITERS
 from kiteboxes.io.tables import headers
 
-DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 200
 PADDED_ROWS = 10
 """How many of the last rows are looked at for spaces."""

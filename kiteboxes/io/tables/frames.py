@@ -19,10 +19,7 @@ def from_pandas(frame: Any) -> pl.DataFrame:
     )
     names, _ = column_names(list(labels))
     named = [frame.iloc[:, index].rename(name) for index, name in enumerate(names)]
-    # Text takes longest, so it starts first.
-    named.sort(key=lambda column: column.dtype.kind in "iufb")
-    columns = {column.name: column for column in over_columns(_column, named, len(frame))}
-    return pl.DataFrame([columns[name] for name in names])
+    return pl.DataFrame(over_columns(_column, named, len(frame)))
 
 
 def _column(values: Any) -> pl.Series:

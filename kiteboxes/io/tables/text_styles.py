@@ -13,7 +13,7 @@ from typing import IO
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.csv.syntax import DELIMITERS
+from kiteboxes.io.delimited import DELIMITERS
 from kiteboxes.io.text_files import detect_encoding
 
 BLOCK_BYTES = 1 << 20
