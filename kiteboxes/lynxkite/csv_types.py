@@ -49,7 +49,7 @@ def _imported(draft: Draft, values: dict[str, Any]) -> Table | None:
     diagram = Diagram()
     try:
         diagram.untrusted.add(box_id := diagram.add(draft.kind, parameters=values))
-        [state] = Planner(diagram, draft.setting.engine).plan(box_id).outputs.values()
+        [state] = Planner(diagram, draft.context.engine).plan(box_id).outputs.values()
     except KiteboxesError:
         return None
     return state if isinstance(state, Table) else None
@@ -58,7 +58,7 @@ def _imported(draft: Draft, values: dict[str, Any]) -> Table | None:
 def _spark_types(draft: Draft, texts: Table) -> dict[str, str]:
     def all_pass(name: str, test: pl.Expr) -> bool:
         passed = ops.derive(pl.when(_X.is_not_null()).then(test), texts.rows, x=texts[name])
-        return bool(draft.setting.engine.value(ops.aggregate_all(_LEAST, x=passed)))
+        return bool(draft.context.engine.value(ops.aggregate_all(_LEAST, x=passed)))
 
     return {
         name: next((kind for kind, test in _TESTS.items() if all_pass(name, test)), "text")

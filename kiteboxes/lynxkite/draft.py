@@ -23,7 +23,7 @@ Step = tuple[str, dict[str, Any]]
 
 
 @dataclass(frozen=True)
-class Setting:
+class FileContext:
     """What all boxes of one file share."""
 
     engine: Engine
@@ -38,7 +38,7 @@ class Draft:
     """Translating moves each parameter from `texts` to `values`."""
 
     original: Original
-    setting: Setting
+    context: FileContext
     kind: str
     plan_inputs: Callable[[], Mapping[str, State] | None]
     values: dict[str, Any] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Draft:
         """The parts of them that the box is applied to."""
         paths = {name: self.peek(name) for name in self.texts if name.startswith(APPLY_TO)}
         paths |= {name: v for name, v in self.values.items() if name.startswith(APPLY_TO)}
-        paths = {name: self.setting.parameters.resolved(path) for name, path in paths.items()}
+        paths = {name: self.context.parameters.resolved(path) for name, path in paths.items()}
         try:
             return None if self.states is None else self.declared.focus(self.states, paths)
         except KiteboxesError:  # Planning the box will say what is wrong.
@@ -90,7 +90,7 @@ class Draft:
         written = self.texts.pop(name)
         if fixed:
             problem = f"Parameter {name!r} cannot follow changes to {', '.join(sorted(fixed))}."
-            if self.setting.is_custom_box:
+            if self.context.is_custom_box:
                 raise KiteboxesError(f"{problem} Here a parameter is a value, and never code.")
             self.remarks.append(f"{problem} It was filled in once, from:\n\n```\n{written}\n```")
         return text
@@ -120,9 +120,9 @@ class Draft:
             f"{of}Attributes": functools.partial(self._attributes, of)
             for of in ("vertex", "edge", "graph")
         }
-        built_in["workspaceName"] = lambda: self.setting.path.stem
+        built_in["workspaceName"] = lambda: self.context.path.stem
         try:
-            return self.setting.parameters.fill(self.texts[name], language, built_in)
+            return self.context.parameters.fill(self.texts[name], language, built_in)
         except KiteboxesError as error:
             raise KiteboxesError(f"Parameter {name!r}: {error}") from None
 

@@ -14,7 +14,7 @@ from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.lynxkite import anchor, differences, reading
-from kiteboxes.lynxkite.draft import Draft, Setting, Step, snake_case
+from kiteboxes.lynxkite.draft import Draft, FileContext, Step, snake_case
 from kiteboxes.lynxkite.parametric import Declared, Parameters
 from kiteboxes.lynxkite.reading import Original
 from kiteboxes.lynxkite.translation import kind_for, translate
@@ -89,7 +89,9 @@ class _Opening:
         declared, self._steps = self._open_anchor(self._anchor) if self._anchor else ([], [])
         self._holders = [(self._new_id(f"parameter-{p.name}"), p) for p in declared]
         is_custom_box = any(box.operation_id == "Output" for box in originals.values())
-        self._setting = Setting(workspace.engine, path, files, Parameters(declared), is_custom_box)
+        self._context = FileContext(
+            workspace.engine, path, files, Parameters(declared), is_custom_box
+        )
 
     def run(self) -> Boxes:
         wired = {
@@ -121,9 +123,9 @@ class _Opening:
 
     def _open_box(self, box: Original) -> None:
         try:
-            kind = kind_for(box.operation_id, self._setting.path.parent)
+            kind = kind_for(box.operation_id, self._context.path.parent)
             wires = self._wires(box, kind)
-            draft = Draft(box, self._setting, kind, functools.partial(self._states, wires))
+            draft = Draft(box, self._context, kind, functools.partial(self._states, wires))
             translate(draft)
             self._put_draft(draft, wires)
         except KiteboxesError as error:
@@ -167,7 +169,7 @@ class _Opening:
         steps = [*draft.before, (draft.kind, values), *draft.after]
         for number, (kind, own) in enumerate(steps):
             box_id = box.id if number == len(steps) - 1 else self._new_id(f"{box.id}-{kind}")
-            self._put(box_id, (kind, self._setting.parameters.restored(focus | own)), wires, box)
+            self._put(box_id, (kind, self._context.parameters.restored(focus | own)), wires, box)
             wires = {"graph": Wire(box_id, "graph")}
             if number == len(draft.before):
                 self._main[box.id] = box_id

@@ -25,7 +25,7 @@ def path_parameter(declared: BoxType) -> str | None:
 def place_files(draft: Draft) -> None:
     if not (name := path_parameter(draft.declared)):
         return
-    given = draft.setting.files.get(draft.original.id)
+    given = draft.context.files.get(draft.original.id)
     written = draft.texts.pop(name, "") if given else draft.take(name)
     if draft.declared.category == Category.EXPORT:
         draft.values[name] = given or _destination(draft, written)
@@ -54,7 +54,7 @@ def _source(draft: Draft, written: str) -> str:
     # Opening a file from elsewhere should not search whole disks.
     if not written or _PREFIX.match(written) or glob.has_magic(os.path.dirname(written)):
         return ""
-    return written if is_url(written) else str(draft.setting.path.parent / written)
+    return written if is_url(written) else str(draft.context.path.parent / written)
 
 
 def _snapshot(written: str) -> str:

@@ -18,7 +18,7 @@ Rule = Callable[[Draft], None]
 
 
 def _derive(draft: Draft) -> None:
-    of, parameters = draft.kind.split("_")[1], draft.setting.parameters
+    of, parameters = draft.kind.split("_")[1], draft.context.parameters
     optional = draft.peek("defined_attrs") == "false"
     own: dict[str, pl.DataType] = {}
     shared: dict[str, pl.DataType] = {}

@@ -7,7 +7,7 @@ from typing import Any
 from kiteboxes.engine import Engine
 from kiteboxes.errors import BoxError
 from kiteboxes.workspace.boxes import Claim, Wire
-from kiteboxes.workspace.cells import Code
+from kiteboxes.workspace.cells.calls import Calls
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram, Snapshot, blaming
 from kiteboxes.workspace.dropped import DroppedRows
@@ -21,7 +21,7 @@ class BaseWorkspace:
     def __init__(self, engine: Engine) -> None:
         self.diagram = Diagram()
         self.saving = Saving(self.diagram)
-        self._code = Code(self, self.diagram)
+        self._calls = Calls(self, self.diagram)
         self._use(engine)
 
     def _use(self, engine: Engine) -> None:
@@ -43,7 +43,7 @@ class BaseWorkspace:
         """Adds the box, unless there is one just like it. A box with an error is not added."""
         with blaming(kind):
             call = Claim("", "", kind, inputs, self.diagram.as_json(kind, values))
-        return self._code.do("call", call, self.planner.check)
+        return self._calls.do("call", call, self.planner.check)
 
     def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
         """Changes a box's parameters. A bad value changes nothing."""
@@ -63,4 +63,4 @@ class BaseWorkspace:
                 if error.box_id == box_id:
                     raise
 
-        self._code.do("set", Claim("", box_id, kind, {}, written, "set"), check)
+        self._calls.do("set", Claim("", box_id, kind, {}, written, "set"), check)

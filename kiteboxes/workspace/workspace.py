@@ -15,7 +15,6 @@ from kiteboxes.engine import Engine, Job, shared_engine
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace import (
     arranging,
-    claims,
     custom,
     extraction,
     files,
@@ -28,6 +27,7 @@ from kiteboxes.workspace import (
 from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.box_methods import WorkspaceBoxes
 from kiteboxes.workspace.boxes import Claim
+from kiteboxes.workspace.cells import claims
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import blaming
 from kiteboxes.workspace.files import WorkspaceFile
@@ -214,7 +214,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
 
     def follow_code(self, box: Handle | str | None = None, name: str | None = None) -> None:
         """Goes back to what the cells say: everywhere, in one box, or in one of its parameters."""
-        self._code.applier.follow_code(box.box_id if isinstance(box, Handle) else box, name)
+        self._calls.applier.follow_code(box.box_id if isinstance(box, Handle) else box, name)
 
     def python_for(self, box_id: str) -> str:
         """The Python call that would make the box as it is now."""
@@ -277,7 +277,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
         with self.diagram.edit():
             if old and old.kind != kind:
                 self.remove(old.id)
-            box_id = self._code.do("declare", Claim("", "", kind, {}, {"name": name}))
+            box_id = self._calls.do("declare", Claim("", "", kind, {}, {"name": name}))
             self._set(box_id, {key: item for key, item in given.items() if item is not None})
         return Parametric(f"${name}" if name.isascii() and name.isidentifier() else f"${{{name}}}")
 
@@ -291,7 +291,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
     def make_custom_box(self, name: str, boxes: Sequence[Handle | str]) -> Handle:
         """Saves these boxes as a custom box in `custom_boxes`, and replaces them by it."""
         box_ids = [box if isinstance(box, str) else box.box_id for box in boxes]
-        made = self._code.extracted(box_ids, name)
+        made = self._calls.extracted(box_ids, name)
         return self[made or extraction.extract(self.diagram, box_ids, name, self.folder)]
 
     def copy(self) -> Workspace:
@@ -316,22 +316,22 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
         box_type(kind)
         with blaming(kind):
             call = Claim("", "", kind, {}, self.diagram.as_json(kind, given))
-        return Handle(self, self._code.do("add", call))
+        return Handle(self, self._calls.do("add", call))
 
     def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:
         """Connects an output to the named input of the target's box, by default its first."""
         kind = self.diagram.kind_of(target.box_id)
         wires = {plug or next(iter(box_type(kind).inputs), ""): wire_from(self, source)}
-        self._code.do("set", Claim("", target.box_id, kind, wires, {}, "set"))
+        self._calls.do("set", Claim("", target.box_id, kind, wires, {}, "set"))
 
     def remove(self, box: Handle | str) -> None:
         """Removes a box with its wires."""
         box_id = box if isinstance(box, str) else box.box_id
-        self._code.do("remove", Claim("", box_id, self.diagram.kind_of(box_id)))
+        self._calls.do("remove", Claim("", box_id, self.diagram.kind_of(box_id)))
 
     def tidy(self) -> None:
         """Lays the boxes out from left to right, and wraps long chains to fit the canvas."""
-        if not self._code.is_repeating:
+        if not self._calls.is_repeating:
             arranging.tidy(self.diagram)
 
     def undo(self) -> None:

@@ -8,14 +8,14 @@ from typing import Literal
 from msgspec.structs import replace
 
 from kiteboxes.boxes.declare.templates import referred_names
-from kiteboxes.workspace import claims, takeover
-from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import Box, Claim, upstream
-from kiteboxes.workspace.claims import Setting, differing, same_call, settings
+from kiteboxes.workspace.cells import claims, takeover
+from kiteboxes.workspace.cells.applying import Applier
+from kiteboxes.workspace.cells.claims import Setting, differing, same_call, settings
+from kiteboxes.workspace.cells.notebook import RunningCell
+from kiteboxes.workspace.cells.takeover import CellEdit
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.notebook import RunningCell
 from kiteboxes.workspace.parameters import KINDS
-from kiteboxes.workspace.takeover import CellEdit
 
 MOST_DROPPED = 1000
 

@@ -6,20 +6,20 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from kiteboxes.workspace import claims, notebook
-from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import CUSTOM, Claim, id_stem, upstream
+from kiteboxes.workspace.cells import claims, notebook
+from kiteboxes.workspace.cells.applying import Applier
+from kiteboxes.workspace.cells.notebook import RunningCell
+from kiteboxes.workspace.cells.recording import Action, History
+from kiteboxes.workspace.cells.rerun import Rerun
 from kiteboxes.workspace.diagram import Diagram, Snapshot
-from kiteboxes.workspace.notebook import RunningCell
-from kiteboxes.workspace.recording import Action, History
-from kiteboxes.workspace.rerun import Rerun
 
 MOST_MENTIONS = 4
 
 Check = Callable[[Snapshot, str], None]
 
 
-class Code:
+class Calls:
     """Outside a notebook cell, each call means exactly what it says."""
 
     def __init__(self, workspace: object, diagram: Diagram) -> None:
@@ -165,7 +165,7 @@ def _some(items: list[str]) -> str:
     return "; ".join(items[:MOST_MENTIONS]) + (f"; and {more} more" if more > 0 else "")
 
 
-_all: weakref.WeakSet[Code] = weakref.WeakSet()
+_all: weakref.WeakSet[Calls] = weakref.WeakSet()
 
 
 def _cell_ended(cell: RunningCell) -> None:

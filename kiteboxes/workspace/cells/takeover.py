@@ -10,12 +10,12 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from kiteboxes.workspace import claims
-from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import Box, Boxes, Cell, Claim, rewired, upstream
-from kiteboxes.workspace.claims import differing, renamed, settings
+from kiteboxes.workspace.cells import claims
+from kiteboxes.workspace.cells.applying import Applier
+from kiteboxes.workspace.cells.claims import differing, renamed, settings
+from kiteboxes.workspace.cells.notebook import RunningCell
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.notebook import RunningCell
 
 
 @dataclass

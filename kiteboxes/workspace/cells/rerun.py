@@ -12,13 +12,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from kiteboxes.workspace import claims
-from kiteboxes.workspace.applying import Applier
 from kiteboxes.workspace.boxes import Box, Claim, upstream
-from kiteboxes.workspace.claims import differing, renamed, same_call, settings
+from kiteboxes.workspace.cells import claims
+from kiteboxes.workspace.cells.applying import Applier
+from kiteboxes.workspace.cells.claims import differing, renamed, same_call, settings
+from kiteboxes.workspace.cells.notebook import RunningCell
+from kiteboxes.workspace.cells.recording import MAKING, Action, History, Recording
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.notebook import RunningCell
-from kiteboxes.workspace.recording import MAKING, Action, History, Recording
 
 MOST_LOSSES = 3
 """A call that has lost so many boxes to later calls is taken to be new."""

@@ -7,9 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import claims
 from kiteboxes.workspace.boxes import Claim, Wire, upstream
-from kiteboxes.workspace.claims import Setting, Settings
+from kiteboxes.workspace.cells import claims
+from kiteboxes.workspace.cells.claims import Setting, Settings
 from kiteboxes.workspace.diagram import Diagram
 
 
