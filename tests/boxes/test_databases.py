@@ -22,7 +22,7 @@ from sqlalchemy import NullPool
 import kiteboxes as kb
 from kiteboxes.errors import BoxError, Cancelled
 from kiteboxes.io.tables.batches import Batches
-from kiteboxes.io.tables.database_writers import others
+from kiteboxes.io.tables.database_writers import through_sqlalchemy
 from kiteboxes.io.tables.database_writers.columns import ColumnType
 from tests import database_servers
 from tests.database_servers import PASSWORD
@@ -531,7 +531,9 @@ def test_postgres_names_are_not_cut(request, local_ws):
 
 def test_the_portable_way_for_other_databases(tmp_path):
     def write(mode, frame):
-        others.write(lambda: None, f"sqlite:///{path}", "t", mode, Batches([frame], frame.schema))
+        through_sqlalchemy.write(
+            lambda: None, f"sqlite:///{path}", "t", mode, Batches([frame], frame.schema)
+        )
 
     path = tmp_path / "a.db"
     for mode in "The table must not exist", DROP, INSERT:

@@ -11,7 +11,7 @@ from kiteboxes.boxes.shared.graph_from_ids import graph_from_ids
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graph_text.dialect import Dialect, Format
 from kiteboxes.io.graph_text.line_parser import parser_name
-from kiteboxes.io.graph_text.matching import match_parts
+from kiteboxes.io.graph_text.part_files import match_parts
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.graph_text import UNDIRECTED, VERTICES, Loaded, read_graph_text
 from kiteboxes.state import Graph

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import line_ends
-from kiteboxes.io.csv import footer as csv_footer
 from kiteboxes.io.csv import syntax as csv_syntax
-from kiteboxes.io.csv.footer import Tail
+from kiteboxes.io.csv import tail as csv_footer
 from kiteboxes.io.csv.syntax import Syntax
+from kiteboxes.io.csv.tail import Tail
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import headers, type_inference
 from kiteboxes.io.tables.footers import Footer

@@ -60,9 +60,11 @@ class Database:
             elif scheme := re.match(r"postgresql(\+psycopg2?)?://", url):
                 postgresql.write(claim, "postgresql://" + url[scheme.end() :], table, mode, frames)
             else:
-                from kiteboxes.io.tables.database_writers import others  # Slow to import.
+                from kiteboxes.io.tables.database_writers import (
+                    through_sqlalchemy,  # Slow to import.
+                )
 
-                others.write(claim, url, table, mode, frames)
+                through_sqlalchemy.write(claim, url, table, mode, frames)
 
         self._guarded(run)
         return True

@@ -12,7 +12,7 @@ from dask.task_spec import Task, TaskRef
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim, Destination
-from kiteboxes.io.tables import parts
+from kiteboxes.io.tables import part_folders
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.io.tables.databases import Database
 from kiteboxes.io.tables.delta import write_delta
@@ -42,12 +42,15 @@ def export_folder(op: Operation, table: Table, to: Destination, writer: Writer) 
         sizes = map(len, tasks.layout(table.rows).ranges)
         filled = [frame for frame, size in zip(frames, sizes, strict=True) if size] or frames[:1]
         with to.drafting() as drafts:
-            model = next(iter(parts.kept_parts(to, writer)), None)
+            model = next(iter(part_folders.kept_parts(to, writer)), None)
             batches = (tasks.add(Batches, [frame], table.schema) for frame in filled)
             written = tasks.fetch(
-                [tasks.add(parts.write_part, drafts, writer, model, each) for each in batches]
+                [
+                    tasks.add(part_folders.write_part, drafts, writer, model, each)
+                    for each in batches
+                ]
             )
-            return to.publish(claim, lambda: parts.publish_parts(to, writer, written))
+            return to.publish(claim, lambda: part_folders.publish_parts(to, writer, written))
 
     return _table_receipt(
         op, table, to, lambda export: not to.is_left_alone() and export.here(write, export.tasks)
