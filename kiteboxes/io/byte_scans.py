@@ -1,4 +1,4 @@
-"""Quick looks at a chunk of text. They use NumPy, so that other threads can run meanwhile."""
+"""Fast searches in a chunk of text. They use NumPy, so that other threads can run meanwhile."""
 
 from collections.abc import Iterator
 
@@ -10,12 +10,12 @@ CACHED_BYTES = 1 << 18
 
 
 def count_bytes(chunk: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`."""
+    """Like `bytes.count`, but several times as fast."""
     return sum(int(np.count_nonzero(piece == ord(character))) for _, piece in _pieces(chunk))
 
 
 def count_codes(chunk: bytes, openers: str, negative: bool) -> int:
-    """At least the number of fields that begin like `007` or `+49`, or like `-01` if `negative`.
+    """An upper bound on the fields that begin like `007` or `+49`, or like `-01` if `negative`.
 
     A field begins a line or follows one of the `openers`.
     """
@@ -28,7 +28,7 @@ def count_codes(chunk: bytes, openers: str, negative: bool) -> int:
     for text in (b"\n\n" + chunk[:3], chunk):
         for start, piece in _pieces(text, overlap=3):
             before, first = piece[1:-2], piece[2:-1]
-            found = before <= last  # So are spaces, line ends, and the usual quotes and delimiters.
+            found = before <= last  # This covers spaces, line ends, and most quotes and delimiters.
             for other in others:
                 found |= before == other
             has_plus = text.find(b"+", start, start + len(piece)) >= 0
@@ -77,6 +77,6 @@ def has_inner_quote(chunk: bytes, quote: str, delimiter: str) -> bool:
 
 
 def _pieces(chunk: bytes, overlap: int = 0) -> Iterator[tuple[int, Array]]:
-    """Each fits the processor's cache, and comes with its offset."""
+    """The chunk in pieces that fit the processor's cache, each with its offset."""
     data = np.frombuffer(chunk, np.uint8)
     return ((i, data[i : i + CACHED_BYTES + overlap]) for i in range(0, len(data), CACHED_BYTES))

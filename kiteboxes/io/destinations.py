@@ -17,7 +17,7 @@ from kiteboxes.io.remote.stores import file_system
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 UPLOADED_BYTES = 8 << 20
-"""Between two looks at whether the export was stopped."""
+"""How much is uploaded between two checks for Stop."""
 
 Claim = Callable[[], None]
 """To be called right before the step that publishes. It raises if the export was stopped, and once
@@ -81,7 +81,7 @@ class Destination:
             return True
 
     def turn(self) -> contextlib.AbstractContextManager[None]:
-        """Within `drafting`, keeps other writers of this destination waiting."""
+        """A lock that keeps other writers of this destination waiting. Use it in `drafting`."""
         return contextlib.nullcontext() if self.save_mode == "append" else self._lock()
 
     def _lock(self) -> contextlib.AbstractContextManager[None]:

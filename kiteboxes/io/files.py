@@ -23,7 +23,7 @@ _HIDDEN = re.compile(r"\..*|_[^=]*|.*_\$folder\$")
 _BOOKKEEPING = re.compile(
     r"\..*|_(temporary|delta_log|spark_metadata|SUCCESS|(common_)?metadata|(started|committed)_.*)"
 )
-"""What a wildcard does not stand for."""
+"""The names that a wildcard does not match."""
 _SETTLED_SECONDS = 3
 """After this long, another change of a file would show in its times, on any file system."""
 
@@ -36,11 +36,11 @@ class SourceFile:
 
     @property
     def name(self) -> str:
-        """Without the folder, or what follows the name in a URL."""
+        """The name without its folder, and without the query of a URL."""
         return os.path.basename(split_url(self.path)[0])
 
     def local_path(self) -> str | None:
-        """Where this machine has the file or a copy. None for one that is read in its store."""
+        """The path of the file or of its copy on this machine. None if it is read remotely."""
         if isinstance(self.fingerprint, str):
             return _local(self.path)
         return None if self.fingerprint.is_read_in_place else self.fingerprint.local_path()
@@ -154,7 +154,7 @@ def folders_below(pattern: str, file: SourceFile) -> list[str]:
 
 
 def names_in(folder: str) -> list[str]:
-    """Of the files that are directly in it. Empty if it is not a folder, or may not be listed."""
+    """The names of the files directly in it. Empty if it is no folder, or cannot be listed."""
     try:
         return sorted(_listing(folder, "*"), key=natural_order)
     except KiteboxesError:
@@ -177,7 +177,7 @@ def _remembered_digest(path: str, stat: tuple[int, ...]) -> str:
 
 
 def _uncached(path: str) -> str:
-    """Without a layer such as fsspec's `filecache::`, which would serve its old copy."""
+    """Removes a layer such as fsspec's `filecache::`, which would serve its old copy."""
     return re.sub(r"\b\w*cache::", "", path) if is_url(path) else path
 
 

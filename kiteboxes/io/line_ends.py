@@ -18,7 +18,7 @@ def with_line_feeds(chunk: bytes) -> bytes:
 
 
 def lines_of(chunk: bytes) -> list[bytes]:
-    """Of a short text. Each keeps its line end."""
+    """The lines of a short text, each with its line end."""
     return re.findall(rb"[^\r\n]*(?:%b)|[^\r\n]+" % PATTERN.encode(), chunk)
 
 

@@ -80,7 +80,7 @@ class Stored:
             raise damaged(self.snapshot, f"{self.name} is not valid Parquet") from None
 
     def column(self, rows: int, dtype: pl.DataType, below: int | None, complete: bool) -> pl.Series:
-        """Checked, because compiled kernels use positions without looking."""
+        """Reads and checks a column, because compiled kernels do not check positions."""
         frame = self.read()
         if frame.height != rows or frame.dtypes != [dtype]:
             raise damaged(self.snapshot, f"{self.name} does not hold {rows:,} values of {dtype}")

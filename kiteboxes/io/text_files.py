@@ -21,7 +21,7 @@ from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 BLOCK_BYTES = 16 << 20
-"""Small enough that the allocator reuses one block's memory for the next."""
+"""It is small enough that the allocator reuses one block's memory for the next."""
 MEMORY_PER_BYTE = 10
 """The memory that parsing needs at its peak, for each byte of a chunk."""
 SAMPLE_BYTES = 64 << 10
@@ -97,7 +97,7 @@ class TextFile:
             yield line_ends.with_line_feeds(chunk) if has_lone_return(chunk) else chunk
 
     def raw_chunks(self, start: int, stop: int) -> Iterator[bytes]:
-        """With the line ends as written. A file that cannot be cut comes whole, in pieces."""
+        """Like `chunks`, with line ends as written. If it cannot be cut, all of it is read."""
         if not self.can_be_cut:
             with self._decoded("strict") as text:
                 for index, chunk in enumerate(line_ends.whole_lines(self._pieces(text))):

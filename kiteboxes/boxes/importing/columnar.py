@@ -1,9 +1,9 @@
-"""Boxes that read tables from files that state their columns' types."""
+"""Import Parquet, Arrow, ORC, AVRO and Delta: the formats that state their columns' types."""
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Limit, imported
 from kiteboxes.io.files import folders_below
-from kiteboxes.io.tables.columnar import DeltaVersion
+from kiteboxes.io.tables.delta import DeltaVersion
 from kiteboxes.operations.imports import columnar
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.runtime.extras import require_extra

@@ -1,4 +1,4 @@
-"""Bringing loaded vertices and edges, known by their ids, into the dense layout of a graph."""
+"""Bringing loaded vertices and edges, known by their ids, into a graph of numbered vertices."""
 
 from collections.abc import Sequence
 
@@ -21,7 +21,7 @@ _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 def graph_from_ids(
     context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]
 ) -> Graph:
-    """The loaded graph, added to `old` if there is one. `paths` are those of the loaded files."""
+    """The loaded graph, added to `old` if there is one. `paths` names the files, for messages."""
     keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
     key = old.key if old and old.key else "id"
     keys += [old.vertex_attributes[key]] if old else []
@@ -35,7 +35,9 @@ def graph_from_ids(
         graph = old.move_vertices(moved[0], kept)
     for name, values in _attributes(loaded.vertices).columns.items():
         mentions = loaded.vertices.select([ID, FILE, LINE]).with_columns({"value": values})
-        merged = _agreed(context, name, mentions, given, graph.vertex_attributes.get(name), paths)
+        merged = _single_value(
+            context, name, mentions, given, graph.vertex_attributes.get(name), paths
+        )
         graph = graph.with_vertex_attributes({name: merged})
     if graph.edge_bundle:
         edge_attributes = concat_tables([graph.edge_table, edge_attributes])
@@ -57,7 +59,7 @@ def _require_own_ids(context: Context, moved: Positions, ids: Attribute) -> None
         raise KiteboxesError(f"{count:,} of the graph's vertices have no id.")
 
 
-def _agreed(
+def _single_value(
     context: Context,
     name: str,
     mentions: Table,

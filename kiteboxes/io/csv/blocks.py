@@ -33,7 +33,7 @@ class Rules(Typing):
 
 @dataclass(frozen=True)
 class Cut:
-    """Stands for the first row that begins after `offset`."""
+    """A boundary between blocks, which is at the first row that begins after `offset`."""
 
     offset: int
     in_quotes: bool | None = None
@@ -239,7 +239,7 @@ def _has_signs(text: pl.Series, integers: pl.Series) -> bool:
 
 
 def _chunks(block: RowBlock, notes: list[str]) -> Iterator[bytes]:
-    """Without the header and the footer. What was left out is added to the `notes`."""
+    """The block's text without the header and the footer. It adds notes on what it left out."""
     dialect, tail, held_back = block.dialect, block.dialect.tail, b""
     start, stop = (_position(cut, dialect) for cut in (block.start, block.stop))
     for index, chunk in enumerate(dialect.file.raw_chunks(start, stop)):

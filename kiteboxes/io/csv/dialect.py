@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import line_ends
 from kiteboxes.io.csv import syntax as csv_syntax
-from kiteboxes.io.csv import tail as csv_footer
+from kiteboxes.io.csv import tail as csv_tail
 from kiteboxes.io.csv.syntax import Syntax
 from kiteboxes.io.csv.tail import Tail
 from kiteboxes.io.files import SourceFile
@@ -22,6 +22,8 @@ _KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 
 @dataclass(frozen=True)
 class Hints:
+    """What the user said about the layout. What is empty or None is detected."""
+
     syntax: Syntax
     encoding: str
     skip_rows: int | None
@@ -39,7 +41,7 @@ class Dialect:
     lines_above: int
     """The lines before the first row of data."""
     header: Sequence[str]
-    """As it is written, or blanks."""
+    """The fields of the header as they are written. Without a header, they are empty."""
     names: Sequence[str]
     unnamed: Sequence[str]
     """Columns with a blank in the header. They are left out if they are empty too."""
@@ -84,7 +86,7 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
     if every_line_counts and not header and start == blank:
         first = 0
 
-    size = csv_footer.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
+    size = csv_tail.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
     tail = Tail(
         size,
         hints.footer,
@@ -112,7 +114,7 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
 def _header(
     table: headers.Rows, hints: Hints, path: str
 ) -> tuple[bool, list[str], list[str], list[str]]:
-    """Whether there is one, its fields, the names of the columns, and notes."""
+    """Whether there is a header, its fields, the names of the columns, and notes."""
     header = hints.header
     if header is None:
         header = bool(table) and not hints.columns and headers.has_header(table, path)
@@ -152,7 +154,7 @@ def _may_have_footer(dialect: Dialect, tail: Tail) -> bool:
 
 
 def _header_fields(table: headers.Rows) -> list[str]:
-    """As wide as the rows, where only one of them ends in a delimiter."""
+    """The header, made as wide as the rows if only it or only they end in a delimiter."""
     fields = [field.strip() for field in table[0]] if table else []
     if len(fields) > 1 and re.match(r"[#%] (?!of )\S", fields[0]):
         fields[0] = fields[0][2:]

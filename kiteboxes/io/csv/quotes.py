@@ -18,7 +18,7 @@ def with_line_feeds(chunk: bytes, syntax: Syntax) -> bytes:
 
 
 def rows_of(chunk: bytes, syntax: Syntax) -> pl.Series:
-    """Without their line ends. A quote that is left open runs to the end of the chunk."""
+    """The rows, without line ends. A quote that is left open runs to the end of the chunk."""
     quote, gap = literal(syntax.quote), literal(syntax.delimiter)
     padding = f"[{syntax.padding}]*" if syntax.trim_left else ""
     field = rf"(?:{padding}{_opened(quote)}(?:{quote}|\z))?[^{gap}\r\n]*"

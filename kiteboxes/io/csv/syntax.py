@@ -109,7 +109,7 @@ def _with_trims(syntax: Syntax, lines: Sequence[str], path: str) -> Syntax:
 
 
 def refuse_late_padding(syntax: Syntax, lines: Sequence[str], path: str) -> None:
-    """For the last lines of a file whose first ones have no spaces after their delimiters."""
+    """Raises if a file's last lines have spaces after their delimiters, unlike its first ones."""
     rows = _unquoted_fields(syntax, lines[-PADDED_ROWS:])
     for column in list(zip(*rows, strict=True))[1:]:
         padded = [cell for cell in column if cell.strip() and cell[0] in syntax.padding]

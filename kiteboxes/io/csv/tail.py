@@ -20,7 +20,7 @@ class Tail:
     width: int
     path: str
     ignores_empty_lines: bool
-    """Whether those at the very end count as footer."""
+    """Whether empty lines at the very end count as part of the footer."""
     doubts_padding: bool
     """Whether spaces after delimiters are kept only because the first rows have none."""
 

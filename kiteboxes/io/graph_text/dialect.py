@@ -43,13 +43,13 @@ class Dialect:
     header: bool
     id_type: IdType
     directed: bool | None
-    """None if it is left to the file."""
+    """None if the file's first line decides."""
     header_lines: tuple[str, ...] = ()
     """The header, after any titles above it."""
     exact: bool = False
-    """Nobody named the fields, so every line must have as many as the first."""
+    """Whether every line must have as many fields as the first, since the user named none."""
     dictionaries: bool = False
-    """The lines end in their attributes, as NetworkX writes them."""
+    """Whether the lines end in dictionaries of attributes, as NetworkX writes them."""
 
 
 def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
@@ -91,7 +91,7 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
 
 
 def _is_directed(given: Dialect, file: TextFile) -> bool:
-    """Also refuses the formats that would pass for an edge list, and give a wrong graph."""
+    """It also refuses the formats that look like an edge list, but would give a wrong graph."""
     top, path = file.sample(LONGEST_MARK), file.source.path
     if top.startswith("%%MatrixMarket") and not given.header:
         raise KiteboxesError(
@@ -116,7 +116,7 @@ def _is_directed(given: Dialect, file: TextFile) -> bool:
 
 
 def _refuse_thousands(rows: Sequence[Sequence[str]]) -> None:
-    """Semicolons are written where the point stands between thousands."""
+    """The countries that write semicolons between fields write a point between thousands."""
     grouped = (cell for row in rows for cell in row if re.fullmatch(r"-?[1-9]\d?\d?\.\d{3}", cell))
     if (example := next(grouped, None)) and "." in doubted_marks(rows, ";"):
         raise KiteboxesError(

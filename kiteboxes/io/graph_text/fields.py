@@ -62,7 +62,7 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
     if begins_file and rows.height:
         rows = _without_header(rows, dialect)
     if dialect.header_lines and re.search("[A-Za-z]{2}", dialect.header_lines[-1]):
-        # Files that were joined end to end repeat it. Numbers or letters could well be an edge.
+        # Files that were joined end to end repeat the header. Single letters may be an edge.
         rows = rows.filter(_TEXT.str.strip_chars_start("\ufeff") != dialect.header_lines[-1])
     rows = rows.with_columns(fields=split_fields(dialect.separator, text))
     read = _edge_list if dialect.format == "edge_list" else _adjacency
@@ -87,7 +87,7 @@ def _edges_of_numbers(chunk: bytes, dialect: Dialect) -> pl.DataFrame | None:
 
 
 def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
-    """Moves them from the text to a column of their own."""
+    """Moves the dictionaries from the text to a column of their own."""
     gaps = " \t" + separator
     dictionary = pl.col(_DICTIONARY)
     found = _TEXT.str.extract(rf"[{literal(gaps)}]\{{.*", 0).str.slice(1).str.strip_chars_end(gaps)
@@ -101,7 +101,7 @@ def _with_dictionaries(rows: pl.DataFrame, separator: str) -> pl.DataFrame:
 def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     head = rows[TEXT].head(LINES_BELOW_HEADER).to_list()
     above = len(dialect.header_lines)
-    if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Often only one part has it.
+    if tuple(map(str.strip, head[:above])) == dialect.header_lines:  # Some parts lack a header.
         rows, head = rows[above:], head[above:]
     if not head:
         return rows

@@ -41,7 +41,7 @@ class Records:
     text_id: tuple[int, str] | None = None
     """The line and the text of the first id that is not an integer."""
     untyped: bool = False
-    """Attributes that are text may be numbers, if all blocks agree."""
+    """Whether its attributes of text become numbers, if those of all blocks can."""
 
 
 class Survey(NamedTuple):
@@ -121,7 +121,7 @@ def survey(parsed: ParsedBlock) -> Survey:
 
 
 def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schema, pl.Schema]:
-    """For the edges and the vertices of all blocks."""
+    """The schemas of the edges and of the vertices, which fit all blocks."""
     edges = _widest([NO_EDGES.schema, *(each for s in surveys for each in s.edges)])
     vertices = _widest([NO_VERTICES.schema, *(each for s in surveys for each in s.vertices)])
     used = {edges[SRC], edges[DST], vertices[ID]}
@@ -135,7 +135,7 @@ def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schem
 
 
 def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
-    """Values of different kinds become text."""
+    """Each column's common type. Where there is none, it is text."""
     names = dict.fromkeys(name for schema in schemas for name in schema)
     widest = {name: common_dtype(s[name] for s in schemas if name in s) for name in names}
     return {

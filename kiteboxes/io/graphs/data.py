@@ -28,11 +28,11 @@ class GraphData:
     vertex: Columns = field(default_factory=dict)
     edge: Columns = field(default_factory=dict)
     graph: Columns = field(default_factory=dict)
-    """Each has one row."""
+    """The graph attributes, as columns of one row."""
     notes: list[str] = field(default_factory=list)
 
     def set_directions(self, directed: pl.Series) -> None:
-        """For the formats in which each edge has a say."""
+        """Sets the direction from that of each edge. If they differ, it becomes an attribute."""
         if len(directed):
             self.directed = bool(directed.any())
         if self.directed and not directed.all():
@@ -97,7 +97,7 @@ def from_parts(
     edge: pl.DataFrame,
     graph: pl.DataFrame,
 ) -> GraphData:
-    """From the computed tables of a graph on its way out. Keys with a name are checked."""
+    """Puts together the computed tables of a graph that is exported, and checks its keys."""
     if key_name is not None:
         require_keys(keys.to_series(), f"The key {key_name!r}")
     # A Series' own methods would take a name such as `^a$` for a pattern.

@@ -26,7 +26,7 @@ _CANDIDATES: dict[frozenset[Any], list[Any]] = {
     frozenset([pl.Int64, pl.Float64]): [pl.Float64],
     frozenset([pl.Float64]): [pl.Float64],
 }
-"""For the types that are declared for a name, those to try in turn."""
+"""For each set of types that one name may be declared with, the dtypes to try in turn."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +35,13 @@ class Declared:
     type: str
     default: str | None = None
     binding: bool = True
-    """Otherwise a value of another type makes the attribute text, and is no error."""
+    """Whether a value of another type is an error. If not, it makes the attribute text."""
 
 
 def columns(
     cells: pl.DataFrame, size: int, declarations: Sequence[Declared], notes: list[str]
 ) -> Columns:
-    """From `CELLS`, which for each name are in the order of their rows."""
+    """A column for each name in `cells`. The cells of a name must be in the order of the rows."""
     groups = {name: group for (name,), group in cells.partition_by("name", as_dict=True).items()}
     declared: dict[str, list[Declared]] = {name: [] for name in groups}
     for each in declarations:
@@ -97,7 +97,7 @@ def _typed(name: str, text: pl.Series, own: Sequence[Declared], notes: list[str]
 
 
 def parsed(name: str, text: pl.Series, type: str) -> pl.Series:
-    """For what the format itself declares."""
+    """Reads an attribute whose type is fixed by the format."""
     return _typed(name, text, [Declared(name, type)], [])
 
 

@@ -47,15 +47,15 @@ _KEY, _VALUE, _DEPTH = pl.col("key"), pl.col("value"), pl.col("depth")
 
 @dataclass(frozen=True)
 class _Lists:
-    """Some lists of the file, which are to become rows."""
+    """Lists in brackets at one depth, such as all nodes. Each becomes a row."""
 
     items: pl.DataFrame
-    """The `key`, `value` and `depth` of all within them, and the `row` that each belongs to."""
+    """The `key`, `value` and `depth` of each item in those lists, and the `row` of its list."""
     depth: int
     count: int
 
     def by_key(self) -> dict[str, "_Lists"]:
-        """Their own items, each followed by those within it."""
+        """The lists' own items by their key, each followed by the items nested in it."""
         owner = pl.when(self.depth == _DEPTH).then(_KEY).forward_fill().alias("owner")
         groups = self.items.with_columns(owner).partition_by(
             "owner", as_dict=True, include_key=False
@@ -63,7 +63,7 @@ class _Lists:
         return {key: replace(self, items=items) for (key,), items in groups.items()}
 
     def within(self) -> "_Lists":
-        """The lists that are the values of their own items."""
+        """The lists that are one level deeper."""
         opens = (self.depth == _DEPTH) & (_VALUE == "[")
         rows = self.items.with_columns(row=opens.cum_sum())
         count = rows["row"][-1] if rows.height else 0
@@ -225,7 +225,7 @@ def write(data: GraphData) -> Lines:
 
 
 def _fit_to_networkx(data: GraphData) -> list[str]:
-    """It needs a label of its own on each node, and a `key` of its own on each parallel edge."""
+    """NetworkX needs a distinct label on each node, and a distinct `key` on parallel edges."""
     changes = []
 
     def rename(columns: Columns, name: str) -> None:

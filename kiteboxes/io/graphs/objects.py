@@ -16,7 +16,7 @@ from kiteboxes.runtime.memory_limits import require_memory
 
 
 def from_networkx(graph: Any) -> GraphData:
-    """From its nested dictionaries, which is twice as quick as from its views of the edges."""
+    """It reads the nested dictionaries, which is twice as quick as the views of the edges."""
     notes: list[str] = []
     adjacency = dict(graph.adjacency())
     position = dict(zip(adjacency, itertools.count()))

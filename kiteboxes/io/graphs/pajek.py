@@ -103,7 +103,7 @@ def _edges(
 
 
 def _plain_edges(body: str, size: int) -> pl.DataFrame | None:
-    """Lines of only two ends and perhaps a weight, which Polars reads ten times as fast."""
+    """Polars reads lines of only two ends and a weight ten times as fast as igraph does."""
     chunk = body.strip().encode()
     schema: dict[str, pl.DataType] = dict(_ENDS)
     if body[:LONGEST_LINE].strip().partition("\n")[0].count(" ") == len(_ENDS):

@@ -21,7 +21,7 @@ class Source:
         return TextFile.of(self.file, self.encoding)
 
     def raw(self) -> bytes:
-        """For XML, which states its own encoding."""
+        """The bytes as they are, for XML, which states its own encoding."""
         with decompressed(self.file) as content:
             whole = _whole(iter(lambda: content.read(BLOCK_BYTES), b""), MEMORY_PER_BYTE)
         if b"\0" in whole[:4]:  # UTF-16.
@@ -30,7 +30,7 @@ class Source:
         return (whole.replace(b"\r\r\n", b"\n") if b"\r" in whole else whole).lstrip()
 
     def utf8(self, memory_per_byte: int = MEMORY_PER_BYTE) -> bytes:
-        """With line feeds as the only line ends."""
+        """The text in UTF-8, with line feeds as its only line ends."""
         content = _whole(self.text_file().chunks(0, self.file.size), memory_per_byte)
         if not content.isascii():
             content.decode()  # Names the first byte that is not UTF-8.
@@ -38,7 +38,7 @@ class Source:
 
 
 def _whole(chunks: Iterable[bytes], memory_per_byte: int) -> bytes:
-    """In chunks, since a small compressed file can hold more than memory does."""
+    """Checks memory after each chunk, since a small compressed file can hold a huge text."""
     read: list[bytes] = []
     for chunk in chunks:
         read.append(chunk)

@@ -61,7 +61,7 @@ def rounds_integers(text: pl.Series, floats: pl.Series) -> bool:
 
 
 def unescaped(text: pl.Series) -> pl.Series:
-    """With characters in place of references such as `&#34;` and `&amp;`."""
+    """The text with characters in place of references such as `&#34;` and `&amp;`."""
     references = text.filter(text.str.contains("&", literal=True)).str.extract_all(r"&#?\w+;")
     if not len(distinct := references.explode().drop_nulls().unique()):
         return text

@@ -16,7 +16,7 @@ _PREFIX = "kiteboxes-downloads-"
 
 
 class Copy:
-    """It is deleted with this object. Sent to another process, the object only names it."""
+    """A file that is deleted with this object. In another process, the object only names it."""
 
     def __init__(self, pieces: Iterable[bytes], raise_if_stopped: Callable[[], None]) -> None:
         folder = _folder(os.getpid()).name
@@ -48,7 +48,7 @@ def _delete(path: str, owner: int) -> None:
 
 @functools.cache
 def _folder(process: int) -> tempfile.TemporaryDirectory[str]:
-    """Also clears the folders that killed processes left."""
+    """The folder of this process's copies. It also clears those that killed processes left."""
     for left in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         owner = left.name.removeprefix(_PREFIX).partition("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):

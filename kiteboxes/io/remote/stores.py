@@ -84,7 +84,7 @@ def _reason(error: Any) -> str:
 
 
 def stamp_of(entry: Mapping[str, Any]) -> Stamp:
-    """From what `info` or a listing says about a file."""
+    """The stamp in what `info` or a listing says about a file."""
     tag = next((str(entry[name]).strip('"') for name in _TAGS if entry.get(name)), "")
     changed = next((_moment(entry[name]) for name in _TIMES if entry.get(name)), None)
     settled = changed is not None and dt.datetime.now(dt.UTC) - changed > SETTLED_AFTER

@@ -30,7 +30,7 @@ _raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_
 
 @contextlib.contextmanager
 def drafting() -> Iterator[None]:
-    """For planning that needs no fresh look. No file is read again just to compare it."""
+    """Within this, no file is read again just to see if it changed. It is for quick planning."""
     token = _drafting.set(True)
     try:
         yield
@@ -44,7 +44,7 @@ def is_drafting() -> bool:
 
 @contextlib.contextmanager
 def cancellable(raise_if_cancelled: Callable[[], None]) -> Iterator[None]:
-    """For planning, whose downloads are not tasks, and so do not hear of Stop."""
+    """Lets Stop end the downloads of planning, which are not tasks."""
     token = _raise_if_cancelled.set(raise_if_cancelled)
     try:
         yield
@@ -61,9 +61,9 @@ class RemoteVersion:
     url: str
     size: int
     stamped: str
-    """The version that the store names, if it is known by that."""
+    """The store's name for this version. It is empty if the digest identifies the file."""
     digest: str
-    """Of the content, if it is known by that."""
+    """The SHA-256 of the content. It is empty if the store's name identifies the file."""
     process: str
     """A time of change is too weak a proof for a result to outlive the process that saw it."""
 
@@ -96,7 +96,7 @@ class RemoteVersion:
         return bool(self.stamped) and not web.is_web(self.url)
 
     def local_path(self) -> str:
-        """That of a copy, which is made if this machine has none."""
+        """The path of a copy, which is made if this machine has none."""
         if self._copy and self._copy.exists():
             return self._copy.path
         with _downloading.setdefault(self.url, threading.Lock()), self._explaining_errors():

@@ -1,4 +1,4 @@
-"""Files on web servers, through fsspec's session. Its own files need lengths and ranges."""
+"""Files on web servers, through fsspec's session. fsspec's files need lengths and ranges."""
 
 import contextlib
 import datetime as dt
@@ -21,7 +21,7 @@ def is_web(url: str) -> bool:
 
 
 def stamp(url: str) -> Stamp:
-    """An empty one if the server does not answer HEAD, as for a URL that is signed for GET."""
+    """The stamp is empty if the server does not answer HEAD, as for a URL signed for GET."""
     import aiohttp
 
     try:

@@ -17,7 +17,7 @@ BATCH_CELLS = 4_000_000
 @dataclass(frozen=True)
 class Batches:
     partitions: Iterable[pl.DataFrame]
-    """They can be gone through several times."""
+    """They can be iterated more than once."""
     source_schema: pl.Schema
     changes: Sequence[Callable[[pl.DataFrame], pl.DataFrame]] = ()
 
@@ -29,7 +29,7 @@ class Batches:
         return replace(self, changes=[*self.changes, change])
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
-        """At least one batch. Any thread that takes them notices the caller's Stop."""
+        """Gives at least one batch. Whichever thread takes them notices the caller's Stop."""
         context, partitions = contextvars.copy_context(), iter(self.partitions)
 
         def batches() -> Iterator[pl.DataFrame]:
@@ -76,5 +76,5 @@ class Batches:
 
 
 def to_arrow(frame: pl.DataFrame) -> Any:
-    """In the layouts that every Arrow library knows."""
+    """The frame as an Arrow table, in the layouts that every Arrow library knows."""
     return frame.to_arrow(compat_level=pl.CompatLevel.oldest())

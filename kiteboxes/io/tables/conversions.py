@@ -21,7 +21,7 @@ _ISO_IN_MICROSECONDS = r"^[0-9]{4}-[^.]*(\.[0-9]{1,6}0*([^0-9].*)?)?$"
 
 
 def conformed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
-    """With the existing table's order and types of columns."""
+    """The frame with the existing table's order and types of columns."""
     if set(frame.columns) != set(schema):
         raise KiteboxesError(
             f"The destination has the columns {list(schema)}, and the table has {frame.columns}."
@@ -123,7 +123,7 @@ def _as_moment(values: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 
 def _parsed_moments(text: pl.Series, with_zone: bool) -> pl.Series:
-    """Only ISO 8601, since 01/02/2024 can be either of two days."""
+    """Reads only ISO 8601, since 01/02/2024 can be either of two days."""
     iso = pl.when(_VALUE.str.contains(_ISO_IN_MICROSECONDS)).then(_VALUE.str.replace("T", " "))
     formats = ["%F", "%F %R", "%F %T%.f", *["%F %T%.f%#z"] * with_zone]
     parsed = (iso.str.to_datetime(format, time_unit="us", strict=False) for format in formats)

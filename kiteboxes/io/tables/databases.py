@@ -59,10 +59,8 @@ class Database:
                 sqlite.write(claim, url, table, mode, frames)
             elif scheme := re.match(r"postgresql(\+psycopg2?)?://", url):
                 postgresql.write(claim, "postgresql://" + url[scheme.end() :], table, mode, frames)
-            else:
-                from kiteboxes.io.tables.database_writers import (
-                    through_sqlalchemy,  # Slow to import.
-                )
+            else:  # SQLAlchemy is slow to import.
+                from kiteboxes.io.tables.database_writers import through_sqlalchemy
 
                 through_sqlalchemy.write(claim, url, table, mode, frames)
 

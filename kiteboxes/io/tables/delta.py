@@ -1,5 +1,6 @@
-"""Writing a Delta table. Its data files count only once the table's log names them."""
+"""Reading and writing Delta tables. Data files count only once the table's log names them."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
@@ -8,7 +9,64 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim, Destination
 from kiteboxes.io.tables import conversions
 from kiteboxes.io.tables.batches import Batches
+from kiteboxes.io.tables.columnar import MEMORY_PER_VALUE, VALUES_PER_SECOND, unreadable
 from kiteboxes.io.tables.simple_types import in_simple_types
+from kiteboxes.runtime.compiled import thread_count
+from kiteboxes.runtime.placement import expect
+
+
+@dataclass(frozen=True)
+class DeltaVersion:
+    """One state of a Delta table, which never changes."""
+
+    path: str
+    table_id: str
+    version: int
+
+    @classmethod
+    def of(cls, path: str, version: int | None) -> "DeltaVersion":
+        import deltalake
+
+        with unreadable(path, "a Delta table"):
+            table = deltalake.DeltaTable(path)
+            if version is not None and version > table.version():
+                raise KiteboxesError(f"The latest version of {path} is {table.version()}.")
+            chosen = table.version() if version is None else version
+            return cls(path, str(table.metadata().id), chosen)
+
+    def read(self) -> pl.DataFrame:
+        with unreadable(self.path, "a Delta table"):
+            scan = pl.scan_delta(self.path, version=self.version)
+            values = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+            expect(values / VALUES_PER_SECOND / thread_count(), MEMORY_PER_VALUE * values)
+            frame = scan.collect()
+            if any(map(_is_clamped, frame)):
+                frame = self._read_any_year().cast(frame.schema)
+        if self.of(self.path, self.version) != self:
+            raise KiteboxesError(f"{self.path} was replaced while it was being read. Run again.")
+        return frame
+
+    def _read_any_year(self) -> pl.DataFrame:
+        import deltalake
+        from pyarrow.dataset import ParquetReadOptions
+
+        table = deltalake.DeltaTable(self.path, version=self.version)
+        options = ParquetReadOptions(coerce_int96_timestamp_unit="us")
+        return pl.DataFrame(table.to_pyarrow_dataset(parquet_read_options=options).to_table())
+
+
+def _is_clamped(column: pl.Series) -> bool:
+    """Polars reads Spark's INT96 as nanoseconds, and a year beyond those as the last that fits."""
+    if "Datetime" not in repr(column.dtype):
+        return False
+    if column.dtype == pl.Struct:
+        return any(map(_is_clamped, column.struct.unnest()))
+    if isinstance(dtype := column.dtype, pl.Map):
+        entries = pl.List(pl.Struct({"key": dtype.key, "value": dtype.value}))
+        return _is_clamped(column.cast(entries))
+    if column.dtype == pl.List:
+        return _is_clamped(column.explode())
+    return bool((column.dt.epoch("us").abs() - 2**63 // 1000).is_between(0, 1).any())
 
 
 def write_delta(claim: Claim, to: Destination, frames: Batches) -> bool:

@@ -103,7 +103,7 @@ def mixed_note(name: str) -> str:
 
 
 def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """What becomes text is written as it would be beside text in its own sheet."""
+    """Like `schemas.conform`, but values become text as they do within one sheet."""
     texts = (
         pl.Series(column.name, [None if c is None else _text(c) for c in column], pl.String)
         for column in frame
@@ -139,7 +139,7 @@ def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
 
 
 def _declared_cells(content: IO[bytes]) -> int:
-    """In an XLSX workbook. The blank cells up to one far corner take memory too."""
+    """How many cells an XLSX workbook declares. Blank ones take memory too."""
     cells = 0
     with contextlib.suppress(zipfile.BadZipFile), zipfile.ZipFile(content) as book:
         for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
@@ -243,7 +243,7 @@ def _write_float(sheet: Any, row: int, column: int, value: float, style: Any = N
 
 
 def _for_cells(column: pl.Series, name: str) -> pl.Series:
-    """As text, if cells of its own type would change some value."""
+    """Makes the column text if cells of its own type would change some value."""
     if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
         column = column.dt.convert_time_zone("UTC")
     if column.dtype.is_integer() or column.dtype.is_decimal():

@@ -17,7 +17,7 @@ _NOTE = re.compile(
 _NOTE_OR_NAME = re.compile(r"(?i)\*+ ?\w|# |copyright ")
 """Names such as `*NSYNC` and `Copyright Office` begin so too."""
 _PLAIN_NUMBER = re.compile(r"[0-9]+(\.(?![0-9]{3}$)[0-9]+)?")
-"""Without a sign, and without a point that could separate thousands."""
+"""A number without a sign, and without a point that could separate thousands."""
 _STATISTIC = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?):?")
 
 
@@ -114,7 +114,7 @@ def _count_totals(table: Rows) -> int:
 
 
 def _refuse_early_total(table: Rows, notes: int, path: str) -> None:
-    """For a single total near the end, above rows that are not known to be notes."""
+    """Raises for a single total near the end, above rows that are not known to be notes."""
     totals = [index for index, row in enumerate(table) if is_total(row)]
     if len(totals) != 1 or _is_too_small(table[totals[0]], table[1 : totals[0]]):
         return

@@ -11,7 +11,7 @@ from kiteboxes.runtime.batches import over_columns
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:
-    """A copy. The index becomes columns, unless it is of integers and has no name."""
+    """Copies the frame. The index becomes columns, unless it is of integers and has no name."""
     if any(frame.index.names) or frame.index.dtype.kind not in "iu":
         frame = frame.reset_index(allow_duplicates=True)
     labels = (
@@ -38,5 +38,5 @@ def _column(values: Any) -> pl.Series:
 
 
 def to_pandas(frame: pl.DataFrame) -> Any:
-    """With Arrow types, in which integers with gaps stay integers."""
+    """It uses Arrow types, in which integers with missing values stay integers."""
     return frame.to_pandas(use_pyarrow_extension_array=True)

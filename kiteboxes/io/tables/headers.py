@@ -21,7 +21,7 @@ _TOTAL = re.compile(
     r"|итого|всего|合计|合計|总计|総計|합계)( ?\(.*\))?:?"
 )
 _MARGIN = re.compile(r"All|ALL|all|(Total|TOTAL) [a-z0-9].*|TOTAL .*")
-"""What pandas calls its totals, and labels like `Total sales`. In other case they may be names."""
+"""pandas' word for totals, and labels like `Total sales`. Case matters: `Total Recall` is a name."""
 _AMOUNT = re.compile(r"\D{0,4}\d[\d\s.,':eE+-]*\D{0,4}")
 _RANGE_OR_DATE = re.compile(r"\d[-/]\d|^\d\d?\.\d\d?\.\d+$")
 
@@ -153,7 +153,7 @@ def _labels_rows(rows: Rows) -> bool:
 
 
 def has_units(table: Rows, told: bool | None, path: str) -> bool:
-    """Whether the row below the header is to be left out. Raises if it may be, untold."""
+    """Whether to leave out the row below the header. Raises if that is unclear and not `told`."""
     rows = table[1:]
     if told is not None or len(rows) < 3 or len(rows[0]) < 2:
         return bool(told and rows)
@@ -214,7 +214,7 @@ def _groups_columns(rows: Rows) -> bool:
 
 
 def _is_title_of_two_columns(rows: Rows) -> bool:
-    """A sheet pads a title, which then is like a header whose second name is blank."""
+    """In a sheet, a title above two columns looks like a header whose second name is blank."""
     if len(rows) < 3 or _filled(rows[0]) != 1 or max(map(_filled, rows)) != 2:
         return False
     title, header = rows[0], rows[1]
@@ -267,5 +267,5 @@ def _begins_numbers(rows: Rows) -> bool:
 
 
 def _is_year(cell: str) -> bool:
-    """Or a month, such as 202401."""
+    """Whether it is a year, or a month such as 202401."""
     return bool(re.fullmatch(r"(18[5-9]|19\d|20\d)\d(0[1-9]|1[0-2])?", cell))

@@ -10,13 +10,14 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.files import SourceFile
+from kiteboxes.io.tables.schemas import instance
 from kiteboxes.io.text_files import Block, TextFile
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.kernels.columns.dtypes import common_dtype
 from kiteboxes.runtime.placement import expect
 
 BYTES_PER_SECOND, MEMORY_PER_BYTE = 1e8, 25
-"""Of parsing a document in one call."""
+"""The cost of parsing a document, which is one call that cannot be stopped."""
 _ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, UnicodeDecodeError)
 
 
@@ -123,7 +124,7 @@ def _supertype(name: str, types: Sequence[pl.DataType]) -> pl.DataType:
         return pl.String()
     if lists := [dtype for dtype in types if isinstance(dtype, pl.List)]:
         if len(lists) == len(types):
-            return pl.List(_supertype(name, [pl.Series(dtype=t.inner).dtype for t in lists]))
+            return pl.List(_supertype(name, [instance(t.inner) for t in lists]))
     elif types and all(isinstance(dtype, pl.Struct) for dtype in types):
         return pl.Struct(merged_schema(pl.Schema(cast(pl.Struct, t).to_schema()) for t in types))
     if (common := common_dtype(types)) is None:
@@ -154,7 +155,7 @@ def _may_be_rounded(column: pl.Series) -> bool:
 
 
 def _without_constants(chunk: bytes) -> bytes:
-    """Python writes these, though JSON has none. NaN becomes null, and infinity text."""
+    """Python writes NaN and Infinity, which JSON lacks. They become null and text."""
     if b"NaN" not in chunk and b"Infinity" not in chunk:
         return chunk
     # A mark goes before each constant. Strings are matched so that those in them get none.

@@ -66,7 +66,7 @@ def _arrow_file(content: IO[bytes], **options: Any) -> Any:
 
 
 def _read_row_groups(content: IO[bytes], names: list[str], span: range) -> tuple[int, pl.DataFrame]:
-    """Those that begin within the span."""
+    """Reads the row groups that begin within the span."""
     file = _arrow_file(content)
     for leaf in file.schema:
         if leaf.converted_type == "INTERVAL" and leaf.path in names:

@@ -11,7 +11,7 @@ from kiteboxes.kernels.columns.conversion import to_text
 
 
 def signed(dtype: pl.DataType) -> pl.DataType:
-    """For formats that have only signed integers of 32 or 64 bits."""
+    """The type for formats that have only signed integers of 32 or 64 bits."""
     return pl.Int64() if dtype.is_integer() and dtype != pl.Int32 else dtype
 
 
@@ -63,7 +63,7 @@ def has_bytes(dtype: pl.DataType) -> bool:
 
 
 def hexadecimal(column: pl.Series) -> pl.Series:
-    """With bytes as text, also in lists and records, where Polars' JSON writer would panic."""
+    """Turns bytes into text, also in lists and records, where Polars' JSON writer would panic."""
 
     def encoded(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         if not has_bytes(dtype):

@@ -343,7 +343,7 @@ def _in_doubt(mark: str, name: str) -> Parser:
 
 
 def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
-    """For `ValueFormats`, from a file's first rows.
+    """The marks that are ambiguous in a number such as 1.234, judged by a file's first rows.
 
     Semicolons go with decimal commas, and other delimiters with decimal points. That mark is in
     doubt only if the numbers speak against it. Beside semicolons, 0.5 speaks for the point.
@@ -390,7 +390,7 @@ def candidates(formats: ValueFormats, wanted: str = "") -> tuple[Parser, ...]:
 
 
 def serial_note(name: str, values: Collection[str]) -> list[str]:
-    """For a column that is named like a date, and begins with what would be 1968 to 2050."""
+    """A note if the column is named like a date, and has the day numbers of 1968 to 2050."""
     if not values or not re.search(r"(?i)(?<![a-z])(date|day|datum)$|^date(?![a-z])", name):
         return []
     if not all(re.fullmatch(r"(2[5-9]|[34][0-9]|5[0-4])[0-9]{3}", value) for value in values):
@@ -430,5 +430,5 @@ _SERIALS = [
         ("timestamp", r"[1-9][0-9]{4}(\.[0-9]+)?", _serial_moment),
     ]
 ]
-"""Only for columns that the user says are dates."""
+"""A spreadsheet's day numbers are read only in columns that the user says are dates."""
 TEXT = Parser("text", _ANYTHING, lambda text: text)

@@ -126,7 +126,7 @@ class Csv(Writer):
         return frame
 
     def _has_empty_lines(self, cells: Batches) -> bool:
-        """They stand for missing text. An import keeps them if the other lines are quoted."""
+        """Whether a single column has missing text. An import keeps such lines among quoted ones."""
         if cells.schema.dtypes() != [pl.String] or self.integers or self.fractions:
             return False
         return not self.null_value and any(frame.to_series().has_nulls() for frame in cells)
@@ -268,7 +268,7 @@ class Excel(Writer):
 
 
 def _lazily(frames: Batches) -> pl.LazyFrame:
-    batches = iter(frames)  # Here, since the threads of Polars know nothing of Stop.
+    batches = iter(frames)  # In this thread, since those of Polars know nothing of Stop.
     return register_io_source(lambda *_: batches, schema=frames.schema)
 
 
@@ -278,7 +278,7 @@ def _style_of(path: Path) -> TextStyle:
 
 
 def _has_outer_spaces(frame: pl.DataFrame) -> bool:
-    """An import may trim them, unless they are in quotes."""
+    """An import may trim such spaces, unless the text is in quotes."""
     text = pl.selectors.string()
     padded = frame.select((text.str.starts_with(" ") | text.str.ends_with(" ")).any())
     return any(column.any() for column in padded)

@@ -110,6 +110,8 @@ def receipt_of(
 
 
 class _Referee:
+    """Reaches an export's outcome, which is in this process or on the cluster's scheduler."""
+
     def __init__(self, export: str, client: Any = None) -> None:
         self.export = export
         self.client = client
@@ -135,7 +137,7 @@ def _record_published(export: str) -> None:
 def _attempt(
     referee: _Referee, job: Watcher | None, write: Callable[..., bool], *args: Any
 ) -> bool:
-    """A worker of a cluster gets no job."""
+    """Runs `write` unless an earlier attempt has published. On a cluster, `job` is None."""
     if job is None:
         import distributed
 
@@ -183,7 +185,7 @@ class _Watcher:
         self._give_up = math.inf
 
     def stop(self) -> bool:
-        """Whether it came in time."""
+        """Stops the export, and says whether that came before it began to publish."""
         if self._stopped is None:
             if in_time := self.referee.ask(_propose, STOPPED) == STOPPED:
                 self._give_up = time.monotonic() + CLEANING_SECONDS

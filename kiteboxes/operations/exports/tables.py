@@ -77,7 +77,7 @@ def export_database(op: Operation, table: Table, to: Database, name: str, mode: 
 def export_whole(
     op: Operation, to: Destination, writer: Callable[..., object], args: list[Any]
 ) -> Scalar:
-    """Calls `writer(draft_path, *args)` on one worker. The arguments become data as in `whole`."""
+    """Calls `writer(draft_path, *args)` on one worker. Entities among `args` become data."""
     op.placement = "one worker"
 
     def write(export: Export) -> bool:
@@ -126,7 +126,7 @@ class _OnTheCluster:
 
     names: Sequence[str]
     keys: Sequence[Sequence[str]]
-    """For each partition, those of its columns."""
+    """For each partition, the Dask keys of its columns."""
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         import distributed

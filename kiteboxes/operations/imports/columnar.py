@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import schemas
-from kiteboxes.io.tables.columnar import Columnar, Contents, DeltaVersion
+from kiteboxes.io.tables.columnar import Columnar, Contents
+from kiteboxes.io.tables.delta import DeltaVersion
 from kiteboxes.io.tables.hive_partitions import partition_values
 from kiteboxes.operations.imports.base import Parsed, conformed
 from kiteboxes.operations.tasks import Tasks

@@ -19,7 +19,7 @@ from kiteboxes.runtime.placement import frugal
 
 @dataclass(init=False)
 class Visit:
-    """One look at a source. Its id is new, so no earlier result can stand in for it."""
+    """One reading of a source. Its id is new, so no earlier result can stand in for it."""
 
     id: str
 

@@ -31,7 +31,7 @@ class Inferred(Attribute):
         self._raw = raw
 
     def text(self) -> Attribute:
-        """Null where the value is."""
+        """The text that the file has, or null where the value is missing."""
         text = pl.when(pl.col("value").is_not_null()).then("raw")
         return derive(text.str.strip_chars(), self.rows, value=self, raw=self._raw)
 

@@ -23,7 +23,7 @@ NUMERIC = pl.Decimal(38, 0)
 @dataclass(frozen=True)
 class ColumnType:
     declared: str
-    """As the database spells it."""
+    """The type as the database spells it."""
     dtype: pl.DataType | None
     """None for types such as uuid, whose values the database parses from text."""
     places: int | None = None
@@ -31,7 +31,7 @@ class ColumnType:
     length: int | None = None
     choices: Collection[object] | None = None
     lacks: Collection[float] = ()
-    """Those of NaN and the infinities that it cannot hold."""
+    """Which of NaN and the infinities it cannot hold."""
 
     def fit(self, column: pl.Series) -> pl.Series:
         target = f"the type {self.declared}"
@@ -104,5 +104,5 @@ def quoted(name: str) -> str:
 
 
 def quoted_table(name: str) -> str:
-    """It may begin with its schema."""
+    """Quotes a table's name, which may begin with its schema."""
     return ".".join(map(quoted, name.rsplit(".", 1)))

@@ -19,7 +19,7 @@ from kiteboxes.runtime.stopping import raise_if_stopped
 
 PREFIX = "sqlite:///"
 WAIT_SECONDS = 60
-"""For other writers to finish."""
+"""How long to wait for other writers to finish."""
 ROWS_BETWEEN_STOPS = 20_000
 
 _TEXT_WORDS = "char", "clob", "text"

@@ -78,7 +78,7 @@ class _Session:
 
     @contextlib.contextmanager
     def draft_name(self) -> Iterator[str]:
-        """Whatever has that name at the end is dropped."""
+        """Yields an unused name. A table that has it afterwards is dropped."""
         name = DRAFT + uuid.uuid4().hex[:12]
         try:
             yield name
@@ -203,7 +203,7 @@ class _MySql(_Session):
         return list(result.scalars()) if result.returns_rows else []
 
     def _lock(self, name: str) -> None:
-        """Until the connection ends."""
+        """Takes the lock, and holds it until the connection ends."""
         while not self._query("select get_lock(:name, 1)", name=name)[0]:
             raise_if_stopped()
 
