@@ -1,7 +1,8 @@
 """The errors that users see. Anything else that escapes is a bug of ours."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 LISTED_CHOICES = 20
 
@@ -66,3 +67,12 @@ def no_such(noun: str, name: object, choices: Iterable[str]) -> KiteboxesError:
     near = difflib.get_close_matches(str(name).lower(), by_lower, n=1)
     hint = f" Did you mean {by_lower[near[0]]!r}?" if near else ""
     return KiteboxesError(f"There is no {noun} {name!r}.{hint} {list_choices(valid)}")
+
+
+@contextlib.contextmanager
+def errors_about(subject: str) -> Iterator[None]:
+    """Puts the subject in front of the message of any `KiteboxesError` that is raised inside."""
+    try:
+        yield
+    except KiteboxesError as error:
+        raise KiteboxesError(f"{subject}: {error}") from None

@@ -2,11 +2,7 @@
 
 from typing import Annotated
 
-from kiteboxes.boxes.declare import (
-    Category,
-    box,
-    graph_attribute,
-)
+from kiteboxes.boxes.declare import Category, box, graph_attribute
 from kiteboxes.state import Graph
 
 

@@ -5,13 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    EdgeAttribute,
-    Name,
-    VertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, EdgeAttribute, Name, VertexAttribute, box
 from kiteboxes.boxes.shared.literals import Value, literal
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.unifying import first_defined

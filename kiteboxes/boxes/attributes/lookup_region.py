@@ -3,14 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Coordinates,
-    FilePath,
-    Name,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Coordinates, FilePath, Name, box
 from kiteboxes.boxes.shared.shapefiles import links_to_shapes, shapes_in
 from kiteboxes.errors import no_such
 from kiteboxes.state import Graph

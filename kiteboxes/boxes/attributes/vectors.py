@@ -5,15 +5,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    NUMERIC,
-    VECTOR,
-    Category,
-    Name,
-    Types,
-    box,
-    vertex_attribute,
-)
+from kiteboxes.boxes.declare import NUMERIC, VECTOR, Category, Name, Types, box, vertex_attribute
 from kiteboxes.boxes.shared.literals import Value, one_of
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.dtypes import require_common_dtype

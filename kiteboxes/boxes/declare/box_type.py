@@ -19,8 +19,7 @@ from kiteboxes.boxes.declare.signature import (
     shared_help,
     split_docstring,
 )
-from kiteboxes.boxes.declare.signature import SharedHelp as SharedHelp
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import KiteboxesError, errors_about, no_such
 from kiteboxes.metagraph.identity import function_identity, is_ours
 from kiteboxes.state import Graph, Segmentation, State, with_segment_columns
 
@@ -217,7 +216,5 @@ def _apply_to(plug: Plug) -> Parameter:
 
 
 def _value(parameter: Parameter, values: Mapping[str, Json], inputs: Inputs) -> Any:
-    try:
+    with errors_about(f"Parameter {parameter.name!r}"):
         return parameter.value(values.get(parameter.name), inputs)
-    except KiteboxesError as error:
-        raise KiteboxesError(f"Parameter {parameter.name!r}: {error}") from None

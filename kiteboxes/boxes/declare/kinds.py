@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.boxes.declare.embedding import into_python, into_sql
-from kiteboxes.errors import KiteboxesError, list_choices, no_such
+from kiteboxes.errors import KiteboxesError, errors_about, list_choices, no_such
 from kiteboxes.io.files import is_url
 
 Json = Any
@@ -266,10 +266,8 @@ class Pairs(Kind):
         checked, keyed = {}, self._keyed(inputs)
         for written, item in value.items():
             key = self.key.check(written, inputs)
-            try:
+            with errors_about(f"For {key!r}"):
                 checked[key] = self.value.check(item, keyed.get(key, inputs))
-            except KiteboxesError as error:
-                raise KiteboxesError(f"For {key!r}: {error}") from None
         return checked
 
     def form(self, inputs: Inputs) -> dict[str, Json]:

@@ -5,14 +5,7 @@ from typing import Annotated, Literal
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Name,
-    Range,
-    VectorVertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Name, Range, VectorVertexAttribute, box
 from kiteboxes.boxes.learning.models import complete_vertices
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
@@ -44,21 +37,23 @@ def embed_vertices(
 ) -> Graph:
     """Gives similar vectors to vertices that random walks visit together, by Node2vec.
 
-    A vertex without neighbors gets none. Loops are ignored, and without a weight parallel edges
-    count once. Time grows with vertices times walks times their length times dimensions, and
-    memory with the sum of the squared degrees. It runs in the isolated process, on one thread so
-    that the seed fixes the result, and needs no extra.
+    The vector is undefined for a vertex without neighbors. Loops are ignored, and without a weight
+    parallel edges count once. The time grows with the product of the vertex count,
+    `walks_per_node`, `walk_length` and `dimensions`. The memory grows with the sum of the squared
+    degrees. It runs NetworKit in a separate process, on one thread so that the seed fixes the
+    result. It does not need the `learning` extra.
 
     Args:
         save_as: The new vertex attribute.
         dimensions: The length of the vectors.
         walk_length: The number of vertices in a walk.
         walks_per_node: How many walks start from each vertex.
-        p: Above 1, walks avoid stepping straight back.
-        q: Above 1, walks stay near where they came from, and below 1 they roam.
-        direction: The edges that a walk may leave by. At a dead end it stays.
-        weight: A strength: after its first step, a walk picks edges in proportion to it. Those
-            between the same two vertices add up.
+        p: The return parameter. Above 1, walks avoid stepping straight back.
+        q: The in-out parameter. Above 1, walks stay near where they came from, and below 1 they
+            roam.
+        direction: The edges that a walk may leave by. A walk that reaches a dead end stays there.
+        weight: The strength of each edge. After its first step, a walk picks edges in proportion to
+            it. The strengths of edges between the same two vertices add up.
         seed: The same seed gives the same vectors.
         run_anyway: Start even if it would take hours.
     """
@@ -84,15 +79,16 @@ def reduce_attribute_dimensions(
 ) -> Graph:
     """Shortens vectors, so that those that were close stay close.
 
-    A vertex whose vector is undefined, or has an element that is undefined or not finite, gets none
-    and is reported. Edges play no part. It runs on one machine and needs the `learning` extra.
+    A vertex whose vector is undefined, or has an element that is undefined or not finite, gets no
+    new vector and is reported. Edges play no part. It runs on one machine and needs the `learning`
+    extra.
 
     Args:
-        vector: The vertex attribute to shorten. Its vectors must be of one length.
+        vector: The vertex attribute to shorten. Its vectors must all have the same length.
         save_as: The new vertex attribute.
         dimensions: The length of the new vectors. t-SNE allows at most 3.
-        method: t-SNE keeps neighborhoods, which suits pictures, and takes minutes for some ten
-            thousand vertices. PCA keeps the directions of most variance, in linear time.
+        method: t-SNE keeps neighborhoods, which suits pictures, and takes minutes for tens of
+            thousands of vertices. PCA keeps the directions of most variance, in linear time.
         perplexity: For t-SNE: about how many neighbors count. It must be below the vertex count.
         seed: The same seed gives the same vectors.
         run_anyway: Start even if it would take hours.

@@ -1,13 +1,20 @@
 """What the boxes that train and apply models share."""
 
-import inspect
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import NUMERIC, TEXT, VECTOR, Context, Types, vertex_attribute
+from kiteboxes.boxes.declare import (
+    NUMERIC,
+    TEXT,
+    VECTOR,
+    Context,
+    SharedHelp,
+    Types,
+    vertex_attribute,
+)
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
@@ -17,8 +24,6 @@ from kiteboxes.operations.single_machine import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 QUANTITY = Types("numeric or true/false", lambda dtype: NUMERIC.fits(dtype) or dtype == pl.Boolean)
 CLASS = Types("numeric, true/false or text", lambda dtype: QUANTITY.fits(dtype) or TEXT.fits(dtype))
 _NUMBERS = Types("numeric or vector", lambda dtype: QUANTITY.fits(dtype) or VECTOR.fits(dtype))
@@ -26,18 +31,11 @@ _FEATURE = Types("numeric, vector or text", lambda dtype: CLASS.fits(dtype) or V
 NumericFeature = Annotated[str, vertex_attribute(_NUMBERS)]
 Feature = Annotated[str, vertex_attribute(_FEATURE)]
 
-_TRAINING_HELP = """
-It learns from the vertices where all chosen attributes are defined and finite, and reports the
-others as left out. Edges play no part. A vector counts as one feature per element. Training runs
-on one machine and needs the `learning` extra.
-"""
-
-
-def trains(function: F) -> F:
-    """Adds what all training has in common to a box's docstring."""
-    own = inspect.getdoc(function) or ""
-    function.__doc__ = own.replace("\nArgs:", f"{_TRAINING_HELP}\nArgs:")
-    return function
+TRAINING_HELP = SharedHelp(
+    "It learns from the vertices where all chosen attributes are defined and finite, and reports "
+    "the others as left out. Edges play no part. A vector counts as one feature per element. "
+    "Training runs on one machine and needs the `learning` extra."
+)
 
 
 def complete_vertices(
@@ -75,6 +73,7 @@ def trained(
     /,
     **settings: Any,
 ) -> Scalar:
+    """The model that `fit` makes, with these settings, from the vertices that have all values."""
     require_extra("learning", "sklearn")
     if not features:
         raise KiteboxesError("Choose at least one attribute for 'features'.")
@@ -91,7 +90,7 @@ def trained(
 
 
 def applied(graph: Graph, model: Scalar, features: list[str], name: str) -> Graph:
-    """Adds the model's outputs. `features` stand in for its own, in their order."""
+    """Adds the model's outputs. If `features` are given, they replace the model's own, in order."""
     own = models.fields_of(models.fields_of(model.dtype)["features"])
     features = features or list(own)
     if len(features) != len(own):

@@ -16,7 +16,7 @@ from kiteboxes.boxes.declare import (
     box,
     graph_attribute,
 )
-from kiteboxes.boxes.learning.models import Feature, NumericFeature, applied, trained, trains
+from kiteboxes.boxes.learning.models import TRAINING_HELP, Feature, NumericFeature, applied, trained
 from kiteboxes.boxes.learning.training import PENALTY, LinearMethod, Share
 from kiteboxes.kernels.learning import models, training, trees
 from kiteboxes.metagraph import ancestry
@@ -78,7 +78,6 @@ def classify_with_model(
 
 
 @box("Predict vertex attribute", Category.MACHINE_LEARNING)
-@trains
 def predict_vertex_attribute(
     context: Context,
     graph: Graph,
@@ -95,7 +94,7 @@ def predict_vertex_attribute(
     ] = "Linear regression",
     task: Literal["auto", "classification", "regression"] = "auto",
     seed: int = 0,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Learns an attribute where it is known, and predicts it everywhere as `<label>_prediction`.
 
     The prediction is undefined where a feature is undefined. The vertices that it learned from get

@@ -14,10 +14,10 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.learning.models import (
     CLASS,
     QUANTITY,
+    TRAINING_HELP,
     Feature,
     NumericFeature,
     trained,
-    trains,
 )
 from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.kernels.learning import models, training, trees
@@ -31,7 +31,6 @@ PENALTY = 0.01
 
 
 @box("Train linear regression model", Category.MACHINE_LEARNING)
-@trains
 def train_linear_regression_model(
     context: Context,
     graph: Graph,
@@ -41,7 +40,7 @@ def train_linear_regression_model(
     name: Name = "model",
     method: LinearMethod = "Linear regression",
     penalty: NotNegative = PENALTY,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it.
 
     The model has `coefficients`, in the order and units of the features, `intercept`, and `r2`, the
@@ -62,7 +61,6 @@ def train_linear_regression_model(
 
 
 @box("Train a logistic regression model", Category.MACHINE_LEARNING)
-@trains
 def train_a_logistic_regression_model(
     context: Context,
     graph: Graph,
@@ -75,7 +73,7 @@ def train_a_logistic_regression_model(
     reg_param: NotNegative = 0.0,
     threshold: Share = 0.5,
     best_f1: bool = False,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Fits the probability that a label is 1 rather than 0. Classify with model applies it.
 
     The model has `coefficients`, in the order and units of the features, `intercept` and
@@ -109,7 +107,6 @@ def train_a_logistic_regression_model(
 
 
 @box("Train a k-means clustering model", Category.MACHINE_LEARNING)
-@trains
 def train_a_k_means_clustering_model(
     context: Context,
     graph: Graph,
@@ -119,7 +116,7 @@ def train_a_k_means_clustering_model(
     k: Count = 2,
     max_iter: Count | None = None,
     seed: int = 0,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest.
 
     Features are not scaled, so those with large values count most. The model has `centers`, which
@@ -139,7 +136,6 @@ def train_a_k_means_clustering_model(
 
 
 @box("Train a decision tree classification model", Category.MACHINE_LEARNING)
-@trains
 def train_a_decision_tree_classification_model(
     context: Context,
     graph: Graph,
@@ -153,7 +149,7 @@ def train_a_decision_tree_classification_model(
     min_info_gain: NotNegative = 0.0,
     min_instances_per_node: Count = 1,
     seed: int = 0,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a tree of yes/no questions that lead to a class. Classify with model applies it.
 
     A leaf gives its most common class, or the lowest one in a tie. A text feature counts as one
@@ -190,7 +186,6 @@ def train_a_decision_tree_classification_model(
 
 
 @box("Train a decision tree regression model", Category.MACHINE_LEARNING)
-@trains
 def train_a_decision_tree_regression_model(
     context: Context,
     graph: Graph,
@@ -203,7 +198,7 @@ def train_a_decision_tree_regression_model(
     min_info_gain: NotNegative = 0.0,
     min_instances_per_node: Count = 1,
     seed: int = 0,
-) -> Graph:
+) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a tree of yes/no questions that lead to a number. Predict with model applies it.
 
     A leaf gives the mean of its labels. A text feature counts as one yes/no feature per value. The

@@ -2,15 +2,7 @@
 
 from typing import Annotated
 
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Coordinates,
-    FilePath,
-    Name,
-    Range,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Coordinates, FilePath, Name, Range, box
 from kiteboxes.boxes.shared.shapefiles import links_to_shapes, shapes_in
 from kiteboxes.state import Graph, standard_segments
 

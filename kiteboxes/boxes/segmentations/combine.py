@@ -3,12 +3,7 @@
 from typing import cast
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    Name,
-    SegmentationName,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Name, SegmentationName, box
 from kiteboxes.boxes.shared.directions import distinct_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import EdgeBundle, Positions

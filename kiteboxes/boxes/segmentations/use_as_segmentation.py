@@ -6,15 +6,7 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    Column,
-    Context,
-    Name,
-    VertexAttribute,
-    box,
-    column,
-)
+from kiteboxes.boxes.declare import Category, Column, Context, Name, VertexAttribute, box, column
 from kiteboxes.boxes.shared.aggregators import BaseAttribute
 from kiteboxes.boxes.shared.keys import drop_unmatched, key_unless_set
 from kiteboxes.boxes.shared.segment_links import UpdateSize, relinked

@@ -1,10 +1,8 @@
 """The names that a SQL expression can use in a table, and on a graph's vertices and edges."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from kiteboxes import operations as ops
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute
 from kiteboxes.query.sql import expression
 from kiteboxes.state import Graph, Table, graph_table, graph_tables, with_segment_columns
@@ -15,6 +13,7 @@ def in_table(table: Table, sql: str) -> Attribute:
 
 
 def in_graph(graph: Graph, table: Table, sql: str, strict: bool = False) -> Attribute:
+    """The expression on the rows of `table`. It can also use the graph's attributes and tables."""
     constants: Mapping[str, Attribute] = graph_table(graph, "graph_attributes").columns
     tables = graph_tables(with_segment_columns(graph))
     return expression(
@@ -32,11 +31,3 @@ def edge_columns(graph: Graph) -> Table:
     for end, positions in {"src$": graph.edges.src, "dst$": graph.edges.dst}.items():
         columns |= ops.take_table(graph.vertex_table, positions).prefixed(end).columns
     return Table(graph.edges.rows, {**columns, **graph.edge_attributes})
-
-
-@contextlib.contextmanager
-def errors_about(subject: str) -> Iterator[None]:
-    try:
-        yield
-    except KiteboxesError as error:
-        raise KiteboxesError(f"{subject}: {error}") from None

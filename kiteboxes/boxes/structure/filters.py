@@ -12,14 +12,8 @@ from kiteboxes.boxes.declare import (
     box,
 )
 from kiteboxes.boxes.shared.filter_language import Filter, passing_all
-from kiteboxes.boxes.shared.sql_expressions import (
-    edge_columns,
-    errors_about,
-    in_graph,
-    in_table,
-    vertex_columns,
-)
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.boxes.shared.sql_expressions import edge_columns, in_graph, in_table, vertex_columns
+from kiteboxes.errors import KiteboxesError, errors_about
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph, Table
 

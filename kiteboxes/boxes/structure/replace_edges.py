@@ -3,10 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    box,
-)
+from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import distinct_edges, followed
 from kiteboxes.boxes.shared.edges import edges_as_vertices
 from kiteboxes.metagraph import EdgeBundle

@@ -3,10 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    box,
-)
+from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import seen_from
 from kiteboxes.state import Graph
 

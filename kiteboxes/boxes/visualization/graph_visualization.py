@@ -24,6 +24,7 @@ from kiteboxes.boxes.declare.kinds import Many, Options, Pairs, Text
 from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.filter_language import Filter
 from kiteboxes.boxes.visualization import sampling
+from kiteboxes.boxes.visualization.extremes import greatest
 from kiteboxes.boxes.visualization.palettes import palette, unfiltered
 from kiteboxes.boxes.visualization.search import best_matches, searched_columns
 from kiteboxes.boxes.visualization.vertex_keys import ByMouse, as_text, key_name, remembered_keys
@@ -70,43 +71,45 @@ def graph_visualization(
     pinned: Annotated[dict[str, list[float]], ByMouse(Pairs(Text(), Many(Range())))] = {},
     remembered_by: Annotated[str, ByMouse(Text())] | None = None,
 ) -> View:
-    """Draws the graph, or the part around some centers, freely or on a world map.
+    """Draws the graph, or the part of it around some centers. It can be drawn on a world map.
 
     The view says how much of the graph it shows. Parallel edges are drawn as one. Where there are
     too many vertices, those nearest the centers come first, and then those with the most edges.
 
     Args:
-        label: Written beside each vertex, as far as there is room. Zoom in for more.
-        color: An attribute, or a segmentation such as `.communities` for each vertex's segment.
-        size: Sets the area of each vertex.
-        geo_coordinates: A vector of latitude and longitude, or two such attributes, to draw on a
-            map. Vertices without are left out.
-        position: The same for x and y, instead of a force layout.
-        width: Sets the width of each edge. It adds up over parallel edges.
-        edge_color: Colors the edges. Of parallel edges, the first counts.
+        label: The attribute to write beside each vertex, where there is room. Zoom in to see more.
+        color: The attribute to color the vertices by, or a segmentation such as `.communities` to
+            color them by their segments.
+        size: The attribute that sets the area of each vertex.
+        geo_coordinates: To draw on a map: a vector of latitude and longitude, or two attributes
+            with those. Vertices without coordinates are left out.
+        position: To place the vertices yourself: a vector of x and y, or two attributes with those.
+            By default, a force layout places them.
+        width: The attribute that sets the width of each edge. It adds up over parallel edges.
+        edge_color: The attribute to color the edges by. Of parallel edges, the first counts.
         directed: Whether to draw arrows, when there are few enough edges to see them. An
             undirected graph has none.
         beside: A segmentation to draw beside the graph, with its links. A segment has the color
             that its members share.
         centers: Filters, as in Filter by attributes, that choose the vertices to start from.
-        search: Shows the vertices that match best, with their own edges. A key or label that
-            equals this is best, then any text that equals it, then text that contains it, then a
-            whole number. Case and spaces around it do not count.
+        search: A text to look for. The vertices that match best are shown with their own edges. The
+            best match is a key or label that equals it. Next is any text that equals it, then text
+            that contains it, and last a whole number. Case and surrounding spaces are ignored.
         radius: How many hops from the centers to show, in either direction.
-        max_vertices: The most to draw. By default 5,000 with given positions, and else 500.
-            Each expanded vertex may add as many again.
-        max_edges: The most to draw, after merging parallel ones. The widest come first.
+        max_vertices: The most vertices to draw. The default is 5,000 if positions are given, and
+            otherwise 500. Each expanded vertex may add as many again.
+        max_edges: The most edges to draw, after merging parallel ones. The widest come first.
         expanded: The keys of vertices that were double-clicked to show their neighbors.
         pinned: The places that vertices were dragged to, by their keys.
-        remembered_by: The attribute that those keys are of. They count only while it is the
-            graph's key.
+        remembered_by: The attribute that was the key when `expanded` and `pinned` were set. They
+            apply only while it is still the graph's key.
     """
     if geo_coordinates and position:
         raise KiteboxesError("Choose either `geo_coordinates` or `position`.")
     graph = sampling.with_edges(graph)
     rows, key = graph.vertices, key_name(graph)
     titles = {"label": label, "color": color, "size": size}
-    roles = {role: _role(graph, name) for role, name in titles.items() if name}
+    roles = {role: _attribute_or_segment(graph, name) for role, name in titles.items() if name}
     if place := geo_coordinates or position:
         roles["position"] = coordinates_of(graph, place)
     roles["key"] = remembered_keys(graph)
@@ -125,7 +128,7 @@ def graph_visualization(
     if search := search.strip():
         roles["found"] = best_matches(searched, search, findable)
         # A search that finds nothing leaves the view as it is without one.
-        any_found = ops.aggregate_all(sampling.GREATEST, x=roles["found"])
+        any_found = greatest(roles["found"])
         chosen = pl.when("any").then("found").otherwise("start" if starts else True)
         given = {"start": starts} if starts else {}
         starts = ops.derive(chosen, rows, any=any_found, found=roles["found"], **given)
@@ -173,7 +176,7 @@ def graph_visualization(
     return _with_segments(view, part.segmentations[beside], own, max_edges)
 
 
-def _role(graph: Graph, name: str) -> Attribute:
+def _attribute_or_segment(graph: Graph, name: str) -> Attribute:
     if name in graph.vertex_attributes:
         return graph.vertex_attributes[name]
     segments = graph.segmentations[name[1:]]
@@ -190,7 +193,7 @@ def _vertex_palette(graph: Graph, name: str) -> Table:
 
 
 def _segment_names(segments: Graph) -> Attribute:
-    """The segments' newest text attribute, likely a name that the user gave, or else numbers."""
+    """The segments' newest text attribute, which is likely to be a name, or else their numbers."""
     texts = [a for a in segments.vertex_attributes.values() if a.dtype == pl.String]
     return texts[-1] if texts else as_text(ops.row_numbers(segments.vertices))
 

@@ -9,7 +9,6 @@ from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph
 
-GREATEST = ops.Aggregator(pl.col("x").max(), {"x": pl.col("x").max()})
 MOST_VERTICES = 20_000
 
 

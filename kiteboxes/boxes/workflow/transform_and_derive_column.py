@@ -1,7 +1,8 @@
 """Boxes that compute the columns of a table with SQL expressions."""
 
 from kiteboxes.boxes.declare import Category, Column, Name, Sql, box
-from kiteboxes.boxes.shared.sql_expressions import errors_about, in_table
+from kiteboxes.boxes.shared.sql_expressions import in_table
+from kiteboxes.errors import errors_about
 from kiteboxes.state import Table
 
 

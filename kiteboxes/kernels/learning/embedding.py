@@ -22,9 +22,9 @@ SECONDS_PER_STEP, SECONDS_PER_STEP_AND_DIMENSION = 2.2e-6, 1.3e-7
 SECONDS_PER_TSNE_POINT = 1.5e-2
 BYTES_PER_TWO_STEP_PATH, BYTES_PER_ARC = 12, 200
 WIDEST_COVARIANCE = 1000
-"""For longer vectors, a randomized method is quicker."""
+"""The longest vectors to decompose exactly. For longer ones, a randomized PCA is quicker."""
 LEAST_WEIGHT = 1e-30
-"""Relative to the greatest. NetworKit keeps its chances in 32 bits."""
+"""Relative to the greatest weight. NetworKit keeps its probabilities in 32 bits."""
 
 
 def node2vec(
@@ -37,7 +37,7 @@ def node2vec(
     seed: int,
     run_anyway: bool,
 ) -> pl.Series:
-    """By Grover and Leskovec (2016). NetworKit refuses isolated vertices, so they stay outside."""
+    """Node2vec (Grover and Leskovec, 2016), without isolated vertices, which NetworKit refuses."""
     pairs, arcs = network.pairs, network.arcs
     if not len(pairs):
         return pl.Series(dtype=pl.List(pl.Float64)).extend_constant(None, network.size)
@@ -110,7 +110,10 @@ def reduce_dimensions(
 
 
 def _principal_components(points: Array, dimensions: int) -> Array:
-    """As in scikit-learn, each axis points where its largest element is positive."""
+    """Exact PCA. It needs neither scikit-learn's slow import nor a process of its own.
+
+    As in scikit-learn, the sign of each axis makes its largest element positive.
+    """
     mean, covariance = moments([points.T])
     axes = np.linalg.eigh(covariance)[1][:, : -dimensions - 1 : -1]
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(dimensions)])

@@ -8,9 +8,9 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.parts import extremes
-from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.runtime.compiled import Array, in_threads
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import expect
 
 T = TypeVar("T")
 Blocks = list[Array]

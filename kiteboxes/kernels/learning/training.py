@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.work_estimates import expect
 from kiteboxes.kernels.learning.features import (
     Blocks,
     as_matrix,
@@ -23,6 +22,7 @@ from kiteboxes.kernels.learning.features import (
 )
 from kiteboxes.kernels.learning.prediction import linear, sigmoid
 from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.placement import expect
 
 Fields = dict[str, Any]
 

@@ -17,7 +17,7 @@ MOST_CODES = 20
 
 
 def trees_by_method(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
-    """Fits a tree, a random forest or boosted trees. It gives the fields of `models.CODED_TREES`."""
+    """Fits a tree, a random forest or boosted trees, as the fields of `models.CODED_TREES`."""
     numbers = label.cast(pl.Float64)
     if task == "auto":
         are_codes = numbers.n_unique() <= MOST_CODES and (numbers == numbers.floor()).all()
