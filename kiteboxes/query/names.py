@@ -9,14 +9,14 @@ Tables = Mapping[str, Callable[[], Table]]
 """For each table's name, a function that plans it."""
 
 
-def spellings(name: str, names: Iterable[str]) -> list[str]:
+def matching_names(name: str, names: Iterable[str]) -> list[str]:
     """The name itself if it is there, and otherwise those that differ from it only in case."""
     alike = [other for other in names if other.casefold() == name.casefold()]
     return [name] if name in alike else alike
 
 
 def find_table(name: str, tables: Tables) -> Table:
-    found = spellings(name, tables)
+    found = matching_names(name, tables)
     if len(found) > 1:
         raise KiteboxesError(f"The table {name!r} could be any of {', '.join(found)}.")
     if not found:

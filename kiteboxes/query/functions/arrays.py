@@ -23,7 +23,7 @@ from kiteboxes.query.functions.declaring import (
     with_room,
     with_room_to_insert,
 )
-from kiteboxes.query.names import spellings
+from kiteboxes.query.names import matching_names
 from kiteboxes.query.values import Value, combine
 
 BYTES_PER_ELEMENT = 16
@@ -46,7 +46,7 @@ def _item(container: Value, index: Value) -> Value:
     if not isinstance(container.dtype, pl.Struct):
         return applied(_from_zero, as_array(container), as_integer(index))
     name, fields = constant_text(index), [field.name for field in container.dtype.fields]
-    if not (found := spellings(name, fields)):
+    if not (found := matching_names(name, fields)):
         raise no_such("field", name, fields)
     return container.map(lambda x: x.struct.field(found[0]))
 

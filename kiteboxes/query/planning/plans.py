@@ -160,7 +160,7 @@ def plan_of(rows: VertexSet) -> Plan | None:
     return plans[rows][0] if rows in plans else None
 
 
-def is_simple(rows: VertexSet) -> bool:
+def is_quick_to_replan(rows: VertexSet) -> bool:
     """Whether planning these rows again is quick. Each WITH can double the work of the last."""
     return _steps_behind([rows]) <= MOST_STEPS
 
@@ -179,7 +179,7 @@ def _steps_behind(inputs: Iterable[VertexSet]) -> int:
 def stage(plan: Callable[[Table], Table], source: Table, carried: Iterable[str]) -> Table:
     """`plan(source)`, of which the `carried` columns have the values that they have in `source`."""
     result = plan(source)
-    if plan_of(source.rows) and is_simple(source.rows):
+    if plan_of(source.rows) and is_quick_to_replan(source.rows):
         remember(result.rows, Stage(source, result, list(carried), plan), [source.rows])
     return result
 

@@ -21,7 +21,7 @@ from kiteboxes.query.planning.plans import (
     Stage,
     Union,
     attributes_of,
-    is_simple,
+    is_quick_to_replan,
     moved_table,
     plan_of,
     remember,
@@ -224,7 +224,7 @@ def _with_sides_filtered(join: Join, table: Table) -> tuple[Join, Table]:
         moved = join.product.on_side(i, [a for c in filters for a in c.attributes])
         used = table_of(positions.into, [own for side, own in origins if side == i])
         filters = [replace(condition.moved(moved), on=None) for condition in filters]
-        apply = restricted if filters and is_simple(used.rows) else _filtered
+        apply = restricted if filters and is_quick_to_replan(used.rows) else _filtered
         sides.append(apply(used, filters))
     product = cross_product([side.rows for side in sides])
     moved = _moved(

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.query.names import spellings
+from kiteboxes.query.names import matching_names
 from kiteboxes.query.sql.columns import require_name
 from kiteboxes.query.sql.grouping import is_aggregate
-from kiteboxes.query.sql.parsing import Node, bare, written
+from kiteboxes.query.sql.parsing import Node, as_sql, without_brackets
 from kiteboxes.query.sql.scope import Scope
 
 
@@ -48,18 +48,18 @@ class Aliases:
                 return True
             item = self._item(column)
             assert item
-            is_same = self.scope.meaning(item.node) == self.scope.meaning(column)
+            is_same = self.scope.canonical(item.node) == self.scope.canonical(column)
             if is_same or column.find_ancestor(exp.Window):
                 return False
             raise KiteboxesError(
                 f"In QUALIFY, {column.name!r} could be the input's column or the result's, "
-                f"{written(item.node)}. Give the result's another name."
+                f"{as_sql(item.node)}. Give the result's another name."
             )
 
         return self._written_out(node, means_result)
 
     def _is_key(self, node: Node) -> bool:
-        return self.scope.meaning(node) in map(self.scope.meaning, self.keys or [])
+        return self.scope.canonical(node) in map(self.scope.canonical, self.keys or [])
 
     def _numbered(self, node: Node) -> Node | None:
         if node.is_int and isinstance(node, exp.Literal):
@@ -67,19 +67,19 @@ class Aliases:
                 count = len(self.items)
                 raise KiteboxesError(f"There is no column {node.name}: the query selects {count}.")
             return self.items[int(node.name) - 1].node
-        if not spellings(node.name, [item.name for item in self.items]):
+        if not matching_names(node.name, [item.name for item in self.items]):
             require_name(node, self.scope)
         return None
 
     def _item(self, column: exp.Column) -> Item | None:
-        names = [] if column.table else spellings(column.name, [i.name for i in self.items])
+        names = [] if column.table else matching_names(column.name, [i.name for i in self.items])
         return next((item for item in self.items if item.name in names), None)
 
     def _only_item(self, column: exp.Column) -> Node:
-        names = spellings(column.name, [item.name for item in self.items])
-        found = {self.scope.meaning(i.node): i.node for i in self.items if i.name in names}
+        names = matching_names(column.name, [item.name for item in self.items])
+        found = {self.scope.canonical(i.node): i.node for i in self.items if i.name in names}
         if len(found) > 1:
-            choices = " or ".join(map(written, found.values()))
+            choices = " or ".join(map(as_sql, found.values()))
             raise KiteboxesError(f"The column {column.name!r} is ambiguous. Write {choices}.")
         return next(iter(found.values()))
 
@@ -96,7 +96,7 @@ class Aliases:
                 return exp.Paren(this=self._only_item(part).copy())
             return part
 
-        return bare(node.transform(replaced))
+        return without_brackets(node.transform(replaced))
 
     def _reads_input(self, node: Node) -> bool:
         """After `select year(d) as d`, a second `year(d)` is the same, not the year of a year."""
@@ -108,4 +108,4 @@ class Aliases:
             return False
         repeated = [*(item.node for item in self.items), *(self.keys or [])]
         alike = [other for other in repeated if type(other) is type(node)]
-        return bool(alike) and self.scope.meaning(node) in map(self.scope.meaning, alike)
+        return bool(alike) and self.scope.canonical(node) in map(self.scope.canonical, alike)

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.query.sql.grouping import is_aggregate
-from kiteboxes.query.sql.parsing import Node, double_quoted, is_call, written
+from kiteboxes.query.sql.parsing import Node, as_sql, double_quoted, is_call
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.values import Value
 
@@ -36,7 +36,7 @@ def column_value(
     if scope.grouped:
         raise KiteboxesError(
             f"The column {node.name!r} has many values for each row of the result. Group by it or "
-            f"select it, or aggregate it, as in first({written(node)})."
+            f"select it, or aggregate it, as in first({as_sql(node)})."
         )
     return Value.of(scope.fields[index].attribute)
 

@@ -12,7 +12,7 @@ from kiteboxes.query.planning.plans import Condition, Joined, plan_of
 from kiteboxes.query.planning.pushdown import before_joins
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
 from kiteboxes.query.sql.errors import explaining
-from kiteboxes.query.sql.parsing import Node, bare, conjuncts, is_call
+from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, without_brackets
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.translation import mask, translate
 from kiteboxes.query.values import Value
@@ -21,11 +21,11 @@ from kiteboxes.query.values import Value
 def filtered(
     scope: Scope,
     nodes: Sequence[Node],
-    unheld: Callable[[Scope, Node], Scope | None] = lambda scope, node: None,
+    without_holding: Callable[[Scope, Node], Scope | None] = lambda scope, node: None,
 ) -> Scope:
     """The rows that meet all the conditions.
 
-    `unheld` is asked to apply a subquery that would otherwise need joined rows to be held.
+    `without_holding` is asked to apply a subquery that would otherwise need joined rows to be held.
     """
     if not nodes:
         return scope
@@ -38,7 +38,7 @@ def filtered(
     scope = scope.restricted(conditions(early, scope))
     for node in late:
         found = conditions([node], scope)
-        other_way = unheld(scope, node) if needs_held_rows(found[0].truth) else None
+        other_way = without_holding(scope, node) if needs_held_rows(found[0].truth) else None
         scope = other_way or scope.restricted(found)
     return scope
 
@@ -61,7 +61,7 @@ def factored(node: Node, scope: Scope) -> list[Node]:
     """`(a and b) or (a and c)` is the conditions `a` and `b or c`."""
     if not isinstance(node, exp.Or) or _is_random(node):
         return [node]
-    options = [{_meaning(c, scope): c for c in conjuncts(option)} for option in _options(node)]
+    options = [{_canonical(c, scope): c for c in conjuncts(option)} for option in _options(node)]
     common = {key: c for key, c in options[0].items() if all(key in other for other in options)}
     if not common:
         return [node]
@@ -70,16 +70,16 @@ def factored(node: Node, scope: Scope) -> list[Node]:
 
 
 def _options(node: Node) -> list[Node]:
-    node = bare(node)
+    node = without_brackets(node)
     return (
         [*_options(node.this), *_options(node.expression)] if isinstance(node, exp.Or) else [node]
     )
 
 
-def _meaning(node: Node, scope: Scope) -> object:
+def _canonical(node: Node, scope: Scope) -> object:
     if isinstance(node, exp.EQ):
-        return frozenset(map(scope.meaning, [node.this, node.expression]))
-    return scope.meaning(node)
+        return frozenset(map(scope.canonical, [node.this, node.expression]))
+    return scope.canonical(node)
 
 
 def _any_of(options: Sequence[Sequence[Node]]) -> Node:

@@ -8,7 +8,7 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.query.sql.parsing import Node, written
+from kiteboxes.query.sql.parsing import Node, as_sql
 
 _CAUSED_BY_SQL = (KiteboxesError, pl.exceptions.PolarsError, TypeError, ValueError, OverflowError)
 
@@ -37,5 +37,5 @@ def explaining(node: Node) -> Iterator[None]:
         cause = re.sub(r"[0-9a-f]{32}/", "", str(error).partition("\n\n")[0])
         if not isinstance(error, KiteboxesError):
             cause = f"Polars cannot compute this with these types: {cause}"
-        sql = written(node)[:200]
+        sql = as_sql(node)[:200]
         raise _Explained(cause if cause.endswith(sql) else f"In {sql}: {cause}") from None

@@ -10,7 +10,7 @@ from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
 from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions import FUNCTIONS
-from kiteboxes.query.names import spellings
+from kiteboxes.query.names import matching_names
 from kiteboxes.query.planning.plans import Condition, Join, Sides, plan_of, union_all
 from kiteboxes.query.planning.pushdown import cross_product, joined
 from kiteboxes.query.sql.conditions import conditions, equality, factored, filtered, needs_held_rows
@@ -140,8 +140,8 @@ def _having_partner(left: Scope, right: Scope, match: _Match, is_left: bool, wan
     found = correlation.has_rows(case.attribute)
     test = derive(pl.col("found") == wanted, own.rows, found=found)
     would_hold = is_left and needs_held_rows(test)
-    unheld = semi_join(left, right, match.on, wanted, match.using) if would_hold else None
-    return unheld or own.restricted([Condition(test)])
+    without_holding = semi_join(left, right, match.on, wanted, match.using) if would_hold else None
+    return without_holding or own.restricted([Condition(test)])
 
 
 def _null_like(model: Attribute, rows: VertexSet) -> Attribute:
@@ -166,7 +166,7 @@ def _shared_columns(left: Scope, right: Scope, node: exp.Join) -> list[tuple[int
     names = [name.name for name in node.args.get("using") or []]
     if node.method:
         theirs = [f.name for f in right.fields]
-        names = [f.name for f in left.fields if f.is_shown and spellings(f.name, theirs)]
+        names = [f.name for f in left.fields if f.is_shown and matching_names(f.name, theirs)]
 
     def index(scope: Scope, name: str) -> int:
         found = scope.find(column := exp.column(name))

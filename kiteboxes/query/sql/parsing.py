@@ -170,13 +170,13 @@ def _syntax_error(error: ParseError) -> str:
     )
 
 
-def written(node: Node) -> str:
+def as_sql(node: Node) -> str:
     """The node as SQL, for messages and for the names of columns."""
     return node.sql(_Kiteboxes, comments=False)
 
 
 def unsupported(node: Node) -> KiteboxesError:
-    return KiteboxesError(f"This SQL is not supported: {written(node).strip()[:200]}")
+    return KiteboxesError(f"This SQL is not supported: {as_sql(node).strip()[:200]}")
 
 
 def require_only(node: Node, *understood: str) -> None:
@@ -187,7 +187,7 @@ def require_only(node: Node, *understood: str) -> None:
             raise unsupported(part if isinstance(part, Node) else node)
 
 
-def bare(node: Node) -> Node:
+def without_brackets(node: Node) -> Node:
     """The node without brackets around it."""
     while isinstance(node, exp.Paren):
         node = node.this
@@ -208,7 +208,7 @@ def conjuncts(condition: Node | None) -> list[Node]:
     """The conditions that AND joins."""
     if condition is None:
         return []
-    condition = bare(condition)
+    condition = without_brackets(condition)
     if isinstance(condition, exp.And):
         return [*conjuncts(condition.this), *conjuncts(condition.expression)]
     return [condition]

@@ -11,7 +11,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.query.coercion import unified
-from kiteboxes.query.names import Tables, find_table, spellings
+from kiteboxes.query.names import Tables, find_table, matching_names
 from kiteboxes.query.planning.plans import planning, union_all
 from kiteboxes.query.planning.pushdown import filtered_by
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
@@ -48,7 +48,7 @@ class Planner:
                 raise KiteboxesError("WITH RECURSIVE is not supported. Use a graph box for paths.")
             names = [part.alias for part in named.expressions]
             for i, part in enumerate(named.expressions):
-                if spellings(part.alias, names[:i]):
+                if matching_names(part.alias, names[:i]):
                     raise KiteboxesError(f"WITH defines {part.alias!r} twice.")
                 planner = planner._with(part.alias, renamed(planner.query(part.this), part))
         match node:
@@ -69,7 +69,7 @@ class Planner:
 
     def _with(self, name: str, table: Table) -> "Planner":
         """It hides the tables whose names differ only in letter case."""
-        others = {n: plan for n, plan in self.tables.items() if not spellings(name, [n])}
+        others = {n: plan for n, plan in self.tables.items() if not matching_names(name, [n])}
         return replace(self, tables={**others, name: lambda: table})
 
 
@@ -128,7 +128,7 @@ def plan_expression(
     scope = Scope(Planner(tables), rows, fields)
     if calls := aggregates_in([node]):
         _, totals = summarize(rows, [], calls, functools.partial(translate, scope=scope))
-        scope = scope.knowing(calls, totals)
+        scope = scope.with_known(calls, totals)
     value = translate(node, scope)
     if strict:
         parts = node.walk(prune=lambda part: isinstance(part, exp.Query))

@@ -12,11 +12,11 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.selection import take_table
-from kiteboxes.query.names import spellings
+from kiteboxes.query.names import matching_names
 from kiteboxes.query.planning.plans import Condition, table_of
 from kiteboxes.query.planning.pushdown import filtered_by, restricted
 from kiteboxes.query.sql.errors import UnknownName
-from kiteboxes.query.sql.parsing import Node, bare
+from kiteboxes.query.sql.parsing import Node, without_brackets
 from kiteboxes.query.values import Value
 
 CASE = "\0case"
@@ -62,7 +62,7 @@ class Scope:
     rows: VertexSet
     fields: Sequence[Field] = ()
     known: Mapping[Hashable, Attribute] = field(default_factory=dict)
-    """Expressions that have their value already, such as group keys, by `meaning`."""
+    """Expressions that have their value already, such as group keys, by `canonical` form."""
     grouped: bool = False
     """The rows are groups, so a field has no value unless it is `known`."""
 
@@ -85,7 +85,7 @@ class Scope:
             return table.columns.get(attribute.id, attribute)
 
         fields = [replace(f, attribute=moved(f.attribute)) for f in self.fields]
-        known = {meaning: moved(attribute) for meaning, attribute in self.known.items()}
+        known = {form: moved(attribute) for form, attribute in self.known.items()}
         return replace(self, rows=table.rows, fields=fields, known=known)
 
     def taken(self, positions: Positions) -> Scope:
@@ -98,8 +98,8 @@ class Scope:
         """Like `where`, but each condition is applied as early as it can be."""
         return self.rearranged(lambda table: restricted(table, conditions)) if conditions else self
 
-    def knowing(self, nodes: Sequence[Node], attributes: Sequence[Attribute]) -> Scope:
-        known = dict(zip(map(self.meaning, nodes), attributes, strict=True))
+    def with_known(self, nodes: Sequence[Node], attributes: Sequence[Attribute]) -> Scope:
+        known = dict(zip(map(self.canonical, nodes), attributes, strict=True))
         return replace(self, known={**self.known, **known})
 
     def column(self, index: int) -> exp.Column:
@@ -116,7 +116,7 @@ class Scope:
         for level in sorted({f.level for f in self.fields}):
             own = {i: f for i, f in enumerate(self.fields) if f.level == level}
             fields = {i: f for i, f in own.items() if not table or f.is_in(table)}
-            if names := spellings(column.name, {f.name for f in fields.values()}):
+            if names := matching_names(column.name, {f.name for f in fields.values()}):
                 found = [i for i, f in fields.items() if f.name in names]
                 return [i for i in found if not fields[i].hidden] or found
         return []
@@ -146,20 +146,20 @@ class Scope:
             error = no_such("column", column.name, dict.fromkeys(f.name for f in fields))
         return UnknownName(str(error), column)
 
-    def meaning(self, node: object) -> Hashable:
+    def canonical(self, node: object) -> Hashable:
         """Equal for expressions that differ only in spelling."""
         if isinstance(node, list):
-            return tuple(map(self.meaning, node))
+            return tuple(map(self.canonical, node))
         if not isinstance(node, Node):
             return str(node)
-        node = bare(node)
+        node = without_brackets(node)
         if isinstance(node, exp.Query):
             return node.sql()
         if isinstance(node, exp.Column) and (index := self.find(node)) is not None:
             return index
         if isinstance(node, exp.Anonymous):
-            return node.name.lower(), self.meaning(node.expressions)
-        parts = [(name, self.meaning(part)) for name, part in sorted(node.args.items()) if part]
+            return node.name.lower(), self.canonical(node.expressions)
+        parts = [(name, self.canonical(part)) for name, part in sorted(node.args.items()) if part]
         return node.key, *parts
 
 

@@ -20,7 +20,7 @@ from kiteboxes.query.sql.conditions import filtered
 from kiteboxes.query.sql.decorrelation import case_positions, rows_of_cases
 from kiteboxes.query.sql.from_clause import clause, exploded, source
 from kiteboxes.query.sql.grouping import aggregates_in, is_count, summarize
-from kiteboxes.query.sql.parsing import Node, bare, is_call, require_only, written
+from kiteboxes.query.sql.parsing import Node, as_sql, is_call, require_only, without_brackets
 from kiteboxes.query.sql.relational import ALL_ROWS, Order, page
 from kiteboxes.query.sql.scope import CASE, Catalog, Scope, qualifier
 from kiteboxes.query.sql.semi_joins import filtered_in_join
@@ -52,10 +52,10 @@ def plan_select(node: exp.Select, catalog: Catalog, cases: Scope | None) -> Tabl
     scope = filtered(scope, having)
     for call in (n for n in selected if is_call(n, "explode")):
         scope, element = exploded(scope, call)
-        scope = scope.knowing([call], [element])
+        scope = scope.with_known([call], [element])
     if qualify:  # Windows see the rows that QUALIFY drops.
         windows = [w for n in [*selected, *order] for w in n.find_all(exp.Window)]
-        scope = scope.knowing(windows, [attribute(w, scope) for w in windows])
+        scope = scope.with_known(windows, [attribute(w, scope) for w in windows])
         scope = scope.where(mask(qualify, scope))
     if distinct := node.args.get("distinct"):
         require_only(distinct)
@@ -117,11 +117,11 @@ def _row_count(node: Node | None, scope: Scope) -> int | None:
 
 def _items(node: Node, scope: Scope) -> list[Item]:
     if isinstance(node, exp.Alias):
-        return [Item(node.alias, bare(node.this))]
+        return [Item(node.alias, without_brackets(node.this))]
     star = node.this if isinstance(node, exp.Column) else node
     if not isinstance(star, exp.Star):
         require_name(node, scope)
-        return [Item(_default_name(bare(node), scope), bare(node))]
+        return [Item(_default_name(without_brackets(node), scope), without_brackets(node))]
     require_only(star, "except_")
     table = qualifier(node) if isinstance(node, exp.Column) else ""
     own = [(i, field) for i, field in enumerate(scope.fields) if not field.level]
@@ -140,7 +140,7 @@ def _default_name(node: Node, scope: Scope) -> str:
     if isinstance(inner, exp.Column):
         index = scope.find(inner)
         return inner.name if index is None else scope.fields[index].name
-    return "col" if is_call(node, "explode") else written(node)
+    return "col" if is_call(node, "explode") else as_sql(node)
 
 
 def _group_keys(node: Node, items: Sequence[Item], scope: Scope) -> list[Node]:
@@ -154,13 +154,11 @@ def _group_keys(node: Node, items: Sequence[Item], scope: Scope) -> list[Node]:
 def _grouped(
     scope: Scope, keys: Sequence[Node], calls: Sequence[Node], cases: Scope | None
 ) -> Scope:
-    calls = list({scope.meaning(call): call for call in calls}.values())
+    calls = list({scope.canonical(call): call for call in calls}.values())
     for call in calls if cases else []:
         own = [scope.candidates(column) for column in call.find_all(exp.Column)]
         if own and all(found and scope.fields[found[0]].level for found in own):
-            raise KiteboxesError(
-                f"{written(call)} reads only outer columns. Move it to that query."
-            )
+            raise KiteboxesError(f"{as_sql(call)} reads only outer columns. Move it to that query.")
     case = _case(scope)
     are_keys = bool(calls) or len(keys) == 1
     keys = [case, *keys] if case else keys
@@ -179,8 +177,8 @@ def _grouped(
     groups = replace(scope, rows=rows, known={}, grouped=True)
     if cases:
         outer = [scope.column(i) for i, field in enumerate(scope.fields) if field.level]
-        groups = groups.knowing(outer, [field.attribute for field in cases.fields])
-    return groups.knowing([*keys, *calls], [*distinct, *values])
+        groups = groups.with_known(outer, [field.attribute for field in cases.fields])
+    return groups.with_known([*keys, *calls], [*distinct, *values])
 
 
 def _or_of_no_rows(call: Node, values: Attribute) -> Attribute:

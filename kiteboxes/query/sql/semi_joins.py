@@ -12,7 +12,7 @@ from kiteboxes.query.sql.errors import UnknownName
 from kiteboxes.query.sql.from_clause import clause, source
 from kiteboxes.query.sql.grouping import aggregates_in
 from kiteboxes.query.sql.joins import semi_join
-from kiteboxes.query.sql.parsing import Node, bare
+from kiteboxes.query.sql.parsing import Node, without_brackets
 from kiteboxes.query.sql.scope import Field, Scope
 from kiteboxes.query.sql.translation import attribute
 
@@ -22,7 +22,7 @@ _SIMPLE = {"expressions", "from_", "joins", "where", "distinct"}
 def filtered_in_join(scope: Scope, node: Node) -> Scope | None:
     """The rows that meet the condition, or None if it is not such a test."""
     wanted = not isinstance(node, exp.Not)
-    test = node if wanted else bare(node.this)
+    test = node if wanted else without_brackets(node.this)
     if not isinstance(test, exp.Exists | exp.In) or test.args.get("negate"):
         return None
     query = test.args.get("query") if isinstance(test, exp.In) else test.this

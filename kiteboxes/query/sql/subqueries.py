@@ -17,7 +17,7 @@ from kiteboxes.query.spelled_keys import unambiguous
 from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.query.sql.decorrelation import Correlation, correlate, rows_of_cases
 from kiteboxes.query.sql.errors import UnknownName
-from kiteboxes.query.sql.parsing import Node, written
+from kiteboxes.query.sql.parsing import Node, as_sql
 from kiteboxes.query.sql.scope import CASE, Scope
 from kiteboxes.query.sql.translation import attribute
 from kiteboxes.query.values import Value, combine
@@ -35,7 +35,7 @@ def subquery_value(node: Node, outer: Scope) -> Value:
         return Value.of(summary(table.rows, {}, n=("count",))["n"]).map(lambda rows: rows > 0)
     columns = [column for name, column in table.columns.items() if name != CASE]
     if len(columns) != 1:
-        raise KiteboxesError(f"This subquery must select one column: {written(query)}")
+        raise KiteboxesError(f"This subquery must select one column: {as_sql(query)}")
     if not correlation:
         return Value.of(_is_in(sought[0], columns[0]) if sought else _only(columns[0]))
     answer = _is_in_own_case if sought else _only_of_each_case
@@ -60,7 +60,7 @@ def _planned(
             if index in fields:
                 raise KiteboxesError(
                     f"A table in a subquery's FROM or WITH cannot name the outer column "
-                    f"{written(error.column)}. Move that condition to the subquery's WHERE."
+                    f"{as_sql(error.column)}. Move that condition to the subquery's WHERE."
                 ) from None
             fields.append(index)
 

@@ -26,7 +26,14 @@ from kiteboxes.query.sql import grouping
 from kiteboxes.query.sql.columns import column_value
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.literals import cast_type, constant_in, interval_in
-from kiteboxes.query.sql.parsing import Node, bare, is_call, require_only, unsupported, written
+from kiteboxes.query.sql.parsing import (
+    Node,
+    as_sql,
+    is_call,
+    require_only,
+    unsupported,
+    without_brackets,
+)
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.windows import window
 from kiteboxes.query.values import Value, combine
@@ -84,8 +91,8 @@ class _Translator:
         return self.where(condition.map(lambda met: ~met.fill_null(False)))
 
     def value(self, node: Node) -> Value:
-        node, scope = bare(node), self.scope
-        if scope.known and (known := scope.known.get(scope.meaning(node))):
+        node, scope = without_brackets(node), self.scope
+        if scope.known and (known := scope.known.get(scope.canonical(node))):
             return Value.of(known)
         match node:
             case exp.Column():
@@ -126,10 +133,10 @@ class _Translator:
         if amounts := interval_in(node):
             return intervals.literal(amounts)
         match node:
-            case exp.Add() | exp.Sub() if amounts := interval_in(bare(node.expression)):
+            case exp.Add() | exp.Sub() if amounts := interval_in(without_brackets(node.expression)):
                 sign = -1 if isinstance(node, exp.Sub) else 1
                 return self._shifted(node.this, [(sign * amount, unit) for amount, unit in amounts])
-            case exp.Add() if amounts := interval_in(bare(node.this)):
+            case exp.Add() if amounts := interval_in(without_brackets(node.this)):
                 return self._shifted(node.expression, amounts)
             case exp.And() | exp.Or():
                 first = as_condition(self.value(node.this))
@@ -177,7 +184,7 @@ class _Translator:
                 return self._is_in(value, node.expressions)
             case exp.Array():
                 return self._call("array", *node.expressions)
-            case exp.Bracket() if written(node.this).lower() == "array":
+            case exp.Bracket() if as_sql(node.this).lower() == "array":
                 return self._call("array", *node.expressions)
             case exp.Bracket():
                 return self._call("[]", node.this, *node.expressions)
@@ -196,7 +203,11 @@ class _Translator:
     def _key(self, node: Node) -> Value:
         """A column of numbers that is compared with text, as in `id = '1.10'`, holds ids."""
         value = self.value(node)
-        if value.inputs and isinstance(bare(node), exp.Column) and value.dtype.is_numeric():
+        if (
+            value.inputs
+            and isinstance(without_brackets(node), exp.Column)
+            and value.dtype.is_numeric()
+        ):
             return Value.of(unambiguous([value.on(value.rows)])[0])
         return value
 
