@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.query.names import matching_names
-from kiteboxes.query.sql.columns import require_name
+from kiteboxes.query.sql.column_references import require_name
 from kiteboxes.query.sql.grouping import is_aggregate
 from kiteboxes.query.sql.parsing import Node, as_sql, without_brackets
 from kiteboxes.query.sql.scope import Scope

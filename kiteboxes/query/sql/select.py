@@ -15,7 +15,7 @@ from kiteboxes.operations.selection import take, where
 from kiteboxes.query.names import distinct_names
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aliases import Aliases, Item
-from kiteboxes.query.sql.columns import require_name
+from kiteboxes.query.sql.column_references import require_name
 from kiteboxes.query.sql.conditions import filtered
 from kiteboxes.query.sql.decorrelation import case_positions, rows_of_cases
 from kiteboxes.query.sql.from_clause import clause, exploded, source
