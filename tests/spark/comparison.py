@@ -5,12 +5,14 @@ import math
 import re
 from datetime import UTC, datetime
 from decimal import Decimal
+from fractions import Fraction
 
 import kiteboxes as kb
 from tests.spark.generator import Case
 
 EXPRESSIONS_PER_QUERY = 40
 _NOT_OUR_MESSAGE = re.compile(r"Polars|Error\b|Exception|Panic")
+_TOTAL = re.compile(r"^(sum|avg|mean)\((distinct )?")
 _INEXACT = ("approximate", "aggregate", "window")
 """Spark adds floats in row order, and its mathematical library is another."""
 
@@ -55,6 +57,46 @@ def verdict(case, ours, theirs):
     if isinstance(theirs, str):
         return "only Spark refused"
     return "same" if same(ours, theirs, case.kind in _INEXACT) else "different"
+
+
+def differs_as_documented(case, table, ask):
+    """Whether the answers agree once Spark is brought in line with a difference in docs/sql.md.
+
+    The grammar does that for the differences that a second spelling can express. These two depend
+    on the values.
+    """
+    if late := _rows_in_late_summers(case, ask):
+        rest = f"from (select * from one where id not in ({', '.join(map(str, late))})) one"
+        case = case._replace(
+            **{f: getattr(case, f).replace("from one", rest) for f in ("shape", "ours", "spark")}
+        )
+    ours, theirs = our_answer(table, case), _asked(ask, [case])[case]
+    if verdict(case, ours, theirs) == "different" and _TOTAL.match(case.spark):
+        theirs = _with_exact_totals(case, ours[0], theirs[0], ask)
+    return verdict(case, ours, theirs) == "same"
+
+
+def _rows_in_late_summers(case, ask):
+    """Our zones have no summer time after 2099. In New York it lies within March to November."""
+    if case.zone == "UTC" or not case.moments:
+        return []
+    late = " or ".join(f"year({x}) > 2099 and month({x}) between 3 and 11" for x in case.moments)
+    [ids] = ask(f"select id from one where {late}", case.zone)
+    return ids
+
+
+def _with_exact_totals(case, ours, theirs, ask):
+    """Spark's sums or means of doubles. Where ours differ, the exact ones of Spark's terms."""
+    terms = _TOTAL.sub(r"collect_list(\2 1 * ", case.spark)  # The product makes numbers of text.
+    [groups] = ask(case.shape.format(terms), case.zone)
+    totals = []
+    for own, total, group in zip(ours, theirs, groups, strict=True):
+        is_double = isinstance(total, float) and all(map(math.isfinite, [total, *group]))
+        if is_double and not same(own, total, roughly=True):
+            count = 1 if case.spark.startswith("sum") else len(group)
+            total = float(sum(map(Fraction, group)) / count)
+        totals.append(total)
+    return [totals]
 
 
 def same(ours, theirs, roughly=False):

@@ -26,11 +26,14 @@ class Case(NamedTuple):
     zone: str
     ours: str
     spark: str
+    moments: tuple[str, ...] = ()
+    """The dates and timestamps that are computed on the way, in Spark's spelling."""
 
 
 class Generator:
     def __init__(self, seed, zone):
         self.draw, self.zone = random.Random(f"{seed} {zone}"), zone
+        self.moments = []
         self.forms = FORMS | CLAUSES | {"query": QUERIES}
         self.leaves = LEAVES | {"timestamp": ["z", "zz"]}
         if zone == "UTC":
@@ -44,25 +47,29 @@ class Generator:
             forms = [(kind, form) for kind, form in forms if "{timestamp}" in str(form)]
         while True:
             for kind, form in self.draw.sample(forms, len(forms)):
-                sql = self._filled(form, self.draw.choice([0, 0, 1, 2]))
-                yield Case(kind, self.draw.choice(SHAPES[kind]), self.zone, *sql)
+                self.moments = []
+                sql = self._filled(kind, form, self.draw.choice([0, 0, 1, 2]))
+                shape = self.draw.choice(SHAPES[kind])
+                yield Case(kind, shape, self.zone, *sql, tuple(self.moments))
 
     def _expression(self, kind, depth):
         is_leaf = kind not in self.forms or depth <= 0 or self.draw.random() < 0.3
         if kind in self.leaves and is_leaf:
-            return self._filled(self.draw.choice(self.leaves[kind]), 0)
-        return self._filled(self.draw.choice(self.forms[kind]), depth - (kind in self.leaves))
+            return self._filled(kind, self.draw.choice(self.leaves[kind]), 0)
+        return self._filled(kind, self.draw.choice(self.forms[kind]), depth - (kind in self.leaves))
 
-    def _filled(self, form, depth):
+    def _filled(self, kind, form, depth):
         template = form.ours if isinstance(form, Differs) else form
         pieces = list(string.Formatter().parse(template))
-        holes = [self._expression(kind, depth) if kind else ("", "") for _, kind, *_ in pieces]
+        holes = [self._expression(hole, depth) if hole else ("", "") for _, hole, *_ in pieces]
         ours, spark = (
             "".join(text + hole[side] for (text, *_), hole in zip(pieces, holes, strict=True))
             for side in (0, 1)
         )
         if isinstance(form, Differs):
             spark = form.spark.format(*(hole[1] for hole in holes))
+        if kind in ("date", "timestamp"):
+            self.moments.append(spark)
         return Differs(ours, spark)
 
 
