@@ -59,7 +59,7 @@ def _derive(
     [dtype] = pl.LazyFrame(schema=schema).select(expression).collect_schema().dtypes()
     values = op.positions("values", rows, into) if into else op.attribute("values", rows, dtype)
     row_by_row = expression.meta.is_row_separable(schema=schema)
-    # Only floats can differ between processors, and conditions on them decide rows.
+    # Floats can differ between processors, and so can conditions on them, which decide rows.
     op.repeats = row_by_row and not (dtype.is_float() or dtype == pl.Boolean)
     if not row_by_row:
         op.placement = "one worker"

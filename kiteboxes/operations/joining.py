@@ -52,8 +52,7 @@ def join_rows(op: Operation, inputs: JoinInputs) -> list[Positions]:
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        keys = _shuffle_keys(tasks, inputs)
-        divided = keys or _largest_side(tasks, inputs)
+        divided = _division(tasks, inputs)
         joins = _pipelines(tasks, inputs, divided, ordered=True)
         counted = len(joins) > 1 and _require_room(tasks, inputs, joins)
         frames = [tasks.add(join_results.hold, part, counted) for part in joins]
@@ -79,7 +78,7 @@ def first_joined_rows(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        divided = _shuffle_keys(tasks, inputs) or _largest_side(tasks, inputs)
+        divided = _division(tasks, inputs)
         found = [
             tasks.add(join_results.first_rows, part, keys, directions, limit)
             for part in _pipelines(tasks, inputs, divided, ordered=True)
@@ -98,7 +97,7 @@ def partial_aggregates(
     ordered: bool,
 ) -> list[Part]:
     """Frames with a row per group. With `ordered`, they follow the order of the join."""
-    divided = 0 if ordered else _shuffle_keys(tasks, inputs) or _largest_side(tasks, inputs)
+    divided = 0 if ordered else _division(tasks, inputs)
     return [
         tasks.add(join_results.aggregate, part, columns, partials)
         for part in _pipelines(tasks, inputs, divided, ordered)
@@ -111,18 +110,16 @@ def _outputs(op: Operation, inputs: JoinInputs) -> tuple[list[Positions], Table]
     return positions, Table(rows, {row_column(i): side for i, side in enumerate(positions)})
 
 
-def _shuffle_keys(tasks: Tasks, inputs: JoinInputs) -> list[str]:
-    """The keys that the most rows share, if sides that are in several partitions meet by them."""
+def _division(tasks: Tasks, inputs: JoinInputs) -> list[str] | int:
+    """How to divide the work: by the keys that the most rows share, or else by the largest side."""
     shared: dict[tuple[int, ...], list[str]] = {}
     for key in dict.fromkeys(key for side in inputs.plan.sides for key in side.keys):
         holders = tuple(i for i, side in enumerate(inputs.plan.sides) if key in side.keys)
         if any(tasks.layout(inputs.tables[i].rows).partitions > 1 for i in holders[1:]):
             shared.setdefault(holders, []).append(key)
     sizes = {sides: sum(tasks.count(inputs.tables[i].rows) for i in sides) for sides in shared}
-    return shared[max(sizes, key=sizes.__getitem__)] if shared else []
-
-
-def _largest_side(tasks: Tasks, inputs: JoinInputs) -> int:
+    if shared:
+        return shared[max(sizes, key=sizes.__getitem__)]
     required = [i for i, side in enumerate(inputs.plan.sides) if not side.optional]
     return max(required, key=lambda i: tasks.layout(inputs.tables[i].rows).partitions)
 
@@ -130,7 +127,7 @@ def _largest_side(tasks: Tasks, inputs: JoinInputs) -> int:
 def _pipelines(
     tasks: Tasks, inputs: JoinInputs, divided: list[str] | int, ordered: bool
 ) -> list[Part]:
-    """Shares of the join, by the hash of some keys or by the partitions of one side.
+    """Independent shares of the join, by the hash of some keys or by the partitions of one side.
 
     Each share gets all rows of the sides that are not divided.
     """

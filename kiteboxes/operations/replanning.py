@@ -16,7 +16,7 @@ class Derivation:
     """How some attributes of the same rows are computed, each row on its own."""
 
     leaves: list[Attribute]
-    """The attributes of those rows that are made in any other way."""
+    """The attributes of those rows that the chain starts from."""
     constants: list[Attribute]
     steps: dict[Attribute, tuple[pl.Expr, Mapping[str, Attribute]]]
     """The expression and inputs of each attribute in between, after those of its inputs."""
@@ -31,7 +31,7 @@ class Derivation:
         return moved
 
     def formula(self, columns: Mapping[Attribute, str]) -> Formula:
-        """For the last attribute. The leaves are these columns, and constants go by their ids."""
+        """The formula for the last attribute. `columns` names the leaves, and ids the constants."""
         steps = [
             Step(
                 attribute.id,
@@ -45,7 +45,7 @@ class Derivation:
 
 
 def derivation(attributes: Iterable[Attribute], given: Container[Attribute] = ()) -> Derivation:
-    """It goes back no further than to the `given` attributes."""
+    """How the attributes are derived. The `given` ones count as leaves."""
     found, seen = Derivation([], [], {}), set()
     stack = [(attribute, attribute.rows, False) for attribute in attributes]
     while stack:

@@ -1,1 +1,4 @@
-"""Query languages, planned onto the primitives of `kiteboxes.operations`."""
+"""Query languages, and the typed expressions, functions and join planning that they share.
+
+Only `sql/` knows a syntax. Everything else here works on attributes and `Value`s.
+"""

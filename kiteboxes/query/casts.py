@@ -1,4 +1,4 @@
-"""SQL's casts, and the conversions that functions ask of their arguments."""
+"""Casts as Spark does them, and the conversions that functions ask of their arguments."""
 
 from dataclasses import replace
 
@@ -153,7 +153,7 @@ def _number(x: pl.Expr, source: pl.DataType, dtype: pl.DataType) -> pl.Expr:
 
 
 def _moment(x: pl.Expr, source: pl.DataType, dtype: pl.DataType) -> pl.Expr:
-    """Between a zone and none, the time on the clock stays. Between two zones, the instant."""
+    """Adding or removing a zone keeps the time on the clock. Changing it keeps the instant."""
     old, new = zone_of(source), zone_of(dtype)
     if dtype == pl.Date:
         return x.dt.date()

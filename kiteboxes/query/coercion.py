@@ -32,7 +32,7 @@ EXACT_NUMBER = pl.Decimal(38, 18)
 
 
 def unified(values: Sequence[Value]) -> list[Value]:
-    """The values in one type that holds them all. Computing one that would change is an error."""
+    """The values in one type that holds them all. A value that would change is an error."""
     values = _in_one_zone(values)
     dtype = _common([value.dtype for value in values])
     loose = are_loose(values) and has_decimals(dtype)
@@ -57,7 +57,7 @@ def _exactly(value: Value, dtype: pl.DataType) -> Value:
 
 
 def comparable(values: Sequence[Value]) -> list[Value]:
-    """The values in one type. Text is read as the number, date or truth that it is beside."""
+    """The values in one type. Text is read as the number, date or boolean beside it."""
     if any(value.dtype.is_numeric() for value in values):
         values = [cast(v, pl.Int64()) if v.unit == "day" else v for v in values]
     values = _in_one_zone(values)

@@ -1,4 +1,4 @@
-"""Questions about types, and their names in SQL's words."""
+"""Questions about dtypes, and the words for them in messages."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,7 +8,7 @@ import polars as pl
 TIMESTAMP = pl.Datetime("us")
 INTERVAL = pl.Duration("us")
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 10**6}
-"""In each unit that an interval can count, from the longest to the shortest."""
+"""The length of each unit that an interval can count, from the longest to the shortest."""
 
 _DIGITS: dict[object, int] = {pl.Int8: 3, pl.Int16: 5, pl.Int32: 10, pl.Int128: 38, pl.UInt128: 38}
 _NOUNS = {
@@ -39,6 +39,7 @@ def is_text(dtype: pl.DataType) -> bool:
 
 
 def is_moment(dtype: pl.DataType) -> bool:
+    """Whether it is a date or a timestamp."""
     return dtype in (pl.Date, pl.Datetime)
 
 
@@ -74,4 +75,5 @@ def decimal_type(numbers: Sequence[Decimal]) -> pl.Decimal:
 
 
 def with_leaves(dtype: pl.DataType, leaf: pl.DataType) -> pl.DataType:
+    """The same nesting of arrays around another type."""
     return pl.List(with_leaves(element_type(dtype), leaf)) if is_array(dtype) else leaf

@@ -1,4 +1,4 @@
-"""A SQL expression once translated: a Polars expression with the attributes that it reads."""
+"""The value of an expression in a query: a Polars expression with the attributes that it reads."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ their size could grow exponentially."""
 class Value:
     expr: pl.Expr
     inputs: Mapping[str, Attribute] = field(default_factory=dict)
+    """The attributes that it reads, by their ids."""
     depth: int = 0
+    """How deeply calls are nested in it. A plain column or a literal has 0."""
     loose: bool = False
     """Its decimals come from literals such as 0.5, not from a decimal column or a cast. They are
     exact within the expression, and doubles once they are stored."""
@@ -60,7 +62,7 @@ class Value:
     def constant(self) -> Any:
         if self.inputs:
             raise KiteboxesError("An argument that must be a constant depends on the data.")
-        return pl.select(self.stored().expr).to_series().to_list()[0]
+        return _evaluated(self.stored().expr)
 
     @property
     def rows(self) -> VertexSet:
@@ -68,7 +70,7 @@ class Value:
         return next((a.rows for a in self.inputs.values() if a.rows != ONE), ONE)
 
     def stored(self) -> Value:
-        """As it leaves its expression, with loose decimals as doubles."""
+        """The value as a column stores it, with loose decimals as doubles."""
         if not self.loose:
             return self
         # Through text a constant becomes the nearest double, however many digits it has.
@@ -77,6 +79,7 @@ class Value:
         return replace(self.map(lambda x: functools.reduce(pl.Expr.cast, dtypes, x)), loose=False)
 
     def on(self, rows: VertexSet) -> Attribute:
+        """The attribute that has this value on each of the rows."""
         return self.stored()._attribute(rows)
 
     def _attribute(self, rows: VertexSet) -> Attribute:
@@ -85,19 +88,20 @@ class Value:
         return derive(self.expr, rows, **self.inputs)
 
     def shallow(self) -> Value:
+        """The same value. If it is too deep to nest further, it becomes a step of its own."""
         if self.depth < DEEPEST:
             return self
         if not self.inputs:
-            return replace(
-                self,
-                expr=pl.lit(pl.select(self.expr).to_series().to_list()[0], self.dtype),
-                depth=0,
-            )
+            return replace(self, expr=pl.lit(_evaluated(self.expr), self.dtype), depth=0)
         step = Value.of(self._attribute(self.rows))
         return replace(self, expr=step.expr, inputs=step.inputs, depth=0)
 
     def map(self, function: Callable[[pl.Expr], pl.Expr]) -> Value:
         return combine(function, [self])
+
+
+def _evaluated(constant: pl.Expr) -> Any:
+    return pl.select(constant).to_series().to_list()[0]
 
 
 def combine(function: Callable[..., pl.Expr], arguments: Sequence[Value]) -> Value:

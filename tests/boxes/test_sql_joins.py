@@ -11,7 +11,7 @@ import pytest
 import kiteboxes as kb
 from kiteboxes.errors import Cancelled
 from kiteboxes.kernels.columns import join, join_index, join_results
-from kiteboxes.runtime import memory_limits, stopping
+from kiteboxes.runtime import memory_limits, sizes, stopping
 from tests.boxes import sql_join_queries as generated
 from tests.graphs import table
 
@@ -58,21 +58,21 @@ def fresh_ws():
 @pytest.fixture
 def batches(monkeypatch):
     """The number of pairs in each batch that is made."""
-    sizes, pairs = [], join_index.Partners.pairs
+    lengths, pairs = [], join_index.Partners.pairs
 
     def counted(partners):
-        sizes.append(int(partners.counts.sum()))
+        lengths.append(int(partners.counts.sum()))
         return pairs(partners)
 
     monkeypatch.setattr(join_index.Partners, "pairs", counted)
-    return sizes
+    return lengths
 
 
 def check_generated_queries(seeds, partitioned_every, local_ws, partitioned_ws, monkeypatch):
     answered = 0
     for seed in seeds:
         monkeypatch.setattr(join, "BATCH_ROWS", 1000 if seed % 3 else 16)
-        monkeypatch.setattr(join, "COLLAPSED_FROM", seed % 2 * 8)
+        monkeypatch.setattr(join, "MERGED_FROM", seed % 2 * 8)
         query, tables = generated.Queries(seed).query(), generated.tables(seed)
         rows = run(local_ws, query, *tables)
         assert same_rows(rows, expected(query, *tables)), f"{seed}: {query}"
@@ -226,8 +226,8 @@ def test_right_rows_without_a_match_come_last(local_ws):
     assert rows == [(3, 3), (1, None), (2, 2), (None, 7), (None, 5)]
 
 
-def test_small_integers_are_their_own_hash(fresh_ws, monkeypatch):
-    monkeypatch.setattr(join_index, "COMPILED_FROM", 0)
+def test_small_integer_keys_index_an_array(fresh_ws, monkeypatch):
+    monkeypatch.setenv(sizes.VARIABLE, "0")
     left, right = {"k": [2, None, -1, 2**32 + 2, 4, 0, 3]}, {"k": [3, 0, None, 2, 3], "n": range(5)}
     rows = run(fresh_ws, "select n from one left join two using (k)", left, right)
     assert [n for (n,) in rows] == [3, None, None, None, None, 1, 0, 4]

@@ -22,7 +22,7 @@ class Step:
 @dataclass(frozen=True)
 class Formula:
     columns: Sequence[str]
-    """What it reads. Without steps, it is its only column."""
+    """The columns that it reads. A formula without steps stands for its only column."""
     steps: Sequence[Step] = ()
 
     def evaluate(self, frame: pl.DataFrame, constants: Constants) -> pl.Series:

@@ -23,12 +23,13 @@ from kiteboxes.runtime.memory_limits import extent, require_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 BATCH_ROWS = 1 << 20
-"""A batch is larger where a later join hashes more keys than this for each batch."""
+"""Batches are larger if a later join has more keys than this, since each batch hashes them."""
 SECONDS_PER_KEY = 5e-8
-"""For hashing one number on one thread, generously. Text takes three times as long."""
+"""A generous time for one thread to hash a number. Text takes three times as long."""
 SAMPLE_ROWS = 4096
 MUCH_SMALLER = 16
-COLLAPSED_FROM = 8
+"""A table with this many times fewer rows than another is worth a semi-join with it."""
+MERGED_FROM = 8
 """Equal rows are merged before a join that may make this many times more rows than it reads."""
 _PARTNER_COPIES = "\0partner copies"
 
@@ -40,6 +41,8 @@ def row_column(side: int) -> str:
 
 @dataclass(frozen=True)
 class Side:
+    """One table of a join."""
+
     keys: Sequence[str] = ()
     """Its columns that must equal those of the same name on other sides. Null equals nothing."""
     links: Mapping[str, Formula] = field(default_factory=dict)
@@ -94,28 +97,28 @@ class Pipeline:
     ) -> None:
         self.plan, self.constants, self.ordered = plan, constants, ordered
         self.tables = [concat(own) for own in pieces]
-        self.announce()
-        self.tables = _reduced(plan.sides, self.tables)
+        self._expect_cost()
+        self.tables = _semi_joined(plan.sides, self.tables)
         self.rows = [row_column(i) for i in range(len(pieces))] if ordered else []
         self.first = self._first_side()
         self.probes = self._probes()
 
     @property
     def is_in_order(self) -> bool:
-        """Whether `batches` needs no sorting."""
+        """Whether `batches` gives its rows in the order of the sides, so they need no sorting."""
         order = [self.first, *(probe.number for probe in self.probes)]
         return order == sorted(order)
 
     @property
     def most_rows(self) -> int:
-        """An upper bound."""
+        """An upper bound on the number of joined rows."""
         partners = (
             max(probe.index.most_partners, 1) for probe in self.probes if not probe.side.once
         )
         return self.tables[self.first].height * math.prod(partners)
 
-    def announce(self) -> None:
-        """Says how long its largest step may take, and how much memory."""
+    def _expect_cost(self) -> None:
+        """Forecasts the time and the memory of the largest step that cannot be interrupted."""
         rows, size = extent(self.tables)
         keys = sum(
             table.height * (3 if table.schema[key] == pl.String else 1)
@@ -127,11 +130,11 @@ class Pipeline:
 
     def batches(self, wanted: Collection[str]) -> Iterator[pl.DataFrame]:
         """At least one batch. Each has the wanted columns, and COPIES if the tables have it."""
-        self.announce()
+        self._expect_cost()
         return self._through(self.probes, self.tables[self.first], {*wanted, *self.rows, COPIES})
 
     def ordered_batches(self, wanted: Collection[str]) -> Iterator[pl.DataFrame]:
-        """Like `batches`. Rows wait until all those that begin with the same row are made."""
+        """Like `batches`, in order. Rows are kept back until no earlier one can follow."""
         if self.is_in_order:
             yield from self.batches(wanted)
             return
@@ -148,11 +151,11 @@ class Pipeline:
             require_memory(2 * size, "Putting the rows of a join in order")
         yield concat(waiting).sort(self.rows)
 
-    def collapsed(self, wanted: Collection[str]) -> "Pipeline":
-        """Where it pays, an unordered join in which equal rows are one, with their COPIES."""
-        self.announce()
+    def with_equal_rows_merged(self, wanted: Collection[str]) -> "Pipeline":
+        """An unordered join with equal rows merged and counted in COPIES, if that saves work."""
+        self._expect_cost()
         most = self.most_rows
-        if most <= COLLAPSED_FROM * sum(table.height for table in self.tables) or most >= 2**127:
+        if most <= MERGED_FROM * sum(table.height for table in self.tables) or most >= 2**127:
             return self
         needed = {*wanted}.union(*(probe.reads for probe in self.probes))
         dtype = pl.Int64 if most < 2**63 else pl.Int128
@@ -169,11 +172,11 @@ class Pipeline:
     def count(self) -> int:
         return sum(
             int(batch[COPIES].cast(pl.Int128).sum()) if COPIES in batch else batch.height
-            for batch in self.collapsed([]).batches([])
+            for batch in self.with_equal_rows_merged([]).batches([])
         )
 
     def _first_side(self) -> int:
-        """It is never hashed, so the largest is best. A side with links has to follow others."""
+        """The largest, since the first is not hashed. A side with links must follow others."""
         sides = self.plan.sides
         required = [i for i, side in enumerate(sides) if not side.optional]
         return max(
@@ -182,6 +185,7 @@ class Pipeline:
         )
 
     def _probes(self) -> list[_Probe]:
+        """The joins with the other sides, ordered greedily by how many rows each would make."""
         present, waiting = set(self.tables[self.first].columns), list(self.plan.where)
         left = [i for i in range(len(self.tables)) if i != self.first]
         index, probes = functools.cache(self._index), []
@@ -222,6 +226,7 @@ class Pipeline:
     def _through(
         self, probes: Sequence[_Probe], left: pl.DataFrame, wanted: set[str]
     ) -> Iterator[pl.DataFrame]:
+        """Passes the rows through the probes depth first, so each holds one batch at a time."""
         if not probes:
             yield left
             return
@@ -243,7 +248,7 @@ class Pipeline:
     def _matches(
         self, probe: _Probe, left: pl.DataFrame, partners: Partners
     ) -> tuple[pl.Series, pl.Series]:
-        """Positions in `left` and in the probe's index."""
+        """The matching pairs, as positions in `left` and in the probe's index."""
         own, theirs = map(pl.Series, partners.pairs())
         for condition in probe.side.on:
             pairs = _side_by_side(left, own, probe.index.rows, theirs, set(condition.columns))
@@ -254,6 +259,7 @@ class Pipeline:
         if probe.side.once:
             is_first = own.ne_missing(own.shift())
             own, theirs = own.filter(is_first), theirs.filter(is_first)
+        # A row without a match stays, paired with null.
         counts = np.bincount(own.to_numpy(), minlength=left.height)
         own = pl.Series(np.arange(left.height, dtype=np.uint32).repeat(np.maximum(counts, 1)))
         is_matched = pl.Series(counts > 0).gather(own)
@@ -276,8 +282,8 @@ def _side_by_side(
     return frame_of(list(columns), list(columns.values()), len(own))
 
 
-def _reduced(sides: Sequence[Side], tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Without most of the rows that have no partner, working outwards from the smallest table."""
+def _semi_joined(sides: Sequence[Side], tables: list[pl.DataFrame]) -> list[pl.DataFrame]:
+    """The tables without most of the rows that have no partner. It begins with the smallest."""
     required = {i for i, side in enumerate(sides) if not side.optional}
     changed = set(required)
     while changed:
@@ -288,6 +294,7 @@ def _reduced(sides: Sequence[Side], tables: list[pl.DataFrame]) -> list[pl.DataF
             pays = len(tables) > 2 or tables[source].height * MUCH_SMALLER < table.height
             if keys and target != source and pays and table.height:
                 raise_if_stopped()
+                # It is done only if it would drop half of the rows.
                 sample = table.gather_every(max(1, table.height // SAMPLE_ROWS))
                 if 2 * _with_partner(sample, tables[source], keys).height <= sample.height:
                     tables[target] = _with_partner(table, tables[source], keys)

@@ -1,4 +1,8 @@
-"""The build side of a hash join: a table's rows grouped by key, in the manner of a CSR matrix."""
+"""The build side of a hash join: a table's rows grouped by key, as in a CSR matrix.
+
+Unlike a plain Polars join, it tells how many partners each row has before any pair is made. So the
+pairs can be made in batches of a bounded size, and in order.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -7,14 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns.parts import COMPILED_FROM, ROW, extremes, gather
+from kiteboxes.kernels.columns.parts import ROW, extremes, gather
 from kiteboxes.kernels.columns.sorting import expect_grouping
 from kiteboxes.kernels.graph.adjacency import adjacency
 from kiteboxes.runtime.batches import batches, collected
 from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.sizes import is_large
 
 SLOTS_PER_ROW = 4
-"""Integer keys from 0 to this many times the number of rows are their own hash."""
+"""Integer keys from 0 to this many times the number of rows index an array, and are not hashed."""
 _GROUP = "\0group"
 _SLOT_TYPES = (pl.Int64, pl.Int32, pl.UInt32)
 
@@ -30,7 +35,7 @@ class Partners:
         return Partners(self.starts[rows], self.counts[rows])
 
     def batches(self, size: int) -> Iterator[slice]:
-        """At least one run of rows. Each has about `size` partners."""
+        """Consecutive ranges of the rows, at least one, with about `size` partners each."""
         totals = self.counts.cumsum(dtype=np.int64)
         bounds = [0]
         while bounds[-1] < len(totals) or len(bounds) == 1:
@@ -52,7 +57,7 @@ class Partners:
 
 
 class KeyIndex:
-    """With no keys, every row is a partner of every other. A key with a null has no partner."""
+    """Finds a table's rows by key. Without keys all of them match, and a null matches nothing."""
 
     def __init__(self, table: pl.DataFrame, keys: Sequence[str]) -> None:
         self.keys = list(keys)
@@ -116,14 +121,17 @@ class KeyIndex:
 
 
 def _slot_count(table: pl.DataFrame, keys: Sequence[str]) -> int:
-    """0 unless the key is a small integer, such as a position. Those join ten times as fast."""
+    """The length of an array that the keys can index, or 0 if they have to be hashed.
+
+    For small integers, such as positions, that makes the join over twice as fast.
+    """
     key = table[keys[0]]
-    if keys[1:] or key.dtype not in _SLOT_TYPES or key.count() < max(COMPILED_FROM, 1):
+    if keys[1:] or key.dtype not in _SLOT_TYPES or not is_large(key.count()):
         return 0
     low, high = extremes(key)
     return int(high) + 1 if 0 <= low <= high < min(SLOTS_PER_ROW * len(key), 2**31) else 0
 
 
 def _slots(key: pl.Series, count: int) -> Array:
-    """Null and other keys get the slot after the last."""
+    """Each key as an index. Nulls and keys that are out of range get `count`."""
     return key.cast(pl.UInt32, strict=False).fill_null(count).clip(upper_bound=count).to_numpy()

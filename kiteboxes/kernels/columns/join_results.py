@@ -13,7 +13,7 @@ from kiteboxes.kernels.sql.relational import COPIES, Direction, reduce_groups, s
 from kiteboxes.runtime.memory_limits import free_memory, require_memory
 
 BYTES_PER_POSITION = 12
-"""Four, and as much twice again while the rows are put in order."""
+"""A position takes four bytes, and there are three copies of it while the rows are sorted."""
 UNCHECKED_ROWS = 10_000_000
 """A join of fewer rows is not counted before it is held."""
 
@@ -27,7 +27,7 @@ def hold(join: Pipeline, counted: bool) -> pl.DataFrame:
         batches.append(batch.select(join.rows))
         rows += batch.height
         if rows > UNCHECKED_ROWS and not counted:
-            # Other conditions would take as long to count by as to join by.
+            # With conditions other than keys, counting the rows takes as long as making them.
             counted = join.plan.has_only_keys
             require_room([join.count() if counted else rows], len(join.tables), exact=counted)
     return concat(batches) if join.is_in_order else concat(batches).sort(join.rows)
@@ -40,7 +40,7 @@ def require_room(counts: Sequence[int], sides: int, workers: int = 1, exact: boo
 
 
 def in_order(pieces: Sequence[pl.DataFrame], start: int) -> pl.DataFrame:
-    """Positions that were sent to the partition of their TARGET, which begins at `start`."""
+    """Sorts the joined rows that were sent to one partition. Their TARGET counts from `start`."""
     rows = concat(pieces)
     return rows.lazy().sort(rows.columns).with_columns(pl.col(TARGET) + start).collect()
 
@@ -82,7 +82,7 @@ class Partials:
     keys: Sequence[str]
     plain: Mapping[str, pl.Expr]
     weighted: Mapping[str, pl.Expr] | None
-    """For rows with COPIES."""
+    """Like `plain`, for rows that have a count in COPIES."""
     combine: Mapping[str, pl.Expr]
 
 
@@ -90,7 +90,7 @@ def aggregate(join: Pipeline, columns: Mapping[str, Formula], partials: Partials
     """The partial aggregates of the columns, with a row for each group."""
     wanted = columns_read(list(columns.values()))
     if partials.weighted is not None and not join.ordered:
-        join = join.collapsed(wanted)
+        join = join.with_equal_rows_merged(wanted)
     reduced: list[pl.DataFrame] = []
     for batch in join.ordered_batches(wanted) if join.ordered else join.batches(wanted):
         rows, values = evaluate_all(columns, batch, join.constants), partials.plain

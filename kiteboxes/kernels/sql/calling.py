@@ -10,7 +10,7 @@ from kiteboxes.errors import KiteboxesError
 
 
 class RowError(KiteboxesError):
-    """A value that SQL cannot compute. Polars appends its own expression, which is cut off."""
+    """A kernel's error. The expression that Polars appends to its message is cut off."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message.partition("\n\n")[0])
@@ -18,7 +18,7 @@ class RowError(KiteboxesError):
 
 @dataclass(frozen=True)
 class _Call:
-    """Unlike a closure it is pickled by name, so the expression has a stable id."""
+    """A kernel with its settings. Unlike a closure, it gives the expression a stable id."""
 
     kernel: Callable[..., pl.Series]
     dtype: Any

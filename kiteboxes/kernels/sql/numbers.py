@@ -15,7 +15,7 @@ MOST_DIGITS = 38
 _EXACT_DIGITS = 15
 """Any decimal of this many digits survives being made a double."""
 _GUARD_DIGITS = 8
-"""Kept beyond a long product's scale until it is rounded."""
+"""The extra decimals that a long product keeps until it is rounded."""
 _TO_DOUBLE = "To get an approximate result, cast to double first."
 
 
@@ -52,7 +52,7 @@ def fitted(numbers: pl.Series, dtype: pl.DataType) -> pl.Series:
 
 
 def unwrapped(sums: pl.Series, top_halves: pl.Series) -> pl.Series:
-    """Sums in 128 bits, or an error if the sums of the values' upper 64 show that they wrapped."""
+    """The 128-bit sums, or an error if adding the values' upper halves shows an overflow."""
     if (top_halves.abs() > 2**63 - 2**40).any():
         raise _overflow("a sum", 128)
     return sums
@@ -83,7 +83,10 @@ def _scale(decimals: pl.Series) -> int:
 
 
 def divide(a: pl.Series, b: pl.Series) -> pl.Series:
-    """Given a constant, Polars would multiply by its inverse, and 49 / 49 would be below 1."""
+    """Null where `b` is zero.
+
+    In an expression, Polars would multiply by the inverse of a constant, making 49 / 49 below 1.
+    """
     zero = b == 0
     return where(~zero, a / b) if zero.any() else a / b
 
@@ -97,7 +100,7 @@ def in_numpy(a: pl.Series, b: pl.Series, function: str) -> pl.Series:
 
 
 def angle(y: pl.Series, x: pl.Series) -> pl.Series:
-    """Spark takes -0.0 for 0.0 here."""
+    """As in Spark's atan2, -0.0 counts as 0.0."""
     return in_numpy(where(y == 0, 0.0, y), where(x == 0, 0.0, x), "arctan2")
 
 
@@ -155,7 +158,7 @@ def parse_double(text: pl.Series) -> pl.Series:
 
 
 def double_as_decimal(doubles: pl.Series, dtype: pl.Decimal) -> pl.Series:
-    """Rounds the printed number. Printing is slow, so it is kept for those with many digits."""
+    """Rounds each number as it is printed. Printing is slow, so only long numbers are printed."""
     short = doubles.abs() < 10.0 ** (_EXACT_DIGITS - 1 - dtype.scale)
     rounded = round_doubles(where(short, doubles), dtype.scale, half_even=False)
     decimals = rounded.cast(dtype, strict=False)
@@ -165,7 +168,7 @@ def double_as_decimal(doubles: pl.Series, dtype: pl.Decimal) -> pl.Series:
 
 
 def parse_decimal(text: pl.Series, dtype: pl.Decimal) -> pl.Series:
-    """Polars rounds a tie to even. One more digit, far out, sends it away from zero instead."""
+    """Polars rounds a tie to even. A tiny digit is appended, so that it rounds away from zero."""
     if not text.str.contains(rf"[eE]|\.\d{{{dtype.scale}}}5").any():
         return text.cast(dtype, strict=False)
     nudge = "0" * 2 * MOST_DIGITS + "1"

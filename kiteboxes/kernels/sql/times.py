@@ -11,7 +11,7 @@ from kiteboxes.kernels.sql.calling import where
 
 MICROSECONDS_PER_DAY = 86_400_000_000
 MOST_DAYS = 90_000_000
-"""From 1970. The calendar of Polars ends soon after."""
+"""The most days before or after 1970. Polars' calendar ends a little further out."""
 
 _DATE = r"^\d{4}(-\d\d?(-\d\d?"
 _SECONDS = r":[0-5]?\d(\.\d*)?"
@@ -78,7 +78,7 @@ def _zone_names() -> list[str]:
 
 
 def localized(clock: pl.Series, zone: str | None, ambiguous: pl.Series | None = None) -> pl.Series:
-    """When the zone's clock shows these times. A time that it skips moves on by the gap."""
+    """The instants at which the zone's clock shows these times. A skipped time moves forward."""
     if zone is None:
         return clock
     choice = "earliest" if ambiguous is None else pl.lit(ambiguous)

@@ -1,4 +1,4 @@
-"""SQL's operators and row-wise functions, with Spark's meaning, as Polars expressions."""
+"""The operators and row-wise functions of queries, with the meaning that Spark gives them."""
 
 import functools
 

@@ -24,7 +24,7 @@ def _as_pattern(value: Value) -> Value:
 
 
 def _folded(text: Value) -> Value:
-    """Polars compiles a pattern once only if it is a literal."""
+    """A constant as a literal. Otherwise Polars would compile the pattern again for each row."""
     return text if text.inputs else Value(pl.lit(text.constant, pl.String))
 
 

@@ -31,7 +31,7 @@ class _Builder:
         self.tests: dict[int | None, list[Formula]] = {side: [] for side in [None, *sides]}
         self.constants: dict[str, Attribute] = {}
         self.classes: list[dict[int, Attribute]] = []
-        """Keys that must all be equal, by their side."""
+        """The equivalence classes of keys. Each has at most one key of a side."""
 
     def formula(self, attribute: Attribute, sides: Sides) -> Formula:
         names = {}
@@ -69,7 +69,7 @@ class _Builder:
                 sides, sources = self.product.read_by(key), self.product.read_by(other)
                 if len(sides) == 1 and sources and not sides & sources:
                     [side] = sides
-                    if condition.on == (side if side in self.join.optional else None):
+                    if self.join.filters(side, condition):
                         return side, key, other
         return None
 

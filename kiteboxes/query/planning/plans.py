@@ -1,8 +1,8 @@
 """What the planner remembers of the joins in a query, and of the steps that follow them.
 
-Operations only describe work, so a join can be planned again when a filter or an aggregate turns
-up further out, and the first plan never runs. This ends with the query: a later box reads its
-result, which may be computed already.
+Operations only describe work. So when a filter or an aggregate turns up further out, the join is
+planned again with it, and the first plan never runs. The plans are forgotten when the query ends,
+because a later box should read its result, which may be computed already.
 """
 
 from __future__ import annotations
@@ -68,15 +68,16 @@ class Sides:
         return [positions.into for positions in self.positions]
 
     def origins(self, attributes: Iterable[Attribute]) -> dict[Attribute, Origin]:
-        """Where the leaves come from that the attributes are computed from."""
+        """For each column of a side that the attributes are computed from, where it comes from."""
         found = {leaf: self._origin(leaf) for leaf in derivation(attributes).leaves}
         return {leaf: origin for leaf, origin in found.items() if origin}
 
     def explains(self, attributes: Iterable[Attribute]) -> bool:
-        """Whether each row's values follow from its sides alone, unlike a window's."""
+        """Whether the attributes can be computed pair by pair. A window, for one, cannot."""
         return all(map(self._origin, derivation(attributes).leaves))
 
     def read_by(self, *attributes: Attribute) -> set[int]:
+        """The sides that the attributes read."""
         return {side for side, _ in self.origins(attributes).values()}
 
     def on_side(self, side: int, attributes: Sequence[Attribute]) -> Moved:
@@ -107,16 +108,22 @@ class Join:
     once: frozenset[int] = frozenset()
     """Those of them that only show whether a row has a match, and so give it at most one."""
 
+    def filters(self, side: int, condition: Condition) -> bool:
+        """Whether the condition picks that side's rows. For an optional side, only its ON does."""
+        return condition.on == (side if side in self.optional else None)
+
 
 @dataclass(frozen=True)
 class Joined:
+    """A join, and the rows that it gives."""
+
     join: Join
     result: Sides
 
 
 @dataclass(frozen=True)
 class Stage:
-    """A step such as GROUP BY, which a condition on its `carried` columns may as well precede."""
+    """A step such as GROUP BY. A condition on its `carried` columns can be applied before it."""
 
     source: Table
     result: Table
@@ -161,7 +168,7 @@ def plan_of(rows: VertexSet) -> Plan | None:
 
 
 def is_quick_to_replan(rows: VertexSet) -> bool:
-    """Whether planning these rows again is quick. Each WITH can double the work of the last."""
+    """The limit is needed because each table in WITH can double the steps of the one before."""
     return _steps_behind([rows]) <= MOST_STEPS
 
 
@@ -177,7 +184,7 @@ def _steps_behind(inputs: Iterable[VertexSet]) -> int:
 
 
 def stage(plan: Callable[[Table], Table], source: Table, carried: Iterable[str]) -> Table:
-    """`plan(source)`, of which the `carried` columns have the values that they have in `source`."""
+    """Plans a step, and remembers it. The `carried` columns pass through it unchanged."""
     result = plan(source)
     if plan_of(source.rows) and is_quick_to_replan(source.rows):
         remember(result.rows, Stage(source, result, list(carried), plan), [source.rows])

@@ -35,7 +35,7 @@ MOST_SIDES = 32
 
 
 def cross_product(sides: Sequence[VertexSet]) -> Sides:
-    """Each row with each. It is there to plan conditions on, and runs only if none follows."""
+    """All combinations of rows, to plan conditions on. It runs only if there are none."""
     plan = JoinPlan([Side()] * len(sides))
     product = Sides(join_rows(JoinInputs(plan, [Table(rows, {}) for rows in sides])))
     remember(product.rows, Joined(Join(product), product), sides)
@@ -75,7 +75,7 @@ def filtered_by(table: Table, mask: Attribute) -> Table:
 
 
 def _filtered(table: Table, conditions: Sequence[Condition]) -> Table:
-    """One condition after the other, so that each spares the next the rows on which it fails."""
+    """Applies the conditions in turn, so none can fail on a row that an earlier one drops."""
     masks = [condition.truth for condition in conditions]
     while masks:
         later = derivation(masks[1:], {*table.columns.values()})
@@ -101,7 +101,7 @@ def _through_stage(step: Stage, table: Table, conditions: Sequence[Condition]) -
 
 
 def joined(join: Join, table: Table) -> Table:
-    """A table of the cross product's rows, on the rows of the join."""
+    """Optimizes and plans the join, and moves a table from the cross product onto its rows."""
     join = _without_needless_outer_joins(join)
     while merged := _with_inner_join_merged(join, table):
         join, table = _without_needless_outer_joins(merged[0]), merged[1]
@@ -123,6 +123,7 @@ def _without_needless_outer_joins(join: Join) -> Join:
 
 
 def _needs_side(product: Sides, side: int, condition: Condition) -> bool:
+    """Whether the condition drops the rows on which that side is null."""
     for attribute in condition.attributes:
         found = derivation([attribute])
         if product.read_by(attribute) == {side} and not found.constants:
@@ -134,7 +135,7 @@ def _needs_side(product: Sides, side: int, condition: Condition) -> bool:
 
 
 def _with_inner_join_merged(join: Join, table: Table) -> tuple[Join, Table] | None:
-    """With the sides of a join in the place of that join, if one of the sides is one."""
+    """If one of the sides is itself a join, the join with that side replaced by its own sides."""
     sides = join.product.inputs
     origins = join.product.origins(attributes_of(table, join.conditions))
     for i, rows in enumerate(sides):
@@ -207,9 +208,7 @@ def _with_implied_conditions(join: Join) -> Join:
 def _filtered_side(join: Join, condition: Condition) -> int | None:
     """The side that can be filtered by the condition before the join."""
     side, *others = join.product.read_by(condition.truth) or [condition.on or 0]
-    return (
-        side if not others and condition.on == (side if side in join.optional else None) else None
-    )
+    return side if not others and join.filters(side, condition) else None
 
 
 def _with_sides_filtered(join: Join, table: Table) -> tuple[Join, Table]:
@@ -231,13 +230,15 @@ def _with_sides_filtered(join: Join, table: Table) -> tuple[Join, Table]:
         join, table, product.rows, lambda i, own: take(sides[i][own.id], product.positions[i])
     )
     conditions = [condition.moved(moved) for condition in join.conditions]
-    return replace(join, product=product, conditions=conditions), moved_table(
-        table, product.rows, moved
-    )
+    join = replace(join, product=product, conditions=conditions)
+    return join, moved_table(table, product.rows, moved)
 
 
 def before_joins(attributes: Sequence[Attribute]) -> tuple[list[Attribute], list[Positions]]:
-    """Attributes of joined rows on the one side that they all read, and the way back from there."""
+    """Moves attributes of joined rows to the one side that they all read, as far as that goes.
+
+    Taking the returned positions in turn brings a value from there back to the joined rows.
+    """
     way: list[Positions] = []
     while isinstance(plan := plan_of(attributes[0].rows), Joined):
         sides = plan.result.read_by(*attributes) or {0}

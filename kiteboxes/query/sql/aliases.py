@@ -23,7 +23,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Aliases:
-    """Writes result columns out where they are named.
+    """Replaces the names of result columns with their expressions.
 
     The clauses differ in what a name means that is also a column of the input.
     """
@@ -34,13 +34,13 @@ class Aliases:
     """What the rows are grouped by, if they are."""
 
     def in_group_by(self, node: Node) -> Node:
-        return self._numbered(node) or self._written_out(node, lambda column: False)
+        return self._numbered(node) or self._expanded(node, lambda column: False)
 
     def in_order_by(self, node: Node) -> Node:
-        return self._numbered(node) or self._written_out(node, lambda column: True)
+        return self._numbered(node) or self._expanded(node, lambda column: True)
 
     def in_having(self, node: Node) -> Node:
-        return self._written_out(node, lambda column: not self._is_key(column))
+        return self._expanded(node, lambda column: not self._is_key(column))
 
     def in_qualify(self, node: Node) -> Node:
         def means_result(column: exp.Column) -> bool:
@@ -56,7 +56,7 @@ class Aliases:
                 f"{as_sql(item.node)}. Give the result's another name."
             )
 
-        return self._written_out(node, means_result)
+        return self._expanded(node, means_result)
 
     def _is_key(self, node: Node) -> bool:
         return self.scope.canonical(node) in map(self.scope.canonical, self.keys or [])
@@ -83,7 +83,7 @@ class Aliases:
             raise KiteboxesError(f"The column {column.name!r} is ambiguous. Write {choices}.")
         return next(iter(found.values()))
 
-    def _written_out(self, node: Node, means_result: Callable[[exp.Column], bool]) -> Node:
+    def _expanded(self, node: Node, means_result: Callable[[exp.Column], bool]) -> Node:
         """`means_result` decides for a name that both the input and the result have."""
 
         def replaced(part: Node) -> Node:

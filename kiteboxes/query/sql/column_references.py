@@ -43,8 +43,8 @@ def column_value(
 
 def require_name(node: Node, scope: Scope) -> None:
     """For places where text makes no sense, so that "x" has to be a column."""
-    if isinstance(node, exp.Column) and double_quoted(node) and scope.find(node) is None:
-        raise scope.unknown(node)
+    if isinstance(node, exp.Column) and double_quoted(node):
+        scope.require(node)
 
 
 def _is_compared_with_plain_name(node: exp.Column) -> bool:

@@ -12,7 +12,7 @@ from kiteboxes.query.planning.plans import Condition, Joined, plan_of
 from kiteboxes.query.planning.pushdown import before_joins
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
 from kiteboxes.query.sql.errors import explaining
-from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, without_brackets
+from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, operands
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.translation import mask, translate
 from kiteboxes.query.values import Value
@@ -25,7 +25,7 @@ def filtered(
 ) -> Scope:
     """The rows that meet all the conditions.
 
-    `without_holding` is asked to apply a subquery that would otherwise need joined rows to be held.
+    If a subquery would need joined rows to be held, `without_holding` gets the first try at it.
     """
     if not nodes:
         return scope
@@ -61,7 +61,9 @@ def factored(node: Node, scope: Scope) -> list[Node]:
     """`(a and b) or (a and c)` is the conditions `a` and `b or c`."""
     if not isinstance(node, exp.Or) or _is_random(node):
         return [node]
-    options = [{_canonical(c, scope): c for c in conjuncts(option)} for option in _options(node)]
+    options = [
+        {_canonical(c, scope): c for c in conjuncts(option)} for option in operands(node, exp.Or)
+    ]
     common = {key: c for key, c in options[0].items() if all(key in other for other in options)}
     if not common:
         return [node]
@@ -69,14 +71,8 @@ def factored(node: Node, scope: Scope) -> list[Node]:
     return [*common.values(), *([_any_of(rests)] if all(rests) else [])]
 
 
-def _options(node: Node) -> list[Node]:
-    node = without_brackets(node)
-    return (
-        [*_options(node.this), *_options(node.expression)] if isinstance(node, exp.Or) else [node]
-    )
-
-
 def _canonical(node: Node, scope: Scope) -> object:
+    """Like the scope's canonical form, and `a = b` is the same as `b = a`."""
     if isinstance(node, exp.EQ):
         return frozenset(map(scope.canonical, [node.this, node.expression]))
     return scope.canonical(node)
@@ -128,7 +124,7 @@ def _implied(node: Node, scope: Scope) -> list[Attribute]:
     plan = plan_of(scope.rows)
     if not isinstance(node, exp.Or) or not isinstance(plan, Joined) or _is_random(node):
         return []
-    options = [conjuncts(option) for option in _options(node)]
+    options = [conjuncts(option) for option in operands(node, exp.Or)]
     if all(len(option) == 1 for option in options) or node.find(exp.Query):
         return []
     read = [[(c, plan.result.read_by(mask([c], scope))) for c in option] for option in options]

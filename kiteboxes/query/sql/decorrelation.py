@@ -1,9 +1,11 @@
 """Subqueries that name columns of the query around them are run once, as a join.
 
-They are joined with the distinct values of those columns, and the rows around them look up their
-answers (Neumann and Kemper, "Unnesting Arbitrary Queries", 2015).
+Each distinct combination of values in those columns is a case. The subquery is joined with the
+cases, and each outer row looks up the answer for its case
+(Neumann and Kemper, "Unnesting Arbitrary Queries", 2015).
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -25,18 +27,16 @@ class Correlation:
     cases: Scope
     """A row for each distinct combination of the outer columns, numbered in the field CASE."""
     members: Positions
-    """The case of each outer row. If the outer rows are joined, of each row of one side."""
+    """The case of each outer row. If those come from a join, it may be on one of its sides."""
     way: Sequence[Positions]
-    """From the rows of `members` to the outer rows."""
+    """Taking these in turn leads from the rows of `members` to the outer rows."""
     others: Sequence[Attribute]
     """Further outer values, on the rows of `members`."""
 
     def spread(self, values: Attribute) -> Attribute:
         """Values of the cases, or of the rows of `members`, on the outer rows."""
         way = self.way if values.rows == self.members.rows else [self.members, *self.way]
-        for positions in way:
-            values = take(values, positions)
-        return values
+        return functools.reduce(take, way, values)
 
     def has_rows(self, case: Attribute) -> Attribute:
         """For each outer row, whether its case is among these."""

@@ -24,7 +24,7 @@ _LEFT_ROW, _FOUND = "\0left row", "\0found"
 
 @dataclass(frozen=True)
 class _Match:
-    """What two rows must meet. Fields are numbered through both sides."""
+    """What two rows must meet. In `using`, the right fields are numbered after the left ones."""
 
     on: Sequence[Node]
     using: Sequence[tuple[int, int]]
@@ -48,7 +48,7 @@ def join(left: Scope, right: Scope, node: exp.Join) -> Scope:
 
 
 def crossed(left: Scope, right: Scope) -> Scope:
-    """One join of the tables on both sides, where these are joins themselves."""
+    """The cross product. If the sides are joins themselves, all their tables become one join."""
     scope, product = _crossed(left, right)
     if not plan_of(left.rows) and not plan_of(right.rows):
         return scope
@@ -73,11 +73,12 @@ def _inner_join(left: Scope, right: Scope, match: _Match) -> Scope:
 
 
 def _left_join(left: Scope, right: Scope, match: _Match) -> Scope:
-    return _optional(left, right, match, once=False) or _left_join_by_number(left, right, match)
+    pairwise = _pairwise_left_join(left, right, match, once=False)
+    return pairwise or _left_join_by_number(left, right, match)
 
 
-def _optional(left: Scope, right: Scope, match: _Match, once: bool) -> Scope | None:
-    """A left join, unless its condition cannot be tested pair by pair."""
+def _pairwise_left_join(left: Scope, right: Scope, match: _Match, once: bool) -> Scope | None:
+    """Gives None if the condition cannot be tested pair by pair."""
     scope, product = _crossed(left, right)
     nodes = [part for node in match.on for part in factored(node, scope)]
     on = [*_equalities(scope, match.using), *conditions(nodes, scope)]
@@ -98,7 +99,7 @@ def semi_join(
     """A semi join or, unless `wanted`, an anti join, that is tested as the left rows are joined."""
     marker = Field(_FOUND, derive(pl.lit(True), right.rows), hidden=True)
     marked = replace(right, fields=[*right.fields, marker])
-    scope = _optional(left, marked, _Match(on, using), once=True)
+    scope = _pairwise_left_join(left, marked, _Match(on, using), once=True)
     if scope is None:
         return None
     test = derive(pl.col("x").is_not_null() == wanted, scope.rows, x=scope.fields[-1].attribute)
@@ -107,7 +108,10 @@ def semi_join(
 
 
 def _left_join_by_number(left: Scope, right: Scope, match: _Match) -> Scope:
-    """For a condition that needs the pairs to be held, such as a subquery on both sides."""
+    """A left join whose condition needs the pairs to be held, such as a subquery on both sides.
+
+    It makes the inner join first, and then joins that back to the left rows by their numbers.
+    """
     width, number = len(left.fields), Field(_LEFT_ROW, row_numbers(left.rows), hidden=True)
     numbered = replace(left, fields=[*left.fields, number])
     using = [(i, j + 1) for i, j in match.using]
@@ -167,14 +171,7 @@ def _shared_columns(left: Scope, right: Scope, node: exp.Join) -> list[tuple[int
     if node.method:
         theirs = [f.name for f in right.fields]
         names = [f.name for f in left.fields if f.is_shown and matching_names(f.name, theirs)]
-
-    def index(scope: Scope, name: str) -> int:
-        found = scope.find(column := exp.column(name))
-        if found is None:
-            raise scope.unknown(column)
-        return found
-
-    return [(index(left, name), len(left.fields) + index(right, name)) for name in names]
+    return [(left.require(c), len(left.fields) + right.require(c)) for c in map(exp.column, names)]
 
 
 def _with_merged(scope: Scope, shared: Sequence[tuple[int, int]], kind: str) -> Scope:

@@ -29,7 +29,7 @@ _TOO_DEEP = (
     f"{MOST_TREE_LEVELS} operators in a chain. Split it with WITH, or over several boxes."
 )
 _LETTER = re.compile(r"(?![lsydf]\b)[a-z_]", re.IGNORECASE)
-"""Right after a number. SQLGlot would read 0x1F or 1_000 as a number and an alias."""
+"""A letter that cannot follow a number. SQLGlot reads 0x1F or 1_000 as a number and an alias."""
 _WORD = re.compile(r"[\w.]+")
 _OWN_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
 _BITWISE = [
@@ -37,7 +37,7 @@ _BITWISE = [
     (TokenType.CARET, exp.BitwiseXor),
     (TokenType.AMP, exp.BitwiseAnd),
 ]
-"""From the loosest to the tightest."""
+"""In order of precedence, the lowest first."""
 
 
 def _typed_literal(text: Node, to: Node) -> Node:
@@ -48,7 +48,7 @@ def _typed_literal(text: Node, to: Node) -> Node:
 
 
 class _Kiteboxes(Dialect):
-    """Spark's quotes and null order. Calls stay as written, for `functions` to give meaning."""
+    """Spark's quotes and null order. SQLGlot's functions are off, so calls stay as written."""
 
     NORMALIZE_FUNCTIONS = "lower"
 
@@ -70,6 +70,8 @@ class _Kiteboxes(Dialect):
         }
 
     class Parser(parser.Parser):
+        """Its methods override private ones of SQLGlot, so a test checks each of them."""
+
         FUNCTIONS: ClassVar[dict[str, Any]] = {}
         FUNCTION_PARSERS: ClassVar[dict[str, Any]] = {
             name: parser.Parser.FUNCTION_PARSERS[name] for name in _OWN_SYNTAX
@@ -188,7 +190,6 @@ def require_only(node: Node, *understood: str) -> None:
 
 
 def without_brackets(node: Node) -> Node:
-    """The node without brackets around it."""
     while isinstance(node, exp.Paren):
         node = node.this
     return node
@@ -206,9 +207,12 @@ def is_call(node: Node, *names: str) -> bool:
 
 def conjuncts(condition: Node | None) -> list[Node]:
     """The conditions that AND joins."""
-    if condition is None:
-        return []
-    condition = without_brackets(condition)
-    if isinstance(condition, exp.And):
-        return [*conjuncts(condition.this), *conjuncts(condition.expression)]
-    return [condition]
+    return [] if condition is None else operands(condition, exp.And)
+
+
+def operands(node: Node, operator: type[exp.Connector]) -> list[Node]:
+    """The parts of a chain of AND or of OR, whatever its brackets."""
+    node = without_brackets(node)
+    if isinstance(node, operator):
+        return [*operands(node.this, operator), *operands(node.expression, operator)]
+    return [node]

@@ -42,7 +42,7 @@ class Field:
     attribute: Attribute
     table: str = ""
     hidden: bool = False
-    """Left out of `*`, and second to any other field of its name."""
+    """It is left out of `*`, and any other field of its name takes precedence."""
     level: int = 0
     """How many queries further out it belongs."""
 
@@ -129,6 +129,12 @@ class Scope:
             raise KiteboxesError(f"The column {column.name!r} is ambiguous. Write {choices}.")
         return found[0] if found else None
 
+    def require(self, column: exp.Column) -> int:
+        """Like `find`, but an unknown column is an error."""
+        if (index := self.find(column)) is None:
+            raise self.unknown(column)
+        return index
+
     def struct_of(self, column: exp.Column) -> exp.Column | None:
         """For `p.x`, the struct `p`, if there is one."""
         if not column.table:
@@ -147,7 +153,7 @@ class Scope:
         return UnknownName(str(error), column)
 
     def canonical(self, node: object) -> Hashable:
-        """Equal for expressions that differ only in spelling."""
+        """A key that is equal for expressions that differ only in how they are written."""
         if isinstance(node, list):
             return tuple(map(self.canonical, node))
         if not isinstance(node, Node):

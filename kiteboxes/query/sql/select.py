@@ -182,7 +182,7 @@ def _grouped(
 
 
 def _or_of_no_rows(call: Node, values: Attribute) -> Attribute:
-    """Most aggregates of no rows are null."""
+    """Of no rows, a count is 0 and a collection is empty. Other aggregates stay null."""
     collects = any(
         is_call(n, "collect_list", "collect_set", "array_agg") for n in (call, call.this)
     )

@@ -1,7 +1,7 @@
 """EXISTS and IN over several tables of a join, as one more table of that join.
 
-An ordinary subquery is answered before or after the join. Before is not possible here, and after
-would need the joined rows to be held.
+Other subqueries are answered before or after the join. One that reads several of its tables cannot
+come before it, and answering it afterwards would need all the joined rows to be held.
 """
 
 from dataclasses import replace

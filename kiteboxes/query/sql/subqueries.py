@@ -1,5 +1,6 @@
 """Subqueries inside expressions: a single value, IN and EXISTS."""
 
+import functools
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -45,7 +46,7 @@ def subquery_value(node: Node, outer: Scope) -> Value:
 def _planned(
     query: Node, outer: Scope, sought: Sequence[Attribute]
 ) -> tuple[Table, Correlation | None]:
-    """Each name that the subquery lacks is taken from around it, and it is planned again."""
+    """Plans the subquery again for each column of the outer query that it turns out to name."""
     catalog, fields = outer.catalog.inside(outer), list[int]()
     while True:
         correlation = correlate(outer, fields, sought) if fields else None
@@ -93,9 +94,7 @@ def _is_in(value: Attribute, column: Attribute) -> Attribute:
     options = summary(column.rows, {"x": column})
     counts = summary(options.rows, {}, all=("count",), defined=("count", options["x"]))
     answer = _membership({"x": value}, options, counts["all"], counts["defined"])
-    for positions in way:
-        answer = take(answer, positions)
-    return answer
+    return functools.reduce(take, way, answer)
 
 
 def _is_in_own_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
@@ -112,7 +111,10 @@ def _is_in_own_case(correlation: Correlation, case: Attribute, column: Attribute
 def _membership(
     sought: Mapping[str, Attribute], options: Table, count: Attribute, defined: Attribute
 ) -> Attribute:
-    """As for a list, it is null where a null on either side leaves the answer open."""
+    """Whether `x` is among the options. It is null where a null leaves the answer open.
+
+    `count` is the number of options, and `defined` the number of those that are not null.
+    """
     rows = sought["x"].rows
     keys = [comparable([Value.of(key), Value.of(options[name])]) for name, key in sought.items()]
     ours, theirs = [key.on(rows) for key, _ in keys], [key.on(options.rows) for _, key in keys]

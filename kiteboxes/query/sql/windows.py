@@ -79,7 +79,7 @@ class _Window:
         return cls(rows, keys, order, frame)
 
     def compute(self, function: str, *arguments: Value | int) -> Value:
-        """The function of Polars' SQL, on columns that are computed and named here."""
+        """Calls a window function of Polars' SQL. Its arguments are computed as columns first."""
         columns: dict[str, Attribute] = {}
 
         def column(attribute: Attribute) -> str:
@@ -149,7 +149,7 @@ def _exact_sum(window: _Window, value: Value, mean: bool) -> Value:
 
 
 def _extreme(window: _Window, name: str, value: Value) -> Value:
-    """By rank, since Polars would skip NaN, and in some frames it takes only numbers."""
+    """Finds the extreme rank, since Polars skips NaN and in some frames takes only numbers."""
     x, column = pl.col("x"), value.on(window.rows)
     rank = window.compute(name, Value.of(derive(x.rank("min"), window.rows, x=column)))
     ranked = x.sort(nulls_last=True).gather(pl.col("rank").cast(pl.Int64) - 1)
