@@ -21,7 +21,7 @@ _TOTAL = re.compile(
     r"|итого|всего|合计|合計|总计|総計|합계)( ?\(.*\))?:?"
 )
 _MARGIN = re.compile(r"All|ALL|all|(Total|TOTAL) [a-z0-9].*|TOTAL .*")
-"""pandas' word for totals, and labels like `Total sales`. Case matters: `Total Recall` is a name."""
+"""pandas' word for totals, and labels like `Total sales`. But `Total Recall` is a name."""
 _AMOUNT = re.compile(r"\D{0,4}\d[\d\s.,':eE+-]*\D{0,4}")
 _RANGE_OR_DATE = re.compile(r"\d[-/]\d|^\d\d?\.\d\d?\.\d+$")
 

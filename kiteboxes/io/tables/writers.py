@@ -126,7 +126,7 @@ class Csv(Writer):
         return frame
 
     def _has_empty_lines(self, cells: Batches) -> bool:
-        """Whether a single column has missing text. An import keeps such lines among quoted ones."""
+        """Whether a single column has missing text. An import keeps it among quoted lines."""
         if cells.schema.dtypes() != [pl.String] or self.integers or self.fractions:
             return False
         return not self.null_value and any(frame.to_series().has_nulls() for frame in cells)
