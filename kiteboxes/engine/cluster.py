@@ -14,7 +14,7 @@ from typing import Any
 
 import distributed
 from dask.base import annotate
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from kiteboxes.engine.job import wait_for
 from kiteboxes.errors import KiteboxesError

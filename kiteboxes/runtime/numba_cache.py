@@ -9,7 +9,7 @@ fails the call if the disk is full or a cached file is damaged.
 import contextlib
 import hashlib
 import marshal
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -33,7 +33,8 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         stamp = hashlib.sha256(b"\0".join(_ingredients(function, set()))).digest()
-        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        config: Any = numba.config
+        name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
         self._cache_file = _LabelledFiles(self.cache_path, name, stamp)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
@@ -104,8 +105,8 @@ def _names(code: CodeType) -> set[str]:
     return set(code.co_names).union(*inner)
 
 
-def _field_names(types: Iterable[Any]) -> tuple[Any, ...]:
-    """Those of named tuples. Numba's own key stays the same when fields are reordered."""
+def _field_names(types: Any) -> tuple[Any, ...]:
+    """The fields of named tuples, since Numba's key stays the same when they are reordered."""
     tuples = (each for each in types if isinstance(each, numba.types.BaseTuple))
     return tuple((getattr(each, "fields", ()), _field_names(each)) for each in tuples)
 
