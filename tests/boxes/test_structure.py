@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kiteboxes as kb
-from tests.boxes.shaping.segmented import INNER_LINKS, LINKS, links, nested
+from tests.boxes.nested_segments import INNER_LINKS, LINKS, links, nested
 from tests.graphs import edge_list, graph, multigraphs, values
 
 

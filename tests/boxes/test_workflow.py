@@ -1,7 +1,7 @@
 import pytest
 
 import kiteboxes as kb
-from tests.boxes.shaping.segmented import INNER_LINKS, LINKS, links, nested, segment
+from tests.boxes.nested_segments import INNER_LINKS, LINKS, links, nested, segment
 from tests.graphs import edge_list, graph, table, values
 
 
