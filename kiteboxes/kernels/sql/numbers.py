@@ -1,5 +1,6 @@
 """Arithmetic that fails instead of wrapping around, and that rounds as Spark does."""
 
+import math
 import operator
 from decimal import Decimal
 from typing import Any
@@ -87,8 +88,9 @@ def divide(a: pl.Series, b: pl.Series) -> pl.Series:
 
     In an expression, Polars would multiply by the inverse of a constant, making 49 / 49 below 1.
     """
-    zero = b == 0
-    return where(~zero, a / b) if zero.any() else a / b
+    quotients = a / b
+    # A zero would have made their sum infinite or NaN, and adding is quicker than comparing.
+    return quotients if math.isfinite(quotients.sum()) else where(b != 0, quotients)
 
 
 def in_numpy(a: pl.Series, b: pl.Series, function: str) -> pl.Series:
