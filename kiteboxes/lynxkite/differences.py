@@ -3,7 +3,7 @@
 from typing import Any
 
 OLD_WORDS = {"project": "graph", "scalar": "graph attribute", "double": "number"}
-"""Renamed in LynxKite 4.0, in the titles of boxes."""
+"""Words in the titles of boxes that LynxKite 4.0 replaced."""
 
 RENAMED = {
     "apply_to_project": "apply_to_graph",
@@ -27,7 +27,7 @@ MAPPINGS = {
     "fill_": "fill",
     "new_": "new",
 }
-"""For the beginning of a dynamic id, the mapping that holds the rest as a key."""
+"""LynxKite has a parameter per attribute, such as `fill_age`. Ours are mappings, by this prefix."""
 
 DROPPED = {
     # Labels, buttons and LynxKite's own bookkeeping.
@@ -47,87 +47,99 @@ NO_VALUE = {
 }  # fmt: skip
 """As a choice, a list or a date format, these mean what our default does."""
 
-_GROUPS: list[tuple[str, dict[str, Any]]] = [
-    ("compute_pagerank", {"iterations": 5}),
-    ("compute_distance_via_shortest_path", {"iterations": 10}),
-    ("compute_centrality predict_vertex_attribute", {"seed": 1}),
-    ("add_popularity_x_similarity_optimized_edges", {"replace": True}),
-    ("find_modular_clustering", {"max_iterations": 30}),
-    ("compute_centrality", {"algorithm": "Average distance"}),
-    ("compute_clustering_coefficient", {"below_two_neighbors": "1"}),
-    ("compute_diameter", {"max_error": 0.1}),
-    ("train_a_logistic_regression_model", {"best_f1": True}),
-    ("predict_vertex_attribute", {"task": "regression"}),
-    (
-        """create_barabasi_albert_graph create_a_graph_with_certain_degrees
-        create_clustered_random_graph create_dorogovtsev_mendes_random_graph
-        create_hyperbolic_random_graph create_lfr_random_graph create_p2p_random_graph""",
-        {"directed": True},
-    ),
-    (
-        """compute_centrality find_k_core_decomposition find_modular_clustering
-        find_communities_with_the_louvain_method compute_segment_conductance
-        compute_segment_expansion compute_coverage_of_segmentation
-        compute_edge_cut_of_segmentation compute_modularity_of_segmentation""",
-        {"count_parallel_edges": True},
-    ),
-    ("compute_segment_expansion", {"relative": False}),
-    (
-        "compute_segment_density compute_hub_dominance compute_segment_stability",
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "add_popularity_x_similarity_optimized_edges": {"replace": True},
+    "compute_centrality": {
+        "seed": 1,
+        "algorithm": "Average distance",
+        "count_parallel_edges": True,
+    },
+    "compute_clustering_coefficient": {"below_two_neighbors": "1"},
+    "compute_diameter": {"max_error": 0.1},
+    "compute_distance_via_shortest_path": {"iterations": 10},
+    "compute_pagerank": {"iterations": 5},
+    "compute_segment_expansion": {"count_parallel_edges": True, "relative": False},
+    "draw_roc_curve": {"sample_size": 1000},
+    "embed_vertices": {"direction": "outgoing edges"},
+    "find_modular_clustering": {"max_iterations": 30, "count_parallel_edges": True},
+    "import_csv": {
+        "infer": False,
+        "delimiter": ",",
+        "escape": "\\",
+        "skip_rows": 0,
+        "footer_rows": 0,
+        "totals_row": False,
+        "units_row": False,
+        "decimal": ".",
+        "ignore_leading_white_space": False,
+        "ignore_trailing_white_space": False,
+        "skip_blank_rows": False,
+        "missing_values": [],
+    },
+    "import_well_known_graph_dataset": {"name": "Cora"},
+    "merge_parallel_edges": {"others": "drop"},
+    "predict_vertex_attribute": {"seed": 1, "task": "regression"},
+    "train_a_k_means_clustering_model": {"max_iter": 20},
+    "train_a_logistic_regression_model": {"best_f1": True, "max_iter": 20},
+    **dict.fromkeys(
+        ["compute_segment_density", "compute_hub_dominance", "compute_segment_stability"],
         {"as_stored": True},
     ),
-    ("find_maximal_cliques find_triangles find_infocom_communities", {"bothdir": True}),
-    (
-        "merge_parallel_edges merge_parallel_edges_by_attribute merge_vertices_by_attribute",
-        {"others": "drop"},
+    **dict.fromkeys(
+        [
+            "create_barabasi_albert_graph",
+            "create_a_graph_with_certain_degrees",
+            "create_clustered_random_graph",
+            "create_dorogovtsev_mendes_random_graph",
+            "create_hyperbolic_random_graph",
+            "create_lfr_random_graph",
+            "create_p2p_random_graph",
+        ],
+        {"directed": True},
     ),
-    ("merge_parallel_edges_by_attribute merge_vertices_by_attribute", {"undefined": "drop"}),
-    (
-        """grow_segmentation merge_parallel_segmentation_links pull_segmentation_one_level_up
-        make_all_segments_empty use_table_as_segmentation_links
-        define_segmentation_links_from_matching_attributes
-        link_base_graph_and_segmentation_by_fingerprint""",
+    **dict.fromkeys(["derive_vertex_attribute", "derive_edge_attribute"], {"defined_attrs": True}),
+    **dict.fromkeys(
+        [
+            "find_k_core_decomposition",
+            "find_communities_with_the_louvain_method",
+            "compute_segment_conductance",
+            "compute_coverage_of_segmentation",
+            "compute_edge_cut_of_segmentation",
+            "compute_modularity_of_segmentation",
+        ],
+        {"count_parallel_edges": True},
+    ),
+    **dict.fromkeys(
+        ["find_maximal_cliques", "find_triangles", "find_infocom_communities"], {"bothdir": True}
+    ),
+    **dict.fromkeys(
+        [
+            "grow_segmentation",
+            "merge_parallel_segmentation_links",
+            "pull_segmentation_one_level_up",
+            "make_all_segments_empty",
+            "use_table_as_segmentation_links",
+            "define_segmentation_links_from_matching_attributes",
+            "link_base_graph_and_segmentation_by_fingerprint",
+        ],
         {"update_size": False},
     ),
-    ("derive_vertex_attribute derive_edge_attribute", {"defined_attrs": True}),
-    ("draw_roc_curve", {"sample_size": 1000}),
-    ("import_well_known_graph_dataset", {"name": "Cora"}),
-    ("train_a_logistic_regression_model train_a_k_means_clustering_model", {"max_iter": 20}),
-    (
-        "train_a_decision_tree_classification_model train_a_decision_tree_regression_model",
+    **dict.fromkeys(
+        ["merge_parallel_edges_by_attribute", "merge_vertices_by_attribute"],
+        {"others": "drop", "undefined": "drop"},
+    ),
+    **dict.fromkeys(
+        ["train_a_decision_tree_classification_model", "train_a_decision_tree_regression_model"],
         {"max_bins": 32},
     ),
-    ("embed_vertices", {"direction": "outgoing edges"}),
-    (
-        "import_csv",
-        {
-            "infer": False,
-            "delimiter": ",",
-            "escape": "\\",
-            "skip_rows": 0,
-            "footer_rows": 0,
-            "totals_row": False,
-            "units_row": False,
-            "decimal": ".",
-            "ignore_leading_white_space": False,
-            "ignore_trailing_white_space": False,
-            "skip_blank_rows": False,
-            "missing_values": [],
-        },
-    ),
-]
-
-
-def defaults(kind: str) -> dict[str, Any]:
-    """What makes our box behave as LynxKite's does when the file says nothing."""
-    return {k: v for kinds, values in _GROUPS if kind in kinds.split() for k, v in values.items()}
-
+}
+"""What makes our box behave as LynxKite's does when the file says nothing."""
 
 UNSET_CHOICES = ("use_table_as_", "compute_hyperbolic_", "predict_edges_with_hyperbolic_")
-"""How the kinds begin whose attributes and columns have no default in LynxKite either."""
+"""In the kinds that begin so, attributes and columns have no default in LynxKite either."""
 
 REQUIRED_THERE = {("compute_distance_via_shortest_path", "starting_distance")}
-"""Ours are optional, and LynxKite's default to the first attribute that fits."""
+"""These parameters are optional here. In LynxKite they default to the first fitting attribute."""
 
 TEXT_CHOICES = {
     "segment_by_string_attribute",
@@ -135,13 +147,16 @@ TEXT_CHOICES = {
     "one_hot_encode_attribute",
     "fingerprint_based_on_attributes",
 }
-"""Ours offer any attribute, and LynxKite's only text."""
+"""Our boxes of these kinds offer any attribute, and LynxKite's only text attributes."""
 
-_GENERATORS = """create_barabasi_albert_graph create_a_graph_with_certain_degrees
-    create_dorogovtsev_mendes_random_graph create_erdos_renyi_graph create_hyperbolic_random_graph
-    create_mocnik_random_graph create_p2p_random_graph"""
 EXTRA_ATTRIBUTES = {
-    **{kind: ["id"] for kind in _GENERATORS.split()},
+    "create_barabasi_albert_graph": ["id"],
+    "create_a_graph_with_certain_degrees": ["id"],
+    "create_dorogovtsev_mendes_random_graph": ["id"],
+    "create_erdos_renyi_graph": ["id"],
+    "create_hyperbolic_random_graph": ["id"],
+    "create_mocnik_random_graph": ["id"],
+    "create_p2p_random_graph": ["id"],
     "create_clustered_random_graph": ["id", "cluster"],
     "create_lfr_random_graph": ["id", "community"],
 }

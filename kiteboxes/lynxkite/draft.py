@@ -35,7 +35,7 @@ class FileContext:
 
 @dataclass
 class Draft:
-    """Translating moves each parameter from `texts` to `values`."""
+    """A box being translated. Each of its parameters moves from `texts` to `values`."""
 
     original: Original
     context: FileContext
@@ -44,7 +44,7 @@ class Draft:
     values: dict[str, Any] = field(default_factory=dict)
     before: list[Step] = field(default_factory=list)
     after: list[Step] = field(default_factory=list)
-    """With `before`: further boxes, where no single one of ours does what LynxKite's does."""
+    """The boxes to put before and after it, where one of ours does not do all that is needed."""
     remarks: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -64,7 +64,7 @@ class Draft:
 
     @property
     def inputs(self) -> Inputs | None:
-        """The parts of them that the box is applied to."""
+        """The parts of the inputs that the box is applied to."""
         paths = {name: self.peek(name) for name in self.texts if name.startswith(APPLY_TO)}
         paths |= {name: v for name, v in self.values.items() if name.startswith(APPLY_TO)}
         paths = {name: self.context.parameters.resolved(path) for name, path in paths.items()}
@@ -101,7 +101,7 @@ class Draft:
         self.texts = {name: text for name, text in self.texts.items() if name in kept}
 
     def mapping_of(self, name: str) -> tuple[str, str] | None:
-        """The mapping and the key that a dynamic id stands for."""
+        """The mapping and the key that a name such as `fill_age` stands for."""
         for start, mapping in differences.MAPPINGS.items():
             if name.startswith(start) and mapping in self.declared.parameters:
                 return mapping, name.removeprefix(start)

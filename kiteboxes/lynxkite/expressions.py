@@ -17,9 +17,9 @@ from kiteboxes.query.sql.parsing import MOST_CHARACTERS
 
 DOUBLE, INT, STRING, BOOLEAN, VECTOR = "Double", "Int", "String", "Boolean", "Vector"
 UNKNOWN = "value of unknown type"
-"""That of attributes, when the box's input cannot be planned."""
+"""The type of attributes when the box's input cannot be planned."""
 DOUBTFUL = "sum of unknown type"
-"""Adding and joining are both written `+`. Only its use can still tell which this is."""
+"""The type of `a + b` on unknown types. Only its use can tell whether it adds or joins text."""
 NOTHING = "None"
 
 _SQL_OPERATORS = {"||": "or", "&&": "and", "==": "=", "!=": "<>"}
@@ -165,7 +165,7 @@ class _Translator:
     look_up: Callable[[str], Value]
     table: str
     written: int = 0
-    """Characters in all parts so far. A `val` is written out at each use, so they can pile up."""
+    """The characters of SQL written so far. A `val` is repeated at each use, so it adds up."""
 
     def value(self, node: Node, local: Mapping[str, Value]) -> Value:
         value = self._translated(node, local)

@@ -20,7 +20,7 @@ from kiteboxes.lynxkite.reading import Original
 from kiteboxes.lynxkite.translation import kind_for, translate
 from kiteboxes.state import State
 from kiteboxes.workspace.base import BaseWorkspace
-from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, unused_name, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.placement import first_free
@@ -219,8 +219,7 @@ class _Opening:
         )
 
     def _new_id(self, stem: str) -> str:
-        ids = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
-        return next(i for i in ids if i not in self._originals and i not in self._boxes)
+        return unused_name(stem, self._originals.keys() | self._boxes.keys())
 
 
 def _apart(boxes: Mapping[str, Box]) -> dict[str, Box]:

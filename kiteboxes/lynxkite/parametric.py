@@ -1,7 +1,8 @@
 """Parametric parameters.
 
-LynxKite pastes a workspace parameter's text into a box's, and we put it in as a value. Where those
-mean the same, the reference stays: as a mark during translation, and then as a `Parametric`.
+LynxKite pastes a workspace parameter's text into a box's, and we put it in as a value. Where both
+mean the same, the reference is kept. During translation it is a mark, which is one private-use
+character, and at the end it becomes a `Parametric`.
 """
 
 import re
@@ -22,7 +23,7 @@ QUOTED = r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`?|/\*.*?(?:\*/|\Z)"
 _COMMENT = {"sql": r"--[^\n]*", "scala": r"//[^\n]*"}
 _FILTER_SYNTAX = r"""[,()\[\]"<>=!*]"""
 _NUMBER = r"0|-?[1-9][0-9]{0,14}|-?(0|[1-9][0-9]{0,6})\.[0-9]{0,3}[1-9]"
-"""Those that are printed again as they were written."""
+"""The numbers that print exactly as they were written."""
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Declared:
 
     name: str
     kind: str
-    """Of the box that holds it."""
+    """The kind of box that holds it."""
     value: str
     settings: dict[str, Any] = field(default_factory=dict)
 

@@ -15,8 +15,15 @@ from kiteboxes.lynxkite.reading import Scalar, as_text, embedded, without_secret
 from kiteboxes.state import Graph, Table, graph_table
 
 Rule = Callable[[Draft], None]
+RULES: dict[str, Rule] = {}
+"""The rule for each kind of box that has one."""
 
 
+def _rule_for(*kinds: str) -> Callable[[Rule], None]:
+    return lambda rule: RULES.update(dict.fromkeys(kinds, rule))
+
+
+@_rule_for("derive_vertex_attribute", "derive_edge_attribute", "derive_graph_attribute")
 def _derive(draft: Draft) -> None:
     of, parameters = draft.kind.split("_")[1], draft.context.parameters
     optional = draft.peek("defined_attrs") == "false"
@@ -45,6 +52,7 @@ def _derive(draft: Draft) -> None:
     draft.values["expr"] = expressions.to_sql(draft.take("expr", "scala"), look_up, table)
 
 
+@_rule_for("use_table_as_graph")
 def _use_table_as_graph(draft: Draft) -> None:
     draft.after += [
         ("convert_vertex_attribute_to_string", {"attr": ["id"]}),
@@ -52,11 +60,13 @@ def _use_table_as_graph(draft: Draft) -> None:
     ]
 
 
+@_rule_for("expose_internal_vertex_id", "expose_internal_edge_id")
 def _expose_id(draft: Draft) -> None:
     name = draft.values["name"] = draft.take("name", "text", "id")
     draft.after.append((f"convert_{draft.kind.split('_')[2]}_attribute_to_string", {"attr": name}))
 
 
+@_rule_for("compute_centrality")
 def _centrality(draft: Draft) -> None:
     algorithm = draft.peek("algorithm", "Average distance")
     if algorithm == "Closeness (estimate)":
@@ -70,11 +80,13 @@ def _centrality(draft: Draft) -> None:
         draft.texts.pop("weight", None)
 
 
+@_rule_for("place_vertices_with_edge_lengths")
 def _layout(draft: Draft) -> None:
     if draft.peek("algorithm") == "ForceAtlas2":
         draft.become("place_vertices_with_forces", "name", "apply_to_graph")
 
 
+@_rule_for("filter_by_attributes")
 def _filters(draft: Draft) -> None:
     for name in list(draft.texts):
         if found := re.fullmatch(r"filterva_segmentation\[(.*)\]", name):
@@ -85,6 +97,7 @@ def _filters(draft: Draft) -> None:
             draft.values.setdefault("segmentation", {})[found[1]] = text
 
 
+@_rule_for("rename_vertex_attributes", "rename_edge_attributes", "rename_graph_attributes")
 def _rename(draft: Draft) -> None:
     """LynxKite overwrites an attribute that has the new name already."""
     changes = {m[1]: draft.peek(name) for name in draft.texts if (m := draft.mapping_of(name))}
@@ -94,6 +107,7 @@ def _rename(draft: Draft) -> None:
             draft.texts[f"change_{new}"] = ""
 
 
+@_rule_for("graph_rejoin")
 def _rejoin(draft: Draft) -> None:
     paths = {end: draft.take(f"apply_to_{end}") for end in ("source", "target")}
     draft.values |= {f"apply_to_{end}": p.removesuffix("!edges") for end, p in paths.items()}
@@ -102,6 +116,7 @@ def _rejoin(draft: Draft) -> None:
         draft.values["edge_attrs"] = draft.take("attrs", "text")
 
 
+@_rule_for("bundle_vertex_attributes_into_a_vector")
 def _bundle(draft: Draft) -> None:
     """LynxKite puts numbers before vectors."""
     if "," in draft.peek("elements") and (graph := draft.graph):
@@ -109,6 +124,13 @@ def _bundle(draft: Draft) -> None:
         _reorder(draft, "elements", lambda name: name in vectors)
 
 
+@_rule_for(
+    "train_linear_regression_model",
+    "train_a_logistic_regression_model",
+    "train_a_k_means_clustering_model",
+    "train_a_decision_tree_classification_model",
+    "train_a_decision_tree_regression_model",
+)
 def _train(draft: Draft) -> None:
     """A model takes its features in the order of their names."""
     _reorder(draft, "features", str)
@@ -128,30 +150,35 @@ class _Model(msgspec.Struct, rename="camel"):
     features: list[str] = []
 
 
+@_rule_for("predict_with_model", "classify_with_model")
 def _use_model(draft: Draft) -> None:
     if text := draft.take("model"):
         model = embedded(text, _Model, "model")
         draft.values |= {"model": model.model_name, "features": model.features}
 
 
+@_rule_for("fingerprint_based_on_attributes", "link_base_graph_and_segmentation_by_fingerprint")
 def _fingerprint(draft: Draft) -> None:
     """`extra` holds the members of a JSON object."""
     extra = embedded(f"{{{draft.take('extra')}}}", dict[str, Scalar], "extra")
     draft.texts |= {snake_case(name): as_text(value) for name, value in extra.items()}
 
 
+@_rule_for("add_rank_attribute")
 def _rank(draft: Draft) -> None:
     if "keyattr" not in draft.texts and (graph := draft.graph):
         tables = [*_edge_table(graph), graph.vertex_table]
         _first_of(draft, "keyattr", [n for t in tables for n in _names(t, numeric=False)])
 
 
+@_rule_for("weighted_aggregate_on_neighbors")
 def _weighted_neighbors(draft: Draft) -> None:
     if "weight" not in draft.texts and (graph := draft.graph) and not graph.links:
         tables = [graph.vertex_table, *_edge_table(graph)]
         _first_of(draft, "weight", [n for t in tables for n in _names(t, numeric=True)])
 
 
+@_rule_for("bar_chart", "stacked_bar_chart", "line_chart", "scatter_plot")
 def _chart(draft: Draft) -> None:
     for parameter in draft.declared.own_parameters:
         if parameter.name not in draft.texts and (inputs := draft.inputs):
@@ -163,7 +190,7 @@ def _edge_table(graph: Graph) -> list[Table]:
 
 
 def _names(table: Table, numeric: bool) -> list[str]:
-    """Of the numeric columns, and unless `numeric`, of the text columns too."""
+    """The names of the numeric columns, and unless `numeric`, of the text columns too."""
     schema = table.schema.items()
     return sorted(n for n, t in schema if t.is_numeric() or (t == pl.String and not numeric))
 
@@ -173,39 +200,17 @@ def _first_of(draft: Draft, name: str, options: list[str]) -> None:
         draft.values[name] = options[0]
 
 
+@_rule_for("hash_vertex_attribute")
 def _hash(draft: Draft) -> None:
     if not re.fullmatch(r"SECRET\([^)]+\)", salt := draft.take("salt")):
         raise KiteboxesError("Its salt must be written as SECRET(text).")
     draft.values["salt"] = salt
 
 
+@_rule_for("import_database", "export_to_database")
 def _database(draft: Draft) -> None:
     if without_secrets(draft.peek("url")) != draft.peek("url"):
         raise KiteboxesError(
             "Its URL holds a password, which a workspace here never does. Add the box "
             f"{draft.declared.title}, and name the password's environment variable in it."
         )
-
-
-_GROUPS: dict[str, Rule] = {
-    "derive_vertex_attribute derive_edge_attribute derive_graph_attribute": _derive,
-    "use_table_as_graph": _use_table_as_graph,
-    "expose_internal_vertex_id expose_internal_edge_id": _expose_id,
-    "compute_centrality": _centrality,
-    "place_vertices_with_edge_lengths": _layout,
-    "filter_by_attributes": _filters,
-    "rename_vertex_attributes rename_edge_attributes rename_graph_attributes": _rename,
-    "graph_rejoin": _rejoin,
-    "bundle_vertex_attributes_into_a_vector": _bundle,
-    """train_linear_regression_model train_a_logistic_regression_model
-    train_a_k_means_clustering_model train_a_decision_tree_classification_model
-    train_a_decision_tree_regression_model""": _train,
-    "predict_with_model classify_with_model": _use_model,
-    "fingerprint_based_on_attributes link_base_graph_and_segmentation_by_fingerprint": _fingerprint,
-    "add_rank_attribute": _rank,
-    "weighted_aggregate_on_neighbors": _weighted_neighbors,
-    "bar_chart stacked_bar_chart line_chart scatter_plot": _chart,
-    "hash_vertex_attribute": _hash,
-    "import_database export_to_database": _database,
-}
-RULES = {kind: rule for kinds, rule in _GROUPS.items() for kind in kinds.split()}

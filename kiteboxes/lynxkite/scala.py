@@ -26,7 +26,7 @@ _NAME = rf"`[^`]+`|{MARK}|(?!\d)[\w$]+"
 _NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?[dDfFlL]?"
 _OPERATOR = r"\+\+|&&|\|\||[=!<>]=|[-+*/%<>]|(?!else\b|case\b)[a-z]\w*"
 _PRECEDENCE = ["|", "&", "=!", "<>", "+-", "*/%"]
-"""By an operator's first character, loosest first. Words bind more loosely still."""
+"""Operators by their first character, from the loosest to the tightest. Words are looser still."""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", '"': '"', "'": "'", "\\": "\\"}
 
 

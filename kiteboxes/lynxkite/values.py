@@ -1,4 +1,4 @@
-"""What is the same for all boxes: from LynxKite's texts and defaults to our values."""
+"""Converting LynxKite's texts and defaults to our values, in the same way for all boxes."""
 
 import contextlib
 import functools
@@ -48,7 +48,7 @@ def convert_texts(draft: Draft) -> None:
 
 
 def fill_defaults(draft: Draft) -> None:
-    draft.values = differences.defaults(draft.kind) | draft.values
+    draft.values = differences.DEFAULTS.get(draft.kind, {}) | draft.values
     for parameter in draft.declared.own_parameters:
         name, kind = parameter.name, parameter.kind
         if name == "seed" and draft.declared.lynxkite:
@@ -103,7 +103,7 @@ def _value(draft: Draft, name: str, kind: Kind) -> Any:
 
 
 def _typed(text: str, kind: Kind) -> Any:
-    """What is invalid stays text, for the box to explain when it is planned."""
+    """The text as a value. If it is invalid it stays text, and the box reports that later."""
     if isinstance(kind, Many):
         return [_typed(item.strip(), kind.item) for item in text.split(",") if item.strip()]
     if isinstance(kind, Checkbox) and text in ("yes", "true", "no", "false"):

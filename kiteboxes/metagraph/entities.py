@@ -22,7 +22,7 @@ Lowering = Callable[[Any], Mapping[Any, Any]]
 
 
 class Entity(Identified):
-    """One output of one operation. The same recipe gives an equal entity."""
+    """One output of one operation. Entities with the same recipe are equal."""
 
     def __init__(self, operation: Operation, name: str) -> None:
         self.operation = operation
@@ -54,7 +54,9 @@ class Attribute(Entity):
     def __init__(self, operation: Operation, name: str, rows: VertexSet, dtype: DType) -> None:
         super().__init__(operation, name)
         self.rows = rows
+        """The vertex set that it has values for."""
         self.dtype: pl.DataType = dtype() if isinstance(dtype, DataTypeClass) else dtype
+        """The Polars type of its values."""
 
     @property
     def vertex_sets(self) -> tuple[VertexSet, ...]:
@@ -66,11 +68,12 @@ class Scalar(Attribute):
 
 
 class Positions(Attribute):
-    """A column of positions in `into`. Int64 to expressions; stored in 32 bits while they fit."""
+    """A column of row numbers in the vertex set `into`. Expressions see it as Int64."""
 
     def __init__(self, operation: Operation, name: str, rows: VertexSet, into: VertexSet) -> None:
         super().__init__(operation, name, rows, pl.Int64)
         self.into = into
+        """The vertex set that it points into."""
 
     @property
     def vertex_sets(self) -> tuple[VertexSet, ...]:
@@ -83,7 +86,11 @@ class Shards(Entity):
 
 @dataclass(frozen=True)
 class EdgeBundle:
-    """Directed edges as two position columns without nulls."""
+    """Directed edges as two position columns without nulls.
+
+    >>> values(edges.src), values(edges.dst)
+    ([0, 1, 2, 2], [1, 0, 0, 1])
+    """
 
     src: Positions
     dst: Positions
@@ -93,33 +100,43 @@ class EdgeBundle:
 
     @property
     def rows(self) -> VertexSet:
-        """The edges themselves: what edge attributes are attributes of."""
+        """The edges themselves. Edge attributes are attributes of these rows."""
         return self.src.rows
 
     @property
     def source(self) -> VertexSet:
+        """The vertex set that `src` points into."""
         return self.src.into
 
     @property
     def target(self) -> VertexSet:
+        """The vertex set that `dst` points into."""
         return self.dst.into
 
     def reversed(self) -> EdgeBundle:
+        """The same edges, each in the other direction."""
         return EdgeBundle(self.dst, self.src)
 
 
 @dataclass(frozen=True)
 class Table:
-    """Named columns over one set of rows. Each column is computed only if asked for."""
+    """Named columns over one set of rows. Each column is computed only if it is asked for.
+
+    >>> ws.engine.frame(people.select(["name", "age"])).row(0)
+    ('Adam', 20.3)
+    """
 
     rows: VertexSet
+    """The vertex set that all columns are on."""
     columns: Mapping[str, Attribute]
+    """The columns by name. `table[name]` gives one."""
 
     def __post_init__(self) -> None:
         require_rows(self.rows, self.columns.values())
 
     @classmethod
     def of(cls, /, **columns: Attribute) -> Table:
+        """A table of these columns, which must be on the same rows."""
         return cls(next(iter(columns.values())).rows, columns)
 
     def __getitem__(self, name: str) -> Attribute:
@@ -127,18 +144,23 @@ class Table:
 
     @property
     def schema(self) -> pl.Schema:
+        """The names and types of the columns."""
         return pl.Schema({name: column.dtype for name, column in self.columns.items()})
 
     def select(self, names: Iterable[str]) -> Table:
+        """Only these columns, in this order."""
         return Table(self.rows, {name: self.columns[name] for name in names})
 
     def with_columns(self, columns: Mapping[str, Attribute]) -> Table:
+        """Adds or replaces columns."""
         return Table(self.rows, {**self.columns, **columns})
 
     def prefixed(self, prefix: str) -> Table:
+        """Puts the prefix before each column's name."""
         return Table(self.rows, {prefix + name: column for name, column in self.columns.items()})
 
     def entities(self) -> list[Entity]:
+        """The rows and the columns, as `Engine.compute` takes them."""
         return [self.rows, *self.columns.values()]
 
 
@@ -158,17 +180,17 @@ class Operation:
 
     lowering: Lowering
     costly = False
-    """Keep the outputs on disk, however quick this run was."""
+    """Its outputs are kept on disk, however quick the run was."""
     has_effect = False
     """It changes the outside world, so it runs each time it is asked for."""
     carries: Attribute | None = None
-    """The attribute that it merely selects from or rearranges."""
+    """The attribute whose values it only selects or rearranges, if that is all that it does."""
     repeats = False
     """It only copies or counts, or reads a file in order, so its outputs need no fingerprint."""
     volatile = False
     """It runs a user's code, which may read anything. So no other process trusts its results."""
     leaves_cores_idle = False
-    """Such steps run side by side, as do those that only carry an attribute."""
+    """It uses one core, so the engine may run other operations at the same time."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 
@@ -184,35 +206,40 @@ class Operation:
         self.volatile = found.users_code
 
     def lowers(self, lowering: Lowering) -> None:
-        """Decorates the function that gets `Tasks` and returns the partitions of each output."""
+        """Sets the function that takes `Tasks` and returns the partitions of each output."""
         self.lowering = lowering
         self.volatile |= not is_ours(lowering)
 
     def vertex_set(self, name: str = "rows") -> VertexSet:
+        """Declares an output that is a new set of rows."""
         return self._declare(VertexSet(self, name))
 
     def attribute(self, name: str, rows: VertexSet, dtype: DType) -> Attribute:
+        """Declares an output that is a column on `rows`."""
         if rows == ONE:
             return self.scalar(name, dtype)
         return self._declare(Attribute(self, name, rows, dtype))
 
     def scalar(self, name: str, dtype: DType) -> Scalar:
+        """Declares an output that is a single value."""
         return self._declare(Scalar(self, name, ONE, dtype))
 
     def positions(self, name: str, rows: VertexSet, into: VertexSet) -> Positions:
+        """Declares an output that has a position in `into` for each of `rows`."""
         return self._declare(Positions(self, name, rows, into))
 
     def like(self, name: str, rows: VertexSet, model: Attribute) -> Attribute:
-        """An output that holds the same kind of values as `model`."""
+        """Declares an output that holds the same kind of values as `model`."""
         if isinstance(model, Positions):
             return self.positions(name, rows, model.into)
         return self.attribute(name, rows, model.dtype)
 
     def shards(self, name: str = "shards") -> Shards:
+        """Declares an output whose partitions have a format of the operation's own."""
         return self._declare(Shards(self, name))
 
     def table(self, schema: Mapping[str, DType], name: str = "table") -> Table:
-        """New rows with these columns. Each output is named `<name>.<column>`."""
+        """Declares new rows with these columns. Each output is named `<name>.<column>`."""
         rows = self.vertex_set(name)
         return Table(rows, {c: self.attribute(f"{name}.{c}", rows, t) for c, t in schema.items()})
 

@@ -13,7 +13,11 @@ R = TypeVar("R")
 def operation(
     version: int = 1,
 ) -> Callable[[Callable[Concatenate[Operation, P], R]], Callable[P, R]]:
-    """Makes a function an operation. Its arguments are the recipe; `op` is the new instance."""
+    """Makes a function an operation, whose arguments are its recipe.
+
+    The function gets the new `Operation` as its first argument, and callers leave that out. It
+    declares the outputs, and says how they are computed. Raise `version` when its results change.
+    """
 
     def decorate(plan: Callable[Concatenate[Operation, P], R]) -> Callable[P, R]:
         @functools.wraps(plan)
@@ -27,7 +31,7 @@ def operation(
 
 
 def ancestry(entities: Iterable[Entity], since: Container[str] = ()) -> dict[str, Operation]:
-    """All operations that lead to these entities, after those in `since`, by their ids."""
+    """All operations that lead to these entities, by id. It stops at the ids in `since`."""
     seen: dict[str, Operation] = {}
     stack = [entity.operation for entity in entities]
     while stack:

@@ -26,22 +26,35 @@ class Sharding:
 
 @dataclass(frozen=True)
 class Graph:
-    """A multigraph with attributes. Each of its segmentations is a `Graph` too."""
+    """A multigraph with attributes. Each of its segmentations is a `Graph` too.
+
+    It is immutable, and its methods return new graphs without reading any data.
+
+    >>> adults = ops.derive(pl.col("age") >= 20, people.rows, age=people["age"])
+    >>> smaller = graph.state.filter_vertices(adults)
+    >>> values(smaller.vertex_attributes["name"]), ws.engine.count(smaller.edges.rows)
+    (['Adam', 'Bob'], 1)
+    """
 
     vertices: VertexSet
+    """The vertex set that the vertex attributes are on."""
     vertex_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    """The vertex attributes by name."""
     edge_bundle: EdgeBundle | None = None
     edge_attributes: Mapping[str, Attribute] = field(default_factory=dict)
+    """The edge attributes by name."""
     graph_attributes: Mapping[str, Scalar] = field(default_factory=dict)
+    """The graph attributes by name."""
     segmentations: Mapping[str, Graph] = field(default_factory=dict)
+    """The segmentations by name."""
     links: EdgeBundle | None = None
-    """In a segmentation: from the vertices of the graph above it to its own, the segments."""
+    """In a segmentation, the edges from each member to its segments."""
     sharding: Sharding | None = None
     """Chosen by `shard_graph`. It lasts as long as the edges that it was made for."""
     key: str | None = None
     """The vertex attribute that identifies a vertex, if one does.
 
-    It follows a renaming. A box may spoil its values, so one that relies on them checks them.
+    It follows a renaming. A box may make its values repeat, so one that relies on them checks that.
     """
     directed: bool = True
     """If not, each edge is stored once, and which end is its source has no meaning.
@@ -49,7 +62,7 @@ class Graph:
     The graph attribute `directed` shows this to SQL and to the user's code.
     """
     disjoint_links: EdgeBundle | None = None
-    """Links that are known to put no vertex in two segments. It says nothing of later ones."""
+    """Links that put no vertex in two segments. While `links` equals them, there is no overlap."""
 
     def __post_init__(self) -> None:
         require_rows(self.vertices, self.vertex_attributes.values())
@@ -82,6 +95,7 @@ class Graph:
 
     @property
     def edges(self) -> EdgeBundle:
+        """The edges. If the graph has none, this is an error that tells the user so."""
         if self.edge_bundle is None:
             raise KiteboxesError(
                 "It needs a graph with edges, and this one has only vertices. "
@@ -91,19 +105,24 @@ class Graph:
 
     @property
     def vertex_table(self) -> Table:
+        """The vertex attributes as a table."""
         return Table(self.vertices, self.vertex_attributes)
 
     @property
     def edge_table(self) -> Table:
+        """The edge attributes as a table."""
         return Table(self.edges.rows, self.edge_attributes)
 
     def with_vertex_attributes(self, attributes: Mapping[str, Attribute]) -> Graph:
+        """Adds or replaces vertex attributes."""
         return replace(self, vertex_attributes={**self.vertex_attributes, **attributes})
 
     def with_edge_attributes(self, attributes: Mapping[str, Attribute]) -> Graph:
+        """Adds or replaces edge attributes."""
         return replace(self, edge_attributes={**self.edge_attributes, **attributes})
 
     def with_graph_attributes(self, attributes: Mapping[str, Scalar]) -> Graph:
+        """Adds or replaces graph attributes."""
         return replace(self, graph_attributes={**self.graph_attributes, **attributes})
 
     def with_edges(
@@ -133,11 +152,11 @@ class Graph:
         return replace(self, links=links, disjoint_links=links if disjoint else None)
 
     def with_new_vertices(self, table: Table) -> Graph:
-        """Unrelated vertices: of the old graph, only the graph attributes stay."""
+        """A graph whose vertices are the table's rows. Only the graph attributes stay."""
         return Graph(table.rows, table.columns, graph_attributes=self.graph_attributes)
 
     def with_segmentation(self, name: str, segments: Graph) -> Graph:
-        """Adds or replaces a segmentation. One without links to these vertices gets none."""
+        """Adds or replaces a segmentation. If it has no links to these vertices, it is empty."""
         links = segments.links
         if not links or (links.source, links.target) != (self.vertices, segments.vertices):
             segments = replace(segments, links=ops.no_edges(self.vertices, segments.vertices))
@@ -151,19 +170,21 @@ class Graph:
         )
 
     def filter_edges(self, mask: Attribute) -> Graph:
+        """Keeps the edges where `mask` is true."""
         return self.pull_edges(ops.select(mask))
 
     def filter_vertices(self, mask: Attribute) -> Graph:
-        """Keeps the vertices where `mask` is true, and the edges and links that need no other."""
+        """Keeps the vertices where `mask` is true, with the edges and links among them."""
         kept = ops.select(mask)
         return self.move_vertices(ops.invert(kept), ops.take_table(self.vertex_table, kept))
 
     def move_vertices(
         self, destination: Positions, vertices: Table, *, merges: bool = False
     ) -> Graph:
-        """Switches to `vertices`. Edges and links follow `destination`, or go where it is null.
+        """Replaces the vertices. `destination` has the new position of each old vertex.
 
-        It `merges` if several vertices may have one destination.
+        Edges and links follow their ends, and are left out where a destination is null. Set
+        `merges` if several vertices may have the same destination.
         """
 
         def follow(edges: EdgeBundle, src: bool, dst: bool) -> tuple[EdgeBundle, Positions]:
@@ -192,7 +213,7 @@ class Graph:
         return self.links
 
     def paths(self) -> dict[str, tuple[str, ...]]:
-        """Every segmentation at any depth: its spelling, such as `.a.b`, and its names."""
+        """Every segmentation at any depth, such as `{".a.b": ("a", "b")}`."""
         found: dict[str, tuple[str, ...]] = {}
         for name, segments in self.segmentations.items():
             found[f".{name}"] = (name,)
@@ -200,6 +221,7 @@ class Graph:
         return found
 
     def at(self, path: tuple[str, ...]) -> Graph:
+        """The segmentation at a path from `paths`. The empty path is the graph itself."""
         if not path:
             return self
         if path[0] not in self.segmentations:
@@ -207,6 +229,7 @@ class Graph:
         return self.segmentations[path[0]].at(path[1:])
 
     def replace_at(self, path: tuple[str, ...], graph: Graph) -> Graph:
+        """Replaces the segmentation at that path."""
         if not path:
             return replace(graph, links=None) if self.links is None else graph
         return self.with_segmentation(path[0], self.at(path[:1]).replace_at(path[1:], graph))
@@ -225,7 +248,7 @@ class Graph:
 
 @functools.cache
 def _direction(directed: bool) -> Scalar:
-    """The alias tells it from a constant that a user makes."""
+    """The alias makes it a different entity from any constant that a user derives."""
     return ops.derive_scalar(pl.lit(directed).alias("direction of the state"))
 
 

@@ -56,7 +56,7 @@ class Segmentation:
 
 
 def or_apart(group: Positions) -> Positions:
-    """Each row's group. After those come spare groups, for each row without one to be alone in."""
+    """Each row's group. A row without one is alone in an extra group, after the real ones."""
     spare = ops.positions_in_concat([group.into, group.rows], 1)
     return ops.derive_positions(
         pl.coalesce("group", "spare"), spare.rows, spare.into, group=group, spare=spare
@@ -90,7 +90,7 @@ def standard_segments(links: EdgeBundle) -> Graph:
 def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph, Attribute]:
     """A standard segmentation with one segment per label, ascending, and each segment's label.
 
-    The labels are on the vertices, or else `owner` says whose each is.
+    The labels are a vertex attribute, unless `owner` gives the vertex of each label.
     """
     groups = ops.group([label])
     links, _ = complete_edges(owner or ops.own_positions(label.rows), groups.members[0])
@@ -98,7 +98,7 @@ def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph
 
 
 def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
-    """For reading a graph: each segmentation without overlap is a vertex attribute too.
+    """The graph as it is read, where each segmentation without overlap is a vertex attribute too.
 
     It holds the key of the vertex's segment. A real attribute of that name stays as it is. With
     `unproven`, those that may overlap are added too, and computing one fails if it does.
@@ -118,7 +118,10 @@ def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
 
 
 def with_overlaps_if_needed(states: Iterable[object], plan: Callable[[bool], T]) -> T:
-    """Calls `plan(unproven)`, so that a segmentation that may overlap is a column only if named."""
+    """Calls `plan(unproven=False)`, and if that fails, `plan(unproven=True)`.
+
+    So a segmentation that may overlap becomes a column only where it is asked for by name.
+    """
     try:
         return plan(False)
     except KiteboxesError:

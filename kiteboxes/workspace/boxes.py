@@ -1,6 +1,7 @@
 """Boxes and wires as plain data."""
 
-from collections.abc import Iterable, Mapping
+import itertools
+from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, Literal, TypeVar
 
@@ -24,7 +25,7 @@ class Box(msgspec.Struct, frozen=True, omit_defaults=True):
     y: int
     inputs: dict[str, Wire] = {}
     parameters: dict[str, Any] = {}
-    """Only those that were set, as JSON."""
+    """The parameters that were set, as JSON."""
 
 
 Boxes = Mapping[str, Box]
@@ -44,7 +45,7 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Cell(msgspec.Struct, frozen=True):
-    """Enough of a cell's code to know it again. It has none of the values in that code."""
+    """A hash of a cell's code and the names in it, which recognize it without storing values."""
 
     digest: str
     names: str
@@ -67,6 +68,12 @@ def rewired(call: Call, ids: Mapping[str, str]) -> Call:
     """The box or claim with its wires coming from the boxes' new ids."""
     inputs = {plug: Wire(ids.get(w.box, w.box), w.plug) for plug, w in call.inputs.items()}
     return call if inputs == call.inputs else msgspec.structs.replace(call, inputs=inputs)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name itself, or else the first of `name_2`, `name_3` and so on that is not taken."""
+    names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
+    return next(each for each in names if each not in taken)
 
 
 def id_stem(kind: str) -> str:

@@ -96,7 +96,7 @@ class PlansInside(Protocol):
 
 
 class CustomBoxType(BoxType):
-    """Its plugs are the workspace's Box inputs and Box outputs, from top to bottom."""
+    """A workspace file as a box. Its Box inputs and outputs are the plugs, from top to bottom."""
 
     def __init__(self, file: SourceFile) -> None:
         self.path = Path(file.path)

@@ -21,6 +21,8 @@ UNDO_STEPS = 500
 
 
 class Snapshot(NamedTuple):
+    """A diagram at one moment."""
+
     contents: Contents
     untrusted: set[str]
 
@@ -39,7 +41,7 @@ class Diagram(traitlets.HasTraits):
         self.inherited: frozenset[str] = frozenset()
         self.objects: dict[str, Any] = {}
         self.untrusted: MutableSet[str] = set()
-        """The boxes that came from a file."""
+        """The boxes that came from a file, and that the user has not trusted yet."""
         self.handles: weakref.WeakSet[Any] = weakref.WeakSet()
         self._undo: deque[Snapshot] = deque(maxlen=UNDO_STEPS)
         self._redo: deque[Snapshot] = deque()
@@ -65,7 +67,7 @@ class Diagram(traitlets.HasTraits):
 
     @property
     def contents(self) -> Contents:
-        """As of the last whole edit."""
+        """The boxes and claims, without any edit that is still under way."""
         now = self._now()
         return self._before if self._editing else now
 
@@ -76,12 +78,12 @@ class Diagram(traitlets.HasTraits):
         return Snapshot(self._now(), set(self.untrusted))
 
     def take(self, contents: Contents) -> None:
-        """Starts with these contents, which is not an edit."""
+        """Replaces the contents. Outside of `edit`, this is not saved and cannot be undone."""
         self.boxes, self.claims, self.cells = contents.boxes, contents.claims, contents.cells
         self.inherited = contents.inherited
 
     def replace_all(self, contents: Contents) -> None:
-        """An edit to contents from a file. The boxes that it changes are untrusted."""
+        """Switches to contents from a file, as an edit. The boxes that change become untrusted."""
         with self.edit():
             self.untrusted |= _changed(contents.boxes, self.boxes)
             self.take(contents)
@@ -235,7 +237,7 @@ class Diagram(traitlets.HasTraits):
         self.revision += 1
 
     def _return_to(self, step: Snapshot) -> None:
-        # Trust in what a box holds now does not extend to what it held then.
+        # The user trusted the box as it is now, and not as it was at that step.
         self.untrusted |= step.untrusted & _changed(step.contents.boxes, self.boxes)
         self.take(step.contents)
 

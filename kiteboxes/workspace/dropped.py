@@ -20,7 +20,7 @@ class Loss:
     box_id: str
     reason: str
     rows_id: str
-    """It changes with the box's inputs, so that a new loss is told again."""
+    """It changes with the box's inputs, so that a new loss gets a new warning."""
     count: int = field(compare=False)
     total: int | None = field(compare=False)
 
@@ -31,7 +31,7 @@ class Loss:
 
 
 class DroppedRows:
-    """Those of one workspace. It remembers which losses the user has been told of."""
+    """Counts the rows that a workspace leaves out, and warns of each loss once."""
 
     def __init__(self, diagram: Diagram, planner: Planner, engine: Engine) -> None:
         self.told: set[Loss] = set()
@@ -47,7 +47,7 @@ class DroppedRows:
                 yield each, reason, table
 
     def losses(self, box_id: str, wanted: Sequence[Entity], job: Job) -> list[Loss]:
-        """Counting starts no algorithm that the `wanted` entities do not need."""
+        """Counts losses here and upstream. It starts no algorithm that `wanted` does not need."""
         needed, found = ancestry(wanted), []
         for each, reason, table in self.tables(box_id, job):
             if reason in self._planner.latest(each).context.expected:

@@ -14,7 +14,7 @@ from kiteboxes.boxes.declare.kinds import PARAMETRIC, Checkbox, Kind
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace import custom, files, parameters, uses
 from kiteboxes.workspace.arranging import tidy
-from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, upstream
+from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, unused_name, upstream
 from kiteboxes.workspace.diagram import Diagram
 
 
@@ -76,7 +76,7 @@ class _FileOfEdit:
 
 
 def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[str, Any]:
-    """Returns the parameters that pass the outer workspace's on."""
+    """Copies the boxes inside. Returns the values that pass the outer parameters in."""
     shared = parameters.declared_in(outer.boxes)
     used = {name for box in chosen.values() for name in templates.referred_names(box.parameters)}
     passed = [name for name in shared if name in used]
@@ -99,7 +99,7 @@ def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[s
 
 
 def _holder(kind: Kind) -> str | None:
-    """The parameter box for a kind. Code and filters stay inside: a parameter is only a value."""
+    """The parameter box for a kind. Code and filters have none, since a parameter is a value."""
     sorts = {Range: "number", Checkbox: "checkbox", File: "file", Text: "text", Choice: "text"}
     return f"{sorts[type(kind)]}_parameter" if type(kind) in sorts else None
 
@@ -138,8 +138,5 @@ def _add_outputs(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    free = next(
-        n for n in [name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))] if n not in taken
-    )
-    taken.add(free)
+    taken.add(free := unused_name(name, taken))
     return free

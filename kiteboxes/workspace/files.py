@@ -39,7 +39,7 @@ class WorkspaceFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(os.path.abspath(Path(path).expanduser()))
         self.contents: Contents | None = None
-        """What it last read or wrote."""
+        """The contents that were last read or written."""
         self._known: bytes | None = None
         self._encoder = _Encoder(self.path.parent)
 
@@ -174,7 +174,7 @@ class _Encoder:
 
 
 def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
-    """The contents of the JSON. `name` is what errors call it."""
+    """Parses a workspace. Error messages call it `name`."""
     _check_size(name, len(content))
     try:
         envelope = msgspec.json.decode(content.decode("utf-8-sig"), type=_Envelope)

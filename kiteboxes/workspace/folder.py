@@ -33,7 +33,7 @@ def items(folder: Path) -> list[Item]:
 
 
 def item_at(path: Path) -> Item | None:
-    """None for files of other sorts, such as data."""
+    """What is at the path, or None for other files, such as data."""
     try:
         if path.is_dir():
             return Item(path, "snapshot" if path.suffix == SNAPSHOT else "folder")
@@ -70,7 +70,7 @@ def _workspace_at(path: Path) -> Item:
 
 
 def name_of(path: Path) -> str:
-    """Without the suffix that tells its sort. A folder has none, whatever dots are in its name."""
+    """The name without its suffix. A folder has no suffix, whatever dots are in its name."""
     return path.name.removesuffix(_suffix(path))
 
 
@@ -79,7 +79,7 @@ def _suffix(path: Path) -> str:
 
 
 def named(folder: Path, name: str, suffix: str) -> Path:
-    """A path in the folder for a name that a user typed. It is not taken yet."""
+    """The path for a name that a user typed. It is an error if that exists already."""
     name = name.strip()
     if not name or name[0] in "._" or Path(name).name != name:
         raise KiteboxesError("A name cannot be empty, have a slash, or start with . or _.")
@@ -90,7 +90,7 @@ def named(folder: Path, name: str, suffix: str) -> Path:
 
 
 def rename(path: Path, name: str) -> Path:
-    """It stays in its folder, so that the relative paths in it stay true."""
+    """Renames it within its folder, so that the relative paths in it stay valid."""
     if name.strip() in (name_of(path), path.name):
         return path
     renamed = path.rename(named(path.parent, name, _suffix(path)))
@@ -121,7 +121,7 @@ def free_path(folder: Path, name: str, suffix: str) -> Path:
 
 
 def _move(path: Path, folder: Path) -> Path:
-    """A workspace's earlier versions go with it."""
+    """Moves an item to another folder, together with its earlier versions."""
     moved = path.rename(free_path(folder, name_of(path), _suffix(path)))
     with contextlib.suppress(OSError):
         os.renames(versions.folder_of(path), versions.folder_of(moved))

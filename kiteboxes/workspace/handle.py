@@ -61,6 +61,7 @@ class Handle(HandleBoxes):
     def __init__(self, workspace: BaseWorkspace, box_id: str, plug: str | None = None) -> None:
         self.workspace = workspace
         self.box_id = box_id
+        """The id of the box, as the canvas and error messages show it."""
         self._plug = plug
         workspace.diagram.handles.add(self)
 

@@ -7,11 +7,11 @@ COLUMN = 260
 ROW = 140
 MOST_COLUMNS = 40
 COLUMNS_IN_A_LINE = 5
-"""A chain of new boxes goes on in the next line, before it is too wide to be read."""
+"""After so many columns, a chain of new boxes continues on the next line."""
 BOX_WIDTH, BOX_HEIGHT = 220, 110
-"""With a margin."""
+"""The size of a box, with a margin."""
 ROOMY_WIDTH = 4 * COLUMN
-"""Anything narrower is readable anyway, and better left unwrapped."""
+"""A narrower diagram is readable as it is, so it is not wrapped."""
 
 Point = tuple[int, int]
 

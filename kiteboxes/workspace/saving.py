@@ -16,7 +16,7 @@ from kiteboxes.workspace.files import ChangedElsewhere, WorkspaceFile
 
 
 class Saving(traitlets.HasTraits):
-    """A workspace's tie to its file. It never saves over changes that it has not seen."""
+    """Saves a diagram to its file, but never over changes that something else has made."""
 
     revision = traitlets.Int()
     """Goes up whenever `saved`, `problem` or the file may have changed."""
@@ -39,7 +39,7 @@ class Saving(traitlets.HasTraits):
 
     @property
     def problem(self) -> str | None:
-        """Why it does not."""
+        """Why saving failed, if it did."""
         return describe(self._error) if self._error else None
 
     @property
@@ -52,7 +52,7 @@ class Saving(traitlets.HasTraits):
         return not self.file or self.file.contents != self._diagram.contents
 
     def save(self, file: WorkspaceFile, overwrite: bool) -> None:
-        """Writes to the file, which is its own from then on."""
+        """Writes to the file, and keeps to that file from then on."""
         with self._lock:
             contents = self._diagram.contents
             try:
@@ -79,8 +79,8 @@ class Saving(traitlets.HasTraits):
                 warnings.warn(str(error), stacklevel=1)
 
     def reload(self, file: WorkspaceFile) -> None:
-        """Takes what the file holds, as an edit."""
-        # The diagram's lock comes first everywhere.
+        """Switches to what the file holds, as an edit."""
+        # To avoid a deadlock, the diagram's lock is always taken first.
         with self._diagram.edit(), self._lock:
             self._diagram.replace_all(file.read())
         self._report(None)
@@ -121,7 +121,7 @@ class Saving(traitlets.HasTraits):
         self.revision += 1
 
     def _follow(self, path: Path) -> None:
-        """Moves to the file's new path, which the paths in it are relative to."""
+        """Follows a renamed file. It is read again, because the paths in it are relative."""
         assert self.file
         with self._diagram.edit(), self._lock:
             unsaved, trusted = self._unsaved, self._diagram.boxes.keys() - self._diagram.untrusted

@@ -20,7 +20,7 @@ LINE_LENGTH = 100
 
 
 def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
-    """Boxes that only feed the next are chained. Each chain is named after its last box."""
+    """The script. Boxes that feed only the next one form a chain, named after its last box."""
     # Boxes refer to parameters, and wizard steps to any box, without a wire.
     ranks = dict.fromkeys(parameters.KINDS, -1) | {"wizard_step": 1}
     order = upstream(boxes, sorted(boxes, key=lambda i: ranks.get(boxes[i].kind, 0)))

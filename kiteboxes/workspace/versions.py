@@ -13,12 +13,12 @@ FOLDER = ".kiteboxes-versions"
 MOST_BYTES = 64 << 20
 LATEST = 10
 PERIODS = {"%Y-%m-%d": 14, "%Y-%m-%d %H": 8, "%Y-%m-%d %H:%M": 8}
-"""Of so many days, hours and minutes with edits, the last and the largest version are kept."""
+"""How many days, hours and minutes with edits keep their last and their largest version."""
 
 
 @dataclass(frozen=True)
 class Version:
-    """What the file held from this time on, and the number of boxes in it."""
+    """An earlier state of a file, with the time when it was saved and its number of boxes."""
 
     time: datetime
     boxes: int
@@ -35,7 +35,7 @@ def folder_of(file: Path) -> Path:
 
 
 def listed(file: Path) -> list[Version]:
-    """The newest comes first."""
+    """The versions of a file, newest first."""
     return [
         Version(datetime.fromtimestamp(int(match[1]) / 1e9), int(match[2]), path)
         for path in sorted(folder_of(file).glob("*.json"), reverse=True)

@@ -30,13 +30,13 @@ _FOLDERS = re.compile(r"(?<![\w.%)])(?:[A-Za-z]:\\|/)(?:[^\s'\"/\\]+[/\\])+")
 
 
 class Visit:
-    """Takes over a workspace that no one else uses."""
+    """Changes a workspace, which must be a private copy, so that it suits a visitor."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         lifetime = contextlib.ExitStack()
         self.folder = lifetime.enter_context(draft_folder(Path(tempfile.gettempdir()), "uploads"))
-        """It goes with `end` or with the process. If that is killed, the next visit removes it."""
+        """It is removed by `end` or at exit. If the process is killed, the next visit does that."""
         self.folder.chmod(0o700)
         self.end = weakref.finalize(self, lifetime.close)
         workspace.planner = self._planner(self.folder)
@@ -80,7 +80,7 @@ class Visit:
 
 
 class _VisitorPlanner(Planner):
-    """All errors and notes that widgets show come through a planner."""
+    """Takes the server's paths out of all errors and notes, which widgets get from a planner."""
 
     def __init__(self, workspace: Workspace, outbox: Path, discreet: Callable[[str], str]) -> None:
         scope = dataclasses.replace(workspace.planner.scope, outbox=outbox)

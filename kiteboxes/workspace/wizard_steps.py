@@ -20,13 +20,13 @@ _DATABASE_BOXES = ("import_database", "export_to_database")
 
 
 class NumberTaken(KiteboxesError):
-    """Code that renumbers steps passes through this, so it does not fail a call."""
+    """Two steps have one number. A call does not fail on this, or code could not renumber them."""
 
 
 @dataclass(frozen=True)
 class Question:
     name: str
-    """As the step's Ask has it."""
+    """The name as it is written in the step's Ask."""
     box_id: str
     parameter: str
     readers: frozenset[str]
@@ -106,7 +106,7 @@ def question(name: str, boxes: Boxes) -> Question:
 
 
 def is_export(declared: BoxType) -> bool:
-    """A custom box is none, though there may be one inside it."""
+    """A custom box does not count as an export, though there may be one inside it."""
     gives_export = any(plug.types == (Export,) for plug in declared.outputs.values())
     return gives_export and not isinstance(declared, CustomBoxType)
 

@@ -14,7 +14,10 @@ from kiteboxes.workspace.diagram import Diagram
 
 
 class Applier:
-    """Claims may come from a file, so only what was said in this process makes a box trusted."""
+    """Changes boxes, and decides which of them are trusted.
+
+    Claims may come from a file, so a box is trusted only if this process has run its call.
+    """
 
     def __init__(self, diagram: Diagram) -> None:
         self._diagram = diagram

@@ -20,7 +20,7 @@ Check = Callable[[Snapshot, str], None]
 
 
 class Calls:
-    """Outside a notebook cell, each call means exactly what it says."""
+    """Applies Python calls to a diagram. Outside a notebook cell, each does just what it says."""
 
     def __init__(self, workspace: object, diagram: Diagram) -> None:
         self._workspace = weakref.ref(workspace)
@@ -43,7 +43,7 @@ class Calls:
         if check:
             with diagram.rehearsal(), run.forgetting() if run else contextlib.nullcontext():
                 box_id = apply(action, call)
-                rehearsed, is_excused = diagram.snapshot(), self._is_up_to_canvas(box_id)
+                rehearsed, is_excused = diagram.snapshot(), self._canvas_may_be_to_blame(box_id)
             if not is_excused and box_id in rehearsed.contents.boxes:
                 check(rehearsed, box_id)
         with diagram.edit():
@@ -82,8 +82,8 @@ class Calls:
             (box.id for box in customs if _letters(id_stem(box.kind)) == _letters(name)), None
         )
 
-    def _is_up_to_canvas(self, box_id: str) -> bool:
-        """Whether an unchanged call gave a box whose errors may come from work on the canvas."""
+    def _canvas_may_be_to_blame(self, box_id: str) -> bool:
+        """Whether the call is unchanged, and an error of its box may come from the canvas."""
         diagram, run = self._diagram, self._run()
         if not run or run.said_anew:
             return False
@@ -128,7 +128,8 @@ class Calls:
         self._note_deleted(cell)
         names = [name for name, value in cell.variables() if value is self._workspace()]
         known = self._diagram.cells.get(cell.id or "")
-        # The cell may have lost all its calls. But if it made any, they were to another workspace.
+        # An edit may have removed all of the cell's calls. If it called another workspace, then
+        # this one was replaced by a new one, and is left alone.
         if names and known and known != cell.record and not any_calls:
             self._runs.append(self._start(cell))
         while self._runs:

@@ -61,7 +61,7 @@ def same(this: Any, that: Any) -> bool:
 
 
 def canonical(value: Any) -> str:
-    """Unlike `==`, this tells 1 from 1.0 and True, and sees the order of mappings."""
+    """A text to compare. Unlike `==`, it tells 1 from 1.0 and True, and sees the order of keys."""
     return json.dumps(value, default=msgspec.to_builtins)
 
 

@@ -67,7 +67,7 @@ class RunningCell:
                     yield name, item
 
     def earlier_self(self, cells: Mapping[str, Cell]) -> str | None:
-        """Which of these cells it was, if either of the two came without an id."""
+        """The key of the cell that this one used to be, for when one of the two has no id."""
         likeness = {
             key: self._likeness(cell)
             for key, cell in cells.items()
@@ -89,7 +89,7 @@ class RunningCell:
 
 
 def running_cell() -> RunningCell | None:
-    """None outside a notebook, and in callbacks and other threads."""
+    """The cell that is running. There is none outside a notebook, in callbacks or in threads."""
     shell = _shell()
     result = shell and shell.displayhook.exec_result
     if not result or threading.current_thread() is not threading.main_thread():

@@ -40,7 +40,7 @@ class History:
 
 
 class Recording:
-    """Keeps the cell's claims, and the boxes in step with them except where the canvas differs."""
+    """Updates the cell's claims, and changes the boxes to match unless the canvas overrides."""
 
     def __init__(
         self, diagram: Diagram, applier: Applier, history: History, cell: RunningCell, key: str
@@ -61,12 +61,12 @@ class Recording:
         self._start = diagram.contents
         self._earlier = [claim for claim in diagram.claims if claim.cell == key]
         self._overridden: dict[str, set[Setting]] = {}
-        """What the canvas overrides. A passing value of the cell may equal it by chance."""
+        """What the canvas overrides. It is kept, since a call may set the same value on its way."""
         self._taken_over: set[str] = set()
 
     @property
     def repeated(self) -> list[str]:
-        """The boxes of this run that code had spoken of before."""
+        """The boxes of this run that already had a claim before it."""
         known = {claim.box for claim in self._start.claims} & {c.box for c in self._diagram.claims}
         known = (known | self._taken_over) - self.extracted
         return list(dict.fromkeys(call.box for _, call in self.steps if call.box in known))
@@ -203,7 +203,7 @@ class Recording:
         return [box_id] if is_held else []
 
     def _sweep(self) -> None:
-        """Removes the boxes that no cell makes any more, once nothing can miss them."""
+        """Removes the boxes that no cell makes any more, if nothing else uses them."""
         diagram = self._diagram
         loose = {c.box: c for c in diagram.claims if not c.cell and c.role == "made"}
         wanted = (

@@ -1,7 +1,7 @@
 """Matching the calls in one run of a cell to what its last run said.
 
 A call is the same as an earlier one, an edit of one, or new. It has to return its box before the
-cell's later calls are known. So if a later call turns out to be the better heir of an edited box,
+cell's later calls are known. So if a later call turns out to fit an edited box better,
 the calls so far are matched again without that box.
 """
 
@@ -33,7 +33,7 @@ class Rerun(Recording):
         super().__init__(diagram, applier, history, cell, key)
         self._old_handles = weakref.WeakSet(diagram.handles)
         self._holders = self._variables()
-        self._heirs: dict[str, int] = {}
+        self._reserved: dict[str, int] = {}
         """The first step that may take each contested box."""
         self._losses: Counter[int] = Counter()
         self._taken: dict[int, tuple[Claim, Likeness]] = {}
@@ -150,7 +150,7 @@ class Rerun(Recording):
         sources = [wire.box for wire in call.inputs.values()]
         barred = {*self._made, *sources, *upstream(diagram.boxes, sources)}
         barred |= {c.box for c in diagram.claims if c.role != "set" and c.cell != self.key}
-        barred |= {box_id for box_id, step in self._heirs.items() if step > len(self.steps)}
+        barred |= {box_id for box_id, step in self._reserved.items() if step > len(self.steps)}
         # A variable that the cell no longer mentions keeps its meaning.
         barred |= {i for i, names in self._holders.items() if not names & self.cell.names}
         return [
@@ -183,7 +183,7 @@ class Rerun(Recording):
         beaten = [step for step, (_, fit) in rivals.items() if fits[step] > max(fit, free)]
         if beaten:
             loser = max(beaten, key=fits.__getitem__)
-            self._heirs[rivals[loser][0].box] = len(self.steps)
+            self._reserved[rivals[loser][0].box] = len(self.steps)
             self._losses[loser] += 1
         return bool(beaten)
 
