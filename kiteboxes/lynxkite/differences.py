@@ -47,6 +47,11 @@ NO_VALUE = {
 }  # fmt: skip
 """As a choice, a list or a date format, these mean what our default does."""
 
+
+def _for_each(kinds: list[str], values: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    return dict.fromkeys(kinds, values)
+
+
 DEFAULTS: dict[str, dict[str, Any]] = {
     "add_popularity_x_similarity_optimized_edges": {"replace": True},
     "compute_centrality": {
@@ -81,11 +86,11 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "predict_vertex_attribute": {"seed": 1, "task": "regression"},
     "train_a_k_means_clustering_model": {"max_iter": 20},
     "train_a_logistic_regression_model": {"best_f1": True, "max_iter": 20},
-    **dict.fromkeys(
+    **_for_each(
         ["compute_segment_density", "compute_hub_dominance", "compute_segment_stability"],
         {"as_stored": True},
     ),
-    **dict.fromkeys(
+    **_for_each(
         [
             "create_barabasi_albert_graph",
             "create_a_graph_with_certain_degrees",
@@ -97,8 +102,8 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         ],
         {"directed": True},
     ),
-    **dict.fromkeys(["derive_vertex_attribute", "derive_edge_attribute"], {"defined_attrs": True}),
-    **dict.fromkeys(
+    **_for_each(["derive_vertex_attribute", "derive_edge_attribute"], {"defined_attrs": True}),
+    **_for_each(
         [
             "find_k_core_decomposition",
             "find_communities_with_the_louvain_method",
@@ -109,10 +114,10 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         ],
         {"count_parallel_edges": True},
     ),
-    **dict.fromkeys(
+    **_for_each(
         ["find_maximal_cliques", "find_triangles", "find_infocom_communities"], {"bothdir": True}
     ),
-    **dict.fromkeys(
+    **_for_each(
         [
             "grow_segmentation",
             "merge_parallel_segmentation_links",
@@ -124,11 +129,11 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         ],
         {"update_size": False},
     ),
-    **dict.fromkeys(
+    **_for_each(
         ["merge_parallel_edges_by_attribute", "merge_vertices_by_attribute"],
         {"others": "drop", "undefined": "drop"},
     ),
-    **dict.fromkeys(
+    **_for_each(
         ["train_a_decision_tree_classification_model", "train_a_decision_tree_regression_model"],
         {"max_bins": 32},
     ),

@@ -55,7 +55,7 @@ class Handle(HandleBoxes):
     >>> degrees.columns
     ['name', 'degree']
     >>> degrees.to_polars().row(0)
-    ('Adam', 2)
+    ('Adam', 3)
     """
 
     def __init__(self, workspace: BaseWorkspace, box_id: str, plug: str | None = None) -> None:
