@@ -3,6 +3,7 @@
 import math
 
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -150,3 +151,17 @@ def test_expressions_survive_as_text(expression):
 def test_bad_expressions_are_refused_when_planned(local_ws, expression, message):
     with pytest.raises(kb.KiteboxesError, match=message):
         local_ws.create_example_graph().run_vertex_program(initial="age", apply=expression)
+
+
+def test_float_sums_repeat_exactly(tmp_path):
+    random = np.random.default_rng(0)
+    src, dst = random.integers(50, size=(2, 400_000))
+    edges = pl.DataFrame({"src": src, "dst": dst, "w": random.random(len(src))})
+
+    def sums(run):
+        ws = kb.Workspace(engine=kb.Engine(cache=tmp_path / str(run)))
+        g = ws.import_dataframe(edges).use_table_as_graph(src="src", dst="dst")
+        steps = {"initial": "1.0", "gather": "sent * w", "apply": "gathered", "iterations": 3}
+        return values(g.run_vertex_program(**steps), "value")
+
+    assert sums(0) == sums(1) == sums(2)

@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.runtime.compiled import Array
@@ -40,7 +39,7 @@ def amounts(edges: Edges, values: pl.Series, what: str, undefined: float) -> Arr
 
 def require_exact(largest: float, values: pl.Series | None, what: str) -> None:
     """Integers are added as floats, which is exact only up to a point."""
-    if values is not None and values.dtype.is_integer() and largest >= EXACT_IN_FLOAT:
+    if values is not None and values.dtype.is_integer() and largest >= 2**53:
         raise KiteboxesError(
             f"{what} adds up to 2^53 or more, beyond which it would not be exact. Scale it down, "
             "or convert it to floats."

@@ -57,7 +57,9 @@ class Custom(Program):
             raise_if_stopped()
             edges = piece.with_columns(sent.gather(piece[_SOURCE])).lazy()
             messages = edges.select(MIRROR, self.to_deliver.alias(GATHERED)).drop_nulls()
-            partials.append(messages.group_by(MIRROR).agg(self.combine).sort(MIRROR).collect())
+            combined = messages.set_sorted(MIRROR).group_by(MIRROR).agg(self.combine).sort(MIRROR)
+            # The streaming engine would add floats in another order on each run.
+            partials.append(combined.collect(engine="in-memory"))
         return concat(partials)
 
     def apply(

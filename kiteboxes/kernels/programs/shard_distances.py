@@ -140,10 +140,11 @@ def _relax(
             for k in range(size if len(neighbors) else 0):
                 i = spans[k, 0] - (spans[k, 0] == len(neighbors))
                 spans[k, 2] = neighbors[i] + (lengths[i] > 0 if len(lengths) else 0)
+        first = done
         while done < size and allowed > 0:
-            k, done = done, done + 1
-            degree = spans[k, 1] - spans[k, 0]
-            work, allowed = work - degree, allowed - degree
+            degree = spans[done, 1] - spans[done, 0]
+            work, allowed, done = work - degree, allowed - degree, done + 1
+        for k in range(np.uint64(first), np.uint64(done)):
             for i in range(np.uint64(spans[k, 0]), np.uint64(spans[k, 1])):
                 target = neighbors[i]
                 distance = starts[k] + (lengths[i] if len(lengths) else 1.0)
