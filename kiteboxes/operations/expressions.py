@@ -24,11 +24,15 @@ def derive(expression: pl.Expr, rows: VertexSet, /, **inputs: Attribute) -> Attr
 
     Only the inputs that it names are computed. One that looks across rows, such as a window or
     an aggregate, runs on a single worker.
+
+    >>> values(ops.derive(pl.col("age") > 20, people.rows, age=people["age"]))
+    [True, False, True, False]
     """
     return _derive(expression, rows, _named_in(expression, inputs), None)
 
 
 def derive_scalar(expression: pl.Expr, /, **inputs: Scalar) -> Scalar:
+    """The value of an expression over single values."""
     return cast(Scalar, derive(expression, ONE, **inputs))
 
 
