@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
-from kiteboxes.kernels.sql.text import decoded
+from kiteboxes.kernels.sql.functions import decoded
 from kiteboxes.operations.key_spellings import text_of_ids
 from kiteboxes.query.dtypes import (
     INTERVAL,

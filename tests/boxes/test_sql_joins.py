@@ -186,6 +186,13 @@ def test_aggregated_pairs_come_in_batches_and_are_not_held(fresh_ws, batches, mo
     assert max(batches) <= 3000
 
 
+def test_pairs_that_are_tested_by_their_distance_are_not_held(local_ws):
+    query = "select count(*) from one a, one b where geodistance(0, a.x, 0, b.x) < 120000"
+    result = planned(local_ws, query, {"x": [0, 1, 2, 9]})  # A degree is 111 km on the equator.
+    assert "join_rows" not in result.explain()["operation"]
+    assert result.to_polars().item() == 8
+
+
 def test_a_limit_ends_the_join(fresh_ws, batches, monkeypatch):
     monkeypatch.setattr(join, "BATCH_ROWS", 100)
     query = f"select a.id, b.id, c.id from {THREE_HOPS} {{}} limit 3"

@@ -5,16 +5,7 @@ import functools
 import polars as pl
 
 from kiteboxes.query.casts import as_is, cast
-from kiteboxes.query.functions import (
-    arithmetic,
-    arrays,
-    dates,
-    logic,
-    lynxkite,
-    maths,
-    patterns,
-    text,
-)
+from kiteboxes.query.functions import arithmetic, arrays, dates, logic, maths, patterns, text
 from kiteboxes.query.functions.declaring import Function, on_values
 
 _CASTS = {
@@ -25,8 +16,7 @@ _CASTS = {
 }
 
 FUNCTIONS: dict[str, Function] = {
-    **{name: on_values(functools.partial(cast, dtype=t), as_is) for name, t in _CASTS.items()},
-    **lynxkite.FUNCTIONS,
+    name: on_values(functools.partial(cast, dtype=dtype), as_is) for name, dtype in _CASTS.items()
 }
 for _subject in (arithmetic, arrays, dates, logic, maths, patterns, text):
     FUNCTIONS |= _subject.FUNCTIONS

@@ -136,10 +136,14 @@ def _distinct(items: pl.Expr) -> pl.Expr:
     return items.list.unique(maintain_order=True)
 
 
-def elements_in(present: bool, a: Value, b: Value) -> Value:
+def _elements_in(present: bool, a: Value, b: Value) -> Value:
     """The elements of `a` that are in `b`, or are not, in order and with repeats."""
     a, b = unified([a, b])
     return combine(lambda *x: call(functions.elements_in, a.dtype, *x, present=present), [a, b])
+
+
+def _string_intersect(a: Value, b: Value) -> Value:
+    return _elements_in(True, a, b).map(lambda items: items.list.drop_nulls())
 
 
 def _set_operation(with_repeats: Callable[[Value, Value], Value]) -> Function:
@@ -195,8 +199,9 @@ FUNCTIONS = {
         optional=1,
     ),
     "array_union": _set_operation(_concat),
-    "array_intersect": _set_operation(functools.partial(elements_in, True)),
-    "array_except": _set_operation(functools.partial(elements_in, False)),
+    "array_intersect": _set_operation(functools.partial(_elements_in, True)),
+    "array_except": _set_operation(functools.partial(_elements_in, False)),
+    "string_intersect": on_values(_string_intersect, as_array, as_array, may_fail=True),
     "array_repeat": on_values(_array_repeat, as_is, as_integer, may_fail=True),
     "sequence": on_values(_sequence, *[_as_whole_number] * 3, optional=1, may_fail=True),
     "concat": on_values(_concat, as_is, repeats=True, may_fail=lambda t: any(map(is_array, t))),

@@ -7,9 +7,9 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.sql import text
+from kiteboxes.kernels.sql import functions
 from kiteboxes.kernels.sql.calling import call, first_of
-from kiteboxes.metagraph import ONE, DType
+from kiteboxes.metagraph import ONE
 from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.query.casts import as_condition, as_integer, as_text
 from kiteboxes.query.dtypes import is_array
@@ -92,14 +92,6 @@ def applied(build: Callable[..., pl.Expr], *arguments: Any) -> Value:
     return combine(built, values)
 
 
-def by_kernel(
-    kernel: Callable[..., pl.Series], dtype: DType, values: Sequence[Value], *settings: Any
-) -> Value:
-    """`kernel(*values, *settings)` as an operation of its own, outside of any expression."""
-    rows = next((value.rows for value in values if value.rows != ONE), ONE)
-    return Value.of(map_columns(kernel, dtype, *(value.on(rows) for value in values), *settings))
-
-
 def constant(value: Value) -> Any:
     if (found := value.constant) is None:
         raise KiteboxesError("An argument that must be a constant is null.")
@@ -122,7 +114,9 @@ def with_room(value: Value, size: Value, what: str) -> Value:
     """`value`, or an error if results of `size` bytes on each row could not fit in memory."""
     if not value.inputs and not size.inputs and (size.constant or 0) <= SMALL_CONSTANT_BYTES:
         return value
-    return by_kernel(text.with_room, value.stored().dtype, [value, size], what)
+    rows = size.rows if value.rows == ONE else value.rows
+    column = value.on(rows)
+    return Value.of(map_columns(functions.with_room, column.dtype, column, size.on(rows), what))
 
 
 def with_room_to_insert(value: Value, inserted: Value, places: Value) -> Value:

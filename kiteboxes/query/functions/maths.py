@@ -8,7 +8,7 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.sql import numbers
+from kiteboxes.kernels.sql import functions, numbers
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
 from kiteboxes.query.casts import as_double, as_number, cast
@@ -21,6 +21,7 @@ from kiteboxes.query.functions.declaring import (
     on_values,
 )
 from kiteboxes.query.values import Value
+from kiteboxes.runtime.extras import require_extra
 
 _PLAIN = {
     "sqrt": pl.Expr.sqrt,
@@ -93,6 +94,11 @@ def _power(base: pl.Expr, exponent: pl.Expr) -> pl.Expr:
     return pl.when(undefined).then(math.nan).otherwise(_in_numpy("power", base, exponent))
 
 
+def _geodistance(*coordinates: pl.Expr) -> pl.Expr:
+    require_extra("geo", "pyproj")
+    return call(functions.geodistance, pl.Float64, *coordinates)
+
+
 FUNCTIONS = {
     **{name: on_expressions(build, as_double) for name, build in _PLAIN.items()},
     "sign": on_values(
@@ -116,6 +122,7 @@ FUNCTIONS = {
         lambda y, x: call(numbers.angle, pl.Float64, y, x), as_double, as_double
     ),
     "hypot": on_expressions(functools.partial(_in_numpy, "hypot"), as_double, as_double),
+    "geodistance": on_expressions(_geodistance, *[as_double] * 4),
     "pi": on_values(lambda: Value.literal(math.pi)),
     "e": on_values(lambda: Value.literal(math.e)),
 }

@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql.calling import call
-from kiteboxes.kernels.sql.text import replacements, valid_patterns
+from kiteboxes.kernels.sql.functions import replacements, valid_patterns
 from kiteboxes.query.casts import as_text
 from kiteboxes.query.functions.declaring import (
     applied,

@@ -8,6 +8,8 @@ from collections.abc import Callable
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.conversion import sha256
+from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.query.casts import as_integer, as_text
 from kiteboxes.query.functions.arrays import BYTES_PER_ELEMENT, LONGEST, from_one
 from kiteboxes.query.functions.declaring import (
@@ -19,7 +21,8 @@ from kiteboxes.query.functions.declaring import (
     with_room,
     with_room_to_insert,
 )
-from kiteboxes.query.values import Value
+from kiteboxes.query.values import Value, combine
+from kiteboxes.runtime.extras import require_extra
 
 _JSON_PATH = re.compile(r"\$(\.[^.\[\]*'\"]+|\['[^'*?]+'\]|\[\d+\])*")
 
@@ -127,6 +130,13 @@ def _bracketed(step: re.Match[str]) -> str:
     return step[1] or f"['{step[2]}']"
 
 
+def _hash(text: Value, salt: Value) -> Value:
+    """The salt may be a column, so it is appended here and the kernel gets none."""
+    require_extra("hash", "polars_hash")
+    salted = combine(operator.add, [text, salt])
+    return Value.of(map_columns(sha256, pl.String, salted.on(salted.rows), ""))
+
+
 def _of_two_texts(build: Callable[..., pl.Expr]) -> Function:
     return on_expressions(build, as_text, as_text)
 
@@ -160,6 +170,7 @@ FUNCTIONS = {
     "endswith": _of_two_texts(lambda x, part: x.str.ends_with(part)),
     "replace": on_values(_replace, as_text, as_text, as_text, optional=1, may_fail=True),
     "split_part": on_expressions(_split_part, as_text, as_text, as_integer),
+    "hash": on_values(_hash, as_text, as_text),
     "get_json_object": on_expressions(_get_json_object, as_text, constant_text),
 }
 SYNONYMS = {

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from kiteboxes.kernels.columns.formulas import Formula
 from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.metagraph import Attribute, Table
+from kiteboxes.operations.expressions import derivation
 from kiteboxes.operations.joining import JoinInputs
-from kiteboxes.operations.replanning import derivation
 from kiteboxes.query.planning.plans import Condition, Join, Sides
 
 

@@ -13,7 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
-from kiteboxes.operations.replanning import derivation
+from kiteboxes.operations.expressions import derivation
 from kiteboxes.operations.rows import concat, concat_rows
 from kiteboxes.operations.selection import take
 

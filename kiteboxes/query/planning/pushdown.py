@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
+from kiteboxes.operations.expressions import derivation
 from kiteboxes.operations.joining import JoinInputs, join_rows
-from kiteboxes.operations.replanning import derivation
 from kiteboxes.operations.selection import take, where
 from kiteboxes.query.planning.join_keys import join_inputs
 from kiteboxes.query.planning.plans import (
