@@ -11,7 +11,6 @@ from distributed import Client, LocalCluster, Worker
 import kiteboxes as kb
 from benchmarks import data
 from benchmarks.comparison import WARM_UP_EDGES
-from kiteboxes.engine import Job
 
 ROUNDS = 20
 
@@ -44,22 +43,21 @@ def graph(client: Client | None, path: object) -> kb.Handle:
     return ws.import_parquet(path).use_table_as_graph(src="src", dst="dst")
 
 
-class Rounds(Job):
+class Rounds(kb.Job):
     """Runs PageRank. As rounds end, it notes the time and, given `client`, the bytes sent."""
 
     def __init__(self, graph: kb.Handle, rounds: int = ROUNDS, client: Client | None = None):
         super().__init__()
         self._client, self._notes = client, []
-        self.ranked = graph.compute_pagerank(iterations=rounds)
-        start = self._start = time.perf_counter()
-        graph.workspace.engine.compute([self.ranked.state.vertex_attributes["page_rank"]], self)
-        self.total_seconds = time.perf_counter() - start
+        self._rounds, self._start = rounds, time.perf_counter()
+        ranked = graph.compute_pagerank(iterations=rounds)
+        self.ranks = ranked.to_polars(columns=["page_rank"], job=self).to_series()
+        self.total_seconds = time.perf_counter() - self._start
 
     def report(self, fraction: float) -> None:
         if self.step == "vertex_program":
             sent = sum(self._client.run(_bytes_sent).values()) if self._client else 0
-            done = fraction * self.ranked.parameters["iterations"]
-            self._notes.append((done, time.perf_counter(), sent))
+            self._notes.append((fraction * self._rounds, time.perf_counter(), sent))
 
     def _per_round(self, field: int) -> float:
         first, last = self._notes[0], self._notes[-1]

@@ -1,48 +1,60 @@
-"""Timing a box beside its peers in one process. A suite is a list of cases:
+"""Timing a box beside its peers in one process. Such a suite is a list of cases:
 
+CASES = Cases()
+
+@CASES.case(2)
 def degree(bench):
     "Compute degree"
-    graph, frame = bench.graph(), bench.frame()
-    bench.ours(lambda: graph.compute_degree().compute())
-    bench.peer("Polars", lambda: frame["src"].value_counts())
-
-CASES = [degree]
+    graph, edges = bench.graph(), bench.frame().lazy()
+    ours = bench.ours(lambda: graph.compute_degree(direction="outgoing edges").to_polars())
+    theirs = bench.polars(edges.group_by("src").len())
+    assert ours["degree"].max() == theirs["len"].max()
 """
 
 import argparse
 import gc
 import re
 import time
-from collections.abc import Callable
-from types import ModuleType
-from typing import TypeVar
+import warnings
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 import kiteboxes as kb
 from benchmarks import data
+from benchmarks.pages import OURS, Row, cell, quality_verdict, verdict
 
-T = TypeVar("T")
-
-OTHERS = "Other peers: s (our time / theirs)"
-REPEATED_BELOW_SECONDS = 1.5
+FEWEST_EDGES = 1000
 WARM_UP_EDGES = 600_000
-"""Enough to take the compiled paths, so that compiling and importing are not timed."""
+"""Enough to load the compiled kernels, which small inputs do without."""
+QUICK_SECONDS = 0.25
+"""A job that takes longer with its peers runs only twice. The first run also warms up."""
+HOPELESS = 2
+"""A peer that takes this many times as long as the fastest one runs only once."""
+
+warnings.simplefilter("ignore", kb.DroppedRowsWarning)  # Some jobs are meant to drop rows.
+
+
+def unchanged(value: Any) -> Any:
+    return value
 
 
 class Bench:
     """One run of one case, with an empty result cache."""
 
-    def __init__(self, edges: int, warming_up: bool = False) -> None:
-        self.edges, self.warming_up = edges, warming_up
+    def __init__(self, edges: int, checking: bool = True, skipped: Collection[str] = ()) -> None:
+        self.edges, self.checking, self._skipped = edges, checking, skipped
         self.ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
         self.seconds: dict[str, float] = {}
         self.remark = ""
-        """Follows the job's name in the table."""
+        """What the table says of the answers' quality, or of memory."""
+        self._answers: dict[str, Callable[[], Any]] = {}
 
     def frame(self, shape: str = "rmat") -> pl.DataFrame:
         """See `data.edge_table`."""
-        return pl.read_parquet(data.edge_table(shape, self.edges))
+        return data.edge_frame(shape, self.edges)
 
     def table(self, shape: str = "rmat") -> kb.Handle:
         return self.ws.import_parquet(data.edge_table(shape, self.edges)).compute()
@@ -50,47 +62,94 @@ class Bench:
     def graph(self, shape: str = "rmat") -> kb.Handle:
         return self.table(shape).use_table_as_graph(src="src", dst="dst").compute()
 
-    def ours(self, run: Callable[[], T]) -> T:
-        return self.peer("kiteboxes", run)
+    def ours(self, run: Callable[[], Any], answer: Callable = unchanged) -> Any:
+        return self.peer(OURS, run, answer)
 
-    def peer(self, name: str, run: Callable[[], T]) -> T:
+    def peer(self, name: str, run: Callable[[], Any], answer: Callable = unchanged) -> Any:
+        """Times `run`. A peer that has several ways to do the job counts with its fastest.
+
+        `answer` puts the result into the form that `agree` and `judge` need. It is not timed.
+        """
+        if name in self._skipped:
+            return None
         gc.collect()
         start = time.perf_counter()
         result = run()
-        self.seconds[name] = time.perf_counter() - start
+        self.seconds[name] = min(time.perf_counter() - start, self.seconds.get(name, np.inf))
+        self._answers[name] = lambda: answer(result)
         return result
 
+    def polars(self, *queries: pl.LazyFrame) -> pl.DataFrame:
+        """Times each way of writing a query, and gives the result of the first."""
+        results = [self.peer("Polars", query.collect) for query in queries]
+        return results[0]
 
-Case = Callable[[Bench], object]
+    def agree(self, summary: Callable = unchanged, tolerance: float = 1e-6) -> None:
+        """Checks that the `summary` of every peer's answer is the same numbers as ours."""
+        if not self.checking:
+            return
+        found = {name: np.asarray(summary(get()), float) for name, get in self._answers.items()}
+        ours = found.pop(OURS)
+        least = tolerance / 1000 * np.abs(ours[np.isfinite(ours)]).max(initial=0)
+        for name, theirs in found.items():
+            np.testing.assert_allclose(ours, theirs, tolerance, least, err_msg=f"Beside {name}.")
+
+    def judge(self, measure: str, score: Callable[[Any], float], best: Callable = max) -> None:
+        """Scores every side's answer by one function. `best` is `max` or `min`."""
+        if not self.checking:
+            return
+        scores = {name: float(score(get())) for name, get in self._answers.items()}
+        assert np.isfinite(list(scores.values())).all(), scores
+        self.remark = quality_verdict(measure, scores, best)
 
 
-def named(job: str, case: Case) -> Case:
-    case.__doc__ = job
-    return case
+class Case(NamedTuple):
+    job: str
+    run: Callable[[Bench], object]
+    divisor: int
+    """The case gets the usual number of edges divided by this, so that it takes about a second."""
+
+    def size(self, edges: int) -> int:
+        return max(FEWEST_EDGES, edges // self.divisor)
 
 
-def chosen(suite: ModuleType, options: argparse.Namespace) -> list[Case]:
-    return [case for case in suite.CASES if re.search(options.only, case.__doc__, re.IGNORECASE)]
+class Cases(list[Case]):
+    def case(self, divisor: int) -> Callable:
+        """Decorates a function of a `Bench`. Its docstring names the job."""
+        return lambda run: self.append(Case(run.__doc__, run, divisor))
 
 
-def compare(suite: ModuleType, options: argparse.Namespace) -> pl.DataFrame:
-    """A row per case: the best of the repeats for us, for the fastest peer and for the others."""
-    rows = []
-    Bench(WARM_UP_EDGES).graph()
-    for case in chosen(suite, options):
-        case(Bench(min(options.edges, getattr(suite, "WARM_UP_EDGES", WARM_UP_EDGES)), True))
-        best: dict[str, float] = {}
-        for _ in range(options.repeats):
-            case(bench := Bench(options.edges))
-            best = {name: min(s, best.get(name, s)) for name, s in bench.seconds.items()}
-            if sum(best.values()) > REPEATED_BELOW_SECONDS:
-                break
-        ours = best.pop("kiteboxes")
-        peer, *others = sorted(best, key=best.__getitem__)
-        rest = ", ".join(f"{name} {best[name]:.3g} ({ours / best[name]:.3g})" for name in others)
-        rows.append((case.__doc__ + bench.remark, ours, peer, best[peer], ours / best[peer], rest))
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else cell for cell in rows[-1])
-        print(*cells, sep=" | ", flush=True)
-    columns = ["Job", "kiteboxes (s)", "Fastest peer", "Peer (s)", "Our time / theirs", OTHERS]
-    table = pl.DataFrame(rows, columns, orient="row")
-    return table if any(table[OTHERS]) else table.drop(OTHERS)
+def is_chosen(job: str, options: argparse.Namespace) -> bool:
+    return bool(re.search(options.only, job, re.IGNORECASE))
+
+
+def compare(cases: list[Case], options: argparse.Namespace) -> list[Row]:
+    """A row per case, with the best run of each side."""
+    gc.freeze()  # Otherwise each collection would go through all the imported modules.
+    return [_row(case, options) for case in cases if is_chosen(case.job, options)]
+
+
+def _row(case: Case, options: argparse.Namespace) -> Row:
+    print(case.job, flush=True)
+    size = case.size(options.edges)
+    case.run(bench := Bench(size))
+    best, remark = bench.seconds, bench.remark
+    for repeat in range(1, options.repeats):
+        if repeat > 1 and sum(best.values()) > QUICK_SECONDS:
+            break
+        peers = best.keys() - {OURS}
+        slowest = QUICK_SECONDS + HOPELESS * min(map(best.get, peers))
+        case.run(bench := Bench(size, False, [name for name in peers if best[name] > slowest]))
+        best |= {name: min(seconds, best[name]) for name, seconds in bench.seconds.items()}
+    ours = best.pop(OURS)
+    fastest, *others = sorted(best, key=best.get)
+    return {
+        "Job": case.job,
+        "Size": size,
+        "kiteboxes (s)": ours,
+        "Fastest peer": fastest,
+        "Peer (s)": best[fastest],
+        "kiteboxes is": verdict(ours, best[fastest]),
+        "Other peers (s)": ", ".join(f"{name} {cell(best[name])}" for name in others),
+        "Remark": remark,
+    }

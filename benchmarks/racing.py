@@ -1,139 +1,160 @@
-"""Races from an edge table in memory to a result, against graph libraries that must convert it.
-
-Every case runs on a power-law graph and on a road-like one. It gets the fraction of the edges that
-keeps the slowest peer within some seconds.
-"""
+"""Races from an edge table in memory to a result, so that every side must build its graph."""
 
 import functools
+import itertools
 from collections.abc import Callable
+from typing import Any
 
-import igraph
 import numpy as np
 import polars as pl
-import rustworkx
-from scipy.sparse import csr_array
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench, Case, named
-from kiteboxes.kernels.graph import networkit_bridge
+from benchmarks import data, peers
+from benchmarks.comparison import Bench, Case, unchanged
+from benchmarks.peers import DST, SRC
 
-SHAPES = {"rmat": "power-law", "road": "road-like"}
-FEWEST_EDGES = 1000
-ONE_THREAD = "NetworKit, repeatable"
-"""On several threads, its seed does not fix the result."""
-
-nk = networkit_bridge.load()
+_run_numbers = itertools.count()
 
 
 class Race:
     """One graph, and what each library's user does to get it from the edge table.
 
-    By default the peers get the simple undirected graph. Set `directed`, `merged` and `weighted`
-    to what the job needs. Of merged edges, the heaviest stays.
+    By default the peers get the undirected graph without loops and parallel edges. Set `directed`,
+    `merged` and `weighted` to what the job needs. A peer's `run` gets its library's graph.
     """
 
     def __init__(self, bench: Bench, shape: str) -> None:
-        self.bench, self.shape = bench, shape
-        self.table, self.frame = bench.table(shape), bench.frame(shape)
+        self.bench, self.frame = bench, bench.frame(shape)
+        self.ids, self.dense = data.dense_graph(shape, bench.edges)
         self.directed, self.merged, self.weighted = False, True, False
-        # This starts the child process, and pushes our graph out of it, so converting is timed.
-        example = bench.ws.create_example_graph()
-        example.place_vertices_with_edge_lengths(algorithm="Maxent-Stress").compute()
-        for direction in ("all edges", "outgoing edges"):
-            example.compute_centrality(algorithm="K-Path", direction=direction).compute()
+        self.agree, self._name = bench.agree, f"{shape}-{bench.edges}"
+        # kiteboxes keeps converted graphs between workspaces. A new limit, which cuts nothing off,
+        # makes this table a new one in each run.
+        limit = self.frame.height + next(_run_numbers)
+        path = data.edge_table(shape, bench.edges)
+        self._table = bench.ws.import_parquet(path, limit=limit).compute()
 
     def graph(self) -> kb.Handle:
-        return self.table.use_table_as_graph(src="src", dst="dst")
+        return self._table.use_table_as_graph(src="src", dst="dst")
 
-    def ours(self, box: str, table: str = "vertices", column: str = "x", **parameters):
-        return self.ours_by(lambda graph: getattr(graph, box)(**parameters), table, column)
+    def ours(
+        self, box: str, table: str = "vertices", column: str = "x", answer=unchanged, **parameters
+    ) -> pl.Series:
+        return self.ours_by(lambda graph: getattr(graph, box)(**parameters), table, column, answer)
 
-    def ours_by(self, build: Callable, table: str = "vertices", column: str = "x"):
-        found = self.bench.ours(lambda: build(self.graph()).to_polars(table, columns=[column]))
-        return found[column].to_numpy()
+    def ours_by(
+        self, build: Callable, table: str = "vertices", column: str = "x", answer=unchanged
+    ) -> pl.Series:
+        def run() -> pl.Series:
+            return build(self.graph()).to_polars(table, columns=[column]).to_series()
 
-    def peer(self, name: str, run: Callable):
-        """`run` gets the number of vertices, and the edges between their positions."""
-        return self.bench.peer(name, lambda: run(*self._numbered()))
+        return self.bench.ours(run, answer)
 
-    def networkit(self, run: Callable, name: str = "NetworKit"):
-        def convert_and_run(size, edges):
-            weights = edges["weight"].to_numpy() if self.weighted else None
-            return run(networkit_bridge.build(size, *ends(edges), weights, directed=self.directed))
+    def our_partition(self, box: str, **parameters) -> None:
+        """Runs a box that makes a segmentation. The answer is each vertex's segment."""
 
-        return self.peer(name, convert_and_run)
+        def run() -> pl.DataFrame:
+            found = getattr(self.graph(), box)(name="x", **parameters)
+            return found.to_polars("x.belongs_to", columns=["base_id", "segment_id"])
 
-    def igraph(self, run: Callable):
-        """In a weighted race, `run` gets the weights too."""
+        self.bench.ours(run, lambda links: links.sort("base_id")["segment_id"].to_numpy())
 
-        def convert_and_run(size, edges):
-            graph = igraph.Graph(size, _tuples(edges[["src", "dst"]]), directed=self.directed)
-            return run(graph, edges["weight"].to_list()) if self.weighted else run(graph)
+    def peer(self, name: str, run: Callable, answer=unchanged) -> Any:
+        """`run` gets the number of vertices, and a lazy frame of the numbered edges."""
+        columns = ["src", "dst", *["weight"] * self.weighted]
+        edges = self.frame.lazy().select(columns)
+        return self.bench.peer(name, lambda: run(*peers.number(edges)), answer)
 
-        return self.peer("igraph", convert_and_run)
+    def _library(self, name: str, convert: Callable, run: Callable, answer: Callable) -> Any:
+        def convert_and_run(size: int, edges: pl.LazyFrame) -> Any:
+            return run(convert(size, self.sorted(edges), self.directed))
 
-    def rustworkx(self, run: Callable):
-        def convert_and_run(size, edges):
-            graph = rustworkx.PyDiGraph() if self.directed else rustworkx.PyGraph()
-            graph.add_nodes_from(range(size))
-            add = graph.add_edges_from if self.weighted else graph.add_edges_from_no_data
-            add(_tuples(edges))
-            return run(graph)
+        return self.peer(name, convert_and_run, answer)
 
-        return self.peer("rustworkx", convert_and_run)
+    def networkit(self, run: Callable, answer=unchanged, indexed: bool = False) -> Any:
+        convert = functools.partial(peers.to_networkit, indexed=indexed)
+        return self._library("NetworKit", convert, run, answer)
 
-    def scipy(self, run: Callable):
-        def convert_and_run(size, edges):
-            matrix = csr_array((np.ones(len(edges)), ends(edges)), (size, size))
-            return run(matrix if self.directed else matrix + matrix.T)
+    def igraph(self, run: Callable, answer=unchanged) -> Any:
+        return self._library("igraph", peers.to_igraph, run, answer)
 
-        return self.peer("SciPy", convert_and_run)
+    def rustworkx(self, run: Callable, answer=unchanged) -> Any:
+        return self._library("rustworkx", peers.to_rustworkx, run, answer)
 
-    def ids(self) -> pl.Series:
-        return pl.concat([self.frame["src"], self.frame["dst"]]).unique().sort()
+    def scipy(self, run: Callable, answer=unchanged) -> Any:
+        return self._library("SciPy", peers.to_scipy, run, answer)
 
-    def _numbered(self) -> tuple[int, pl.DataFrame]:
-        ids, edges = self.ids(), self.frame.lazy()
-        numbers = ids.to_frame("id").with_row_index("number").lazy()
-        for end in ("src", "dst"):
-            edges = edges.join(numbers, left_on=end, right_on="id")
-            edges = edges.drop(end).rename({"number": end})
-        if self.merged:
-            edges = edges.filter(pl.col("src") != pl.col("dst"))
-            if not self.directed:
-                edges = edges.with_columns(
-                    src=pl.min_horizontal("src", "dst"), dst=pl.max_horizontal("src", "dst")
-                )
-            edges = edges.group_by("src", "dst").agg([pl.col("weight").max()] * self.weighted)
-        return len(ids), edges.select("src", "dst", *["weight"] * self.weighted).collect()
+    def sorted(self, edges: pl.LazyFrame) -> pl.DataFrame:
+        return peers.sort(self._oriented(edges), self.merged, self.weighted)
+
+    def _oriented(self, edges: pl.LazyFrame) -> pl.LazyFrame:
+        if not self.merged:
+            return edges
+        if not self.directed:
+            edges = edges.with_columns(
+                src=pl.min_horizontal(SRC, DST), dst=pl.max_horizontal(SRC, DST)
+            )
+        return edges.filter(SRC != DST)
+
+    def per_merged_edge(self, values: pl.Series) -> pl.Series:
+        """Puts our value for each row of the edge table into the order of the peers' edges."""
+        edges = self._oriented(self.dense.with_columns(value=values).lazy())
+        return edges.unique(["src", "dst"]).sort(SRC, DST).collect()["value"]
+
+    def untimed(self, convert: Callable, **options) -> Any:
+        """The graph for checking answers, as one of the functions in `peers` converts it."""
+        return convert(len(self.ids), self.sorted(self.dense.lazy()), self.directed, **options)
+
+    def reference(self, name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+        """A costly result to judge the answers by. It is kept with the inputs."""
+        return data.cached_array(f"{name}-{self._name}", make)
+
+    def judge(self, measure: str, score: Callable, best: Callable = max) -> None:
+        """`score` gets the graph's matrix and one side's answer."""
+        matrix = functools.cache(lambda: self.untimed(peers.to_scipy))
+        self.bench.judge(measure, lambda answer: score(matrix(), answer), best)
+
+    def judge_by_correlation(self, words: str, reference: np.ndarray) -> None:
+        self.bench.judge(f"Correlation with {words}", lambda x: np.corrcoef(reference, x)[0, 1])
 
 
-def ends(edges: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return edges["src"].to_numpy(), edges["dst"].to_numpy()
+def by_index(mapping: Any) -> list:
+    """The values of one of rustworkx's results."""
+    return [mapping[index] for index in range(len(mapping))]
 
 
-def _tuples(frame: pl.DataFrame) -> zip:
-    """igraph and rustworkx read this faster than an array or `frame.rows()`."""
-    return zip(*(column.to_list() for column in frame), strict=True)
+def vectors(column: pl.Series) -> np.ndarray:
+    return np.array(column.to_list())
 
 
-def agree(ours, theirs, tolerance: float = 1e-6) -> None:
-    np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance / 1000)
+def shares(scores: Any) -> np.ndarray:
+    """Libraries scale their scores differently."""
+    return np.asarray(scores) / np.asarray(scores).sum()
+
+
+def labels_of_groups(groups: list) -> np.ndarray:
+    """Each group's number, once for each of its members."""
+    return np.repeat(np.arange(len(groups)), list(map(len, groups)))
+
+
+def group_sizes(labels: Any) -> np.ndarray:
+    return np.sort(np.unique(labels, return_counts=True)[1])
 
 
 class Races(list[Case]):
-    def case(self, rmat: int = 1, road: int | None = None) -> Callable:
-        """Decorates a function of a `Race`. It gets 1 / `rmat` or 1 / `road` of the edges."""
+    def case(self, connected: bool = False, **divisors: int) -> Callable:
+        """Decorates a function of a `Race`. It runs on each shape that is given a divisor.
+
+        With `connected`, all sides get only the largest component.
+        """
 
         def add(race: Callable[[Race], None]) -> None:
-            def run(shape: str, fraction: int, bench: Bench) -> None:
-                # Only building the graph has other kernels for large inputs.
-                edges = min(bench.edges, 10 * FEWEST_EDGES) if bench.warming_up else bench.edges
-                bench.edges = max(FEWEST_EDGES, edges // fraction)
-                race(Race(bench, shape))
+            for shape, divisor in divisors.items():
+                source = shape + ", connected" * connected
 
-            for (shape, words), fraction in zip(SHAPES.items(), (rmat, road or rmat), strict=True):
-                job = f"{race.__doc__}, {words}" + f", 1/{fraction} size" * (fraction > 1)
-                self.append(named(job, functools.partial(run, shape, fraction)))
+                def run(bench: Bench, source: str = source) -> None:
+                    race(Race(bench, source))
+
+                self.append(Case(f"{race.__doc__} ({shape})", run, divisor))
 
         return add

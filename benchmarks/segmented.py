@@ -1,58 +1,66 @@
-"""Segmented graphs for benchmarks, and the same as Polars frames with the users' ids."""
+"""Segmented graphs for benchmarks, and the same as Polars frames.
 
+The ids of vertices and segments are their positions, so Polars can gather as our kernels do.
+"""
+
+import math
 from collections.abc import Callable
 
 import polars as pl
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench, Case, named
-from kiteboxes import operations as ops
+from benchmarks import data
+from benchmarks.comparison import Bench, Case
 
-W, X, SEGMENT = pl.col("weight"), pl.col("x"), pl.col("segment")
-
-
-@kb.box()
-def with_benchmark_attributes(graph: kb.Graph) -> kb.Graph:
-    """Leaves only the edge attributes `weight` and `kind`, and adds some vertex attributes."""
-    row, size = pl.col("row"), ops.count(graph.vertices)
-    made = {
-        "x": row * 7919 % 1000 / 1.0,
-        "y": row * 7919 % 1000 + 25.0,
-        "city": "city " + (row * 31 % 1000).cast(pl.String),
-        "team": row * 2_654_435_761 % (pl.col("size") // 4),
-        "tags": pl.concat_list(row // 4, row * 2_654_435_761 % (pl.col("size") // 4)),
-    }
-    inputs = {"row": ops.row_numbers(graph.vertices), "size": size}
-    attributes = {name: ops.derive(e, graph.vertices, **inputs) for name, e in made.items()}
-    edges = graph.edge_table.select(["weight", "kind"]).columns
-    return graph.with_edges(graph.edges, edges).with_vertex_attributes(attributes)
+W, X, ID, SEGMENT = pl.col("weight"), pl.col("x"), pl.col("id"), pl.col("segment")
+Check = Callable[[kb.Handle, pl.DataFrame], None]
 
 
-@kb.box()
-def with_benchmark_rows(graph: kb.Graph) -> kb.Graph:
-    edges = ops.no_edges(graph.vertices, graph.vertices)
-    nothing = {name: ops.derive(pl.lit(0), edges.rows) for name in ("weight", "kind")}
-    return kb.Graph(graph.vertices, {"id": ops.row_numbers(graph.vertices)}, edges, nothing)
+def _vertices(size: int) -> pl.DataFrame:
+    team = ID * 2_654_435_761 % (size // 4)
+    return pl.select(id=pl.int_range(size)).with_columns(
+        x=ID * 7919 % 1000 / 1.0,
+        y=ID * 7919 % 1000 + 25.0,
+        city="city " + (ID * 31 % 1000).cast(pl.String),
+        team=team,
+        tags=pl.concat_list(ID // 4, team),
+    )
 
 
 class Data:
     """A computed graph with the segmentation `s`, and the same as Polars frames."""
 
-    def __init__(self, bench: Bench, by: str | None, rows: bool, shape: str) -> None:
-        self.table, self.edges = bench.table(shape), bench.frame(shape)
-        start = (
-            self.table.use_table_as_vertices().with_benchmark_rows() if rows else bench.graph(shape)
-        )
-        self.graph = start.with_benchmark_attributes()
+    def __init__(self, bench: Bench, by: str | None, edgeless: bool, shape: str) -> None:
+        ids, self.edges = data.dense_graph(shape, bench.edges)
+        self.vertices = _vertices(bench.edges if edgeless else len(ids))
+        self.graph = bench.ws.import_dataframe(self.vertices).use_table_as_vertices()
+        if not edgeless:
+            self.table = bench.ws.import_dataframe(self.edges.cast({pl.UInt32: pl.Int64})).compute()
+            self.graph = self.graph.use_table_as_edges(
+                self.table, attr="id", src="src", dst="dst"
+            ).discard_edge_attributes(name=["src", "dst"])
         if by:
             box = "segment_by_vector_attribute" if by == "tags" else "segment_by_string_attribute"
             self.graph = getattr(self.graph, box)(attr=by, name="s")
-            self.links = self.links_of("s")
-        self.vertices = self.graph.compute().to_polars()
+            self.links, self.segments = self.links_of("s"), self.graph.to_polars("s.vertices")
 
     def links_of(self, name: str) -> pl.DataFrame:
+        """In the order of the vertices."""
         links = self.graph.to_polars(f"{name}.belongs_to", columns=["base_id", "segment_id"])
-        return links.select(id="base_id", segment="segment_id")
+        return links.select(id="base_id", segment="segment_id").cast(pl.UInt32).sort(ID)
+
+    def members(self, *names: str) -> pl.LazyFrame:
+        """The links, with these attributes of their vertices."""
+        return self.links.lazy().with_columns(at(self.vertices[name], ID) for name in names)
+
+    def memberships(self, *names: str) -> pl.LazyFrame:
+        """The links, with these attributes of their segments."""
+        return self.links.lazy().with_columns(at(self.segments[name], SEGMENT) for name in names)
+
+    def ends(self, edges: pl.LazyFrame | None = None) -> pl.LazyFrame:
+        """The edges, with the segments of their ends as `a` and `b`. Each vertex has one."""
+        segments, edges = self.links["segment"], self.edges.lazy() if edges is None else edges
+        return edges.with_columns(a=at(segments, pl.col("src")), b=at(segments, pl.col("dst")))
 
 
 class Cases(list[Case]):
@@ -60,40 +68,63 @@ class Cases(list[Case]):
         self,
         job: str,
         ours: Callable,
-        peer: Callable,
+        peer: Callable[[Data], pl.LazyFrame],
+        check: Check,
         by: str | None = None,
-        rows: bool = False,
+        edgeless: bool = False,
         shape: str = "rmat",
         takes_table: bool = False,
         prepare: Callable[[Data], object] = lambda data: None,
-        check: Callable[[kb.Handle, pl.DataFrame], bool] = lambda ours, theirs: True,
+        divisor: int = 5,
     ) -> None:
         """`ours` gets the graph, and perhaps the edge table. `peer` gets the prepared `Data`.
 
-        With `rows`, the graph has as many vertices as it otherwise has edges.
+        An `edgeless` graph has as many vertices as the others have edges.
         """
 
         def run(bench: Bench) -> None:
-            prepare(data := Data(bench, by, rows, shape))
-            data.graph.compute()
-            inputs = [data.graph, data.table] if takes_table else [data.graph]
-            result = bench.ours(lambda: ours(*inputs).compute())
-            assert check(result, bench.peer("Polars", lambda: peer(data).lazy().collect())), job
+            prepare(inputs := Data(bench, by, edgeless, shape))
+            handles = [inputs.graph.compute(), *([inputs.table] if takes_table else [])]
+            result = bench.ours(lambda: ours(*handles).compute())
+            theirs = bench.peer("Polars", lambda: peer(inputs).collect())
+            if bench.checking:
+                check(result, theirs)
 
-        self.append(named(job, run))
-
-
-def ends(data: Data, edges: pl.LazyFrame | None = None) -> pl.LazyFrame:
-    """The edges, with the segments of their ends as `a` and `b`."""
-    links = data.links.lazy()
-    edges = data.edges.lazy() if edges is None else edges
-    return edges.join(links.select(src="id", a="segment"), "src").join(
-        links.select(dst="id", b="segment"), "dst"
-    )
+        self.append(Case(job, run, divisor))
 
 
-def pairs(data: Data, on: str) -> pl.LazyFrame:
-    return data.links.lazy().join(data.links.lazy(), on)
+def at(values: pl.Series, positions: pl.Expr) -> pl.Expr:
+    return pl.lit(values).gather(positions)
+
+
+def same_total(table: str, name: str) -> Check:
+    """Compares the sum of our attribute with that of the peer's last column."""
+
+    def total(column: pl.Series) -> float:
+        column = column.explode().drop_nulls() if column.dtype == pl.List else column.drop_nulls()
+        return (column.hash() % 1000 if column.dtype == pl.String else column).sum()
+
+    def check(ours: kb.Handle, theirs: pl.DataFrame) -> None:
+        sums = total(ours.to_polars(table, columns=[name]).to_series()), total(theirs[:, -1])
+        assert math.isclose(*sums, rel_tol=1e-9), sums
+
+    return check
+
+
+def same_count(table: str, name: str, deviations: float = 0) -> Check:
+    """Compares one of our counts with the peer's number of rows."""
+
+    def check(ours: kb.Handle, theirs: pl.DataFrame) -> None:
+        count = ours.to_polars(table, columns=[name]).item()
+        assert abs(count - theirs.height) <= deviations * (1 + count**0.5), (count, theirs.height)
+
+    return check
+
+
+def with_copy(inputs: Data) -> None:
+    """The graph becomes its own segmentation."""
+    inputs.graph = inputs.graph.use_base_graph_as_segmentation(name="s")
+    inputs.links = inputs.links_of("s")
 
 
 def numbered(members: pl.LazyFrame, *keys: str) -> pl.LazyFrame:

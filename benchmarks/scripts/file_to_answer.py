@@ -1,18 +1,19 @@
-"""One contender's way from a CSV file to one answer. It prints its times, memory and answer.
+"""One contender's way from a file of edges to one answer.
 
-Run as `file_to_answer.py CONTENDER JOB FILE SOURCE`. Each contender imports what it needs, and
-returns a function that does a job and gives numbers to compare with the others'. Distances are from
-the vertex whose id is SOURCE.
+The arguments are CONTENDER JOB FILE SOURCE, where SOURCE is the first id in the file. Each
+contender imports what it needs, and returns a function that does a job. That gives a value for
+each vertex, in any order: its rank, its component, or its distance from SOURCE.
 """
 
 import json
-import re
 import sys
 import time
-from pathlib import Path
 
-ROUNDS = 20
-DAMPING = 0.85
+from benchmarks.scripts import peak_megabytes
+
+PAGERANK, CONVERGED = "PageRank, 20 rounds", "PageRank until it converges"
+COMPONENTS, DISTANCES = "Connected components", "Distances from one vertex"
+ROUNDS = {PAGERANK: 20, CONVERGED: None}
 
 
 def kiteboxes():
@@ -21,115 +22,102 @@ def kiteboxes():
     ws = kb.Workspace()
 
     def answer(job, path, source):
-        graph = ws.import_csv(path).use_table_as_graph(src="src", dst="dst")
-        if job == "pagerank":
-            ranks = graph.compute_pagerank(iterations=ROUNDS).to_polars()
-            return [ranks["page_rank"].max()]
-        if job == "components":
+        table = ws.import_csv(path) if path.endswith(".csv") else ws.import_parquet(path)
+        graph = table.use_table_as_graph(src="src", dst="dst")
+        if job in ROUNDS:
+            return graph.compute_pagerank(iterations=ROUNDS[job]).to_polars()["page_rank"]
+        if job == COMPONENTS:
             links = graph.find_connected_components().to_polars(
                 "connected_components.belongs_to", columns=["base_id", "segment_id"]
             )
-            return [links["segment_id"].n_unique()]
+            return links["segment_id"]
         hops = graph.compute_distance_via_shortest_path(source=source).to_polars()
-        return [hops["shortest_distance"].sum()]
+        return hops["shortest_distance"]
 
     return answer
 
 
-def numbered(path, source):
-    """The edges as positions, by Polars joins: its fastest way for ids with gaps."""
+def with_polars(solve):
+    """A peer that reads and numbers the edges with Polars. SOURCE becomes vertex 0."""
     import polars as pl
 
-    edges = pl.read_csv(path, columns=["src", "dst"])
-    ids = pl.concat([edges["src"], edges["dst"]]).unique().to_frame("id").with_row_index()
-    ends = (
-        edges.select(id=end)
-        .join(ids, on="id", how="left", maintain_order="left")["index"]
-        .to_numpy()
-        for end in ("src", "dst")
-    )
-    return ids.height, *ends, ids["id"].index_of(pl.Series([source]).cast(ids["id"].dtype)[0])
+    from benchmarks import peers
+
+    def answer(job, path, source):
+        scan = pl.scan_csv if path.endswith(".csv") else pl.scan_parquet
+        edges = scan(path).select("src", "dst")
+        # Numbering the hashes of texts is three times as fast as numbering the texts.
+        edges = edges.with_columns(pl.col(pl.String).hash()).collect()
+        return solve(peers, job, *peers.number(edges.lazy(), sort_ids=False))
+
+    return answer
 
 
 def scipy():
-    import numpy as np
-    import polars  # noqa: F401
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import csgraph
 
-    def answer(job, path, source):
-        n, src, dst, start = numbered(path, source)
-        # Left as coordinates: converting to CSR costs more than it saves in 20 rounds.
-        matrix = coo_array((np.ones(len(src)), (dst.view(np.int32), src.view(np.int32))), (n, n))
-        if job == "pagerank":
-            share = DAMPING / np.maximum(np.bincount(src, minlength=n), 1)
-            ranks = np.ones(n)
-            for _ in range(ROUNDS):
-                ranks = matrix @ (ranks * share)
-                ranks += (n - ranks.sum()) / n
-            return [ranks.max()]
-        if job == "components":
-            return [csgraph.connected_components(matrix, connection="weak")[0]]
-        hops = csgraph.dijkstra(matrix.T, indices=start, unweighted=True)
-        return [hops[np.isfinite(hops)].sum()]
+    def solve(peers, job, size, edges):
+        if job in ROUNDS:
+            return peers.scipy_pagerank(size, edges, ROUNDS[job])
+        matrix = peers.to_scipy(size, peers.sort(edges))
+        if job == COMPONENTS:
+            return csgraph.connected_components(matrix, directed=False)[1]
+        return csgraph.dijkstra(matrix, indices=0)
 
-    return answer
+    return with_polars(solve)
 
 
 def networkit():
+    # It would spend a second on importing these, only because they are installed here.
+    sys.modules.update(matplotlib=None, sklearn=None)
     import networkit as nk
-    import numpy as np
-    import polars  # noqa: F401
 
-    def answer(job, path, source):
-        n, src, dst, start = numbered(path, source)
-        ends = src.astype(np.int64), dst.astype(np.int64)
-        graph = nk.GraphFromCoo(ends, n, directed=job != "components")
-        if job == "pagerank":
-            sinks = nk.centrality.SinkHandling.DistributeSinks
-            ranks = nk.centrality.PageRank(graph, DAMPING, tol=0, distributeSinks=sinks)
-            ranks.maxIterations = ROUNDS
-            return [max(ranks.run().scores()) * n]
-        if job == "components":
-            return [nk.components.ConnectedComponents(graph).run().numberOfComponents()]
-        hops = np.array(nk.distance.BFS(graph, start, storePaths=False).run().getDistances())
-        return [hops[hops < n].sum()]
+    def solve(peers, job, size, edges):
+        graph = peers.to_networkit(size, peers.sort(edges), directed=job != COMPONENTS)
+        if job in ROUNDS:
+            return peers.networkit_pagerank(graph, ROUNDS[job])
+        if job == COMPONENTS:
+            return nk.components.ConnectedComponents(graph).run().getPartition().getVector()
+        return nk.distance.BFS(graph, 0, storePaths=False).run().getDistances()
 
-    return answer
+    return with_polars(solve)
 
 
 def igraph():
-    import igraph as ig
-    import numpy as np
-    import polars  # noqa: F401
+    sys.modules.update(matplotlib=None)
+    import igraph  # noqa: F401
 
-    def answer(job, path, source):
-        n, src, dst, start = numbered(path, source)
-        graph = ig.Graph(n, np.column_stack([src, dst]), directed=True)
-        if job == "pagerank":  # It cannot be told to stop after so many rounds.
-            return [max(graph.pagerank(damping=DAMPING)) * n]
-        if job == "components":
-            return [len(graph.connected_components("weak"))]
-        hops = np.array(graph.distances(start)[0])
-        return [hops[np.isfinite(hops)].sum()]
+    def solve(peers, job, size, edges):
+        graph = peers.to_igraph(size, peers.sort(edges), directed=True)
+        if job == CONVERGED:
+            return graph.pagerank(damping=peers.DAMPING)
+        if job == COMPONENTS:
+            return graph.connected_components("weak").membership
+        return graph.distances(0)[0]
 
-    return answer
+    return with_polars(solve)
 
 
 def rustworkx():
-    import polars  # noqa: F401
+    import numpy as np
     import rustworkx as rx
 
-    def answer(job, path, source):
-        n, src, dst, start = numbered(path, source)
-        graph = rx.PyDiGraph(node_count_hint=n, edge_count_hint=len(src))
-        graph.extend_from_edge_list(list(zip(src.tolist(), dst.tolist(), strict=True)))
-        if job == "pagerank":  # Nor can this one.
-            return [max(rx.pagerank(graph, DAMPING, tol=1e-3 / n).values()) * n]
-        if job == "components":
-            return [rx.number_weakly_connected_components(graph)]
-        return [sum(i * len(layer) for i, layer in enumerate(rx.bfs_layers(graph, [start])))]
+    def spread(groups, size):
+        """The number of each vertex's group."""
+        numbers = np.full(size, np.nan)
+        members = [vertex for group in groups for vertex in group]
+        numbers[members] = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        return numbers
 
-    return answer
+    def solve(peers, job, size, edges):
+        graph = peers.to_rustworkx(size, peers.sort(edges), directed=job != COMPONENTS)
+        if job == CONVERGED:
+            return list(rx.pagerank(graph, peers.DAMPING, tol=1e-10 / size, max_iter=1000).values())
+        if job == COMPONENTS:
+            return spread(rx.connected_components(graph), size)
+        return spread(rx.bfs_layers(graph, [0]), size)
+
+    return with_polars(solve)
 
 
 CONTENDERS = {
@@ -141,25 +129,27 @@ CONTENDERS = {
 }
 
 
-def main(contender, *arguments):
+def summary(job, values):
+    """Numbers to compare, which depend on neither the vertices' order nor the ranks' scale."""
+    import numpy as np
+
+    values = np.asarray(values, float)
+    if job in ROUNDS:
+        values = values / values.mean()
+    elif job == COMPONENTS:
+        values = np.bincount(values.astype(int))
+    values = values[(values > 0) & (values < 1e300)].astype(float)
+    return [values.max(), len(values), (values**2).sum()]
+
+
+def main(contender, job, *arguments):
     start = time.perf_counter()
     answer = CONTENDERS[contender]()
     imported = time.perf_counter()
-    result = [float(number) for number in answer(*arguments)]
+    values = answer(job, *arguments)
     end = time.perf_counter()
-    # Unlike getrusage, this does not inherit the peak of the process that started this one.
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    megabytes = int(peak[1]) / 1024
-    print(
-        json.dumps(
-            {
-                "imports": imported - start,
-                "work": end - imported,
-                "memory": megabytes,
-                "answer": result,
-            }
-        )
-    )
+    report = {"seconds": end - start, "without imports": end - imported, "memory": peak_megabytes()}
+    print(json.dumps(report | {"answer": summary(job, values)}))
 
 
 if __name__ == "__main__":

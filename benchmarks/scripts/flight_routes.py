@@ -1,7 +1,6 @@
-"""The Flight Routes pipeline, from two CSV files to the top airports of each region.
+"""The Flight Routes pipeline, from two CSV files to each busy airport's PageRank and region.
 
-Run as `flight_routes.py CONTENDER FOLDER`. It does the job twice, each time with an empty result
-cache, and prints its times and numbers to compare.
+The arguments are CONTENDER FOLDER. It does the job twice, each time with an empty result cache.
 """
 
 import json
@@ -11,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-CACHE = os.environ.get("KITEBOXES_CACHE")
-SETTLING_SECONDS = 1
+SETTLING_SECONDS = 0.5
 """For the first run's results to reach the disk."""
+ENDS = ["SourceID", "DestinationID"]
 
 
 def kiteboxes():
@@ -22,7 +21,8 @@ def kiteboxes():
     kb.Workspace()
 
     def answer(folder):
-        ws = kb.Workspace(engine=kb.Engine(cache=Path(tempfile.mkdtemp(dir=CACHE))))
+        cache = tempfile.mkdtemp(dir=os.environ.get("KITEBOXES_CACHE"))
+        ws = kb.Workspace(engine=kb.Engine(cache=Path(cache)))
         airports, routes = (
             ws.import_csv(f"{folder}/{name}.csv") for name in ("airports", "routes")
         )
@@ -35,10 +35,39 @@ def kiteboxes():
             .compute_pagerank(weights="AirlineID_count_distinct")
             .find_communities_with_the_louvain_method(weight="AirlineID_count_distinct")
         )
-        members = ranked.to_polars(
-            "communities.belongs_to", columns=["segment_id", "base_page_rank"]
-        )
-        return [float(members.height), members.group_by("segment_id").max()["base_page_rank"].max()]
+        columns = ["base_AirportID", "base_page_rank", "segment_id"]
+        return ranked.to_polars("communities.belongs_to", columns=columns).get_columns()
+
+    return answer
+
+
+def busy_routes(folder):
+    """The ids of the busy airports in order, and the weighted edges between their positions."""
+    import polars as pl
+
+    known = pl.scan_csv(f"{folder}/airports.csv").select("AirportID").collect().to_series()
+    routes = pl.scan_csv(f"{folder}/routes.csv").select("AirlineID", src=ENDS[0], dst=ENDS[1])
+    ends = pl.col("src", "dst")
+    merged = routes.group_by(ends).agg(weight=pl.col("AirlineID").n_unique().cast(pl.Float64))
+    merged = merged.filter(pl.all_horizontal(ends.is_in(known.implode()))).collect().lazy()
+    both = pl.concat([merged.select(ends), merged.select(src="dst", dst="src")]).unique()
+    busy = both.group_by("src").len().filter(pl.col("len") > 3).collect()["src"].sort()
+    kept = merged.filter(pl.all_horizontal(ends.is_in(busy.implode()))).collect()
+    return busy, kept.with_columns(busy.search_sorted(kept[e]).alias(e) for e in ("src", "dst"))
+
+
+def polars_and_igraph():
+    sys.modules.update(matplotlib=None)  # igraph would import it, only because it is installed.
+    import igraph  # noqa: F401
+
+    from benchmarks import peers
+
+    def answer(folder):
+        ids, edges = busy_routes(folder)
+        graph = peers.to_igraph(len(ids), edges, directed=True)
+        ranks = graph.pagerank(weights="weight")
+        graph.to_undirected(combine_edges="sum")
+        return ids, ranks, graph.community_multilevel("weight").membership
 
     return answer
 
@@ -49,35 +78,44 @@ def pandas_and_networkx():
     import scipy.sparse  # noqa: F401
 
     def answer(folder):
-        airports, routes = (pd.read_csv(f"{folder}/{name}.csv") for name in ("airports", "routes"))
-        ends = ["SourceID", "DestinationID"]
-        routes = routes[routes[ends].isin(set(airports["AirportID"])).all(axis=1)]
-        merged = routes.groupby(ends)["AirlineID"].nunique().rename("weight").reset_index()
-        both = pd.concat(
-            [merged[ends], merged[ends[::-1]].set_axis(ends, axis=1)]
-        ).drop_duplicates()
-        busy = both["SourceID"].value_counts().loc[lambda degree: degree > 3].index
-        kept = merged[merged[ends].isin(set(busy)).all(axis=1)]
-        graph = nx.from_pandas_edgelist(kept, *ends, "weight", nx.DiGraph)
+        known = pd.read_csv(f"{folder}/airports.csv", usecols=["AirportID"], engine="pyarrow")
+        routes = pd.read_csv(f"{folder}/routes.csv", usecols=[*ENDS, "AirlineID"], engine="pyarrow")
+        merged = routes.groupby(ENDS)["AirlineID"].nunique().rename("weight").reset_index()
+        merged = merged[merged[ENDS].isin(set(known["AirportID"])).all(axis=1)]
+        both = pd.concat([merged[ENDS], merged[ENDS[::-1]].set_axis(ENDS, axis=1)])
+        busy = both.drop_duplicates()["SourceID"].value_counts().loc[lambda n: n > 3].index
+        kept = merged[merged[ENDS].isin(set(busy)).all(axis=1)]
+        graph = nx.from_pandas_edgelist(kept, *ENDS, "weight", nx.DiGraph)
         graph.add_nodes_from(busy)
-        ranks = nx.pagerank(graph, tol=1e-12, max_iter=1000)
-        regions = nx.community.louvain_communities(graph.to_undirected(), seed=0)
-        return [
-            float(len(graph)),
-            max(max(map(ranks.get, region)) for region in regions) * len(graph),
-        ]
+        ranks = nx.pagerank(graph, tol=1e-10 / len(graph), max_iter=1000)
+        # In a multigraph, the weights of the two directions add up.
+        undirected = nx.from_pandas_edgelist(kept, *ENDS, "weight", nx.MultiGraph)
+        undirected.add_nodes_from(busy)
+        regions = nx.community.louvain_communities(undirected, seed=0)
+        rows = ((v, ranks[v], i) for i, region in enumerate(regions) for v in region)
+        return list(zip(*rows, strict=True))
 
     return answer
 
 
-if __name__ == "__main__":
+CONTENDERS = {
+    "kiteboxes": kiteboxes,
+    "Polars + igraph": polars_and_igraph,
+    "pandas + NetworkX": pandas_and_networkx,
+}
+
+
+def main(contender, folder):
     start = time.perf_counter()
-    answer = {"kiteboxes": kiteboxes, "pandas + NetworkX": pandas_and_networkx}[sys.argv[1]]()
-    imported = time.perf_counter()
-    result = answer(sys.argv[2])
-    work = time.perf_counter() - imported
+    answer = CONTENDERS[contender]()
+    columns = answer(folder)
+    seconds = time.perf_counter() - start
     time.sleep(SETTLING_SECONDS)
-    again = time.perf_counter()
-    answer(sys.argv[2])
-    times = {"imports": imported - start, "work": work, "again": time.perf_counter() - again}
-    print(json.dumps(times | {"answer": result}))
+    start = time.perf_counter()
+    answer(folder)
+    report = {"seconds": seconds, "again": time.perf_counter() - start}
+    print(json.dumps(report | {"answer": [list(map(float, column)) for column in columns]}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

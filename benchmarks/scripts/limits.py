@@ -1,7 +1,4 @@
-"""One job that is stopped, or that outgrows its memory. It prints what that cost.
-
-Run as `limits.py JOB ROWS`.
-"""
+"""One job that is stopped, or that outgrows its memory. The arguments are JOB ROWS."""
 
 import json
 import resource
@@ -13,11 +10,13 @@ import polars as pl
 import psutil
 
 import kiteboxes as kb
-from kiteboxes.engine import isolation
+from benchmarks.scripts import peak_megabytes
 
 WORK_BEFORE_STOP = 1.0
 """Seconds of processor time."""
 SPARE_BYTES = 1_000_000_000
+IDLE_SECONDS, IDLE_LOAD = 0.2, 0.15
+"""Work has ended when it takes less than this share of one core for this long."""
 
 
 def table(ws, rows):
@@ -77,9 +76,13 @@ def processor_seconds():
     return sum(sum(each.cpu_times()[:4]) for each in (own, *own.children()))
 
 
-def is_busy():
-    threads = any(thread.name == "kiteboxes" for thread in threading.enumerate())
-    return threads or any(child.token for child in isolation.children)
+def when_idle():
+    """Waits until this process and its children are idle, and gives the time when that began."""
+    while True:
+        clock, used = time.perf_counter(), processor_seconds()
+        time.sleep(IDLE_SECONDS)
+        if processor_seconds() - used < IDLE_LOAD * IDLE_SECONDS:
+            return clock
 
 
 def stopped(handle):
@@ -98,16 +101,14 @@ def stopped(handle):
     while not ended.wait(0.05) and processor_seconds() < start + WORK_BEFORE_STOP:
         pass
     if ended.is_set():
-        return {"outcome": "ended before Stop"}
+        return {"Outcome": "ended before Stop"}
     clock, used = time.perf_counter(), processor_seconds()
     job.cancel()
     ended.wait()
-    while is_busy():
-        time.sleep(0.01)
     return {
-        "outcome": "stopped",
-        "seconds after Stop": time.perf_counter() - clock,
-        "processor seconds after Stop": max(0.0, processor_seconds() - used),
+        "Outcome": "stopped",
+        "Seconds after Stop": when_idle() - clock,
+        "Processor seconds after Stop": max(0.0, processor_seconds() - used),
     }
 
 
@@ -120,8 +121,10 @@ def outgrown(make):
         outcome = "computed"
     except kb.BoxError as error:
         outcome = "refused" if "needs about" in str(error) else "failed alone"
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    return {"outcome": outcome, "MB more in the notebook": max(0, peak - before) / 1e6}
+    return {
+        "Outcome": outcome,
+        "MB more in the notebook": max(0.0, peak_megabytes() - before / 1e6),
+    }
 
 
 if __name__ == "__main__":

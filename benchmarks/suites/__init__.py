@@ -1,1 +1,1 @@
-"""One module per table of the benchmark pages in docs."""
+"""One module for each table. It has either `CASES` to compare, or its own `run`."""

@@ -1,95 +1,96 @@
 """Triangles, communities, structure and layouts."""
 
 import igraph
+import networkit as nk
 import numpy as np
+import polars as pl
 import rustworkx
 from scipy.sparse import csgraph, csr_array
 
-from benchmarks.racing import ONE_THREAD, Race, Races, agree, nk
-from kiteboxes.kernels.graph import networkit_bridge
+from benchmarks import peers, quality
+from benchmarks.racing import Race, Races, by_index, group_sizes, labels_of_groups, vectors
 
 CASES = Races()
 case = CASES.case
 
 
-def segment_sizes(race: Race, box: str, **parameters):
-    return race.ours(box, "x.vertices", "size", name="x", **parameters)
+def _segment_sizes(race: Race, box: str, **parameters) -> None:
+    race.ours(box, "x.vertices", "size", np.sort, name="x", **parameters)
 
 
-def labels(method) -> list[int]:
+def _sizes(groups: list) -> list[int]:
+    return sorted(map(len, groups))
+
+
+def _labels(method) -> list[int]:
     return method.run().getPartition().getVector()
 
 
-def coordinates(layout) -> list:
+def _coordinates(layout) -> list:
     layout.run()
     return layout.getCoordinates()
 
 
-@case(5)
+def _clustering(graph: nk.Graph) -> list[float]:
+    return nk.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
+
+
+@case(rmat=10, road=10)
 def clustering(race: Race) -> None:
     "Clustering coefficient"
-    ours = race.ours(
-        "compute_clustering_coefficient", name="x", directed=False, below_two_neighbors=0
-    )
-    method = nk.centrality.LocalClusteringCoefficient
-    agree(ours, race.networkit(lambda g: method(g, turbo=True).run().scores()))
+    race.ours("compute_clustering_coefficient", name="x", directed=False, below_two_neighbors=0)
+    race.networkit(_clustering)
     race.igraph(lambda g: g.transitivity_local_undirected(mode="zero"))
+    race.agree()
 
 
-@case(5)
+@case(rmat=10, road=10)
 def triangle_counts(race: Race) -> None:
     "Triangles per vertex"
 
-    def with_networkit(graph):
-        shares = nk.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
-        degrees = np.array(nk.centrality.DegreeCentrality(graph).run().scores())
-        return np.array(shares) * degrees * (degrees - 1) / 2
+    def counts(shares, degrees):
+        return np.array(shares) * degrees * (np.array(degrees) - 1) / 2
 
-    agree(race.ours("count_triangles", name="x"), race.networkit(with_networkit))
-    race.igraph(lambda g: (g.transitivity_local_undirected(mode="zero"), g.degree()))
+    race.ours("count_triangles", name="x")
+    degrees = nk.centrality.DegreeCentrality
+    race.networkit(lambda g: counts(_clustering(g), degrees(g).run().scores()))
+    race.igraph(lambda g: counts(g.transitivity_local_undirected(mode="zero"), g.degree()))
+    race.agree()
 
 
-@case(5)
+@case(rmat=10, road=10)
 def embeddedness(race: Race) -> None:
     "Embeddedness"
-
-    def with_networkit(graph):
-        graph.indexEdges()
-        return nk.sparsification.TriangleEdgeScore(graph).run().scores()
-
-    race.ours("compute_embeddedness", "edge_attributes", name="x")
-    race.networkit(with_networkit)
+    race.ours("compute_embeddedness", "edge_attributes", name="x", answer=race.per_merged_edge)
+    race.networkit(lambda g: nk.sparsification.TriangleEdgeScore(g).run().scores(), indexed=True)
+    race.agree()
 
 
-@case(50, 10)
+@case(rmat=50, communities=50)
 def triangle_list(race: Race) -> None:
     "Find triangles"
-    ours = segment_sizes(race, "find_triangles")
-    assert len(ours) == len(race.igraph(igraph.Graph.list_triangles))
+    _segment_sizes(race, "find_triangles")
+    race.igraph(igraph.Graph.list_triangles)
+    race.agree(len)
 
 
-@case(100, 40)
+@case(rmat=200, road=40)
 def cliques(race: Race) -> None:
     "Maximal cliques"
-    ours = segment_sizes(race, "find_maximal_cliques", min=1)
-    theirs = race.networkit(lambda g: nk.clique.MaximalCliques(g).run().getCliques())
-    assert len(ours) == len(theirs)
-    race.igraph(igraph.Graph.maximal_cliques)
+    _segment_sizes(race, "find_maximal_cliques", min=1)
+    race.networkit(lambda g: nk.clique.MaximalCliques(g).run().getCliques(), _sizes)
+    race.igraph(igraph.Graph.maximal_cliques, _sizes)
+    race.agree()
 
 
-@case(2000, 25)
+@case(rmat=2000, road=25)
 def infocom(race: Race) -> None:
     "Infocom communities"
-    ours = race.ours(
-        "find_infocom_communities",
-        "communities.vertices",
-        "size",
-        min_cliques=2,
-        adjacency_threshold=0.5,
-    )
+    settings = {"min_cliques": 2, "adjacency_threshold": 0.5}
+    race.ours("find_infocom_communities", "communities.vertices", "size", **settings)
 
     def theirs(size, edges):
-        graph = networkit_bridge.build(size, edges["src"], edges["dst"], directed=False)
+        graph = peers.to_networkit(size, race.sorted(edges), directed=False)
         found = [c for c in nk.clique.MaximalCliques(graph).run().getCliques() if len(c) > 1]
         sizes = np.array([len(clique) for clique in found])
         flat = [vertex for clique in found for vertex in clique]
@@ -101,182 +102,212 @@ def infocom(race: Race) -> None:
         community = csgraph.connected_components(shared)[1]
         return csr_array((np.ones(len(found)), (community, np.arange(len(found))))) @ members
 
-    agree(ours[::-1], np.sort(np.diff(race.peer("NetworKit + SciPy", theirs).indptr)))
+    race.peer("NetworKit + SciPy", theirs, lambda members: np.diff(members.indptr))
+    race.agree(np.sort)
 
 
-@case(10)
+@case(rmat=10, road=10)
 def cores(race: Race) -> None:
     "k-core"
-    ours = race.ours("find_k_core_decomposition", name="x")
-    agree(ours, race.networkit(lambda g: nk.centrality.CoreDecomposition(g).run().scores()))
+    race.ours("find_k_core_decomposition", name="x")
+    race.networkit(lambda g: nk.centrality.CoreDecomposition(g).run().scores())
     race.igraph(igraph.Graph.coreness)
-    race.rustworkx(rustworkx.core_number)
+    race.agree()
 
 
-@case(20)
+@case(rmat=20, road=20, communities=20)
 def louvain(race: Race) -> None:
     "Louvain"
-    segment_sizes(race, "find_communities_with_the_louvain_method")
-    race.networkit(lambda g: labels(nk.community.PLM(g)))
+    race.our_partition("find_communities_with_the_louvain_method")
+    race.networkit(lambda g: _labels(nk.community.PLM(g)))
     race.igraph(lambda g: g.community_multilevel().membership)
+    race.judge("Modularity", quality.modularity)
 
 
-@case(5)
-def modular(race: Race) -> None:
-    "Modular clustering"
-    segment_sizes(race, "find_modular_clustering", max_iterations=1)
-    race.networkit(lambda g: labels(nk.community.PLM(g, refine=True)))
-
-
-@case(20)
+@case(rmat=20, road=20, communities=20)
 def leiden(race: Race) -> None:
-    "Leiden"
-    segment_sizes(race, "find_communities_with_the_leiden_method")
-    race.networkit(lambda g: labels(nk.community.ParallelLeiden(g)))
+    "Leiden, 3 passes"
+    race.our_partition("find_communities_with_the_leiden_method", iterations=3)
+    race.networkit(lambda g: _labels(nk.community.ParallelLeiden(g, iterations=3)))
     race.igraph(lambda g: g.community_leiden("modularity", n_iterations=3).membership)
+    race.judge("Modularity", quality.modularity)
 
 
-@case(10)
+@case(communities=20, road=20)
+def modular(race: Race) -> None:
+    "Modular clustering, one start"
+    race.our_partition("find_modular_clustering", max_iterations=1)
+    race.networkit(lambda g: _labels(nk.community.PLM(g, refine=True)))
+    race.judge("Modularity", quality.modularity)
+
+
+@case(rmat=10, road=10)
 def strong_components(race: Race) -> None:
     "Strongly connected components"
-    race.directed, race.merged = True, False
-    ours = segment_sizes(race, "find_strongly_connected_components")
-    theirs = race.networkit(lambda g: labels(nk.components.StronglyConnectedComponents(g)))
-    assert len(ours) == len(set(theirs))
+    race.directed = True
+    race.our_partition("find_strongly_connected_components")
+    race.scipy(lambda matrix: csgraph.connected_components(matrix, connection="strong")[1])
+    race.networkit(lambda g: _labels(nk.components.StronglyConnectedComponents(g)))
     race.igraph(lambda g: g.connected_components().membership)
-    race.rustworkx(rustworkx.strongly_connected_components)
+    race.rustworkx(rustworkx.strongly_connected_components, labels_of_groups)
+    race.agree(group_sizes)
 
 
-@case(5)
+@case(rmat=10, road=10)
 def diameter_bounds(race: Race) -> None:
     "Diameter within 10%"
-    race.merged = False
     race.ours("compute_diameter", "graph_attributes", "x_lower", name="x", max_error=0.1)
     estimate = nk.distance.DiameterAlgo.ESTIMATED_RANGE
-    race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter())
+    race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter()[:1])
+    race.agree(tolerance=0.1)
+    race.bench.judge("Lower bound", lambda bounds: bounds[0])
 
 
-@case(10)
+@case(rmat=10, road=10)
 def exact_diameter(race: Race) -> None:
     "Exact diameter"
     # igraph and rustworkx search from every vertex, which would take an hour.
-    race.merged = False
-    ours = race.ours("compute_diameter", "graph_attributes", name="x", max_error=0)
+    race.ours("compute_diameter", "graph_attributes", name="x", max_error=0)
     exact = nk.distance.DiameterAlgo.EXACT
-    agree(ours, race.networkit(lambda g: nk.distance.Diameter(g, exact).run().getDiameter()[0]))
+    race.networkit(lambda g: nk.distance.Diameter(g, exact).run().getDiameter()[:1])
+    race.agree()
 
 
-@case(25)
+@case(connected=True, rmat=25, road=50)
 def effective_diameter(race: Race) -> None:
     "Effective diameter from 64 samples"
-    ours = race.ours("compute_effective_diameter", "graph_attributes", name="x")
-    sample = np.random.default_rng(0).choice(len(race.ids()), 64, replace=False).tolist()
 
-    def mean_radius(hops):
-        return np.mean([np.quantile(row[row < 1e300], 0.9) for row in np.asarray(hops, float)])
+    def mean_radius(hops) -> np.ndarray:
+        return np.quantile(hops, [0.9], axis=1, method="inverted_cdf").mean(axis=1)
 
-    def with_networkit(graph):
-        return mean_radius(nk.distance.SPSP(graph, sample).run().getDistances(asarray=True))
+    sample, more = (quality.sample(len(race.ids), count, count) for count in (64, 512))
+    closer = race.reference(
+        "radius", lambda: mean_radius(quality.hops(race.untimed(peers.to_scipy), more))
+    )
+    race.ours("compute_effective_diameter", "graph_attributes", name="x", approximations=64)
+    race.networkit(lambda g: mean_radius(nk.distance.SPSP(g, sample).run().getDistances(True)))
+    race.bench.judge("Error beside 512 samples", lambda x: abs(x[0] / closer[0] - 1), min)
 
-    agree(ours, race.networkit(with_networkit), 0.15)
-    race.igraph(lambda g: mean_radius(g.distances(sample)))
 
-
-@case(10)
+@case(rmat=10, road=10)
 def assortativity(race: Race) -> None:
     "Degree assortativity"
 
-    def with_networkit(graph):
-        degrees = nk.centrality.DegreeCentrality(graph).run().scores()
-        return nk.correlation.Assortativity(graph, degrees).run().getCoefficient()
+    def with_numpy(_, edges):
+        return np.corrcoef([np.bincount(end)[end] for end in peers.ends(edges.collect())])[0, 1]
 
     race.directed, race.merged = True, False
-    ours = race.ours("compute_assortativity", "graph_attributes", name="x")
-    race.networkit(with_networkit)
-    agree(ours, race.igraph(igraph.Graph.assortativity_degree))
+    race.ours("compute_assortativity", "graph_attributes", name="x", answer=pl.Series.item)
+    race.peer("NumPy", with_numpy)
+    race.igraph(igraph.Graph.assortativity_degree)
+    race.agree()
 
 
-@case(10)
+@case(rmat=10, road=10)
 def spanning_tree(race: Race) -> None:
     "Maximum spanning tree"
-    race.weighted, race.merged = True, False
-    ours = race.ours("find_optimal_spanning_tree", "edge_attributes", name="x", weight="weight")
-    forest = race.networkit(lambda g: nk.graph.RandomMaximumSpanningForest(g).run().getMSF(True))
-    agree(race.frame["weight"].filter(ours == 1).sum(), forest.totalEdgeWeight())
-    race.igraph(lambda g, weights: g.spanning_tree([-w for w in weights], return_tree=False))
-    race.rustworkx(lambda g: rustworkx.minimum_spanning_edges(g, float.__neg__))
+    race.weighted = True
+
+    def total(chosen: pl.Series) -> float:
+        return race.frame["weight"].filter(chosen == 1).sum()
+
+    def with_scipy(size, edges):
+        return csgraph.minimum_spanning_tree(-peers.to_scipy(size, race.sorted(edges)))
+
+    box, forest = "find_optimal_spanning_tree", nk.graph.RandomMaximumSpanningForest
+    race.ours(box, "edge_attributes", name="x", weight="weight", answer=total)
+    race.peer("SciPy", with_scipy, lambda tree: -tree.sum())
+    race.networkit(lambda g: forest(g).run().getMSF(True), nk.Graph.totalEdgeWeight)
+    race.rustworkx(
+        lambda g: rustworkx.minimum_spanning_edges(g, float.__neg__),
+        lambda edges: sum(weight for _, _, weight in edges),
+    )
+    race.agree()
 
 
-@case(10)
+@case(rmat=10, road=10)
 def bridges(race: Race) -> None:
     "Bridges"
-    race.ours("find_bridges", "edge_attributes", name="x")
-    race.igraph(igraph.Graph.bridges)
-    race.rustworkx(rustworkx.bridges)
+    race.ours(
+        "find_bridges", "edge_attributes", name="x", answer=lambda x: race.per_merged_edge(x).sum()
+    )
+    race.igraph(igraph.Graph.bridges, len)
+    race.rustworkx(rustworkx.bridges, len)
+    race.agree()
 
 
-@case(10)
+@case(rmat=10, road=10)
 def articulation_points(race: Race) -> None:
     "Articulation points"
-    ours = race.ours("find_articulation_points", name="x")
-    assert ours.sum() == len(race.igraph(igraph.Graph.articulation_points))
+    race.ours("find_articulation_points", name="x", answer=pl.Series.arg_true)
+    race.igraph(igraph.Graph.articulation_points)
     race.rustworkx(rustworkx.articulation_points)
+    race.agree(sorted)
 
 
-@case(20)
+@case(rmat=20, road=20)
 def coloring(race: Race) -> None:
     "Vertex coloring"
     race.ours("find_vertex_coloring", name="x")
     race.igraph(igraph.Graph.vertex_coloring_greedy)
-    race.rustworkx(rustworkx.graph_greedy_color)
+    race.rustworkx(rustworkx.graph_greedy_color, by_index)
+    race.judge("Colors", quality.colors, min)
 
 
-@case(20)
+@case(rmat=20, road=20)
 def topological_order(race: Race) -> None:
-    "Topological order of the components"
-    race.directed, race.merged = True, False
-    race.ours("find_topological_order", name="x", allow_cycles=True)
-    race.igraph(lambda g: g.connected_components().cluster_graph().topological_sorting())
-    race.rustworkx(lambda g: rustworkx.topological_sort(rustworkx.condensation(g)))
+    "Topological order of the strong components"
+    race.directed = True
+
+    def with_igraph(graph):
+        components = graph.connected_components()
+        order = components.cluster_graph().topological_sorting()
+        return np.argsort(order)[components.membership]
+
+    race.ours("find_topological_order", name="order", level_name="x", allow_cycles=True)
+    race.igraph(with_igraph)
+    # Many orders are right, but in all of them the same edges lead forward and none leads back.
+    src, dst = peers.ends(race.dense)
+    race.agree(lambda places: np.sign(np.asarray(places, int)[dst] - np.asarray(places, int)[src]))
 
 
-@case(25)
+@case(rmat=25, road=25)
 def forest_fire(race: Race) -> None:
     "Forest fire score"
 
     def with_networkit(graph):
-        graph.indexEdges()
         return nk.sparsification.ForestFireScore(graph, 0.99, 10).run().scores()
 
-    race.ours("score_edges_with_the_forest_fire_model", "edge_attributes", name="x")
-    race.networkit(with_networkit)
+    another = race.reference(
+        "fires", lambda: with_networkit(race.untimed(peers.to_networkit, indexed=True))
+    )
+    box = "score_edges_with_the_forest_fire_model"
+    race.ours(box, "edge_attributes", name="x", answer=race.per_merged_edge)
+    race.networkit(with_networkit, indexed=True)
+    race.judge_by_correlation("another run of NetworKit", another)
 
 
-@case(250, 500)
+@case(connected=True, rmat=250, road=1000)
 def pivot_mds(race: Race) -> None:
     "Pivot MDS"
-    race.ours("place_vertices_with_edge_lengths", name="x")
-    race.networkit(lambda g: coordinates(nk.viz.PivotMDS(g, 2, 100)))
+    race.ours("place_vertices_with_edge_lengths", name="x", answer=vectors)
+    race.networkit(lambda g: _coordinates(nk.viz.PivotMDS(g, 2, min(100, g.numberOfNodes()))))
+    race.judge("Stress", quality.stress, min)
 
 
-@case(1000)
+@case(connected=True, rmat=1000, road=1000)
 def maxent_stress(race: Race) -> None:
     "Maxent-Stress"
-
-    def with_networkit(graph):
-        # It takes only a connected graph.
-        largest = nk.components.ConnectedComponents.extractLargestConnectedComponent(graph, True)
-        return coordinates(nk.viz.MaxentStress(largest, 2, 1, tolerance=0.1))
-
-    race.ours("place_vertices_with_edge_lengths", name="x", algorithm="Maxent-Stress")
-    race.networkit(with_networkit)
-    with networkit_bridge.repeatable(0):
-        race.networkit(with_networkit, ONE_THREAD)
+    box = "place_vertices_with_edge_lengths"
+    race.ours(box, name="x", algorithm="Maxent-Stress", answer=vectors)
+    race.networkit(lambda g: _coordinates(nk.viz.MaxentStress(g, 2, 1, tolerance=0.1)))
+    race.judge("Stress", quality.stress, min)
 
 
-@case(125, 250)
+@case(connected=True, communities=125, road=250)
 def force_layout(race: Race) -> None:
     "Force layout, 200 rounds"
     # The spring layout of rustworkx is quadratic, and would take a minute.
-    race.ours("place_vertices_with_forces", name="x")
+    race.ours("place_vertices_with_forces", name="x", iterations=200, answer=vectors)
     race.igraph(lambda g: g.layout_fruchterman_reingold(niter=200, grid=True).coords)
+    race.judge("Neighbors kept", quality.neighbors_kept)

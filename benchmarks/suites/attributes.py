@@ -1,4 +1,4 @@
-"""The boxes that make attributes, beside the Polars code that makes the same column.
+"""The boxes that make and manage attributes, beside the Polars code that makes the same column.
 
 Vertex boxes run on a graph with as many vertices as the others have edges.
 """
@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 import polars_hash
 
-from benchmarks.comparison import Bench, named
+from benchmarks import data
+from benchmarks.comparison import Bench, Case
 
 WEIGHT, KIND = pl.col("weight"), pl.col("kind")
 TABLES = {"vertex": "vertices", "edge": "edge_attributes"}
+DIVISOR = 2
 CASES = []
 
 
@@ -22,7 +24,7 @@ def on(*kinds):
     def add(function):
         for kind in kinds:
             job = function.__doc__.format(kind)
-            CASES.append(named(job, lambda bench, kind=kind: function(Items(bench, kind))))
+            CASES.append(Case(job, lambda bench, kind=kind: function(Items(bench, kind)), DIVISOR))
 
     return add
 
@@ -140,21 +142,14 @@ def merge(items):
 def table_as_attributes(items):
     "Use table as {} attributes"
     degrees = items.bench.graph().compute_degree().compute()
-    joined = items.rows.join(
-        degrees.to_polars().lazy(),
-        None,
-        "left",
-        left_on="dst",
-        right_on="id",
-        validate="m:1",
-        maintain_order="left",
-        coalesce=False,
-    )
+    rows, known = items.rows, degrees.to_polars().lazy()
+    keys = {"how": "left", "left_on": "dst", "right_on": "id", "coalesce": False}
     items.race(
         lambda: items.box("use_table_as_{}_attributes", degrees, id_attr="dst", id_column="id"),
         "degree",
-        joined.select("degree", "id").collect,
+        rows.join(known, **keys, maintain_order="left").select("degree", "id").collect,
     )
+    items.bench.polars(rows.join(known, **keys))  # In any order, all columns must come along.
 
 
 @on("vertex")
@@ -169,14 +164,12 @@ def derive(items):
 def derive_from_ends(items):
     "Derive edge attribute, from both ends"
     items.prepare("compute_degree")
-    edges, vertices = items.rows, items.graph.to_polars().lazy()
-    for end in ("src", "dst"):
-        degrees = vertices.select(pl.col("id").alias(end), pl.col("degree").alias(f"at {end}"))
-        edges = edges.join(degrees, end, maintain_order="left")
+    edges = data.dense_graph("rmat", items.bench.edges)[1].lazy()
+    degrees = pl.lit(items.graph.to_polars()["degree"])
     items.race(
         lambda: items.graph.derive_edge_attribute(output="x", expr="src$degree - dst$degree"),
         "x",
-        edges.select(pl.col("at src") - pl.col("at dst")).collect,
+        edges.select(degrees.gather(pl.col("src")) - degrees.gather(pl.col("dst"))).collect,
     )
 
 
@@ -235,3 +228,17 @@ def derive_graph_attribute(items):
         lambda: items.graph.derive_graph_attribute(output="x", expr=expr),
         items.rows.select(WEIGHT.median() / 2).collect,
     )
+
+
+@on("edge")
+def rename(items):
+    "Rename edge attributes"
+    box = functools.partial(items.graph.rename_edge_attributes, change={"weight": "w"})
+    items.race(box, "w", items.rows.select(WEIGHT.alias("w"), pl.exclude("weight")).collect)
+
+
+@on("edge")
+def copy(items):
+    "Copy edge attribute"
+    box = functools.partial(items.graph.copy_edge_attribute, name="weight", destination="w")
+    items.race(box, "w", items.rows.select(WEIGHT.alias("w"), pl.all()).collect)

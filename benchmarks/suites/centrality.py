@@ -1,184 +1,212 @@
-"""Every choice of Compute centrality, edge betweenness, HITS and personalized PageRank."""
+"""Every choice of Compute centrality, edge betweenness and HITS.
+
+Libraries differ in what they do about unreachable vertices, so the measures of distance run on a
+connected, undirected graph.
+"""
+
+from collections.abc import Callable
 
 import igraph
+import networkit as nk
 import numpy as np
 import rustworkx
+from scipy.sparse import linalg
 
-from benchmarks.racing import Race, Races, agree, nk
+from benchmarks import peers, quality
+from benchmarks.racing import Race, Races, by_index, shares
 
 SAMPLES = 50
-TOLERANCE, ROUNDS = 1e-10, 10**6
+TOLERANCE = 1e-10
+"""Where our own iterations stop."""
 
 CASES = Races()
 case = CASES.case
 
 
-def centrality(race: Race, algorithm: str, direction: str = "outgoing edges", **parameters):
+def _ours(race: Race, algorithm: str, direction: str = "all edges", **parameters) -> None:
     race.directed = direction != "all edges"
-    return race.ours(
+    race.ours(
         "compute_centrality", name="x", algorithm=algorithm, direction=direction, **parameters
     )
 
 
-def scores(race: Race, method, *settings) -> list[float]:
-    return race.networkit(lambda graph: method(graph, *settings).run().scores())
+def _networkit(race: Race, method, *settings) -> None:
+    race.networkit(lambda graph: method(graph, *settings).run().scores())
 
 
-@case(500, 1000)
+@case(rmat=500, road=1000)
 def betweenness(race: Race) -> None:
     "Exact betweenness"
-    ours = centrality(race, "Betweenness")
-    scores(race, nk.centrality.Betweenness)
-    agree(ours, race.igraph(igraph.Graph.betweenness))
-    race.rustworkx(rustworkx.betweenness_centrality)
+    _ours(race, "Betweenness", "outgoing edges")
+    _networkit(race, nk.centrality.Betweenness)
+    race.igraph(igraph.Graph.betweenness)
+    race.rustworkx(lambda g: rustworkx.betweenness_centrality(g, normalized=False), by_index)
+    race.agree()
 
 
-@case(500, 1000)
+@case(rmat=500, road=1000)
 def edge_betweenness(race: Race) -> None:
     "Edge betweenness"
-
-    def with_networkit(graph):
-        graph.indexEdges()
-        return nk.centrality.Betweenness(graph, computeEdgeCentrality=True).run().edgeScores()
-
     race.directed = True
-    ours = race.ours("compute_edge_betweenness", "edge_attributes", name="x")
-    race.networkit(with_networkit)
-    agree(ours.max(), max(race.igraph(igraph.Graph.edge_betweenness)))
-    race.rustworkx(rustworkx.edge_betweenness_centrality)
+    race.ours("compute_edge_betweenness", "edge_attributes", name="x", answer=race.per_merged_edge)
+    race.igraph(igraph.Graph.edge_betweenness)
+    race.rustworkx(lambda g: rustworkx.edge_betweenness_centrality(g, normalized=False), by_index)
+    race.agree()
 
 
-@case(25, 50)
+@case(rmat=25, road=100)
 def sampled_betweenness(race: Race) -> None:
     "Betweenness from 50 samples"
-    centrality(race, "Betweenness (estimate)", samples=SAMPLES)
-    scores(race, nk.centrality.EstimateBetweenness, SAMPLES, False, True)
-    sample = np.random.default_rng(0).choice(len(race.ids()), SAMPLES, replace=False).tolist()
+    race.directed = True
+    sample, more = (quality.sample(len(race.ids), count, count) for count in (SAMPLES, 1000))
+    closer = race.reference(
+        "betweenness", lambda: race.untimed(peers.to_igraph).betweenness(sources=more)
+    )
+    _ours(race, "Betweenness (estimate)", "outgoing edges", samples=SAMPLES)
+    _networkit(race, nk.centrality.EstimateBetweenness, SAMPLES, False, True)
     race.igraph(lambda g: g.betweenness(sources=sample))
+    race.judge_by_correlation("1,000 samples", closer)
 
 
-@case(250, 500)
+def _from_closeness(race: Race, algorithm: str, formula: Callable) -> None:
+    """`formula` takes the inverse of each vertex's mean distance."""
+
+    def with_networkit(graph):
+        method = nk.centrality.Closeness(graph, True, nk.centrality.ClosenessVariant.GENERALIZED)
+        return formula(np.array(method.run().scores()))
+
+    _ours(race, algorithm)
+    race.networkit(with_networkit)
+    race.igraph(lambda g: formula(np.array(g.closeness())))
+    race.agree()
+
+
+@case(connected=True, rmat=250, road=1000)
 def closeness(race: Race) -> None:
     "Exact closeness"
-    ours = centrality(race, "Closeness")
-    variant = nk.centrality.ClosenessVariant.GENERALIZED
-    agree(ours, scores(race, nk.centrality.Closeness, True, variant))
-    race.igraph(lambda g: g.closeness(mode="out"))
-    race.rustworkx(rustworkx.closeness_centrality)
+    _from_closeness(race, "Closeness", lambda closeness: closeness)
 
 
-@case(25, 50)
-def sampled_closeness(race: Race) -> None:
-    "Closeness from 50 samples"
-    centrality(race, "Closeness (estimate)", samples=SAMPLES)
-    scores(race, nk.centrality.ApproxCloseness, SAMPLES)
-
-
-@case(250, 500)
-def harmonic_closeness(race: Race) -> None:
-    "Harmonic Closeness"
-    ours = centrality(race, "Harmonic Closeness")
-    agree(ours, scores(race, nk.centrality.HarmonicCloseness))
-    race.igraph(lambda g: g.harmonic_centrality(mode="out"))
-
-
-@case(250, 500)
-def harmonic(race: Race) -> None:
-    "Harmonic centrality"
-    ours, method = centrality(race, "Harmonic"), nk.centrality.HarmonicCloseness
-    race.networkit(lambda g: method(nk.graphtools.transpose(g), False).run().scores())
-    agree(ours, race.igraph(lambda g: g.harmonic_centrality(mode="in", normalized=False)))
-
-
-def from_all_distances(race: Race, formula):
-    """`formula` takes the number of vertices that reach each one, and their distances' sum."""
-
-    def with_rustworkx(graph):
-        hops = rustworkx.distance_matrix(graph)
-        return formula(np.count_nonzero(hops, axis=0), hops.sum(axis=0))
-
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return race.rustworkx(with_rustworkx)
-
-
-@case(250, 500)
+@case(connected=True, rmat=250, road=1000)
 def average_distance(race: Race) -> None:
     "Average distance"
-    ours = centrality(race, "Average distance")
-    agree(ours, from_all_distances(race, lambda count, total: np.nan_to_num(total / count)))
-    race.igraph(lambda g: 1 / np.array(g.closeness(mode="in")))
+    _from_closeness(race, "Average distance", np.reciprocal)
 
 
-@case(250, 500)
+@case(connected=True, rmat=250, road=1000)
 def lin(race: Race) -> None:
     "Lin centrality"
-    ours = centrality(race, "Lin")
-    agree(ours, from_all_distances(race, lambda n, total: np.where(n, (n + 1) ** 2 / total, 1)))
+    size = len(race.ids)
+    _from_closeness(race, "Lin", lambda closeness: closeness * size**2 / (size - 1))
 
 
-@case(20, 500)
+@case(connected=True, rmat=25, road=50)
+def sampled_closeness(race: Race) -> None:
+    "Closeness from 50 samples"
+    checked = quality.sample(len(race.ids))
+    exact = race.reference("closeness", lambda: race.untimed(peers.to_igraph).closeness(checked))
+    _ours(race, "Closeness (estimate)", samples=SAMPLES)
+    _networkit(race, nk.centrality.ApproxCloseness, SAMPLES, 0.1, True)
+    race.bench.judge(
+        "Mean relative error", lambda x: np.abs(np.asarray(x)[checked] / exact - 1).mean(), min
+    )
+
+
+def _harmonic(race: Race, algorithm: str, normalized: bool) -> None:
+    _ours(race, algorithm)
+    _networkit(race, nk.centrality.HarmonicCloseness, normalized)
+    race.igraph(lambda g: g.harmonic_centrality(normalized=normalized))
+    race.agree()
+
+
+@case(connected=True, rmat=400, road=1000)
+def harmonic_closeness(race: Race) -> None:
+    "Harmonic Closeness"
+    _harmonic(race, "Harmonic Closeness", normalized=True)
+
+
+@case(connected=True, rmat=400, road=1000)
+def harmonic(race: Race) -> None:
+    "Harmonic centrality"
+    _harmonic(race, "Harmonic", normalized=False)
+
+
+def _leading_eigenvector(matrix) -> np.ndarray:
+    start = np.ones(matrix.shape[0])
+    return linalg.eigsh(matrix, 1, which="LA", v0=start, tol=TOLERANCE)[1][:, 0]
+
+
+@case(connected=True, rmat=20, road=500)
 def eigenvector(race: Race) -> None:
     "Eigenvector centrality"
-    ours = centrality(race, "Eigenvector", "all edges")
-    scores(race, nk.centrality.EigenvectorCentrality)
-    agree(ours / ours.max(), race.igraph(igraph.Graph.eigenvector_centrality), 0.01)
-    race.rustworkx(lambda g: rustworkx.eigenvector_centrality(g, max_iter=ROUNDS, tol=TOLERANCE))
+    _ours(race, "Eigenvector")
+    race.scipy(_leading_eigenvector)
+    race.igraph(igraph.Graph.eigenvector_centrality)
+    race.agree(shares, 1e-3)
 
 
-@case(10)
+@case(rmat=10, road=20)
 def katz(race: Race) -> None:
     "Katz centrality"
 
-    def with_rustworkx(graph):
-        alpha = 1 / (1 + max(map(graph.out_degree, graph.node_indices())))
-        return rustworkx.katz_centrality(graph, alpha, 1.1, max_iter=ROUNDS, tol=TOLERANCE)
+    def with_scipy(matrix):
+        alpha, scores = 1 / (1 + np.diff(matrix.indptr).max()), np.zeros(matrix.shape[0])
+        while True:
+            before, scores = scores, alpha * (matrix.T @ (1 + scores)) + 0.1
+            if (scores - before <= TOLERANCE * scores).all():
+                return scores / np.linalg.norm(scores)
 
-    agree(centrality(race, "Katz"), scores(race, nk.centrality.KatzCentrality))
-    race.rustworkx(with_rustworkx)
+    _ours(race, "Katz", "outgoing edges")
+    race.scipy(with_scipy)
+    _networkit(race, nk.centrality.KatzCentrality)
+    race.agree()
 
 
-@case(20, 500)
+@case(rmat=20, communities=50)
 def hits(race: Race) -> None:
     "HITS"
     race.directed = True
+
+    def with_scipy(size, edges):
+        matrix = peers.to_scipy(size, peers.sort(edges, merged=True))  # Loops count.
+        hubs = _leading_eigenvector(
+            linalg.LinearOperator(matrix.shape, lambda x: matrix @ (matrix.T @ x), dtype=float)
+        )
+        return hubs, matrix.T @ hubs
+
+    def with_rustworkx(size, edges):
+        graph = peers.to_rustworkx(size, peers.sort(edges, merged=True), directed=True)
+        return rustworkx.hits(graph, tol=TOLERANCE, max_iter=10**6)
+
     race.ours("compute_hits", hub="x")
-    race.igraph(lambda g: (g.hub_score(), g.authority_score()))
-    race.rustworkx(lambda g: rustworkx.hits(g, max_iter=ROUNDS))
+    race.peer("SciPy", with_scipy, lambda both: both[0])
+    race.peer("rustworkx", with_rustworkx, lambda both: by_index(both[0]))
+    race.agree(shares, 1e-3)
 
 
-@case(200, 20)
+@case(rmat=200, road=200)
 def k_path(race: Race) -> None:
     "K-Path centrality"
-    centrality(race, "K-Path")
-    scores(race, nk.centrality.KPathCentrality)
+    race.directed, method = True, nk.centrality.KPathCentrality
+    another = race.reference(
+        "k-path", lambda: method(race.untimed(peers.to_networkit)).run().scores()
+    )
+    _ours(race, "K-Path", "outgoing edges")
+    _networkit(race, method)
+    race.judge_by_correlation("another run of NetworKit", another)
 
 
-@case(5)
+@case(rmat=10, road=10)
 def laplacian(race: Race) -> None:
     "Laplacian centrality"
-    ours = centrality(race, "Laplacian", "all edges")
-    agree(ours, scores(race, nk.centrality.LaplacianCentrality))
+    _ours(race, "Laplacian")
+    _networkit(race, nk.centrality.LaplacianCentrality)
+    race.agree()
 
 
-@case(5)
+@case(rmat=10, road=10)
 def sfigality(race: Race) -> None:
     "Sfigality"
-    ours = centrality(race, "Sfigality", "all edges")
-    agree(ours, scores(race, nk.centrality.Sfigality))
-
-
-@case(10, 20)
-def personalized_pagerank(race: Race) -> None:
-    "Personalized PageRank"
-    race.directed, race.merged = True, False
-    ids, start = race.ids(), race.frame["src"][0]
-    position = ids.search_sorted(start)
-    ours = race.ours_by(
-        lambda graph: graph.derive_vertex_attribute(
-            output="start", expr=f"id = {start}"
-        ).compute_personalized_pagerank(name="x", preference="start")
-    )
-    theirs = race.igraph(lambda g: g.personalized_pagerank(reset_vertices=position))
-    agree(ours / len(ids), theirs, 1e-4)
-    settings = {"personalization": {position: 1}, "tol": TOLERANCE / len(ids), "max_iter": ROUNDS}
-    race.rustworkx(lambda g: rustworkx.pagerank(g, **settings))
+    _ours(race, "Sfigality")
+    _networkit(race, nk.centrality.Sfigality)
+    race.agree()

@@ -3,15 +3,21 @@
 import altair as alt
 import numpy as np
 import polars as pl
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import csgraph
+
+from benchmarks import data, peers
+from benchmarks.comparison import Bench, Cases
 
 WEIGHT = pl.col("weight")
+
+CASES = Cases()
+case = CASES.case
 
 
 def _race(bench, ours, theirs):
     table, frame = bench.table(), bench.frame().lazy()
     found = bench.ours(lambda: ours(table).to_polars())
-    return found, bench.peer("Polars", lambda: theirs(frame).collect())
+    return found, bench.polars(theirs(frame))
 
 
 def _bars(rows, *colors):
@@ -25,7 +31,8 @@ def _bars(rows, *colors):
     return bars, chart.encode(x="kind:O", y="y:Q", **channels).to_dict(validate=False)
 
 
-def bar_chart(bench):
+@case(2)
+def bar_chart(bench: Bench) -> None:
     "Bar chart"
     table, rows = bench.table(), bench.frame().lazy()
     ours = bench.ours(lambda: table.bar_chart(x="kind", y="weight").to_polars())
@@ -33,7 +40,8 @@ def bar_chart(bench):
     assert np.allclose(ours["y"], theirs["y"])
 
 
-def stacked_bar_chart(bench):
+@case(2)
+def stacked_bar_chart(bench: Bench) -> None:
     "Stacked bar chart"
     table = bench.table().derive_column(name="color", value="src % 8").compute()
     rows = table.to_polars().lazy()
@@ -44,7 +52,8 @@ def stacked_bar_chart(bench):
     assert np.allclose(ours["y"], theirs["y"])
 
 
-def histogram(bench):
+@case(2)
+def histogram(bench: Bench) -> None:
     "Histogram"
     ours, theirs = _race(
         bench, lambda t: t.histogram(x="weight"), lambda f: f.select(WEIGHT.hist(bin_count=18))
@@ -57,7 +66,8 @@ def _cell(name, cells):
     return ((x - x.min()) / (x.max() - x.min()) * cells).floor().clip(0, cells - 1)
 
 
-def line_chart(bench):
+@case(2)
+def line_chart(bench: Bench) -> None:
     "Line chart"
     ours, theirs = _race(
         bench,
@@ -69,7 +79,8 @@ def line_chart(bench):
     assert np.allclose(ours["y"], theirs.sort("cell")["weight"])
 
 
-def scatter_plot(bench):
+@case(2)
+def scatter_plot(bench: Bench) -> None:
     "Scatter plot"
     ours, theirs = _race(
         bench,
@@ -81,7 +92,8 @@ def scatter_plot(bench):
     assert np.array_equal(ours["count"], theirs.sort("i", "j")["len"])
 
 
-def custom_plot(bench):
+@case(2)
+def custom_plot(bench: Bench) -> None:
     "Custom plot, of means by bin and by text"
     encoding = {
         "x": {"field": "weight", "bin": True},
@@ -96,7 +108,8 @@ def custom_plot(bench):
     assert np.allclose(ours[:, -1], theirs.sort("weight", "kind")["src"], 0.01)
 
 
-def roc_curve(bench):
+@case(4)
+def roc_curve(bench: Bench) -> None:
     "Draw ROC curve"
     table = bench.table().derive_column(name="label", value="src % 10 < weight").compute()
     frame, label = table.to_polars().lazy(), pl.col("label")
@@ -115,11 +128,12 @@ def roc_curve(bench):
     assert np.isclose(ours.output("auc").to_polars().item(), area)
 
 
-def graph_metrics(bench):
+@case(10)
+def graph_metrics(bench: Bench) -> None:
     "Graph metrics"
     graph = bench.graph()
-    edges = graph.expose_internal_vertex_id().to_polars("edges", columns=["src_id", "dst_id"])
-    edges, size = edges.select(src="src_id", dst="dst_id"), graph.counts()["vertices"]
+    ids, edges = data.dense_graph("rmat", bench.edges)
+    size, edges = len(ids), edges[["src", "dst"]]
 
     def ours():
         metrics = graph.graph_metrics()
@@ -138,7 +152,7 @@ def graph_metrics(bench):
         )
         out, into = (np.bincount(end, minlength=size) for end in edges)
         symmetric = np.bincount(a, n, size) + np.bincount(b, n * (a != b), size)
-        matrix = coo_array((np.ones(len(edges), bool), tuple(edges)), (size, size))
+        matrix = peers.to_scipy(size, peers.sort(edges.lazy()))
         components = np.bincount(csgraph.connected_components(matrix, directed=False)[1])
         values = [out + into, into, out, symmetric, components]
         histograms = [np.histogram(x, 20) for x in (values[0], components)]
@@ -147,9 +161,3 @@ def graph_metrics(bench):
     table = bench.ours(ours)
     percentiles, _ = bench.peer("Polars + SciPy", by_hand)
     assert table["Max"].drop_nulls().to_list() == [each[-1] for each in percentiles]
-
-
-CASES = [
-    bar_chart, stacked_bar_chart, histogram, line_chart, scatter_plot,
-    custom_plot, roc_curve, graph_metrics,
-]  # fmt: skip

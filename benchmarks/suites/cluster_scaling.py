@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import clusters, data
+from benchmarks.pages import Row
 
 LOOPBACK_BYTES_PER_SECOND = 400e6
 
@@ -26,13 +27,20 @@ def _model(ends: pl.DataFrame, workers: int) -> tuple[float, float]:
     return work + traffic / LOOPBACK_BYTES_PER_SECOND + scheduling, traffic / 1e6
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
+def run(options: argparse.Namespace) -> list[Row]:
     path, rows = data.edge_table("rmat", options.edges), []
     ends = pl.read_parquet(path, columns=["src", "dst"])
     for workers in (1, 2, 4):
         with clusters.cluster(workers) as client:
             rounds = clusters.Rounds(clusters.graph(client, path), 40, client)
         seconds, megabytes = _model(ends, workers)
-        rows.append((workers, rounds.seconds, seconds, rounds.megabytes, megabytes))
-    columns = ["Workers", "Round (s)", "By the model (s)", "MB per round", "By the model (MB)"]
-    return pl.DataFrame(rows, columns, orient="row")
+        rows.append(
+            {
+                "Workers": workers,
+                "Round (s)": rounds.seconds,
+                "By the model (s)": seconds,
+                "MB per round": round(rounds.megabytes, 2),
+                "By the model (MB)": megabytes,
+            }
+        )
+    return rows

@@ -2,14 +2,15 @@
 
 import argparse
 
-import polars as pl
+import numpy as np
 
 from benchmarks import clusters, data
+from benchmarks.pages import Row
 
 METHODS = ["random", "hash", "dbh", "hdrf"]
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
+def run(options: argparse.Namespace) -> list[Row]:
     with clusters.cluster(2) as client:
         small = clusters.graph(client, data.edge_table("rmat", clusters.WARM_UP_EDGES))
         for method in METHODS:
@@ -17,5 +18,14 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         graph = clusters.graph(client, data.edge_table("rmat", options.edges)).compute()
         graphs = {"default": graph} | {m: graph.shard_graph(method=m, shards=2) for m in METHODS}
         runs = {name: clusters.Rounds(each, client=client) for name, each in graphs.items()}
-    rows = [(name, run.total_seconds, run.seconds, run.megabytes) for name, run in runs.items()]
-    return pl.DataFrame(rows, ["Sharding", "In all (s)", "Round (s)", "MB per round"], orient="row")
+    for method in METHODS:
+        np.testing.assert_allclose(runs[method].ranks, runs["default"].ranks, 1e-9)
+    return [
+        {
+            "Sharding": name,
+            "In all (s)": run.total_seconds,
+            "Round (s)": run.seconds,
+            "MB per round": run.megabytes,
+        }
+        for name, run in runs.items()
+    ]

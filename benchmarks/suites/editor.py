@@ -9,11 +9,11 @@ import time
 from pathlib import Path
 
 import ipywidgets
-import polars as pl
 import psutil
 
 import kiteboxes as kb
 from benchmarks import data
+from benchmarks.pages import Row
 from tests.browser import gestures
 from tests.browser.jupyter import command, jupyter_in
 from tests.waiting import until
@@ -117,7 +117,7 @@ def draw_seconds(jupyter, cell: str, vertices: int, edges: int) -> float:
     return seconds
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
+def run(options: argparse.Namespace) -> list[Row]:
     rows = [
         (
             f"Edit the {place} of {BOXES} chained boxes, {edges:,} edges",
@@ -127,7 +127,7 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         for edges in (10, options.edges)
     ]
     rows.append((f"Growth over {REDRAWS} redraws", "{} widgets, {:.1f} MB".format(*growth())))
-    # Under the limit, Jupyter drops so many of the loader's messages that nothing shows.
+    # With its usual rate limit, Jupyter drops so many of the loader's messages that nothing shows.
     unlimited = "--ServerApp.iopub_msg_rate_limit=1000000"
     with tempfile.TemporaryDirectory() as folder, jupyter_in(Path(folder), unlimited) as jupyter:
         ours, theirs = (draw_seconds(jupyter, cell, 262, 7743) for cell in (OURS, THEIRS))
@@ -136,8 +136,8 @@ def run(options: argparse.Namespace) -> pl.DataFrame:
         ("Draw 262 vertices and 7,743 edges", f"{ours:.1f} s"),
         (
             "The same by ipycytoscape's own loader, until its vertices show",
-            f"{theirs:.1f} s ({theirs / ours:.1f}x ours)",
+            f"{theirs:.1f} s",
         ),
         ("Draw 3,300 vertices and 37,000 edges, all of them", f"{large:.1f} s"),
     ]
-    return pl.DataFrame(rows, ["Job", "Result"], orient="row")
+    return [{"Job": job, "Result": result} for job, result in rows]

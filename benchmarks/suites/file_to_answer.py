@@ -1,62 +1,59 @@
 """From a CSV file to an answer in a new process, with an empty result cache."""
 
 import argparse
-import math
-import re
 
-import polars as pl
+import numpy as np
 
 from benchmarks import data
-from benchmarks.processes import file_to_answer, first_ever
-from benchmarks.scripts.file_to_answer import CONTENDERS
+from benchmarks.comparison import is_chosen
+from benchmarks.pages import OURS, Row, verdict
+from benchmarks.processes import fastest, file_to_answer, first_ever
+from benchmarks.scripts.file_to_answer import COMPONENTS, CONVERGED, DISTANCES, PAGERANK
 
-JOBS = ["pagerank", "components", "distances"]
-CASES = [
-    *((job, shape) for shape in ("rmat", "rmat, text ids", "road") for job in JOBS),
-    ("pagerank", "hub"),
-    ("pagerank", "rmat, wide"),
+ALL_PEERS = ["SciPy", "NetworKit", "igraph", "rustworkx"]
+WITH_FIXED_ROUNDS = ["SciPy", "NetworKit"]
+RACES = [
+    (PAGERANK, "rmat", WITH_FIXED_ROUNDS),
+    (CONVERGED, "rmat", ALL_PEERS),
+    (COMPONENTS, "rmat", ALL_PEERS),
+    (DISTANCES, "rmat", ALL_PEERS),
+    (PAGERANK, "road", WITH_FIXED_ROUNDS),
+    (COMPONENTS, "road", ALL_PEERS),
+    (DISTANCES, "road", ALL_PEERS),
+    (CONVERGED, "communities", ["SciPy", "igraph"]),
+    (PAGERANK, "hub", ["SciPy"]),
+    (PAGERANK, "rmat, text ids", ["SciPy"]),
+    (PAGERANK, "rmat, wide", ["SciPy"]),
 ]
-REPEATED_WITHIN = 1.5
-"""A peer that takes longer than so many times the fastest one is timed only once."""
-CONVERGED_TOLERANCE = 0.05
-"""igraph and rustworkx go on with PageRank after the rounds at which the others stop."""
+REPEATED_WITHIN = 1.3
+"""A peer that takes longer than this many times the fastest one runs only once."""
 
 
-def _case(job: str, shape: str, options: argparse.Namespace) -> dict:
+def _race(job: str, shape: str, peers: list[str], options: argparse.Namespace) -> Row:
+    print(job, shape, flush=True)
     path = data.edge_file(shape, options.edges)
-    compiling = first_ever(file_to_answer, "kiteboxes", job, path)
-    file_to_answer("kiteboxes", job, data.edge_file(shape, min(options.edges, 1_000_000)))
-    peers = {contender: file_to_answer(contender, job, path) for contender in CONTENDERS}
-    ours = peers.pop("kiteboxes")
+    runs = {name: file_to_answer(name, job, path) for name in [OURS, *peers]}
+    for name in peers:
+        np.testing.assert_allclose(runs[name]["answer"], runs[OURS]["answer"], 1e-6, err_msg=name)
     for _ in range(options.repeats - 1):
-        ours = _faster(ours, file_to_answer("kiteboxes", job, path))
-        slowest = REPEATED_WITHIN * min(run["work"] for run in peers.values())
-        for name in [name for name, run in peers.items() if run["work"] < slowest]:
-            peers[name] = _faster(peers[name], file_to_answer(name, job, path))
-    for name, run in peers.items():
-        converged = job == "pagerank" and name in ("igraph", "rustworkx")
-        tolerance = CONVERGED_TOLERANCE if converged else 1e-3 * (job == "pagerank")
-        assert math.isclose(*run["answer"], *ours["answer"], rel_tol=tolerance), (name, run, ours)
-    fastest = _faster(*peers.values())
+        slowest = REPEATED_WITHIN * min(runs[name]["seconds"] for name in peers)
+        for name in [OURS, *(name for name in peers if runs[name]["seconds"] <= slowest)]:
+            runs[name] = fastest(runs[name], file_to_answer(name, job, path))
+    ours = runs.pop(OURS)
+    best = fastest(*runs.values())
+    best_work = min(run["without imports"] for run in runs.values())
+    compiling = first_ever(file_to_answer, OURS, job, path) if shape == "rmat" else {}
     return {
         "Job": job,
         "Graph": shape,
-        "kiteboxes (s)": ours["work"],
-        "First ever (s)": compiling["work"],
-        **{f"{name} (s)": run["work"] for name, run in peers.items()},
-        "Speed-up": fastest["work"] / ours["work"],
-        "With imports": min(map(_in_all, peers.values())) / _in_all(ours),
-        "Peak MB: ours / fastest peer": f"{ours['memory']:,.0f} / {fastest['memory']:,.0f}",
+        "kiteboxes (s)": ours["seconds"],
+        **{f"{name} (s)": runs.get(name, {}).get("seconds") for name in ALL_PEERS},
+        "kiteboxes is": verdict(ours["seconds"], best["seconds"]),
+        "Without imports": verdict(ours["without imports"], best_work),
+        "Our first run ever (s)": compiling.get("seconds"),
+        "Peak MB: ours / fastest peer's": f"{ours['memory']:,.0f} / {best['memory']:,.0f}",
     }
 
 
-def _faster(*runs: dict) -> dict:
-    return min(runs, key=lambda run: run["work"])
-
-
-def _in_all(run: dict) -> float:
-    return run["imports"] + run["work"]
-
-
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    return pl.DataFrame([_case(*c, options) for c in CASES if re.search(options.only, " ".join(c))])
+def run(options: argparse.Namespace) -> list[Row]:
+    return [_race(*race, options) for race in RACES if is_chosen(" ".join(race[:2]), options)]

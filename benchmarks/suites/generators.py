@@ -1,27 +1,27 @@
 """Random graphs, from the parameters to two columns of edges, beside NetworKit on all threads."""
 
-import itertools
-
 import numpy as np
 import polars as pl
+from networkit import generators as models
 
-from benchmarks.comparison import Bench
-from kiteboxes.kernels.graph import networkit_bridge
+from benchmarks import peers
+from benchmarks.comparison import Bench, Cases
 
-models = networkit_bridge.load().generators
+CASES = Cases()
+case = CASES.case
+
+
+def _as_many_edges(ours, their_ends) -> None:
+    assert 0.7 < ours.counts()["edges"] / len(their_ends[0]) < 1.4
 
 
 def race(bench: Bench, box: str, model, **parameters) -> None:
-    def theirs():
-        graph = model().generate()
-        flat = itertools.chain.from_iterable(graph.iterEdges())
-        return np.fromiter(flat, np.uint32, 2 * graph.numberOfEdges()).reshape(-1, 2).T.copy()
-
     ours = bench.ours(lambda: getattr(bench.ws, box)(**parameters).compute())
-    src, _ = bench.peer("NetworKit", theirs)
-    assert 0.7 < ours.counts()["edges"] / len(src) < 1.4
+    ends = bench.peer("NetworKit", lambda: peers.networkit_edges(model().generate()))
+    _as_many_edges(ours, ends)
 
 
+@case(10)
 def barabasi_albert(bench: Bench) -> None:
     "Barabási–Albert"
     size = bench.edges // 10
@@ -34,8 +34,8 @@ def barabasi_albert(bench: Bench) -> None:
     )
 
 
-def with_degrees(bench: Bench, algorithm: str, model, fraction: int = 1) -> None:
-    size = bench.edges // fraction // 20 * 2
+def with_degrees(bench: Bench, algorithm: str, model) -> None:
+    size = bench.edges // 20 * 2
     race(
         bench,
         "create_a_graph_with_certain_degrees",
@@ -46,24 +46,28 @@ def with_degrees(bench: Bench, algorithm: str, model, fraction: int = 1) -> None
     )
 
 
+@case(10)
 def chung_lu(bench: Bench) -> None:
     "Certain degrees, Chung–Lu"
     with_degrees(bench, "Chung–Lu", models.ChungLuGenerator)
 
 
+@case(10)
 def havel_hakimi(bench: Bench) -> None:
     "Certain degrees, Havel–Hakimi"
     with_degrees(bench, "Havel–Hakimi", models.HavelHakimiGenerator)
 
 
+@case(200)
 def edge_switching(bench: Bench) -> None:
-    "Certain degrees, edge switching, 1/10 size"
-    with_degrees(bench, "Edge switching Markov chain", models.EdgeSwitchingMarkovChainGenerator, 10)
+    "Certain degrees, edge switching"
+    with_degrees(bench, "Edge switching Markov chain", models.EdgeSwitchingMarkovChainGenerator)
 
 
+@case(10)
 def clustered(bench: Bench) -> None:
     "Clustered"
-    size = bench.edges // 10
+    size = max(200, bench.edges // 10)
     shape = {"clusters": size // 100, "probability_in": 0.16, "probability_out": 4 / size}
     race(
         bench,
@@ -74,6 +78,7 @@ def clustered(bench: Bench) -> None:
     )
 
 
+@case(20)
 def dorogovtsev_mendes(bench: Bench) -> None:
     "Dorogovtsev–Mendes"
     size = bench.edges // 2
@@ -81,6 +86,7 @@ def dorogovtsev_mendes(bench: Bench) -> None:
     race(bench, box, lambda: models.DorogovtsevMendesGenerator(size), size=size)
 
 
+@case(10)
 def erdos_renyi(bench: Bench) -> None:
     "Erdős–Rényi"
     size = bench.edges // 10
@@ -93,15 +99,17 @@ def erdos_renyi(bench: Bench) -> None:
     )
 
 
+@case(10)
 def hyperbolic(bench: Bench) -> None:
     "Hyperbolic"
     size, box = bench.edges // 10, "create_hyperbolic_random_graph"
     race(bench, box, lambda: models.HyperbolicGenerator(size, 20), size=size, avg_degree=20)
 
 
+@case(50)
 def lfr(bench: Bench) -> None:
     "LFR"
-    size = bench.edges // 10
+    size = max(1000, bench.edges // 10)
 
     def model():
         generator = models.LFRGenerator(size)
@@ -114,18 +122,21 @@ def lfr(bench: Bench) -> None:
     race(bench, "create_lfr_random_graph", model, size=size, **shape)
 
 
+@case(10)
 def mocnik(bench: Bench) -> None:
     "Mocnik"
     size, box = bench.edges // 16, "create_mocnik_random_graph"
     race(bench, box, lambda: models.MocnikGenerator(2, size, 4, False), size=size, density=4)
 
 
+@case(400)
 def p2p(bench: Bench) -> None:
-    "P2P, 1/400 size"
-    size, box = bench.edges // 1600, "create_p2p_random_graph"
+    "P2P"
+    size, box = bench.edges // 4, "create_p2p_random_graph"
     race(bench, box, lambda: models.PubWebGenerator(size, 10, 0.2, 10), size=size)
 
 
+@case(2)
 def random_edges(bench: Bench) -> None:
     "Random edges"
     size, random = bench.edges // 10, np.random.default_rng(0)
@@ -137,10 +148,12 @@ def random_edges(bench: Bench) -> None:
         return [pl.Series(end).shuffle(0).head(count) for end in (src, dst)]
 
     vertices = bench.ws.create_vertices(size=size).compute()
-    bench.ours(lambda: vertices.create_random_edges().compute())
-    bench.peer("Polars", theirs)
+    _as_many_edges(
+        bench.ours(lambda: vertices.create_random_edges().compute()), bench.peer("Polars", theirs)
+    )
 
 
+@case(2)
 def scale_free_edges(bench: Bench) -> None:
     "Scale-free random edges"
     size = round(bench.edges / 1.3**10)
@@ -152,11 +165,16 @@ def scale_free_edges(bench: Bench) -> None:
         return ends
 
     vertices = bench.ws.create_vertices(size=size).compute()
-    bench.ours(lambda: vertices.create_scale_free_random_edges().compute())
-    bench.peer("Polars", theirs)
+    ours = bench.ours(lambda: vertices.create_scale_free_random_edges().compute())
+    _as_many_edges(ours, bench.peer("Polars", theirs))
 
 
-CASES = [
-    *(barabasi_albert, chung_lu, havel_hakimi, edge_switching, clustered, dorogovtsev_mendes),
-    *(erdos_renyi, hyperbolic, lfr, mocnik, p2p, random_edges, scale_free_edges),
-]
+@case(10)
+def popularity_similarity(bench: Bench) -> None:
+    "Popularity x similarity edges, beside NetworKit's related hyperbolic model"
+    vertices = bench.ws.create_vertices(size=bench.edges // 10).compute()
+    grown = vertices.add_popularity_x_similarity_optimized_edges(externaldegree=4)
+    counts = bench.ours(grown.compute).counts()
+    size, degree = counts["vertices"], counts["edges"] / counts["vertices"]
+    generator = models.HyperbolicGenerator(size, degree, 1 + 1 / 0.6)
+    bench.peer("NetworKit", lambda: peers.networkit_edges(generator.generate()))

@@ -6,11 +6,12 @@ Both sides go from the file or object to columns of vertices and edges, or back.
 import functools
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import igraph
+import networkit as nk
 import networkx
 import numpy as np
 import polars as pl
@@ -18,12 +19,11 @@ import scipy.io
 import scipy.sparse
 
 import kiteboxes as kb
-from benchmarks import data
-from benchmarks.comparison import Bench, named
-from kiteboxes.io.graphs.files import FORMATS
-from kiteboxes.kernels.graph import networkit_bridge
+from benchmarks import data, peers
+from benchmarks.comparison import Bench, Case, Cases
 
-nk = networkit_bridge.load()
+CASES = Cases()
+case = CASES.case
 
 
 class Columns(NamedTuple):
@@ -34,15 +34,10 @@ class Columns(NamedTuple):
     weights: Any = None
 
 
-def _ends(pairs: Iterable[tuple[int, int]], count: int) -> np.ndarray:
-    flat = np.fromiter(itertools.chain.from_iterable(pairs), np.int64, 2 * count)
-    return flat.reshape(-1, 2).T
-
-
 def from_igraph(graph: igraph.Graph) -> Columns:
     ids = graph.vs["id" if "id" in graph.vs.attributes() else "name"]
-    ends = _ends(graph.get_edgelist(), graph.ecount())
-    return Columns(pl.Series(ids), *ends, pl.Series(graph.es["weight"]))
+    flat = np.fromiter(itertools.chain.from_iterable(graph.get_edgelist()), np.int64)
+    return Columns(pl.Series(ids), flat[::2], flat[1::2], pl.Series(graph.es["weight"]))
 
 
 def to_igraph(columns: Columns) -> igraph.Graph:
@@ -70,8 +65,7 @@ def to_networkx(columns: Columns) -> networkx.DiGraph:
 
 
 def from_networkit(graph: Any) -> Columns:
-    ends = _ends(graph.iterEdges(), graph.numberOfEdges())
-    return Columns(np.arange(graph.numberOfNodes()), *ends)
+    return Columns(np.arange(graph.numberOfNodes()), *peers.networkit_edges(graph))
 
 
 def to_networkit(columns: Columns) -> Any:
@@ -96,36 +90,40 @@ def _write_metis(columns: Columns, path: str) -> None:
     nk.graphio.METISGraphWriter().write(graph, path)
 
 
-class Peer(NamedTuple):
-    fraction: int
-    """By what the size is divided, so that the file can be read in the memory of a laptop."""
-    name: str
+class Format(NamedTuple):
+    title: str
+    extension: str
+    divisor: int
+    peer: str
     read: Callable[[str], Columns]
     write: Callable[[Columns, str], object]
 
 
-def _igraph(format: str) -> Peer:
-    return Peer(
-        1,
+def _by_igraph(format: str) -> tuple:
+    return (
         "igraph",
         lambda path: from_igraph(igraph.Graph.Read(path, format)),
         lambda columns, path: to_igraph(columns).write(path, format),
     )
 
 
-PEERS = {
-    "graphml": _igraph("graphml"),
-    "gexf": Peer(
-        10,
+FORMATS = {
+    "graphml": Format("GraphML", "graphml", 50, *_by_igraph("graphml")),
+    "gexf": Format(
+        "GEXF",
+        "gexf",
+        200,
         "NetworkX",
         lambda path: from_networkx(networkx.read_gexf(path)),
-        lambda columns, path: networkx.write_gexf(to_networkx(columns), path),
+        lambda columns, path: networkx.write_gexf(to_networkx(columns), path, prettyprint=False),
     ),
-    "gml": _igraph("gml"),
-    "pajek": _igraph("pajek"),
-    "matrix_market": Peer(1, "SciPy", _read_matrix, _write_matrix),
-    "metis": Peer(
-        1,
+    "gml": Format("GML", "gml", 50, *_by_igraph("gml")),
+    "pajek": Format("Pajek", "net", 20, *_by_igraph("pajek")),
+    "matrix_market": Format("Matrix Market", "mtx", 5, "SciPy", _read_matrix, _write_matrix),
+    "metis": Format(
+        "METIS",
+        "graph",
+        5,
         "NetworKit",
         lambda path: from_networkit(nk.graphio.METISGraphReader().read(path)),
         _write_metis,
@@ -138,101 +136,82 @@ def _road(bench: Bench, weighted: bool = True) -> kb.Handle:
     return bench.graph("road").discard_edge_attributes(name=unused).compute()
 
 
-def _columns(graph: kb.Handle) -> Columns:
-    state = graph.state
-    ends = {"src": state.edges.src, "dst": state.edges.dst}
-    edges = graph.workspace.engine.frame(state.edge_table.with_columns(ends))
-    weights = edges["weight"].to_numpy() if "weight" in edges else None
-    ids = graph.to_polars()["id"]
-    return Columns(*(c.to_numpy().copy() for c in (ids, edges["src"], edges["dst"])), weights)
+def _columns(bench: Bench) -> Columns:
+    ids, edges = data.dense_graph("road", bench.edges)
+    src, dst = (end.astype(np.int64) for end in peers.ends(edges))
+    return Columns(ids.to_numpy(), src, dst, edges["weight"].to_numpy())
 
 
 def importing(name: str, bench: Bench) -> None:
-    peer = PEERS[name]
-    bench.edges //= peer.fraction
-
     def write(path: Path) -> None:
         _road(bench, name != "metis").export_graph(path, format=name).compute()
 
-    path = str(data.cached(f"road-{bench.edges}{FORMATS[name].extensions[0]}", write))
+    format = FORMATS[name]
+    path = str(data.cached(f"road-{bench.edges}.{format.extension}", write))
     ours = bench.ours(lambda: bench.ws.import_graph(path).compute())
-    theirs = bench.peer(peer.name, lambda: peer.read(path))
+    theirs = bench.peer(format.peer, lambda: format.read(path))
     assert ours.counts() == {"vertices": len(theirs.ids), "edges": len(theirs.src)}
 
 
 def exporting(name: str, bench: Bench) -> None:
-    peer = PEERS[name]
-    bench.edges //= peer.fraction
-    columns = _columns(graph := _road(bench, name != "metis"))
+    format, graph, columns = FORMATS[name], _road(bench, name != "metis"), _columns(bench)
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = (str(Path(folder, n + FORMATS[name].extensions[0])) for n in "ab")
+        ours, theirs = (f"{folder}/{side}.{format.extension}" for side in ("ours", "theirs"))
         bench.ours(graph.export_graph(ours).compute)
-        bench.peer(peer.name, lambda: peer.write(columns, theirs))
+        bench.peer(format.peer, lambda: format.write(columns, theirs))
+
+
+CASES += [
+    Case(f"{verb} {format.title}", functools.partial(run, name), format.divisor)
+    for name, format in FORMATS.items()
+    for verb, run in [("Import", importing), ("Export", exporting)]
+]
 
 
 def _taking(bench: Bench, make: Callable[[Columns], Any], read: Callable[[Any], Columns]) -> None:
-    held = make(_columns(_road(bench)))
+    held = make(_columns(bench))
     ours = bench.ours(lambda: bench.ws.import_graph_object(held).compute())
     theirs = bench.peer("by hand", lambda: read(held))
     assert ours.counts() == {"vertices": len(theirs.ids), "edges": len(theirs.src)}
 
 
+@case(100)
 def networkx_in(bench: Bench) -> None:
     "Import a NetworkX graph"
     _taking(bench, to_networkx, from_networkx)
 
 
+@case(100)
 def networkx_out(bench: Bench) -> None:
     "Give a graph to NetworkX"
-    columns = _columns(graph := _road(bench))
+    graph, columns = _road(bench), _columns(bench)
     ours = bench.ours(graph.to_networkx).size()
     assert ours == bench.peer("by hand", lambda: to_networkx(columns)).size()
 
 
+@case(10)
 def igraph_in(bench: Bench) -> None:
     "Import an igraph graph"
     _taking(bench, to_igraph, from_igraph)
 
 
+@case(10)
 def igraph_out(bench: Bench) -> None:
     "Give a graph to igraph"
-    columns = _columns(graph := _road(bench))
+    graph, columns = _road(bench), _columns(bench)
     ours = bench.ours(graph.to_igraph).ecount()
     assert ours == bench.peer("by hand", lambda: to_igraph(columns)).ecount()
 
 
+@case(10)
 def networkit_in(bench: Bench) -> None:
     "Import a NetworKit graph"
     _taking(bench, to_networkit, from_networkit)
 
 
+@case(10)
 def networkit_out(bench: Bench) -> None:
     "Give a graph to NetworKit"
-    columns = _columns(graph := _road(bench, weighted=False))
+    graph, columns = _road(bench, weighted=False), _columns(bench)
     ours = bench.ours(graph.to_networkit).numberOfEdges()
     assert ours == bench.peer("by hand", lambda: to_networkit(columns)).numberOfEdges()
-
-
-def karate_club(bench: Bench) -> None:
-    "Import the karate club, whose size is fixed"
-    ours = bench.ours(lambda: bench.ws.import_well_known_graph_dataset().compute())
-    theirs = bench.peer(
-        "NetworkX", lambda: from_networkx(networkx.karate_club_graph().to_directed())
-    )
-    assert ours.counts()["edges"] == len(theirs.src)
-
-
-def _case(verb: str, race: Any, name: str) -> Any:
-    fraction = PEERS[name][0]
-    job = f"{verb} {FORMATS[name].title}" + f", 1/{fraction} size" * (fraction > 1)
-    return named(job, functools.partial(race, name))
-
-
-CASES = [
-    *(
-        _case(*way, name)
-        for name in PEERS
-        for way in [("Import", importing), ("Export", exporting)]
-    ),
-    *(networkx_in, networkx_out, igraph_in, igraph_out, networkit_in, networkit_out, karate_club),
-]

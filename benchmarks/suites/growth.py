@@ -6,22 +6,22 @@ shows what a job needs and both sizes pay alike for fresh pages.
 
 import argparse
 import contextlib
+import ctypes
+import gc
 import importlib
 import json
-import pkgutil
-import re
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-import polars as pl
 import psutil
 
-from benchmarks import suites
-from benchmarks.comparison import Bench, Case, chosen
-from benchmarks.processes import output_of, release_memory
-from kiteboxes.engine import isolation
+from benchmarks import pages
+from benchmarks.comparison import WARM_UP_EDGES, Bench, Case, is_chosen
+from benchmarks.pages import Row
+from benchmarks.processes import output_of
+from benchmarks.scripts import peak_megabytes
 
 NO_SPARE_MEMORY = {
     "_RJEM_MALLOC_CONF": "dirty_decay_ms:0,muzzy_decay_ms:0",
@@ -30,7 +30,7 @@ NO_SPARE_MEMORY = {
     "PYTHONMALLOC": "malloc",
     "ARROW_DEFAULT_MEMORY_POOL": "system",
 }
-LEAST_MB = 8
+LEAST_MB = 8.0
 """A smaller peak counts as this much, since pages come two megabytes at a time."""
 
 
@@ -39,54 +39,60 @@ class _Measured(Exception):
 
 
 class _Alone(Bench):
-    def ours(self, run: Callable) -> None:
-        release_memory()
-        if isolation.children:
-            isolation.call("growth", release_memory)
+    def ours(self, run: Callable, answer: object = None) -> None:
+        # Otherwise the job could reuse what an earlier one freed, and seem to need nothing.
+        gc.collect()
+        ctypes.CDLL(None).malloc_trim(0)
         processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
         for process in processes:
-            Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-        before, start = sum(map(_peak_mb, processes)), time.perf_counter()
+            Path(f"/proc/{process.pid}/clear_refs").write_text("5")  # Resets the peak.
+        before = {process: peak_megabytes(process.pid) for process in processes}
+        start = time.perf_counter()
         run()
         seconds = time.perf_counter() - start
-        after = sum(_peak_mb(process) for process in processes if process.is_running())
-        self.measured = seconds, max(LEAST_MB, after - before)
+        rise = sum(peak_megabytes(p.pid) - peak for p, peak in before.items() if p.is_running())
+        self.measured = seconds, max(LEAST_MB, rise)
         raise _Measured
 
 
-def _peak_mb(process: psutil.Process) -> float:
-    return (
-        int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[0])
-        / 1024
-    )
-
-
-def _measure(case: Case, edges: int) -> tuple[float, float]:
+def _measure(case: Case, size: int) -> tuple[float, float]:
     with contextlib.suppress(_Measured):
-        case(bench := _Alone(edges))
+        case.run(bench := _Alone(size))
     return bench.measured
 
 
-def _row(case: Case, edges: int) -> tuple:
-    _measure(case, edges // 10)
-    (few_seconds, few_mb), (seconds, mb) = _measure(case, edges // 10), _measure(case, edges)
-    row = case.__doc__, seconds, seconds / few_seconds, float(mb), mb / few_mb
-    print(*row, sep=" | ", file=sys.stderr)
-    return row
+def _row(case: Case, edges: int) -> Row:
+    print(case.job, file=sys.stderr)
+    small = case.size(edges // 10)
+    _measure(case, small)  # Warms up.
+    (few_seconds, few_mb), (seconds, mb) = _measure(case, small), _measure(case, 10 * small)
+    return {
+        "Job": case.job,
+        "Larger size": 10 * small,
+        "Seconds": seconds,
+        "Time grew": seconds / few_seconds,
+        "Peak (MB)": mb,
+        "Memory grew": mb / few_mb,
+    }
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
+def _chosen(suite: str, options: argparse.Namespace) -> list[Case]:
+    cases = importlib.import_module(f"benchmarks.suites.{suite}").CASES
+    return [case for case in cases if is_chosen(case.job, options)]
+
+
+def run(options: argparse.Namespace) -> list[Row]:
     rows = []
-    for module in pkgutil.iter_modules(suites.__path__):
-        suite = importlib.import_module(f"{suites.__name__}.{module.name}")
-        if not hasattr(suite, "run") and chosen(suite, options):
-            arguments = "-m", __name__, suite.__name__, options.edges, options.only
+    for suite in pages.suites_of("boxes"):
+        if _chosen(suite, options):
+            arguments = "-m", __name__, suite, options.edges, options.only
             rows += json.loads(output_of(*arguments, **NO_SPARE_MEMORY))
-    columns = ["Job", "Seconds", "Time grew", "Peak (MB)", "Memory grew"]
-    return pl.DataFrame(rows, columns, orient="row")
+    return rows
 
 
 if __name__ == "__main__":
     name, edges, only = sys.argv[1:]
-    cases = chosen(importlib.import_module(name), argparse.Namespace(only=only))
-    print(json.dumps([_row(case, int(edges)) for case in cases]))
+    chosen = _chosen(name, argparse.Namespace(only=only))
+    Bench(min(int(edges), WARM_UP_EDGES)).graph()
+    gc.freeze()
+    print(json.dumps([_row(case, int(edges)) for case in chosen]))

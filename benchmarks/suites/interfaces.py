@@ -1,20 +1,24 @@
-"""From a CSV file to the highest PageRank, through each interface and at four sizes."""
+"""From a CSV file to the highest PageRank, through each interface and at three sizes."""
 
 import argparse
+import functools
 import math
+import re
 import tempfile
 import time
 from pathlib import Path
 
-import polars as pl
+from distributed import Client
 
 import kiteboxes as kb
 from benchmarks import clusters, data
-from benchmarks.processes import file_to_answer, output_of
+from benchmarks.pages import OURS, Row, verdict
+from benchmarks.processes import fastest, file_to_answer, output_of
+from benchmarks.scripts.file_to_answer import PAGERANK
 from tests.browser import gestures
 from tests.browser.jupyter import jupyter_in
 
-SHARES_OF_EDGES = [0.001, 0.1, 1, 10]
+SHARES_OF_EDGES = [0.001, 0.1, 1]
 RANK = "select 'Highest: ' || max(page_rank) as answer from vertices"
 
 EDITOR = """
@@ -45,9 +49,9 @@ def _command_line(path: Path) -> tuple[float, str]:
         return time.perf_counter() - start, printed.decode()
 
 
-def _canvas(path: Path) -> tuple[float, str]:
+def _canvas(jupyter, path: Path) -> tuple[float, str]:
     """In a new kernel, from choosing the file in the import box to the answer on the screen."""
-    with tempfile.TemporaryDirectory() as folder, jupyter_in(Path(folder)) as jupyter:
+    with tempfile.TemporaryDirectory(dir=jupyter.folder) as folder:
         workspace = _saved(Path(folder, "none.csv"), folder)
         page = jupyter.open([EDITOR.format(cache=folder, workspace=str(workspace))])
         gestures.output(page, "sql_1").click()
@@ -63,39 +67,47 @@ def _canvas(path: Path) -> tuple[float, str]:
         return answer
 
 
-def _cluster(path: Path) -> tuple[float, str]:
+def _cluster(client: Client, path: Path) -> tuple[float, str]:
+    ws, start = kb.Workspace(engine=kb.Engine(client, disk_limit=0)), time.perf_counter()
+    answer = _highest(ws, path).to_polars().item()
+    return time.perf_counter() - start, answer
+
+
+def _rows(edges: int, jupyter, repeats: int) -> list[Row]:
+    path = data.edge_file("rmat", edges)
+    ours, theirs = (
+        fastest(*(file_to_answer(contender, PAGERANK, path) for _ in range(repeats)))
+        for contender in (OURS, "SciPy")
+    )
+    highest = theirs["answer"][0]
+    assert math.isclose(ours["answer"][0], highest, rel_tol=1e-6)
+
+    def checked(interface, runs: int = 1) -> float:
+        seconds, text = min(interface(path) for _ in range(runs))
+        assert math.isclose(float(re.findall(r"Highest: ([\d.]+)", text)[0]), highest, rel_tol=1e-6)
+        return seconds
+
     with clusters.cluster(2) as client:
-        ws, start = kb.Workspace(engine=kb.Engine(client, disk_limit=0)), time.perf_counter()
-        answer = _highest(ws, path).to_polars().item()
-        return time.perf_counter() - start, answer
+        on_workers = checked(functools.partial(_cluster, client))
+    times = {
+        "Python script": (ours["seconds"], theirs["seconds"]),
+        "command line": (checked(_command_line, repeats), theirs["seconds"]),
+        "canvas": (checked(functools.partial(_canvas, jupyter)), theirs["without imports"]),
+        "two workers": (on_workers, theirs["without imports"]),
+    }
+    return [
+        {
+            "Edges": edges,
+            "Interface": name,
+            "kiteboxes (s)": seconds,
+            "SciPy (s)": peer,
+            "kiteboxes is": verdict(seconds, peer),
+        }
+        for name, (seconds, peer) in times.items()
+    ]
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    rows = []
-    for edges in (round(share * options.edges) for share in SHARES_OF_EDGES):
-        path, repeats = (
-            data.edge_file("rmat", edges),
-            1 if edges > options.edges else options.repeats,
-        )
-        ours, theirs = (
-            min(
-                (file_to_answer(contender, "pagerank", path) for _ in range(repeats)),
-                key=lambda run: run["work"],
-            )
-            for contender in ("kiteboxes", "SciPy")
-        )
-        assert math.isclose(*ours["answer"], *theirs["answer"], rel_tol=1e-6)
-        rows.append((edges, "Python", ours["work"], theirs["work"], ours["memory"]))
-        for name, interface in [
-            ("canvas", _canvas),
-            ("command line", _command_line),
-            ("two workers", _cluster),
-        ]:
-            took, text = min(interface(path) for _ in range(repeats))
-            rank = pl.Series([text]).str.extract(r"Highest: ([\d.]+)").cast(pl.Float64).item()
-            assert math.isclose(rank, *theirs["answer"], rel_tol=1e-6)
-            peer = theirs["work"] + theirs["imports"] * (interface is _command_line)
-            rows.append((edges, name, took, peer, None))
-    columns = ["Edges", "Interface", "kiteboxes (s)", "SciPy (s)", "Our peak (MB)"]
-    table = pl.DataFrame(rows, columns, orient="row")
-    return table.insert_column(4, (pl.nth(3) / pl.nth(2)).alias("Speed-up"))
+def run(options: argparse.Namespace) -> list[Row]:
+    sizes = [round(share * options.edges) for share in SHARES_OF_EDGES]
+    with tempfile.TemporaryDirectory() as folder, jupyter_in(Path(folder)) as jupyter:
+        return [row for edges in sizes for row in _rows(edges, jupyter, options.repeats)]

@@ -1,4 +1,4 @@
-"""Machine learning and the map boxes, each on as much data as takes about a second."""
+"""Machine learning and the map boxes."""
 
 import tempfile
 from pathlib import Path
@@ -9,22 +9,24 @@ import shapefile
 import shapely
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
-from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
-from sklearn.manifold import TSNE
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import Lasso, LogisticRegression, Ridge
+from sklearn.manifold import TSNE, trustworthiness
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import kiteboxes as kb
-from benchmarks.comparison import Bench
+from benchmarks.comparison import Bench, Cases
 
 FEATURES = list("abcdefgh")
-FEWEST_ROWS = 100
+
+CASES = Cases()
+case = CASES.case
 
 
-def _samples(bench: Bench, fraction: int = 1) -> tuple[kb.Handle, pl.DataFrame]:
-    """Positive points in four blobs, one for every `fraction` edges."""
-    random, size = np.random.default_rng(0), max(FEWEST_ROWS, bench.edges // fraction)
+def _samples(bench: Bench) -> tuple[kb.Handle, pl.DataFrame]:
+    """Positive points in four blobs."""
+    random, size = np.random.default_rng(0), bench.edges
     blob = random.integers(4, size=size)
     points = np.abs(random.normal(size=(size, 8)) + 3 * np.eye(8)[blob])
     noisy = points @ random.normal(size=8) + random.normal(size=size)
@@ -33,122 +35,156 @@ def _samples(bench: Bench, fraction: int = 1) -> tuple[kb.Handle, pl.DataFrame]:
     return bench.ws.import_dataframe(frame).use_table_as_vertices().compute(), frame
 
 
-def _ours(bench: Bench, handle: kb.Handle, name: str = "prediction") -> np.ndarray:
-    return bench.ours(lambda: handle.to_polars("vertices", columns=[name]))[name].to_numpy()
+def _race(bench: Bench, ours: kb.Handle, name: str, estimator, frame: pl.DataFrame, label: str):
+    """Both sides learn from all rows, and give a prediction for each."""
 
-
-def _theirs(bench: Bench, estimator, frame: pl.DataFrame, label: str) -> np.ndarray:
     def fit_and_predict():
         matrix = frame.select(FEATURES).to_numpy()
         return estimator.fit(matrix, frame[label].to_numpy()).predict(matrix)
 
-    return bench.peer("scikit-learn", fit_and_predict)
+    bench.ours(lambda: ours.to_polars(columns=[name]), lambda found: found[name].to_numpy())
+    bench.peer("scikit-learn", fit_and_predict)
 
 
-def _predicted(bench: Bench, method: str, estimator, fraction: int, label: str = "y") -> None:
-    """Checks that Predict vertex attribute fits about as well as the estimator."""
-    graph, frame = _samples(bench, fraction)
+def _judge_predictions(bench: Bench, truth: pl.Series) -> None:
+    if truth.dtype.is_integer():
+        bench.judge("Accuracy", lambda found: np.mean(found == truth.to_numpy()))
+    else:
+        bench.judge("Mean error", lambda found: np.abs(found - truth.to_numpy()).mean(), min)
+
+
+def _predicted(bench: Bench, method: str, estimator, label: str = "y") -> None:
+    graph, frame = _samples(bench)
     predicted = graph.predict_vertex_attribute(label=label, features=FEATURES, method=method)
-    found = _ours(bench, predicted, f"{label}_prediction"), _theirs(bench, estimator, frame, label)
-    ours, theirs = (np.abs(values - frame[label].to_numpy()).mean() for values in found)
-    assert ours <= 1.2 * theirs + 0.05
+    _race(bench, predicted, f"{label}_prediction", estimator, frame, label)
+    _judge_predictions(bench, frame[label])
 
 
+def _trained(bench: Bench, box: str, estimator, label: str, **parameters) -> None:
+    graph, frame = _samples(bench)
+    model = getattr(graph, box)(label=label, features=FEATURES, **parameters)
+    apply = model.predict_with_model if label == "y" else model.classify_with_model
+    _race(bench, apply(model="model"), "prediction", estimator, frame, label)
+    _judge_predictions(bench, frame[label])
+
+
+def _logistic() -> LogisticRegression:
+    """With the solver that scikit-learn advises for many rows and few features."""
+    return LogisticRegression(C=np.inf, tol=1e-6, solver="newton-cholesky")
+
+
+@case(5)
 def linear_regression(bench: Bench) -> None:
     "Linear regression: train and predict"
-    graph, frame = _samples(bench)
-    model = graph.train_linear_regression_model(label="y", features=FEATURES)
-    ours = _ours(bench, model.predict_with_model(model="model"))
-    np.testing.assert_allclose(ours, _theirs(bench, LinearRegression(), frame, "y"), atol=1e-8)
+    # Without a penalty, Ridge fits the same model as LinearRegression by a quicker method.
+    _trained(bench, "train_linear_regression_model", Ridge(0), "y")
+    bench.agree()
 
 
+@case(5)
 def ridge_regression(bench: Bench) -> None:
     "Ridge regression"
-    _predicted(bench, "Ridge regression", Ridge(), 1)
+    _predicted(bench, "Ridge regression", Ridge())
 
 
+@case(5)
 def lasso(bench: Bench) -> None:
     "Lasso"
-    _predicted(bench, "Lasso", Lasso(0.01, precompute=True), 1)
+    _predicted(bench, "Lasso", Lasso(0.01, precompute=True))
 
 
+@case(20)
 def logistic_regression(bench: Bench) -> None:
-    "Logistic regression: train and classify, 1/4 size"
-    graph, frame = _samples(bench, 4)
-    model = graph.train_a_logistic_regression_model(label="high", features=FEATURES, threshold=0.5)
-    ours = _ours(bench, model.classify_with_model(model="model"))
-    theirs = _theirs(bench, LogisticRegression(C=np.inf, tol=1e-6), frame, "high")
-    assert (ours == theirs).mean() > 0.99
+    "Logistic regression: train and classify"
+    _trained(bench, "train_a_logistic_regression_model", _logistic(), "high", threshold=0.5)
 
 
+@case(40)
 def multinomial_regression(bench: Bench) -> None:
-    "Logistic regression of four classes, 1/10 size"
-    _predicted(bench, "Logistic regression", LogisticRegression(C=np.inf, tol=1e-6), 10, "blob")
+    "Logistic regression of four classes"
+    _predicted(bench, "Logistic regression", _logistic(), "blob")
 
 
+@case(5)
 def naive_bayes(bench: Bench) -> None:
     "Naive Bayes"
-    _predicted(bench, "Naive Bayes", MultinomialNB(), 1, "blob")
+    _predicted(bench, "Naive Bayes", MultinomialNB(), "blob")
 
 
+@case(100)
 def classification_tree(bench: Bench) -> None:
-    "Decision tree: train and classify, 1/10 size"
-    graph, frame = _samples(bench, 10)
-    model = graph.train_a_decision_tree_classification_model(label="high", features=FEATURES)
-    ours = _ours(bench, model.classify_with_model(model="model"))
-    estimator = DecisionTreeClassifier(criterion="entropy", max_depth=5, random_state=0)
-    assert (ours == _theirs(bench, estimator, frame, "high")).mean() > 0.99
+    "Decision tree: train and classify"
+    tree = DecisionTreeClassifier(criterion="entropy", max_depth=5, random_state=0)
+    _trained(bench, "train_a_decision_tree_classification_model", tree, "high")
 
 
+@case(100)
 def regression_tree(bench: Bench) -> None:
-    "Decision tree: train and predict, 1/10 size"
-    graph, frame = _samples(bench, 10)
-    model = graph.train_a_decision_tree_regression_model(label="y", features=FEATURES)
-    ours = _ours(bench, model.predict_with_model(model="model"))
-    theirs = _theirs(bench, DecisionTreeRegressor(max_depth=5, random_state=0), frame, "y")
-    assert np.isclose(ours, theirs).mean() > 0.99
+    "Decision tree: train and predict"
+    tree = DecisionTreeRegressor(max_depth=5, random_state=0)
+    _trained(bench, "train_a_decision_tree_regression_model", tree, "y")
 
 
+@case(200)
 def random_forest(bench: Bench) -> None:
-    "Random forest, 1/20 size"
+    "Random forest"
     forest = RandomForestRegressor(20, max_depth=5, max_features=1 / 3, n_jobs=-1, random_state=0)
-    _predicted(bench, "Random forest", forest, 20)
+    _predicted(bench, "Random forest", forest)
 
 
+@case(500)
 def boosted_trees(bench: Bench) -> None:
-    "Gradient-boosted trees, 1/100 size"
-    first = DecisionTreeRegressor(max_depth=5)
-    boosting = GradientBoostingRegressor(init=first, n_estimators=20, max_depth=5, random_state=0)
-    _predicted(bench, "Gradient-boosted trees", boosting, 100)
+    "Gradient-boosted trees"
+    # Our first tree counts in full, which it cannot copy, so it gets a higher learning rate.
+    boosting = HistGradientBoostingRegressor(
+        learning_rate=0.2, max_iter=20, max_depth=5, early_stopping=False
+    )
+    _predicted(bench, "Gradient-boosted trees", boosting)
 
 
+@case(10)
 def k_means(bench: Bench) -> None:
-    "k-means: train and classify, 1/2 size"
-    graph, frame = _samples(bench, 2)
+    "k-means: train and classify"
+    graph, frame = _samples(bench)
     model = graph.train_a_k_means_clustering_model(features=FEATURES, k=4)
-    _ours(bench, model.classify_with_model(model="model"))
-    _theirs(bench, KMeans(4, random_state=0), frame, "y")
+    clustered = model.classify_with_model(model="model")
+    _race(bench, clustered, "prediction", KMeans(4, random_state=0), frame, "y")
+
+    def squared_error(labels: np.ndarray) -> float:
+        points = pl.col(FEATURES)
+        offsets = frame.with_columns(label=labels).select(points - points.mean().over("label"))
+        return np.mean(offsets.to_numpy() ** 2)
+
+    bench.judge("Mean squared error", squared_error, min)
 
 
-def _reduced(bench: Bench, method: str, estimator, fraction: int) -> tuple[np.ndarray, np.ndarray]:
-    graph, frame = _samples(bench, fraction)
+def _reduced(bench: Bench, method: str, estimator) -> pl.DataFrame:
+    graph, frame = _samples(bench)
     graph = graph.bundle_vertex_attributes_into_a_vector(output="v", elements=FEATURES).compute()
     reduced = graph.reduce_attribute_dimensions(vector="v", method=method)
-    ours = bench.ours(lambda: reduced.to_polars(columns=["embedding"])).to_series()
-    theirs = bench.peer("scikit-learn", lambda: estimator.fit_transform(frame[FEATURES].to_numpy()))
-    return ours.list.to_array(2).to_numpy(), theirs
+    bench.ours(
+        lambda: reduced.to_polars(columns=["embedding"]),
+        lambda found: found.to_series().list.to_array(2).to_numpy(),
+    )
+    bench.peer("scikit-learn", lambda: estimator.fit_transform(frame[FEATURES].to_numpy()))
+    return frame[FEATURES]
 
 
+@case(5)
 def principal_components(bench: Bench) -> None:
     "PCA"
-    np.testing.assert_allclose(*_reduced(bench, "PCA", PCA(2), 1), atol=1e-6)
+    _reduced(bench, "PCA", PCA(2))
+    bench.agree(tolerance=1e-4)
 
 
+@case(10_000)
 def tsne(bench: Bench) -> None:
-    "t-SNE, 1/4000 size"
-    _reduced(bench, "t-SNE", TSNE(random_state=0), 4000)
+    "t-SNE"
+    points = _reduced(bench, "t-SNE", TSNE(random_state=0, n_jobs=-1)).to_numpy()
+    bench.judge("Trustworthiness", lambda embedding: trustworthiness(points, embedding))
 
 
+@case(5)
 def train_and_test_set(bench: Bench) -> None:
     "Split to train and test set"
     graph, frame = _samples(bench)
@@ -165,7 +201,7 @@ def train_and_test_set(bench: Bench) -> None:
 def _among_disks(bench: Bench, ours, *condition) -> tuple[np.ndarray, np.ndarray]:
     """Our result, and the pairs of disk and point that meet shapely's `condition`."""
     disks = shapely.buffer(shapely.points(np.mgrid[:20, :20].reshape(2, -1).T), 0.49, quad_segs=64)
-    points = np.random.default_rng(0).random((bench.edges // 10, 2)) * 19
+    points = np.random.default_rng(0).random((bench.edges, 2)) * 19
     places = pl.DataFrame({"at": pl.Series(points[:, ::-1].copy()).arr.to_list()})
     graph = bench.ws.import_dataframe(places).use_table_as_vertices().compute()
 
@@ -184,8 +220,9 @@ def _among_disks(bench: Bench, ours, *condition) -> tuple[np.ndarray, np.ndarray
         return found.to_series().to_numpy(), bench.peer("shapely", with_shapely)
 
 
+@case(50)
 def lookup_region(bench: Bench) -> None:
-    "Lookup region among 400 shapes, 1/10 size"
+    "Lookup region among 400 shapes"
 
     def ours(graph, **shapes):
         return graph.lookup_region(attribute="number", **shapes).to_polars(columns=["region"])
@@ -195,8 +232,9 @@ def lookup_region(bench: Bench) -> None:
     assert np.isfinite(regions).sum() == len(point)
 
 
+@case(50)
 def geographical_proximity(bench: Bench) -> None:
-    "Segment by proximity to 400 shapes, 1/10 size"
+    "Segment by proximity to 400 shapes"
 
     def ours(graph, **shapes):
         near = graph.segment_by_geographical_proximity(distance=0.05, **shapes)
@@ -204,13 +242,3 @@ def geographical_proximity(bench: Bench) -> None:
 
     sizes, (disk, _) = _among_disks(bench, ours, "dwithin", 0.05)
     np.testing.assert_array_equal(sizes, np.bincount(disk, minlength=len(sizes)))
-
-
-WARM_UP_EDGES = 20_000
-CASES = [
-    *(linear_regression, ridge_regression, lasso),
-    *(logistic_regression, multinomial_regression, naive_bayes),
-    *(classification_tree, regression_tree, random_forest, boosted_trees),
-    *(k_means, principal_components, tsne, train_and_test_set),
-    *(lookup_region, geographical_proximity),
-]

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks import data
-from benchmarks.comparison import Bench
-from kiteboxes.io.graph_text.line_parser import GraphBuilder
+from benchmarks import data, peers
+from benchmarks.comparison import Bench, Cases
+
+CASES = Cases()
+case = CASES.case
 
 
 def text_file(bench: Bench, name: str, lines: pl.Expr | list[str]) -> Path:
@@ -27,12 +29,8 @@ def read(path: Path, *extra: str) -> pl.DataFrame:
 
 
 def numbered(edges: pl.DataFrame) -> dict[str, int]:
-    ids = pl.concat([edges["src"], edges["dst"]]).unique().sort().to_frame("id").with_row_index()
-    ends = edges.lazy()
-    for end in ("src", "dst"):
-        known = ids.lazy().rename({"id": end, "index": f"{end}_position"})
-        ends = ends.join(known, on=end, maintain_order="left")
-    return {"vertices": ids.height, "edges": ends.drop("src", "dst").collect().height}
+    size, ends = peers.number(edges.lazy().with_columns(pl.col(pl.String).hash()).collect().lazy())
+    return {"vertices": size, "edges": ends.collect().height}
 
 
 def beside_polars(bench: Bench, path: Path, *extra: str) -> None:
@@ -40,31 +38,28 @@ def beside_polars(bench: Bench, path: Path, *extra: str) -> None:
     assert graph.counts() == bench.peer("Polars", lambda: numbered(read(path, *extra)))
 
 
-def parsing(bench: Bench) -> None:
-    """Parse an edge list, without numbering the ids"""
-    path = text_file(bench, "edges", ["src", "dst"])
-    bench.ours(lambda: bench.ws.import_graph_text(path))
-    bench.peer("Polars read_csv", lambda: read(path))
-
-
+@case(4)
 def edge_list(bench: Bench) -> None:
-    """Load an edge list"""
+    "Load an edge list"
     beside_polars(bench, text_file(bench, "edges", ["src", "dst"]))
 
 
+@case(4)
 def weighted(bench: Bench) -> None:
-    """Load an edge list with weights"""
+    "Load an edge list with weights"
     beside_polars(bench, text_file(bench, "weighted", ["src", "dst", "weight"]), "weight")
 
 
+@case(10)
 def text_ids(bench: Bench) -> None:
-    """Load an edge list with text ids"""
+    "Load an edge list with text ids"
     ids = ("v" + pl.col("src", "dst").cast(pl.String)).name.keep()
     beside_polars(bench, text_file(bench, "text-ids", ids))
 
 
+@case(5)
 def compressed(bench: Bench) -> None:
-    """Load one gzipped edge list"""
+    "Load one gzipped edge list"
     plain = text_file(bench, "edges", ["src", "dst"])
     packed = data.cached(
         f"{plain.name}.copy.gz", lambda path: path.write_bytes(gzip.compress(plain.read_bytes(), 1))
@@ -72,8 +67,9 @@ def compressed(bench: Bench) -> None:
     beside_polars(bench, packed)
 
 
+@case(4)
 def adjacency(bench: Bench) -> None:
-    """Load an adjacency list"""
+    "Load an adjacency list"
     path = text_file(bench, "adjacency", pl.format("{} {}", "src", pl.col("dst").list.join(" ")))
 
     def by_hand() -> dict[str, int]:
@@ -86,21 +82,23 @@ def adjacency(bench: Bench) -> None:
     assert graph.counts() == bench.peer("Polars", by_hand)
 
 
+@case(4)
 def second_load(bench: Bench) -> None:
-    """Add an edge list to a graph of as many edges"""
+    "Add an edge list to a graph of as many edges"
     path = text_file(bench, "edges", ["src", "dst"])
     old, edges = bench.ws.import_graph_text(path, id_type="integer").compute(), read(path)
     graph = bench.ours(lambda: old.add_graph_text(path).compute())
     assert graph.counts() == bench.peer("Polars", lambda: numbered(pl.concat([edges, read(path)])))
 
 
-def parse(graph: GraphBuilder, file: str, line: str) -> None:
+def parse(graph, file: str, line: str) -> None:
     src, dst = line.split()
     graph.add_edge(int(src), int(dst))
 
 
+@case(20)
 def own_parser(bench: Bench) -> None:
-    """Load an edge list with a Python parser"""
+    "Load an edge list with a Python parser"
     path = text_file(bench, "edges", ["src", "dst"])
 
     def by_hand() -> dict[str, int]:
@@ -114,6 +112,3 @@ def own_parser(bench: Bench) -> None:
 
     graph = bench.ours(lambda: bench.ws.import_graph_text(path, parser=parse).compute())
     assert graph.counts() == bench.peer("Python loop and Polars", by_hand)
-
-
-CASES = [parsing, edge_list, weighted, text_ids, compressed, adjacency, second_load, own_parser]

@@ -1,10 +1,13 @@
 """Routes, flows, matchings and similarity."""
 
+import networkit as nk
 import numpy as np
 import polars as pl
 import rustworkx
+from scipy.sparse import csgraph
 
-from benchmarks.racing import Race, Races, agree, nk
+from benchmarks import peers
+from benchmarks.racing import Race, Races
 
 TOP = 10
 
@@ -12,140 +15,148 @@ CASES = Races()
 case = CASES.case
 
 
-def terminals(race: Race) -> tuple[dict[str, int], list[int]]:
+def _terminals(race: Race) -> tuple[dict[str, int], tuple[int, int]]:
     """Makes it a race on directed, weighted edges. Gives two vertices' ids and positions."""
     race.directed, race.weighted, race.merged = True, True, False
     keys = {"source": race.frame["src"][0], "target": race.frame["dst"][-1]}
-    return keys, race.ids().search_sorted(pl.Series(list(keys.values()))).to_list()
+    return keys, (race.dense["src"][0], race.dense["dst"][-1])
 
 
-@case(10)
+def _length(graph, path: list[int]) -> float:
+    return sum(graph.es[path]["weight"])
+
+
+@case(rmat=10, road=10)
 def shortest_path(race: Race) -> None:
     "Shortest path"
-    keys, (source, target) = terminals(race)
-    ours = race.ours("find_shortest_path", column="distance", weight="weight", **keys)
-
-    def theirs(graph):
-        search = nk.distance.Dijkstra(graph, source, True, False, target).run()
-        return search.getPath(target), search.distance(target)
-
-    agree(ours[-1], race.networkit(theirs)[1])
-    race.igraph(lambda graph, weights: graph.get_shortest_path(source, target, weights))
-    race.rustworkx(lambda g: rustworkx.dijkstra_shortest_paths(g, source, target, float))
+    keys, (source, target) = _terminals(race)
+    race.ours("find_shortest_path", column="distance", answer=max, weight="weight", **keys)
+    race.scipy(lambda m: csgraph.dijkstra(m, indices=source, return_predecessors=True)[0][target])
+    race.networkit(
+        lambda g: nk.distance.BidirectionalDijkstra(g, source, target).run().getDistance()
+    )
+    race.igraph(lambda g: _length(g, g.get_shortest_path(source, target, "weight", output="epath")))
+    race.agree()
 
 
-@case(50, 1000)
+@case(rmat=50, road=1000)
 def k_shortest_paths(race: Race) -> None:
     "10 shortest paths"
-    keys, positions = terminals(race)
-    ours = race.ours("find_k_shortest_paths", column="distance", k=10, weight="weight", **keys)
+    keys, positions = _terminals(race)
 
-    def theirs(graph, weights):
-        graph.es["weight"] = weights
-        weights = graph.simplify(combine_edges="min").es["weight"]
-        paths = graph.get_k_shortest_paths(*positions, 10, weights=weights, output="epath")
-        return sum(weights[edge] for edge in paths[-1])
+    def longest(graph):
+        graph.simplify(combine_edges="min")
+        paths = graph.get_k_shortest_paths(*positions, TOP, weights="weight", output="epath")
+        return _length(graph, paths[-1])
 
-    agree(ours[-1], race.igraph(theirs))
+    box = "find_k_shortest_paths"
+    race.ours(box, column="distance", answer=max, k=TOP, weight="weight", **keys)
+    race.igraph(longest)
+    race.agree()
 
 
-@case(25)
+@case(rmat=25, road=25)
 def maximum_flow(race: Race) -> None:
     "Maximum flow"
-    keys, positions = terminals(race)
-    ours = race.ours("compute_maximum_flow", "graph_attributes", "flow", capacity="weight", **keys)
-    agree(ours[0], race.igraph(lambda graph, weights: graph.maxflow(*positions, weights).value))
+    keys, positions = _terminals(race)
 
-    def edmonds_karp(graph):
-        graph.indexEdges()
-        return nk.flow.EdmondsKarp(graph, *positions).run().getMaxFlow()
+    def edmonds_karp(size, edges):
+        added = edges.group_by("src", "dst").sum()  # It cannot take parallel edges.
+        graph = peers.to_networkit(size, peers.sort(added, weighted=True), True, indexed=True)
+        return [nk.flow.EdmondsKarp(graph, *positions).run().getMaxFlow()]
 
-    race.merged = True  # It cannot take parallel edges.
-    race.networkit(edmonds_karp)
+    race.ours("compute_maximum_flow", "graph_attributes", "flow", capacity="weight", **keys)
+    race.igraph(lambda graph: [graph.maxflow(*positions, "weight").value])
+    race.peer("NetworKit", edmonds_karp)
+    race.agree()
 
 
-@case(250, 500)
+@case(rmat=250, road=500)
 def largest_matching(race: Race) -> None:
     "Largest matching"
-    ours = race.ours("find_maximum_matching", "edge_attributes", name="x")
-    agree(ours.sum(), len(race.rustworkx(rustworkx.max_weight_matching)))
+    race.ours("find_maximum_matching", "edge_attributes", name="x", answer=pl.Series.sum)
+    race.rustworkx(rustworkx.max_weight_matching, len)
+    race.agree()
 
 
-@case(400, 800)
+def _heavy_matching(race: Race, exact: bool) -> None:
+    def pairs(chosen: pl.Series) -> np.ndarray:
+        return race.dense.filter(chosen)[["src", "dst"]].to_numpy()
+
+    race.weighted, box = True, "find_maximum_matching"
+    race.ours(box, "edge_attributes", name="x", answer=pairs, weight="weight", exact=exact)
+
+
+def _matched_weight(graph, pairs) -> float:
+    pairs = np.array(list(pairs))
+    assert len(np.unique(pairs)) == pairs.size
+    return graph[*pairs.T].sum()
+
+
+@case(rmat=400, road=800)
 def heaviest_matching(race: Race) -> None:
     "Heaviest matching"
-    race.weighted = True
-    ours = race.ours("find_maximum_matching", "edge_attributes", name="x", weight="weight")
-
-    def theirs(graph):
-        pairs = rustworkx.max_weight_matching(graph, weight_fn=lambda w: int(w * 1e9))
-        return sum(graph.get_edge_data(*pair) for pair in pairs)
-
-    agree(race.frame["weight"].filter(ours).sum(), race.rustworkx(theirs))
+    _heavy_matching(race, exact=True)
+    race.rustworkx(lambda g: rustworkx.max_weight_matching(g, weight_fn=lambda w: int(w * 1e9)))
+    race.agree(lambda pairs: _matched_weight(race.untimed(peers.to_scipy), pairs))
 
 
-@case(5)
+@case(rmat=10, road=10)
 def greedy_matching(race: Race) -> None:
     "Greedy heavy matching"
-    race.weighted = True
-    ours = race.ours(
-        "find_maximum_matching", "edge_attributes", name="x", weight="weight", exact=False
+    _heavy_matching(race, exact=False)
+    race.networkit(
+        lambda graph: nk.matching.SuitorMatcher(graph, False).run().getMatching().getVector(),
+        lambda mates: [(v, mate) for v, mate in enumerate(mates) if v < mate < len(mates)],
     )
-
-    def suitor(graph):
-        return nk.matching.SuitorMatcher(graph, False).run().getMatching().size(graph)
-
-    agree(ours.sum(), race.networkit(suitor))
+    race.judge("Weight", _matched_weight)
 
 
-@case(20, 10)
+@case(rmat=20, road=10)
 def edge_jaccard(race: Race) -> None:
     "Jaccard similarity of each edge"
-    ours = race.ours("compute_neighbor_similarity", "edge_attributes", name="x")
 
     def from_triangles(graph):
-        graph.indexEdges()
         triangles = nk.sparsification.TriangleEdgeScore(graph).run().scores()
         return nk.distance.JaccardSimilarityAttributizer(graph, triangles).getAttribute()
 
-    race.networkit(from_triangles)
-    theirs = race.igraph(lambda g: g.similarity_jaccard(pairs=g.get_edgelist(), loops=False))
-    agree(np.nanmax(ours), max(theirs))
+    box = "compute_neighbor_similarity"
+    race.ours(box, "edge_attributes", name="x", answer=race.per_merged_edge)
+    race.networkit(from_triangles, indexed=True)
+    race.igraph(lambda g: g.similarity_jaccard(pairs=g.get_edgelist(), loops=False))
+    race.agree()
 
 
-def best_scores(row, column, score) -> pl.Series:
-    pairs = pl.DataFrame({"row": row, "column": column, "score": score})
+def _best_scores(row, column, score) -> pl.Series:
+    pairs = pl.LazyFrame({"row": row, "column": column, "score": score})
     others = pairs.filter(pl.col("row") != pl.col("column"), pl.col("score") > 0)
     best = others.group_by("row").agg(pl.col("column", "score").top_k_by("score", TOP))
-    return best["score"].explode()
+    return best.collect()["score"].explode()
 
 
-@case(250, 20)
+@case(rmat=250, road=20)
 def similar_vertices(race: Race) -> None:
     "The 10 most similar vertices, by Jaccard"
-    ours = race.ours("find_similar_vertices", "edge_attributes", name="x", top=TOP)
 
     def with_scipy(matrix):
         shared, degree = (matrix @ matrix).tocoo(), np.diff(matrix.indptr)
         either = degree[shared.row] + degree[shared.col] - shared.data
-        return best_scores(*shared.coords, shared.data / either)
+        return _best_scores(*shared.coords, shared.data / either)
 
-    agree(ours.sum(), race.scipy(with_scipy).sum())
+    race.ours("find_similar_vertices", "edge_attributes", name="x", top=TOP)
+    race.scipy(with_scipy)
+    race.agree(pl.Series.sum)
 
 
-@case(400, 40)
+@case(rmat=400, road=40)
 def link_prediction(race: Race) -> None:
     "Adamic-Adar link prediction"
-    ours = race.ours("predict_links", "edge_attributes", name="x", top=TOP)
-
-    def with_networkit(graph):
-        pairs = nk.linkprediction.MissingLinksFinder(graph).findAtDistance(2)
-        return [score for _, score in nk.linkprediction.AdamicAdarIndex(graph).runOn(pairs)]
 
     def with_scipy(matrix):
         scores = (matrix / np.log(np.diff(matrix.indptr).clip(2))).tocsr() @ matrix
         missing = (scores - scores * matrix).tocoo()
-        return best_scores(*missing.coords, missing.data)
+        return _best_scores(*missing.coords, missing.data)
 
-    agree(ours.max(), np.max(race.networkit(with_networkit)))
-    agree(ours.sum(), race.scipy(with_scipy).sum())
+    race.ours("predict_links", "edge_attributes", name="x", top=TOP)
+    race.scipy(with_scipy)
+    race.agree(pl.Series.sum)

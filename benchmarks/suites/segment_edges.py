@@ -1,30 +1,26 @@
-"""Making edges from segmentations, beside the Polars code for the same job on the same ids."""
+"""Making edges from segmentations, beside the Polars code for the same job."""
 
 import numpy as np
 import polars as pl
 
-import kiteboxes as kb
-from benchmarks.segmented import SEGMENT, Cases, Data, ends, pairs
+from benchmarks.segmented import ID, SEGMENT, Cases, Data, at, same_count, with_copy
 
 CASES = Cases()
 case = CASES.add
-
-
 CHANCE = 1e-4
 
 
 def same_edges(table: str = "graph_attributes", deviations: float = 0):
-    def check(ours: kb.Handle, theirs: pl.DataFrame) -> bool:
-        count = ours.to_polars(table, columns=["!edge_count"]).item()
-        return abs(count - theirs.height) <= deviations * count**0.5
-
-    return check
+    return same_count(table, "!edge_count", deviations)
 
 
-def with_copy(data: Data) -> None:
-    copied = data.graph.use_base_graph_as_segmentation(name="s")
-    data.graph = copied.discard_edges()
-    data.links = data.links_of("s")
+def with_edges_in_copy(data: Data) -> None:
+    with_copy(data)
+    data.graph = data.graph.discard_edges()
+
+
+def pairs(data: Data, on: str) -> pl.LazyFrame:
+    return data.links.lazy().join(data.links.lazy(), on)
 
 
 def sampled_pairs(data: Data) -> pl.LazyFrame:
@@ -52,22 +48,22 @@ def projection(data: Data) -> pl.LazyFrame:
 case(
     "Copy edges to segmentation",
     lambda g: g.copy_edges_to_segmentation(),
-    ends,
+    Data.ends,
     by="city",
     check=same_edges("s.graph_attributes"),
 )
 case(
     "Copy edges to base graph",
     lambda g: g.copy_edges_to_base_graph(),
-    ends,
-    prepare=with_copy,
+    Data.ends,
+    prepare=with_edges_in_copy,
     check=same_edges(),
 )
 case(
     "Create edges from co-occurrence",
     lambda g: g.create_edges_from_co_occurrence(),
-    lambda d: pairs(d, "segment").join(
-        d.graph.to_polars("s.vertices").lazy(), left_on="segment", right_on="id"
+    lambda d: pairs(d, "segment").with_columns(
+        at(column, SEGMENT) for column in d.segments.drop(ID)
     ),
     by="tags",
     check=same_edges(),
@@ -82,33 +78,34 @@ case(
         .len()
     ),
     by="tags",
-    rows=True,
+    edgeless=True,
     check=same_edges("s.graph_attributes"),
+    divisor=20,
 )
 case(
     "Sample edges from co-occurrence",
     lambda g: g.sample_edges_from_co_occurrence(probability=CHANCE),
     sampled_pairs,
     by="city",
-    rows=True,
+    edgeless=True,
     check=same_edges(deviations=8),
+    divisor=10,
 )
 case(
     "Project bipartite graph (road graph)",
     lambda g: g.project_bipartite_graph(),
     projection,
     shape="road",
+    divisor=10,
     check=same_edges(),
 )
 case(
     "Take segmentation links as base graph",
     lambda g: g.take_segmentation_links_as_base_graph(),
-    lambda d: (
-        d.links.lazy()
-        .join(d.vertices.lazy(), "id")
-        .join(d.graph.to_polars("s.vertices").lazy(), left_on="segment", right_on="id")
+    lambda d: d.members("x", "y", "city", "team", "tags").with_columns(
+        at(column, SEGMENT).name.prefix("segment_") for column in d.segments.drop(ID)
     ),
     by="team",
-    rows=True,
-    check=lambda ours, theirs: ours.counts()["vertices"] == theirs.height,
+    edgeless=True,
+    check=same_count("graph_attributes", "!vertex_count"),
 )

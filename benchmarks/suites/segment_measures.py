@@ -1,147 +1,136 @@
-"""Measures of segments, beside the Polars code for the same job on the same ids."""
+"""Measures of segments, beside the Polars code for the same job."""
 
-import numpy as np
 import polars as pl
-from scipy.sparse import coo_array, csgraph
+from scipy.sparse import csgraph
 
-import kiteboxes as kb
-from benchmarks.segmented import Cases, Data, W, X, ends
+from benchmarks import peers
+from benchmarks.peers import DST, SRC
+from benchmarks.segmented import ID, SEGMENT, Cases, Data, W, X, same_total
 
 CASES = Cases()
 case = CASES.add
+A, B, COUNT, SIZE, CUT = map(pl.col, ["a", "b", "len", "size", "cut"])
 
 
-A, B = pl.col("a"), pl.col("b")
+def _simple(edges: pl.LazyFrame, *others: pl.Expr) -> pl.LazyFrame:
+    pairs = {"src": pl.min_horizontal(SRC, DST), "dst": pl.max_horizontal(SRC, DST)}
+    return edges.filter(SRC != DST).select(*others, **pairs).unique()
 
 
-def same(table: str, name: str, ours: pl.Expr, theirs: pl.Expr):
-    """Compares a figure of our attribute `name` with one of the peer's result."""
-
-    def check(graph: kb.Handle, frame: pl.DataFrame) -> bool:
-        found = graph.to_polars(table, columns=[name]).select(ours).item()
-        return np.isclose(found, frame.select(theirs).item())
-
-    return check
-
-
-def simple(edges: pl.LazyFrame) -> pl.LazyFrame:
-    pairs = {"src": pl.min_horizontal("src", "dst"), "dst": pl.max_horizontal("src", "dst")}
-    return edges.with_columns(**pairs).filter(pl.col("src") != pl.col("dst")).unique()
-
-
-def inner(data: Data) -> pl.LazyFrame:
+def _inner(data: Data) -> pl.LazyFrame:
     """The simple graph within the segments."""
-    return simple(ends(data).filter(A == B).select("src", "dst", A))
+    return _simple(data.ends().filter(A == B), A)
 
 
-def both_ways(edges: pl.LazyFrame) -> pl.LazyFrame:
+def _both_ways(edges: pl.LazyFrame) -> pl.LazyFrame:
     edges = edges.cache()
-    return pl.concat([edges, edges.with_columns(src="dst", dst="src")])
+    return pl.concat([edges, edges.with_columns(src=DST, dst=SRC)])
 
 
-def volumes(data: Data) -> pl.LazyFrame:
-    edges = ends(data).select("a", "b", W, cut=W * (pl.col("a") != pl.col("b"))).cache()
-    return (
-        pl.concat([edges.drop("b"), edges.select(pl.col("b").alias("a"), W, "cut")])
-        .group_by("a")
-        .sum()
-    )
+def _per_segment(data: Data, counts: pl.LazyFrame, value: pl.Expr) -> pl.LazyFrame:
+    """`counts` has `len` for some segments `a`. A segment of one member gets 1."""
+    segments = data.segments.lazy().select(SIZE, a=ID.cast(pl.UInt32))
+    counted = segments.join(counts, "a", "left").fill_null(0)
+    return counted.select(pl.when(SIZE > 1).then(value).otherwise(1))
+
+
+def _volumes(data: Data) -> pl.LazyFrame:
+    edges = data.ends().select(A, B, W, cut=W * (A != B)).cache()
+    return pl.concat([edges.drop(B), edges.select(B.alias("a"), W, CUT)]).group_by(A).sum()
 
 
 def stability(data: Data) -> pl.LazyFrame:
-    votes = (
-        ends(data, both_ways(simple(data.edges.lazy().select("src", "dst"))))
-        .group_by("src", "a", "b")
-        .len()
-    )
-    home = pl.col("a") == pl.col("b")
-    wins = (pl.col("len") * home).max() > (pl.col("len") * ~home).max()
-    return votes.group_by("src", "a").agg(wins).group_by("a").agg(pl.col("len").mean())
+    votes = data.ends(_both_ways(_simple(data.edges.lazy()))).group_by(SRC, A, B).len()
+    loses = (COUNT * (A == B)).max() <= (COUNT * (A != B)).max()
+    unstable = votes.group_by(SRC, A).agg(loses).group_by(A).agg(COUNT.sum())
+    segments = data.segments.lazy().select(SIZE, a=ID.cast(pl.UInt32))
+    return segments.join(unstable, "a", "left").select(1 - COUNT.fill_null(0) / SIZE)
 
 
 def fragmentation(data: Data) -> pl.LazyFrame:
-    places = data.vertices.lazy().select("id").with_row_index()
-    edges = data.edges.lazy().join(places, left_on="src", right_on="id")
-    edges = (
-        edges.join(places, left_on="dst", right_on="id").select("index", "index_right").collect()
-    )
-    matrix = coo_array((np.ones(len(edges), bool), tuple(edges)), (len(data.vertices),) * 2)
+    matrix = peers.to_scipy(data.vertices.height, peers.sort(data.edges.lazy()))
     labels = csgraph.connected_components(matrix, directed=False)[1]
-    parts = data.links.with_columns(label=labels).group_by("segment", "label").len()
-    return parts.lazy().group_by("segment").agg(1 - pl.max("len") / pl.sum("len"))
+    parts = data.links.with_columns(label=labels).lazy().group_by(SEGMENT, "label").len()
+    return parts.group_by(SEGMENT).agg(1 - COUNT.max() / COUNT.sum())
 
 
 def prediction(data: Data) -> pl.LazyFrame:
-    known = data.links.lazy().join(data.vertices.lazy(), "id").group_by("segment")
-    segments = known.agg(X.mean(), spread=X.std(), n=pl.len()).filter(pl.col("n") >= 3)
-    return data.links.lazy().join(segments, "segment").group_by("id").agg(X.min_by("spread"))
+    segments = data.members("x").group_by(SEGMENT).agg(X.mean(), pl.len(), spread=X.std())
+    choices = data.links.lazy().join(segments.filter(COUNT >= 3), "segment")
+    return choices.group_by(ID).agg(X.min_by("spread"))
 
 
 case(
     "Segment density",
     lambda g: g.compute_segment_density(),
-    lambda d: inner(d).group_by("a").len(),
+    lambda d: _per_segment(d, _inner(d).group_by(A).len(), 2 * COUNT / SIZE / (SIZE - 1)),
+    same_total("s.vertices", "density"),
     by="city",
 )
 case(
     "Hub dominance",
     lambda g: g.compute_hub_dominance(),
-    lambda d: both_ways(inner(d)).group_by("a", "src").len().group_by("a").max(),
+    lambda d: _per_segment(
+        d, _both_ways(_inner(d)).group_by(A, SRC).len().group_by(A).max(), COUNT / (SIZE - 1)
+    ),
+    same_total("s.vertices", "hub_dominance"),
     by="city",
 )
 case(
     "Segment stability",
     lambda g: g.compute_segment_stability(),
     stability,
+    same_total("s.vertices", "stability"),
     by="city",
+    divisor=10,
 )
 case(
     "Segment fragmentation",
     lambda g: g.compute_segment_fragmentation(),
     fragmentation,
+    same_total("s.vertices", "fragmentation"),
     by="city",
-    check=same("s.vertices", "fragmentation", pl.first().sum(), pl.last().sum()),
 )
 case(
     "Segment conductance",
     lambda g: g.compute_segment_conductance(weight="weight"),
-    volumes,
+    lambda d: _volumes(d).select(CUT / pl.min_horizontal(W, W.sum() - W)),
+    same_total("s.vertices", "conductance"),
     by="city",
 )
 case(
     "Modularity",
     lambda g: g.compute_modularity_of_segmentation(weight="weight"),
-    volumes,
+    lambda d: _volumes(d).select(((W - CUT) / W.sum() - (W / W.sum()) ** 2).sum()),
+    same_total("s.graph_attributes", "modularity"),
     by="city",
 )
 case(
     "Segment expansion",
     lambda g: g.compute_segment_expansion(weight="weight", relative=False),
-    lambda d: (
-        ends(d).filter(A != B).unpivot(["a", "b"], index="weight").group_by("value").agg(W.sum())
-    ),
+    lambda d: _volumes(d).select(CUT),
+    same_total("s.vertices", "expansion"),
     by="city",
-    check=same("s.vertices", "expansion", pl.first().sum(), W.sum()),
 )
 case(
     "Edge cut",
     lambda g: g.compute_edge_cut_of_segmentation(weight="weight"),
-    lambda d: ends(d).filter(A != B).select(W.sum()),
+    lambda d: d.ends().select((W * (A != B)).sum()),
+    same_total("s.graph_attributes", "edge_cut"),
     by="city",
-    check=same("s.graph_attributes", "edge_cut", pl.first(), W),
 )
 case(
     "Coverage",
     lambda g: g.compute_coverage_of_segmentation(weight="weight"),
-    lambda d: ends(d).select((W * (A == B)).sum() / W.sum()),
+    lambda d: d.ends().select((W * (A == B)).sum() / W.sum()),
+    same_total("s.graph_attributes", "coverage"),
     by="city",
-    check=same("s.graph_attributes", "coverage", pl.first(), W),
 )
 case(
     "Predict from communities",
     lambda g: g.predict_from_communities(attribute="x", segmentation="s"),
     prediction,
+    same_total("vertices", "x_prediction"),
     by="team",
-    rows=True,
-    check=same("vertices", "x_prediction", pl.first().sum(), X.sum()),
+    edgeless=True,
 )

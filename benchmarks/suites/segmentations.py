@@ -1,41 +1,36 @@
-"""Making segmentations, beside the Polars code for the same job on the same ids."""
+"""Making segmentations, beside the Polars code for the same job."""
 
 import polars as pl
 
-import kiteboxes as kb
-from benchmarks.segmented import Cases, Data, W, X, numbered
+from benchmarks.segmented import SEGMENT, Cases, Data, W, X, at, numbered, same_count, with_copy
 
 CASES = Cases()
 case = CASES.add
 
 
 def same_links(name: str):
-    def check(ours: kb.Handle, theirs: pl.DataFrame) -> bool:
-        counted = ours.to_polars(f"{name}.graph_attributes", columns=["!belongsToEdges"])
-        return counted.item() == theirs.height
-
-    return check
+    return same_count(f"{name}.graph_attributes", "!belongsToEdges")
 
 
 case(
     "Segment by String attribute",
     lambda g: g.segment_by_string_attribute(attr="city"),
     lambda d: numbered(d.vertices.lazy(), "city"),
-    rows=True,
+    edgeless=True,
     check=same_links("bucketing"),
 )
 case(
     "Segment by Vector attribute",
     lambda g: g.segment_by_vector_attribute(attr="tags"),
     lambda d: numbered(d.vertices.lazy().select("id", "tags").explode("tags"), "tags"),
-    rows=True,
+    edgeless=True,
     check=same_links("bucketing"),
 )
 case(
     "Segment by numeric attribute",
     lambda g: g.segment_by_numeric_attribute(attr="x", interval_size=10),
     lambda d: numbered(d.vertices.lazy().select("id", X // 10), "x"),
-    rows=True,
+    edgeless=True,
     check=same_links("bucketing"),
 )
 case(
@@ -45,15 +40,15 @@ case(
         d.vertices.lazy().select("id", pl.int_ranges(X // 50, pl.col("y") // 50 + 1)).explode("x"),
         "x",
     ),
-    rows=True,
+    edgeless=True,
     check=same_links("bucketing"),
 )
 case(
     "Merge parallel segmentation links",
     lambda g: g.merge_parallel_segmentation_links(update_size=False),
-    lambda d: d.links.unique(),
+    lambda d: d.links.lazy().unique(),
     by="tags",
-    rows=True,
+    edgeless=True,
     check=same_links("s"),
 )
 case(
@@ -62,9 +57,7 @@ case(
     lambda d: pl.concat(
         [
             d.links.lazy(),
-            d.edges.lazy()
-            .join(d.links.lazy(), left_on="dst", right_on="id")
-            .select(id="src", segment="segment"),
+            d.ends().select(id="src", segment="b"),
         ]
     ).unique(),
     by="city",
@@ -73,12 +66,10 @@ case(
 
 
 def rows_of_members(data: Data) -> pl.LazyFrame:
-    places = data.vertices.lazy().select(src="id", id=pl.int_range(pl.len()))
+    places = data.vertices.lazy().select(
+        src=pl.col("id").cast(pl.UInt32), id=pl.int_range(pl.len())
+    )
     return data.edges.lazy().join(places, "src")
-
-
-def with_copy(data: Data) -> None:
-    data.graph = data.graph.use_base_graph_as_segmentation(name="s")
 
 
 def with_second(data: Data) -> None:
@@ -145,7 +136,12 @@ case(
     ),
     lambda d: (
         rows_of_members(d)
-        .join(d.vertices.lazy().select(dst="id", segment=pl.int_range(pl.len())), "dst")
+        .join(
+            d.vertices.lazy().select(
+                dst=pl.col("id").cast(pl.UInt32), segment=pl.int_range(pl.len())
+            ),
+            "dst",
+        )
         .select("id", "segment")
     ),
     prepare=with_copy,
@@ -159,33 +155,30 @@ case(
     ),
     lambda d: (
         d.vertices.lazy()
-        .join(d.graph.to_polars("s.vertices").lazy(), "city")
+        .join(d.segments.lazy(), "city")
         .select("id", "id_right", pl.len().over("id_right"))
     ),
     by="city",
-    rows=True,
+    edgeless=True,
     check=same_links("s"),
 )
 case(
     "Combine segmentations",
     lambda g: g.combine_segmentations(segmentations=["s", "t"]),
-    lambda d: numbered(d.links.join(d.more_links, "id").lazy(), "segment", "segment_right"),
+    lambda d: numbered(
+        d.links.lazy().with_columns(other=d.more_links["segment"]), "segment", "other"
+    ),
     by="city",
-    rows=True,
+    edgeless=True,
     prepare=with_second,
     check=same_links("combined"),
 )
 case(
     "Pull segmentation one level up",
     lambda g: g.pull_segmentation_one_level_up(apply_to_graph=".s.t", update_size=False),
-    lambda d: (
-        d.links.lazy()
-        .join(d.more_links.lazy(), left_on="segment", right_on="id")
-        .select("id", "segment_right")
-        .unique()
-    ),
+    lambda d: d.links.lazy().with_columns(at(d.more_links["segment"], SEGMENT)).unique(),
     by="team",
-    rows=True,
+    edgeless=True,
     prepare=with_upper_level,
     check=same_links("t"),
 )
@@ -197,4 +190,5 @@ case(
     event_sequences,
     prepare=with_events,
     check=same_links("event_sequences"),
+    divisor=20,
 )

@@ -1,15 +1,20 @@
 """The boxes that shape a graph, beside the Polars code that does the same to two frames.
 
-Polars gets a frame of edges with the users' ids, and a frame of vertices. Both sides carry all
-attributes along.
+Polars gets a frame of vertices, and a frame of edges whose ends are already positions among them,
+as ours are. Both sides carry all attributes along.
 """
 
 import numpy as np
 import polars as pl
 
-from benchmarks.comparison import Bench
+from benchmarks import data, peers
+from benchmarks.comparison import Bench, Cases
+from benchmarks.peers import DST, SRC
 
 WEIGHT, KIND = pl.col("weight"), pl.col("kind")
+
+CASES = Cases()
+case = CASES.case
 
 
 def _race(bench: Bench, box, polars, answer=lambda handle: handle.counts()["edges"]):
@@ -21,39 +26,46 @@ def _race(bench: Bench, box, polars, answer=lambda handle: handle.counts()["edge
 
 
 def _graph(bench: Bench, shape: str = "rmat"):
-    graph = bench.graph(shape)
-    return graph, graph.to_polars().lazy(), bench.frame(shape).lazy()
+    ids, edges = data.dense_graph(shape, bench.edges)
+    return bench.graph(shape).discard_edge_attributes(name=["src", "dst"]), ids, edges.lazy()
 
 
-def table_as_graph(bench):
+def _between(edges: pl.LazyFrame, kept: pl.Series) -> pl.DataFrame:
+    """The edges both of whose ends are true in `kept`."""
+    return edges.filter(pl.lit(kept).gather(SRC), pl.lit(kept).gather(DST)).collect()
+
+
+@case(2)
+def table_as_graph(bench: Bench) -> None:
     "Use table as graph"
     table, edges = bench.table(), bench.frame().lazy()
+    _race(
+        bench,
+        lambda: table.use_table_as_graph(src="src", dst="dst"),
+        lambda: peers.number(edges)[1].collect(),
+    )
 
-    def polars():
-        ids = pl.concat([edges.select(id="src"), edges.select(id="dst")])
-        return _numbered(edges, ids.unique().sort("id").collect().lazy())
 
-    _race(bench, lambda: table.use_table_as_graph(src="src", dst="dst"), polars)
-
-
-def table_as_edges(bench):
+@case(2)
+def table_as_edges(bench: Bench) -> None:
     "Use table as edges"
-    (graph, vertices, edges), table = _graph(bench), bench.table()
+    (graph, ids, _), table, edges = _graph(bench), bench.table(), bench.frame().lazy()
     _race(
         bench,
         lambda: graph.use_table_as_edges(table, attr="id", src="dst", dst="src"),
-        lambda: _numbered(edges, vertices),
+        lambda: _numbered(edges, ids.to_frame().lazy()),
     )
 
 
 def _numbered(edges, vertices):
     for end in ("src", "dst"):
         numbers = vertices.with_row_index(f"{end}_row")
-        edges = edges.join(numbers, left_on=end, right_on="id", maintain_order="left")
+        edges = edges.join(numbers, left_on=end, right_on="id")
     return edges.collect()
 
 
-def filter_edges(bench):
+@case(2)
+def filter_edges(bench: Bench) -> None:
     "Filter by attributes: edges"
     graph, _, edges = _graph(bench)
     _race(
@@ -63,64 +75,69 @@ def filter_edges(bench):
     )
 
 
-def filter_vertices(bench):
+@case(2)
+def filter_vertices(bench: Bench) -> None:
     "Filter by attributes: vertices"
-    graph, vertices, edges = _graph(bench)
+    graph, ids, edges = _graph(bench)
+    _race(
+        bench,
+        lambda: graph.filter_by_attributes(vertex={"id": ">3000000000"}),
+        lambda: _between(edges, ids > 3_000_000_000),
+    )
 
-    def polars():
-        kept = vertices.filter(pl.col("id") > 3_000_000_000).collect()["id"].implode()
-        return edges.filter(pl.col("src").is_in(kept), pl.col("dst").is_in(kept)).collect()
 
-    _race(bench, lambda: graph.filter_by_attributes(vertex={"id": ">3000000000"}), polars)
-
-
-def loops(bench):
+@case(2)
+def loops(bench: Bench) -> None:
     "Discard loop edges"
     graph, _, edges = _graph(bench)
     _race(bench, graph.discard_loop_edges, edges.filter(pl.col("src") != pl.col("dst")).collect)
 
 
-def snowball(bench):
+@case(2)
+def snowball(bench: Bench) -> None:
     "Create snowball sample"
-    graph, vertices, edges = _graph(bench)
+    graph, ids, edges = _graph(bench)
+    src, dst = peers.ends(edges.collect())
 
     def polars():
-        reached = frontier = vertices.collect()["id"].sample(fraction=0.001, seed=0)
+        reached = np.random.default_rng(0).random(len(ids)) < 0.001
         for _ in range(3):
-            step = edges.filter(pl.col("src").is_in(frontier.implode())).select(id="dst").unique()
-            frontier = step.filter(~pl.col("id").is_in(reached.implode())).collect()["id"]
-            reached = pl.concat([reached, frontier])
-        return edges.filter(
-            pl.all_horizontal(pl.col("src", "dst").is_in(reached.implode()))
-        ).collect()
+            reached[dst[reached[src]]] = True
+        return _between(edges, pl.Series(reached))
 
     bench.ours(lambda: graph.create_snowball_sample(ratio=0.001).compute())
-    bench.peer("Polars", polars)
+    bench.peer("Polars + NumPy", polars)
 
 
-def walks(bench):
+@case(2)
+def walks(bench: Bench) -> None:
     "Sample graph by random walks"
-    graph, vertices, edges = _graph(bench)
+    graph, ids, edges = _graph(bench)
+    src, dst = peers.ends(edges.collect())
 
-    def polars():
+    def by_hand():
         random = np.random.default_rng(0)
-        out = edges.with_row_index("edge").group_by(id="src").agg("edge", "dst").collect()
-        here = vertices.collect().sample(10, seed=0).sample(100_000, with_replacement=True, seed=0)
-        here, steps = here.with_row_index("walk"), []
-        while here.height and len(steps) < 12:
-            here = here.filter(random.random(here.height) > 0.15)
-            row = here.join(out.select("id", n=pl.col("dst").list.len()).with_row_index(), "id")
-            pick = (row["n"] * random.random(row.height)).cast(pl.Int64)
-            first = (out["dst"].list.len().cum_sum() - out["dst"].list.len()).gather(row["index"])
-            edge, dst = (out[c].explode().gather(first + pick) for c in ("edge", "dst"))
-            steps.append(here := pl.DataFrame({"walk": row["walk"], "id": dst, "edge": edge}))
-        return [pl.concat(steps).group_by(key).agg(pl.min("walk")) for key in ("id", "edge")]
+        # The edges' row numbers take the place of their destinations.
+        rows = peers.sort(edges.select(SRC, dst=pl.int_range(pl.len(), dtype=pl.UInt32)))["dst"]
+        degrees = np.bincount(src, minlength=len(ids))
+        starts, here = np.cumsum(degrees) - degrees, random.choice(src, 10).repeat(10_000)
+        walks = np.arange(len(here))
+        at_vertex, at_edge = np.full(len(ids), np.inf), np.full(len(src), np.inf)
+        for step in range(13):
+            np.minimum.at(at_vertex, here, 13.0 * walks + step)
+            goes_on = (random.random(len(here)) > 0.15) & (degrees[here] > 0)
+            here, walks = here[goes_on], walks[goes_on]
+            taken = rows.to_numpy()[starts[here] + random.integers(degrees[here])]
+            np.minimum.at(at_edge, taken, 13.0 * walks + step)
+            here = dst[taken]
+        return at_vertex, at_edge
 
     bench.ours(lambda: graph.sample_graph_by_random_walks(start_points=10).compute())
-    bench.peer("Polars", polars)
+    bench.peer("Polars + NumPy", by_hand)
 
 
-def reversed_edges(bench):
+@case(2)
+def reversed_edges(bench: Bench) -> None:
     "Add reversed edges"
     graph, _, edges = _graph(bench)
     sides = edges, edges.with_columns(src="dst", dst="src")
@@ -128,14 +145,16 @@ def reversed_edges(bench):
     _race(bench, lambda: graph.add_reversed_edges(distattr="copy"), both.collect)
 
 
-def triadic_closure(bench):
+@case(10)
+def triadic_closure(bench: Bench) -> None:
     "Replace edges with triadic closure (road graph)"
     graph, _, edges = _graph(bench, "road")
     paths = edges.join(edges, left_on="dst", right_on="src", coalesce=False)
     _race(bench, graph.replace_edges_with_triadic_closure, paths.collect)
 
 
-def edge_graph(bench):
+@case(5)
+def edge_graph(bench: Bench) -> None:
     "Replace with edge graph (road graph)"
     graph, _, edges = _graph(bench, "road")
     ends = edges.select("src", "dst").with_row_index()
@@ -143,33 +162,36 @@ def edge_graph(bench):
     _race(bench, graph.replace_with_edge_graph, pairs.collect)
 
 
-def connect(bench):
+@case(2)
+def connect(bench: Bench) -> None:
     "Connect vertices on attribute"
     graph = bench.table("road").use_table_as_vertices()
     graph = graph.filter_by_attributes(vertex={"weight": "<5.5"}).compute()
     rows = graph.to_polars().lazy().with_row_index()
-    pairs = rows.join(rows, left_on="dst", right_on="src", maintain_order="left_right")
+    pairs = rows.join(rows, left_on="dst", right_on="src")
     ours, theirs = _race(
         bench,
         lambda: graph.connect_vertices_on_attribute(from_attr="dst", to_attr="src"),
         pairs.select("index", "index_right").collect,
     )
     ends = ours.expose_internal_vertex_id().to_polars("edges", columns=["src_id", "dst_id"])
-    assert np.array_equal(ends, theirs)
+    assert np.array_equal(ends, theirs.sort(pl.all()))
 
 
 def _copies(frame):
     return frame.with_columns(index=pl.int_ranges("n")).explode("index", empty_as_null=False)
 
 
-def split_edges(bench):
+@case(4)
+def split_edges(bench: Bench) -> None:
     "Split edges"
     graph = bench.graph().add_constant_edge_attribute(name="n", value=2).compute()
     edges = graph.to_polars("edge_attributes").lazy()
     _race(bench, lambda: graph.split_edges(rep="n"), _copies(edges).collect)
 
 
-def split_vertices(bench):
+@case(4)
+def split_vertices(bench: Bench) -> None:
     "Split vertices"
     graph = bench.graph().derive_vertex_attribute(output="n", expr="id % 3").compute()
     vertices, edges = graph.to_polars().lazy(), bench.frame().lazy()
@@ -180,26 +202,34 @@ def split_vertices(bench):
     )
 
 
-def union(bench):
+@case(2)
+def union(bench: Bench) -> None:
     "Graph union"
-    (a, _, first), (b, _, second) = _graph(bench), _graph(bench, "hub")
-    apart = second.with_columns(pl.col("src", "dst") + 10**10)
+    (a, ids, first), (b, _, second) = _graph(bench), _graph(bench, "hub")
+    apart = second.with_columns(pl.col("src", "dst") + len(ids))
     _race(bench, lambda: a.graph_union(b), pl.concat([first, apart]).collect)
 
 
-def edges_as_vertices(bench):
+@case(2)
+def edges_as_vertices(bench: Bench) -> None:
     "Take edges as vertices"
-    graph = bench.graph().compute_degree().compute()
-    vertices, edges = graph.to_polars().lazy(), bench.frame().lazy()
+    graph, _, edges = _graph(bench)
+    graph = graph.compute_degree().compute()
+    ends = {
+        f"{end}_{column.name}": pl.lit(column).gather(pl.col(end))
+        for column in graph.to_polars()
+        for end in ("src", "dst")
+    }
     _race(
         bench,
         graph.take_edges_as_vertices,
-        lambda: _numbered(edges, vertices),
+        edges.with_columns(**ends).collect,
         lambda h: h.counts()["vertices"],
     )
 
 
-def create_vertices(bench):
+@case(2)
+def create_vertices(bench: Bench) -> None:
     "Create vertices"
     size = bench.edges
     _race(
@@ -210,7 +240,8 @@ def create_vertices(bench):
     )
 
 
-def compare_edges(bench):
+@case(5)
+def compare_edges(bench: Bench) -> None:
     "Compare segmentation edges"
     graph, _, edges = _graph(bench)
     both = graph.use_base_graph_as_segmentation(name="golden")
@@ -221,18 +252,10 @@ def compare_edges(bench):
     def polars():
         firsts = [s.with_row_index().group_by("src", "dst").agg(pl.min("index")) for s in sides]
         golden, test = pl.collect_all(firsts)
-        return golden.join(test, ["src", "dst"]).height / golden.height
+        return golden.lazy().join(test.lazy(), ["src", "dst"]).collect().height / golden.height
 
     ours = bench.ours(
         lambda: both.compare_segmentation_edges(golden="golden", test="test").compute()
     )
     recall = bench.peer("Polars", polars)
     assert np.isclose(ours.to_polars("test.graph_attributes", columns=["recall"]).item(), recall)
-
-
-CASES = [
-    *(table_as_graph, table_as_edges, create_vertices, connect),
-    *(filter_edges, filter_vertices, loops, snowball, walks),
-    *(reversed_edges, triadic_closure, edge_graph, split_edges, split_vertices),
-    *(union, edges_as_vertices, compare_edges),
-]

@@ -6,9 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.comparison import Bench
+from benchmarks.comparison import Bench, Cases
+
+CASES = Cases()
+case = CASES.case
 
 
+@case(2)
 def save(bench: Bench) -> None:
     "Save to snapshot"
     table, frame = bench.table(), bench.frame()
@@ -24,6 +28,7 @@ def save(bench: Bench) -> None:
         bench.peer("Polars", lambda: write(Path(folder, "theirs")))
 
 
+@case(2)
 def load(bench: Bench) -> None:
     "Import snapshot"
     with tempfile.TemporaryDirectory() as folder:
@@ -34,6 +39,7 @@ def load(bench: Bench) -> None:
         assert found.to_polars().equals(bench.peer("Polars", lambda: pl.read_parquet(theirs)))
 
 
+@case(2)
 def union(bench: Bench) -> None:
     "Import union of table snapshots, two of half the size"
     half = bench.frame().head(bench.edges // 2)
@@ -44,6 +50,3 @@ def union(bench: Bench) -> None:
             half.write_parquet(file, compression="lz4")
         found = bench.ours(lambda: bench.ws.import_union_of_table_snapshots(paths=ours).compute())
         assert found.to_polars().equals(bench.peer("Polars", lambda: pl.read_parquet(theirs)))
-
-
-CASES = [save, load, union]

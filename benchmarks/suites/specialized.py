@@ -1,80 +1,94 @@
 """Node2vec, dispersion, Steiner trees, fingerprinting and the hyperbolic boxes."""
 
 import math
+import os
 
+import fastnode2vec
+import networkit as nk
 import networkx
 import numpy as np
 import polars as pl
 import rustworkx
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import linalg
 
-from benchmarks.racing import ONE_THREAD, Race, Races, agree, ends, nk
-from kiteboxes.kernels.graph import networkit_bridge
+from benchmarks import peers, quality
+from benchmarks.racing import Race, Races, vectors
 
 PRIZE = 10**6
 """So high that every prize is worth reaching, as in the classic Steiner problem."""
+DIMENSIONS, WALK_LENGTH, WALKS, WINDOW = 128, 20, 10, 8
 
 CASES = Races()
 case = CASES.case
 
 
-@case(2000)
+@case(connected=True, communities=1000)
 def node2vec(race: Race) -> None:
     "Node2vec"
 
     def with_networkit(graph):
-        # It refuses isolated vertices.
-        linked = [v for v in graph.iterNodes() if graph.degree(v)]
-        graph = nk.graphtools.subgraphFromNodes(graph, linked, compact=True)
-        (model := nk.embedding.Node2Vec(graph, 1, 1, 20, 10, 128)).run()
-        return np.array(model.getFeatures())
+        (model := nk.embedding.Node2Vec(graph, 1, 1, WALK_LENGTH, WALKS, DIMENSIONS)).run()
+        return model.getFeatures()
 
-    race.ours("embed_vertices", save_as="x")
+    def with_gensim(size, edges):
+        graph = fastnode2vec.Graph(race.sorted(edges).rows(), False, False, verbose=False)
+        model = fastnode2vec.Node2Vec(
+            graph, DIMENSIONS, WALK_LENGTH, WINDOW, workers=os.cpu_count()
+        )
+        model.train(WALKS, verbose=False)
+        return model.wv.vectors[np.argsort(model.wv.index_to_key)]
+
+    settings = {"dimensions": DIMENSIONS, "walk_length": WALK_LENGTH, "walks_per_node": WALKS}
+    race.ours("embed_vertices", save_as="x", answer=vectors, **settings)
     race.networkit(with_networkit)
-    with networkit_bridge.repeatable(0):
-        race.networkit(with_networkit, ONE_THREAD)
+    race.peer("fastnode2vec", with_gensim)
+    race.judge("Neighbors kept", lambda graph, x: quality.neighbors_kept(graph, x, "cosine"))
 
 
-@case(2000, 50)
+@case(rmat=4000, road=100)
 def dispersion(race: Race) -> None:
     "Dispersion"
 
     def with_networkx(_, edges):
-        graph = networkx.Graph(edges.rows())
-        return [networkx.dispersion(graph, *edge, normalized=False) for edge in edges.rows()]
+        pairs = race.sorted(edges).rows()
+        graph = networkx.Graph(pairs)
+        return [networkx.dispersion(graph, *pair, normalized=False) for pair in pairs]
 
     race.directed = True
-    ours = race.ours("compute_dispersion", "edge_attributes", name="x")
-    agree(np.nanmax(ours), max(race.peer("NetworkX", with_networkx)))
+    race.ours("compute_dispersion", "edge_attributes", name="x", answer=race.per_merged_edge)
+    race.peer("NetworkX", with_networkx)
+    race.agree()
 
 
-@case(50)
+@case(connected=True, rmat=100, road=100)
 def steiner_tree(race: Race) -> None:
     "Steiner tree to a tenth of the vertices"
-    race.weighted, ids = True, race.ids()
-    edges = [ids.search_sorted(race.frame[end]).to_numpy() for end in ("src", "dst")]
-    matrix = sparse.coo_array((np.ones(len(race.frame)), edges), (len(ids),) * 2)
-    reached = csgraph.breadth_first_order(matrix, edges[0][len(edges[0]) // 2], False, False)
-    terminals = reached[(ids.to_numpy()[reached] % 10 == 0) | (reached == reached[0])].tolist()
-    root = ids[terminals[0]]
+    race.weighted, race.merged = True, False
+    terminals = (race.ids % 10 == 0).arg_true().to_list()
+    root = race.ids[terminals[0]]
 
     def ours(graph):
         return (
             graph.derive_vertex_attribute(output="root", expr=f"if(id = {root}, 0, -1)")
             .derive_vertex_attribute(output="gain", expr=f"if(id % 10 = 0, {PRIZE}, 0)")
             .add_reversed_edges()
-            .find_steiner_tree(edge_costs="weight", root_costs="root", gain="gain")
+            .find_steiner_tree(edge_costs="weight", root_costs="root", gain="gain", ename="x")
         )
 
-    def with_rustworkx(graph):
-        return sum(rustworkx.steiner_tree(graph, terminals, float).edges())
+    def chosen_edges(marks: pl.Series) -> list[tuple]:
+        both_ways = pl.concat([race.dense[["src", "dst", "weight"]]] * 2)
+        return both_ways.filter(marks.is_not_null()).rows()
 
-    profit = race.ours_by(ours, "graph_attributes", "profit")[0]
-    race.merged = False
-    cost, theirs = -profit % PRIZE, race.rustworkx(with_rustworkx)
-    print(f"Our tree costs {cost:,.0f}, and theirs {theirs:,.0f}")
-    assert cost <= 1.01 * theirs
+    def cost(edges: list[tuple]) -> float:
+        tree = networkx.Graph((src, dst) for src, dst, _ in edges)
+        assert networkx.is_connected(tree)
+        assert set(terminals) <= set(tree)
+        return sum(weight for _, _, weight in edges)
+
+    race.ours_by(ours, "edge_attributes", answer=chosen_edges)
+    race.rustworkx(lambda g: rustworkx.steiner_tree(g, terminals, float).weighted_edge_list())
+    race.bench.judge("Cost", cost, min)
 
 
 def matches(left, right, worths: list[np.ndarray], least: float) -> int:
@@ -94,10 +108,10 @@ def matches(left, right, worths: list[np.ndarray], least: float) -> int:
     return len(lefts)
 
 
-@case(40, 10)
+@case(rmat=40, road=10)
 def fingerprint_by_attributes(race: Race) -> None:
     "Fingerprint based on attributes"
-    race.directed, odd = True, race.ids().to_numpy() % 2
+    race.directed, odd = True, race.ids.to_numpy() % 2
 
     def ours(graph):
         return (
@@ -110,11 +124,12 @@ def fingerprint_by_attributes(race: Race) -> None:
         worth = 1 / matrix.sum(axis=0).clip(1)
         return matches(matrix[odd == 1], matrix[odd == 0], [worth] * 3, 0.3)
 
-    found = race.ours_by(ours, "graph_attributes", "fingerprinting matches found")
-    agree(found, race.scipy(with_scipy), 0.01)
+    race.ours_by(ours, "graph_attributes", "fingerprinting matches found")
+    race.scipy(with_scipy, np.atleast_1d)
+    race.agree(tolerance=0.01)  # Ties may fall differently.
 
 
-@case(250, 50)
+@case(rmat=250, road=50)
 def fingerprint_by_links(race: Race) -> None:
     "Link a graph and its copy by fingerprint"
     race.directed = True
@@ -131,26 +146,26 @@ def fingerprint_by_links(race: Race) -> None:
         a, b = left.sum(axis=0), right.sum(axis=0)
         return matches(left.tocsr(), right.tocsr(), [1 / a, 1 / b, 2 / (a + b)], 0.3)
 
-    found = race.ours_by(ours, "s.graph_attributes", "fingerprinting matches found")
-    agree(found, race.scipy(with_scipy), 0.01)
+    race.ours_by(ours, "s.graph_attributes", "fingerprinting matches found")
+    race.scipy(with_scipy, np.atleast_1d)
+    race.agree(tolerance=0.01)  # Ties may fall differently.
 
 
-@case(25, 100)
+@case(connected=True, rmat=25, road=100)
 def hyperbolic_coordinates(race: Race) -> None:
     "Map hyperbolic coordinates"
 
     def coalescent_embedding(matrix):
-        degree, component = np.diff(matrix.indptr), csgraph.connected_components(matrix)[1]
+        degree = np.diff(matrix.indptr)
         radial = 2 * np.log(np.argsort(np.argsort(-degree)) + math.log(len(degree)) // 1)
         matrix.data /= np.repeat(degree, degree) + degree[matrix.indices]
-        largest = component == np.bincount(component).argmax()
-        pull = matrix[largest][:, largest]
-        scale = sparse.diags_array(pull.sum(axis=1) ** -0.5)
-        x, y, _ = linalg.eigsh(scale @ pull @ scale, 3, which="LA", tol=1e-4, rng=0)[1].T
+        scale = sparse.diags_array(matrix.sum(axis=1) ** -0.5)
+        x, y, _ = linalg.eigsh(scale @ matrix @ scale, 3, which="LA", tol=1e-4, rng=0)[1].T
         return radial, np.argsort(np.argsort(np.arctan2(x, y))) * math.tau / len(x)
 
-    race.ours("map_hyperbolic_coordinates", column="angular")
-    race.scipy(coalescent_embedding)
+    race.ours("map_hyperbolic_coordinates", column="angular", answer=np.asarray)
+    race.scipy(coalescent_embedding, lambda coordinates: coordinates[1])
+    race.judge("Mean angle between neighbors", quality.angle_between_neighbors, min)
 
 
 def placed(graph):
@@ -160,7 +175,7 @@ def placed(graph):
 
 
 def place(race: Race) -> tuple[np.ndarray, np.ndarray]:
-    ids = race.ids().to_numpy()
+    ids = race.ids.to_numpy()
     return 2 * np.log(ids / 1e5 + 2), ids % 6283 / 1000
 
 
@@ -171,30 +186,31 @@ def probability(rank, radial, gap, heat: float, degree: float):
     )
 
 
-@case(5)
+@case(rmat=5, road=5)
 def hyperbolic_probability(race: Race) -> None:
     "Hyperbolic edge probability"
     race.merged, (radial, angle) = False, place(race)
     settings = {"radial": "r", "angular": "a", "temperature": 0.5, "exponent": 0.6}
-    ours = race.ours_by(
+    race.ours_by(
         lambda graph: placed(graph).compute_hyperbolic_edge_probability(**settings),
         "edge_attributes",
         "hyperbolic_edge_probability",
     )
 
     def with_numpy(size, edges):
-        (src, dst), rank = ends(edges), np.argsort(np.argsort(radial)) + 1.0
+        (src, dst), rank = peers.ends(edges.collect()), np.argsort(np.argsort(radial)) + 1.0
         return probability(rank[src], radial[dst], angle[src] - angle[dst], 0.5, len(src) / size)
 
-    agree(ours.sum(), race.peer("NumPy", with_numpy).sum())
+    race.peer("NumPy", with_numpy)
+    race.agree(np.sort)
 
 
-@case(200, 500)
+@case(rmat=200, road=500)
 def hyperbolic_prediction(race: Race) -> None:
     "Predict edges with hyperbolic positions"
     radial, angle = place(race)
     settings = {"radial": "r", "angular": "a", "externaldegree": 3, "internaldegree": 0}
-    ours = race.ours_by(
+    race.ours_by(
         lambda graph: placed(graph).predict_edges_with_hyperbolic_positions(**settings),
         "edge_attributes",
         "hyperbolic_edge_probability",
@@ -203,22 +219,12 @@ def hyperbolic_prediction(race: Race) -> None:
     def by_comparing_all_pairs(matrix):
         size, found = len(radial), []
         known, rank = matrix + sparse.eye_array(size), np.argsort(np.argsort(radial)) + 1.0
-        for rows in np.array_split(np.arange(size), size // 32):
+        for rows in np.array_split(np.arange(size), size // 32 + 1):
             far = np.exp(radial / 2) * (math.pi - abs(math.pi - abs(angle[rows, None] - angle)))
             far[known[rows].nonzero()] = np.inf
             dst, src = np.argpartition(far, 3)[:, :3].ravel(), np.repeat(rows, 3)
             found.append(probability(rank[src], radial[dst], angle[src] - angle[dst], 0.45, 3))
-        return np.sort(np.concatenate(found))[-100:]
+        return np.concatenate(found)
 
-    agree(np.nanmax(ours), race.scipy(by_comparing_all_pairs).max())
-
-
-@case(5)
-def popularity_similarity(race: Race) -> None:
-    "Popularity x similarity edges"
-    vertices = race.bench.ws.create_vertices(size=len(race.ids())).compute()
-    grown = vertices.add_popularity_x_similarity_optimized_edges(externaldegree=4)
-    counts = race.bench.ours(grown.compute).counts()
-    size, degree = counts["vertices"], counts["edges"] / counts["vertices"]
-    generator = nk.generators.HyperbolicGenerator(size, degree, 1 + 1 / 0.6)
-    race.bench.peer("NetworKit, a related model", generator.generate)
+    race.scipy(by_comparing_all_pairs)
+    race.agree(lambda chances: np.nanmax(np.asarray(chances)))

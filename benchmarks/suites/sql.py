@@ -9,22 +9,38 @@ import polars as pl
 from polars.testing import assert_frame_equal
 
 from benchmarks import data, processes
+from benchmarks.comparison import Bench, Cases
 
 WEIGHT = pl.col("weight")
 
+CASES = Cases()
+case = CASES.case
 
-def _beside_polars(bench, ours, theirs):
-    table, frame = bench.table(), bench.frame().lazy()
-    found = bench.ours(lambda: ours(table).to_polars())
-    expected = bench.peer("Polars", lambda: theirs(frame).collect())
-    assert_frame_equal(found, expected, check_dtypes=False)
+
+def _column_sums(rows: pl.DataFrame) -> list[float]:
+    """Figures to compare that do not depend on the order of the rows."""
+    numbers = rows.with_columns(pl.col(pl.String).hash() % 1000).cast(pl.Float64)
+    return [rows.height, *numbers.sum().row(0)]
+
+
+def _beside_polars(bench, ours, theirs, sql=None):
+    """Every side starts from the table in its own memory. Given `sql`, DuckDB joins in."""
+    table, frame = bench.table(), bench.frame()
+    bench.ours(lambda: ours(table).to_polars())
+    bench.polars(theirs(frame.lazy()))
+    if sql:
+        with duckdb.connect() as database:
+            database.from_arrow(frame).create("input")
+            bench.peer("DuckDB", lambda: database.sql(sql).pl())
+    bench.agree(_column_sums, 1e-9)
 
 
 def _query(bench, sql, theirs):
-    _beside_polars(bench, lambda table: table.sql(sql), theirs)
+    _beside_polars(bench, lambda table: table.sql(sql), theirs, sql)
 
 
-def sql_filter(bench):
+@case(2)
+def sql_filter(bench: Bench) -> None:
     "SQL: filter and project"
     _query(
         bench,
@@ -33,25 +49,28 @@ def sql_filter(bench):
     )
 
 
-def sql_few_groups(bench):
+@case(2)
+def sql_few_groups(bench: Bench) -> None:
     "SQL: 100 groups"
     _query(
         bench,
         "select kind, count(*) n, avg(weight) w from input group by kind",
-        lambda f: f.group_by("kind").agg(n=pl.len(), w=WEIGHT.mean()).sort("kind"),
+        lambda f: f.group_by("kind").agg(n=pl.len(), w=WEIGHT.mean()),
     )
 
 
-def sql_many_groups(bench):
+@case(2)
+def sql_many_groups(bench: Bench) -> None:
     "SQL: a group per vertex"
     _query(
         bench,
         "select src, sum(weight) weight from input group by src",
-        lambda f: f.group_by("src").agg(WEIGHT.sum()).sort("src"),
+        lambda f: f.group_by("src").agg(WEIGHT.sum()),
     )
 
 
-def sql_top(bench):
+@case(2)
+def sql_top(bench: Bench) -> None:
     "SQL: top 5"
     _query(
         bench,
@@ -60,24 +79,24 @@ def sql_top(bench):
     )
 
 
-def sql_sort(bench):
+@case(4)
+def sql_sort(bench: Bench) -> None:
     "SQL: sort"
     _query(
         bench,
         "select src, dst from input order by dst",
-        lambda f: f.select("src", "dst").sort("dst", maintain_order=True),
+        lambda f: f.select("src", "dst").sort("dst"),
     )
 
 
-def sql_join(bench):
+@case(4)
+def sql_join(bench: Bench) -> None:
     "SQL: join"
     _query(
         bench,
         "select dst, n from input "
         "join (select src, count(*) n from input group by src) using (src)",
-        lambda f: f.join(f.group_by("src").len("n"), "src", maintain_order="left").select(
-            "dst", "n"
-        ),
+        lambda f: f.join(f.group_by("src").len("n"), "src").select("dst", "n"),
     )
 
 
@@ -94,7 +113,8 @@ def _parquet(name, make):
     return data.cached(f"{name}.parquet", lambda path: make().write_parquet(path))
 
 
-def sql_anchored_self_join(bench):
+@case(1)
+def sql_anchored_self_join(bench: Bench) -> None:
     "SQL: two hops from one vertex, from Parquet"
     path = _parquet(f"pairs-{bench.edges}", lambda: data.rmat(bench.edges))
     sql = "select x.dst as via, y.dst from input x join input y on x.dst = y.src where x.src = 1105"
@@ -112,13 +132,14 @@ TWO_STOPS = """select a.dst as first, c.src as second
     where a.src = 300 and c.dst = 900"""
 
 
-def sql_two_stops(bench):
-    "SQL: routes with two stops, among 50,000"
-    path = _parquet("routes", lambda: _routes(50_000))
+@case(200)
+def sql_two_stops(bench: Bench) -> None:
+    "SQL: routes with two stops"
+    path = _parquet(f"routes-{bench.edges}", lambda: _routes(bench.edges))
     _beside_duckdb(bench, path, TWO_STOPS)
-    if not bench.warming_up:
+    if bench.checking:
         peak = processes.report_of("sql_peak", path, TWO_STOPS)["memory"]
-        bench.remark = f" (a new process peaks at {peak:,.0f} MB)"
+        bench.remark = f"A new process of ours peaks at {peak:,.0f} MB"
 
 
 def _parallel_edges(count):
@@ -128,16 +149,18 @@ def _parallel_edges(count):
     return pl.DataFrame(random.choice(pairs, count), ["src", "dst"], orient="row")
 
 
-def sql_triangles(bench):
-    "SQL: count triangles, on a tenth as many edges of which most are parallel"
-    count = bench.edges // 10
+@case(50)
+def sql_triangles(bench: Bench) -> None:
+    "SQL: count triangles, where most edges are parallel"
+    count = bench.edges
     path = _parquet(f"repeated-pairs-{count}", lambda: _parallel_edges(count))
     sql = """select count(*) as n from input a join input b on a.dst = b.src
         join input c on b.dst = c.src and c.dst = a.src"""
     _beside_duckdb(bench, path, sql)
 
 
-def sql_window(bench):
+@case(5)
+def sql_window(bench: Bench) -> None:
     "SQL: rank in a window"
     _query(
         bench,
@@ -146,12 +169,14 @@ def sql_window(bench):
     )
 
 
-def filter_with_sql(bench):
+@case(2)
+def filter_with_sql(bench: Bench) -> None:
     "Filter with SQL"
     _beside_polars(bench, lambda t: t.filter_with_sql("weight > 5"), lambda f: f.filter(WEIGHT > 5))
 
 
-def derive_column(bench):
+@case(2)
+def derive_column(bench: Bench) -> None:
     "Derive column"
     _beside_polars(
         bench,
@@ -162,7 +187,8 @@ def derive_column(bench):
     )
 
 
-def transform(bench):
+@case(2)
+def transform(bench: Bench) -> None:
     "Transform"
     _beside_polars(
         bench,
@@ -171,19 +197,21 @@ def transform(bench):
     )
 
 
-def compute_in_python(bench):
+@case(2)
+def compute_in_python(bench: Bench) -> None:
     "Compute in Python"
     table, frame = bench.table(), bench.frame()
     code = "df['x']: float = np.log(df.weight)"
-    bench.ours(lambda: table.compute_in_python(code, outputs="df.x: float").compute())
+    ours = bench.ours(lambda: table.compute_in_python(code, outputs="df.x: float").compute())
 
     def by_hand():
         return pl.from_pandas(np.log(frame.select("weight").to_pandas().weight))
 
-    bench.peer("pandas", by_hand)
+    assert ours.to_polars()["x"].equals(bench.peer("pandas", by_hand))
 
 
-def create_graph_in_python(bench):
+@case(2)
+def create_graph_in_python(bench: Bench) -> None:
     "Create graph in Python"
     code = f"""
 vs["score"] = np.random.random({bench.edges // 10})
@@ -198,10 +226,3 @@ es["src"], es["dst"] = np.random.randint(len(vs), size=(2, {bench.edges}))
         return [pl.from_pandas(frame) for frame in frames.values()]
 
     bench.peer("pandas", by_hand)
-
-
-CASES = [
-    sql_filter, sql_few_groups, sql_many_groups, sql_top, sql_sort, sql_join,
-    sql_anchored_self_join, sql_two_stops, sql_triangles, sql_window,
-    filter_with_sql, derive_column, transform, compute_in_python, create_graph_in_python,
-]  # fmt: skip

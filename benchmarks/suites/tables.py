@@ -1,15 +1,23 @@
 """Tables in and out, beside the plain Polars call for the same file."""
 
+import contextlib
 import os
+import sqlite3
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import dask.dataframe
 import numpy as np
 import polars as pl
+from polars.testing import assert_frame_equal
+from pyarrow import orc
 
 from benchmarks import data
-from benchmarks.comparison import Bench
+from benchmarks.comparison import Bench, Cases
+
+CASES = Cases()
+case = CASES.case
 
 
 def _mixed(rows: int) -> pl.DataFrame:
@@ -60,120 +68,131 @@ def _exporting(bench: Bench, box: str, write: Callable[[pl.DataFrame, Path], obj
         bench.peer("Polars", lambda: to_the_disk(Path(folder, "theirs")))
 
 
+@case(2)
 def csv_ids(bench: Bench) -> None:
     "Import CSV, two columns of ten-digit ids"
     path = _edges(bench, "ids.csv", lambda frame, path: frame[:, :2].write_csv(path))
     _importing(bench, "import_csv", path, pl.read_csv)
 
 
+@case(4)
 def csv_edges(bench: Bench) -> None:
     "Import CSV, ids with a weight and a label"
     _importing(bench, "import_csv", _edges(bench, "csv", pl.DataFrame.write_csv), pl.read_csv)
 
 
+@case(10)
 def csv_mixed(bench: Bench) -> None:
     "Import CSV, twelve mixed columns"
     rows = bench.edges
     path = data.cached(f"mixed-{rows}.csv", lambda path: _mixed(rows).write_csv(path))
-    _importing(bench, "import_csv", path, pl.read_csv)
+    _importing(bench, "import_csv", path, lambda path: pl.read_csv(path, try_parse_dates=True))
 
 
+@case(2)
 def parquet_in(bench: Bench) -> None:
     "Import Parquet"
     _importing(bench, "import_parquet", data.edge_table("rmat", bench.edges), pl.read_parquet)
 
 
+@case(2)
 def arrow_in(bench: Bench) -> None:
     "Import Arrow"
     path = _edges(bench, "arrow", lambda frame, path: frame.write_ipc(path, compression="lz4"))
     _importing(bench, "import_arrow", path, pl.read_ipc)
 
 
+@case(20)
 def json_in(bench: Bench) -> None:
-    "Import JSON, with types from all lines"
+    "Import JSON"
     path = _edges(bench, "jsonl", pl.DataFrame.write_ndjson)
-    _importing(bench, "import_json", path, lambda p: pl.read_ndjson(p, infer_schema_length=None))
+    _importing(bench, "import_json", path, pl.read_ndjson)
 
 
+@case(5)
 def avro_in(bench: Bench) -> None:
     "Import Avro"
     path = _edges(bench, "avro", lambda frame, path: frame.rechunk().write_avro(path, name="row"))
     _importing(bench, "import_avro", path, pl.read_avro)
 
 
+@case(2)
 def orc_in(bench: Bench) -> None:
     "Import ORC"
-    from pyarrow import orc
-
     path = _edges(bench, "orc", _write_orc)
     _importing(bench, "import_orc", path, lambda path: pl.DataFrame(orc.read_table(path)))
 
 
+@case(4)
 def csv_out(bench: Bench) -> None:
     "Export to CSV"
     _exporting(bench, "export_to_csv", pl.DataFrame.write_csv)
 
 
+@case(4)
 def json_out(bench: Bench) -> None:
     "Export to JSON"
     _exporting(bench, "export_to_json", pl.DataFrame.write_ndjson)
 
 
+@case(4)
 def parquet_out(bench: Bench) -> None:
     "Export to Parquet"
     _exporting(bench, "export_to_parquet", pl.DataFrame.write_parquet)
 
 
+@case(2)
 def arrow_out(bench: Bench) -> None:
     "Export to Arrow"
     _exporting(bench, "export_to_arrow", pl.DataFrame.write_ipc)
 
 
+@case(4)
 def avro_out(bench: Bench) -> None:
     "Export to Avro"
     _exporting(bench, "export_to_avro", lambda frame, path: frame.rechunk().write_avro(path))
 
 
+@case(10)
 def orc_out(bench: Bench) -> None:
     "Export to ORC"
     _exporting(bench, "export_to_orc", _write_orc)
 
 
 def _write_orc(frame: pl.DataFrame, path: Path) -> None:
-    from pyarrow import orc
-
     orc.write_table(frame.to_arrow(compat_level=pl.CompatLevel.oldest()), path, compression="zstd")
 
 
+@case(50)
 def excel_in(bench: Bench) -> None:
-    "Import Excel, with types from all rows, 1/10 size"
-    bench.edges //= 10
+    "Import Excel"
     path = _edges(bench, "xlsx", pl.DataFrame.write_excel)
-    _importing(bench, "import_excel", path, lambda p: pl.read_excel(p, infer_schema_length=None))
+    _importing(bench, "import_excel", path, pl.read_excel)
 
 
+@case(400)
 def excel_out(bench: Bench) -> None:
-    "Export to Excel, 1/10 size"
-    bench.edges //= 10
+    "Export to Excel"
     _exporting(bench, "export_to_excel", pl.DataFrame.write_excel)
 
 
+@case(2)
 def pandas_in(bench: Bench) -> None:
     "Import a pandas frame"
     frame = bench.frame().to_pandas()
     table = bench.ours(lambda: bench.ws.import_dataframe(frame).compute())
-    assert table.to_polars().equals(bench.peer("Polars", lambda: pl.from_pandas(frame.copy())))
+    assert table.to_polars().equals(bench.peer("Polars", lambda: pl.from_pandas(frame)))
 
 
+@case(2)
 def dask_in(bench: Bench) -> None:
     "Import a Dask frame"
-    import dask.dataframe
-
     frame = dask.dataframe.read_parquet(data.edge_table("rmat", bench.edges))
     table = bench.ours(lambda: bench.ws.import_dataframe(frame).compute())
     assert table.to_polars().equals(bench.peer("Polars", lambda: pl.from_pandas(frame.compute())))
 
 
+@case(2)
 def pandas_out(bench: Bench) -> None:
     "Give a table to pandas"
     frame = (table := bench.table()).to_polars()
@@ -182,22 +201,26 @@ def pandas_out(bench: Bench) -> None:
     assert ours.shape == theirs.shape
 
 
+@case(2)
 def arrow_table_out(bench: Bench) -> None:
     "Give a table to Arrow"
     frame = (table := bench.table()).to_polars()
     assert bench.ours(table.to_arrow).equals(bench.peer("Polars", frame.to_arrow))
 
 
+@case(4)
 def delta(bench: Bench) -> None:
     "Export to Delta and import it"
     table, frame = bench.table(), bench.frame()
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = f"{folder}/ours", f"{folder}/theirs"
         export = table.export_to_delta(ours)
-        bench.ours(lambda: (export.compute(), bench.ws.import_delta(ours).compute()))
-        bench.peer("Polars", lambda: (frame.write_delta(theirs), pl.read_delta(theirs)))
+        _, found = bench.ours(lambda: (export.compute(), bench.ws.import_delta(ours).compute()))
+        _, read = bench.peer("Polars", lambda: (frame.write_delta(theirs), pl.read_delta(theirs)))
+        assert_frame_equal(found.to_polars(), read, check_row_order=False)
 
 
+@case(100)
 def sqlite(bench: Bench) -> None:
     "Export to SQLite and import it"
     frame = bench.frame()
@@ -210,12 +233,17 @@ def sqlite(bench: Bench) -> None:
             frame.write_database("edges", theirs)
             return pl.scan_database("edges", theirs).collect()
 
-        bench.ours(lambda: (export.compute(), bench.ws.import_database(ours, "edges").compute()))
+        def with_sqlite3() -> pl.DataFrame:
+            with contextlib.closing(sqlite3.connect(Path(folder, "plain.db"))) as database:
+                database.execute("create table edges (src int, dst int, weight real, kind text)")
+                database.executemany("insert into edges values (?, ?, ?, ?)", frame.iter_rows())
+                database.commit()
+                return pl.read_database("select * from edges", database)
+
+        def with_boxes() -> pl.DataFrame:
+            export.compute()
+            return bench.ws.import_database(ours, "edges").to_polars()
+
+        found = bench.ours(with_boxes)
+        assert found.equals(bench.peer("sqlite3", with_sqlite3))
         bench.peer("Polars", with_polars)
-
-
-CASES = [
-    *(csv_ids, csv_edges, csv_mixed, parquet_in, arrow_in, json_in, avro_in, orc_in),
-    *(csv_out, json_out, parquet_out, arrow_out, avro_out, orc_out, excel_in, excel_out),
-    *(pandas_in, dask_in, pandas_out, arrow_table_out, delta, sqlite),
-]

@@ -1,17 +1,21 @@
 """Whole jobs in new processes: a small pipeline, starting up, and opening a workspace again."""
 
 import argparse
-import math
 import tempfile
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
-from benchmarks import data
+from benchmarks import data, peers, quality
+from benchmarks.pages import OURS, Row, quality_verdict, verdict
 from benchmarks.processes import file_to_answer, first_ever, report_of, seconds
+from benchmarks.scripts.file_to_answer import PAGERANK
+from benchmarks.scripts.flight_routes import CONTENDERS, busy_routes
 
-PEER = "pandas + NetworkX"
+EDGES_PER_COPY = 100_000
+"""The usual size makes a hundred copies of the flights."""
 
 
 def flight_files(copies: int) -> Path:
@@ -20,51 +24,61 @@ def flight_files(copies: int) -> Path:
         ("airports", "airports.csv", ["AirportID"]),
         ("routes", "routes.csv.gz", ["SourceID", "DestinationID"]),
     ]:
-        frame = pl.read_csv(files("bokeh_sampledata") / "_data" / source)
+        frame = pl.read_csv(files("bokeh_sampledata") / "_data" / source).lazy()
         copied = pl.concat(frame.with_columns(pl.col(ids) + i * 10**7) for i in range(copies))
-        data.cached(f"flights-{copies}/{name}.csv", copied.write_csv)
+        data.cached(f"flights-{copies}/{name}.csv", copied.sink_csv)
     return data.FOLDER / f"flights-{copies}"
 
 
-def _flight_routes(copies: int, repeats: int) -> list[tuple]:
-    folder = flight_files(copies)
-    compiling = first_ever(report_of, "flight_routes", "kiteboxes", folder)
-    report_of("flight_routes", "kiteboxes", folder)
-    ours, theirs = (
-        pl.DataFrame([report_of("flight_routes", contender, folder) for _ in range(repeats)])
-        for contender in ("kiteboxes", PEER)
-    )
-    for pair in zip(ours["answer"][0], theirs["answer"][0], strict=True):
-        assert math.isclose(*pair, rel_tol=1e-4)
-    times = {
-        f"Flight Routes, data × {copies}, in a new process": pl.col("work"),
-        "… with imports": pl.col("work") + pl.col("imports"),
-        "… again in that process, with an empty result cache": pl.col("again"),
+def _judged(folder: Path, answers: dict[str, list]) -> str:
+    """Checks that the airports and their ranks agree, and scores the regions."""
+    ids, edges = busy_routes(folder)
+    graph = peers.to_scipy(len(ids), peers.sort(edges.lazy(), weighted=True), directed=False)
+    shares, scores = {}, {}
+    for name, columns in answers.items():
+        airports, ranks, regions = np.array(columns)[:, np.argsort(columns[0])]
+        shares[name], scores[name] = ranks / ranks.sum(), quality.modularity(graph, regions)
+        np.testing.assert_array_equal(airports, ids)
+        np.testing.assert_allclose(shares[name], shares[OURS], 1e-6, err_msg=name)
+    return quality_verdict("Modularity", scores)
+
+
+def _row(job: str, times: dict[str, float], remark: str = "") -> Row:
+    best = min((time for name, time in times.items() if name != OURS), default=None)
+    return {
+        "Job": job,
+        **{f"{name} (s)": times.get(name) for name in CONTENDERS},
+        "kiteboxes is": best and verdict(times[OURS], best),
+        "Remark": remark,
     }
-    rows = [
-        (job, ours.select(time.min()).item(), PEER, theirs.select(time.min()).item())
-        for job, time in times.items()
+
+
+def _flight_routes(copies: int, repeats: int) -> list[Row]:
+    folder, runs = flight_files(copies), {name: [] for name in CONTENDERS}
+    for _ in range(repeats):
+        for name in CONTENDERS:
+            runs[name].append(report_of("flight_routes", name, folder))
+    first, again = (
+        {name: min(report[figure] for report in reports) for name, reports in runs.items()}
+        for figure in ("seconds", "again")
+    )
+    compiling = first_ever(report_of, "flight_routes", OURS, folder)["seconds"]
+    regions = _judged(folder, {name: reports[0]["answer"] for name, reports in runs.items()})
+    return [
+        _row("Flight Routes" + f", {copies} copies of the data" * (copies > 1), first, regions),
+        _row("… again in that process, with an empty result cache", again),
+        _row("… as the first run ever", first | {OURS: compiling}),
     ]
-    return [*rows, ("… the first time ever", compiling["work"], *rows[0][2:])]
 
 
-def run(options: argparse.Namespace) -> pl.DataFrame:
-    rows = [*_flight_routes(1, options.repeats), *_flight_routes(100, options.repeats)]
-    starts = {
-        "Import kiteboxes": "import kiteboxes",
-        "… and make a workspace": "import kiteboxes as kb; kb.Workspace()",
-    }
-    polars, *others = (
-        min(seconds("-c", code) for _ in range(5)) for code in ["import polars", *starts.values()]
-    )
-    rows += [(job, took, "import polars", polars) for job, took in zip(starts, others, strict=True)]
-
+def run(options: argparse.Namespace) -> list[Row]:
+    rows = _flight_routes(1, options.repeats)
+    rows += _flight_routes(max(2, options.edges // EDGES_PER_COPY), min(2, options.repeats))
+    start = "import kiteboxes as kb; kb.Workspace()"
+    took = min(seconds("-c", start) for _ in range(options.repeats))
+    rows.append(_row("Start Python and make a workspace", {OURS: took}))
     path = data.edge_file("rmat", options.edges)
     with tempfile.TemporaryDirectory() as cache:
-        first, again = (
-            file_to_answer("kiteboxes", "pagerank", path, KITEBOXES_CACHE=cache)["work"]
-            for _ in range(2)
-        )
-    rows.append(("CSV to PageRank again, in a new process", again, "its first run", first))
-    table = pl.DataFrame(rows, ["Job", "kiteboxes (s)", "Beside", "Theirs (s)"], orient="row")
-    return table.with_columns((pl.nth(1) / pl.nth(3)).alias("Our time / theirs"))
+        for _ in range(2):
+            took = file_to_answer(OURS, PAGERANK, path, KITEBOXES_CACHE=cache)["seconds"]
+    return [*rows, _row("CSV to PageRank again, from the disk cache", {OURS: took})]
