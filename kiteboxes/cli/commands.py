@@ -1,18 +1,20 @@
-"""The small commands: `lab`, `convert`, `boxes` and `cache`."""
+"""The small commands: `lab`, `convert`, `boxes` and `cache`, and opening a workspace for one."""
 
 import argparse
 import json
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 from kiteboxes.boxes.declare.catalogue import box_type, catalogue
-from kiteboxes.cli.opening import open_workspace
 from kiteboxes.engine.disk import DiskCache, default_folder, default_limit
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.io.atomic import atomic_write
+from kiteboxes.io.files import source_file
 from kiteboxes.runtime.extras import require_extra
-from kiteboxes.workspace import methods
+from kiteboxes.workspace import Workspace, custom, folder, methods
+from kiteboxes.workspace.diagram import blaming
 
 
 def lab(options: argparse.Namespace) -> None:
@@ -71,3 +73,30 @@ def cache(options: argparse.Namespace) -> None:
     sizes = [size for _, size, _ in disk.entries()]
     used = f"{sum(sizes) / 1e6:,.1f} MB of at most {disk.limit / 1e6:,.0f}"
     print(f"{disk.folder}: {len(sizes):,} results, {used}")
+
+
+def open_workspace(options: argparse.Namespace, client: Any = None) -> Workspace:
+    path = os.path.abspath(options.workspace)
+    trust = getattr(options, "trust", False)
+    source_file(path)  # Raises the error that suggests another name.
+    if not folder.is_ours(Path(path)):
+        return Workspace.from_lynxkite(path, files=dict(options.file), client=client, trust=trust)
+    workspace = Workspace.load(path, client, trust=trust)
+    for box_id, target in options.file:
+        _give_file(workspace, box_id, target)
+    return workspace
+
+
+def _give_file(workspace: Workspace, box_id: str, target: str) -> None:
+    # The translator is slow to import, and most runs do without it.
+    from kiteboxes.lynxkite import opening
+    from kiteboxes.lynxkite.paths import path_parameter
+
+    kind = workspace.diagram[box_id].kind
+    if kind == opening.UNTRANSLATED:
+        with blaming(box_id):
+            opening.give_file(workspace, box_id, target)
+    elif name := path_parameter(custom.box_type(kind)):
+        workspace.diagram.set(box_id, {name: target})
+    else:
+        raise BoxError(box_id, "It has no file.")

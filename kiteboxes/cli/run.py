@@ -9,30 +9,27 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from kiteboxes.cli.opening import open_workspace
+from kiteboxes.cli.commands import open_workspace
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.state import Export, Graph, Table
+from kiteboxes.state import Export, Graph, State, Table
 from kiteboxes.workspace import Handle, Workspace, parameters
 from kiteboxes.workspace.custom import box_type, find_type
 
 BAR_SECONDS = 0.1
 
-Check = Callable[[Handle, Job], None]
-
 
 def run(options: argparse.Namespace) -> int:
-    """One failure does not stop the other outputs, but makes the exit code 1."""
+    """Returns the exit code. A failure makes that 1, but does not stop the other outputs."""
     with _cluster(options.scheduler) as client:
         workspace = open_workspace(options, client)
         for name, value in options.parameter:
             _set(workspace, name, value)
         problems: set[str] = set()
-        check = functools.partial(_check_losses, options.strict)
         for title, work in _wanted(workspace, options):
             try:
                 with _progress_bar(title) as job:
-                    report = work(job, check)
+                    report = work(job)
                 if report:
                     print(report, file=sys.stderr)
             except KiteboxesError as error:
@@ -45,14 +42,15 @@ def run(options: argparse.Namespace) -> int:
     return 1 if problems else 0
 
 
-def _check_losses(strict: bool, handle: Handle, job: Job) -> None:
-    """Notes the rows that are left out on the way to this output, before it is written."""
+def _checked(handle: Handle, options: argparse.Namespace, job: Job) -> State:
+    """Plans an output, and notes the rows that are left out on the way, before it is written."""
     dropped = handle.workspace.dropped_rows
     state = handle.workspace.planner.plan(handle.box_id, job).outputs[handle.plug]
     losses = dropped.losses(handle.box_id, state.entities(), job)
     dropped.told.update(losses)
-    if losses and strict:
+    if losses and options.strict:
         raise KiteboxesError("Rows were left out, which --strict does not allow.")
+    return state
 
 
 @contextlib.contextmanager
@@ -83,7 +81,7 @@ def _set(workspace: Workspace, name: str, value: str) -> None:
 
 def _wanted(
     workspace: Workspace, options: argparse.Namespace
-) -> Iterator[tuple[str, Callable[[Job, Check], str]]]:
+) -> Iterator[tuple[str, Callable[[Job], str]]]:
     boxes = workspace.diagram.boxes
     types = {box_id: find_type(box.kind) for box_id, box in boxes.items()}
     exports = [
@@ -92,10 +90,10 @@ def _wanted(
     for box_id in set(options.export or ()) - set(exports):
         raise no_such("export box", box_id, exports)
     for output in options.output:
-        yield output, functools.partial(_output, workspace, output, options.overwrite)
+        yield output, functools.partial(_output, workspace, output, options)
     if options.export is not None:
         for box_id in options.export or exports:
-            yield box_id, functools.partial(_export, workspace[box_id])
+            yield box_id, functools.partial(_export, workspace[box_id], options)
     elif not options.output:
         feeding = {
             w.box
@@ -104,16 +102,16 @@ def _wanted(
             if i not in exports and (t := types[i]) and t.outputs
         }
         for box_id in (i for i in boxes if i not in feeding):
-            yield box_id, functools.partial(_compute, workspace, box_id)
+            yield box_id, functools.partial(_compute, workspace, box_id, options)
 
 
-def _compute(workspace: Workspace, box_id: str, job: Job, check: Check) -> str:
+def _compute(workspace: Workspace, box_id: str, options: argparse.Namespace, job: Job) -> str:
     lines = []
     for plug, state in workspace.planner.plan(box_id, job).outputs.items():
         if isinstance(state, Export):
             lines.append(f"{box_id}: not written; --export does that")
             continue
-        check(handle := workspace.handle(box_id, plug), job)
+        _checked(handle := workspace.handle(box_id, plug), options, job)
         handle.compute(job)
         counts = handle.counts() if isinstance(state, Graph | Table) else {}
         lines.append(
@@ -122,30 +120,29 @@ def _compute(workspace: Workspace, box_id: str, job: Job, check: Check) -> str:
     return "\n".join(lines)
 
 
-def _export(handle: Handle, job: Job, check: Check) -> str:
-    check(handle, job)
-    state = handle.workspace.planner.plan(handle.box_id, job).outputs[handle.plug]
+def _export(handle: Handle, options: argparse.Namespace, job: Job) -> str:
+    state = _checked(handle, options, job)
     assert isinstance(state, Export)
     with handle.workspace.planner.tracing(handle.box_id):
         return str(handle.workspace.engine.value(state.receipt, job))
 
 
-def _output(workspace: Workspace, output: str, overwrite: bool, job: Job, check: Check) -> str:
+def _output(workspace: Workspace, output: str, options: argparse.Namespace, job: Job) -> str:
     source, _, path = output.partition("=")
     box_id, _, part = source.partition(":")
     handle = workspace[box_id]
     if part in box_type(workspace.diagram[box_id].kind).outputs:
         handle, part = handle.output(part), ""
     if not path:
-        check(handle, job)
+        _checked(handle, options, job)
         sys.stdout.write(handle.to_polars(part or "vertices", job=job).write_csv())
         return ""
     writers = {".csv": "export_to_csv", ".parquet": "export_to_parquet"}
     if (suffix := Path(path).suffix.lower()) not in writers:
         raise no_such("file type", suffix, writers)
     table = handle.sql(f"select * from `{part.replace('`', '``')}`") if part else handle
-    mode = "overwrite" if overwrite else "error if exists"
-    return _export(getattr(table, writers[suffix])(path=path, save_mode=mode), job, check)
+    mode = "overwrite" if options.overwrite else "error if exists"
+    return _export(getattr(table, writers[suffix])(path=path, save_mode=mode), options, job)
 
 
 @contextlib.contextmanager

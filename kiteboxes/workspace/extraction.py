@@ -38,7 +38,7 @@ def extract(diagram: Diagram, box_ids: Sequence[str], name: str, folder: Path) -
     outputs = _add_outputs(inner, diagram, chosen)
     tidy(inner)
     file = files.WorkspaceFile(path)
-    file.save(inner.boxes.values(), overwrite=False)
+    file.write(inner.contents, overwrite=False)
     if not chosen.keys() & diagram.untrusted:
         custom.trusted_contents.add(file.digest)
     first = min(chosen.values(), key=lambda box: (box.x, box.y))

@@ -41,7 +41,7 @@ class WorkspaceFile:
         self.contents: Contents | None = None
         """The contents that were last read or written."""
         self._known: bytes | None = None
-        self._encoder = _Encoder(self.path.parent)
+        self._encoder = _Encoder()
 
     @property
     def digest(self) -> bytes:
@@ -52,9 +52,6 @@ class WorkspaceFile:
         """Whether something else has written or deleted it."""
         return self._found() != self._known
 
-    def load(self) -> list[Box]:
-        return list(self.read().boxes.values())
-
     def read(self) -> Contents:
         _check_size(str(self.path), source_file(str(self.path)).size)
         found = self.path.read_bytes()
@@ -62,13 +59,8 @@ class WorkspaceFile:
         self._known = found
         return self.contents
 
-    def save(self, boxes: Iterable[Box], overwrite: bool) -> None:
-        """Writes these boxes, and keeps what cells said."""
-        by_id = {box.id: box for box in boxes}
-        self.write(msgspec.structs.replace(self.contents or Contents(), boxes=by_id), overwrite)
-
     def write(self, contents: Contents, overwrite: bool) -> None:
-        content = self._encode(contents)
+        content = self._encoder.encode(contents, self.path.parent)
         # What could not be opened again is not saved.
         _check_size("This workspace", len(content), len(contents.boxes))
         lock = Path(tempfile.gettempdir(), f"kiteboxes-{digest(str(Path.home()))}.lock")
@@ -95,12 +87,7 @@ class WorkspaceFile:
 
     def keep_aside(self, contents: Contents) -> None:
         """Puts contents that could not be saved among the earlier versions."""
-        self._keep(self._encode(contents), time.time_ns())
-
-    def _encode(self, contents: Contents) -> bytes:
-        if self._encoder.folder != self.path.parent:
-            self._encoder = _Encoder(self.path.parent)
-        return self._encoder.encode(contents)
+        self._keep(self._encoder.encode(contents, self.path.parent), time.time_ns())
 
     def _keep(self, content: bytes, saved_at: int) -> None:
         # Saving goes on if the old file was no workspace, or there is no room for it.
@@ -127,26 +114,29 @@ class _Code(msgspec.Struct):
     inherited: frozenset[str] = frozenset()
 
 
-def encode(boxes: Iterable[Box], folder: Path | None = None) -> bytes:
-    return _Encoder(folder).encode(Contents({box.id: box for box in boxes}))
+def encode(boxes: Iterable[Box]) -> bytes:
+    """Boxes for the clipboard, with absolute paths."""
+    return _Encoder().encode(Contents({box.id: box for box in boxes}), None)
 
 
-def decode(content: bytes, name: str, folder: Path = Path()) -> list[Box]:
-    return list(decode_contents(content, name, folder).boxes.values())
+def decode(content: bytes, name: str) -> list[Box]:
+    return list(decode_contents(content, name, Path()).boxes.values())
 
 
 class _Encoder:
-    """Writes contents as JSON, with file paths relative to `folder` if there is one.
+    """Writes contents as JSON, with file paths relative to a folder if there is one.
 
     Every edit is saved, and most change one box. So it keeps the text of the others.
     """
 
-    def __init__(self, folder: Path | None) -> None:
-        self.folder = folder
+    def __init__(self) -> None:
+        self._folder: Path | None = None
         # Each entry holds on to its box or claim, so that no other object can get the same id.
         self._texts: dict[int, tuple[Box | Claim, msgspec.Raw]] = {}
 
-    def encode(self, contents: Contents) -> bytes:
+    def encode(self, contents: Contents, folder: Path | None) -> bytes:
+        if folder != self._folder:
+            self._folder, self._texts = folder, {}
         calls: list[Box | Claim] = [*contents.boxes.values(), *contents.claims]
         self._texts = {id(c): self._texts.get(id(c)) or (c, self._text(c)) for c in calls}
         texts, count = [self._texts[id(call)][1] for call in calls], len(contents.boxes)
@@ -168,8 +158,8 @@ class _Encoder:
         return text
 
     def _relative(self, target: str) -> str:
-        if self.folder and PurePath(target).drive == self.folder.drive:
-            return PurePath(os.path.relpath(target, self.folder)).as_posix()
+        if self._folder and PurePath(target).drive == self._folder.drive:
+            return PurePath(os.path.relpath(target, self._folder)).as_posix()
         return target
 
 

@@ -58,7 +58,7 @@ def _head(path: Path) -> bytes:
 
 def _workspace_at(path: Path) -> Item:
     try:
-        kinds = {box.kind for box in files.WorkspaceFile(path).load()}
+        kinds = {box.kind for box in files.WorkspaceFile(path).read().boxes.values()}
     except KiteboxesError as error:
         version = re.search(rb'"version":\s*(\d+)', _head(path))
         is_newer = version and int(version[1]) > files.VERSION

@@ -40,7 +40,7 @@ def again(nb, request):
 
 
 def saved():
-    return {box.id: box for box in files.WorkspaceFile("w.json").load()}
+    return files.WorkspaceFile("w.json").read().boxes
 
 
 def insert_filter(ws, before=RANK):

@@ -206,7 +206,7 @@ class Session(RuleBasedStateMachine):
 
     @invariant()
     def the_file_has_each_box_once_and_as_expected(self):
-        boxes = {box.id: box for box in files.WorkspaceFile(self.path).load()}
+        boxes = files.WorkspaceFile(self.path).read().boxes
         assert boxes == self.diagram.boxes
         names = {i: box.parameters.get("name", "g") for i, box in boxes.items()}
         assert sorted(names.values()) == sorted(["g", *self.boxes])
