@@ -85,9 +85,8 @@ def test_every_box_opens_with_its_defaults(lynxkite):
 
 
 def test_the_table_of_differences_names_real_parameters():
-    for kinds, values in differences._GROUPS:
-        for kind in kinds.split():
-            assert values.keys() <= catalogue()[kind].parameters.keys()
+    for kind, values in differences.DEFAULTS.items():
+        assert values.keys() <= catalogue()[kind].parameters.keys()
     named = [*rules.RULES, *differences.TEXT_CHOICES, *differences.EXTRA_ATTRIBUTES]
     assert set(named) <= catalogue().keys()
 
