@@ -65,6 +65,12 @@ def box(
     type gives the output plugs, and the docstring gives the help. A function that returns a Polars
     DataFrame gets its inputs as DataFrames too.
 
+    >>> @kb.box
+    ... def first_vertices(graph: kb.Graph, *, n: int = 2) -> kb.Table:
+    ...     return ops.take_table(graph.vertex_table, ops.slice_rows(graph.vertices, 0, n))
+    >>> graph.first_vertices(n=3).counts()
+    {'rows': 3}
+
     Args:
         title: Its name on the canvas. By default, the function's name in words.
         category: Its place in the catalogue.

@@ -45,7 +45,15 @@ class Scope:
 
 @dataclass
 class Context:
-    """Lets a box read sources, ask for trust, and report notes and rows that it leaves out."""
+    """Lets a box read sources, ask for trust, and report notes and rows that it leaves out.
+
+    >>> @kb.box
+    ... def with_income(table: kb.Table, context: Context) -> kb.Table:
+    ...     unknown = ops.derive(pl.col("x").is_null(), table.rows, x=table["income"])
+    ...     return ops.where(table, context.drop("it has no income", table, unknown))
+    >>> graph.with_income().dropped()["it has no income"]["name"].to_list()
+    ['Eve', 'Isolated Joe']
+    """
 
     engine: Engine
     job: Job

@@ -51,6 +51,8 @@ class Inputs:
 
 
 class Kind:
+    """The type of a parameter. It checks values, and decides what field the form shows."""
+
     def check(self, value: Json, inputs: Inputs) -> Any:
         """The value as the box's function gets it. Raises `KiteboxesError` if it is invalid."""
         raise NotImplementedError
@@ -97,6 +99,8 @@ class Kind:
 
 @dataclass(frozen=True)
 class Text(Kind):
+    """Any text. It may be empty unless `empty` is false."""
+
     empty: bool = True
     """Whether the empty text is a valid value."""
 

@@ -22,9 +22,13 @@ class Types:
 
 
 ANY = Types("", lambda dtype: True)
+"""Lets a picker offer attributes of all types."""
 NUMERIC = Types("numeric", lambda dtype: dtype.is_numeric())
+"""Lets a picker offer only numbers."""
 TEXT = Types("text", lambda dtype: dtype == pl.String)
+"""Lets a picker offer only text."""
 VECTOR = Types("vector", lambda dtype: isinstance(dtype, pl.List) and dtype.inner.is_numeric())
+"""Lets a picker offer only lists of numbers."""
 
 Picker = Callable[..., Choice]
 
@@ -83,14 +87,19 @@ def _elsewhere(noun: str, name: str, graph: Graph) -> str | None:
 
 
 vertex_attribute = _picker("vertex attribute", lambda graph: graph.vertex_attributes)
+"""`vertex_attribute(types, of)` is a picker for the input named `of`, by default the first."""
 edge_attribute = _picker("edge attribute", lambda graph: graph.edge_attributes)
+"""Like `vertex_attribute`, for an edge attribute."""
 graph_attribute = _picker("graph attribute", lambda graph: graph.graph_attributes)
+"""Like `vertex_attribute`, for a graph attribute."""
 column = _picker(
     "column", lambda state: state.vertex_attributes if isinstance(state, Graph) else state.columns
 )
+"""Like `vertex_attribute`, for a column of a table."""
 
 
 def segmentation(of: str | None = None) -> Choice:
+    """A picker for a segmentation, in the input named `of` or else the first."""
     return Choice("segmentation", lambda inputs: dict.fromkeys(_input(inputs, of).segmentations))
 
 
@@ -127,6 +136,7 @@ def coordinates_of(graph: Graph, names: str | list[str]) -> Attribute:
 
 _VECTORS = vertex_attribute(VECTOR)
 Coordinates = Annotated[Any, _VectorOrPair(_VECTORS.noun, _VECTORS.options, _VECTORS.why_not)]
+"""The name of a vector attribute, or the names of two numeric ones. See `coordinates_of`."""
 VertexAttribute = Annotated[str, vertex_attribute()]
 NumericVertexAttribute = Annotated[str, vertex_attribute(NUMERIC)]
 TextVertexAttribute = Annotated[str, vertex_attribute(TEXT)]
