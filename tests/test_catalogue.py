@@ -147,7 +147,7 @@ def test_the_reference_links_the_algorithms_that_a_box_really_plans():
 def test_the_reference_links_a_box_that_is_made_of_primitives_or_of_nothing():
     page = generated()[Path(__file__).parents[1] / "docs" / "boxes" / "subgraph.md"]
     sections = dict(section.split("\n", 1) for section in page.split("\n## "))
-    path = "boxes/structure/discard_edges.py"
+    path = "boxes/structure/filters.py"
     declared = f"Declared in [{path}](../../kiteboxes/{path})."
     assert f"{declared} It needs no computation." in sections["Discard edges"]
     assert f"{declared} Computed in [operations/expressions.py]" in sections["Discard loop edges"]

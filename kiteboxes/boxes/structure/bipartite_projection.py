@@ -7,8 +7,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, VertexAttribute, box
 from kiteboxes.boxes.shared import literals
-from kiteboxes.boxes.shared.co_occurrence import sharing_a_target
 from kiteboxes.boxes.shared.directions import distinct_edges, flowing
+from kiteboxes.boxes.shared.edges import sharing_a_target
 from kiteboxes.boxes.shared.segment_links import where
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle

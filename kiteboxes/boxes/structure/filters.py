@@ -1,4 +1,4 @@
-"""Boxes that filter by attributes or with SQL."""
+"""Boxes that filter by attributes or with SQL, and that discard edges."""
 
 import polars as pl
 
@@ -11,6 +11,7 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
+from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.boxes.shared.filter_language import Filter, passing_all
 from kiteboxes.boxes.shared.sql_expressions import edge_columns, in_graph, in_table, vertex_columns
 from kiteboxes.errors import KiteboxesError, errors_about
@@ -100,3 +101,15 @@ def filter_with_sql(
         with errors_about("Parameter 'edge_filter'"):
             graph = graph.filter_edges(in_graph(graph, edge_columns(graph), edge_filter))
     return graph
+
+
+@box("Discard edges", Category.SUBGRAPH)
+def discard_edges(graph: Graph) -> Graph:
+    """Removes the edges and their attributes. Boxes that need edges then ask for new ones."""
+    return graph.with_edges(None)
+
+
+@box("Discard loop edges", Category.SUBGRAPH)
+def discard_loop_edges(graph: Graph) -> Graph:
+    """Removes the edges that end where they start."""
+    return without_loops(graph)

@@ -1,10 +1,26 @@
-"""The box that holds the place of another tool's box."""
+"""Boxes that make no data: Comment, Compute inputs and Untranslated box."""
 
 from typing import Annotated
 
 from kiteboxes.boxes.declare import Category, Code, box
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.state import State
+from kiteboxes.operations.columnwise import require
+from kiteboxes.state import Export, State
+
+
+@box("Comment", Category.WORKFLOW)
+def comment(comment: Annotated[str, Code(language="markdown")] = "") -> None:
+    """A note on the canvas.
+
+    Args:
+        comment: The text of the note. It is shown as it is written.
+    """
+
+
+@box("Compute inputs", Category.WORKFLOW)
+def compute_inputs(input: State) -> Export:
+    """Computes all of its input when it is run, so that later boxes find the results ready."""
+    return Export("the result cache", require(input.entities()))
 
 
 @box("Untranslated box", Category.WORKFLOW, lynxkite=[])

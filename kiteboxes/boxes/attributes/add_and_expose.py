@@ -1,4 +1,4 @@
-"""Boxes that add a constant, random or rank attribute."""
+"""Boxes that add a constant, random or rank attribute, or expose the internal ids."""
 
 from typing import Annotated, Literal
 
@@ -117,3 +117,23 @@ def add_rank_attribute(
     rank = pl.when(pl.col("key").is_not_null()).then("place")
     add = graph.with_vertex_attributes if on_vertices else graph.with_edge_attributes
     return add({rankattr: ops.derive(rank, key.rows, key=key, place=place)})
+
+
+@box("Expose internal vertex ID", Category.VERTEX_ATTRIBUTES)
+def expose_internal_vertex_id(graph: Graph, *, name: Name = "id") -> Graph:
+    """Numbers the vertices 0, 1, 2, ... in their present order.
+
+    Args:
+        name: The new vertex attribute. It replaces any attribute of that name, even the key.
+    """
+    return graph.with_vertex_attributes({name: ops.row_numbers(graph.vertices)})
+
+
+@box("Expose internal edge ID", Category.EDGE_ATTRIBUTES)
+def expose_internal_edge_id(graph: Graph, *, name: Name = "id") -> Graph:
+    """Numbers the edges 0, 1, 2, ... in their present order.
+
+    Args:
+        name: The new edge attribute.
+    """
+    return graph.with_edge_attributes({name: ops.row_numbers(graph.edges.rows)})

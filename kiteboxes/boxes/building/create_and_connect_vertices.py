@@ -1,12 +1,26 @@
-"""The box that connects vertices whose attributes match."""
+"""Boxes that create numbered vertices, and that connect vertices whose attributes match."""
+
+from typing import Annotated
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Context, Range, VertexAttribute, box
 from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.metagraph import EdgeBundle
+from kiteboxes.operations.columnwise import ordinals
 from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.key_spellings import as_matched
 from kiteboxes.state import Graph
+
+
+@box("Create vertices", Category.BUILD_GRAPH)
+def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
+    """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`.
+
+    Args:
+        size: The number of vertices.
+    """
+    ordinal = ordinals(size)
+    return Graph(ordinal.rows, {"ordinal": ordinal}, key="ordinal")
 
 
 @box("Connect vertices on attribute", Category.BUILD_GRAPH)

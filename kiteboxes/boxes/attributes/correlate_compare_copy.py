@@ -1,9 +1,17 @@
-"""Boxes that measure how alike two attributes, or two sets of edges, are."""
+"""Boxes that make graph attributes by correlating, comparing, or copying from another graph."""
+
+from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, NumericVertexAttribute, SegmentationName, box
+from kiteboxes.boxes.declare import (
+    Category,
+    NumericVertexAttribute,
+    SegmentationName,
+    box,
+    graph_attribute,
+)
 from kiteboxes.boxes.shared.directions import group_edges, lower_first
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
@@ -79,3 +87,22 @@ def _base_edges(graph: Graph, name: str) -> EdgeBundle:
         raise KiteboxesError(f"The segmentation {name!r} has no edges to compare.")
     member = Segmentation(graph, (name,)).only_member(f"Each of {name!r} must stand for a vertex.")
     return EdgeBundle(ops.take(member, segments.edges.src), ops.take(member, segments.edges.dst))
+
+
+@box("Copy graph attribute from other graph", Category.GRAPH_ATTRIBUTES)
+def copy_graph_attribute_from_other_graph(
+    destination: Graph,
+    source: Graph,
+    *,
+    graph_attribute: Annotated[str, graph_attribute(of="source")],
+    save_as: str = "",
+) -> Graph:
+    """Adds a graph attribute of the second graph to the first. The two need not be related.
+
+    Args:
+        graph_attribute: The graph attribute to copy from the second graph.
+        save_as: The name of the copy, by default the original's. It replaces any graph attribute
+            of that name.
+    """
+    copied = source.graph_attributes[graph_attribute]
+    return destination.with_graph_attributes({save_as or graph_attribute: copied})
