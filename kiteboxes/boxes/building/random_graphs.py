@@ -60,14 +60,8 @@ def create_barabasi_albert_graph(
     if size:
         _require_order(attachments_per_vertex=attachments_per_vertex, size=size)
     _require_order(connected_at_start=connected_at_start, size=size)
-    return _generated(
-        generators.barabasi_albert,
-        size,
-        attachments_per_vertex,
-        connected_at_start,
-        seed=seed,
-        directed=directed,
-    )
+    shape = size, attachments_per_vertex, connected_at_start
+    return _generated(generators.barabasi_albert, *shape, seed=seed, directed=directed)
 
 
 @box("Create a graph with certain degrees", Category.BUILD_GRAPH)
@@ -91,9 +85,8 @@ def create_a_graph_with_certain_degrees(
     """
     if not degrees:
         raise KiteboxesError("Parameter 'degrees' needs at least one number.")
-    return _generated(
-        generators.with_degrees, size, degrees, algorithm, seed=seed, directed=directed
-    )
+    shape = size, degrees, algorithm
+    return _generated(generators.with_degrees, *shape, seed=seed, directed=directed)
 
 
 @box("Create clustered random graph", Category.BUILD_GRAPH)
@@ -116,16 +109,8 @@ def create_clustered_random_graph(
         probability_in: The chance of an edge between two vertices of one cluster.
         probability_out: The chance of an edge between vertices of different clusters.
     """
-    chances = probability_in, probability_out
-    return _generated(
-        generators.clustered,
-        size,
-        clusters,
-        *chances,
-        seed=seed,
-        directed=directed,
-        planted_as="cluster",
-    )
+    shape = size, clusters, probability_in, probability_out
+    return _generated(generators.clustered, *shape, seed=seed, directed=directed, groups="cluster")
 
 
 @box("Create Dorogovtsev–Mendes random graph", Category.BUILD_GRAPH)
@@ -223,16 +208,8 @@ def create_lfr_random_graph(
     _require_order(min_community=min_community, size=size)
     degrees = avg_degree, max_degree, degree_exponent
     communities = min_community, min(max_community, size), community_exponent
-    return _generated(
-        generators.lfr,
-        size,
-        degrees,
-        communities,
-        avg_mixing,
-        seed=seed,
-        directed=directed,
-        planted_as="community",
-    )
+    shape = size, degrees, communities, avg_mixing
+    return _generated(generators.lfr, *shape, seed=seed, directed=directed, groups="community")
 
 
 @box("Create Mocnik random graph", Category.BUILD_GRAPH)
@@ -276,15 +253,8 @@ def create_p2p_random_graph(
         max_degree: The largest degree.
         neighborhood_radius: No edge is longer than this.
     """
-    return _generated(
-        generators.peer_to_peer,
-        size,
-        dense_areas,
-        max_degree,
-        neighborhood_radius,
-        seed=seed,
-        directed=directed,
-    )
+    shape = size, dense_areas, max_degree, neighborhood_radius
+    return _generated(generators.peer_to_peer, *shape, seed=seed, directed=directed)
 
 
 def _require_order(**values: int) -> None:
@@ -300,14 +270,14 @@ def _generated(
     *parameters: Any,
     seed: int,
     directed: bool,
-    planted_as: str | None = None,
+    groups: str | None = None,
 ) -> Graph:
-    """Runs a generator. `planted_as` names the vertex attribute for the groups that it plants."""
+    """Runs a generator. `groups` names the vertex attribute for the groups that it plants."""
     op = ops.isolated(model, size, *parameters, seed % 2**64)
     vertices, rows = ops.new_rows(size), op.vertex_set("edges")
     op.inputs.append(vertices)
     edges = EdgeBundle(*(op.positions(f"edges.{end}", rows, vertices) for end in ("src", "dst")))
-    planted = {planted_as: op.attribute(planted_as, vertices, pl.Int64)} if planted_as else {}
+    planted = {groups: op.attribute(groups, vertices, pl.Int64)} if groups else {}
     return Graph(
         vertices, {"id": ops.row_numbers(vertices), **planted}, edges, key="id", directed=directed
     )

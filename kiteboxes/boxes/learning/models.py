@@ -15,10 +15,11 @@ from kiteboxes.boxes.declare import (
     Types,
     vertex_attribute,
 )
+from kiteboxes.boxes.shared.literals import is_finite
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
-from kiteboxes.metagraph import DType, Positions, Scalar
+from kiteboxes.metagraph import Positions, Scalar
 from kiteboxes.operations.broadcast import map_partitions
 from kiteboxes.operations.single_machine import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.runtime.extras import require_extra
@@ -44,7 +45,7 @@ def complete_vertices(
     """The vertices where these attributes are defined and finite. The others are reported."""
     names, table = [*filter(None, [label]), *features], graph.vertex_table
     inputs = {str(i): table[name] for i, name in enumerate(names)}
-    usable = pl.all_horizontal(_usable(pl.col(key), a.dtype) for key, a in inputs.items())
+    usable = pl.all_horizontal(is_finite(pl.col(key), a.dtype) for key, a in inputs.items())
     faulty = ~usable
     if label:
         unknown, reason = pl.col("0").is_null(), f"{label!r} is undefined"
@@ -54,12 +55,6 @@ def complete_vertices(
     reason = f"{' or '.join(map(repr, dict.fromkeys(names)))} is undefined or not finite"
     context.drop(reason, table, ops.derive(faulty, table.rows, **inputs))
     return ops.select(ops.derive(usable, table.rows, **inputs))
-
-
-def _usable(value: pl.Expr, dtype: DType) -> pl.Expr:
-    if isinstance(dtype, pl.List):
-        return value.list.eval(_usable(pl.element(), dtype.inner)).list.all().fill_null(False)
-    return value.is_finite().fill_null(False) if dtype.is_float() else value.is_not_null()
 
 
 def trained(

@@ -48,6 +48,13 @@ def is_text(dtype: pl.DataType) -> bool:
     return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
 
 
+def is_finite(value: pl.Expr, dtype: Any) -> pl.Expr:
+    """Whether a value is defined and, if it holds floats, finite. It is never null."""
+    if isinstance(dtype, pl.List):
+        return value.list.eval(is_finite(pl.element(), dtype.inner)).list.all().fill_null(False)
+    return value.is_finite().fill_null(False) if dtype.is_float() else value.is_not_null()
+
+
 def compare(value: pl.Expr, dtype: pl.DataType, sign: str, text: str) -> pl.Expr:
     """Compares `value` with the text by <, <=, > or >=. NaN is neither above nor below anything."""
     if sign in (">", "<=") and (after := _next_day(text, dtype)):

@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import NUMERIC, Category, Context, Range, Types, box, column
+from kiteboxes.boxes.shared.literals import is_finite
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.kernels.drawing.labels import names_with_room
 from kiteboxes.kernels.sql.relational import Direction
@@ -194,12 +195,7 @@ def _largest(key: Attribute, height: Attribute, most: int) -> tuple[Attribute, A
 def _drawable(context: Context, table: Table, x: str, y: str, **others: str) -> Table:
     """The rows that have a place on both axes, as `x`, `y` and the names of the other columns."""
     rows = Table.of(x=table[x], y=table[y])
-    placed = pl.all_horizontal(
-        pl.col(axis).is_finite().fill_null(False)
-        if c.dtype.is_float()
-        else pl.col(axis).is_not_null()
-        for axis, c in rows.columns.items()
-    )
+    placed = pl.all_horizontal(is_finite(pl.col(axis), c.dtype) for axis, c in rows.columns.items())
     left_out = ops.derive(~placed, rows.rows, **rows.columns)
     stays = context.drop("a value is undefined or not finite", table, left_out)
     return ops.where(rows.with_columns({role: table[name] for role, name in others.items()}), stays)

@@ -22,7 +22,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.declare.kinds import Many, Options, Pairs, Text
 from kiteboxes.boxes.shared.algorithm_input import plain_network
-from kiteboxes.boxes.shared.filter_language import Filter
+from kiteboxes.boxes.shared.filter_language import Filter, passing_all
 from kiteboxes.boxes.visualization import sampling
 from kiteboxes.boxes.visualization.extremes import greatest
 from kiteboxes.boxes.visualization.palettes import palette, unfiltered
@@ -121,7 +121,7 @@ def graph_visualization(
         note, expanded, pinned = f"{note}: use Set vertex key, or Reset", [], {}
 
     placed = sampling.placeable(graph, roles.get("position"))
-    starts = sampling.find_centers(graph, centers)
+    starts = passing_all((graph.vertex_attributes[name], text) for name, text in centers.items())
     names: dict[str, Attribute] = {role: roles[role] for role in ("key", "label") if role in roles}
     searched = searched_columns(graph, names)
     findable = ops.derive(_X & pl.col("y"), rows, x=placed, y=starts) if starts else placed

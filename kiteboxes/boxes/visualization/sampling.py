@@ -4,7 +4,6 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.directions import followed, group_edges
-from kiteboxes.boxes.shared.filter_language import passing_all
 from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph
@@ -21,11 +20,6 @@ def with_edges(graph: Graph) -> Graph:
 
 def first_rows(order: Positions, limit: int) -> Positions:
     return ops.take(order, ops.slice_rows(order.rows, 0, limit))
-
-
-def find_centers(graph: Graph, filters: dict[str, str]) -> Attribute | None:
-    """True on the vertices that pass all filters. None if there are no filters."""
-    return passing_all((graph.vertex_attributes[name], text) for name, text in filters.items())
 
 
 def placeable(graph: Graph, position: Attribute | None) -> Attribute:

@@ -2,12 +2,15 @@
 
 from typing import Annotated, Literal
 
-from kiteboxes.boxes.declare import Category, Choice, Context, FilePath, Inputs, Name, box
+from kiteboxes.boxes.declare import Category, Choice, Context, File, Inputs, Name, SharedHelp, box
 from kiteboxes.boxes.declare.kinds import Many, Options, Text
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import State
 
 AttributeSort = Literal["vertex attribute", "edge attribute", "column", "segmentation"]
+ParameterName = Annotated[str, SharedHelp("The parameter's name."), Text(empty=False)]
+Help = Annotated[str, SharedHelp("A sentence that explains the parameter to whoever sets it.")]
+VALUE = SharedHelp("The value, unless a custom box, a wizard or the command line gives another.")
 
 
 def _listed_options(inputs: Inputs) -> Options:
@@ -15,80 +18,63 @@ def _listed_options(inputs: Inputs) -> Options:
 
 
 @box("Text parameter", Category.INTERFACE, lynxkite=["Anchor"])
-def text_parameter(*, name: Name, value: str = "", help: str = "") -> None:
+def text_parameter(
+    *, name: ParameterName, value: Annotated[str, VALUE] = "", help: Help = ""
+) -> None:
     """A workspace parameter. Any box's parameter can refer to it as `$name`.
 
     It is also a parameter of the workspace as a custom box, in a wizard and on the command line.
-
-    Args:
-        name: The parameter's name.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
 @box("Number parameter", Category.INTERFACE, lynxkite=[])
-def number_parameter(*, name: Name, value: float = 0, help: str = "") -> None:
-    """A workspace parameter that is a number. See Text parameter.
-
-    Args:
-        name: The parameter's name.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
-    """
+def number_parameter(
+    *, name: ParameterName, value: Annotated[float, VALUE] = 0, help: Help = ""
+) -> None:
+    """A workspace parameter that is a number. See Text parameter."""
 
 
 @box("Checkbox parameter", Category.INTERFACE, lynxkite=[])
-def checkbox_parameter(*, name: Name, value: bool = False, help: str = "") -> None:
-    """A workspace parameter that is true or false. See Text parameter.
-
-    Args:
-        name: The parameter's name.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
-    """
+def checkbox_parameter(
+    *, name: ParameterName, value: Annotated[bool, VALUE] = False, help: Help = ""
+) -> None:
+    """A workspace parameter that is true or false. See Text parameter."""
 
 
 @box("File parameter", Category.INTERFACE, lynxkite=[])
-def file_parameter(*, name: Name, value: FilePath, help: str = "") -> None:
-    """A workspace parameter that is a path or URL. See Text parameter.
-
-    Args:
-        name: The parameter's name.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
-    """
+def file_parameter(
+    *, name: ParameterName, value: Annotated[str, VALUE, File()], help: Help = ""
+) -> None:
+    """A workspace parameter that is a path or URL. See Text parameter."""
 
 
 @box("Choice parameter", Category.INTERFACE, lynxkite=[])
 def choice_parameter(
     *,
-    name: Name,
+    name: ParameterName,
     options: list[str],
-    value: Annotated[str, Choice("option", _listed_options)],
-    help: str = "",
+    value: Annotated[str, VALUE, Choice("option", _listed_options)],
+    help: Help = "",
 ) -> None:
     """A workspace parameter that is one of some options. See Text parameter.
 
     Args:
-        name: The parameter's name.
         options: The values to choose from.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
     """
 
 
 @box("Attribute parameter", Category.INTERFACE, lynxkite=[])
 def attribute_parameter(
-    *, name: Name, picks: AttributeSort = "vertex attribute", value: Name, help: str = ""
+    *,
+    name: ParameterName,
+    picks: AttributeSort = "vertex attribute",
+    value: Annotated[str, VALUE, Text(empty=False)],
+    help: Help = "",
 ) -> None:
     """A workspace parameter that names something in the first input of a custom box.
 
     Args:
-        name: The parameter's name.
         picks: The kind of name that the custom box's form offers.
-        value: The value, unless a custom box, a wizard or the command line gives another.
-        help: A sentence that explains the parameter to whoever sets it.
     """
 
 

@@ -55,7 +55,9 @@ def _outputs(chunk: Array, model: Mapping[str, Any], form: models.Form | None) -
         sums, codes = sum(values, np.zeros((chunk.shape[1], 1))), model.get("codes", np.empty(0))
         return {"prediction": codes[sums.argmax(axis=1)] if len(codes) else sums[:, 0]}
     if form == models.CENTERS:
-        return {"prediction": _nearest(np.ascontiguousarray(chunk.T), model["centers"])}
+        from scipy.spatial.distance import cdist
+
+        return {"prediction": cdist(chunk.T, model["centers"], "sqeuclidean").argmin(axis=1)}
     if form == models.LOGISTIC:
         one = sigmoid(linear(chunk, model["coefficients"], model["intercept"]))
         chosen = one > model["threshold"]
@@ -91,17 +93,3 @@ def _descend(rows: Array, root: int, left: Array, right: Array, column: Array, c
             node = left[node] if rows[i, column[node]] <= cut[node] else right[node]
         leaves[i] = node
     return leaves
-
-
-@compiled
-def _nearest(rows: Array, centers: Array) -> Array:
-    nearest = np.zeros(len(rows), np.int64)
-    for i in range(len(rows)):
-        least = np.inf
-        for center in range(len(centers)):
-            distance = 0.0
-            for j in range(rows.shape[1]):
-                distance += (rows[i, j] - centers[center, j]) ** 2
-            if distance < least:
-                least, nearest[i] = distance, center
-    return nearest
