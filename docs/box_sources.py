@@ -73,7 +73,7 @@ def _kernels(users: list[Definition]) -> list[Definition]:
     def is_kernel(used: Definition, called: bool) -> bool:
         if isinstance(used.node, ast.ClassDef):
             extends_ours = any(_resolve(used.module, ast.unparse(b)) for b in used.node.bases)
-            return called and extends_ours and used.lies_in("kernels", "io")
+            return called and extends_ours and used.lies_in("kernels.programs", "io.tables.writers")
         runs_later = isinstance(used.node, ast.FunctionDef) and not called
         # The functions there run any vertex program. The program is what computes the box.
         is_specific = not used.lies_in("kernels.programs")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 
 import jedi
+import pytest
 
 import kiteboxes as kb
 from docs.box_sources import sources
@@ -151,3 +152,11 @@ def test_the_reference_links_a_box_that_is_made_of_primitives_or_of_nothing():
     declared = f"Declared in [{path}](../../kiteboxes/{path})."
     assert f"{declared} It needs no computation." in sections["Discard edges"]
     assert f"{declared} Computed in [operations/expressions.py]" in sections["Discard loop edges"]
+
+
+@pytest.mark.parametrize(
+    "box", [box for box in OURS if box.id.endswith(("_csv", "_json"))], ids=lambda box: box.id
+)
+def test_the_reference_links_the_reader_or_writer_of_a_format(box):
+    first, *_ = sources(box).kernels
+    assert first.name.lower().removeprefix("read_") == box.id.rpartition("_")[2]
