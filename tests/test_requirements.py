@@ -48,6 +48,8 @@ def test_releases_that_are_known_to_fail_are_ruled_out():
 
 def test_every_library_that_we_call_has_a_lower_bound():
     extras = PROJECT["optional-dependencies"]
-    for_users = (extras[name] for name in extras.keys() - {"lab", "test", "heavy-test", "dev"})
+    for_users = (
+        extras[name] for name in extras.keys() - {"lab", "test", "heavy-test", "benchmarks", "dev"}
+    )
     requirements = map(Requirement, itertools.chain(PROJECT["dependencies"], *for_users))
     assert [r.name for r in requirements if "0.0.1" in r.specifier] == ["tzdata"]

@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import IO
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.io.remote import stamps, stores
-from kiteboxes.io.remote.stamps import Stamp
+from kiteboxes.io.remote import stores
+from kiteboxes.io.remote.stores import Stamp
 from kiteboxes.io.remote.versions import RemoteVersion, changed_error, is_drafting
 from kiteboxes.io.remote.web import is_web
 
@@ -99,7 +99,7 @@ def source_file(path: str, listed: Stamp | None = None) -> SourceFile:
             version = RemoteVersion.of(path, listed)
             return SourceFile(path, version.size, version)
         stat = os.stat(local)
-        if stat.st_size > stamps.HASHED_UP_TO:
+        if stat.st_size > stores.HASHED_UP_TO:
             return SourceFile(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}")
         if is_drafting() and time.time() - stat.st_ctime > _SETTLED_SECONDS:
             seen = stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns

@@ -329,6 +329,8 @@ def test_matrices_that_are_not_plain(read):
     wide = read("mtx", "%%MatrixMarket matrix array integer general\n1 3\n4\n0\n6")
     assert edge_list(wide) == [(1, 2), (1, 4)]
     assert values(wide, "is_column") == [False, True, True, True]
+    mirrored = read("mtx", "%%MatrixMarket matrix array real skew-symmetric\n3 3\n1\n0\n2\n")
+    assert edge_list(mirrored) == [(2, 1), (3, 2), (1, 2), (2, 3)]
     skew = read("mtx", "%%MatrixMarket matrix coordinate real skew-symmetric\n2 2 1\n2 1 3\n")
     assert skew.to_polars("edges").rows() == [(1, 3, 2), (2, -3, 1)]
 

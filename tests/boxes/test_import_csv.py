@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from kiteboxes.errors import BoxError
 from kiteboxes.io import text_files
-from kiteboxes.io.csv import tail
+from kiteboxes.io.csv import dialect
 from kiteboxes.io.files import source_file
 
 CLEAN = "id,city,size,day\n1,São Paulo,12.5,2024-01-31\n2,Zürich,0.25,2023-12-01\n"
@@ -199,7 +199,7 @@ def test_stray_quotes_beside_line_breaks_in_quotes(read):
 
 def test_a_stream_in_many_chunks(read, monkeypatch):
     monkeypatch.setattr(text_files, "BLOCK_BYTES", 40)
-    monkeypatch.setattr(tail, "TAIL_BYTES", 0)
+    monkeypatch.setattr(dialect, "TAIL_BYTES", 0)
     content = "n,text\n" + '1,"a\nb\nc"\n' * 20 + "2.5,d\n"
     assert same(
         read(gzip.compress(content.encode()), "a.gz"),

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from kiteboxes.errors import BoxError
 from kiteboxes.io import line_ends, text_files
-from kiteboxes.io.csv import tail
+from kiteboxes.io.csv import dialect
 from tests.graphs import edge_list
 
 ENDS = ["\n", "\r\n", "\r", "\r\r\n"]
@@ -21,7 +21,7 @@ EDGES = [(f"v{i}", f"v{i + 1}") for i in range(9)]
 @pytest.fixture(params=["plain", "utf-16.gz"])
 def write(request, tmp_path, monkeypatch):
     monkeypatch.setattr(text_files, "BLOCK_BYTES", 31)
-    monkeypatch.setattr(tail, "TAIL_BYTES", 0)
+    monkeypatch.setattr(dialect, "TAIL_BYTES", 0)
 
     def write(lines, ends):
         text = "".join(map(str.__add__, lines, itertools.cycle(ends)))

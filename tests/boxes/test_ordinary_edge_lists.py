@@ -74,6 +74,7 @@ def test_an_empty_field_between_tabs_shifts_nothing(load):
     ("text", "message"),
     [
         ("person friend strength\nAnn Bob 0.5\n", "line 1: .* looks like a header.* set `header`"),
+        ("Call report\t\n\t\nAnn\tBo\nBo\tCy\n", "line 1: .* looks like a header"),
         ("u v w\n1 2 3\n", "line 1: .* looks like a header"),
         ("from_airport,to_airport\nAUS,WLG\n", "looks like a header"),
         ("protein1 protein2\nP1 Q2\nR3 S4\n", "looks like a header"),

@@ -20,7 +20,7 @@ import kiteboxes as kb
 from kiteboxes.errors import Cancelled
 from kiteboxes.io import text_files
 from kiteboxes.io.files import match_files, source_file
-from kiteboxes.io.remote import stamps, versions
+from kiteboxes.io.remote import stores, versions
 from tests.servers import (
     bucket,  # noqa: F401
     web_site,
@@ -42,7 +42,7 @@ def site(monkeypatch):
 
 @pytest.fixture
 def all_files_are_large(monkeypatch):
-    monkeypatch.setattr(stamps, "HASHED_UP_TO", 0)
+    monkeypatch.setattr(stores, "HASHED_UP_TO", 0)
 
 
 def rows(handle):
@@ -69,7 +69,7 @@ HABITS = [
 def test_a_change_that_keeps_the_length_shows(
     partitioned_ws, site, monkeypatch, habits, hashed_up_to
 ):
-    monkeypatch.setattr(stamps, "HASHED_UP_TO", hashed_up_to)
+    monkeypatch.setattr(stores, "HASHED_UP_TO", hashed_up_to)
     vars(site).update(habits, files={"/a.csv": OLD})
     table = partitioned_ws.import_csv(site.url + "/a.csv")
     total = table.sql("select a + b as total from input")

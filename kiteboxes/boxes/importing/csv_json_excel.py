@@ -13,8 +13,8 @@ from kiteboxes.io.tables.excel import Sheet
 from kiteboxes.io.tables.footers import Footer
 from kiteboxes.io.tables.type_inference import MISSING_WORDS, Typing, ValueFormats
 from kiteboxes.operations.imports import json_and_excel
-from kiteboxes.operations.imports.csv import BLANK
-from kiteboxes.operations.imports.original_text import CsvImport, TypingImport
+from kiteboxes.operations.imports.csv import BLANK, read_csv
+from kiteboxes.operations.imports.original_text import TypingImport
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Table
 
@@ -102,7 +102,7 @@ def import_csv(
     hints = Hints(syntax, encoding, skip_rows, header, columns, units_row, footer, skip_blank_rows)
     formats = ValueFormats(delimiter, decimal or "", date_format, timestamp_format)
     rules = Rules(formats, types, infer, missing_values, null_value, error_handling)
-    source = CsvImport(context.files(filename), hints, rules, imported_columns)
+    source = TypingImport(read_csv, context.files(filename), hints, imported_columns, typing=rules)
     context.expected.add(BLANK)
     return imported(context, source, imported_columns, limit, sql)
 

@@ -10,7 +10,6 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import LINE
 from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, FILE, ID, SRC
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
-from kiteboxes.operations.imports.graph_text import Loaded
 from kiteboxes.operations.key_spellings import as_ids
 from kiteboxes.operations.unifying import concat_tables, in_one_type
 from kiteboxes.state import Graph
@@ -19,22 +18,22 @@ _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
 
 
 def graph_from_ids(
-    context: Context, old: Graph | None, loaded: Loaded, paths: Sequence[str]
+    context: Context, old: Graph | None, new_edges: Table, new_vertices: Table, paths: Sequence[str]
 ) -> Graph:
     """The loaded graph, added to `old` if there is one. `paths` names the files, for messages."""
-    keys = [loaded.edges[SRC], loaded.edges[DST], loaded.vertices[ID]]
+    keys = [new_edges[SRC], new_edges[DST], new_vertices[ID]]
     key = old.key if old and old.key else "id"
     keys += [old.vertex_attributes[key]] if old else []
     groups = ops.group(*([side] for side in ops.comparable(as_ids(keys, context.fetch))))
     [ids], (src, dst, given, *moved) = groups.keys, groups.members
-    edges, edge_attributes = EdgeBundle(src, dst), _attributes(loaded.edges)
+    edges, edge_attributes = EdgeBundle(src, dst), _attributes(new_edges)
     graph = Graph(ids.rows, {key: ids}, key=key)
     if old:
         _require_own_ids(context, moved[0], ids)
         kept = ops.take_table(old.vertex_table, ops.invert(moved[0])).with_columns({key: ids})
         graph = old.move_vertices(moved[0], kept)
-    for name, values in _attributes(loaded.vertices).columns.items():
-        mentions = loaded.vertices.select([ID, FILE, LINE]).with_columns({"value": values})
+    for name, values in _attributes(new_vertices).columns.items():
+        mentions = new_vertices.select([ID, FILE, LINE]).with_columns({"value": values})
         merged = _single_value(
             context, name, mentions, given, graph.vertex_attributes.get(name), paths
         )

@@ -13,7 +13,7 @@ from kiteboxes.io.graph_text.dialect import Dialect, Format
 from kiteboxes.io.graph_text.line_parser import parser_name
 from kiteboxes.io.graph_text.part_files import match_parts
 from kiteboxes.operations.imports.base import Import
-from kiteboxes.operations.imports.graph_text import UNDIRECTED, VERTICES, Loaded, read_graph_text
+from kiteboxes.operations.imports.graph_text import UNDIRECTED, VERTICES, read_graph_text
 from kiteboxes.state import Graph
 
 Parser = Annotated[str, FunctionSource()]
@@ -63,7 +63,7 @@ def load_graph_text(
                 f"{paths[0]} says that it is undirected, and the graph is directed. Set `directed`."
             )
         directed = False
-    loaded = graph_from_ids(context, graph, Loaded(edges, source.table(summary, VERTICES)), paths)
+    loaded = graph_from_ids(context, graph, edges, source.table(summary, VERTICES), paths)
     return loaded if directed is None else replace(loaded, directed=directed)
 
 

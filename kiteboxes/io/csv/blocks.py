@@ -77,8 +77,8 @@ def guess_types(dialect: Dialect, rules: Rules) -> Findings:
     reader = _Reader(dialect, rules, Findings())
     sample = dialect.below_header(dialect.file.sample().encode())
     with contextlib.suppress(OpenQuote, BadRow, KiteboxesError):
-        if dialect.tail:
-            sample, _ = dialect.tail.without_footer(sample)
+        if dialect.may_have_footer:
+            sample, _ = dialect.without_footer(sample)
         frame = reader.splitter.split(reader.splitter.standardised(sample), {}, {})
         for name, text in zip(dialect.names, frame, strict=True):
             reader.guess(name, text)
@@ -218,9 +218,7 @@ class _Reader:
         if values.null_count() > text.null_count() and name not in found.markers:
             word: str = text.filter(values.is_null()).drop_nulls()[0]
             found.markers |= {name: word} if word.strip() else {}
-        if values.dtype == pl.Int64 and (
-            candidates[rank] is not INTEGER or _has_signs(text, values)
-        ):
+        if candidates[rank] is INTEGER and _has_signs(text, values):
             found.respelled.add(name)
         if candidates[rank].doubt:
             marked = text.filter(values.is_not_null() & text.str.contains("[0-9][-,./]"))
@@ -240,19 +238,19 @@ def _has_signs(text: pl.Series, integers: pl.Series) -> bool:
 
 def _chunks(block: RowBlock, notes: list[str]) -> Iterator[bytes]:
     """The block's text without the header and the footer. It adds notes on what it left out."""
-    dialect, tail, held_back = block.dialect, block.dialect.tail, b""
+    dialect, held_back = block.dialect, b""
     start, stop = (_position(cut, dialect) for cut in (block.start, block.stop))
     for index, chunk in enumerate(dialect.file.raw_chunks(start, stop)):
         chunk = dialect.below_header(chunk) if start == index == 0 else chunk
-        if not tail:
+        if not dialect.may_have_footer:
             yield chunk
-        elif len(chunk) < tail.size or not held_back:
+        elif len(chunk) < dialect.tail_bytes or not held_back:
             held_back += chunk
         else:
             yield held_back
             held_back = chunk
-    if tail:
-        last, found = tail.without_footer(held_back)
+    if dialect.may_have_footer:
+        last, found = dialect.without_footer(held_back)
         notes += found
         yield last
 

@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import line_ends
 from kiteboxes.io.csv import syntax as csv_syntax
-from kiteboxes.io.csv import tail as csv_tail
 from kiteboxes.io.csv.syntax import Syntax
-from kiteboxes.io.csv.tail import Tail
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import headers, type_inference
 from kiteboxes.io.tables.footers import Footer
 from kiteboxes.io.text_files import Block, TextFile
 
+TAIL_BYTES = 8 << 10
 _KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 
 
@@ -48,14 +47,42 @@ class Dialect:
     notes: Sequence[str]
     skips_blank_rows: bool
     doubted_marks: str
-    tail: Tail | None
-    """None if the file is known to have no footer. Otherwise it must be read as one block."""
+    footer: Footer
+    tail_bytes: int
+    """How much of the file's end is searched for a footer."""
+    ignores_empty_lines: bool
+    """Whether empty lines at the very end count as part of the footer."""
+    doubts_padding: bool
+    """Whether spaces after delimiters are kept only because the first rows have none."""
+    may_have_footer: bool = True
+    """If so, the file must be read as one block."""
 
     def below_header(self, chunk: bytes) -> bytes:
         lines = io.BytesIO(chunk)
         for _ in range(self.lines_above):
             line_ends.read_line(lines)
         return chunk[lines.tell() :]
+
+    def without_footer(self, chunk: bytes) -> tuple[bytes, list[str]]:
+        """The last chunk of the file, and notes on what was left out."""
+        path = self.file.source.path
+        before = max(0, len(chunk) - self.tail_bytes)
+        start = line_ends.last_start(chunk[max(0, before - self.tail_bytes) : before])
+        start += max(0, before - self.tail_bytes)
+        written = line_ends.lines_of(chunk[start:])
+        lines = [line.rstrip(b"\r\n").decode(errors="replace") + "\n" for line in written]
+        rows, ends = csv_syntax.split_rows(
+            self.syntax.without_comments(lines), self.syntax, most=None
+        )
+        if not rows or ends[-1] < len(lines):  # The reader will say what is wrong.
+            return chunk, []
+        count, notes = self.footer.find(rows, len(self.names), path)
+        kept = [0, *ends][count]
+        if self.doubts_padding:
+            csv_syntax.refuse_late_padding(self.syntax, lines[:kept], path)
+        if self.ignores_empty_lines:
+            kept -= sum(1 for _ in itertools.takewhile(str.isspace, reversed(lines[:kept])))
+        return chunk[: start + sum(map(len, written[:kept]))], notes
 
 
 def sniff(source: SourceFile, hints: Hints) -> Dialect:
@@ -86,16 +113,7 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
     if every_line_counts and not header and start == blank:
         first = 0
 
-    size = csv_tail.TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
-    tail = Tail(
-        size,
-        hints.footer,
-        syntax,
-        len(names),
-        source.path,
-        ignores_empty_lines=single and not every_line_counts,
-        doubts_padding=hints.syntax.trim_left is None and not syntax.trim_left,
-    )
+    size = TAIL_BYTES + (3 + (hints.footer.rows or 0)) * max(map(len, lines), default=0)
     dialect = Dialect(
         file=file,
         syntax=syntax,
@@ -106,9 +124,12 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         notes=found + notes,
         skips_blank_rows=skips,
         doubted_marks=type_inference.doubted_marks(body, syntax.delimiter),
-        tail=tail,
+        footer=hints.footer,
+        tail_bytes=size,
+        ignores_empty_lines=single and not every_line_counts,
+        doubts_padding=hints.syntax.trim_left is None and not syntax.trim_left,
     )
-    return dialect if _may_have_footer(dialect, tail) else replace(dialect, tail=None)
+    return replace(dialect, may_have_footer=_may_have_footer(dialect))
 
 
 def _header(
@@ -142,15 +163,15 @@ def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
     return skipped, syntax.without_comments(lines[skipped:]), syntax
 
 
-def _may_have_footer(dialect: Dialect, tail: Tail) -> bool:
+def _may_have_footer(dialect: Dialect) -> bool:
     """The end of a file that cannot be cut is seen only once all of it has been read."""
     file = dialect.file
     if not file.can_be_cut:
         return True
-    start = max(0, file.source.size - tail.size)
+    start = max(0, file.source.size - dialect.tail_bytes)
     chunk = b"".join(Block(file, start, file.source.size).chunks())
     chunk = chunk if start else dialect.below_header(chunk)
-    return tail.without_footer(chunk)[0] != chunk
+    return dialect.without_footer(chunk)[0] != chunk
 
 
 def _header_fields(table: headers.Rows) -> list[str]:

@@ -135,12 +135,14 @@ def _count_titles(lines: Sequence[str], separator: str) -> int:
 
 
 def looks_like_header(lines: Sequence[str], separator: str) -> bool:
-    """Whether the first line is words above integers, or words such as `source` and `target`."""
+    """Whether the first line is words unlike the lines below, or such as `source` and `target`."""
     first, *rest = (split(line, separator) for line in lines)
     if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
         return False
     if len(rest) > 1 and all(re.fullmatch(r"-?\d+:?", fields[0]) for fields in rest if fields):
         return True
+    if len(rest) > 1 and "\t" not in lines[0] and all("\t" in line for line in lines[1:]):
+        return True  # A title above fields between tabs.
     ends = {field for fields in rest for field in fields}
     if first[1] in ends:
         return False

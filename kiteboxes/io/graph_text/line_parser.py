@@ -21,7 +21,6 @@ from kiteboxes.io.graph_text.records import (
     ID,
     SRC,
     IdType,
-    ParsedBlock,
     Records,
     parse_block,
 )
@@ -64,7 +63,7 @@ class GraphBuilder:
         return operator.index(id)
 
 
-def parse_with(code: str, id_type: IdType, block: Block) -> ParsedBlock:
+def parse_with(code: str, id_type: IdType, block: Block) -> list[Records]:
     parser, path = _define(code), block.file.source.path
 
     def parse(chunk: bytes, begins_file: bool) -> Records:

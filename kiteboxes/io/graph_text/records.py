@@ -1,8 +1,9 @@
 """The vertices and edges of each block of a file, and the types that all blocks share."""
 
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, cast
+from dataclasses import dataclass, replace
+from typing import Literal, cast
 
 import polars as pl
 
@@ -32,7 +33,7 @@ NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
 
 @dataclass
 class Records:
-    """What one chunk holds."""
+    """What one chunk holds. Line numbers count from the chunk's start."""
 
     lines: int
     edges: pl.DataFrame
@@ -42,46 +43,22 @@ class Records:
     """The line and the text of the first id that is not an integer."""
     untyped: bool = False
     """Whether its attributes of text become numbers, if those of all blocks can."""
-
-
-class Survey(NamedTuple):
-    """What the client learns about a block. Lines count from the block's start."""
-
-    lines: int
-    comments: int
-    bad_line: tuple[int, str] | None
-    text_id: tuple[int, str] | None
-    negative_id: bool
-    has_vertices: bool
-    edges: Sequence[pl.Schema]
-    vertices: Sequence[pl.Schema]
-
-
-@dataclass
-class ParsedBlock:
-    chunks: list[Records] = field(default_factory=list)
     bad_line: tuple[int, str] | None = None
+    has_negative_id: bool = False
 
     def __sizeof__(self) -> int:
         """Dask asks this to decide what to spill."""
-        return int(sum(c.edges.estimated_size() + c.vertices.estimated_size() for c in self.chunks))
+        return int(self.edges.estimated_size() + self.vertices.estimated_size())
 
 
-def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> ParsedBlock:
+def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> list[Records]:
     """Stops at the first bad line. `parse` is told whether its chunk begins the file."""
-    parsed, lines = ParsedBlock(), 0
-    for chunk in block.chunks():
-        try:
-            records = parse(chunk, not block.start and not lines)
-        except BadLine as bad:
-            parsed.bad_line = lines + bad.line, bad.cause
-            break
-        if records.vertices.height:
-            records.vertices = records.vertices.with_columns(pl.col(LINE) + lines)
-        if records.text_id:
-            records.text_id = lines + records.text_id[0], records.text_id[1]
-        parsed.chunks.append(records)
-        lines += records.lines
+    parsed: list[Records] = []
+    try:
+        for chunk in block.chunks():
+            parsed.append(parse(chunk, not block.start and not parsed))
+    except BadLine as bad:
+        parsed.append(Records(0, NO_EDGES, NO_VERTICES, bad_line=(bad.line, bad.cause)))
     return parsed
 
 
@@ -95,41 +72,36 @@ def as_integers(text: pl.Series) -> pl.Series:
     return pl.select(pl.when(numbers.cast(pl.String) == text).then(numbers)).to_series()
 
 
-def _narrowest_type(text: pl.Series) -> pl.DataType:
-    rank, values = type_inference.first_fit(text, _CANDIDATES, 0)
-    return values.dtype if rank else pl.Null()
-
-
 @frugal
-def survey(parsed: ParsedBlock) -> Survey:
-    def schema(frame: pl.DataFrame, untyped: bool) -> pl.Schema:
-        texts = [c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name]
-        return pl.Schema({**frame.schema, **{c.name: _narrowest_type(c) for c in texts}})
+def without_rows(parsed: Sequence[Records]) -> list[Records]:
+    """What the client learns about a block. Its columns get the narrowest types that fit."""
 
-    chunks = parsed.chunks
-    ids = [ids for c in chunks for ids in (c.edges[SRC], c.edges[DST], c.vertices[ID])]
-    return Survey(
-        sum(c.lines for c in chunks),
-        sum(c.comments for c in chunks),
-        parsed.bad_line,
-        next((c.text_id for c in chunks if c.text_id), None),
-        any(each.dtype.is_integer() and cast(int, each.min() or 0) < 0 for each in ids),
-        any(c.vertices.height for c in chunks),
-        [schema(c.edges, c.untyped) for c in chunks],
-        [schema(c.vertices, c.untyped) for c in chunks],
-    )
+    def empty(frame: pl.DataFrame, untyped: bool) -> pl.DataFrame:
+        schema = dict(frame.schema)
+        for text in (c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name):
+            rank, values = type_inference.first_fit(text, _CANDIDATES, 0)
+            schema[text.name] = values.dtype if rank else pl.Null()
+        return pl.DataFrame(schema=schema)
+
+    def summary(chunk: Records) -> Records:
+        ids = chunk.edges[SRC], chunk.edges[DST], chunk.vertices[ID]
+        negative = any(each.dtype.is_integer() and cast(int, each.min() or 0) < 0 for each in ids)
+        edges, vertices = (empty(frame, chunk.untyped) for frame in (chunk.edges, chunk.vertices))
+        return replace(chunk, edges=edges, vertices=vertices, has_negative_id=negative)
+
+    return list(map(summary, parsed))
 
 
-def common_schemas(surveys: Sequence[Survey], id_type: IdType) -> tuple[pl.Schema, pl.Schema]:
-    """The schemas of the edges and of the vertices, which fit all blocks."""
-    edges = _widest([NO_EDGES.schema, *(each for s in surveys for each in s.edges)])
-    vertices = _widest([NO_VERTICES.schema, *(each for s in surveys for each in s.vertices)])
+def common_schemas(chunks: Sequence[Records], id_type: IdType) -> tuple[pl.Schema, pl.Schema]:
+    """The schemas of the edges and of the vertices, which fit all chunks."""
+    edges = _widest([NO_EDGES.schema, *(chunk.edges.schema for chunk in chunks)])
+    vertices = _widest([NO_VERTICES.schema, *(chunk.vertices.schema for chunk in chunks)])
     used = {edges[SRC], edges[DST], vertices[ID]}
     ids: pl.DataType = pl.Int64()
     if id_type == "text" or pl.String() in used:
         ids = pl.String()
     elif pl.Int128() in used:
-        ids = pl.Int128() if any(s.negative_id for s in surveys) else pl.UInt64()
+        ids = pl.Int128() if any(chunk.has_negative_id for chunk in chunks) else pl.UInt64()
     vertices |= {ID: ids, FILE: pl.Int32()}
     return pl.Schema(edges | {SRC: ids, DST: ids}), pl.Schema(vertices)
 
@@ -143,14 +115,19 @@ def _widest(schemas: Sequence[pl.Schema]) -> dict[str, pl.DataType]:
     }
 
 
-def edges_of(parsed: ParsedBlock, schema: pl.Schema) -> pl.DataFrame:
-    return _conform([chunk.edges for chunk in parsed.chunks], schema)
+def edges_of(parsed: Sequence[Records], schema: pl.Schema) -> pl.DataFrame:
+    return _conform([chunk.edges for chunk in parsed], schema)
 
 
-def vertices_of(parsed: ParsedBlock, schema: pl.Schema, file: int, lines: int) -> pl.DataFrame:
+def vertices_of(
+    parsed: Sequence[Records], schema: pl.Schema, file: int, lines: int
+) -> pl.DataFrame:
     """`file` is the number of the block's file, and `lines` counts the lines before the block."""
-    frame = _conform([chunk.vertices for chunk in parsed.chunks], schema)
-    return frame.with_columns(pl.col(LINE) + lines, pl.lit(file, pl.Int32).alias(FILE))
+    above = itertools.accumulate((chunk.lines for chunk in parsed), initial=lines)
+    frames = [
+        c.vertices.with_columns(pl.col(LINE) + n) for c, n in zip(parsed, above, strict=False)
+    ]
+    return _conform(frames, schema).with_columns(pl.lit(file, pl.Int32).alias(FILE))
 
 
 def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:

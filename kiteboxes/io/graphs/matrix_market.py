@@ -37,7 +37,6 @@ _VALUES = {
 
 def read(source: Source) -> GraphData:
     import scipy.io
-    import scipy.sparse
 
     content = source.utf8(MEMORY_PER_BYTE)
     header = _HEADER.match(content)
@@ -70,11 +69,14 @@ def read(source: Source) -> GraphData:
     top = f"%%MatrixMarket matrix {layout} {field} {symmetry}\n" + "%\n" * (above - 2)
     top += f"{rows} {columns} {count if header[6] else ''}\n"
     matrix = scipy.io.mmread(io.BytesIO(b"".join([top.encode(), entries, b"\n"])), spmatrix=False)
-    if layout == "array":  # It lists the entries column by column.
-        matrix = scipy.sparse.coo_array(
-            (np.tril(matrix) if symmetry == "symmetric" else matrix).T
-        ).T
-    src, dst, values = matrix.row, matrix.col, matrix.data
+    if layout == "array":
+        # It lists its entries column by column. Those that a symmetry implies come after them.
+        dst, src = np.nonzero((matrix if symmetry == "general" else np.tril(matrix)).T)
+        if symmetry in ("skew-symmetric", "hermitian"):
+            src, dst = np.r_[src, dst[src != dst]], np.r_[dst, src[src != dst]]
+        values = matrix[src, dst]
+    else:
+        src, dst, values = matrix.row, matrix.col, matrix.data
     if symmetry == "symmetric":  # SciPy puts the implied entries after the stored ones.
         src, dst, values = (
             np.maximum(src, dst)[:count],

@@ -5,12 +5,14 @@ import datetime as dt
 import os
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import IO, Any
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.remote.stamps import Stamp
 from kiteboxes.runtime.extras import require_extra
 
+HASHED_UP_TO = 4 << 20
+"""A small file can be rewritten within one tick of the file system's clock, so it is hashed."""
 DEFAULT_TIMEOUT_SECONDS = 30
 PIECE_BYTES = 1 << 20
 SETTLED_AFTER = dt.timedelta(minutes=1)
@@ -18,6 +20,25 @@ SETTLED_AFTER = dt.timedelta(minutes=1)
 
 _TAGS = ("ETag", "etag", "CRC")
 _TIMES = ("mtime", "modify", "last_modified")
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """What a store says about a file without sending it."""
+
+    size: int | None = None
+    tag: str = ""
+    """Differs for different content, as a strong ETag or a checksum does."""
+    modified: str = ""
+    """The time of the last change, if it is so long ago that another change would show in it."""
+
+    def version(self, size: int) -> str:
+        """Changes when the file of this size does. It is empty if only the content can tell."""
+        if self.tag:
+            return f"{size} bytes, tag {self.tag}"
+        if self.modified and size > HASHED_UP_TO:
+            return f"{size} bytes, modified {self.modified}"
+        return ""
 
 
 def timeout_seconds() -> float:

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.remote import stamps, stores, web
+from kiteboxes.io.remote import stores, web
 from kiteboxes.io.remote.copies import Copy
-from kiteboxes.io.remote.stamps import Stamp
+from kiteboxes.io.remote.stores import Stamp
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 _PROCESS = uuid.uuid4().hex
@@ -155,7 +155,7 @@ def _recognised(url: str, stamp: Stamp) -> Copy | Stamp | None:
     """What identifies the file without a download, if anything does."""
     if stamp.size is not None and stamp.version(stamp.size):
         # A large download waits until it is read, since its result may be in the disk cache.
-        is_worth_waiting = stamp.tag and stamp.size > stamps.HASHED_UP_TO and url not in _erratic
+        is_worth_waiting = stamp.tag and stamp.size > stores.HASHED_UP_TO and url not in _erratic
         if is_worth_waiting or not web.is_web(url):
             return stamp
     version, copy = _latest.get(url, ("", None))

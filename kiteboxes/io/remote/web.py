@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kiteboxes.io.remote import stores
-from kiteboxes.io.remote.stamps import Stamp
+from kiteboxes.io.remote.stores import Stamp
 
 SETTLED_AFTER = dt.timedelta(seconds=2)
 """Last-Modified has whole seconds, so it hides a second change within the same one."""

@@ -42,8 +42,3 @@ def loss(values: pl.Series, texts: pl.Series) -> int:
     decimals = fractions.str.extract(_DECIMAL).str.len_bytes()
     is_fixed = decimals.n_unique() == 1 and not decimals.has_nulls()
     return Loss.FORMAT if shortest.all() or is_fixed else Loss.SPELLING
-
-
-def text_column(frame: pl.DataFrame, name: str) -> pl.Series:
-    """A sheet's date cells were never text, so they are as they print."""
-    return frame.get_column(name).alias("").cast(pl.String)

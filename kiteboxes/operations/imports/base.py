@@ -27,15 +27,15 @@ class Parsed:
     """DataFrames of the rows that were left out, by the reason."""
     others: Mapping[str, Sequence[Part]] = field(default_factory=dict)
     """The DataFrames of further tables, by name."""
-    respelled: Sequence[str] = ()
-    """The columns with an integer that is written otherwise than it prints, such as `+7`."""
+    inferred: Sequence[str] = ()
+    """The columns whose type was inferred from text, and which may not print as that text."""
 
 
 class _Summary(msgspec.Struct):
     empties: dict[str, bytes]
     """Each table without its rows, in Arrow's format."""
     notes: list[str]
-    respelled: list[str]
+    inferred: list[str]
 
 
 class Import:
@@ -63,8 +63,8 @@ class Import:
         names = (name for name in _decoded(summary).empties if name.startswith(_DROPPED))
         return {name.removeprefix(_DROPPED): self.table(summary, name) for name in names}
 
-    def respelled(self, summary: bytes) -> list[str]:
-        return _decoded(summary).respelled
+    def inferred(self, summary: bytes) -> list[str]:
+        return _decoded(summary).inferred
 
     def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
         frames = {_MAIN: parsed.frames, **parsed.others}
@@ -81,7 +81,7 @@ class Import:
             if not table.columns:
                 results[table.rows] = 0
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
-        summary = _Summary(empties, list(parsed.notes), list(parsed.respelled))
+        summary = _Summary(empties, list(parsed.notes), list(parsed.inferred))
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
 
 

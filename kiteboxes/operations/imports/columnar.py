@@ -1,8 +1,9 @@
-"""Reading the file formats that state their types: Parquet, Arrow, ORC, Avro and Delta."""
+"""Reading the formats that state their types: Parquet, Arrow, ORC, Avro, Delta and shapefiles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kiteboxes.io.files import SourceFile
+from kiteboxes.io.shapefiles import read_shapefile
 from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.columnar import Columnar, Contents
 from kiteboxes.io.tables.delta import DeltaVersion
@@ -36,3 +37,9 @@ def read_columnar(
 def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
     frames = conformed(tasks, [table.path], [tasks.add(DeltaVersion.read, table)])
     return Parsed(frames, [f"Read version {table.version} (`version_as_of`)."])
+
+
+def read_shapes(
+    tasks: Tasks, path: str, files: Mapping[str, SourceFile], ignore_unsupported: bool
+) -> Parsed:
+    return Parsed([tasks.add(read_shapefile, path, files, ignore_unsupported)])

@@ -1,7 +1,7 @@
 """Reading CSV files in parallel blocks, which then agree on each column's type."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
@@ -28,7 +28,7 @@ class _Read:
 
 
 def read_csv(
-    tasks: Tasks, files: Sequence[SourceFile], hints: Hints, rules: Rules, wanted: Sequence[str]
+    tasks: Tasks, files: Sequence[SourceFile], hints: Hints, wanted: Sequence[str], rules: Rules
 ) -> Parsed:
     dialects = _dialects(tasks, files, hints)
     first = dialects[0]
@@ -67,11 +67,14 @@ def read_csv(
     notes += [
         note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
     ]
+    chosen = {name: rules.candidates(name)[known.ranks[name]] for name in names}
     return Parsed(
         [tasks.add(csv_blocks.finish, r.rows, rules, known.ranks, names) for r in reads],
-        [*dict.fromkeys(notes), *_notes(known, rules, names)],
+        [*dict.fromkeys(notes), *_notes(known, chosen)],
         dropped,
-        respelled=[name for name in names if name in known.respelled],
+        inferred=[
+            n for n in names if n in known.respelled or chosen[n] is not type_inference.INTEGER
+        ],
     )
 
 
@@ -114,7 +117,7 @@ def _read_files(
 
 
 def _at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
-    if dialect.tail:
+    if dialect.may_have_footer:
         return _nowhere(tasks, dialect)
     return [Cut(offset) for offset in dialect.file.offsets(tasks.layout_of(1).partitions)]
 
@@ -184,9 +187,8 @@ def _disagreeing(reads: Sequence[_Read], rules: Rules, known: Findings) -> list[
     return [i for i, each in enumerate(ranks) if not all(itertools.starmap(agrees, each))]
 
 
-def _notes(found: Findings, rules: Rules, names: Sequence[str]) -> Iterator[str]:
+def _notes(found: Findings, chosen: Mapping[str, type_inference.Parser]) -> Iterator[str]:
     """Says how the values were read, and refuses those that are in doubt."""
-    chosen = {name: rules.candidates(name)[found.ranks[name]] for name in names}
     for name, parser in chosen.items():
         doubt, example = parser.doubt, found.examples.get(name)
         if doubt and example:

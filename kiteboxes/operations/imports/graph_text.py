@@ -1,10 +1,9 @@
 """Loading a graph from text files: a task for each block, and one parse for schema and data."""
 
 import functools
+import itertools
 import os
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import BLANKS, shown
@@ -13,7 +12,6 @@ from kiteboxes.io.graph_text import dialect, fields, line_parser, records
 from kiteboxes.io.graph_text.dialect import Dialect
 from kiteboxes.io.tables.headers import has_values
 from kiteboxes.io.text_files import Block, TextFile
-from kiteboxes.metagraph import Table
 from kiteboxes.operations.imports.base import Parsed
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -22,31 +20,25 @@ UNDIRECTED = "The file says that the graph is undirected (`directed`)."
 _SEPARATORS = {BLANKS: "spaces or tabs", "\t": "tabs"}
 
 
-@dataclass(frozen=True)
-class Loaded:
-    edges: Table
-    """With the ids of their ends as SRC and DST."""
-    vertices: Table
-    """A row for each time that a line gives a vertex: its ID, its FILE's number and the LINE."""
-
-
 def read_graph_text(
     tasks: Tasks, sources: Sequence[SourceFile], encoding: str, given: Dialect, parser: str
 ) -> Parsed:
-    """The edges, and the table VERTICES. A `parser` replaces all of the dialect but `id_type`."""
+    """The edges, with the ids of their ends, and the table VERTICES.
+
+    That table has a row for each line that gives a vertex: its ID, its FILE's number and the LINE.
+    A `parser` replaces all of the dialect but `id_type`.
+    """
     files = tasks.fetch([tasks.add(TextFile.of, source, encoding) for source in sources])
     blocks = [block for file in files for block in file.blocks()]
     parsed, notes = _parse(tasks, files, blocks, given, parser)
-    surveys = tasks.fetch([tasks.add(records.survey, part) for part in parsed], hold=parsed)
-    offsets = _lines_before(blocks, surveys)
-    notes += dict.fromkeys(note for file in files for note in file.notes)
-    notes += _findings(blocks, surveys, offsets)
-    of_edges, of_vertices = records.common_schemas(surveys, given.id_type)
+    found = tasks.fetch([tasks.add(records.without_rows, part) for part in parsed], hold=parsed)
+    offsets, findings = _count_lines(blocks, found)
+    notes += [*dict.fromkeys(note for file in files for note in file.notes), *findings]
+    of_edges, of_vertices = records.common_schemas([*itertools.chain(*found)], given.id_type)
     number = {file: index for index, file in enumerate(files)}
     vertices = [
         tasks.add(records.vertices_of, part, of_vertices, number[block.file], lines)
-        for part, block, lines, survey in zip(parsed, blocks, offsets, surveys, strict=True)
-        if survey.has_vertices or block is blocks[0]
+        for part, block, lines in zip(parsed, blocks, offsets, strict=True)
     ]
     edges = [tasks.add(records.edges_of, part, of_edges) for part in parsed]
     return Parsed(edges, notes, others={VERTICES: vertices})
@@ -71,30 +63,21 @@ def _parse(
     return [tasks.add(records.parse_block, block, parse) for block in blocks], notes
 
 
-def _lines_before(blocks: Sequence[Block], surveys: Sequence[records.Survey]) -> list[int]:
-    """For each block, the lines before it in its file. Raises the first bad line."""
-    seen: Counter[TextFile] = Counter()
-    offsets = []
-    for block, survey in zip(blocks, surveys, strict=True):
-        if survey.bad_line:
-            line, cause = survey.bad_line
-            raise KiteboxesError(
-                f"{block.file.source.path}, line {seen[block.file] + line}: {cause}"
-            )
-        offsets.append(seen[block.file])
-        seen[block.file] += survey.lines
-    return offsets
-
-
-def _findings(
-    blocks: Sequence[Block], surveys: Sequence[records.Survey], offsets: Sequence[int]
-) -> list[str]:
-    notes = []
-    if comments := sum(survey.comments for survey in surveys):
-        notes.append(f"Skipped {comments:,} comment line{'s' * (comments > 1)}.")
-    for block, survey, lines in zip(blocks, surveys, offsets, strict=True):
-        if survey.text_id:
-            line, text = survey.text_id
-            where = f"{os.path.basename(block.file.source.path)}, line {lines + line}"
-            return [*notes, f"The ids are text, since {shown(text)} ({where}) is."]
-    return notes
+def _count_lines(
+    blocks: Sequence[Block], found: Sequence[Sequence[records.Records]]
+) -> tuple[list[int], list[str]]:
+    """For each block, the lines before it in its file. And notes. Raises the first bad line."""
+    offsets, notes, lines = [], list[str](), 0
+    for block, chunks in zip(blocks, found, strict=True):
+        path, lines = block.file.source.path, lines if block.start else 0
+        offsets.append(lines)
+        for chunk in chunks:
+            if bad := chunk.bad_line:
+                raise KiteboxesError(f"{path}, line {lines + bad[0]}: {bad[1]}")
+            if chunk.text_id and not notes:
+                where = f"{os.path.basename(path)}, line {lines + chunk.text_id[0]}"
+                notes.append(f"The ids are text, since {shown(chunk.text_id[1])} ({where}) is.")
+            lines += chunk.lines
+    if comments := sum(chunk.comments for chunks in found for chunk in chunks):
+        notes.insert(0, f"Skipped {comments:,} comment line{'s' * (comments > 1)}.")
+    return offsets, notes

@@ -78,7 +78,8 @@ def _typed(tasks: Tasks, frames: Sequence[Part], typing: Typing, notes: Sequence
         found = tasks.fetch([tasks.item(r, 0) for r in results], hold=[*frames, *typed])
         known = {name: max(ranks[name] for ranks in found) for name in found[0]}
         if all(ranks == known for ranks in found):
-            return Parsed(typed, [*dict.fromkeys(notes), *text_columns.notes(typing, known)])
+            notes = [*dict.fromkeys(notes), *text_columns.notes(typing, known)]
+            return Parsed(typed, notes, inferred=list(known))
 
 
 def _fits(own: pl.Schema, common: pl.Schema) -> bool:

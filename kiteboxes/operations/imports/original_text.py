@@ -10,15 +10,11 @@ from typing import Any
 
 import polars as pl
 
-from kiteboxes.io.csv.blocks import Rules
-from kiteboxes.io.csv.dialect import Hints
-from kiteboxes.io.files import SourceFile
-from kiteboxes.io.tables.spellings import text_column
 from kiteboxes.io.tables.type_inference import Typing
+from kiteboxes.kernels.columns.parts import column_of
 from kiteboxes.metagraph import Attribute, Operation, Table, VertexSet, operation
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.imports.base import Import, Parsed
-from kiteboxes.operations.imports.csv import read_csv
 from kiteboxes.operations.tasks import Results, Tasks
 
 
@@ -36,49 +32,21 @@ class Inferred(Attribute):
         return derive(text.str.strip_chars(), self.rows, value=self, raw=self._raw)
 
 
-class CsvImport(Import):
-    def __init__(
-        self, files: Sequence[SourceFile], hints: Hints, rules: Rules, wanted: Sequence[str]
-    ) -> None:
-        super().__init__(read_csv, files, hints, rules, wanted)
-        self._typed = rules.types
-        self._as_text = files, hints, replace(rules, types={}, infer=False)
-
-    def result(self, summary: bytes) -> tuple[Table, list[str]]:
-        table, notes = super().result(summary)
-        respelled = self.respelled(summary)
-        names = [
-            name
-            for name, dtype in table.schema.items()
-            if name not in self._typed
-            and (name in respelled if dtype.is_integer() else dtype != pl.String)
-        ]
-        return _with_text(table, names, read_csv, *self._as_text, names), notes
-
-
 class TypingImport(Import):
-    """For a format with types of its own, such as JSON, in whose text only moments are inferred."""
+    """An import that infers types from text. `read` takes the `typing` as its last argument."""
 
     def __init__(self, read: Callable[..., Parsed], *args: Any, typing: Typing) -> None:
         super().__init__(read, *args, typing)
-        self._typed = typing.types
-        self._as_text: tuple[Any, ...] = read, *args, replace(typing, infer=False)
+        self._read, self._typed = read, typing.types
+        self._as_text = *args, replace(typing, types={}, infer=False)
 
     def result(self, summary: bytes) -> tuple[Table, list[str]]:
         table, notes = super().result(summary)
-        names = [
-            name
-            for name, dtype in table.schema.items()
-            if name not in self._typed and dtype in (pl.Date, pl.Datetime)
-        ]
-        return _with_text(table, names, *self._as_text), notes
-
-
-def _with_text(table: Table, names: list[str], read: Callable[..., Parsed], *args: Any) -> Table:
-    if not names:
-        return table
-    raw = _read_as_text(table.rows, names, read, args)
-    return table.with_columns({name: Inferred(table[name], name, raw[name]) for name in names})
+        inferred = (name for name in self.inferred(summary) if name not in self._typed)
+        if names := [name for name in inferred if table[name].dtype != pl.String]:
+            raw = _read_as_text(table.rows, names, self._read, self._as_text)
+            table = table.with_columns({n: Inferred(table[n], n, raw[n]) for n in names})
+        return table, notes
 
 
 @operation()
@@ -96,7 +64,7 @@ def _read_as_text(
     def _(tasks: Tasks) -> Results:
         frames = read(tasks, *args).frames
         return {
-            text: [tasks.add(text_column, frame, name) for frame in frames]
+            text: [tasks.add(column_of, frame, name) for frame in frames]
             for name, text in texts.columns.items()
         }
 
