@@ -3,10 +3,9 @@
 The primitives exported here run over partitions, so a box composed of them runs on a cluster.
 """
 
+from kiteboxes.kernels.columns.aggregation import Aggregator
 from kiteboxes.operations.aggregation import (
     COUNT,
-    FLOAT_SUM,
-    Aggregator,
     aggregate,
     aggregate_all,
     tally,
@@ -43,7 +42,6 @@ from kiteboxes.operations.single_machine import gathered, isolated
 
 __all__ = [
     "COUNT",
-    "FLOAT_SUM",
     "Aggregator",
     "Groups",
     "aggregate",

@@ -1,12 +1,17 @@
-"""The primitive that aggregates rows by group: partial, merge, finish."""
+"""The primitives that aggregate rows by group. The groups are given as positions, or by keys."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import cast
 
 import polars as pl
 
-from kiteboxes.kernels.columns import aggregation, array_aggregation, exact_sums
-from kiteboxes.kernels.columns.aggregation import Aggregator
-from kiteboxes.kernels.columns.parts import ROW, TARGET
+from kiteboxes.kernels.columns import aggregate_functions, aggregation, array_aggregation
+from kiteboxes.kernels.columns.aggregation import Aggregator, Grouping
+from kiteboxes.kernels.columns.formulas import Formula
+from kiteboxes.kernels.columns.parts import TARGET
+from kiteboxes.kernels.columns.sorting import Direction
+from kiteboxes.kernels.sql.totals import Operand
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
@@ -18,18 +23,14 @@ from kiteboxes.metagraph import (
     operation,
 )
 from kiteboxes.operations.expressions import derive
-from kiteboxes.operations.shuffle import to_owners
+from kiteboxes.operations.joining import JoinInputs, partial_aggregates
+from kiteboxes.operations.shuffle import key_table, to_key_ranges, to_owners, typed_frames
 from kiteboxes.operations.tasks import Results, Tasks
 
-__all__ = ["COUNT", "FLOAT_SUM", "Aggregator", "aggregate", "aggregate_all", "one_group", "tally"]
+COUNT = replace(aggregate_functions.count(), in_array=array_aggregation.count)
 
-COUNT = Aggregator(pl.col("n").sum(), {"n": pl.len().cast(pl.Int64)}, dense=array_aggregation.count)
-FLOAT_SUM = Aggregator(
-    exact_sums.merged(pl.col("x")),
-    {"x": exact_sums.partial(pl.col("x"))},
-    dense=array_aggregation.total,
-)
-"""Of the input `x`. Unlike Polars' sum, it gives the same bits on every run."""
+StreamedJoin = tuple[JoinInputs, Mapping[str, Formula]]
+"""A join, and how to compute some columns on its batches."""
 
 
 @operation()
@@ -41,11 +42,7 @@ def aggregate(
     Rows with a null in any input are skipped. A group with no rows left gets null.
     """
     table = Table(by.rows, inputs)
-    empty = pl.LazyFrame(schema={TARGET: pl.UInt32, **table.schema})
-    dtype = aggregator.finish(aggregator.reduce(empty, 0)).collect_schema()[ROW]
-    if aggregator.check:
-        dtype = aggregator.check(pl.Series(dtype=dtype)).dtype
-    values = op.attribute("values", by.into, dtype)
+    values = op.attribute("values", by.into, aggregation.result_dtype(table.schema, aggregator))
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -72,7 +69,7 @@ def aggregate_all(aggregator: Aggregator, /, **inputs: Attribute) -> Scalar:
 
 @operation()
 def one_group(op: Operation, rows: VertexSet) -> Positions:
-    """Aggregating by this gives a scalar."""
+    """Puts all the rows in the same group, so that aggregating by it gives a scalar."""
     zero = op.positions("zero", rows, ONE)
     op.repeats = True
     op.lowers(
@@ -86,3 +83,69 @@ def one_group(op: Operation, rows: VertexSet) -> Positions:
 def tally(positions: Positions) -> Attribute:
     """For each row of `positions.into`, how many rows point at it."""
     return derive(pl.col("n").fill_null(0), positions.into, n=aggregate(COUNT, positions))
+
+
+@dataclass(frozen=True)
+class Measure:
+    """An aggregator, and the attributes that it reads, by their ids."""
+
+    aggregator: Aggregator
+    inputs: Mapping[str, Attribute]
+
+
+def measure(function: Callable[..., Aggregator], *attributes: Attribute) -> Measure:
+    """Applies one of the `aggregate_functions`."""
+    operands = [Operand(pl.col(attribute.id), attribute.dtype) for attribute in attributes]
+    return Measure(function(*operands), {attribute.id: attribute for attribute in attributes})
+
+
+def summary(rows: VertexSet, keys: Mapping[str, Attribute], /, **measures: Measure) -> Table:
+    """The distinct keys in ascending order, nulls last, and the measures for each.
+
+    An example is `summary(rows, {"city": city}, n=measure(count), age=measure(mean, age))`.
+    Without keys, all rows are one group and the results are scalars.
+    """
+    return summary_with(group_by, rows, keys, measures)
+
+
+def summary_with(
+    plan: Callable[[Table, Grouping], Table],
+    rows: VertexSet,
+    keys: Mapping[str, Attribute],
+    measures: Mapping[str, Measure],
+) -> Table:
+    """Like `summary`, where `plan` takes the place of `group_by`."""
+    table = key_table(rows, list(keys.values()))
+    inputs = {name: column for m in measures.values() for name, column in m.inputs.items()}
+    aggregators = {f"value {i}": m.aggregator for i, m in enumerate(measures.values())}
+    result = plan(table.with_columns(inputs), Grouping(list(table.columns), aggregators))
+    return Table(result.rows, dict(zip([*keys, *measures], result.columns.values(), strict=True)))
+
+
+@operation()
+def group_by(
+    op: Operation, table: Table, grouping: Grouping, joins: Sequence[StreamedJoin] = ()
+) -> Table:
+    """Given the `joins` that make the table, it reduces their batches and never holds the table."""
+    if not grouping.keys and not grouping.can_merge:
+        op.placement = "one worker"
+    if joins:
+        op.inputs = Operation("joins", joins).inputs
+    schema = grouping.at_once([table.schema.to_frame()]).schema
+    rows = op.vertex_set() if grouping.keys else ONE
+    result = Table(rows, {name: op.attribute(name, rows, dtype) for name, dtype in schema.items()})
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        finish = grouping.merge
+        if joins:
+            frames = [f for join in joins for f in partial_aggregates(tasks, *join, grouping)]
+        elif grouping.can_merge and tasks.layout(table.rows).partitions > 1:
+            frames = [tasks.add(grouping.reduce, frame) for frame in typed_frames(tasks, table)]
+        else:
+            frames, finish = typed_frames(tasks, table), grouping.at_once
+        ascending = [Direction()] * len(grouping.keys)
+        ranges = to_key_ranges(tasks, frames, ascending) if grouping.keys else [frames]
+        return tasks.unpack([tasks.add(finish, pieces) for pieces in ranges], result)
+
+    return result

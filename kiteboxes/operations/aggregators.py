@@ -1,4 +1,4 @@
-"""The aggregators that users choose by name.
+"""The aggregators that boxes offer by name, composed of `aggregate_functions` and primitives.
 
 Each takes the group of every row, the rows' values and, if it is weighted, their weights. Undefined
 values and weights are skipped, and a group that is left with none gets null. Order is row order.
@@ -6,16 +6,22 @@ values and weights are skipped, and a group that is left with none gets null. Or
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import polars as pl
 
-from kiteboxes.kernels.columns import aggregation, array_aggregation
+from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns import aggregate_functions as functions
+from kiteboxes.kernels.columns import array_aggregation
+from kiteboxes.kernels.columns.aggregation import Aggregator
+from kiteboxes.kernels.sql.calling import call
+from kiteboxes.kernels.sql.totals import Operand
 from kiteboxes.metagraph import ONE, Attribute, Positions
-from kiteboxes.operations.aggregation import COUNT, FLOAT_SUM, Aggregator, aggregate
+from kiteboxes.operations.aggregation import COUNT, aggregate
 from kiteboxes.operations.expressions import derive, row_numbers
 from kiteboxes.operations.grouping import group
+from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.operations.rows import explode
 from kiteboxes.operations.selection import invert, select, take, unless_any
 
@@ -24,7 +30,13 @@ WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
 _MODE = X.sort_by(-N, X).first()
-_IN_ORDER = Aggregator(X, dense=array_aggregation.vector)
+
+
+def _apply(
+    function: Callable[..., Aggregator], by: Positions, x: Attribute, in_array: Any = None
+) -> Attribute:
+    """Runs an aggregate function, with the array kernel that gives the same result."""
+    return aggregate(replace(function(Operand(X, x.dtype)), in_array=in_array), by, x=x)
 
 
 def count(by: Positions, x: Attribute) -> Attribute:
@@ -32,33 +44,47 @@ def count(by: Positions, x: Attribute) -> Attribute:
 
 
 def count_distinct(by: Positions, x: Attribute) -> Attribute:
-    counted = Aggregator(
-        pl.len().cast(pl.Int64), distinct=True, dense=array_aggregation.count_distinct
-    )
-    return aggregate(counted, by, x=x)
+    return _apply(functions.count_distinct, by, _as_key(x), array_aggregation.count_distinct)
+
+
+def distinct_values(by: Positions, x: Attribute) -> Attribute:
+    return _apply(functions.collect_set, by, _as_key(x))
 
 
 def total(by: Positions, x: Attribute) -> Attribute:
     """Integers stay exact: a sum beyond 64 bits is an error."""
     if x.dtype in (pl.Int128, pl.UInt128):
-        return _exact_sum(by, X.cast(pl.Int128), X.cast(pl.Float64), x=x)
+        return _wide_sum(by, X.cast(pl.Int128), X.cast(pl.Float64), x=x)
     if _is_whole(x.dtype):
-        partial = {"x": X.cast(pl.Int128).sum()}
-        return aggregate(
-            Aggregator(X.sum(), partial, check=aggregation.as_int64, dense=array_aggregation.total),
-            by,
-            x=x,
-        )
+        return _apply(_integer_sum, by, x, array_aggregation.total)
     if x.dtype.is_decimal():
         return aggregate(Aggregator(X.sum(), {"x": X.sum()}), by, x=x)
-    return aggregate(FLOAT_SUM, by, x=_float(x))
+    return _apply(functions.total, by, _float(x), array_aggregation.total)
 
 
-def _exact_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attribute) -> Attribute:
-    partial = {"x": term.sum(), "estimate": estimate.sum()}
-    safe = pl.col("estimate").sum().abs() < float(WRAPS_AT)
-    final = pl.when(safe).then(X.sum()).otherwise(pl.lit(WRAPS_AT, pl.Int128))
-    return aggregate(Aggregator(final, partial, check=aggregation.as_int64), by, **inputs)
+def _integer_sum(x: Operand) -> Aggregator:
+    sums = functions.partial(x.expr.cast(pl.Int128).sum(), pl.Expr.sum)
+    return functions.merging(sums, finish=functools.partial(call, _as_int64, pl.Int64))
+
+
+def _wide_sum(by: Positions, term: pl.Expr, estimate: pl.Expr, **inputs: Attribute) -> Attribute:
+    """For terms so large that even their sum in 128 bits could wrap around."""
+
+    def finish(exact: pl.Expr, estimated: pl.Expr) -> pl.Expr:
+        safe = pl.when(estimated.abs() < float(WRAPS_AT)).then(exact)
+        return call(_as_int64, pl.Int64, safe.otherwise(pl.lit(WRAPS_AT, pl.Int128)))
+
+    sums = (functions.partial(each.sum(), pl.Expr.sum) for each in (term, estimate))
+    return aggregate(functions.merging(*sums, finish=finish), by, **inputs)
+
+
+def _as_int64(sums: pl.Series) -> pl.Series:
+    narrow = sums.cast(pl.Int64, strict=False)
+    if narrow.null_count() > sums.null_count():
+        raise KiteboxesError(
+            "A sum is too large for a 64-bit integer. Convert the attribute to a float first."
+        )
+    return narrow
 
 
 def average(by: Positions, x: Attribute) -> Attribute:
@@ -66,17 +92,20 @@ def average(by: Positions, x: Attribute) -> Attribute:
 
 
 def minimum(by: Positions, x: Attribute) -> Attribute:
-    least = X.nan_min() if x.dtype.is_float() else X.min()
-    return aggregate(Aggregator(least, {"x": least}, dense=array_aggregation.minimum), by, x=x)
+    least = functools.partial(functions.minimum, nan_wins=True)
+    return _apply(least, by, x, array_aggregation.minimum)
 
 
 def maximum(by: Positions, x: Attribute) -> Attribute:
-    most = X.nan_max() if x.dtype.is_float() else X.max()
-    return aggregate(Aggregator(most, {"x": most}, dense=array_aggregation.maximum), by, x=x)
+    return _apply(functions.maximum, by, x, array_aggregation.maximum)
 
 
 def std_deviation(by: Positions, x: Attribute) -> Attribute:
-    """Of a sample, and 0 for one value. Two passes keep it accurate far from zero."""
+    """Of a sample, and 0 for one value.
+
+    With the groups as positions, two passes in arrays are quicker than the exact moments of
+    `functions.variance`, and are also accurate far from zero.
+    """
     square = derive(
         (X - pl.col("mean")) ** 2, by.rows, x=_float(x), mean=_for_rows(average(by, x), by)
     )
@@ -85,17 +114,16 @@ def std_deviation(by: Positions, x: Attribute) -> Attribute:
 
 
 def median(by: Positions, x: Attribute) -> Attribute:
-    return aggregate(Aggregator(X.median()), by, x=_float(x))
+    return _apply(functions.median, by, _float(x))
 
 
 def first(by: Positions, x: Attribute) -> Attribute:
-    return aggregate(
-        Aggregator(X.first(), {"x": X.first()}, dense=array_aggregation.first), by, x=x
-    )
+    defined = functools.partial(functions.first, ignore_nulls=True)
+    return _apply(defined, by, x, array_aggregation.first)
 
 
 def vector(by: Positions, x: Attribute) -> Attribute:
-    return aggregate(_IN_ORDER, by, x=x)
+    return _apply(functions.collect_list, by, x, array_aggregation.vector)
 
 
 def concatenate(by: Positions, x: Attribute) -> Attribute:
@@ -103,7 +131,12 @@ def concatenate(by: Positions, x: Attribute) -> Attribute:
 
 
 def _of_distinct(final: pl.Expr, by: Positions, x: Attribute) -> Attribute:
-    return aggregate(Aggregator(final, distinct=True), by, x=x)
+    return aggregate(Aggregator(final, distinct=True), by, x=_as_key(x))
+
+
+def _as_key(x: Attribute) -> Attribute:
+    """For aggregators that tell values apart. A file's ids 1.1 and 1.10 must not become one."""
+    return unless_ambiguous([x])[0]
 
 
 def _majority(share: float) -> pl.Expr:
@@ -128,7 +161,7 @@ def _elementwise(plan: Callable[..., Attribute], by: Positions, x: Attribute) ->
 def weighted_sum(by: Positions, x: Attribute, w: Attribute) -> Attribute:
     product = X.cast(pl.Float64) * W.cast(pl.Float64)
     if _is_whole(x.dtype) and _is_whole(w.dtype):
-        return _exact_sum(by, X.cast(pl.Int128) * W.cast(pl.Int128), product, x=x, w=w)
+        return _wide_sum(by, X.cast(pl.Int128) * W.cast(pl.Int128), product, x=x, w=w)
     return total(by, derive(product, by.rows, x=x, w=w))
 
 
@@ -152,7 +185,7 @@ def _by_weight(
 
 
 def _for_rows(of_groups: Attribute, by: Positions) -> Attribute:
-    """What gives each row its group's value in `derive`."""
+    """Each row's value from its group. `derive` spreads a scalar over the rows by itself."""
     return of_groups if by.into == ONE else take(of_groups, by)
 
 
@@ -212,7 +245,7 @@ UNWEIGHTED: Mapping[str, Named] = {
     "majority_100": Named(_is_text, functools.partial(_of_distinct, _majority(1))),
     "first": Named(_any, first),
     "vector": Named(_any, vector),
-    "set": Named(_any, functools.partial(_of_distinct, X.sort())),
+    "set": Named(_any, distinct_values),
     "concatenate": Named(_is_list, concatenate),
     **{
         f"elementwise_{name}": Named(_is_vector, functools.partial(_elementwise, named.plan))

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from kiteboxes.kernels.columns import numbering, sorting
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.parts import ROW
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, Entity, Operation, Positions, Table, operation
-from kiteboxes.operations.shuffle import to_key_ranges
+from kiteboxes.operations.selection import take
+from kiteboxes.operations.shuffle import key_table, to_key_ranges
 from kiteboxes.operations.tasks import Part, Results, Tasks
+
+Order = Sequence[tuple[Attribute, Direction]]
 
 
 @dataclass(frozen=True)
@@ -20,20 +24,16 @@ class Groups:
     """For each side, the group of each of its rows."""
 
 
-def _numbered(keys: Sequence[Attribute]) -> Table:
-    return Table(keys[0].rows, {str(i): key for i, key in enumerate(keys)})
-
-
 @operation()
 def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) -> Groups:
     """One group per distinct key on any side. A side is a list of key columns.
 
     All sides have the same key types. A key with a null is in no group, unless `keep_nulls`.
     """
-    tables = [_numbered(side) for side in sides]
+    tables = [key_table(side[0].rows, side) for side in sides]
     assert all(table.schema == tables[0].schema for table in tables), "Use `comparable` first."
     rows = op.vertex_set()
-    keys = _numbered([op.like(f"key {i}", rows, key) for i, key in enumerate(sides[0])])
+    keys = key_table(rows, [op.like(f"key {i}", rows, key) for i, key in enumerate(sides[0])])
     members = [op.positions(f"members {i}", table.rows, rows) for i, table in enumerate(tables)]
 
     @op.lowers
@@ -67,7 +67,7 @@ def _merge(
 ) -> tuple[list[Part], list[list[Part]]]:
     """Turns each batch's own numbering into a common one. Only distinct keys travel."""
     ranges = [
-        _number(tasks, p, keep_nulls) for p in to_key_ranges(tasks, distinct, [False] * width)
+        _number(tasks, p, keep_nulls) for p in to_key_ranges(tasks, distinct, [Direction()] * width)
     ]
     merged, final = [d for d, _ in ranges], [c for _, c in ranges]
     sizes = tasks.fetch(
@@ -81,20 +81,56 @@ def _merge(
     ]
 
 
-@operation()
-def sort(op: Operation, keys: Sequence[Attribute], descending: Sequence[bool]) -> Positions:
+def sort(keys: Sequence[Attribute], descending: Sequence[bool]) -> Positions:
     """New rows in key order, as positions in the old. Nulls come last; ties keep their order."""
-    table = _numbered(keys)
-    order = op.positions("order", op.vertex_set(), table.rows)
+    return order_by(list(zip(keys, map(Direction, descending), strict=True)))
+
+
+def order_by(order: Order, limit: int | None = None) -> Positions:
+    """Like `sort`, with a Direction for each key. It keeps only the first `limit` rows."""
+    return _sort(order, limit, False)[0]
+
+
+def sort_table(table: Table, order: Order, limit: int | None = None) -> Table:
+    """The table's rows that `order_by` picks. Columns that are keys need no further gathering."""
+    positions, keys = _sort(order, limit, True)
+    ready = {old: new for (old, _), new in zip(order, keys, strict=True)}
+    columns = {name: ready.get(c) or take(c, positions) for name, c in table.columns.items()}
+    return Table(positions.rows, columns)
+
+
+@operation()
+def _sort(
+    op: Operation, order: Order, limit: int | None, with_keys: bool
+) -> tuple[Positions, list[Attribute]]:
+    """A sample sort: a sample of the keys divides them into ranges, which are sorted apart."""
+    table = key_table(order[0][0].rows, [key for key, _ in order])
+    directions = [direction for _, direction in order]
+    positions = op.positions("order", op.vertex_set(), table.rows)
+    keys = {n: op.like(n, positions.rows, key) for n, key in table.columns.items() if with_keys}
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        frames = [
-            tasks.add(columns.frame_of, [*table.columns, ROW], list(parts), 0)
-            for parts in zip(*map(tasks.parts, keys), tasks.positions(table.rows), strict=True)
-        ]
-        # With the position as a last key, even a single repeated value spreads over all ranges.
-        ranges = to_key_ranges(tasks, frames, [*descending, False])
-        return {order: [tasks.item(tasks.add(sorting.sort, r, descending), ROW) for r in ranges]}
+        pairs = zip(tasks.frames(table), tasks.positions(table.rows), strict=True)
+        frames = [tasks.add(columns.with_column, frame, ROW, rows) for frame, rows in pairs]
+        if len(frames) > 1 and limit is not None and limit <= tasks.layout(table.rows).step:
+            ranges = [[tasks.add(sorting.sort, [frame], directions, limit) for frame in frames]]
+        else:
+            # With the position as a last key, even a single repeated value spreads over all ranges.
+            ranges = to_key_ranges(tasks, frames, [*directions, Direction()])
+        parts = [tasks.add(sorting.sort, pieces, directions, limit) for pieces in ranges]
+        if limit is not None and len(parts) > 1:
+            parts = _head(tasks, parts, limit)
+        return tasks.unpack(parts, Table(positions.rows, {ROW: positions, **keys}))
 
-    return order
+    return positions, list(keys.values())
+
+
+def _head(tasks: Tasks, parts: list[Part], limit: int) -> list[Part]:
+    """The parts, cut down to their first `limit` rows in all."""
+    sizes = tasks.fetch([tasks.add(len, part) for part in parts], hold=parts)
+    starts = itertools.accumulate(sizes, initial=0)
+    return [
+        tasks.item(part, slice(max(limit - start, 0)))
+        for part, start in zip(parts, starts, strict=False)
+    ]

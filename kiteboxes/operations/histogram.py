@@ -8,18 +8,18 @@ import polars as pl
 import polars.selectors as cs
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns import aggregate_functions, parts
 from kiteboxes.kernels.columns import histogram as kernel
-from kiteboxes.kernels.columns import parts
-from kiteboxes.kernels.sql.relational import Direction
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, Operation, Scalar, Table, operation
+from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.operations.expressions import derive, derive_scalar
+from kiteboxes.operations.grouping import sort_table
 from kiteboxes.operations.rows import count
 from kiteboxes.operations.selection import where
 from kiteboxes.operations.shuffle import key_table
 from kiteboxes.operations.single_machine import gathered
 from kiteboxes.operations.tasks import Results, Tasks
-from kiteboxes.query.sql.aggregates import summary
-from kiteboxes.query.sql.relational import page
 
 
 class Histogram(NamedTuple):
@@ -43,16 +43,16 @@ def histogram(values: Attribute, buckets: int = 20, logarithmic: bool = False) -
         raise KiteboxesError(f"A histogram needs numbers, text, booleans or dates: {values.dtype}.")
     if buckets < 1:
         raise KiteboxesError("A histogram needs at least one bucket.")
-    defined = summary(values.rows, {}, n=("count", values))["n"]
+    defined = summary(values.rows, {}, n=measure(aggregate_functions.count, values))["n"]
     assert isinstance(defined, Scalar)
     undefined = derive_scalar(pl.col("all") - pl.col("n"), all=count(values.rows), n=defined)
     if values.dtype.is_numeric() or values.dtype.is_temporal():
         ranges = count_in_ranges(values, buckets, logarithmic and values.dtype.is_numeric())
         return Histogram(ranges, undefined)
-    counts = summary(values.rows, {"label": values}, count=("count",))
+    counts = summary(values.rows, {"label": values}, count=measure(aggregate_functions.count))
     labelled = derive(pl.col("label").is_not_null(), counts.rows, **counts.columns)
     counts = where(counts, labelled)
-    top = page(counts, [(counts["count"], Direction(descending=True))], buckets, 0)
+    top = sort_table(counts, [(counts["count"], Direction(descending=True))], buckets)
     rows = gathered(kernel.with_rest, top, counts.rows, defined).table(kernel.SCHEMA)
     return Histogram(rows, undefined)
 

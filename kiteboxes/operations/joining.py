@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 from kiteboxes.kernels.columns import join as joining
 from kiteboxes.kernels.columns import join_results
+from kiteboxes.kernels.columns.aggregation import Grouping
 from kiteboxes.kernels.columns.formulas import Formula
 from kiteboxes.kernels.columns.join import JoinPlan, Pipeline, Side, row_column
-from kiteboxes.kernels.sql.relational import Direction
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation
 from kiteboxes.operations.shuffle import exchange, key_table, to_owners, typed_frames
 from kiteboxes.operations.tasks import Part, Results, Tasks
@@ -90,16 +91,13 @@ def first_joined_rows(
 
 
 def partial_aggregates(
-    tasks: Tasks,
-    inputs: JoinInputs,
-    columns: Mapping[str, Formula],
-    partials: join_results.Partials,
-    ordered: bool,
+    tasks: Tasks, inputs: JoinInputs, columns: Mapping[str, Formula], grouping: Grouping
 ) -> list[Part]:
-    """Frames with a row per group. With `ordered`, they follow the order of the join."""
+    """Frames with a row per group. If order matters, they follow the order of the join."""
+    ordered = grouping.ordered
     divided = 0 if ordered else _division(tasks, inputs)
     return [
-        tasks.add(join_results.aggregate, part, columns, partials)
+        tasks.add(join_results.aggregate, part, columns, grouping)
         for part in _pipelines(tasks, inputs, divided, ordered)
     ]
 

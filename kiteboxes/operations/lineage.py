@@ -4,7 +4,7 @@ from kiteboxes.metagraph import Entity, Positions, VertexSet
 from kiteboxes.operations.rows import own_positions
 from kiteboxes.operations.selection import invert, selection_of, take
 
-_PICKING = {"slice_rows": "kept", "sort": "order"}
+_PICKING = {"slice_rows": "kept", "_sort": "order"}
 """Other operations whose rows are distinct rows of another set, and the output that says which."""
 
 

@@ -130,17 +130,17 @@ def _step(column: Attribute) -> _Step:
                 list(inputs.values()),
                 lambda *ts: derive(expression, column.rows, **dict(zip(inputs, ts, strict=True))),
             )
-        case "_sort", [_, [keys, _], _]:
+        case "_sort", [_, [keys, *_], _]:
             order: Any = op.outputs["order"]
             return _Step([keys[_index(column)][0]], lambda text: take(text, order))
         case "group", [_, sides, _]:
             return _group_key(column, [side[_index(column)] for side in sides])
-        case "_group_by", [_, [keys, *_], _] if not column.name.startswith("value"):
-            return _sql_group_key(column, keys)
-        case "_group_by", [_, [_, inputs, reductions, *_], _]:
-            return _choice(column, reductions[_index(column)].whole, inputs.columns)
+        case "group_by", [_, [table, grouping, *_], _] if column.name in grouping.keys:
+            return _sql_group_key(column, [table[name] for name in grouping.keys])
+        case "group_by", [_, [table, grouping, *_], _]:
+            return _choice(column, grouping.aggregators[column.name].whole, table.columns)
         case "aggregate", [_, [aggregator, _], inputs]:
-            return _choice(column, aggregator.final, dict(inputs))
+            return _choice(column, aggregator.whole, dict(inputs))
         case "_derive", [_, [expression, _, inputs, _], _]:
             return _choice(column, expression, inputs)
     return _Step()

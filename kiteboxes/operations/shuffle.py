@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kiteboxes.kernels.columns import parts, sorting
 from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.kernels.columns.parts import ROW, TARGET
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -47,13 +48,13 @@ def rows_to_targets(tasks: Tasks, positions: Positions) -> list[list[Part]]:
 
 
 def to_key_ranges(
-    tasks: Tasks, frames: Sequence[Part], descending: Sequence[bool]
+    tasks: Tasks, frames: Sequence[Part], directions: Sequence[Direction]
 ) -> list[list[Part]]:
-    """Divides rows into as many ascending key ranges as there are frames, of similar sizes."""
+    """Divides rows into as many consecutive key ranges as there are frames, of similar sizes."""
     ranges = len(frames)
     if ranges == 1:
         return [list(frames)]
     samples = [tasks.add(sorting.sample, frame) for frame in frames]
-    starts = tasks.add(sorting.splitters, samples, descending, ranges)
-    cuts = [tasks.add(sorting.cut, frame, starts, descending, ranges) for frame in frames]
+    starts = tasks.add(sorting.splitters, samples, directions, ranges)
+    cuts = [tasks.add(sorting.cut, frame, starts, directions, ranges) for frame in frames]
     return exchange(tasks, cuts, ranges)

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kiteboxes.kernels.columns import exact_sums
+from kiteboxes.kernels.columns import aggregate_functions, exact_sums
+from kiteboxes.kernels.columns.aggregation import Grouping
+from kiteboxes.kernels.sql.totals import Operand
+from kiteboxes.runtime import sizes
 from tests import graphs
 
 X = pl.col("x")
@@ -19,14 +22,18 @@ FLOATS = st.one_of(
 
 
 def in_every_way(frame):
-    whole = frame.group_by("k").agg(exact_sums.total(X))
-    pieces = [piece.group_by("k").agg(exact_sums.partial(X)) for piece in frame.iter_slices(3)]
-    merged = pl.concat(pieces).group_by("k").agg(exact_sums.merged(X))
-    over = frame.select("k", exact_sums.total(X).over("k")).unique("k")
-    return [dict(result.rows()) for result in (whole, merged, over)]
+    grouping = Grouping(["k"], {"x": aggregate_functions.total(Operand(X, pl.Float64()))})
+    results = [frame.select("k", exact_sums.total(X).over("k")).unique("k")]
+    for large_rows in ("0", "100"):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv(sizes.VARIABLE, large_rows)
+            pieces = list(map(grouping.reduce, frame.iter_slices(3)))
+            results += [grouping.at_once([frame]), grouping.merge(pieces)]
+            results.append(grouping.merge([grouping.combine(pieces[:2]), *pieces[2:]]))
+    return [dict(result.rows()) for result in results]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(st.tuples(st.integers(0, 2), st.none() | FLOATS), min_size=1, max_size=12))
 def test_sums_are_rounded_once(rows):
     expected = {}
@@ -34,7 +41,7 @@ def test_sums_are_rounded_once(rows):
         values = [x for k, x in rows if k == key and x is not None]
         expected[key] = math.fsum(values) if values else None
     frame = pl.DataFrame(rows, {"k": pl.Int64, "x": pl.Float64}, orient="row")
-    assert in_every_way(frame) == [expected] * 3
+    assert in_every_way(frame) == [expected] * 7
 
 
 @pytest.mark.parametrize(
@@ -52,8 +59,21 @@ def test_sums_are_rounded_once(rows):
 )
 def test_hard_sums(values, expected):
     frame = pl.DataFrame({"k": 0, "x": values})
-    assert repr(in_every_way(frame)) == repr([{0: expected}] * 3)
+    assert repr(in_every_way(frame)) == repr([{0: expected}] * 7)
     assert repr(frame.select(exact_sums.total(X)).item()) == repr(expected)
+
+
+@pytest.mark.parametrize("signs", [[1], [-1], [-1, 0, 1]])
+@pytest.mark.parametrize("orders_of_magnitude", [0, 1, 8, 20, 40, 80])
+def test_slices_leave_room_for_the_carries_of_many_values(monkeypatch, signs, orders_of_magnitude):
+    random, size = np.random.default_rng(0), 2**14 - 1
+    x = (2 - random.random(size) / 100) * random.choice(signs, size)
+    x[::50] *= 10.0 ** -random.uniform(0, orders_of_magnitude, len(x[::50]))
+    frame = pl.DataFrame({"k": np.arange(size) % 1000 == 0, "x": x})
+    monkeypatch.setenv(sizes.VARIABLE, "0")
+    grouping = Grouping(["k"], {"x": aggregate_functions.total(Operand(X, pl.Float64()))})
+    expected = [math.fsum(frame.filter(k=key)["x"]) for key in (False, True)]
+    assert grouping.at_once([frame])["x"].to_list() == expected
 
 
 @pytest.mark.parametrize("spread", [0, 30])

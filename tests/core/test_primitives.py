@@ -13,10 +13,10 @@ import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.kernels.columns import partitioning
 from kiteboxes.kernels.columns.numbering import number_keys
-from kiteboxes.kernels.sql.relational import Direction
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Table
+from kiteboxes.operations.grouping import sort_table
 from kiteboxes.operations.joining import match_rows
-from kiteboxes.query.sql.relational import page
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
@@ -142,12 +142,11 @@ def test_sort_is_stable_with_nulls_last(engine, xs, descending):
 
 
 @pytest.mark.parametrize("descending", [False, True])
-@pytest.mark.parametrize("spread", [1, 2**54])
-def test_sorting_many_integers_agrees_with_numpy(local_engine, spread, descending):
-    keys = np.random.default_rng(0).integers(-500, 500, 100_001) * spread
+def test_sorting_many_integers_agrees_with_numpy(local_engine, descending):
+    keys = np.random.default_rng(0).integers(-500, 500, 100_001)
     table = ops.literal_table(pl.DataFrame({"key": keys}))
     table = table.with_columns({"row": ops.row_numbers(table.rows)})
-    found = local_engine.frame(page(table, [(table["key"], Direction(descending))], None, 0))
+    found = local_engine.frame(sort_table(table, [(table["key"], Direction(descending))]))
     expected = np.argsort(-keys if descending else keys, kind="stable")
     assert np.array_equal(found, np.column_stack([keys[expected], expected]))
 

@@ -8,14 +8,22 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import NUMERIC, Category, Context, Range, Types, box, column
 from kiteboxes.boxes.shared.literals import is_finite
 from kiteboxes.boxes.visualization import chart_specs
+from kiteboxes.kernels.columns.aggregate_functions import (
+    count,
+    first,
+    maximum,
+    mean,
+    minimum,
+    total,
+)
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.kernels.drawing.labels import names_with_room
-from kiteboxes.kernels.sql.relational import Direction
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import aggregators
 from kiteboxes.operations import histogram as histograms
+from kiteboxes.operations.aggregation import measure, summary
+from kiteboxes.operations.grouping import order_by
 from kiteboxes.operations.key_spellings import unless_ambiguous
-from kiteboxes.query.sql.aggregates import summary
-from kiteboxes.query.sql.relational import order_by
 from kiteboxes.state import Plot, Table
 
 MOST_BARS = 40
@@ -83,8 +91,14 @@ def line_chart(context: Context, table: Table, *, x: Label, y: Number) -> Plot:
         crowded = pl.col("n") > MOST_LINE_POINTS
         key = histograms.grid_cells([key], MOST_LINE_POINTS, MOST_LINE_POINTS)
         note = pl.when(crowded).then(pl.lit(f"Mean and range in {MOST_LINE_POINTS:,} intervals"))
-    spread = {"y": ("avg", rows["y"]), "low": ("min", rows["y"]), "high": ("max", rows["y"])}
-    data = summary(rows.rows, {"key": key}, x=("min", rows["x"]), **spread).select(["x", *spread])
+    spread = {
+        "y": measure(mean, rows["y"]),
+        "low": measure(minimum, rows["y"]),
+        "high": measure(maximum, rows["y"]),
+    }
+    data = summary(rows.rows, {"key": key}, x=measure(minimum, rows["x"]), **spread).select(
+        ["x", *spread]
+    )
     data = data.with_columns({"note": ops.derive(note, data.rows, n=size)})
     return Plot(chart_specs.line(x, y, table[x].dtype), drawable_size(data), "note")
 
@@ -108,10 +122,10 @@ def scatter_plot(
     rows = _drawable(context, table, x, y, **({"label": label} if label else {}))
     size, crowded = ops.count(rows.rows), pl.col("n") > MOST_POINTS
     cells = {"cell": histograms.grid_cells([rows["x"], rows["y"]], GRID, MOST_POINTS)}
-    calls = {axis: ("avg", rows[axis]) for axis in "xy"}
+    calls = {axis: measure(mean, rows[axis]) for axis in "xy"}
     if label:
-        calls["label"] = ("first", rows["label"])
-    data = summary(rows.rows, cells, **calls, count=("count",)).select([*calls, "count"])
+        calls["label"] = measure(first, rows["label"])
+    data = summary(rows.rows, cells, **calls, count=measure(count)).select([*calls, "count"])
     if label:
         text = pl.when(pl.col("n") == 1).then(ops.as_text(X, data["label"].dtype))
         alone = ops.derive(text, data.rows, x=data["label"], n=data["count"])
@@ -167,11 +181,15 @@ def drawable_size(table: Table) -> Table:
 
 def _bars(table: Table, roles: dict[str, str], y: str | None) -> Plot:
     keys = {role: unless_ambiguous([table[name]])[0] for role, name in roles.items()}
-    sums = summary(table.rows, keys, y=("count",) if y is None else ("sum without NaN", table[y]))
+    height = measure(count)
+    if y is not None:
+        number = ops.derive(Y.cast(pl.Float64).fill_nan(None), table.rows, y=table[y])
+        height = measure(total, number)
+    sums = summary(table.rows, keys, y=height)
     labelled: dict[str, Attribute] = {}
     for role, most in zip(roles, (MOST_BARS, MOST_COLORS), strict=False):
         labelled[f"{role} order"], labelled[role] = _largest(sums[role], sums["y"], most)
-    data = summary(sums.rows, labelled, y=("sum", sums["y"]))
+    data = summary(sums.rows, labelled, y=measure(total, sums["y"]))
     spec = chart_specs.bars(
         roles["x"], f"Sum of {y}" if y else "Count", roles.get("color"), most=MOST_BARS
     )

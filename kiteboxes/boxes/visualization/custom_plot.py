@@ -1,5 +1,6 @@
 """The chart that users write themselves, in Vega-Lite."""
 
+import functools
 import json
 import re
 from collections.abc import Mapping
@@ -15,16 +16,24 @@ from kiteboxes.boxes.visualization.chart_specs import Spec
 from kiteboxes.boxes.visualization.charts import bar_chart, drawable_size
 from kiteboxes.boxes.visualization.extremes import finite, finite_range
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.kernels.columns import aggregate_functions as functions
 from kiteboxes.metagraph import ONE, Attribute
-from kiteboxes.query.sql.aggregates import summary
+from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.state import Plot, Table
 
 _VIEWS = ("mark", "layer", "concat", "hconcat", "vconcat", "facet", "repeat")
-_AGGREGATES = {
-    "count": "count", "sum": "sum", "mean": "avg", "average": "avg", "median": "median",
-    "min": "min", "max": "max", "stdev": "stddev", "stdevp": "stddev_pop", "variance": "variance",
-    "variancep": "var_pop", "valid": "count",
-}  # fmt: skip
+_AGGREGATES: dict[str, Any] = {
+    **dict.fromkeys(["count", "valid"], functions.count),
+    **dict.fromkeys(["mean", "average"], functions.mean),
+    "sum": functions.total,
+    "median": functions.median,
+    "min": functions.minimum,
+    "max": functions.maximum,
+    "stdev": functions.std_deviation,
+    "stdevp": functools.partial(functions.std_deviation, of_sample=False),
+    "variance": functions.variance,
+    "variancep": functools.partial(functions.variance, of_sample=False),
+}
 _SPECIAL = re.compile(r"""[.\[\]'"\\\n]""")
 """Characters that Vega-Lite does not take literally in a field's name."""
 
@@ -163,10 +172,11 @@ def _summarized(spec: Spec, table: Table) -> Table | None:
         channel["field"] = name
         if aggregate := channel.pop("aggregate", None):
             channel.setdefault("type", "quantitative")
-            calls[name] = ("count",)
+            calls[name] = measure(functions.count)
             if aggregate != "count":
                 number = pl.col("x").cast(pl.Float64).fill_nan(None)
-                calls[name] = _AGGREGATES[aggregate], ops.derive(number, table.rows, x=table[field])
+                values = ops.derive(number, table.rows, x=table[field])
+                calls[name] = measure(_AGGREGATES[aggregate], values)
         elif binning := channel.get("bin"):
             most = 10 if binning is True else binning.get("maxbins", 10)
             keys[name], widths[name] = _bins(table[field], most)

@@ -7,10 +7,13 @@ from kiteboxes.boxes.declare import Category, Range, box
 from kiteboxes.boxes.shared.directions import Direction, seen_from
 from kiteboxes.boxes.visualization.charts import histogram
 from kiteboxes.kernels.columns import reports
+from kiteboxes.kernels.columns.aggregate_functions import (
+    count,
+)
 from kiteboxes.metagraph import Attribute
+from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.operations.programs import connected_components
 from kiteboxes.operations.single_machine import gathered
-from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.state import Graph, Plot, Table
 
 _DEGREES: dict[str, Direction] = {
@@ -44,8 +47,8 @@ def graph_metrics(
     """
     values = {name: ops.tally(seen_from(graph, way).edges.src) for name, way in _DEGREES.items()}
     labels = connected_components(graph.edges, graph.sharding)
-    values[_COMPONENTS] = summary(graph.vertices, {"label": labels}, size=("count",))["size"]
-    frequencies = {name: summary(x.rows, {"x": x}, n=("count",)) for name, x in values.items()}
+    values[_COMPONENTS] = summary(graph.vertices, {"label": labels}, size=measure(count))["size"]
+    frequencies = {name: summary(x.rows, {"x": x}, n=measure(count)) for name, x in values.items()}
     shares = {"5% percentile": 0.05, "Med": 0.5, "95% percentile": 0.95}
     custom = {f"{100 * custom_percentile:g}% (custom) percentile": custom_percentile}
     columns = {"Min": 0.0, **shares, "Max": 1.0, **custom}

@@ -8,9 +8,9 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Range, Types, box, column
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.kernels.columns import reports
-from kiteboxes.kernels.sql import relational
+from kiteboxes.kernels.columns.sorting import Direction
+from kiteboxes.operations.grouping import sort_table
 from kiteboxes.operations.single_machine import gathered
-from kiteboxes.query.sql.relational import page
 from kiteboxes.state import Plot, Table
 
 _ScoreColumn = Annotated[
@@ -52,11 +52,9 @@ def draw_roc_curve(
         kept = ops.take(kept, ops.slice_rows(kept.rows, 0, sample_size))
     rows = ops.take_table(Table.of(**given), kept)
     positive = ops.derive(label == 1, rows.rows, **rows.columns)
-    by_score = page(
+    by_score = sort_table(
         Table.of(score=rows["score"], positive=positive),
-        [(rows["score"], relational.Direction(descending=True))],
-        None,
-        0,
+        [(rows["score"], Direction(descending=True))],
     )
     op = gathered(reports.roc_curve, by_score["score"], by_score["positive"])
     curve, area = op.table(reports.ROC_SCHEMA, "curve"), op.scalar("area", pl.Float64)

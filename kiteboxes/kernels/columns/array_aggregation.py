@@ -12,7 +12,14 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import exact_sums
-from kiteboxes.kernels.columns.parts import TARGET, first_rows, gather
+from kiteboxes.kernels.columns.parts import (
+    TARGET,
+    as_lists,
+    defined_where,
+    extremes,
+    first_rows,
+    gather,
+)
 from kiteboxes.kernels.graph.adjacency import adjacency
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.sizes import is_large
@@ -23,12 +30,9 @@ BATCH = 1 << 16
 
 def count(rows: pl.DataFrame, groups: int) -> pl.Series:
     counts = np.zeros(groups, np.uint32)
-    if groups == 1:
-        counts += rows.height
-    else:
-        for (targets,) in _batches(rows.select(TARGET)):
-            np.add.at(counts, targets, np.uint32(1))
-    return _where(counts > 0, pl.Series(counts).cast(pl.Int64))
+    for (targets,) in _batches(rows.select(TARGET)):
+        np.add.at(counts, targets, np.uint32(1))
+    return defined_where(pl.Series(counts > 0), pl.Series(counts).cast(pl.Int64))
 
 
 def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -47,21 +51,19 @@ def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     x = rows["x"]
     if x.dtype == pl.Float64:
         return _float_total(rows, groups)
-    low, high = rows.select(low=pl.col("x").min(), high=pl.col("x").max()).row(0)
+    low, high = extremes(x.cast(pl.UInt8) if x.dtype == pl.Boolean else x)
     if max(-(low or 0), high or 0) * len(x) >= 2**63:
         return None
     return _fold(np.add, 0, rows, groups, pl.Int64())
 
 
 def _float_total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
-    if groups == 1:
-        return rows.select(exact_sums.total(pl.col("x"))).to_series()
     counts = count(rows, groups)
     largest = cast(int, counts.max() or 0)
     sums = exact_sums.high_and_low(rows["x"].to_numpy(), rows[TARGET].to_numpy(), groups, largest)
     if sums is None:
         return None
-    return _where(counts.is_not_null().to_numpy(), pl.Series(sums.real + sums.imag))
+    return defined_where(counts.is_not_null(), pl.Series(sums.real + sums.imag))
 
 
 def minimum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -73,23 +75,16 @@ def maximum(rows: pl.DataFrame, groups: int) -> pl.Series | None:
 
 
 def first(rows: pl.DataFrame, groups: int) -> pl.Series:
-    rows = rows.head(1) if groups == 1 else rows
     return rows["x"].gather(first_rows(rows[TARGET], groups))
 
 
 def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     if not is_large(rows.height):
         return None
-    import pyarrow
-
     numbers = np.arange(rows.height, dtype=np.uint32)
     offsets, order, _ = adjacency(rows[TARGET].to_numpy(), numbers, np.empty(0), groups)
-    ordered = gather([rows["x"]], 0, pl.Series(order)).rechunk()
-    values = ordered.to_arrow(compat_level=pl.CompatLevel.newest())
-    empty = offsets[1:] == offsets[:-1]
-    mask = pl.Series(empty).to_arrow() if empty.any() else None
-    starts = pl.Series(offsets).to_arrow()
-    return pl.Series(pyarrow.LargeListArray.from_arrays(starts, values, mask=mask))
+    lists = as_lists(gather([rows["x"]], 0, pl.Series(order)), offsets)
+    return defined_where(pl.Series(offsets[1:] > offsets[:-1]), lists)
 
 
 def _extreme(ufunc: np.ufunc, rows: pl.DataFrame, groups: int) -> pl.Series | None:
@@ -110,24 +105,14 @@ def _fold(
 ) -> pl.Series:
     folded = np.full(groups, start, np.float64 if dtype == pl.Float64 else np.int64)
     with np.errstate(invalid="ignore", over="ignore"):
-        if groups == 1:
-            for chunk in rows["x"].get_chunks():
-                folded[0] = ufunc.reduce(chunk.to_numpy(), dtype=folded.dtype, initial=folded[0])
-        else:
-            for targets, values in _batches(rows.select(TARGET, "x")):
-                ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
+        for targets, values in _batches(rows.select(TARGET, "x")):
+            ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
     met = folded != start
     if not met.all():  # A group can also come back to where it started, as a sum to 0.
         for (targets,) in _batches(rows.select(TARGET)):
             met[targets] = True
-    return _where(met, pl.Series(folded))
+    return defined_where(pl.Series(met), pl.Series(folded))
 
 
 def _batches(rows: pl.DataFrame) -> Iterator[list[Array]]:
     return ([column.to_numpy() for column in batch] for batch in rows.iter_slices(BATCH))
-
-
-def _where(defined: Array, values: pl.Series) -> pl.Series:
-    return (
-        values if defined.all() else pl.select(pl.when(pl.Series(defined)).then(values)).to_series()
-    )

@@ -1,19 +1,23 @@
 """Sums of floats that are rounded only once, so that no order or partitioning changes a bit.
 
-A sum equals `math.fsum` of its values. A partial sum is an expansion: a few floats that add up to
-it exactly (Shewchuk, 1997). Nulls are skipped, and the sum of no values is null. Only sums that
-pass the largest float on the way can depend on the order.
+A sum equals `math.fsum` of its values. A partial sum is a list of a few floats that add up to it
+exactly, such as an expansion (Shewchuk, 1997). Nulls are skipped, and the sum of no values is null.
+Only sums that pass the largest float on the way can depend on the order.
 """
 
+import itertools
 import math
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns.parts import as_lists, defined_where, extremes
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.sizes import is_large
 
 BATCH = 1 << 15
+SIGNIFICANT_BITS = 53
+MOST_SLICES = 6
 
 
 def total(x: pl.Expr) -> pl.Expr:
@@ -26,13 +30,47 @@ def partial(x: pl.Expr) -> pl.Expr:
     return _listed(x).map_batches(_expansions, pl.List(pl.Float64), is_elementwise=True)
 
 
-def terms(partials: pl.Expr) -> pl.Expr:
-    """The floats in results of `partial`. `partial(terms(p))` makes one result of many."""
-    return partials.list.explode(empty_as_null=False, keep_nulls=False)
+def partial_in_slices(values: pl.Series) -> pl.Expr:
+    """Like `partial` in `agg`, for this column, and three times as fast.
+
+    Each value is cut at the same bits into slices, which leave room for the carries. So Polars'
+    own sum of each slice is exact in any order, and no group's values have to be collected.
+    """
+    x = pl.col(values.name)
+    if (units := _slice_units(values)) is None:
+        return partial(x)
+    rounded = [(x * (1 / unit)).round() * unit for unit in units] + [x]
+    slices = [rounded[0], *(finer - coarser for coarser, finer in itertools.pairwise(rounded))]
+    sums = pl.concat_list(each.sum() for each in slices)
+    return pl.when(x.count() > 0).then(sums) if values.has_nulls() else sums
+
+
+def _slice_units(values: pl.Series) -> list[float] | None:
+    """The least bit of each slice but the last. None if the values are too extreme or diverse."""
+    low, high = extremes(values)
+    if low is None or low == high == 0:
+        return []
+    least, greatest = sorted([abs(low), abs(high)])
+    if low <= 0 <= high:
+        x = pl.first()
+        nonzero = values.to_frame().lazy().select(pl.when(x != 0).then(x.abs()).min())
+        least = nonzero.collect().item()
+    if not (least > 2.0**-900 and greatest < 2.0**900):
+        return None
+    width = SIGNIFICANT_BITS - len(values).bit_length()
+    top, bottom = math.frexp(greatest)[1], math.frexp(least)[1] - SIGNIFICANT_BITS
+    # What rounding leaves is at most half a unit, so the later slices are one bit wider.
+    exponents = range(top - width, bottom, -width - 1)
+    return [2.0**exponent for exponent in exponents] if len(exponents) < MOST_SLICES else None
+
+
+def elements(lists: pl.Expr) -> pl.Expr:
+    """Those of all the lists. `partial(elements(p))` makes one partial sum from many."""
+    return lists.list.explode(empty_as_null=False, keep_nulls=False)
 
 
 def merged(partials: pl.Expr) -> pl.Expr:
-    return total(terms(partials))
+    return total(elements(partials))
 
 
 def mean(x: pl.Expr) -> pl.Expr:
@@ -54,7 +92,7 @@ def high_and_low(values: Array, groups: Array, count: int, largest_group: int) -
     if not largest < 2.0 ** (1022 - carries):
         return None
     high_bit = math.ldexp(1, math.frexp(largest)[1] + carries)
-    low_bit = math.ldexp(high_bit, carries - 53)
+    low_bit = math.ldexp(high_bit, carries - SIGNIFICANT_BITS)
     sums, parts = np.zeros(count, np.complex128), np.empty(BATCH, np.complex128)
     for start in range(0, len(values), BATCH):
         batch = values[start : start + BATCH]
@@ -74,25 +112,22 @@ def totals(lists: pl.Series) -> pl.Series:
         sums = _round_lists(found, lengths)
     else:  # Adding two floats rounds once.
         sums = np.bincount(np.repeat(np.arange(len(lists)), lengths), found, len(lists))
-    return pl.select(
-        pl.when(pl.Series(lengths > 0)).then(pl.Series(sums, dtype=pl.Float64))
-    ).to_series()
+    return defined_where(pl.Series(lengths > 0), pl.Series(sums, dtype=pl.Float64))
 
 
 def _expansions(lists: pl.Series) -> pl.Series:
-    import pyarrow
-
     found, lengths = _expand(lists)
-    offsets = pl.Series(np.concatenate([[0], np.cumsum(lengths)])).to_arrow()
-    return pl.Series(pyarrow.LargeListArray.from_arrays(offsets, pl.Series(found).to_arrow()))
+    return as_lists(pl.Series(found), np.concatenate([[0], np.cumsum(lengths)]))
 
 
 def _expand(lists: pl.Series) -> tuple[Array, Array]:
-    """The terms of all lists' expansions, end to end, and how many each list has."""
+    """The terms of all lists' partial sums, end to end, and how many each list has."""
     values = lists.explode(empty_as_null=False, keep_nulls=False)
     if values.has_nulls():
         return _expand(lists.list.drop_nulls())
     numbers, lengths = values.to_numpy(), lists.list.len().fill_null(0).to_numpy().astype(np.int64)
+    if lengths.max(initial=0) <= 2:
+        return numbers, lengths
     if not is_large(len(numbers)):
         groups = np.repeat(np.arange(len(lists)), lengths)
         sums = high_and_low(numbers, groups, len(lists), int(lengths.max(initial=0)))

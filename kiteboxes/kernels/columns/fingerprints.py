@@ -8,6 +8,7 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.runtime.batches import over_columns, shares
 from kiteboxes.runtime.placement import frugal
 
 BATCH = 1 << 18
@@ -28,7 +29,12 @@ class Diverged(KiteboxesError):
 
 
 def fingerprint(column: pl.Series, dtype: pl.DataType) -> Fingerprint:
-    """Of the column as that type."""
+    """The fingerprint of the column when it is cast to that type."""
+    pieces = [column[share] for share in shares(len(column))]
+    return combined(over_columns(lambda piece: _of_rows(piece, dtype), pieces, len(pieces[0])))
+
+
+def _of_rows(column: pl.Series, dtype: pl.DataType) -> Fingerprint:
     values = nulls = size = 0
     for start in range(0, len(column), BATCH):
         batch = column.slice(start, BATCH)

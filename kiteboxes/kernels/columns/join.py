@@ -12,10 +12,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns.aggregation import COPIES
 from kiteboxes.kernels.columns.formulas import Constants, Formula, columns_read
 from kiteboxes.kernels.columns.join_index import KeyIndex, Partners
 from kiteboxes.kernels.columns.parts import TARGET, concat, frame_of, gather, with_column
-from kiteboxes.kernels.sql.relational import COPIES
 from kiteboxes.runtime import placement
 from kiteboxes.runtime.batches import collected
 from kiteboxes.runtime.compiled import thread_count

@@ -1,15 +1,15 @@
 """What becomes of a join's batches: they are held, cut down to the first rows, or aggregated."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import polars as pl
 
 from kiteboxes.kernels.columns import join as joining
+from kiteboxes.kernels.columns.aggregation import COPIES, Grouping
 from kiteboxes.kernels.columns.formulas import Formula, columns_read, evaluate_all
 from kiteboxes.kernels.columns.join import Pipeline
 from kiteboxes.kernels.columns.parts import ROW, TARGET, concat, positions, with_column
-from kiteboxes.kernels.sql.relational import COPIES, Direction, reduce_groups, sort_rows
+from kiteboxes.kernels.columns.sorting import Direction, sort
 from kiteboxes.runtime.memory_limits import free_memory, require_memory
 
 BYTES_PER_POSITION = 12
@@ -72,36 +72,24 @@ def _first(
     if not order:
         return rows[:limit]
     numbered = with_column(rows, ROW, positions(range(rows.height), pl.UInt32()))
-    return rows[sort_rows([numbered], order, limit)[ROW]]
+    return rows[sort([numbered.select(*order, ROW)], list(order.values()), limit)[ROW]]
 
 
-@dataclass(frozen=True)
-class Partials:
-    """How the rows of each group are reduced to one, from which its aggregates can be merged."""
-
-    keys: Sequence[str]
-    plain: Mapping[str, pl.Expr]
-    weighted: Mapping[str, pl.Expr] | None
-    """Like `plain`, for rows that have a count in COPIES."""
-    combine: Mapping[str, pl.Expr]
-
-
-def aggregate(join: Pipeline, columns: Mapping[str, Formula], partials: Partials) -> pl.DataFrame:
+def aggregate(join: Pipeline, columns: Mapping[str, Formula], grouping: Grouping) -> pl.DataFrame:
     """The partial aggregates of the columns, with a row for each group."""
     wanted = columns_read(list(columns.values()))
-    if partials.weighted is not None and not join.ordered:
+    if grouping.takes_copies and not join.ordered:
         join = join.with_equal_rows_merged(wanted)
     reduced: list[pl.DataFrame] = []
     for batch in join.ordered_batches(wanted) if join.ordered else join.batches(wanted):
-        rows, values = evaluate_all(columns, batch, join.constants), partials.plain
+        rows = evaluate_all(columns, batch, join.constants)
         if COPIES in batch:
-            assert partials.weighted is not None
-            rows, values = with_column(rows, COPIES, batch[COPIES]), partials.weighted
-        reduced.append(reduce_groups([rows], partials.keys, values, False))
+            rows = with_column(rows, COPIES, batch[COPIES])
+        reduced.append(grouping.reduce(rows))
         first, *later = (piece.estimated_size() for piece in reduced)
         # Waiting until the size has doubled keeps the total work linear.
         if sum(later) > max(first, joining.BATCH_ROWS):
             groups = f"Aggregating a join into at least {reduced[0].height:,} groups"
             require_memory(4 * (first + sum(later)), groups)
-            reduced = [reduce_groups(reduced, partials.keys, partials.combine, False)]
+            reduced = [grouping.combine(reduced)]
     return concat(reduced)

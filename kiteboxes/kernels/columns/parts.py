@@ -21,8 +21,6 @@ TARGET = "\0target"
 ROW = "\0row"
 """The column that holds a row's own position."""
 
-COMPILED_FROM = 500_000
-"""With fewer rows, Polars and NumPy are done before Numba has started."""
 BYTES_PER_ELEMENT = 8
 CONSTANT_CHUNK = 1 << 18
 MOST_SPARE_PLACES = 8
@@ -249,6 +247,14 @@ def first_rows(targets: pl.Series, length: int) -> pl.Series:
 def defined_where(defined: pl.Series, values: pl.Series) -> pl.Series:
     """The values, with null wherever `defined` is false."""
     return values if defined.all() else pl.select(pl.when(defined).then(values)).to_series()
+
+
+def as_lists(elements: pl.Series, offsets: Array) -> pl.Series:
+    """Cuts the elements into lists without copying them. The last offset is their number."""
+    import pyarrow
+
+    values = elements.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
+    return pl.Series(pyarrow.LargeListArray.from_arrays(pl.Series(offsets).to_arrow(), values))
 
 
 @compiled

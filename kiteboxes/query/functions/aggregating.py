@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kiteboxes.kernels.columns import aggregate_functions as functions
+from kiteboxes.kernels.columns.aggregation import Aggregator
 from kiteboxes.query.casts import as_condition, as_double, as_number_or_interval, as_text
 from kiteboxes.query.functions.declaring import Parameters, constant, constant_text, constant_truth
-from kiteboxes.query.sql import aggregates
 from kiteboxes.query.values import Value
 
 
 @dataclass(frozen=True)
 class Aggregate:
-    plan: Callable[..., aggregates.Plan]
+    plan: Callable[..., Aggregator]
     """Takes an Operand or a constant for each argument."""
     parameters: Parameters
 
@@ -36,41 +37,38 @@ _SUMMAND = Parameters([as_number_or_interval])
 _END = Parameters([Value.stored, constant_truth], optional=1)
 
 AGGREGATES = {
-    "count": Aggregate(aggregates.count, Parameters([Value.stored], optional=1, repeats=True)),
-    "count_if": Aggregate(aggregates.count_if, _CONDITION),
-    "approx_count_distinct": Aggregate(aggregates.count_distinct, _ANY),
-    "sum": Aggregate(aggregates.total, _SUMMAND),
-    "avg": Aggregate(aggregates.mean, _SUMMAND),
-    "min": Aggregate(functools.partial(aggregates.extreme, aggregates.least), _ANY),
-    "max": Aggregate(functools.partial(aggregates.extreme, aggregates.greatest), _ANY),
-    "min_by": Aggregate(functools.partial(aggregates.extreme_by, aggregates.least), _ANY_TWO),
-    "max_by": Aggregate(functools.partial(aggregates.extreme_by, aggregates.greatest), _ANY_TWO),
-    "bool_and": Aggregate(functools.partial(aggregates.extreme, aggregates.least), _CONDITION),
-    "bool_or": Aggregate(functools.partial(aggregates.extreme, aggregates.greatest), _CONDITION),
-    "first": Aggregate(functools.partial(aggregates.end, pl.Expr.first), _END),
-    "last": Aggregate(functools.partial(aggregates.end, pl.Expr.last), _END),
-    "var_samp": Aggregate(functools.partial(aggregates.spread, 1, False), _DOUBLE),
-    "var_pop": Aggregate(functools.partial(aggregates.spread, 0, False), _DOUBLE),
-    "stddev_samp": Aggregate(functools.partial(aggregates.spread, 1, True), _DOUBLE),
-    "stddev_pop": Aggregate(functools.partial(aggregates.spread, 0, True), _DOUBLE),
-    "covar_samp": Aggregate(functools.partial(aggregates.covariance, 1), _TWO_DOUBLES),
-    "covar_pop": Aggregate(functools.partial(aggregates.covariance, 0), _TWO_DOUBLES),
-    "corr": Aggregate(aggregates.correlation, _TWO_DOUBLES),
-    "skewness": Aggregate(functools.partial(aggregates.standard_moment, 3), _DOUBLE),
-    "kurtosis": Aggregate(lambda x: aggregates.standard_moment(4, x) - 3, _DOUBLE),
-    "median": Aggregate(aggregates.median, Parameters([_as_double_or_interval])),
-    "percentile": Aggregate(
-        functools.partial(aggregates.percentiles, aggregates.interpolated),
-        Parameters([_as_double_or_interval, constant]),
-    ),
+    "count": Aggregate(functions.count, Parameters([Value.stored], optional=1, repeats=True)),
+    "count_if": Aggregate(functions.count_if, _CONDITION),
+    "approx_count_distinct": Aggregate(functions.count_distinct, _ANY),
+    "sum": Aggregate(functions.total, _SUMMAND),
+    "avg": Aggregate(functions.mean, _SUMMAND),
+    "min": Aggregate(functions.minimum, _ANY),
+    "max": Aggregate(functions.maximum, _ANY),
+    "min_by": Aggregate(functions.min_by, _ANY_TWO),
+    "max_by": Aggregate(functions.max_by, _ANY_TWO),
+    "bool_and": Aggregate(functions.minimum, _CONDITION),
+    "bool_or": Aggregate(functions.maximum, _CONDITION),
+    "first": Aggregate(functions.first, _END),
+    "last": Aggregate(functions.last, _END),
+    "var_samp": Aggregate(functions.variance, _DOUBLE),
+    "var_pop": Aggregate(functools.partial(functions.variance, of_sample=False), _DOUBLE),
+    "stddev_samp": Aggregate(functions.std_deviation, _DOUBLE),
+    "stddev_pop": Aggregate(functools.partial(functions.std_deviation, of_sample=False), _DOUBLE),
+    "covar_samp": Aggregate(functions.covariance, _TWO_DOUBLES),
+    "covar_pop": Aggregate(functools.partial(functions.covariance, of_sample=False), _TWO_DOUBLES),
+    "corr": Aggregate(functions.correlation, _TWO_DOUBLES),
+    "skewness": Aggregate(functions.skewness, _DOUBLE),
+    "kurtosis": Aggregate(functions.excess_kurtosis, _DOUBLE),
+    "median": Aggregate(functions.median, Parameters([_as_double_or_interval])),
+    "percentile": Aggregate(functions.percentile, Parameters([_as_double_or_interval, constant])),
     "percentile_approx": Aggregate(
-        lambda x, shares, accuracy=None: aggregates.percentiles(aggregates.nearest_rank, x, shares),
+        lambda x, shares, accuracy=None: functions.nearest_rank(x, shares),
         Parameters([_as_ranked, constant, constant], optional=1),
     ),
-    "mode": Aggregate(lambda x: aggregates.greatest(x.dtype, x.expr.drop_nulls().mode()), _ANY),
-    "collect_list": Aggregate(lambda x: x.expr.drop_nulls().implode(), _ANY),
-    "collect_set": Aggregate(aggregates.collect_set, _ANY),
-    "string_agg": Aggregate(aggregates.joined, Parameters([as_text, constant_text], optional=1)),
+    "mode": Aggregate(functions.mode, _ANY),
+    "collect_list": Aggregate(functions.collect_list, _ANY),
+    "collect_set": Aggregate(functions.collect_set, _ANY),
+    "string_agg": Aggregate(functions.joined, Parameters([as_text, constant_text], optional=1)),
 }
 SYNONYMS = {
     **dict.fromkeys(["variance", "var"], "var_samp"),
@@ -86,3 +84,9 @@ SYNONYMS = {
     "array_agg": "collect_list",
 }
 AGGREGATES |= {synonym: AGGREGATES[name] for synonym, name in SYNONYMS.items()}
+
+
+def compares_values(name: str, distinct: bool) -> bool:
+    """Whether the call treats its values as keys, so that 1.1 and 1.10 would become one."""
+    with_distinct = ("count", "collect_list", "string_agg") if distinct else ()
+    return name in ("approx_count_distinct", "mode", "collect_set", *with_distinct)

@@ -16,8 +16,8 @@ from kiteboxes.operations.expressions import derive, derive_positions, row_numbe
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.selection import invert, take
 from kiteboxes.query.planning.pushdown import before_joins
+from kiteboxes.query.planning.relational import summary
 from kiteboxes.query.spelled_keys import unambiguous
-from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.query.sql.scope import CASE, Field, Scope
 from kiteboxes.query.sql.translation import attribute
 

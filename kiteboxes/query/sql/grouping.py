@@ -8,15 +8,17 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute, Table, VertexSet
+from kiteboxes.kernels.columns.aggregate_functions import count_distinct, of_distinct
+from kiteboxes.kernels.sql.totals import Operand
+from kiteboxes.metagraph import Attribute, VertexSet
+from kiteboxes.operations.aggregation import Measure
+from kiteboxes.operations.shuffle import key_table
 from kiteboxes.query.casts import as_condition
-from kiteboxes.query.functions.aggregating import AGGREGATES, SYNONYMS
+from kiteboxes.query.functions.aggregating import AGGREGATES, SYNONYMS, compares_values
+from kiteboxes.query.planning.relational import summary
 from kiteboxes.query.spelled_keys import unambiguous
-from kiteboxes.query.sql.aggregates import Plan, count_distinct, of_distinct, reduction
 from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.parsing import Node, is_call
-from kiteboxes.query.sql.relational import Reduction, group_by
-from kiteboxes.query.sql.totals import Operand
 from kiteboxes.query.values import Value, combine
 
 Translate = Callable[[Node], Value]
@@ -88,10 +90,7 @@ def arguments_of(call: Call, translate: Translate) -> list[Value]:
     return list(map(translate, nodes))
 
 
-def reduction_of(
-    call: Call, name: str, rows: VertexSet, translate: Translate
-) -> tuple[Reduction, dict[str, Attribute]]:
-    """The call's reduction, and the attributes that it reads."""
+def measure_of(call: Call, rows: VertexSet, translate: Translate) -> Measure:
     aggregate = AGGREGATES[call.name]
     arguments: list[Any]
     if call.name in ("first", "last"):  # They do not skip nulls, so they get the FILTER itself.
@@ -100,9 +99,9 @@ def reduction_of(
         arguments = [value, call.ignore_nulls or any(skips), *wanted]
     else:
         arguments = aggregate.parameters.convert(arguments_of(call, translate))
+    if compares_values(call.name, call.distinct):
+        arguments = [_as_key(a, rows) if isinstance(a, Value) else a for a in arguments]
     counts_distinct = call.distinct and call.name == "count"
-    if counts_distinct:
-        arguments = [Value.of(unambiguous([value.on(rows)])[0]) for value in arguments]
     if counts_distinct and len(arguments) > 1:
         arguments = [combine(_complete, arguments)]
     inputs = dict[str, Attribute]()
@@ -114,16 +113,19 @@ def reduction_of(
 
     operands: list[Any] = [operand(a) if isinstance(a, Value) else a for a in arguments]
     if counts_distinct:
-        plan: Plan = count_distinct(*operands)
+        plan = count_distinct(*operands)
     elif call.distinct and any(isinstance(other, Operand) for other in operands[1:]):
         raise KiteboxesError("DISTINCT is for aggregates of one column.")
     else:
         plan = (
             of_distinct(aggregate.plan, *operands) if call.distinct else aggregate.plan(*operands)
         )
-    planned = reduction(plan, name)
-    Value(planned.whole, inputs).checked()
-    return planned, inputs
+    Value(plan.whole, inputs).checked()
+    return Measure(plan, inputs)
+
+
+def _as_key(value: Value, rows: VertexSet) -> Value:
+    return Value.of(unambiguous([value.on(rows)])[0])
 
 
 def _complete(*columns: pl.Expr) -> pl.Expr:
@@ -135,12 +137,12 @@ def summarize(
     rows: VertexSet, keys: Sequence[Attribute], calls: Sequence[Node], translate: Translate
 ) -> tuple[list[Attribute], list[Attribute]]:
     """The distinct keys, and for each the value of each aggregate call."""
-    reductions, inputs = [], dict[str, Attribute]()
+    measures = {}
     for i, node in enumerate(calls):
         call = call_in(node)
         assert call
         with explaining(node):
-            planned, read = reduction_of(call, f"partial {i}", rows, translate)
-        reductions.append(planned)
-        inputs |= read
-    return group_by(keys, Table(rows, inputs), reductions)
+            measures[f"value {i}"] = measure_of(call, rows, translate)
+    named = key_table(rows, keys).columns
+    columns = list(summary(rows, named, **measures).columns.values())
+    return columns[: len(keys)], columns[len(keys) :]

@@ -8,14 +8,19 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.aggregate_functions import (
+    maximum,
+    minimum,
+)
 from kiteboxes.metagraph import Attribute, Table, VertexSet
+from kiteboxes.operations.aggregation import measure
 from kiteboxes.operations.expressions import derive
 from kiteboxes.query.coercion import unified
 from kiteboxes.query.names import Tables, find_table, matching_names
 from kiteboxes.query.planning.plans import planning, union_all
 from kiteboxes.query.planning.pushdown import filtered_by
+from kiteboxes.query.planning.relational import summary
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
-from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.query.sql.from_clause import renamed, values_table
 from kiteboxes.query.sql.grouping import aggregates_in, summarize
 from kiteboxes.query.sql.parsing import Node, parse, require_only, unsupported
@@ -100,7 +105,9 @@ def _combined(node: exp.SetOperation, left: Table, right: Table) -> Table:
             columns = dict(zip(columns, unambiguous_rows([*columns.values()]), strict=True))
         table = summary(table.rows, columns) if distinct else table
     elif distinct:
-        table = summary(table.rows, columns, low=("min", side), high=("max", side))
+        table = summary(
+            table.rows, columns, low=measure(minimum, side), high=measure(maximum, side)
+        )
         kept = (pl.col("low") == 0) & (pl.col("high") == int(isinstance(node, exp.Intersect)))
         table = filtered_by(table, derive(kept, table.rows, **table.columns))
     else:

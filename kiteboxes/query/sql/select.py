@@ -8,11 +8,13 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.sql.relational import Direction
+from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import ONE, Attribute, Table
 from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.grouping import Order
 from kiteboxes.operations.selection import take, where
 from kiteboxes.query.names import distinct_names
+from kiteboxes.query.planning.relational import ALL_ROWS, page
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aliases import Aliases, Item
 from kiteboxes.query.sql.column_references import require_name
@@ -21,7 +23,6 @@ from kiteboxes.query.sql.decorrelation import case_positions, rows_of_cases
 from kiteboxes.query.sql.from_clause import clause, exploded, source
 from kiteboxes.query.sql.grouping import aggregates_in, is_count, summarize
 from kiteboxes.query.sql.parsing import Node, as_sql, is_call, require_only, without_brackets
-from kiteboxes.query.sql.relational import ALL_ROWS, Order, page
 from kiteboxes.query.sql.scope import CASE, Catalog, Scope, qualifier
 from kiteboxes.query.sql.semi_joins import filtered_in_join
 from kiteboxes.query.sql.translation import attribute, mask, translate

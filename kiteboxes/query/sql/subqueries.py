@@ -7,15 +7,20 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.aggregate_functions import (
+    count,
+    first,
+)
 from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.operations.aggregation import measure
 from kiteboxes.operations.expressions import derive, derive_positions
 from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.rows import slice_rows
 from kiteboxes.operations.selection import invert, select, take, unless_any
 from kiteboxes.query.coercion import comparable
 from kiteboxes.query.planning.pushdown import before_joins
+from kiteboxes.query.planning.relational import summary
 from kiteboxes.query.spelled_keys import unambiguous
-from kiteboxes.query.sql.aggregates import summary
 from kiteboxes.query.sql.decorrelation import Correlation, correlate, rows_of_cases
 from kiteboxes.query.sql.errors import UnknownName
 from kiteboxes.query.sql.parsing import Node, as_sql
@@ -33,7 +38,7 @@ def subquery_value(node: Node, outer: Scope) -> Value:
     if isinstance(node, exp.Exists):
         if correlation:
             return Value.of(correlation.has_rows(table[CASE]))
-        return Value.of(summary(table.rows, {}, n=("count",))["n"]).map(lambda rows: rows > 0)
+        return Value.of(summary(table.rows, {}, n=measure(count))["n"]).map(lambda rows: rows > 0)
     columns = [column for name, column in table.columns.items() if name != CASE]
     if len(columns) != 1:
         raise KiteboxesError(f"This subquery must select one column: {as_sql(query)}")
@@ -78,7 +83,7 @@ def _only(column: Attribute) -> Attribute:
 def _only_of_each_case(correlation: Correlation, case: Attribute, column: Attribute) -> Attribute:
     if case.rows == correlation.cases.rows:
         return column
-    found = summary(case.rows, {CASE: case}, rows=("count",), value=("first", column))
+    found = summary(case.rows, {CASE: case}, rows=measure(count), value=measure(first, column))
     several = select(derive(pl.col("rows") > 1, found.rows, rows=found["rows"]))
     value = unless_any(
         found["value"],
@@ -92,7 +97,7 @@ def _is_in(value: Attribute, column: Attribute) -> Attribute:
     [value], way = before_joins([value])
     value, column = unambiguous([value, column])
     options = summary(column.rows, {"x": column})
-    counts = summary(options.rows, {}, all=("count",), defined=("count", options["x"]))
+    counts = summary(options.rows, {}, all=measure(count), defined=measure(count, options["x"]))
     answer = _membership({"x": value}, options, counts["all"], counts["defined"])
     return functools.reduce(take, way, answer)
 
@@ -101,7 +106,10 @@ def _is_in_own_case(correlation: Correlation, case: Attribute, column: Attribute
     value, column = unambiguous([*correlation.others, column])
     options = summary(column.rows, {CASE: case, "x": column})
     counts = summary(
-        options.rows, {CASE: options[CASE]}, all=("count",), defined=("count", options["x"])
+        options.rows,
+        {CASE: options[CASE]},
+        all=measure(count),
+        defined=measure(count, options["x"]),
     )
     own = take(rows_of_cases(counts[CASE], correlation.cases.rows), correlation.members)
     sought = {CASE: correlation.members, "x": value}

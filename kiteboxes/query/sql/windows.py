@@ -7,7 +7,8 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.sql import functions
+from kiteboxes.kernels.sql import functions, totals
+from kiteboxes.kernels.sql.totals import Operand
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.single_machine import gathered
@@ -16,7 +17,6 @@ from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions.aggregating import AGGREGATES
 from kiteboxes.query.functions.declaring import Parameters, constant_integer
 from kiteboxes.query.spelled_keys import unambiguous
-from kiteboxes.query.sql import totals
 from kiteboxes.query.sql.grouping import (
     COUNTING,
     RANKING,
@@ -24,11 +24,10 @@ from kiteboxes.query.sql.grouping import (
     Translate,
     arguments_of,
     call_in,
-    reduction_of,
+    measure_of,
     summarize,
 )
 from kiteboxes.query.sql.parsing import Node, require_only, unsupported
-from kiteboxes.query.sql.totals import Operand
 from kiteboxes.query.values import Value, combine
 
 _RUNNING = ("count", "sum", "avg", "min", "max", "first", "last")
@@ -52,9 +51,11 @@ def window(node: exp.Window, rows: VertexSet, translate: Translate) -> Value:
         return _ordered(call, _Window.of(node, keys, rows, translate), translate)
     if not keys:
         return Value.of(summarize(rows, [], [node.this], translate)[1][0])
-    reduction, inputs = reduction_of(call, "", rows, translate)
+    measure = measure_of(call, rows, translate)
     by = {key.id: key for key in keys}
-    return Value.of(derive(reduction.whole.over(list(by)), rows, **(inputs | by)))
+    return Value.of(
+        derive(measure.aggregator.whole.over(list(by)), rows, **{**measure.inputs, **by})
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Variance and covariance from exact sums, so that they merge and still repeat to the bit.
+"""Means, variances and covariances from exact sums, so that partitioning changes no bit.
 
 The textbook n Σxy - Σx Σy cancels badly in floats. Here each product is split into two floats that
 hold it exactly (Dekker, 1971), and only the whole difference is rounded.
@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns import exact_sums
+from kiteboxes.kernels.columns.parts import as_lists
+from kiteboxes.kernels.sql.numbers import divide
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 _SPLITTER = 2.0**27 + 1
@@ -20,16 +22,33 @@ def product_errors(a: pl.Series, b: pl.Series) -> pl.Series:
     return pl.Series(_product_errors(read_only(a.to_numpy()), read_only(b.to_numpy())))
 
 
-def comoment(
-    count: pl.Series, a: pl.Series, b: pl.Series, products: pl.Series, errors: pl.Series
-) -> pl.Series:
-    """n Σab - Σa Σb for each group, from partial sums of a, b, ab and the errors of ab."""
-    import pyarrow
+def mean(n: pl.Series, sums: pl.Series) -> pl.Series:
+    return divide(exact_sums.totals(sums), n.cast(pl.Float64))
 
-    n = read_only(count.cast(pl.Float64).to_numpy())
-    terms, offsets = _terms(n, _flat(a), _flat(b), _flat(products), _flat(errors))
-    lists = pyarrow.LargeListArray.from_arrays(*(pl.Series(x).to_arrow() for x in (offsets, terms)))
-    return exact_sums.totals(pl.Series(lists))
+
+def covariance(n: pl.Series, *sums: pl.Series, of_sample: bool) -> pl.Series:
+    """The sums are as for `_comoment`."""
+    count = n.cast(pl.Float64)
+    return divide(_comoment(n, *sums), count * (count - of_sample))
+
+
+def variance(
+    n: pl.Series, sums: pl.Series, *squares: pl.Series, of_sample: bool, root: bool
+) -> pl.Series:
+    result = covariance(n, sums, sums, *squares, of_sample=of_sample).abs()
+    return result.sqrt() if root else result
+
+
+def correlation(n: pl.Series, a: pl.Series, b: pl.Series, *products: pl.Series) -> pl.Series:
+    """`products` has two partial sums each for ab, aa and bb."""
+    spreads = _comoment(n, a, a, *products[2:4]) * _comoment(n, b, b, *products[4:])
+    return divide(_comoment(n, a, b, *products[:2]), spreads.sqrt())
+
+
+def _comoment(n: pl.Series, *sums: pl.Series) -> pl.Series:
+    """n Σab - Σa Σb for each group, from partial sums of a, b, ab and the errors of ab."""
+    terms, offsets = _terms(read_only(n.cast(pl.Float64).to_numpy()), *map(_flat, sums))
+    return exact_sums.totals(as_lists(pl.Series(terms), offsets))
 
 
 def _flat(lists: pl.Series) -> tuple[Array, Array]:

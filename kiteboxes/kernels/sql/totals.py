@@ -1,32 +1,33 @@
 """Exact sums of integers, decimals and intervals, for aggregates and for windows."""
 
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
 
 import polars as pl
 
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
-from kiteboxes.query.dtypes import digits
 
 CARRY_DIGITS = 10
 """What Spark adds to the precision of a sum."""
 
 
-class Operand(NamedTuple):
+@dataclass(frozen=True)
+class Operand:
     """The values that an aggregate reads."""
 
     expr: pl.Expr
     dtype: pl.DataType
     loose: bool = False
-    """As for a Value."""
+    """Whether it comes from a decimal literal, so that its sum should be a double."""
 
 
 def terms(x: Operand) -> list[pl.Expr]:
     """What to add up, in 128 bits. Values that could wrap those around also give their top half."""
     whole = x.expr.to_physical().cast(pl.Int128)
-    if sum(digits(x.dtype)) + CARRY_DIGITS > MOST_DIGITS:
+    is_long = isinstance(x.dtype, pl.Decimal) and x.dtype.precision + CARRY_DIGITS > MOST_DIGITS
+    if is_long or x.dtype in (pl.Int128, pl.UInt128):
         return [whole, whole // pl.lit(2**64, pl.Int128)]
     return [whole]
 
@@ -36,21 +37,22 @@ def total(x: Operand, *sums: pl.Expr) -> pl.Expr:
     exact = _unwrapped(*sums)
     if x.dtype == pl.Duration:
         return call(times.from_microseconds, x.dtype, exact, dtype=x.dtype)
-    if not x.dtype.is_decimal():
+    if not isinstance(x.dtype, pl.Decimal):
         wide = pl.Int128() if x.dtype in (pl.Int128, pl.UInt64) else pl.Int64()
         return call(numbers.fitted, wide, exact, dtype=wide)
-    whole, scale = digits(x.dtype)
+    scale = x.dtype.scale
     unscaled = pl.Decimal(MOST_DIGITS, 0)
     result = call(numbers.fitted, unscaled, exact, dtype=unscaled) * Decimal(1).scaleb(-scale)
     if x.loose:
         return result.cast(pl.Float64)
-    dtype = pl.Decimal(min(whole + scale + CARRY_DIGITS, MOST_DIGITS), scale)
+    dtype = pl.Decimal(min(x.dtype.precision + CARRY_DIGITS, MOST_DIGITS), scale)
     return call(numbers.fitted, dtype, result, dtype=dtype)
 
 
 def mean(x: Operand, count: pl.Expr, *sums: pl.Expr) -> pl.Expr:
     """A double, or for intervals an interval."""
-    quotient = ratio(_unwrapped(*sums), count.cast(pl.Float64) * 10.0 ** digits(x.dtype)[1])
+    scale = x.dtype.scale if isinstance(x.dtype, pl.Decimal) else 0
+    quotient = ratio(_unwrapped(*sums), count.cast(pl.Float64) * 10.0**scale)
     if x.dtype == pl.Duration:
         return quotient.round(0, "half_away_from_zero").cast(pl.Int64).cast(x.dtype)
     return quotient
