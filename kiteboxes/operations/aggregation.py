@@ -28,6 +28,7 @@ from kiteboxes.operations.shuffle import key_table, to_key_ranges, to_owners, ty
 from kiteboxes.operations.tasks import Results, Tasks
 
 COUNT = replace(aggregate_functions.count(), in_array=array_aggregation.count)
+"""The aggregator that counts rows."""
 
 StreamedJoin = tuple[JoinInputs, Mapping[str, Formula]]
 """A join, and how to compute some columns on its batches."""
@@ -81,7 +82,11 @@ def one_group(op: Operation, rows: VertexSet) -> Positions:
 
 
 def tally(positions: Positions) -> Attribute:
-    """For each row of `positions.into`, how many rows point at it."""
+    """For each row of `positions.into`, how many rows point at it.
+
+    >>> values(ops.tally(edges.src))
+    [1, 1, 2, 0]
+    """
     return derive(pl.col("n").fill_null(0), positions.into, n=aggregate(COUNT, positions))
 
 

@@ -18,6 +18,8 @@ Order = Sequence[tuple[Attribute, Direction]]
 
 @dataclass(frozen=True)
 class Groups:
+    """The result of `group`: the distinct keys, and for each side the group of each row."""
+
     keys: tuple[Attribute, ...]
     """The distinct keys in ascending order. Their rows are the groups."""
     members: tuple[Positions, ...]
@@ -29,6 +31,10 @@ def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) 
     """One group per distinct key on any side. A side is a list of key columns.
 
     All sides have the same key types. A key with a null is in no group, unless `keep_nulls`.
+
+    >>> groups = ops.group([people["gender"]])
+    >>> values(groups.keys[0]), values(groups.members[0])
+    (['Female', 'Male'], [1, 0, 1, 1])
     """
     tables = [key_table(side[0].rows, side) for side in sides]
     assert all(table.schema == tables[0].schema for table in tables), "Use `comparable` first."
@@ -82,7 +88,11 @@ def _merge(
 
 
 def sort(keys: Sequence[Attribute], descending: Sequence[bool]) -> Positions:
-    """New rows in key order, as positions in the old. Nulls come last; ties keep their order."""
+    """New rows in key order, as positions in the old. Nulls come last; ties keep their order.
+
+    >>> values(ops.take(people["name"], ops.sort([people["age"]], [True])))
+    ['Bob', 'Adam', 'Eve', 'Isolated Joe']
+    """
     return order_by(list(zip(keys, map(Direction, descending), strict=True)))
 
 

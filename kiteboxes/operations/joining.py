@@ -27,6 +27,10 @@ def join(left: Positions, right: Positions) -> EdgeBundle:
     """An edge from each left row to each right row that points at the same position.
 
     They are ordered by left row, then right row.
+
+    >>> two_steps = ops.join(edges.dst, edges.src)
+    >>> values(two_steps.src), values(two_steps.dst)
+    ([0, 1, 2, 3], [1, 0, 0, 1])
     """
     assert left.into == right.into
     return EdgeBundle(*match_rows([left], [right], False))

@@ -26,6 +26,7 @@ A = TypeVar("A", bound=Attribute)
 
 @operation()
 def new_rows(op: Operation, size: int) -> VertexSet:
+    """A new vertex set of this size."""
     rows = op.vertex_set()
     op.lowers(lambda tasks: {rows: size})
     return rows
@@ -33,6 +34,7 @@ def new_rows(op: Operation, size: int) -> VertexSet:
 
 @operation()
 def no_edges(op: Operation, source: VertexSet, target: VertexSet) -> EdgeBundle:
+    """An empty edge bundle between two vertex sets."""
     rows = op.vertex_set()
     ends = op.positions("src", rows, source), op.positions("dst", rows, target)
     op.lowers(lambda tasks: {end: [tasks.add(pl.Series)] for end in ends})
@@ -54,6 +56,7 @@ def literal_table(op: Operation, frame: pl.DataFrame) -> Table:
 
 @operation()
 def literal(op: Operation, value: Any, dtype: DType) -> Scalar:
+    """A constant."""
     scalar = op.scalar("value", dtype)
     op.repeats = True
     op.lowers(lambda tasks: {scalar: [tasks.add(pl.Series, "", [value], dtype)]})
@@ -62,6 +65,7 @@ def literal(op: Operation, value: Any, dtype: DType) -> Scalar:
 
 @operation()
 def count(op: Operation, rows: VertexSet) -> Scalar:
+    """The number of rows."""
     size = op.scalar("count", pl.Int64)
     op.repeats = True
     op.lowers(lambda tasks: {size: [tasks.add(pl.Series, [tasks.count(rows)])]})

@@ -29,7 +29,11 @@ EXAMPLES_IN_ERROR = 5
 
 
 def select(mask: Attribute) -> Positions:
-    """New rows for those where `mask` is true, in order, as positions in the old rows."""
+    """New rows for those where `mask` is true, in order, as positions in the old rows.
+
+    >>> values(ops.select(ops.derive(pl.col("age") > 20, people.rows, age=people["age"])))
+    [0, 2]
+    """
     if mask.dtype != pl.Boolean:
         raise KiteboxesError(f"A condition must be true or false, and this one is {mask.dtype}.")
     return _select(mask, _count_kept(mask))
@@ -77,7 +81,11 @@ def _select(op: Operation, mask: Attribute, rows: VertexSet) -> Positions:
 
 
 def take(values: A, positions: Positions) -> A:
-    """`values[positions]`, on the rows of `positions`. A null position gives null."""
+    """`values[positions]`, on the rows of `positions`. A null position gives null.
+
+    >>> values(ops.take(people["name"], edges.src))
+    ['Adam', 'Eve', 'Bob', 'Bob']
+    """
     require_rows(positions.into, [values])
     if positions.operation.name == "_select":
         return cast(A, _keep(values, positions.operation.inputs[0], positions.rows))
@@ -85,10 +93,12 @@ def take(values: A, positions: Positions) -> A:
 
 
 def take_table(table: Table, positions: Positions) -> Table:
+    """Like `take`, for all columns of the table."""
     return Table(positions.rows, {name: take(c, positions) for name, c in table.columns.items()})
 
 
 def take_edges(edges: EdgeBundle, positions: Positions) -> EdgeBundle:
+    """Like `take`, for both ends of the edges."""
     return EdgeBundle(take(edges.src, positions), take(edges.dst, positions))
 
 
@@ -155,7 +165,11 @@ def _ask_owners(tasks: Tasks, values: Attribute, positions: Positions) -> list[P
 
 @operation()
 def invert(op: Operation, positions: Positions) -> Positions:
-    """For each row of `positions.into`, the first row that points at it, or null."""
+    """For each row of `positions.into`, the first row that points at it, or null.
+
+    >>> values(ops.invert(edges.src))
+    [0, 1, 2, None]
+    """
     inverse = op.positions("inverse", positions.into, positions.rows)
     op.repeats = True
 

@@ -43,7 +43,12 @@ class Partial:
 
 @dataclass(frozen=True)
 class Aggregator:
-    """How the rows of a group become one value. Only `final` is required."""
+    """How the rows of a group become one value. Only `final` is required.
+
+    >>> oldest = ops.Aggregator(pl.col("most").max(), {"most": pl.col("x").max()})
+    >>> values(ops.aggregate(oldest, edges.dst, x=ops.take(people["age"], edges.src)))
+    [50.3, 50.3, None, None]
+    """
 
     final: pl.Expr
     """Aggregates a group's partial results or, without `partial`, its rows in order."""
