@@ -20,6 +20,13 @@ THREADS = _threads(os.environ.get("OMP_NUM_THREADS", ""))
 _polars_has_threads = _lost_its_threads = False
 
 
+def thread_count() -> int:
+    """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
+    import polars  # It must load after this module has set up its allocator.
+
+    return THREADS or polars.thread_pool_size()
+
+
 def lost_polars_threads() -> bool:
     """A fork keeps Polars' thread pool but not its threads, so any query would wait for ever."""
     return _lost_its_threads

@@ -83,6 +83,10 @@ class Step:
 class Engine:
     """Computes entities in one domain. Any number of threads and workspaces can share it.
 
+    >>> small = kb.Workspace(engine=kb.Engine(memory_limit=100_000_000, disk_limit=0))
+    >>> small.engine.count(small.create_vertices(size=10).state.vertices)
+    10
+
     Args:
         client: A Dask client, to compute on its cluster instead of in this process.
         partitions: A fixed number of partitions for all data, instead of one that follows size.
@@ -127,9 +131,11 @@ class Engine:
         return self._until_consistent(list(entities), job or Job(), lambda known: known)
 
     def count(self, rows: VertexSet, job: Job | None = None) -> int:
+        """Computes the number of rows."""
         return self.compute([rows], job)[rows].rows
 
     def value(self, scalar: Scalar, job: Job | None = None) -> Any:
+        """Computes a single value and brings it here."""
         return self.frame(Table.of(value=scalar), job)["value"].to_list()[0]
 
     def frame(self, table: Table, job: Job | None = None) -> pl.DataFrame:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
-from dask.sizeof import sizeof
 
 from kiteboxes.engine.row_check import Run
 from kiteboxes.kernels.columns import fingerprints
@@ -20,7 +19,7 @@ from kiteboxes.runtime.placement import frugal
 
 @dataclass(frozen=True)
 class Held:
-    """An entity's data: the size of a vertex set, or the held partitions of anything else."""
+    """An entity's data: the size of a vertex set, or the held partitions of an attribute."""
 
     value: Any
     rows: int = 0
@@ -37,15 +36,13 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
     parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
     probes = [
         tasks.add(_measure, part, _checked_type(entity) if checked else None)
-        if isinstance(entity, Attribute)
-        else tasks.add(_measure_any, part)
         for entity, partitions in parts.items()
         for part in partitions
     ]
     measured = iter(tasks.fetch(probes, hold=[p for each in parts.values() for p in each]))
     measures = {entity: [next(measured) for _ in each] for entity, each in parts.items()}
     for entity, each in measures.items():
-        if isinstance(entity, Attribute) and entity.rows.operation.id == entity.operation.id:
+        if entity.rows.operation.id == entity.operation.id:
             counts.setdefault(entity.rows, sum(length for length, *_ in each))
 
     def layout(rows: Any) -> Layout:
@@ -55,25 +52,22 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
 
     held: dict[Entity, Held] = {rows: Held(size, size) for rows, size in counts.items()}
     contents: dict[str, object] = {rows.name: size for rows, size in counts.items()}
-    moved: list[Part] = []
     for entity, each in measures.items():
         lengths, dtypes, sizes, prints = zip(*each, strict=True)
-        if isinstance(entity, Attribute):
-            contents[entity.name] = fingerprints.combined(prints)
-            if checked and isinstance(tasks.domain, Cluster):
-                # Dask computes again what a worker loses, and so runs these checks again too.
-                parts[entity] = [
-                    tasks.add_at(part.home, fingerprints.verified, part, _checked_type(entity), own)
-                    for part, own in zip(parts[entity], prints, strict=True)
-                ]
-            dtype = layout(entity.into).dtype if isinstance(entity, Positions) else entity.dtype
-            wanted = layout(entity.rows)
-            assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
-            if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
-                parts[entity] = _repartition(tasks, parts[entity], lengths, wanted, dtype)
-            moved += parts[entity]
+        contents[entity.name] = fingerprints.combined(prints)
+        if checked and isinstance(tasks.domain, Cluster):
+            # Dask computes again what a worker loses, and so runs these checks again too.
+            parts[entity] = [
+                tasks.add_at(part.home, fingerprints.verified, part, _checked_type(entity), own)
+                for part, own in zip(parts[entity], prints, strict=True)
+            ]
+        dtype = layout(entity.into).dtype if isinstance(entity, Positions) else entity.dtype
+        wanted = layout(entity.rows)
+        assert sum(lengths) == wanted.rows, f"{entity} has {sum(lengths)} of {wanted.rows} rows"
+        if list(lengths) != list(map(len, wanted.ranges)) or set(dtypes) != {dtype}:
+            parts[entity] = _repartition(tasks, parts[entity], lengths, wanted, dtype)
         held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
-    tasks.fetch([], hold=moved)
+    tasks.fetch([], hold=[part for each in parts.values() for part in each])
     return held, digest(sorted(contents.items())) if checked else ""
 
 
@@ -88,11 +82,6 @@ def _measure(
 ) -> tuple[int, pl.DataType, int, Fingerprint]:
     own = Fingerprint() if checked_as is None else fingerprints.fingerprint(column, checked_as)
     return *columns.measure(column), own
-
-
-@frugal
-def _measure_any(value: object) -> tuple[int, None, int, None]:
-    return 0, None, sizeof(value), None
 
 
 def _repartition(

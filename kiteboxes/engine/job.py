@@ -42,6 +42,7 @@ class Job:
         return self._cancelled.is_set()
 
     def cancel(self) -> None:
+        """Stops the computation, which then raises `Cancelled`."""
         self._cancelled.set()
 
     def raise_if_cancelled(self) -> None:

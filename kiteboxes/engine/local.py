@@ -38,7 +38,7 @@ class LocalDomain:
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         # The scheduler gets its own thread, so that this one can give up at once.
-        schedule = _in_turn if graph.light or _is_chain(graph) else self._side_by_side
+        schedule = _in_turn if graph.light else self._side_by_side
         scheduled = in_background(schedule, graph, [*hold, *fetch], watcher)
         try:
             values = list(wait_for(scheduled, watcher))
@@ -77,14 +77,8 @@ class _DaemonThreads(ThreadPoolExecutor):
         return in_background(function, *args)
 
 
-def _is_chain(graph: TaskGraph) -> bool:
-    """In a chain no two tasks can run at once, so the scheduler would only cost time."""
-    needed = [key for task in graph.values() for key in task.dependencies]
-    starts = sum(not task.dependencies for task in graph.values())
-    return starts == 1 and len(needed) == len(set(needed))
-
-
 def _in_turn(graph: TaskGraph, keys: list[str], watcher: Watcher) -> list[Any]:
+    """Runs the tasks one after another, which saves the scheduler's time if they are tiny."""
     values: dict[Any, Any] = {}
     needs = {key: task.dependencies for key, task in graph.items()}
     uses = Counter(itertools.chain(keys, *needs.values()))

@@ -32,22 +32,22 @@ class MemoryCache:
         size += ENTRY_OVERHEAD
         with self._lock:
             self.size -= self._entries.pop(key, (None, 0))[1]
-            if size > self.limit:
-                return
-            self._entries[key] = value, size
-            self.size += size
-            while self.size > self.limit:
-                self.size -= self._entries.popitem(last=False)[1][1]
+            if size <= self.limit:
+                self._entries[key] = value, size
+                self.size += size
+                self._shrink_to(self.limit)
 
     def release(self, size: int) -> bool:
         """Drops the least recently used `size` bytes. Returns whether there was anything."""
         with self._lock:
-            held = self.size
-            while self._entries and self.size > held - size:
-                self.size -= self._entries.popitem(last=False)[1][1]
-            return self.size < held
+            return self._shrink_to(self.size - size)
 
     def clear(self) -> None:
         with self._lock:
-            self._entries.clear()
-            self.size = 0
+            self._shrink_to(0)
+
+    def _shrink_to(self, size: int) -> bool:
+        before = self.size
+        while self._entries and self.size > size:
+            self.size -= self._entries.popitem(last=False)[1][1]
+        return self.size < before

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
 from kiteboxes.engine.execution import Held, materialize
 from kiteboxes.engine.row_check import Agreement, Run
-from kiteboxes.metagraph import Attribute, Entity, Operation, Shards
+from kiteboxes.metagraph import Attribute, Entity, Operation
 from kiteboxes.operations.tasks import Tasks
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ class Store:
         if not made or not self._reachable:
             return
         sizes = {rows: known[rows] for e in made for rows in e.vertex_sets if rows in known}
-        entries = {e.id: h for e, h in [*sizes.items(), *made.items()] if not isinstance(e, Shards)}
+        entries = {e.id: h for e, h in [*sizes.items(), *made.items()]}
         self._writer.submit(self._write, entries, time.monotonic() + LONGEST_DELAY_SECONDS)
 
     def flush(self) -> None:

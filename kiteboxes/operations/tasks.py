@@ -14,7 +14,7 @@ from dask.task_spec import Task, TaskRef
 
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.partitioning import Layout
-from kiteboxes.metagraph import ONE, Attribute, Entity, Shards, Table, VertexSet
+from kiteboxes.metagraph import ONE, Attribute, Entity, Table, VertexSet
 from kiteboxes.runtime import placement, stopping
 from kiteboxes.runtime.sizes import is_large
 
@@ -113,8 +113,8 @@ class Tasks:
     def layout_of(self, count: int) -> Layout:
         return Layout(count, self.domain.partitions(count))
 
-    def parts(self, entity: Attribute | Shards) -> list[Part]:
-        """An input's partitions. Those of an attribute are Series that follow `layout`."""
+    def parts(self, entity: Attribute) -> list[Part]:
+        """An input's partitions: Series that follow `layout`."""
         return list(self._inputs[entity])
 
     def frames(self, table: Table) -> list[Part]:

@@ -8,10 +8,10 @@ from concurrent.futures import wait
 from typing import Any, TypeVar, cast
 
 import numpy as np
-import polars as pl
 
 from kiteboxes import environment
-from kiteboxes.runtime import stopping
+from kiteboxes.environment import thread_count as thread_count
+from kiteboxes.runtime import memory_limits, placement, stopping
 from kiteboxes.runtime.background import in_background
 
 Array = np.ndarray[Any, np.dtype[Any]]
@@ -32,8 +32,6 @@ class _Deferred:
     @functools.cached_property
     def _dispatcher(self) -> Any:
         if environment.ulimits() and "numba" not in sys.modules:
-            from kiteboxes.runtime import memory_limits, placement  # They import this module.
-
             placement.expect(memory=NUMBA_ADDRESS_BYTES)
             memory_limits.require_memory(NUMBA_ADDRESS_BYTES, "Loading Numba")
         from kiteboxes.runtime import numba_cache
@@ -58,11 +56,6 @@ def compiled(function: F) -> F:
     A kernel may call kernels, and read constants, of any module. Editing those compiles it again.
     """
     return cast(F, _Deferred(function))
-
-
-def thread_count() -> int:
-    """Threads for one kernel. Dask sets OMP_NUM_THREADS=1 on workers, which share a machine."""
-    return environment.THREADS or pl.thread_pool_size()
 
 
 def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:

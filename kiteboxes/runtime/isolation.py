@@ -17,10 +17,10 @@ from typing import Any
 
 import psutil
 
+from kiteboxes.environment import thread_count
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory
 from kiteboxes.runtime import memory_limits, messages, stopping, system_memory
 from kiteboxes.runtime.background import in_background
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.system_memory import LAST_FREE_BYTES
 
 SOCKETS = 2 if os.name == "posix" else 0

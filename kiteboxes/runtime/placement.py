@@ -8,8 +8,9 @@ more, or takes long, says so with `expect` before it does that work. Tasks have 
 that turns out not to belong here simply begins again there.
 """
 
+import contextlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -57,14 +58,14 @@ def run_anywhere(function: Callable[..., Any], *args: Any) -> Any:
     """Calls the function here, and again in the isolated process if `expect` says so."""
     outer = _can_move.set(True)
     try:
-        with memory_limits.claiming():
+        with _as_task():
             if function not in _frugal:
                 rows, size = memory_limits.extent(list(args))
                 expect(memory=COPIES * size + BYTES_PER_ROW * rows)
                 if not size and not memory_limits.is_plentiful():
                     memory_limits.release_for(READING_BYTES)
                     expect(memory=READING_BYTES)
-            return _call(function, *args)
+            return function(*args)
     except _MoveError:
         pass  # Leaving the handler frees what the first attempt made.
     finally:
@@ -78,22 +79,24 @@ def run_isolated(function: Callable[..., Any], *args: Any) -> Any:
 
 def run_beside_state(function: Callable[..., Any], *args: Any) -> Any:
     """For a task that cannot move, because it uses a value as large as a graph's shard."""
-    with memory_limits.claiming():
+    with _as_task():
         if function not in _frugal:
             rows, size = memory_limits.extent(list(args))
             memory_limits.require_memory(COPIES * size, f"Working on {rows:,} rows")
-        return _call(function, *args)
+        return function(*args)
 
 
 def run_here(function: Callable[..., Any], *args: Any) -> Any:
     """For a task that must not begin twice. It has to check for Stop and memory by itself."""
-    with memory_limits.claiming():
-        return _call(function, *args)
-
-
-def _call(function: Callable[..., Any], *args: Any) -> Any:
-    try:
+    with _as_task():
         return function(*args)
+
+
+@contextlib.contextmanager
+def _as_task() -> Iterator[None]:
+    try:
+        with memory_limits.claiming():
+            yield
     except MemoryError as error:
         raise OutOfMemory.of(error) from None
 

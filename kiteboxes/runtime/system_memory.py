@@ -9,7 +9,6 @@ from typing import NamedTuple
 import psutil
 
 from kiteboxes import environment
-from kiteboxes.runtime.compiled import thread_count
 
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
@@ -104,7 +103,7 @@ def _ulimits() -> Iterator[Allowance]:
     """These limits count address space, whether it is used or not."""
     for counter, limit in environment.ulimits().items():
         free = limit - getattr(psutil.Process().memory_info(), counter)
-        reserve = ADDRESS_RESERVE + ADDRESS_RESERVE_PER_THREAD * thread_count()
+        reserve = ADDRESS_RESERVE + ADDRESS_RESERVE_PER_THREAD * environment.thread_count()
         yield Allowance(limit, _usable(free, reserve))
 
 
