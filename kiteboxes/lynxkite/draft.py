@@ -10,7 +10,7 @@ from typing import Any
 from kiteboxes.boxes.declare import Inputs
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
 from kiteboxes.engine import Engine
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import KiteboxesError, errors_about
 from kiteboxes.lynxkite import differences
 from kiteboxes.lynxkite.expressions import type_of
 from kiteboxes.lynxkite.parametric import Language, Parameters
@@ -121,10 +121,8 @@ class Draft:
             for of in ("vertex", "edge", "graph")
         }
         built_in["workspaceName"] = lambda: self.context.path.stem
-        try:
+        with errors_about(f"Parameter {name!r}"):
             return self.context.parameters.fill(self.texts[name], language, built_in)
-        except KiteboxesError as error:
-            raise KiteboxesError(f"Parameter {name!r}: {error}") from None
 
     def _attributes(self, of: str) -> list[dict[str, str]]:
         if self.states is None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import traitlets
 from msgspec.structs import replace
 
-from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.errors import BoxError, KiteboxesError, errors_about, no_such
 from kiteboxes.workspace.boxes import Box, Boxes, Cell, Claim, Contents, Wire, id_stem, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.placement import free_place
@@ -168,10 +168,8 @@ class Diagram(traitlets.HasTraits):
         converted = {}
         for name, value in parameters.items():
             parameter = box_type(kind).parameter(name)
-            try:
+            with errors_about(f"Parameter {name!r}"):
                 saved = parameter.kind.to_json(value, self.objects)
-            except KiteboxesError as error:
-                raise KiteboxesError(f"Parameter {name!r}: {error}") from None
             converted[name] = parameter.kind.map_paths(saved, _absolute)
         return converted
 

@@ -9,7 +9,7 @@ from kiteboxes.boxes.declare.function_source import FunctionSource
 from kiteboxes.boxes.declare.kinds import Many, Pairs
 from kiteboxes.boxes.declare.notebook_object import NotebookObject
 from kiteboxes.boxes.declare.secret import SecretText
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import KiteboxesError, errors_about, no_such
 from kiteboxes.state import Export
 from kiteboxes.workspace import parameters
 from kiteboxes.workspace.boxes import Box, Boxes
@@ -60,10 +60,8 @@ def check(step: Box, boxes: Boxes) -> list[str]:
     for name in ("number", "ask"):
         if templates.has_template(step.parameters.get(name)):
             raise KiteboxesError(f"Parameter {name!r}: It cannot refer to a workspace parameter.")
-    try:
+    with errors_about("Parameter 'ask'"):
         questions = [question(name, boxes) for name in asked_names(step)]
-    except KiteboxesError as error:
-        raise KiteboxesError(f"Parameter 'ask': {error}") from None
     if (number := _given_number(step)) is not None:
         first = next(other for other in in_order(boxes) if _given_number(other) == number)
         if first.id != step.id:
