@@ -9,7 +9,6 @@ from kiteboxes.metagraph.entities import (
     Operation,
     Positions,
     Scalar,
-    Shards,
     Table,
     VertexSet,
 )
@@ -24,7 +23,6 @@ __all__ = [
     "Operation",
     "Positions",
     "Scalar",
-    "Shards",
     "Table",
     "VertexSet",
     "ancestry",

@@ -80,10 +80,6 @@ class Positions(Attribute):
         return (self.rows, self.into)
 
 
-class Shards(Entity):
-    """Partitions in an operation's own format, such as indexed edges. Never stored on disk."""
-
-
 @dataclass(frozen=True)
 class EdgeBundle:
     """Directed edges as two position columns without nulls.
@@ -233,10 +229,6 @@ class Operation:
         if isinstance(model, Positions):
             return self.positions(name, rows, model.into)
         return self.attribute(name, rows, model.dtype)
-
-    def shards(self, name: str = "shards") -> Shards:
-        """Declares an output whose partitions have a format of the operation's own."""
-        return self._declare(Shards(self, name))
 
     def table(self, schema: Mapping[str, DType], name: str = "table") -> Table:
         """Declares new rows with these columns. Each output is named `<name>.<column>`."""
