@@ -11,8 +11,7 @@ from kiteboxes.query.functions import FUNCTIONS
 from kiteboxes.query.planning.plans import Condition, Joined, plan_of
 from kiteboxes.query.planning.pushdown import before_joins
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
-from kiteboxes.query.sql.errors import explaining
-from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, operands
+from kiteboxes.query.sql.parsing import Node, conjuncts, explaining, is_call, operands
 from kiteboxes.query.sql.scope import Scope
 from kiteboxes.query.sql.translation import mask, translate
 from kiteboxes.query.values import Value

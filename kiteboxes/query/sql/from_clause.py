@@ -15,9 +15,15 @@ from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions.declaring import Parameters
 from kiteboxes.query.names import distinct_names
 from kiteboxes.query.planning.plans import stage
-from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.joins import crossed, join
-from kiteboxes.query.sql.parsing import Node, conjuncts, is_call, require_only, unsupported
+from kiteboxes.query.sql.parsing import (
+    Node,
+    conjuncts,
+    explaining,
+    is_call,
+    require_only,
+    unsupported,
+)
 from kiteboxes.query.sql.scope import Catalog, Field, Scope
 from kiteboxes.query.sql.translation import translate
 

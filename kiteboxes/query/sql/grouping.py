@@ -17,8 +17,7 @@ from kiteboxes.query.casts import as_condition
 from kiteboxes.query.functions.aggregating import AGGREGATES, SYNONYMS, compares_values
 from kiteboxes.query.planning.relational import summary
 from kiteboxes.query.spelled_keys import unambiguous
-from kiteboxes.query.sql.errors import explaining
-from kiteboxes.query.sql.parsing import Node, is_call
+from kiteboxes.query.sql.parsing import Node, explaining, is_call
 from kiteboxes.query.values import Value, combine
 
 Translate = Callable[[Node], Value]
@@ -30,6 +29,8 @@ COUNTING = ("row_number", "ntile", "lag", "lead", "nth_value")
 
 @dataclass(frozen=True)
 class Call:
+    """A call of an aggregate or of a window function, with the clauses around it."""
+
     name: str
     arguments: Sequence[Node]
     distinct: bool = False
@@ -59,11 +60,6 @@ def is_aggregate(node: Node) -> bool:
     call = call_in(node)
     windowed = isinstance(node.parent, exp.Window) and node.arg_key == "this"
     return call is not None and call.name in AGGREGATES and not windowed
-
-
-def is_count(node: Node) -> bool:
-    call = call_in(node)
-    return call is not None and "count" in call.name
 
 
 def aggregates_in(nodes: Iterable[Node]) -> list[Node]:
@@ -116,10 +112,10 @@ def measure_of(call: Call, rows: VertexSet, translate: Translate) -> Measure:
         plan = count_distinct(*operands)
     elif call.distinct and any(isinstance(other, Operand) for other in operands[1:]):
         raise KiteboxesError("DISTINCT is for aggregates of one column.")
+    elif call.distinct:
+        plan = of_distinct(aggregate.plan, *operands)
     else:
-        plan = (
-            of_distinct(aggregate.plan, *operands) if call.distinct else aggregate.plan(*operands)
-        )
+        plan = aggregate.plan(*operands)
     Value(plan.whole, inputs).checked()
     return Measure(plan, inputs)
 

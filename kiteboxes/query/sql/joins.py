@@ -14,9 +14,9 @@ from kiteboxes.query.names import matching_names
 from kiteboxes.query.planning.plans import Condition, Join, Sides, plan_of, union_all
 from kiteboxes.query.planning.pushdown import cross_product, joined
 from kiteboxes.query.sql.conditions import conditions, equality, factored, filtered, needs_held_rows
-from kiteboxes.query.sql.decorrelation import correlate
 from kiteboxes.query.sql.parsing import Node, conjuncts, require_only, unsupported
 from kiteboxes.query.sql.scope import Field, Scope
+from kiteboxes.query.sql.subqueries import correlate
 from kiteboxes.query.values import Value
 
 _LEFT_ROW, _FOUND = "\0left row", "\0found"

@@ -1,10 +1,13 @@
-"""From SQL text to a syntax tree, within limits that keep planning quick."""
+"""From SQL text to a syntax tree, within limits that keep planning quick, and errors about it."""
 
+import contextlib
 import functools
 import itertools
 import re
+from collections.abc import Iterator
 from typing import Any, ClassVar
 
+import polars as pl
 from sqlglot import exp, parser, tokens
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, SqlglotError
@@ -28,6 +31,7 @@ _TOO_DEEP = (
     f"The SQL is nested too deeply. The limits are {MOST_BRACKET_LEVELS} levels of brackets and "
     f"{MOST_TREE_LEVELS} operators in a chain. Split it with WITH, or over several boxes."
 )
+_CAUSED_BY_SQL = (KiteboxesError, pl.exceptions.PolarsError, TypeError, ValueError, OverflowError)
 _LETTER = re.compile(r"(?![lsydf]\b)[a-z_]", re.IGNORECASE)
 """A letter that cannot follow a number. SQLGlot reads 0x1F or 1_000 as a number and an alias."""
 _WORD = re.compile(r"[\w.]+")
@@ -216,3 +220,31 @@ def operands(node: Node, operator: type[exp.Connector]) -> list[Node]:
     if isinstance(node, operator):
         return [*operands(node.this, operator), *operands(node.expression, operator)]
     return [node]
+
+
+class UnknownName(KiteboxesError):
+    """A column that the query lacks. In a subquery, the query around it may still have it."""
+
+    def __init__(self, message: str, column: exp.Column) -> None:
+        super().__init__(message)
+        self.column = column
+
+
+class _Explained(KiteboxesError):
+    """An error that already quotes the SQL that it is about."""
+
+
+@contextlib.contextmanager
+def explaining(node: Node) -> Iterator[None]:
+    """Makes an error quote the innermost expression that caused it."""
+    try:
+        yield
+    except (_Explained, UnknownName):
+        raise
+    except _CAUSED_BY_SQL as error:
+        # Polars knows columns by their attribute ids, which mean nothing to the user.
+        cause = re.sub(r"[0-9a-f]{32}/", "", str(error).partition("\n\n")[0])
+        if not isinstance(error, KiteboxesError):
+            cause = f"Polars cannot compute this with these types: {cause}"
+        sql = as_sql(node)[:200]
+        raise _Explained(cause if cause.endswith(sql) else f"In {sql}: {cause}") from None

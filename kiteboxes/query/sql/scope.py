@@ -15,8 +15,7 @@ from kiteboxes.operations.selection import take_table
 from kiteboxes.query.names import matching_names
 from kiteboxes.query.planning.plans import Condition, table_of
 from kiteboxes.query.planning.pushdown import filtered_by, restricted
-from kiteboxes.query.sql.errors import UnknownName
-from kiteboxes.query.sql.parsing import Node, without_brackets
+from kiteboxes.query.sql.parsing import Node, UnknownName, without_brackets
 from kiteboxes.query.values import Value
 
 CASE = "\0case"

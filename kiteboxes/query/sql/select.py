@@ -19,12 +19,12 @@ from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aliases import Aliases, Item
 from kiteboxes.query.sql.column_references import require_name
 from kiteboxes.query.sql.conditions import filtered
-from kiteboxes.query.sql.decorrelation import case_positions, rows_of_cases
 from kiteboxes.query.sql.from_clause import clause, exploded, source
-from kiteboxes.query.sql.grouping import aggregates_in, is_count, summarize
+from kiteboxes.query.sql.grouping import aggregates_in, call_in, summarize
 from kiteboxes.query.sql.parsing import Node, as_sql, is_call, require_only, without_brackets
 from kiteboxes.query.sql.scope import CASE, Catalog, Scope, qualifier
 from kiteboxes.query.sql.semi_joins import filtered_in_join
+from kiteboxes.query.sql.subqueries import case_positions, rows_of_cases
 from kiteboxes.query.sql.translation import attribute, mask, translate
 
 PAGING = ("order", "limit", "offset")
@@ -182,12 +182,12 @@ def _grouped(
     return groups.with_known([*keys, *calls], [*distinct, *values])
 
 
-def _or_of_no_rows(call: Node, values: Attribute) -> Attribute:
+def _or_of_no_rows(node: Node, values: Attribute) -> Attribute:
     """Of no rows, a count is 0 and a collection is empty. Other aggregates stay null."""
-    collects = any(
-        is_call(n, "collect_list", "collect_set", "array_agg") for n in (call, call.this)
-    )
-    if not collects and not is_count(call):
+    call = call_in(node)
+    assert call
+    collects = call.name in ("collect_list", "collect_set")
+    if not collects and "count" not in call.name:
         return values
     empty = pl.lit([] if collects else 0, values.dtype)
     return derive(pl.col("x").fill_null(empty), values.rows, x=values)

@@ -8,11 +8,10 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from kiteboxes.query.sql.errors import UnknownName
 from kiteboxes.query.sql.from_clause import clause, source
 from kiteboxes.query.sql.grouping import aggregates_in
 from kiteboxes.query.sql.joins import semi_join
-from kiteboxes.query.sql.parsing import Node, without_brackets
+from kiteboxes.query.sql.parsing import Node, UnknownName, without_brackets
 from kiteboxes.query.sql.scope import Field, Scope
 from kiteboxes.query.sql.translation import attribute
 

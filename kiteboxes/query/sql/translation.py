@@ -24,11 +24,11 @@ from kiteboxes.query.functions.logic import choice, first_defined, only_where
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_sides
 from kiteboxes.query.sql import grouping
 from kiteboxes.query.sql.column_references import column_value
-from kiteboxes.query.sql.errors import explaining
 from kiteboxes.query.sql.literals import cast_type, constant_in, interval_in
 from kiteboxes.query.sql.parsing import (
     Node,
     as_sql,
+    explaining,
     is_call,
     require_only,
     unsupported,

@@ -53,9 +53,8 @@ def window(node: exp.Window, rows: VertexSet, translate: Translate) -> Value:
         return Value.of(summarize(rows, [], [node.this], translate)[1][0])
     measure = measure_of(call, rows, translate)
     by = {key.id: key for key in keys}
-    return Value.of(
-        derive(measure.aggregator.whole.over(list(by)), rows, **{**measure.inputs, **by})
-    )
+    over_partition = measure.aggregator.whole.over(list(by))
+    return Value.of(derive(over_partition, rows, **{**measure.inputs, **by}))
 
 
 @dataclass(frozen=True)
