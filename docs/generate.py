@@ -1,8 +1,9 @@
-"""Writes what derives from the box declarations: the box reference, and the methods' type stub."""
+"""Writes the box reference, the API reference and the type stub of the boxes' methods."""
 
 import re
 from pathlib import Path
 
+from docs import api_reference
 from docs.box_sources import ROOT, Definition, sources
 from kiteboxes.boxes.declare import Category, Choice, Inputs, Range
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
@@ -33,6 +34,7 @@ def generated() -> dict[Path, str]:
             page = "\n\n".join([f"<!-- {MADE_BY} -->\n# {category}", *map(_section, boxes)])
             files[ROOT / "docs" / "boxes" / name] = page + "\n"
     files[ROOT / "docs" / "boxes" / "README.md"] = "\n".join(index) + "\n"
+    files[api_reference.PAGE] = api_reference.api_reference()
     return files
 
 
