@@ -110,9 +110,6 @@ def test_keys_that_were_merged_as_numbers_are_refused(ws, csv):
         lambda t: t.sql("select coalesce(k, 0.5) as k from input").use_table_as_vertices(),
         lambda t: t.sql("select max(k) as k from input group by n").use_table_as_vertices(),
         lambda t: t.use_table_as_vertices().merge_vertices_by_attribute(key="n", others="first"),
-        lambda t: t.use_table_as_vertices().fill_vertex_attributes_with_constant_default_values(
-            fill={"k": "0"}
-        ),
     ],
 )
 def test_a_chosen_value_keeps_its_spelling_or_is_refused(partitioned_ws, csv, choose):
@@ -123,6 +120,12 @@ def test_a_chosen_value_keeps_its_spelling_or_is_refused(partitioned_ws, csv, ch
     assert merged(["1.10", "1.2"]) == ["1.10", "1.2"]
     with pytest.raises(kb.BoxError, match="types="):
         merged(["1.10", "1.1"])
+
+
+def test_the_spelling_lasts_when_gaps_are_filled(partitioned_ws, csv):
+    made = csv(partitioned_ws, k=["1.10", "1.1", ""], n=[1, 2, 3]).use_table_as_vertices()
+    filled = made.fill_vertex_attributes_with_constant_default_values(fill={"k": "0"})
+    assert values(filled.merge_vertices_by_attribute(key="k"), "k") == ["0", "1.1", "1.10"]
 
 
 def test_a_computed_number_has_no_spelling(local_ws, csv):
@@ -214,3 +217,64 @@ def test_a_graph_file_has_the_keys_as_they_were(local_ws, csv, tmp_path):
     made = csv(local_ws, k=["1.1", "1.10"]).use_table_as_vertices()
     made.export_graph(tmp_path / "out.graphml", key="k").compute()
     assert list(nx.read_graphml(tmp_path / "out.graphml")) == ["1.1", "1.10"]
+
+
+def _aggregated(name):
+    return lambda t: t.use_table_as_vertices().aggregate_vertex_attribute_globally(
+        aggregate={"k": [name]}
+    )
+
+
+def _sql(query):
+    return lambda t: t.sql(query)
+
+
+TELLING_APART = {
+    **{name: _aggregated(name) for name in ("count_distinct", "set", "most_common")},
+    "filter": lambda t: t.use_table_as_vertices().filter_by_attributes(vertex={"k": "1.10"}),
+    "negated": lambda t: t.use_table_as_vertices().filter_by_attributes(vertex={"k": "!7,1.10"}),
+    "centers": lambda t: (
+        t.use_table_as_graph(src="n", dst="n")
+        .use_table_as_vertex_attributes(t, id_attr="id", id_column="n")
+        .graph_visualization(centers={"k": "1.10"})
+    ),
+    "one-hot": lambda t: t.use_table_as_vertices().one_hot_encode_attribute(
+        output="v", cat_attr="k", categories=["1.10"]
+    ),
+    "bars": lambda t: t.bar_chart(x="k"),
+    "collect_set": _sql("select collect_set(k) from input"),
+    "mode": _sql("select mode(k) from input"),
+    "differs": _sql("select * from input where k <> other"),
+    "equals": _sql("select * from input where k = other"),
+    "as a value": _sql("select k <=> other as same from input"),
+    "join": _sql("select count(*) from input a, input b where a.k <> b.k"),
+    "distinct": _sql("select distinct a.k, b.other from input a join input b on a.n = b.n"),
+}
+
+
+@pytest.mark.parametrize("box", TELLING_APART.values(), ids=TELLING_APART)
+def test_whatever_tells_values_apart_asks_about_a_number_with_two_spellings(local_ws, csv, box):
+    columns = {"k": ["1.1", "1.10"], "other": ["1.10", "1.1"], "n": [1, 2]}
+    with pytest.raises(kb.BoxError, match="types="):
+        box(csv(local_ws, **columns)).compute()
+    box(csv(local_ws, {"k": "number", "other": "number"}, **columns)).compute()
+
+
+def test_spellings_that_cannot_change_the_answer_raise_no_question(ws, csv):
+    rows = csv(ws, paid=["1.5", "1.50", "2.25"], due=["2.25", "3", "2.25"])
+    assert rows.sql("select due from input where paid <> due").to_polars().rows() == [(2.25,), (3,)]
+    made = rows.use_table_as_vertices()
+    assert values(made.filter_by_attributes(vertex={"paid": "2.25"}), "due") == [2.25]
+    assert values(made.filter_by_attributes(vertex={"paid": "<2"}), "due") == [2.25, 3]
+
+
+def test_sql_turns_ids_into_the_text_that_they_had_and_amounts_into_their_own(ws, csv):
+    rows = csv(ws, k=["1.1", "1.10", "12E3"], price=["1.50", "2.00", "0.25"])
+    query = "select cast(k as string) a, 'v' || k b, cast(price as string) c from input"
+    assert rows.sql(query).to_polars().rows() == [
+        ("1.1", "v1.1", "1.5"),
+        ("1.10", "v1.10", "2.0"),
+        ("12E3", "v12E3", "0.25"),
+    ]
+    joined = "select concat(a.k, '-', b.k) from input a join input b on a.price < b.price limit 2"
+    assert rows.sql(joined).to_polars().rows() == [("1.1-1.10",), ("12E3-1.1",)]
