@@ -120,7 +120,8 @@ def split_fields(separator: str, text: str) -> pl.Expr:
         fields = (line + separator).str.extract_all(field_pattern(separator))
         return fields.list.eval(pl.coalesce(unquoted, bare).replace("", None))
     if separator == BLANKS:
-        return line.str.replace_all("\t", " ", literal=True).str.split(" ").list.filter(field != "")
+        spaced = line.str.replace_all("\t", " ", literal=True) if "\t" in text else line
+        return spaced.str.split(" ").list.filter(field != "")
     return line.str.split(separator).list.eval(field.str.strip_chars(" \t").replace("", None))
 
 
