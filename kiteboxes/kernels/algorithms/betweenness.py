@@ -6,9 +6,10 @@ It takes one shortest-path search per source, so O(vertices × edges) for the ex
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.many_searches import batches, forecast, summed
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.search import empty_heap, search
+from kiteboxes.kernels.graph.search import Scratch, search
 from kiteboxes.kernels.graph.work_estimates import Sampling
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -41,35 +42,26 @@ def _scores(network: Network, sampling: Sampling, ordered_pairs: bool, of_edges:
     sampling.require_patience(SEARCHES_PER_SOURCE * forecast(graph, sources))
 
     def run(batch: Array) -> Array:
-        sums = np.zeros(len(graph.neighbors) if of_edges else graph.size)
-        _add_dependencies(*graph, batch, of_edges, network.tolerance, sums, *empty_heap(graph))
-        return sums
+        return _dependencies(graph, batch, of_edges, network.tolerance, Scratch.of(graph))
 
     scale = network.size / max(1, len(sources)) / (1 if ordered_pairs else 2)
     return summed(run, batches(graph, sources)) * scale
 
 
 @compiled
-def _add_dependencies(
-    offsets: Array,
-    neighbors: Array,
-    lengths: Array,
-    sources: Array,
-    of_edges: bool,
-    tolerance: float,
-    sums: Array,
-    keys: Array,
-    queued: Array,
-) -> None:
+def _dependencies(
+    graph: Adjacency, sources: Array, of_edges: bool, tolerance: float, scratch: Scratch
+) -> Array:
     """A path counts as shortest if it is longer by no more than the share `tolerance`."""
-    size = len(offsets) - 1
-    distance, order = np.full(size, np.inf), np.empty(size, np.uint32)
+    offsets, neighbors, lengths = graph
+    distance, order, size = scratch.distance, scratch.order, len(offsets) - 1
+    sums = np.zeros(len(neighbors) if of_edges else size)
     paths, power, beyond = np.zeros(size), np.zeros(size), np.zeros(size)
     # The edges on shortest paths. Those of `order[i]` are `tight[first[i]:first[i + 1]]`.
     tight, first = np.empty(len(neighbors) + 1, np.int64), np.empty(size + 1, np.int64)
     for s in range(len(sources)):
         source, paths[sources[s]], first[0] = sources[s : s + 1], 1, 0
-        reached = search(offsets, neighbors, lengths, source, np.inf, distance, order, keys, queued)
+        reached = search(graph, source, np.inf, scratch)
         for i in range(reached):
             v, count = order[i], first[i]
             here, distance[v] = distance[v], np.inf  # Now no later edge to it can seem tight.
@@ -105,3 +97,4 @@ def _add_dependencies(
                 sums[v] += through
         for v in order[:reached]:
             paths[v] = power[v] = 0
+    return sums

@@ -10,7 +10,7 @@ import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.k_core import peeled
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in, take_lowest
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.segments import as_segments
@@ -42,7 +42,7 @@ def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str,
 
     def search(roots: Array, probes: int) -> list[tuple[Array, Array, Array]]:
         shares = [roots[i::threads].copy() for i in range(threads)]
-        return in_threads(lambda r: _search(*graph[:2], *later[:2], r, least, probes, room), shares)
+        return in_threads(lambda r: _search(graph, later, r, least, probes, room), shares)
 
     if len(heavy := np.flatnonzero(choices >= max(PROBED_FROM, least - 1))):
         probes = min(MOST_PROBES_PER_ROOT, PROBES // len(heavy) + 1)
@@ -65,14 +65,6 @@ def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str,
     lengths = np.flatnonzero(np.bincount(sizes))[::-1]
     windows = np.lib.stride_tricks.sliding_window_view
     return as_segments([np.sort(windows(members, k)[starts[sizes == k]]) for k in lengths], size)
-
-
-@compiled
-def _doubled(items: Array) -> Array:
-    longer = np.empty(2 * len(items), np.uint32)
-    for i in range(len(items)):
-        longer[i] = items[i]
-    return longer
 
 
 @compiled
@@ -108,20 +100,15 @@ def _link(
 
 @compiled
 def _search(
-    offsets: Array,
-    neighbors: Array,
-    later_offsets: Array,
-    later: Array,
-    roots: Array,
-    least: int,
-    probes: int,
-    room: float,
+    graph: Adjacency, forward: Adjacency, roots: Array, least: int, probes: int, room: float
 ) -> tuple[Array, Array, Array]:
     """The members and sizes of the roots' cliques, or as many as just exceed `room`.
 
     With `probes` it lists none, but makes that many random descents from each root. The third
     result, divided by `probes`, then estimates the numbers of steps, cliques and members.
     """
+    offsets, neighbors, _ = graph
+    later_offsets, later, _ = forward
     levels = most_rows = listed = cliques = 0
     for root in roots:
         levels = max(levels, later_offsets[root + 1] - later_offsets[root] + 2)
@@ -160,9 +147,9 @@ def _search(
                     totals[2] += maximal * weight * (depth + 1)
                     if maximal and not probes:
                         if listed + levels > len(members):
-                            members = _doubled(members)
+                            members = np.concatenate((members, members))
                         if cliques == len(sizes):
-                            sizes = _doubled(sizes)
+                            sizes = np.concatenate((sizes, sizes))
                         for i in range(depth + 1):
                             members[listed + i] = clique[i]
                         sizes[cliques], cliques, listed = depth + 1, cliques + 1, listed + depth + 1

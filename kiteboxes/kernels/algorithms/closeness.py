@@ -11,7 +11,7 @@ from kiteboxes.kernels.algorithms import multi_source_bfs
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.many_searches import batches, forecast, summed
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.search import distances, empty_heap, search
+from kiteboxes.kernels.graph.search import Scratch, distances, search
 from kiteboxes.kernels.graph.work_estimates import Sampling, generator
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -19,9 +19,6 @@ Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic 
 
 LONG_PATH = 30
 """Where the mean path has more hops than this, searches from a sample seldom share any work."""
-SUMS = 4
-"""A vertex's row of sums has the other sources that reach it, their distances, the inverses of
-those, and how often the searches read its edges."""
 
 
 def closeness(network: Network, measure: Measure, limit: float | None, sampling: Sampling) -> Array:
@@ -51,15 +48,17 @@ def inverse_average_distance(network: Network, sampling: Sampling) -> Array:
     sampling.require_patience(forecast(graph, sample))
     order = generator(sampling.seed).permutation(network.size)
     # A vertex's sample is the first sources that reach it, of which it may itself be one.
-    sums = np.zeros((network.size, SUMS))
-    _add_distances(*graph, order, np.inf, len(sample) + 1.0, sums, *empty_heap(graph))
-    count, total = sums.T[:2]
+    count, total = _sum_distances(graph, order, np.inf, len(sample) + 1.0, Scratch.of(graph)).T[:2]
     scores: Array = np.divide(count, total, out=np.zeros(network.size), where=count > 0)
     return scores
 
 
 def _sums(graph: Adjacency, sampling: Sampling, limit: float) -> Array:
-    """Searches from the sample's vertices, 64 at a time if they count hops and can share work."""
+    """Searches from the sample's vertices, 64 at a time if they count hops and can share work.
+
+    A vertex's row has the number of other sources that reach it, the sums of their distances and of
+    the inverses of those, and how often the searches read its edges.
+    """
     sources, together = sampling.sources(graph.size), multi_source_bfs.TOGETHER
     if len(graph.weights) or (len(sources) < graph.size and _has_long_paths(graph)):
         together = 1
@@ -67,12 +66,9 @@ def _sums(graph: Adjacency, sampling: Sampling, limit: float) -> Array:
         sources = multi_source_bfs.in_close_groups(graph.offsets, graph.neighbors)
 
     def run(batch: Array) -> Array:
-        sums = np.zeros((graph.size, SUMS))
         if together == 1:
-            _add_distances(*graph, batch, limit, np.inf, sums, *empty_heap(graph))
-        else:
-            multi_source_bfs.add_hops(graph.offsets, graph.neighbors, batch, limit, sums)
-        return sums
+            return _sum_distances(graph, batch, limit, np.inf, Scratch.of(graph))
+        return multi_source_bfs.sum_hops(graph, batch, limit)
 
     sampling.require_patience(forecast(graph, sources, together, lambda pilot: run(pilot)[:, 3]))
     return summed(run, batches(graph, sources, together))
@@ -84,24 +80,15 @@ def _has_long_paths(graph: Adjacency) -> bool:
 
 
 @compiled
-def _add_distances(
-    offsets: Array,
-    neighbors: Array,
-    lengths: Array,
-    sources: Array,
-    limit: float,
-    most: float,
-    sums: Array,
-    keys: Array,
-    queued: Array,
-) -> None:
+def _sum_distances(
+    graph: Adjacency, sources: Array, limit: float, most: float, scratch: Scratch
+) -> Array:
     """After `most` visits, a vertex gets a negative distance, which keeps later searches out."""
-    distance, order = np.full(len(sums), np.inf), np.empty(len(sums), np.uint32)
+    distance, order, sums = scratch.distance, scratch.order, np.zeros((len(scratch.order), 4))
     for s in range(len(sources)):
         if distance[sources[s]] < 0:
             continue
-        source = sources[s : s + 1]
-        reached = search(offsets, neighbors, lengths, source, limit, distance, order, keys, queued)
+        reached = search(graph, sources[s : s + 1], limit, scratch)
         for v in order[:reached]:
             if v != sources[s]:
                 sums[v, 0] += 1
@@ -109,3 +96,4 @@ def _add_distances(
                 sums[v, 2] += 1 / distance[v]
             sums[v, 3] += 1
             distance[v] = np.inf if sums[v, 3] < most else -1
+    return sums

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.algorithms.embeddedness import embeddedness
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
@@ -28,11 +28,11 @@ def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, 
     around = adjacency(src, dst, used, network.size)
     degree = np.diff(around.offsets)
     up = (degree[src] < degree[dst]) | ((degree[src] == degree[dst]) & (src < dst))
-    higher = adjacency(src[up], dst[up], NO_WEIGHTS, network.size)[:2]
+    higher = adjacency(src[up], dst[up], NO_WEIGHTS, network.size)
     arc_at = around.weights.astype(np.int64)
     starts = np.r_[0, np.cumsum(common[arc_at % max(len(pairs), 1)])]
     at_slot, threads = np.zeros(len(used), np.int64), thread_count()
-    in_threads(lambda i: _count(*around[:2], *higher, starts, i, threads, at_slot), range(threads))
+    in_threads(lambda i: _count(around, higher, starts, i, threads, at_slot), range(threads))
     at_arc = np.zeros(len(arcs), np.int64)
     at_arc[arc_at] = at_slot
     if not directed:
@@ -43,19 +43,14 @@ def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, 
 
 @compiled
 def _count(
-    offsets: Array,
-    neighbors: Array,
-    higher_offsets: Array,
-    higher: Array,
-    starts: Array,
-    thread: int,
-    threads: int,
-    counts: Array,
+    around: Adjacency, up: Adjacency, starts: Array, thread: int, threads: int, counts: Array
 ) -> None:
     """Among the neighbors of u, credits v with each pair whose only short path is through v.
 
     `starts` adds up the embeddedness of the slots, which is their degree in that neighborhood.
     """
+    offsets, neighbors, _ = around
+    higher_offsets, higher, _ = up
     place = np.full(len(offsets) - 1, -1, np.int32)
     for u in range(thread, len(place), threads):
         first, size = offsets[u], offsets[u + 1] - offsets[u]

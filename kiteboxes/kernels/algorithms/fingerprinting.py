@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.algorithms.maximum_matching import maximum_matching
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
@@ -88,13 +89,14 @@ def _match(
     worths = np.column_stack(scoring.importances(left_degrees, right_degrees)).astype(float)
     totals = left @ worths[:, 0] + scoring.multi_neighbors_preference, right @ worths[:, 1]
     lefts, rights = (
-        (m.indptr.astype(np.int64), m.indices.astype(np.int64), m.data) for m in (left, right)
+        Adjacency(m.indptr.astype(np.int64), m.indices.astype(np.int64), m.data)
+        for m in (left, right)
     )
     limits = scoring.min_overlap, scoring.min_similarity - 10.0**-DIGITS
 
     def scored(room: int) -> tuple[int, tuple[Array, ...]]:
         found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room)
-        return _score(*lefts, *rights, worths, *totals, *limits, *found), found
+        return _score(lefts, rights, worths, *totals, *limits, found), found
 
     count, found = scored(room := left.nnz + right.nnz)
     if count > room:
@@ -115,22 +117,19 @@ def _match(
 
 @compiled
 def _score(
-    left_offsets: Array,
-    neighbors: Array,
-    left_weights: Array,
-    right_offsets: Array,
-    rights: Array,
-    right_weights: Array,
+    by_left: Adjacency,
+    by_neighbor: Adjacency,
     worths: Array,
     left_totals: Array,
     right_totals: Array,
     min_overlap: int,
     min_similarity: float,
-    found_left: Array,
-    found_right: Array,
-    found_score: Array,
+    found: tuple[Array, ...],
 ) -> int:
     """Counts the pairs that pass, and lists as many as there is room for."""
+    left_offsets, neighbors, left_weights = by_left
+    right_offsets, rights, right_weights = by_neighbor
+    found_left, found_right, found_score = found
     size, count = len(right_totals), 0
     overlap, met = np.zeros(size, np.int64), np.empty(size, np.int64)
     shared, correction = np.zeros(size), np.zeros(size)

@@ -6,6 +6,7 @@ NetworKit's version repeats only on one thread, and spends O(vertices) on each f
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator, require_patience
 from kiteboxes.runtime.compiled import Array, compiled, in_threads
@@ -25,30 +26,24 @@ def forest_fire(
         require_patience(
             burns / spread * SECONDS_PER_BURN, "Burning the edges", instead, run_anyway
         )
-        offsets, neighbors, pair_of_slot = network.adjacency(np.arange(pairs))
-        linked = np.flatnonzero(np.diff(offsets))
-
-        def batch(random: np.random.Generator) -> Array:
-            burnt = np.zeros(len(neighbors), np.uint32)
-            _burn(offsets, neighbors, linked, float(spread), burns / BATCHES, random, burnt)
-            return burnt
-
-        burnt = sum(in_threads(batch, generator(seed).spawn(BATCHES)), np.zeros(len(neighbors)))
-        scores = np.bincount(pair_of_slot.astype(np.int64), burnt)
+        graph = network.adjacency(np.arange(pairs))
+        linked = np.flatnonzero(np.diff(graph.offsets))
+        batches = in_threads(
+            lambda random: _burn(graph, linked, float(spread), burns / BATCHES, random),
+            generator(seed).spawn(BATCHES),
+        )
+        burnt = sum(batches, np.zeros(len(graph.neighbors)))
+        scores = np.bincount(graph.weights.astype(np.int64), burnt)
         scores = scores / scores.max()
     return pl.Series(scores).gather(network.pair_of_edge()).fill_null(0.0)
 
 
 @compiled
 def _burn(
-    offsets: Array,
-    neighbors: Array,
-    linked: Array,
-    spread: float,
-    burns: float,
-    random: np.random.Generator,
-    burnt: Array,
-) -> None:
+    graph: Adjacency, linked: Array, spread: float, burns: float, random: np.random.Generator
+) -> Array:
+    offsets, neighbors, _ = graph
+    burnt = np.zeros(len(neighbors), np.uint32)
     burning, queue = np.zeros(len(offsets), np.uint8), np.empty(len(offsets), np.int64)
     slots = np.arange(len(neighbors))
     while burns > 0:
@@ -73,3 +68,4 @@ def _burn(
         burns -= lit - 1
         for v in queue[:lit]:
             burning[v] = 0
+    return burnt

@@ -16,6 +16,7 @@ import polars as pl
 
 from kiteboxes.kernels.algorithms.clustering_coefficient import clustering_coefficients
 from kiteboxes.kernels.drawing.circular_layout import circular_layout
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
@@ -84,8 +85,8 @@ def map_coordinates(network: Network, seed: int) -> dict[str, Array]:
 def grown_edges(size: int, growth: Growth, seed: int) -> dict[str, Array]:
     ranks = _birth_ranks(size)
     radial, angular = 2 * np.log(ranks), generator(seed).random(size) * math.tau
-    nothing = np.zeros(size + 1, np.int64), np.empty(0, np.int64)
-    src, dst = _nearest(radial, angular, growth.links_made(ranks, size), *nothing)
+    nothing = Adjacency(np.zeros(size + 1, np.int64), np.empty(0, np.int64), NO_WEIGHTS)
+    src, dst = _nearest(radial, angular, growth.links_made(ranks, size), nothing)
     keys = np.sort(np.r_[src << 32 | dst, dst << 32 | src])
     keys = keys[np.diff(keys, prepend=-1) > 0]
     return {"radial": radial, "angular": angular, "src": keys >> 32, "dst": keys & 0xFFFFFFFF}
@@ -102,9 +103,8 @@ def likeliest_edges(
     # No vertex can be the source of more than `count` of the best pairs.
     wanted = growth.links_made(placed["rank"].to_numpy(), len(vertices)).clip(max=count)
     coordinates = np.array(placed["radial"]), np.array(placed["angle"])
-    src, dst = _nearest(
-        *coordinates, wanted, known.indptr.astype(np.int64), known.indices.astype(np.int64)
-    )
+    linked = Adjacency(known.indptr.astype(np.int64), known.indices.astype(np.int64), NO_WEIGHTS)
+    src, dst = _nearest(*coordinates, wanted, linked)
     count = min(count, len(src))
     best = (
         placed[src]
@@ -134,10 +134,8 @@ def _birth_ranks(size: int) -> Array:
     return np.arange(size) + max(1.0, math.floor(math.log(size or 1)))
 
 
-def _nearest(
-    radial: Array, angular: Array, wanted: Array, offsets: Array, excluded: Array
-) -> tuple[Array, Array]:
-    """Edges from each vertex to the `wanted` nearest. The vertices are in order of radius."""
+def _nearest(radial: Array, angular: Array, wanted: Array, known: Adjacency) -> tuple[Array, Array]:
+    """Edges to the `wanted` nearest that are not `known`. The vertices are in order of radius."""
     require_memory(wanted.sum() * BYTES_PER_EDGE, f"Choosing {wanted.sum():,} edges")
     expect(wanted.sum() * SECONDS_PER_EDGE)
     size, threads = len(radial), thread_count()
@@ -152,25 +150,17 @@ def _nearest(
     # The distance grows with the gap in angle times this. The ceiling keeps it finite.
     stretch = np.exp(((radial - radial[:1]) / 2).clip(max=700))
     disk = stretch[order], angular[order], order, rings, stretch[rings[:-1]]
-    in_threads(lambda i: _search(*disk, offsets, excluded, starts, i, threads, dst), range(threads))
+    in_threads(lambda i: _search(disk, known, starts, i, threads, dst), range(threads))
     return np.repeat(np.arange(size), wanted)[dst >= 0], dst[dst >= 0]
 
 
 @compiled
 def _search(
-    stretch: Array,
-    angular: Array,
-    vertex: Array,
-    rings: Array,
-    least_stretch: Array,
-    offsets: Array,
-    excluded: Array,
-    starts: Array,
-    thread: int,
-    threads: int,
-    found: Array,
+    disk: tuple[Array, ...], known: Adjacency, starts: Array, thread: int, threads: int, out: Array
 ) -> None:
     """Walks each ring both ways from a vertex's angle, until nothing further on can be nearer."""
+    stretch, angular, vertex, rings, least_stretch = disk
+    offsets, excluded, _ = known
     barred_for, cursors = np.full(len(vertex), -1), np.zeros(len(rings), np.int64)
     for place in range(thread, len(vertex), threads):
         v, angle = vertex[place], angular[place]
@@ -202,4 +192,4 @@ def _search(
                 if stretch[chosen] * gap < -best[0][0] and barred_for[vertex[chosen]] != v:
                     heapq.heapreplace(best, (-stretch[chosen] * gap, vertex[chosen]))
         for i in range(wanted):
-            found[starts[v] + i] = best[i][1]
+            out[starts[v] + i] = best[i][1]

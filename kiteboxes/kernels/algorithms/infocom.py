@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.union_find import flatten, unite
 from kiteboxes.kernels.graph.work_estimates import require_patience
@@ -25,7 +25,7 @@ def infocom_communities(links: Edges, threshold: float, run_anyway: bool) -> dic
     seconds = np.square(np.diff(of_vertex.offsets), dtype=float).sum() / 2 * SECONDS_PER_OVERLAP
     require_patience(seconds, "Comparing the cliques", "Raise `min_cliques`", run_anyway)
     community = np.arange(links.target_count)
-    _join_adjacent(*of_clique[:2], *of_vertex[:2], float(threshold), community)
+    _join_adjacent(of_clique, of_vertex, float(threshold), community)
     return _in_order(members, community[cliques])
 
 
@@ -44,13 +44,10 @@ def _in_order(members: Array, labels: Array) -> dict[str, Any]:
 
 @compiled
 def _join_adjacent(
-    clique_offsets: Array,
-    members: Array,
-    vertex_offsets: Array,
-    cliques: Array,
-    threshold: float,
-    parents: Array,
+    of_clique: Adjacency, of_vertex: Adjacency, threshold: float, parents: Array
 ) -> None:
+    clique_offsets, members, _ = of_clique
+    vertex_offsets, cliques, _ = of_vertex
     shared, met = np.zeros(len(parents), np.int32), np.empty(len(parents), np.int64)
     for clique in range(len(parents)):
         count = 0

@@ -10,12 +10,12 @@ import bisect
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.search import distances
 from kiteboxes.kernels.graph.source_and_target import (
@@ -55,14 +55,14 @@ class _Path:
         return float(self.distances[-1])
 
 
-class _Searcher:
-    def __init__(self, edges: Edges, lengths: Array, both_ways: bool, tolerance: float) -> None:
-        self.arcs = numbered_arcs(edges, both_ways)
-        self.lengths, self.tolerance = lengths, tolerance
-        self.ahead = np.zeros(edges.vertex_count)
-        """For each vertex, at most its distance to the goal."""
-        self.distance = np.full(edges.vertex_count, np.inf)
-        self.came_by = np.empty((edges.vertex_count, 2), np.int64)
+class _Searcher(NamedTuple):
+    arcs: Adjacency
+    lengths: Array
+    tolerance: float
+    ahead: Array
+    """For each vertex, at most its distance to the goal."""
+    distance: Array
+    came_by: Array
 
     def extend(
         self, path: _Path, fork: int, goal: int, avoided: tuple[int, ...], limit: float
@@ -71,10 +71,7 @@ class _Searcher:
         behind = path.vertices[:fork]
         self.distance[behind] = -np.inf  # Nothing improves on that, so they are never entered.
         start, covered = int(path.vertices[fork]), float(path.distances[fork])
-        graph = *self.arcs, self.lengths, self.tolerance
-        state = self.ahead, self.distance, self.came_by
-        query = start, covered, goal, np.array(avoided, np.int64), limit
-        onward, touched = _a_star(*graph, *state, *query)
+        onward, touched = _a_star(self, start, covered, goal, np.array(avoided, np.int64), limit)
         found = None
         if len(onward):
             known = path.vertices, path.edges, path.distances
@@ -98,12 +95,13 @@ def k_shortest_paths(
     lengths = NO_WEIGHTS if weights is None else amounts(edges, weights, what, np.inf)
     lengths = np.tile(lengths, 2) if both_ways else lengths
     tolerance = tie_tolerance(None if weights is None else weights.dtype)
-    searcher = _Searcher(edges, lengths, both_ways, tolerance)
+    size, ahead = edges.vertex_count, np.zeros(edges.vertex_count)
     if count > 1:
         src, dst = edges.src, edges.dst
         backwards = (np.r_[dst, src], np.r_[src, dst]) if both_ways else (dst, src)
-        flipped = adjacency(*backwards, lengths, edges.vertex_count)
-        searcher.ahead = distances(flipped, np.array([target]))
+        ahead = distances(adjacency(*backwards, lengths, size), np.array([target]))
+    scratch = np.full(size, np.inf), np.empty((size, 2), np.int64)
+    searcher = _Searcher(numbered_arcs(edges, both_ways), lengths, tolerance, ahead, *scratch)
     paths = list(_in_order(searcher, source, target, count))
     require_exact(max((path.length for path in paths), default=0), weights, what)
     frames = [
@@ -146,21 +144,10 @@ def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iter
 
 @compiled
 def _a_star(
-    offsets: Array,
-    neighbors: Array,
-    numbers: Array,
-    lengths: Array,
-    tolerance: float,
-    ahead: Array,
-    distance: Array,
-    came_by: Array,
-    start: int,
-    covered: float,
-    goal: int,
-    avoided: Array,
-    limit: float,
+    searcher: _Searcher, start: int, covered: float, goal: int, avoided: Array, limit: float
 ) -> tuple[Array, Array]:
     """The vertices of a path shorter than `limit`, if any, and all whose `distance` was set."""
+    (offsets, neighbors, numbers), lengths, tolerance, ahead, distance, came_by = searcher
     distance[start] = covered
     touched, path = [start], [start][:0]
     # Of equally promising vertices, the one furthest along goes first.

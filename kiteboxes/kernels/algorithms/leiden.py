@@ -29,25 +29,11 @@ def leiden_labels(
     return components(network.size, pairs.src[inside], pairs.dst[inside])
 
 
-def _refine(level: Level, penalty: float, order: Array, labels: Array) -> Array:
-    parts = np.arange(len(labels))
-    _join_parts(*level, penalty, order, labels, parts)
-    return parts
-
-
 @compiled
-def _join_parts(
-    offsets: Array,
-    neighbors: Array,
-    weights: Array,
-    volumes: Array,
-    penalty: float,
-    order: Array,
-    labels: Array,
-    parts: Array,
-) -> None:
+def _refine(level: Level, penalty: float, order: Array, labels: Array) -> Array:
     """Each vertex that is still alone joins the adjacent part of its community that gains most."""
-    size = len(labels)
+    offsets, neighbors, weights, volumes = level
+    size, parts = len(labels), np.arange(len(labels))
     totals, pull = volumes.copy(), np.zeros(size)
     joined, met = np.zeros(size, np.uint8), np.empty(size + 1, np.int64)
     for v in order:
@@ -66,3 +52,4 @@ def _join_parts(
         if best != v:
             parts[v], joined[best] = best, 1
             totals[best] += volumes[v]
+    return parts

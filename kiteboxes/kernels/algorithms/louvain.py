@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from kiteboxes.kernels.algorithms.modularity import scored_communities
-from kiteboxes.kernels.graph.adjacency import edge_numbers
+from kiteboxes.kernels.graph.adjacency import Adjacency, edge_numbers
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, read_only
@@ -66,7 +66,7 @@ def _one_pass(
     labels, merged_into = labels.copy(), np.arange(len(labels))
     while True:
         size, order = len(labels), _shuffled(len(labels), random)
-        _move(*level, penalty, order.copy(), labels)
+        _move(level, penalty, order.copy(), labels)
         labels = groups = _without_gaps(labels)
         if labels.max() + 1 == size:
             final: Array = labels[merged_into]
@@ -99,22 +99,15 @@ def _coarser(level: Level, groups: Array) -> Level:
     members = edge_numbers(groups, len(volumes))
     offsets = np.zeros(len(volumes) + 1, np.int64)
     neighbors, weights = np.empty(len(level.neighbors), np.uint32), np.empty(len(level.neighbors))
-    _merge(*level[:3], groups, *members[:2], offsets, neighbors, weights)
+    _merge(level, groups, members, Adjacency(offsets, neighbors, weights))
     used = slice(offsets[-1])
     return Level(read_only(offsets), read_only(neighbors[used]), read_only(weights[used]), volumes)
 
 
 @compiled
-def _move(
-    offsets: Array,
-    neighbors: Array,
-    weights: Array,
-    volumes: Array,
-    penalty: float,
-    queue: Array,
-    labels: Array,
-) -> None:
+def _move(level: Level, penalty: float, queue: Array, labels: Array) -> None:
     """Moves each queued vertex to its best community, or to an empty one, until none gains."""
+    offsets, neighbors, weights, volumes = level
     size = len(labels)
     # By community: its volume, its vertices, and the weight of the current vertex's edges into it.
     totals, members, pull = np.zeros(size), np.zeros(size), np.zeros(size)
@@ -158,18 +151,11 @@ def _move(
 
 
 @compiled
-def _merge(
-    offsets: Array,
-    neighbors: Array,
-    weights: Array,
-    groups: Array,
-    member_offsets: Array,
-    members: Array,
-    new_offsets: Array,
-    new_neighbors: Array,
-    new_weights: Array,
-) -> None:
+def _merge(level: Level, groups: Array, grouped: Adjacency, merged: Adjacency) -> None:
     """Makes one edge, with the summed weight, of all edges between two groups."""
+    offsets, neighbors, weights, _ = level
+    member_offsets, members, _ = grouped
+    new_offsets, new_neighbors, new_weights = merged
     pull = np.zeros(len(member_offsets))
     for group in range(len(member_offsets) - 1):
         stop = new_offsets[group]

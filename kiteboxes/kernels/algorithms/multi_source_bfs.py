@@ -6,6 +6,7 @@ the sources lie close together. At worst it costs as much as 64 separate searche
 
 import numpy as np
 
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -40,12 +41,11 @@ def in_close_groups(offsets: Array, neighbors: Array) -> Array:
 
 
 @compiled
-def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sums: Array) -> None:
-    """Adds 1, the distance and its inverse to a vertex's row, for each source that reaches it.
-
-    The last column counts how often the vertex's edges were read.
-    """
-    size = len(sums)
+def sum_hops(graph: Adjacency, sources: Array, limit: float) -> Array:
+    """A row for each vertex, with the four sums that `closeness` describes."""
+    offsets, neighbors, _ = graph
+    size = len(offsets) - 1
+    sums = np.zeros((size, 4))
     # For each vertex, the searches that have reached it at all, in the last round, and in this one.
     seen = np.zeros(size, np.uint64)
     leaving, arriving = np.zeros(size, np.uint64), np.zeros(size, np.uint64)
@@ -78,3 +78,4 @@ def add_hops(offsets: Array, neighbors: Array, sources: Array, limit: float, sum
             frontier, following, count, distance = following, frontier, found, distance + 1
         for v in touched[:used]:
             seen[v] = NONE
+    return sums

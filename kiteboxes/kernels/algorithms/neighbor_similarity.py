@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.pieces import over_rows
 from kiteboxes.kernels.graph.work_estimates import require_patience
@@ -25,21 +25,18 @@ STEPS_PER_VERTEX = 200
 
 def edge_similarity(network: Network, measure: str) -> pl.Series:
     """For each edge, the score of its two ends. Null for a loop."""
-    offsets, neighbors, _ = network.adjacency()
-    degree, pairs = np.diff(offsets), network.pairs
+    graph, pairs = network.adjacency(), network.pairs
+    degree = np.diff(graph.offsets)
     # Each pair goes to its end with more neighbors, so that only the shorter list is scanned.
     flip = degree[pairs.src] < degree[pairs.dst]
     larger = np.where(flip, pairs.dst, pairs.src).astype(np.uint32)
     smaller = np.where(flip, pairs.src, pairs.dst).astype(np.uint32)
     asked = adjacency(larger, smaller, np.arange(len(pairs), dtype=np.float64), network.size)
-    worth, shared = _worth(neighbors, network.size, measure), np.empty(len(pairs))
+    worth, shared = _worth(graph.neighbors, network.size, measure), np.empty(len(pairs))
     work = _running_total(np.bincount(larger, degree[smaller], network.size))
     expect(work[-1] / STEPS_PER_SECOND)
-    over_rows(
-        lambda start, stop: _sum_shared(start, stop, offsets, neighbors, worth, *asked, shared),
-        work,
-        STEPS_PER_VERTEX * network.size,
-    )
+    per_call = STEPS_PER_VERTEX * network.size
+    over_rows(lambda a, b: _sum_shared(a, b, graph, worth, asked, shared), work, per_call)
     if measure == "Jaccard":
         shared /= degree[larger] + degree[smaller] - shared
     return pl.Series(shared).gather(network.pair_of_edge())
@@ -60,13 +57,9 @@ def most_similar(
     room = _running_total(kept)
     require_memory(room[-1] * BYTES_PER_PAIR, f"Keeping up to {room[-1]:,} pairs")
     others, scores = np.zeros(room[-1], np.int64), np.zeros(room[-1])
-    graph = *out[:2], *back[:2], _worth(out.neighbors, network.size, measure)
-    rules = measure == "Jaccard", only_new
-    over_rows(
-        lambda start, stop: _rank(start, stop, *graph, *rules, room, others, scores),
-        work,
-        STEPS_PER_VERTEX * network.size,
-    )
+    worth, best = _worth(out.neighbors, network.size, measure), Adjacency(room, others, scores)
+    jaccard, per_call = measure == "Jaccard", STEPS_PER_VERTEX * network.size
+    over_rows(lambda a, b: _rank(a, b, out, back, worth, jaccard, only_new, best), work, per_call)
     found = scores > 0
     own = np.repeat(np.arange(network.size), np.diff(room))
     return {"pairs.src": own[found], "pairs.dst": others[found], "pairs.score": scores[found]}
@@ -88,16 +81,10 @@ def _running_total(counts: Array) -> Array:
 
 @compiled
 def _sum_shared(
-    start: int,
-    stop: int,
-    offsets: Array,
-    neighbors: Array,
-    worth: Array,
-    asked: Array,
-    partners: Array,
-    numbers: Array,
-    shared: Array,
+    start: int, stop: int, graph: Adjacency, worth: Array, pairs: Adjacency, shared: Array
 ) -> None:
+    offsets, neighbors, _ = graph
+    asked, partners, numbers = pairs
     marked = np.zeros(len(worth))
     for vertex in range(start, stop):
         own = neighbors[offsets[vertex] : offsets[vertex + 1]]
@@ -116,18 +103,17 @@ def _sum_shared(
 def _rank(
     start: int,
     stop: int,
-    offsets: Array,
-    neighbors: Array,
-    back_offsets: Array,
-    back_neighbors: Array,
+    graph: Adjacency,
+    back: Adjacency,
     worth: Array,
     jaccard: bool,
     only_new: bool,
-    room: Array,
-    others: Array,
-    scores: Array,
+    best: Adjacency,
 ) -> None:
     """Fills each vertex's stretch of `others` and `scores`. A score of 0 marks an unused place."""
+    offsets, neighbors, _ = graph
+    back_offsets, back_neighbors, _ = back
+    room, others, scores = best
     shared, touched = np.zeros(len(worth)), np.empty(len(worth) + 1, np.uint32)
     for vertex in range(start, stop):
         own, count = neighbors[offsets[vertex] : offsets[vertex + 1]], 0

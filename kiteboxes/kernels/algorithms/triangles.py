@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.segments import as_segments
@@ -57,8 +57,7 @@ def list_triangles(network: Network) -> dict[str, Any]:
 def oriented(edges: Edges, with_slots: bool = False) -> Oriented:
     src, dst = (read_only(np.asarray(end, np.uint32)) for end in (edges.src, edges.dst))
     size = edges.vertex_count
-    degrees = np.zeros(size, np.uint32)
-    _count_ends(src, dst, degrees)
+    degrees = np.bincount(src, minlength=size) + np.bincount(dst, minlength=size)
     # Only the rough size of a degree matters, and sorting bytes takes linear time.
     order = np.argsort(np.log2(np.maximum(degrees, 4) / 4).astype(np.uint8), kind="stable")
     rank = np.empty(size, np.uint32)
@@ -69,7 +68,7 @@ def oriented(edges: Edges, with_slots: bool = False) -> Oriented:
     offsets, neighbors = np.zeros(size + 1, np.int64), np.zeros(size, np.uint32)
     higher, ways = lower, np.zeros(len(src), np.uint8)
     slot_of_edge = np.full(len(src) * with_slots, -1)
-    _merge_parallel(*grouped, offsets, higher, ways, neighbors, slot_of_edge)
+    _merge_parallel(grouped, Oriented(rank, offsets, higher, ways, neighbors, slot_of_edge))
     links = (ways[: offsets[-1]] == BOTH_WAYS) + np.uint8(1)
     return Oriented(rank, offsets, higher[: offsets[-1]], links, neighbors, slot_of_edge)
 
@@ -96,13 +95,6 @@ def _summed(graph: Oriented, values: Array, mode: int, length: int) -> Array:
 
 
 @compiled
-def _count_ends(src: Array, dst: Array, degrees: Array) -> None:
-    for e in range(len(src)):
-        degrees[src[e]] += 1
-        degrees[dst[e]] += 1
-
-
-@compiled
 def _point_up(src: Array, dst: Array, rank: Array, lower: Array, entries: Array) -> None:
     """An entry is twice the higher rank, plus 1 if the edge leaves from there."""
     for e in range(len(src)):
@@ -111,16 +103,9 @@ def _point_up(src: Array, dst: Array, rank: Array, lower: Array, entries: Array)
 
 
 @compiled
-def _merge_parallel(
-    starts: Array,
-    entries: Array,
-    edges: Array,
-    offsets: Array,
-    higher: Array,
-    ways: Array,
-    neighbors: Array,
-    slot_of_edge: Array,
-) -> None:
+def _merge_parallel(grouped: Adjacency, merged: Oriented) -> None:
+    starts, entries, edges = grouped
+    _, offsets, higher, ways, neighbors, slot_of_edge = merged
     place = np.zeros(len(neighbors), np.uint32)  # From 1, among the higher neighbors of v.
     for v in range(len(neighbors)):
         first, count = offsets[v], 0

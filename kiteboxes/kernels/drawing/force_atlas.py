@@ -13,6 +13,7 @@ import polars as pl
 
 from kiteboxes.kernels.drawing.packing import components_of, edge_lengths, packed
 from kiteboxes.kernels.drawing.pivot_mds import by_pivots
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
@@ -52,7 +53,7 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
     mass = np.diff(offsets) + 1.0
     # On a disc of even density, a pull to the center that grows with distance keeps its shape.
     pull = gravity * mass * 2 * len(pairs) / mass.sum() if pairs else mass
-    graph = offsets, neighbors, weights / (weights.mean() if len(weights) else 1), pull
+    graph = Adjacency(offsets, neighbors, weights / (weights.mean() if len(weights) else 1))
     points, shares = _first_guess(network, seed), (mass / mass.sum()).astype(complex)
     # At rest, the work of all pulls equals that of all pushes, which gives the scale.
     pulls = (springs * np.abs(points[pairs.src] - points[pairs.dst]) ** 2).sum()
@@ -65,7 +66,7 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
         if done % ROUNDS_PER_TREE == 0:
             tree, radius = _tree(points, mass), points.std()
         nodes = _sum_up(points, mass, tree.order, tree.bounds)
-        state = points, *graph, *tree, *nodes, most * radius, velocity
+        state = points, graph, pull, tree, nodes, most * radius, velocity
         in_threads(_accelerate, *map(repeat, state), range(threads), repeat(threads))
         points += velocity
         points -= np.einsum("i,i", shares, points)
@@ -153,24 +154,18 @@ def _list_pushers(center: Array, variance: Array, starts: Array, pushers: Array)
 @compiled
 def _accelerate(
     points: Array,
-    offsets: Array,
-    neighbors: Array,
-    springs: Array,
+    graph: Adjacency,
     pull: Array,
-    order: Array,
-    bounds: Array,
-    starts: Array,
-    pushers: Array,
-    places: Array,
-    masses: Array,
-    total: Array,
-    center: Array,
-    variance: Array,
+    tree: Tree,
+    nodes: tuple[Array, ...],
     longest: float,
     velocity: Array,
     thread: int,
     threads: int,
 ) -> None:
+    offsets, neighbors, springs = graph
+    order, bounds, starts, pushers = tree
+    places, masses, total, center, variance = nodes
     leaves = len(bounds) - 1
     for leaf in range(leaves * thread // threads, leaves * (thread + 1) // threads):
         # The far field at the leaf's center, and its change from there.

@@ -40,19 +40,12 @@ def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> A
         len(ends),
         (vertices >> BLOCK_BITS) + 1,
         lambda s, counts: _count(ends[s], counts),
-        lambda s, cursors: _place(ends[s], neighbors[s], weights[s], cursors, *sorted_),
+        lambda s, cursors: _place(ends[s], neighbors[s], weights[s], cursors, sorted_),
     )
     offsets = np.zeros((len(blocks) - 1 << BLOCK_BITS) + 1, np.int64)
-    rows, largest = offsets[1:].reshape(-1, 1 << BLOCK_BITS), np.diff(blocks).max()
-    over_rows(
-        lambda start, stop: _sort_blocks(
-            start, stop, blocks, *sorted_, rows, np.empty(largest, np.uint32), np.empty(largest)
-        ),
-        blocks,
-    )
-    return Adjacency(
-        read_only(offsets[: vertices + 1]), read_only(new_neighbors), read_only(new_weights)
-    )
+    rows = offsets[1:].reshape(-1, 1 << BLOCK_BITS)
+    over_rows(lambda start, stop: _sort_blocks(start, stop, blocks, sorted_, rows), blocks)
+    return Adjacency(*map(read_only, (offsets[: vertices + 1], new_neighbors, new_weights)))
 
 
 def undirected(src: Array, dst: Array, vertices: int) -> Adjacency:
@@ -102,14 +95,9 @@ def _count(ends: Array, counts: Array) -> None:
 
 @compiled
 def _place(
-    ends: Array,
-    neighbors: Array,
-    weights: Array,
-    cursors: Array,
-    new_ends: Array,
-    new_neighbors: Array,
-    new_weights: Array,
+    ends: Array, neighbors: Array, weights: Array, cursors: Array, new: tuple[Array, ...]
 ) -> None:
+    new_ends, new_neighbors, new_weights = new
     for i in range(len(ends)):
         slot = cursors[ends[i] >> BLOCK_BITS]
         cursors[ends[i] >> BLOCK_BITS] = slot + 1
@@ -120,19 +108,13 @@ def _place(
 
 @compiled
 def _sort_blocks(
-    start: int,
-    stop: int,
-    blocks: Array,
-    ends: Array,
-    neighbors: Array,
-    weights: Array,
-    cursors: Array,
-    old_neighbors: Array,
-    old_weights: Array,
+    start: int, stop: int, blocks: Array, edges: tuple[Array, ...], cursors: Array
 ) -> None:
     """Sorts in place. Each block's row of `cursors` is left where its vertices' edges end."""
+    ends, neighbors, weights = edges
     for block in range(start, stop):
         first, last = blocks[block], blocks[block + 1]
+        old_neighbors, old_weights = np.empty(last - first, np.uint32), np.empty(last - first)
         for i in range(first, last):
             cursors[block, ends[i]] += 1
             old_neighbors[i - first] = neighbors[i]

@@ -4,6 +4,8 @@ A search lowers `distance`, which is infinite at first, and lists the vertices t
 `order`, nearest first. So a caller that searches many times resets only those vertices.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency
@@ -11,45 +13,44 @@ from kiteboxes.kernels.graph.heap import pop, push
 from kiteboxes.runtime.compiled import Array, compiled
 
 
+class Scratch(NamedTuple):
+    """The arrays that a search works in. The last two are the heap."""
+
+    distance: Array
+    order: Array
+    keys: Array
+    queued: Array
+
+    @classmethod
+    def of(cls, graph: Adjacency) -> "Scratch":
+        room = graph.size + len(graph.weights) if len(graph.weights) else 0
+        distance, order = np.full(graph.size, np.inf), np.empty(graph.size, np.uint32)
+        return cls(distance, order, np.empty(room), np.empty(room, np.uint32))
+
+
 def distances(graph: Adjacency, sources: Array) -> Array:
     """The distance of each vertex from the nearest of `sources`. Infinite if there is no path."""
-    distance, order = np.full(graph.size, np.inf), np.empty(graph.size, np.uint32)
-    search(*graph, sources.astype(np.int64), np.inf, distance, order, *empty_heap(graph))
-    return distance
-
-
-def empty_heap(graph: Adjacency) -> tuple[Array, Array]:
-    """The `keys` and `queued` of `search`, with room for all that it can push."""
-    room = graph.size + len(graph.weights) if len(graph.weights) else 0
-    return np.empty(room), np.empty(room, np.uint32)
+    search(graph, sources.astype(np.int64), np.inf, scratch := Scratch.of(graph))
+    return scratch.distance
 
 
 @compiled
-def search(
-    offsets: Array,
-    neighbors: Array,
-    lengths: Array,
-    sources: Array,
-    limit: float,
-    distance: Array,
-    order: Array,
-    keys: Array,
-    queued: Array,
-) -> int:
-    """Returns how many vertices are within `limit`. If `lengths` is empty, it counts hops."""
-    if not len(lengths):
-        return breadth_first(offsets, neighbors, sources, limit, distance, order)
+def search(graph: Adjacency, sources: Array, limit: float, scratch: Scratch) -> int:
+    """Returns how many vertices are within `limit`. Without weights, it counts hops."""
+    distance, order, keys, queued = scratch
+    if not len(graph.weights):
+        return breadth_first(graph, sources, limit, distance, order)
     for i in range(len(sources)):
         distance[sources[i]], keys[i], queued[i] = 0, 0, sources[i]
-    size = len(sources)
-    return dijkstra(offsets, neighbors, lengths, limit, distance, order, keys, queued, size)[0]
+    return dijkstra(graph, limit, scratch, len(sources))[0]
 
 
 @compiled
 def breadth_first(
-    offsets: Array, neighbors: Array, sources: Array, limit: float, distance: Array, order: Array
+    graph: Adjacency, sources: Array, limit: float, distance: Array, order: Array
 ) -> int:
     """Returns how many vertices are within `limit` hops."""
+    offsets, neighbors, _ = graph
     done, reached = 0, len(sources)
     for i in range(reached):
         distance[sources[i]], order[i] = 0, sources[i]
@@ -65,21 +66,13 @@ def breadth_first(
 
 
 @compiled
-def dijkstra(
-    offsets: Array,
-    neighbors: Array,
-    lengths: Array,
-    limit: float,
-    distance: Array,
-    order: Array,
-    keys: Array,
-    queued: Array,
-    size: int,
-) -> tuple[int, int]:
+def dijkstra(graph: Adjacency, limit: float, scratch: Scratch, size: int) -> tuple[int, int]:
     """Searches on from a heap of `size` vertices, until that is empty or `order` is full.
 
     Returns how many vertices it put in `order`, and how many are left in the heap.
     """
+    offsets, neighbors, lengths = graph
+    distance, order, keys, queued = scratch
     reached = 0
     while size and reached < len(order):
         v, nearest = queued[0], keys[0]

@@ -65,8 +65,8 @@ class LabelPropagation(Program):
         asked = np.ones(len(labels), np.bool_)
         if index.complete:  # Where nothing has changed nearby, the winner is as it was.
             restless, asked = read_only(mirrors["restless"].to_numpy()), np.zeros_like(asked)
-            offsets, neighbors, _ = index.edges
-            over_rows(lambda a, b: _mark_around(a, b, offsets, neighbors, restless, asked), offsets)
+            edges = index.edges
+            over_rows(lambda a, b: _mark_around(a, b, edges, restless, asked), edges.offsets)
         return self._votes(index.edges, labels, labels, asked, winners_only=index.complete)
 
     def apply(
@@ -106,13 +106,10 @@ class LabelPropagation(Program):
             else (np.arange(bound), [labels.astype(np.uint32), own.astype(np.uint32)])
         )
         distinct = distinct.astype(labels.dtype)
-        given = *edges, read_only(labels_seen), read_only(labels_held), asked, winners_only
+        given = edges, read_only(labels_seen), read_only(labels_held), asked, winners_only
 
         def count(start: int, stop: int) -> pl.DataFrame:
-            room = edges.offsets[stop] - edges.offsets[start]
-            made = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
-            size = _count_votes(start, stop, *given, np.zeros(len(distinct)), *made)
-            vertices, chosen, votes = (column[:size] for column in made)
+            vertices, chosen, votes = _count_votes(start, stop, *given, np.zeros(len(distinct)))
             chosen = distinct.take(chosen)
             return pl.DataFrame({MIRROR: vertices.copy(), VALUE: chosen, "votes": votes.copy()})
 
@@ -134,10 +131,9 @@ def _coin(vertices: Array, seed: int, number: int) -> Array:
 
 
 @compiled
-def _mark_around(
-    start: int, stop: int, offsets: Array, neighbors: Array, restless: Array, marked: Array
-) -> None:
+def _mark_around(start: int, stop: int, edges: Adjacency, restless: Array, marked: Array) -> None:
     """Threads that mark the same vertex write the same value."""
+    offsets, neighbors, _ = edges
     for v in range(start, stop):
         if restless[v]:
             marked[v] = True
@@ -149,22 +145,17 @@ def _mark_around(
 def _count_votes(
     start: int,
     stop: int,
-    offsets: Array,
-    neighbors: Array,
-    weights: Array,
+    edges: Adjacency,
     labels: Array,
     own: Array,
     asked: Array,
     winners_only: bool,
     totals: Array,
-    vertices: Array,
-    chosen: Array,
-    votes: Array,
-) -> int:
-    """Writes rows of `vertices`, `chosen` and `votes`, and returns their number.
-
-    Unless `own` is empty, a vertex's own label wins a tie.
-    """
+) -> tuple[Array, Array, Array]:
+    """Columns of vertices, labels and votes. Unless `own` is empty, an own label wins a tie."""
+    offsets, neighbors, weights = edges
+    room = offsets[stop] - offsets[start]
+    vertices, chosen, votes = np.empty(room, np.uint32), np.empty(room, np.uint32), np.empty(room)
     size = 0
     for v in range(start, stop):
         if not asked[v]:
@@ -186,4 +177,4 @@ def _count_votes(
                     best = chosen[k]
             chosen[first] = own[v] if kept >= enough else best
             size = first + 1
-    return size
+    return vertices[:size], chosen[:size], votes[:size]

@@ -10,7 +10,7 @@ import numpy as np
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph import pieces
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.graph.search import dijkstra
+from kiteboxes.kernels.graph.search import Scratch, dijkstra
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.stopping import raise_if_stopped
 
@@ -49,13 +49,13 @@ class _Search:
         self.tolerance = 0.0
         """With `parents`: a gain of only this share of its terms is taken for rounding."""
         scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 3), np.int64)
-        self._arrays = *edges, distances, self._queue, queued, *scratch
+        self._edges, self._arrays = edges, (distances, self._queue, queued, *scratch)
 
     def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED, samples: int = 0) -> None:
         """Makes that many rounds, or fewer if they have read `work` edges."""
         progress = np.array([len(self.waiting), rounds, work, 0, 0])
         settings = pieces.EDGES_PER_CALL, samples, self.tolerance, self.parents
-        while _relax(progress, *settings, *self._arrays):
+        while _relax(progress, *settings, self._edges, self._arrays):
             raise_if_stopped()
         self.waiting = self._queue[: progress[0]]
 
@@ -92,7 +92,7 @@ def _dijkstra(edges: Adjacency, distances: Array, fresh: Array) -> None:
     order = np.empty(pieces.EDGES_PER_CALL // work_per_vertex + 1, np.uint32)
     while size:
         raise_if_stopped()
-        _, size = dijkstra(*edges, np.inf, distances, order, keys, queued, size)
+        _, size = dijkstra(edges, np.inf, Scratch(distances, order, keys, queued), size)
 
 
 @compiled
@@ -102,21 +102,16 @@ def _relax(
     samples: int,
     tolerance: float,
     parents: Array,
-    offsets: Array,
-    neighbors: Array,
-    lengths: Array,
-    distances: Array,
-    queue: Array,
-    queued: Array,
-    taken: Array,
-    starts: Array,
-    spans: Array,
+    edges: Adjacency,
+    arrays: tuple[Array, ...],
 ) -> bool:
     """Returns whether it paused after `allowed` steps. `progress` then says where to go on.
 
     A round takes `size` vertices from the queue. Without `samples` it takes all, and so adds
     exactly one hop.
     """
+    offsets, neighbors, lengths = edges
+    distances, queue, queued, taken, starts, spans = arrays
     waiting, rounds, work, size, done = progress
     while allowed > 0:
         if done == size:

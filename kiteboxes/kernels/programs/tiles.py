@@ -63,12 +63,9 @@ def weight_at_sources(tiles: Tiles) -> Array:
 
 def _add(tiles: Tiles, start: int, stop: int, values: Array, sums: Array, backwards: bool) -> None:
     """Adds along the edges from `start` up to `stop`."""
-    offsets, cells, weights, values = map(
-        read_only, (tiles.offsets, tiles.cells, tiles.weights, values)
-    )
     for piece in in_pieces(stop, start):
-        span = offsets.searchsorted(piece.start, "right") - 1, piece.start, piece.stop
-        _add_along(offsets, tiles.width, cells, weights, *span, values, sums, backwards)
+        first = tiles.offsets.searchsorted(piece.start, "right") - 1
+        _add_along(tiles, first, piece.start, piece.stop, read_only(values), sums, backwards)
 
 
 @compiled
@@ -92,18 +89,10 @@ def _place(
 
 @compiled
 def _add_along(
-    offsets: Array,
-    width: int,
-    cells: Array,
-    weights: Array,
-    t: int,
-    start: int,
-    stop: int,
-    values: Array,
-    sums: Array,
-    backwards: bool,
+    tiles: Tiles, t: int, start: int, stop: int, values: Array, sums: Array, backwards: bool
 ) -> None:
     """`t` is the tile that has the edge `start`."""
+    offsets, width, cells, weights, _, _ = tiles
     while start < stop:
         end = min(offsets[t + 1], stop)
         first_source, first_target = t % width << SOURCE_BITS, t // width << TARGET_BITS

@@ -25,25 +25,17 @@ def _in_random_order(
 ) -> Array:
     order = np.random.default_rng(seed).permutation(len(src))
     degree = np.bincount(src, minlength=vertices) + np.bincount(dst, minlength=vertices)
-    replicated = np.zeros((vertices, shards), np.uint8)
-    placed, shard = np.empty((2, len(src)), np.int32)
-    load = np.zeros(shards, np.int64)
-    _stream(src[order], dst[order], degree, replicated, load, most, by_degree, placed)
-    shard[order] = placed
+    shard = np.empty(len(src), np.int32)
+    shard[order] = _stream(src[order], dst[order], degree, shards, most, by_degree)
     return shard
 
 
 @compiled
 def _stream(
-    src: Array,
-    dst: Array,
-    degree: Array,
-    replicated: Array,
-    load: Array,
-    most: int,
-    by_degree: bool,
-    shard: Array,
-) -> None:
+    src: Array, dst: Array, degree: Array, shards: int, most: int, by_degree: bool
+) -> Array:
+    replicated, load = np.zeros((len(degree), shards), np.uint8), np.zeros(shards, np.int64)
+    shard = np.empty(len(src), np.int32)
     lightest = heaviest = 0
     for edge in range(len(src)):
         u, v = src[edge], dst[edge]
@@ -67,3 +59,4 @@ def _stream(
         replicated[u, best] = replicated[v, best] = 1
         load[best] += 1
         heaviest = max(heaviest, load[best])
+    return shard

@@ -7,7 +7,7 @@ Later passes see where the earlier ones put the vertices still to come (Nishimur
 
 import numpy as np
 
-from kiteboxes.kernels.graph.adjacency import undirected
+from kiteboxes.kernels.graph.adjacency import Adjacency, undirected
 from kiteboxes.kernels.graph.search import breadth_first
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -15,31 +15,28 @@ PASSES = 10
 
 
 def ldg(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    offsets, neighbors, _ = undirected(src, dst, vertices)
+    graph = undirected(src, dst, vertices)
     roots = np.random.default_rng(seed).permutation(vertices)
-    order = _breadth_first_order(offsets, neighbors, roots)
+    order = _breadth_first_order(graph, roots)
     shard = np.full(vertices, -1, np.int32)
     for _ in range(PASSES):
-        _stream(offsets, neighbors, order, np.full(shards, most), np.zeros(shards, np.int64), shard)
+        _stream(graph, order, np.full(shards, most), np.zeros(shards, np.int64), shard)
     return shard
 
 
 @compiled
-def _breadth_first_order(offsets: Array, neighbors: Array, roots: Array) -> Array:
+def _breadth_first_order(graph: Adjacency, roots: Array) -> Array:
     """All vertices, by searches from each root in turn that no earlier search has reached."""
     hops, order, found = np.full(len(roots), np.inf), np.empty(len(roots), np.uint32), 0
     for i in range(len(roots)):
         if hops[roots[i]] == np.inf:
-            found += breadth_first(
-                offsets, neighbors, roots[i : i + 1], np.inf, hops, order[found:]
-            )
+            found += breadth_first(graph, roots[i : i + 1], np.inf, hops, order[found:])
     return order
 
 
 @compiled
-def _stream(
-    offsets: Array, neighbors: Array, order: Array, room: Array, near: Array, shard: Array
-) -> None:
+def _stream(graph: Adjacency, order: Array, room: Array, near: Array, shard: Array) -> None:
+    offsets, neighbors, _ = graph
     for v in order:
         for slot in range(offsets[v], offsets[v + 1]):
             if shard[neighbors[slot]] >= 0 and neighbors[slot] != v:

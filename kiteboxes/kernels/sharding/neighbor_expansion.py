@@ -30,42 +30,29 @@ def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: in
 
 
 def _expand(graph: Adjacency, edge: Array, seeds: Array, shards: int) -> Array:
-    vertices, edges = graph.size, len(edge) // 2
-    left = np.diff(graph.offsets)
+    edges, left = len(edge) // 2, np.diff(graph.offsets)
     shard = np.full(edges, shards - 1, np.int32)
     placed = np.zeros(edges, bool)
     for number in range(shards - 1):
         share = (edges + number) // shards
         seeds = seeds[left[seeds] > 0]
-        inside = np.zeros(vertices, bool)
-        top = np.full(left.max(initial=0) + 1, -1)
-        entries = np.empty((len(seeds) + share, 2), np.int64)
-        taken = np.empty(share, np.uint32)
-        _grow(
-            graph.offsets, graph.neighbors, edge, left, placed, seeds, inside, top, entries, taken
-        )
-        shard[taken] = number
+        if share:
+            shard[_grow(graph, edge, left, placed, seeds, share)] = number
     return shard
 
 
 @compiled
 def _grow(
-    offsets: Array,
-    neighbors: Array,
-    edge: Array,
-    left: Array,
-    placed: Array,
-    seeds: Array,
-    inside: Array,
-    top: Array,
-    entries: Array,
-    taken: Array,
-) -> None:
-    """Fills `taken` with the edges of one shard. `left` counts each vertex's unplaced edge ends.
+    graph: Adjacency, edge: Array, left: Array, placed: Array, seeds: Array, share: int
+) -> Array:
+    """Returns the `share` edges of one shard. `left` counts each vertex's unplaced edge ends.
 
     The vertices inside wait in one stack for each value of `left`: `top[value]` leads to a chain
     of (vertex, next) `entries`. An entry whose vertex has since moved on is skipped.
     """
+    offsets, neighbors, _ = graph
+    inside, top = np.zeros(len(left), np.bool_), np.full(left.max() + 1, -1)
+    entries, taken = np.empty((len(seeds) + share, 2), np.int64), np.empty(share, np.uint32)
     size = pushed = waiting = lowest = next_seed = slot = stop = 0
     while size < len(taken):
         if slot < stop:  # The next neighbor of the vertex being expanded joins.
@@ -97,7 +84,7 @@ def _grow(
                 left[changed] -= 1
                 size += 1
                 if size == len(taken):
-                    return
+                    return taken
                 if changed == joining:
                     continue
                 waiting -= left[changed] == 0
@@ -108,3 +95,4 @@ def _grow(
                 top[left[changed]] = pushed
                 pushed += 1
                 lowest = min(lowest, left[changed])
+    return taken
