@@ -21,17 +21,8 @@ import polars as pl
 from kiteboxes import environment
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import parts
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network, Rules
-from kiteboxes.metagraph import (
-    Attribute,
-    EdgeBundle,
-    Entity,
-    Operation,
-    Scalar,
-    Table,
-    VertexSet,
-)
+from kiteboxes.kernels.graph.network import Edges, Network, Rules
+from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Operation, Scalar, Table, VertexSet
 from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.placement import COPIES, QUICK_SECONDS, expect, frugal

@@ -8,7 +8,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
 from kiteboxes.kernels.algorithms import diameter
-from kiteboxes.kernels.algorithms.effective_diameter import effective_diameter
+from kiteboxes.kernels.algorithms.diameter import effective_diameter
 from kiteboxes.kernels.graph.work_estimates import Sampling
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph

@@ -12,9 +12,9 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
+from kiteboxes.boxes.shared.algorithm_input import Iterations
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.distances import shortest_distances
-from kiteboxes.boxes.shared.program_parameters import Iterations
 from kiteboxes.boxes.shared.weights import SignedLength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute

@@ -3,12 +3,7 @@
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    TextVertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, TextVertexAttribute, box
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.fingerprinting import (
     MATCH_COUNT,

@@ -4,13 +4,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Name,
-    VertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
 from kiteboxes.kernels.algorithms.maximum_flow import maximum_flow

@@ -6,13 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Name,
-    VertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
 from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights

@@ -2,13 +2,7 @@
 
 import polars as pl
 
-from kiteboxes.boxes.declare import (
-    Category,
-    Context,
-    Name,
-    NumericVertexAttribute,
-    box,
-)
+from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, box
 from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
 from kiteboxes.kernels.algorithms.steiner_tree import steiner_forest

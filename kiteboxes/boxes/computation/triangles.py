@@ -1,10 +1,13 @@
-"""The box that counts triangles."""
+"""Boxes that count triangles, and compute the clustering coefficient and embeddedness from them."""
+
+from typing import Literal
 
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import linked_network
+from kiteboxes.boxes.shared.algorithm_input import linked_network, plain_network
 from kiteboxes.kernels.algorithms import triangles
+from kiteboxes.kernels.algorithms.triangles import clustering_coefficients, embeddedness
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
@@ -22,3 +25,53 @@ def count_triangles(graph: Graph, *, name: Name = "triangle_count", bothdir: boo
     """
     op = stoppable(triangles.triangle_counts, linked_network(graph, bothdir))
     return graph.with_vertex_attributes({name: op.attribute("counts", graph.vertices, pl.Int64)})
+
+
+@box(
+    "Compute clustering coefficient",
+    Category.GRAPH_COMPUTATION,
+    lynxkite=["Compute clustering coefficient", "Approximate clustering coefficient"],
+)
+def compute_clustering_coefficient(
+    graph: Graph,
+    *,
+    name: Name = "clustering_coefficient",
+    directed: bool = True,
+    below_two_neighbors: Literal["0", "1", "undefined"] = "0",
+) -> Graph:
+    """Gives each vertex the share of possible edges between its neighbors that exist.
+
+    Neighbors are those with an edge in either direction. Weights, loops and parallel edges play no
+    part. The result is exact. It takes at most edges^1.5 steps, on one machine.
+
+    Args:
+        name: The new vertex attribute.
+        directed: In a directed graph, two neighbors can have an edge each way, so a one-way
+            triangle scores 0.5. Turn this off to let one edge link them fully, as it always does
+            in an undirected graph.
+        below_two_neighbors: The value of a vertex with no pair of neighbors. NetworkX and
+            Graphalytics give 0, and LynxKite 1. "undefined" keeps them out of averages.
+    """
+    otherwise = None if below_two_neighbors == "undefined" else float(below_two_neighbors)
+    directed = directed and graph.directed
+    op = stoppable(clustering_coefficients, plain_network(graph), directed, otherwise)
+    return graph.with_vertex_attributes({name: op.attribute("shares", graph.vertices, pl.Float64)})
+
+
+@box(
+    "Compute embeddedness",
+    Category.GRAPH_COMPUTATION,
+    lynxkite=["Compute embeddedness", "Approximate embeddedness"],
+)
+def compute_embeddedness(graph: Graph, *, name: Name = "embeddedness") -> Graph:
+    """Counts, for each edge, the neighbors that its two ends have in common.
+
+    Direction, weights and parallel edges play no part. A loop makes no neighbor, and gets the
+    number of its vertex's neighbors. The result is exact. It takes at most edges^1.5 steps, on one
+    machine.
+
+    Args:
+        name: The new edge attribute.
+    """
+    op = stoppable(embeddedness, plain_network(graph))
+    return graph.with_edge_attributes({name: op.attribute("counts", graph.edges.rows, pl.Int64)})

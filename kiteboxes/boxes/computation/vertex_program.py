@@ -8,8 +8,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.polars_text import Expression, parse
 from kiteboxes.boxes.declare import Category, Name, Range, box
+from kiteboxes.boxes.shared.algorithm_input import Iterations
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
-from kiteboxes.boxes.shared.program_parameters import Iterations
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.programs.custom import GATHERED, ROUND, SENT, Custom
 from kiteboxes.kernels.programs.program import VALUE

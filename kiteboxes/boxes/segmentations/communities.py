@@ -8,9 +8,8 @@ from kiteboxes.boxes.declare import Category, Context, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.leiden import leiden
+from kiteboxes.kernels.algorithms.leiden import leiden, modular_clustering
 from kiteboxes.kernels.algorithms.louvain import louvain
-from kiteboxes.kernels.algorithms.modular_clustering import modular_clustering
 from kiteboxes.metagraph import Operation
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, segments_by

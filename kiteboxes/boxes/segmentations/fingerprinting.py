@@ -1,10 +1,7 @@
 """The box that links vertices to segments that have similar neighbors."""
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Category,
-    box,
-)
+from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.boxes.shared.directions import seen_from
 from kiteboxes.boxes.shared.fingerprinting import (

@@ -6,8 +6,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, box
+from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
 from kiteboxes.boxes.shared.directions import flowing
-from kiteboxes.boxes.shared.program_parameters import Iterations, weight_inputs
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.kernels.programs.label_propagation import LabelPropagation
 from kiteboxes.operations.programs import vertex_program

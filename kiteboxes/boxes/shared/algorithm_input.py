@@ -1,15 +1,23 @@
-"""How a box hands a graph to its algorithm."""
+"""How a box hands a graph to its algorithm or vertex program."""
 
+import math
 from typing import Annotated
 
+import polars as pl
+
+from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context, Range
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed, seen_from
 from kiteboxes.boxes.shared.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.graph.network import Rules
+from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.single_machine import NetworkInput
 from kiteboxes.state import Graph
 
 Count = Annotated[int, Range(low=1)]
+Iterations = Annotated[int, Range(low=0)]
+
+NUMBER = pl.col("number").cast(pl.Float64)
 
 
 def plain_network(
@@ -48,3 +56,14 @@ def linked_network(graph: Graph, bothdir: bool) -> NetworkInput:
     return plain_network(
         seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
     )
+
+
+def weight_inputs(
+    context: Context, graph: Graph, name: str | None, meaning: Meaning
+) -> dict[str, Attribute]:
+    """A program's edge inputs. An edge that is left out has no strength, or an infinite length."""
+    if name is None:
+        return {}
+    weights = edge_weights(context, graph, name, meaning, loops=True)
+    filled = NUMBER.fill_null(0 if meaning is STRENGTH else math.inf)
+    return {"weight": ops.derive(filled, weights.rows, number=weights)}

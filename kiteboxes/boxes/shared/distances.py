@@ -5,11 +5,9 @@ import math
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import (
-    Context,
-)
+from kiteboxes.boxes.declare import Context
+from kiteboxes.boxes.shared.algorithm_input import NUMBER, weight_inputs
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
-from kiteboxes.boxes.shared.program_parameters import NUMBER, weight_inputs
 from kiteboxes.boxes.shared.weights import SIGNED_LENGTH
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.kernels.programs.distances import Distances

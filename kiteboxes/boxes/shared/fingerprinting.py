@@ -4,9 +4,7 @@ from typing import Annotated, Literal
 
 import polars as pl
 
-from kiteboxes.boxes.declare import (
-    Range,
-)
+from kiteboxes.boxes.declare import Range
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, VertexSet
 
 Weighting = Literal["InverseInDegree", "InDegree", "InverseInDegreeBasedHybrid"]

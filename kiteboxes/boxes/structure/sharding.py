@@ -127,9 +127,9 @@ def _of_edges(edges: EdgeBundle, shard: Attribute) -> Attribute:
 
 
 def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scalar]:
-    def total(expression: pl.Expr, **inputs: Attribute) -> Attribute:
+    def total(expression: pl.Expr, **inputs: Attribute) -> Scalar:
         values = ops.derive(expression, Table.of(**inputs).rows, **inputs)
-        return aggregators.total(one_group(values.rows), values)
+        return cast(Scalar, aggregators.total(one_group(values.rows), values))
 
     home, x = _of_edges(edges, shard), pl.col("x")
     replicated = ops.group([edges.src, home], [edges.dst, home]).keys[0]
@@ -142,7 +142,7 @@ def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scal
     sums = {
         "edges": ops.count(edges.rows),
         "items": ops.count(shard.rows),
-        "heaviest": aggregators.maximum(one_group(numbers.into), ops.tally(numbers)),
+        "heaviest": cast(Scalar, aggregators.maximum(one_group(numbers.into), ops.tally(numbers))),
         "replicas": total(x, x=replicas),
         "vertices": total((x > 0).cast(pl.Int64), x=replicas),
         "cut_vertices": total((x > 1).cast(pl.Int64), x=replicas),

@@ -1,18 +1,21 @@
-"""The diameter, by narrowing bounds on every vertex's eccentricity (Takes and Kosters, 2011).
+"""The diameter and the effective diameter, by breadth-first searches.
 
-A round is one breadth-first search. Most graphs need a few dozen, and the worst one per vertex.
+The diameter narrows bounds on every vertex's eccentricity (Takes and Kosters, 2011). Most graphs
+need a few dozen searches, and the worst one per vertex. The effective diameter searches from each
+vertex of a sample.
 """
 
 import itertools
 
 import numpy as np
 
-from kiteboxes.kernels.graph.many_searches import visit_costs
+from kiteboxes.kernels.graph.adjacency import Adjacency
+from kiteboxes.kernels.graph.many_searches import batches, forecast, visit_costs
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.search import distances
+from kiteboxes.kernels.graph.search import breadth_first, distances
 from kiteboxes.kernels.graph.union_find import components
-from kiteboxes.kernels.graph.work_estimates import require_patience
-from kiteboxes.runtime.compiled import Array
+from kiteboxes.kernels.graph.work_estimates import Sampling, require_patience
+from kiteboxes.runtime.compiled import Array, compiled, in_threads
 
 ROUNDS_PER_FORECAST = 32
 SECONDS_PER_ROUND, SEARCHES_PER_ROUND = 1e-4, 2
@@ -74,3 +77,27 @@ def _best(vertices: Array, scores: Array, component: Array, count: int) -> Array
     highest = scores == best[own]
     np.minimum.at(first, own[highest], vertices[highest])
     return first[first < len(component)]
+
+
+def effective_diameter(network: Network, ratio: float, sampling: Sampling) -> float | None:
+    graph = network.adjacency()
+    linked = np.flatnonzero(np.diff(graph.offsets))
+    if not len(linked):
+        return None
+    sources = linked[sampling.sources(len(linked))]
+    sampling.require_patience(forecast(graph, sources))
+    radii = in_threads(lambda batch: _radii(graph, batch, ratio), batches(graph, sources))
+    return float(np.concatenate(radii).mean())
+
+
+@compiled
+def _radii(graph: Adjacency, sources: Array, ratio: float) -> Array:
+    """How far each source must look to see that share of its component, and one other vertex."""
+    distance, order = np.full(len(graph.offsets), np.inf), np.empty(len(graph.offsets), np.uint32)
+    radii = np.empty(len(sources))
+    for i in range(len(sources)):
+        reached = breadth_first(graph, sources[i : i + 1], np.inf, distance, order)
+        radii[i] = distance[order[max(2, int(np.ceil(ratio * reached))) - 1]]
+        for v in order[:reached]:
+            distance[v] = np.inf
+    return radii

@@ -6,7 +6,7 @@ It costs the sum of the edges' squared embeddedness.
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.embeddedness import embeddedness
+from kiteboxes.kernels.algorithms.triangles import embeddedness
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience

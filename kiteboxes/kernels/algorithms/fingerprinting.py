@@ -11,8 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.algorithms.maximum_matching import maximum_matching
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.network import Edges, Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms.power_iteration import leading_vector
+from kiteboxes.kernels.algorithms.eigenvector_centrality import leading_vector
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.runtime.compiled import Array
 

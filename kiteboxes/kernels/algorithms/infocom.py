@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.union_find import flatten, unite
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled

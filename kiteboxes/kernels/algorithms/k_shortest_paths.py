@@ -16,13 +16,9 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.search import distances
-from kiteboxes.kernels.graph.source_and_target import (
-    amounts,
-    numbered_arcs,
-    require_exact,
-)
+from kiteboxes.kernels.graph.source_and_target import amounts, numbered_arcs, require_exact
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
@@ -98,8 +94,8 @@ def k_shortest_paths(
     size, ahead = edges.vertex_count, np.zeros(edges.vertex_count)
     if count > 1:
         src, dst = edges.src, edges.dst
-        backwards = (np.r_[dst, src], np.r_[src, dst]) if both_ways else (dst, src)
-        ahead = distances(adjacency(*backwards, lengths, size), np.array([target]))
+        src, dst = (np.r_[src, dst], np.r_[dst, src]) if both_ways else (src, dst)
+        ahead = distances(adjacency(dst, src, lengths, size), np.array([target]))
     scratch = np.full(size, np.inf), np.empty((size, 2), np.int64)
     searcher = _Searcher(numbered_arcs(edges, both_ways), lengths, tolerance, ahead, *scratch)
     paths = list(_in_order(searcher, source, target, count))

@@ -6,7 +6,7 @@ It is NetworKit's variant, which solves x = alpha A'(1 + x) + beta.
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.power_iteration import (
+from kiteboxes.kernels.algorithms.eigenvector_centrality import (
     MOST_RESTARTS,
     POWER_ROUNDS,
     TOLERANCE,

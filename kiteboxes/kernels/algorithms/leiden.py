@@ -1,28 +1,50 @@
 """The Leiden method (Traag and others, 2019). A pass takes nearly linear time.
 
 It is the Louvain method, except that each community is refined into connected parts before the
-graph is coarsened, so that a part can still move to another community.
+graph is coarsened, so that a part can still move to another community. Modular clustering keeps
+the best of several random starts of it.
 """
 
+import itertools
 from typing import Any
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms.louvain import Level, run_passes
-from kiteboxes.kernels.algorithms.modularity import scored_communities
+from kiteboxes.kernels.algorithms.louvain import Level, modularity, run_passes, scored_communities
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.union_find import components
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled
 
+EDGES_FOR_RETRIES = 1_000_000
+"""Fruitless starts may read this many edges in all, so small graphs get many starts."""
+MOST_FRUITLESS_STARTS = 20
+PASSES_PER_START = 2
+
 
 def leiden(network: Network, resolution: float, passes: int, seed: int) -> dict[str, Any]:
-    return scored_communities(network, leiden_labels(network, resolution, passes, generator(seed)))
+    return scored_communities(network, _labels(network, resolution, passes, generator(seed)))
 
 
-def leiden_labels(
-    network: Network, resolution: float, passes: int, random: np.random.Generator
-) -> Array:
+def modular_clustering(
+    network: Network, most_starts: int | None, least_gain: float, seed: int
+) -> dict[str, Any]:
+    patience = min(MOST_FRUITLESS_STARTS, EDGES_FOR_RETRIES // max(1, len(network.pairs)))
+    best, score, last_gain = np.arange(network.size), -np.inf, 0
+    random = generator(seed)
+    for start in itertools.islice(itertools.count(), most_starts if network.pairs else 0):
+        labels = _labels(network, 1.0, PASSES_PER_START, random)
+        found = modularity(network, labels)
+        if found > score + least_gain:
+            last_gain = start
+        if found > score:
+            best, score = labels, found
+        if start - last_gain >= patience:
+            break
+    return scored_communities(network, best)
+
+
+def _labels(network: Network, resolution: float, passes: int, random: np.random.Generator) -> Array:
     labels, pairs = run_passes(network, resolution, passes, random, _refine), network.pairs
     # Splitting a community that is in pieces can only raise modularity.
     inside = labels[pairs.src] == labels[pairs.dst]

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms.modularity import scored_communities
 from kiteboxes.kernels.graph.adjacency import Adjacency, edge_numbers
 from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.segments import by_falling_size
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.placement import expect
@@ -38,6 +38,20 @@ Refinement = Callable[[Level, float, Array, Array], Array]
 
 def louvain(network: Network, resolution: float, seed: int) -> dict[str, Any]:
     return scored_communities(network, run_passes(network, resolution, 1, generator(seed)))
+
+
+def modularity(network: Network, labels: Array) -> float:
+    pairs = network.pairs
+    weights, volumes = pairs.weights_or_ones, np.bincount(labels, network.strengths)
+    total = volumes.sum()
+    inside = np.einsum("i,i", weights, labels[pairs.src] == labels[pairs.dst])
+    return float(2 * (inside / total) - np.square(volumes / total).sum())
+
+
+def scored_communities(network: Network, labels: Array) -> dict[str, Any]:
+    """What the boxes that search for high modularity return."""
+    score = modularity(network, labels) if network.pairs else None
+    return {"labels": by_falling_size(labels), "modularity": score}
 
 
 def run_passes(

@@ -10,12 +10,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.source_and_target import (
-    amounts,
-    numbered_arcs,
-    require_exact,
-)
+from kiteboxes.kernels.graph.network import Edges
+from kiteboxes.kernels.graph.source_and_target import amounts, numbered_arcs, require_exact
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.placement import expect

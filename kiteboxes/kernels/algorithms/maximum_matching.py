@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.source_and_target import numbered_arcs
 from kiteboxes.kernels.graph.union_find import components, find
 from kiteboxes.kernels.graph.work_estimates import require_patience

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import edge_numbers
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.union_find import smallest_connected
 from kiteboxes.kernels.graph.work_estimates import generator
 

@@ -16,7 +16,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph.adjacency import edge_numbers
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime.compiled import Array, compiled, in_threads
 from kiteboxes.runtime.placement import expect

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.segments import by_falling_size
 from kiteboxes.runtime.compiled import Array
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from kiteboxes.kernels.algorithms.strongly_connected_components import strong_components
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.segments import first_members
 from kiteboxes.runtime.compiled import Array, compiled
 

@@ -1,15 +1,16 @@
-"""Counting and listing triangles, in O(edges^1.5) (Chiba and Nishizeki, 1985).
+"""Triangles, and the clustering coefficient and embeddedness that count them.
 
-Each pair of neighbors is kept once, at its end of lower degree, which is what bounds the work.
+Each pair of neighbors is kept once, at its end of lower degree, which bounds the work by
+O(edges^1.5) (Chiba and Nishizeki, 1985).
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.network import Edges, Network
 from kiteboxes.kernels.graph.segments import as_segments
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
 from kiteboxes.runtime.memory_limits import require_memory
@@ -37,14 +38,30 @@ class Oriented(NamedTuple):
 
 
 def triangle_counts(network: Network) -> Array:
-    graph = oriented(network.edges)
-    counts: Array = at_vertices(graph, np.ones_like(graph.links))[graph.rank]
+    graph = _oriented(network.edges)
+    counts: Array = _at_vertices(graph, np.ones_like(graph.links))[graph.rank]
     return counts
 
 
+def clustering_coefficients(network: Network, directed: bool, otherwise: float | None) -> pl.Series:
+    graph = _oriented(network.edges)
+    links = _at_vertices(graph, graph.links if directed else np.full_like(graph.links, 2))
+    with np.errstate(invalid="ignore"):
+        shares = links / (graph.neighbors * (graph.neighbors - 1.0))
+    return pl.Series(shares[graph.rank]).fill_nan(otherwise)
+
+
+def embeddedness(network: Network) -> pl.Series:
+    graph = _oriented(network.edges, with_slots=True)
+    common = np.r_[_summed(graph, graph.links, AT_PAIRS, len(graph.higher)), 0][graph.slot_of_edge]
+    loops = np.flatnonzero(graph.slot_of_edge < 0)
+    common[loops] = graph.neighbors[graph.rank[network.edges.src[loops]]]
+    return pl.Series(common)
+
+
 def list_triangles(network: Network) -> dict[str, Any]:
-    graph = oriented(network.edges)
-    count = int(at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
+    graph = _oriented(network.edges)
+    count = int(_at_vertices(graph, np.ones_like(graph.links)).sum()) // 3
     require_memory(count * BYTES_PER_LISTED_TRIANGLE, f"Listing {count:,} triangles")
     expect(count * SECONDS_PER_LISTED_TRIANGLE)
     corners = np.empty(3 * count, np.int64)
@@ -54,7 +71,7 @@ def list_triangles(network: Network) -> dict[str, Any]:
     return as_segments([np.column_stack([low, a ^ b ^ c ^ low ^ high, high])], network.size)
 
 
-def oriented(edges: Edges, with_slots: bool = False) -> Oriented:
+def _oriented(edges: Edges, with_slots: bool = False) -> Oriented:
     src, dst = (read_only(np.asarray(end, np.uint32)) for end in (edges.src, edges.dst))
     size = edges.vertex_count
     degrees = np.bincount(src, minlength=size) + np.bincount(dst, minlength=size)
@@ -73,14 +90,9 @@ def oriented(edges: Edges, with_slots: bool = False) -> Oriented:
     return Oriented(rank, offsets, higher[: offsets[-1]], links, neighbors, slot_of_edge)
 
 
-def at_vertices(graph: Oriented, values: Array) -> Array:
+def _at_vertices(graph: Oriented, values: Array) -> Array:
     """For each rank, the sum of `values` over the far sides of its triangles."""
     return _summed(graph, values, AT_VERTICES, len(graph.rank))
-
-
-def at_pairs(graph: Oriented) -> Array:
-    """For each slot, the number of triangles that its pair is in."""
-    return _summed(graph, graph.links, AT_PAIRS, len(graph.higher))
 
 
 def _summed(graph: Oriented, values: Array, mode: int, length: int) -> Array:

@@ -45,7 +45,7 @@ def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> A
     offsets = np.zeros((len(blocks) - 1 << BLOCK_BITS) + 1, np.int64)
     rows = offsets[1:].reshape(-1, 1 << BLOCK_BITS)
     over_rows(lambda start, stop: _sort_blocks(start, stop, blocks, sorted_, rows), blocks)
-    return Adjacency(*map(read_only, (offsets[: vertices + 1], new_neighbors, new_weights)))
+    return Adjacency(*(read_only(a) for a in [offsets[: vertices + 1], new_neighbors, new_weights]))
 
 
 def undirected(src: Array, dst: Array, vertices: int) -> Adjacency:

@@ -10,13 +10,29 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph import networkit_bridge
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
-from kiteboxes.kernels.graph.edges import Edges
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
 
 MOST_VERTICES = 2**31
 """Two positions must fit in one 64-bit key, with a bit to spare."""
+
+
+@dataclass(frozen=True)
+class Edges:
+    """An edge bundle as a kernel gets it: whole, in NumPy arrays."""
+
+    src: Array
+    """Read-only positions: uint32, or int64 for more than 2^32 vertices."""
+    dst: Array
+    vertex_count: int
+    target_count: int
+    """Differs from `vertex_count` only for links between two vertex sets."""
+
+
+@memory_limits.extent.register
+def _(edges: Edges) -> tuple[int, int]:
+    return len(edges.src), edges.src.nbytes + edges.dst.nbytes
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ def smallest_connected(size: int, src: Array, dst: Array, joins: Array | None = 
     """
     parents = np.arange(size, dtype=np.uint32)
     for piece in in_pieces(len(src)):
-        ends = (read_only(np.ascontiguousarray(end[piece], np.uint32)) for end in (src, dst))
-        _unite_ends(parents, *ends, np.empty(0, np.bool_) if joins is None else joins[piece])
+        a, b = (read_only(np.ascontiguousarray(end[piece], np.uint32)) for end in (src, dst))
+        _unite_ends(parents, a, b, np.empty(0, np.bool_) if joins is None else joins[piece])
     flatten(parents)
     return parents
 

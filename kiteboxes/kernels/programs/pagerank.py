@@ -12,14 +12,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs import tiles
-from kiteboxes.kernels.programs.program import (
-    VALUE,
-    Inbox,
-    Program,
-    Round,
-    ShardEdges,
-    State,
-)
+from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, Round, ShardEdges, State
 from kiteboxes.runtime.compiled import Array
 
 TOLERANCE = 1e-11
@@ -68,6 +61,29 @@ class PageRank(Program):
         moved = np.abs(ranks - state.columns[VALUE].to_numpy())
         unsettled = moved > TOLERANCE * (1 - self.damping) * ranks
         return _state(ranks, constants, int(np.count_nonzero(unsettled)))
+
+
+@dataclass(frozen=True)
+class PersonalizedPageRank(PageRank):
+    """Jumps favor vertices by the input `preference`, which is not negative and has a mean of 1."""
+
+    def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
+        return super().constants(rows, inputs, surveys).with_columns(inputs["preference"])
+
+    def start(self, rows: range, constants: pl.DataFrame) -> State:
+        # Everything jumps at first, so that what the walk cannot reach stays at exactly 0.
+        jumped = self.apply(rows, constants, super().start(rows, constants), [], Round(0, 1, 0, 0))
+        return jumped._replace(changed=len(rows))
+
+    def apply(
+        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
+    ) -> State:
+        # The jumps arrive with the shards' results, which leaves nothing to spread evenly.
+        arrived = constants["preference"].to_numpy() * (1 - now.carried / now.vertices)
+        for where, partial in inbox:
+            arrived[where] += partial["sum"].to_numpy()
+        inbox = [(slice(None), pl.DataFrame({"sum": arrived}))]
+        return super().apply(rows, constants, state, inbox, now._replace(carried=now.vertices))
 
 
 def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:

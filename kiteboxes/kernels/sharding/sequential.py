@@ -8,7 +8,7 @@ import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.partitioning import NARROW_POSITIONS
-from kiteboxes.kernels.graph.edges import Edges
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.sharding.balance import capacity
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 
 from kiteboxes import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques as clique_kernels
-from kiteboxes.kernels.graph.edges import Edges
-from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.network import Edges, Network
 from tests.boxes.algorithms.oracles import in_order, simple
 from tests.graphs import graph, multigraphs, segments, table, values
 
