@@ -26,7 +26,6 @@ from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Operation, Scalar
 from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.placement import COPIES, QUICK_SECONDS, expect, frugal
-from kiteboxes.runtime.sizes import is_large
 
 ISOLATED = "isolated process"
 COPIES_GATHERED = 2
@@ -117,7 +116,7 @@ def require_room(tasks: Tasks, op: Operation, copies: int) -> None:
         return
     inputs = [entity for entity in op.inputs if isinstance(entity, Attribute)]
     # Measuring costs a round trip to the workers, which small inputs are spared.
-    large = [a for a in inputs if is_large(tasks.count(a.rows))]
+    large = [a for a in inputs if tasks.count(a.rows) >= QUICK_ROWS]
     measures = tasks.fetch([tasks.add(parts.measure, p) for a in large for p in tasks.parts(a)])
     needed, limit = copies * sum(size for _, _, size in measures), tasks.domain.worker_memory
     if needed > limit:
