@@ -8,7 +8,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns import aggregate_functions, aggregation, array_aggregation
 from kiteboxes.kernels.columns.aggregation import Aggregator, Grouping
-from kiteboxes.kernels.columns.formulas import Formula
+from kiteboxes.kernels.columns.evaluation import Formula
 from kiteboxes.kernels.columns.parts import TARGET
 from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.kernels.sql.totals import Operand

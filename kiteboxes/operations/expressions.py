@@ -7,7 +7,7 @@ from typing import Any, cast
 import polars as pl
 
 from kiteboxes.kernels.columns import parts
-from kiteboxes.kernels.columns.formulas import Formula, Step
+from kiteboxes.kernels.columns.evaluation import Formula, Step, evaluate
 from kiteboxes.metagraph import (
     ONE,
     Attribute,
@@ -76,9 +76,7 @@ def _derive(
         frames = tasks.frames(table)
         if not row_by_row:
             frames = [tasks.add(parts.concat, frames)]
-        return {
-            values: [tasks.add(parts.evaluate, f, expression, schema, constants) for f in frames]
-        }
+        return {values: [tasks.add(evaluate, f, expression, schema, constants) for f in frames]}
 
     return values
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from kiteboxes.kernels.columns import join as joining
 from kiteboxes.kernels.columns import join_results
 from kiteboxes.kernels.columns.aggregation import Grouping
-from kiteboxes.kernels.columns.formulas import Formula
+from kiteboxes.kernels.columns.evaluation import Formula
 from kiteboxes.kernels.columns.join import JoinPlan, Pipeline, Side, row_column
 from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions, Table, operation

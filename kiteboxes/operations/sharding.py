@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import parts as columns
+from kiteboxes.kernels.columns.evaluation import evaluate
 from kiteboxes.kernels.sharding import balance, greedy_and_hdrf, ldg, neighbor_expansion, sequential
 from kiteboxes.metagraph import (
     Attribute,
@@ -102,9 +102,7 @@ def _place_by_hash(
     @op.lowers
     def _(tasks: Tasks) -> Results:
         began = time.perf_counter()
-        parts = [
-            tasks.add(columns.evaluate, f, wanted, table.schema, {}) for f in tasks.frames(table)
-        ]
+        parts = [tasks.add(evaluate, f, wanted, table.schema, {}) for f in tasks.frames(table)]
         loads = np.array(tasks.fetch([tasks.add(balance.loads, p, shards) for p in parts], parts))
         total, most = loads.sum(axis=0), balance.capacity(tasks.count(rows), shards, imbalance)
         if total.max() > most:

@@ -85,6 +85,7 @@ QUERIES = [
     "window w as (order by id)",
     "select id, avg(x) over (order by id rows between 2 preceding and current row) from one",
     "select id, sum(id) over (order by id range between 2 preceding and current row) from one",
+    "select row_number() over () from one",
     "select k, sum(id) / sum(sum(id)) over () from one group by k",
     "select id, row_number() over (partition by k order by id desc) n from one qualify n = 2",
 ]

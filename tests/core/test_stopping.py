@@ -76,7 +76,7 @@ def test_an_expression_ends_after_its_current_batch():
     frame = pl.select(x=pl.int_range(1_000_000))
     expression = pl.col("x").map_batches(stop_at_once, pl.Int64, is_elementwise=True)
     with pytest.raises(kb.Cancelled):
-        stopping.run_for("batches", parts.evaluate, frame, expression, frame.schema, {})
+        stopping.run_for("batches", evaluation.evaluate, frame, expression, frame.schema, {})
     assert 0 < sum(seen) < 10_000
 
 
@@ -104,7 +104,7 @@ def test_an_expression_that_could_take_long_moves(monkeypatch, expression, rows,
     """It is told by Polars' serialized form, which may change between its releases."""
     monkeypatch.setattr(environment, "THREADS", 2)
     frame = pl.DataFrame({"text": parts.repeated(pl.Series(["a"]), rows)})
-    call = parts.evaluate, frame, expression, frame.schema, {}
+    call = evaluation.evaluate, frame, expression, frame.schema, {}
     assert moves(*call) == moved
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from kiteboxes.kernels.columns.parts import CONSTANT_CHUNK, ROW, concat, frame_of, repeated
+from kiteboxes.runtime.batches import collected
 from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.memory_limits import (
     VIEW_BYTES,
@@ -32,7 +34,7 @@ SECONDS_PER_ROW, SECONDS_PER_ORDERED_ROW = 2e-8, 1e-6
 _SEARCHES = {"Contains", "CountMatches", "Extract", "ExtractAll", "Find", "Replace", "SplitRegex"}
 _ORDERINGS = {"ArgSort", "Over", "Rank", "Sort", "SortBy"}
 
-Evaluate = Callable[[pl.DataFrame], pl.Series]
+Constants = Mapping[str, pl.Series]
 
 
 @dataclass
@@ -47,26 +49,42 @@ class _Traits:
     """It sorts or groups the rows."""
 
 
-def across_rows(evaluate: Evaluate, frame: pl.DataFrame, expression: pl.Expr) -> pl.Series:
-    """For an expression that needs all rows at once, such as a window or a running sum."""
+@frugal
+def evaluate(
+    frame: pl.DataFrame, expression: pl.Expr, schema: Mapping[str, pl.DataType], scalars: Constants
+) -> pl.Series:
+    """One value of `expression` for each row. `scalars` are seen as constant columns."""
+    constants = {name: pl.lit(value).first() for name, value in scalars.items()}
+
+    def on(batch: pl.DataFrame) -> pl.Series:
+        rows = batch.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
+        query = rows.with_columns(expression.alias(ROW)).select(ROW)
+        return collected(query, batch.height).to_series()
+
     traits = _traits(expression, frame.height)
     per_row = traits.pattern_per_row * SECONDS_PER_PATTERN
-    per_row += SECONDS_PER_ORDERED_ROW / thread_count() if traits.orders else SECONDS_PER_ROW
-    expect(frame.height * per_row, COPIES * bytes_of(frame) + BYTES_PER_ROW * frame.height)
-    return evaluate(frame)
-
-
-def in_batches(
-    evaluate: Evaluate, frame: pl.DataFrame, expression: pl.Expr, scalars: Mapping[str, pl.Series]
-) -> pl.Series:
-    """For an expression that treats each row on its own. Stop is noticed between the batches.
-
-    The first batch is small. Its time and the size of its result decide how large the next can be.
-    """
-    traits, names = _traits(expression, frame.height), expression.meta.root_names()
-    expect(frame.height * traits.pattern_per_row * SECONDS_PER_PATTERN)
+    if not expression.meta.is_row_separable(schema={**frame.schema, **schema}):
+        # A window or a running sum needs all rows at once.
+        per_row += SECONDS_PER_ORDERED_ROW / thread_count() if traits.orders else SECONDS_PER_ROW
+        expect(frame.height * per_row, COPIES * bytes_of(frame) + BYTES_PER_ROW * frame.height)
+        return on(frame)
+    if not frame.width and frame.height > CONSTANT_CHUNK:
+        return repeated(on(pl.DataFrame(height=1)), frame.height)
+    expect(frame.height * per_row)
+    names = expression.meta.root_names()
     constant_bytes = traits.constant_bytes + bytes_of([scalars[n] for n in names if n in scalars])
-    inputs = [frame.get_column(name) for name in names if name in frame]
+    return _in_batches(
+        on, frame, [frame.get_column(n) for n in names if n in frame], constant_bytes
+    )
+
+
+def _in_batches(
+    on: Callable[[pl.DataFrame], pl.Series],
+    frame: pl.DataFrame,
+    inputs: Sequence[pl.Series],
+    constant_bytes: int,
+) -> pl.Series:
+    """The first batch is small. Its time and its result's size decide how large the next is."""
     what = f"Computing {frame.height:,} values"
     pieces: list[pl.Series] = []
     done, size, made_per_row = 0, FIRST_BATCH, 0.0
@@ -76,14 +94,14 @@ def in_batches(
         size, needed = _fitting_batch(inputs, done, size, constant_bytes + made_per_row)
         require_memory(max(COPIES * needed, made_per_row * (frame.height - done)), what)
         start = time.perf_counter()
-        pieces.append(evaluate(frame.slice(done, size)))
+        pieces.append(on(frame.slice(done, size)))
         growth = min(MOST_GROWTH, BATCH_SECONDS / max(time.perf_counter() - start, 1e-6))
         done, size = done + size, int(size * growth) + 1
         if done < frame.height:
             made_per_row = bytes_of(pieces) / done
             if pieces[0].dtype == pl.String:  # It may share the characters of its inputs.
                 made_per_row = max(VIEW_BYTES, made_per_row - bytes_of(frame) / frame.height)
-    return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+    return concat(pieces)
 
 
 def _fitting_batch(
@@ -119,7 +137,7 @@ def row_by_row(kernel: Callable[..., pl.Series], first: pl.Series, *more: Any) -
             size * SECONDS_PER_BYTE / thread_count(), COPIES * size + BYTES_PER_ROW * len(batch[0])
         )
         pieces.append(kernel(*batch))
-    return pieces[0] if len(pieces) == 1 else pl.concat(pieces)
+    return concat(pieces)
 
 
 def _traits(expression: pl.Expr, rows: int) -> _Traits:
@@ -140,3 +158,44 @@ def _traits(expression: pl.Expr, rows: int) -> _Traits:
     if rows > UNEXAMINED_ROWS:
         json.loads(expression.meta.serialize(format="json"), object_hook=note)
     return traits
+
+
+@dataclass(frozen=True)
+class Step:
+    """One expression of a formula."""
+
+    name: str
+    expression: pl.Expr
+    arguments: Mapping[str, str]
+    """For each name in the expression, the column, constant or earlier step that it stands for."""
+    schema: Mapping[str, pl.DataType]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A chain of row-by-row expressions, as plain data that a kernel applies to each batch."""
+
+    columns: Sequence[str]
+    """The columns that it reads. A formula without steps stands for its only column."""
+    steps: Sequence[Step] = ()
+
+    def evaluate(self, frame: pl.DataFrame, constants: Constants) -> pl.Series:
+        values = {name: frame.get_column(name) for name in self.columns}
+        for step in self.steps:
+            given = step.arguments.items()
+            varying = {name: values[source] for name, source in given if source in values}
+            fixed = {name: constants[source] for name, source in given if source not in values}
+            rows = frame_of(list(varying), list(varying.values()), frame.height)
+            values[step.name] = evaluate(rows, step.expression, step.schema, fixed)
+        return values[self.steps[-1].name if self.steps else self.columns[0]]
+
+
+def evaluate_all(
+    formulas: Mapping[str, Formula], frame: pl.DataFrame, constants: Constants
+) -> pl.DataFrame:
+    values = [formula.evaluate(frame, constants) for formula in formulas.values()]
+    return frame_of(list(formulas), values, frame.height)
+
+
+def columns_read(formulas: Sequence[Formula]) -> set[str]:
+    return {name for formula in formulas for name in formula.columns}

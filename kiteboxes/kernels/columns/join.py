@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.aggregation import COPIES
-from kiteboxes.kernels.columns.formulas import Constants, Formula, columns_read
+from kiteboxes.kernels.columns.evaluation import Constants, Formula, columns_read
 from kiteboxes.kernels.columns.join_index import KeyIndex, Partners
 from kiteboxes.kernels.columns.parts import TARGET, concat, frame_of, gather, with_column
 from kiteboxes.runtime import placement

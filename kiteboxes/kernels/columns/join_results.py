@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns import join as joining
 from kiteboxes.kernels.columns.aggregation import COPIES, Grouping
-from kiteboxes.kernels.columns.formulas import Formula, columns_read, evaluate_all
+from kiteboxes.kernels.columns.evaluation import Formula, columns_read, evaluate_all
 from kiteboxes.kernels.columns.join import Pipeline
 from kiteboxes.kernels.columns.parts import ROW, TARGET, concat, positions, with_column
 from kiteboxes.kernels.columns.sorting import Direction, sort

@@ -1,12 +1,11 @@
 """Making, cutting and joining the partitions of columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns import evaluation
 from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.runtime.batches import BATCH, collected, in_shares, shares
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
@@ -86,28 +85,6 @@ def positions(rows: range, dtype: pl.DataType) -> pl.Series:
 
 def shift(positions: pl.Series, start: int, dtype: pl.DataType) -> pl.Series:
     return positions.cast(dtype) + start if start else positions
-
-
-@frugal
-def evaluate(
-    frame: pl.DataFrame,
-    expression: pl.Expr,
-    schema: Mapping[str, pl.DataType],
-    scalars: Mapping[str, pl.Series],
-) -> pl.Series:
-    """One value of `expression` for each row. `scalars` are seen as constant columns."""
-    constants = {name: pl.lit(value).first() for name, value in scalars.items()}
-
-    def on(batch: pl.DataFrame) -> pl.Series:
-        rows = batch.lazy().with_columns(**constants).cast(dict(schema))  # type: ignore[arg-type]
-        query = rows.with_columns(expression.alias(ROW)).select(ROW)
-        return collected(query, batch.height).to_series()
-
-    if not expression.meta.is_row_separable(schema={**frame.schema, **schema}):
-        return evaluation.across_rows(on, frame, expression)
-    if not frame.width and frame.height > CONSTANT_CHUNK:
-        return repeated(on(pl.DataFrame(height=1)), frame.height)
-    return evaluation.in_batches(on, frame, expression, scalars)
 
 
 def repeated(value: pl.Series, length: int) -> pl.Series:

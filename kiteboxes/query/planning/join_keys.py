@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kiteboxes.kernels.columns.formulas import Formula
+from kiteboxes.kernels.columns.evaluation import Formula
 from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.operations.expressions import derivation

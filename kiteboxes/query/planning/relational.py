@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 
 from kiteboxes.kernels.columns.aggregation import Grouping
-from kiteboxes.kernels.columns.formulas import Formula
+from kiteboxes.kernels.columns.evaluation import Formula
 from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, Table, VertexSet
