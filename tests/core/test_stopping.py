@@ -134,7 +134,7 @@ def test_grouping_moves_if_there_are_many_groups(monkeypatch, groups, moved):
 def test_a_sort_moves_if_its_keys_are_slow_to_compare(monkeypatch, key, moved):
     monkeypatch.setattr(environment, "THREADS", 2)
     frame = parts.repeated(pl.Series([key]), 2_000_000).to_frame()
-    assert moves(sorting.sort, [frame], [False]) == moved
+    assert moves(sorting.sort, [frame], [sorting.Direction()]) == moved
 
 
 def test_stop_kills_the_process_that_compiles_a_pattern_for_each_row(local_ws):
