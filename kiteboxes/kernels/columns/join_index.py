@@ -13,7 +13,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns.parts import ROW, extremes, gather
 from kiteboxes.kernels.columns.sorting import expect_grouping
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.runtime.batches import batches, collected
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.sizes import is_large
@@ -67,8 +67,7 @@ class KeyIndex:
         if not keys:
             counts = np.array([table.height])
         elif slots := _slot_count(table, keys):
-            rows = np.arange(table.height, dtype=np.uint32)
-            grouped = adjacency(_slots(table[keys[0]], slots), rows, np.empty(0), slots + 1)
+            grouped = edge_numbers(_slots(table[keys[0]], slots), slots + 1)
             counts, self._order = np.diff(grouped.offsets[:-1]), pl.Series(grouped.neighbors)
         else:
             expect_grouping(table.select(keys))
@@ -78,8 +77,9 @@ class KeyIndex:
             counts = groups[ROW].list.len().to_numpy()
             self._order = groups[ROW].explode(empty_as_null=False)
         # One more group, which is empty, takes the keys that the table lacks.
-        self._counts = np.append(counts, 0).astype(np.uint32)
-        self._starts = self._counts.cumsum(dtype=np.uint32) - self._counts
+        self._counts = counts = np.append(counts, 0).astype(np.uint32)
+        # A group's start and count lie side by side, so that one cache miss fetches both.
+        self._ranges = np.column_stack([counts.cumsum(dtype=np.uint32) - counts, counts])
 
     @functools.cached_property
     def rows(self) -> pl.DataFrame:
@@ -117,7 +117,7 @@ class KeyIndex:
             groups = np.full(left.height, missing, np.uint32)
             for found in batches(collected(query, left.height)):
                 groups[found[ROW].to_numpy()] = found[_GROUP].to_numpy()
-        return Partners(self._starts.take(groups), self._counts.take(groups))
+        return Partners(*self._ranges.take(groups, axis=0).T.copy())
 
 
 def _slot_count(table: pl.DataFrame, keys: Sequence[str]) -> int:
