@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import sys
 import zipfile
 from datetime import UTC, date, datetime
 from math import inf
@@ -374,3 +375,9 @@ def test_a_spreadsheet_gets_no_formula_and_no_rounded_id(local_ws, tmp_path):
     assert load(local_ws, "excel", path).equals(frame.cast(pl.String))
     with pytest.raises(BoxError, match="A sheet holds 1,048,575 rows"):
         export(local_ws.import_dataframe(pl.select(n=pl.int_range(2**20))), "excel", tmp_path / "b")
+
+
+def test_avro_names_its_extra(local_ws, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastavro", None)
+    with pytest.raises(BoxError, match=r"needs fastavro.* the extra 'avro'"):
+        local_ws.import_avro("table.avro")
