@@ -49,7 +49,7 @@ def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) 
             {member: frame for member, frame in zip(members, frames, strict=True) if frame}
             for frames in itertools.zip_longest(*map(tasks.frames, tables))
         ]
-        numbered = [_number(tasks, list(batch.values()), keep_nulls) for batch in batches]
+        numbered = [number_frames(tasks, list(batch.values()), keep_nulls) for batch in batches]
         distinct, codes = [d for d, _ in numbered], [c for _, c in numbered]
         if len(batches) > 1:
             distinct, codes = _merge(tasks, distinct, codes, len(keys.columns), keep_nulls)
@@ -62,7 +62,8 @@ def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) 
     return Groups(tuple(keys.columns.values()), tuple(members))
 
 
-def _number(tasks: Tasks, frames: list[Part], keep_nulls: bool) -> tuple[Part, list[Part]]:
+def number_frames(tasks: Tasks, frames: list[Part], keep_nulls: bool) -> tuple[Part, list[Part]]:
+    """The tasks for `numbering.number_keys`: the distinct keys, and the codes of each frame."""
     numbered = tasks.add(numbering.number_keys, frames, keep_nulls)
     codes = tasks.item(numbered, 1)
     return tasks.item(numbered, 0), [tasks.item(codes, i) for i in range(len(frames))]
@@ -72,9 +73,8 @@ def _merge(
     tasks: Tasks, distinct: list[Part], codes: list[list[Part]], width: int, keep_nulls: bool
 ) -> tuple[list[Part], list[list[Part]]]:
     """Turns each batch's own numbering into a common one. Only distinct keys travel."""
-    ranges = [
-        _number(tasks, p, keep_nulls) for p in to_key_ranges(tasks, distinct, [Direction()] * width)
-    ]
+    key_ranges = to_key_ranges(tasks, distinct, [Direction()] * width)
+    ranges = [number_frames(tasks, pieces, keep_nulls) for pieces in key_ranges]
     merged, final = [d for d, _ in ranges], [c for _, c in ranges]
     sizes = tasks.fetch(
         [tasks.add(len, part) for part in merged], hold=itertools.chain(merged, *final, *codes)

@@ -14,7 +14,7 @@ from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Attribute, Operation, Scalar, Table, operation
 from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.operations.expressions import derive, derive_scalar
-from kiteboxes.operations.grouping import sort_table
+from kiteboxes.operations.grouping import number_frames, sort_table
 from kiteboxes.operations.rows import count
 from kiteboxes.operations.selection import where
 from kiteboxes.operations.shuffle import key_table
@@ -97,7 +97,7 @@ def grid_cells(op: Operation, axes: Sequence[Attribute], cells: int, exact_up_to
     def _(tasks: Tasks) -> Results:
         frames = [tasks.add(_physical, frame) for frame in tasks.frames(points)]
         if tasks.count(points.rows) <= exact_up_to:
-            return {cell: [tasks.add(kernel.dense_ranks, frames)]}
+            return {cell: number_frames(tasks, frames, False)[1]}
         found = tasks.fetch([tasks.add(_extremes, frame) for frame in frames])
         ends = list(map(parts.extremes, pl.concat(found)))
         return {cell: [tasks.add(kernel.grid_cells, frame, ends, cells) for frame in frames]}

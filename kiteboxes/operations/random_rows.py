@@ -1,11 +1,11 @@
-"""Operations that random edges are made of."""
+"""Operations that draw random pairs of rows, from which random edges are made."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
 
-from kiteboxes.kernels.columns.random_positions import drawn, permuted
+from kiteboxes.kernels.columns.random_values import drawn, permuted
 from kiteboxes.metagraph import EdgeBundle, Operation, Positions, Scalar, VertexSet, operation
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Results, Tasks

@@ -1,16 +1,17 @@
 """Primitives that make rows: from nothing, from literals, or from other rows laid end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns import parts
+from kiteboxes.kernels.columns import parts, random_values
 from kiteboxes.metagraph import (
     Attribute,
     DType,
     EdgeBundle,
+    Entity,
     Operation,
     Positions,
     Scalar,
@@ -20,6 +21,7 @@ from kiteboxes.metagraph import (
 )
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Results, Tasks
+from kiteboxes.runtime.memory_limits import require_memory
 
 A = TypeVar("A", bound=Attribute)
 
@@ -30,6 +32,21 @@ def new_rows(op: Operation, size: int) -> VertexSet:
     rows = op.vertex_set()
     op.lowers(lambda tasks: {rows: size})
     return rows
+
+
+@operation()
+def ordinals(op: Operation, size: int) -> Attribute:
+    """0, 1, 2, ... on `size` new rows."""
+    values = op.attribute("values", op.vertex_set(), pl.Int64)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        if tasks.domain.name == "local":
+            require_memory(8 * size, f"Making {size:,} vertices")
+        ranges = tasks.layout_of(size).ranges
+        return {values: [tasks.add(parts.positions, rows, pl.Int64()) for rows in ranges]}
+
+    return values
 
 
 @operation()
@@ -73,6 +90,15 @@ def count(op: Operation, rows: VertexSet) -> Scalar:
 
 
 @operation()
+def require(op: Operation, entities: list[Entity]) -> Scalar:
+    """A receipt that can be had only once all the entities are computed."""
+    receipt = op.scalar("receipt", pl.String)
+    op.has_effect = True
+    op.lowers(lambda tasks: {receipt: [tasks.add(pl.Series, ["Computed the input."])]})
+    return receipt
+
+
+@operation()
 def own_positions(op: Operation, rows: VertexSet) -> Positions:
     """0, 1, 2, ..."""
     positions = op.positions("positions", rows, rows)
@@ -81,16 +107,24 @@ def own_positions(op: Operation, rows: VertexSet) -> Positions:
     return positions
 
 
-@operation()
-def random_uniform(op: Operation, rows: VertexSet, seed: int, stream: str) -> Attribute:
+def random_uniform(rows: VertexSet, seed: int, stream: str) -> Attribute:
     """Uniform on [0, 1). Different `stream`s of one seed are independent."""
-    values = op.attribute("values", rows, pl.Float64)
-    op.repeats = True
-    state = int(digest([seed, stream]), 16)
+    return _random(parts.random_uniform, rows, seed, stream)
+
+
+def random_normal(rows: VertexSet, seed: int, stream: str) -> Attribute:
+    """Like `random_uniform`, from the standard normal distribution."""
+    return _random(random_values.standard_normal, rows, seed, stream)
+
+
+@operation()
+def _random(
+    op: Operation, draw: Callable[[range, int], pl.Series], rows: VertexSet, seed: int, stream: str
+) -> Attribute:
+    values, state = op.attribute("values", rows, pl.Float64), int(digest([seed, stream]), 16)
+    op.repeats = draw is parts.random_uniform  # Logarithms can differ between processors.
     op.lowers(
-        lambda tasks: {
-            values: [tasks.add(parts.random_uniform, r, state) for r in tasks.layout(rows).ranges]
-        }
+        lambda tasks: {values: [tasks.add(draw, own, state) for own in tasks.layout(rows).ranges]}
     )
     return values
 
@@ -131,6 +165,21 @@ def positions_in_concat(op: Operation, sets: Sequence[VertexSet], index: int) ->
         start, dtype = sum(map(tasks.count, sets[:index])), tasks.layout(rows).dtype
         spans = [range(start + r.start, start + r.stop) for r in tasks.layout(sets[index]).ranges]
         return {moved: [tasks.add(parts.positions, span, dtype) for span in spans]}
+
+    return moved
+
+
+@operation()
+def shifted(
+    op: Operation, positions: Positions, before: Sequence[VertexSet], into: VertexSet
+) -> Positions:
+    """The same positions in `into`, where their rows come after those of `before`."""
+    moved = op.positions("moved", positions.rows, into)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        start, dtype = sum(map(tasks.count, before)), tasks.layout(into).dtype
+        return {moved: [tasks.add(parts.shift, p, start, dtype) for p in tasks.parts(positions)]}
 
     return moved
 

@@ -141,6 +141,8 @@ def test_floats_are_spelled_in_full(numbers):
         ({"a": "}"}, '{"a":"}"}'),
         (dt.date(2024, 1, 2), "2024-01-02"),
         (dt.timedelta(hours=1), "PT1H"),
+        (dt.time(9, 30), "09:30:00"),
+        (dt.time(9, 30, 0, 250_000), "09:30:00.250"),
         (b"\xff", "ff"),
         (True, "true"),
     ],
@@ -300,6 +302,17 @@ def test_a_long_constant_has_no_correlation(local_ws):
     )
     with pytest.raises(kb.BoxError, match="'x' is constant"):
         made.correlate_two_attributes(attr_a="ordinal", attr_b="x").compute()
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1, 1e100])
+def test_a_correlation_does_not_depend_on_the_partitions(local_ws, partitioned_ws, scale):
+    a, b = np.random.default_rng(1).normal(size=(2, 300))
+    found = []
+    for ws in (local_ws, partitioned_ws):
+        made = graph(ws, 300, [], {"a": a * scale, "b": b * scale})
+        made = made.correlate_two_attributes(attr_a="a", attr_b="b")
+        found += values(made, "correlation of a and b", "graph_attributes")
+    assert found[0] == found[1] == pytest.approx(stats.pearsonr(a, b).statistic)
 
 
 def test_correlation(ws):

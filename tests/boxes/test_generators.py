@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes.kernels.algorithms import generators
-from kiteboxes.kernels.columns.random_positions import permuted
+from kiteboxes.kernels.columns.random_values import permuted
 from tests.graphs import edge_list, graph, values
 
 MODELS = [

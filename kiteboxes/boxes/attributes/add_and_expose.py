@@ -9,7 +9,7 @@ from kiteboxes.boxes.declare import Category, Choice, Inputs, Name, box
 from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.boxes.shared.literals import Value, number
 from kiteboxes.metagraph import Attribute, VertexSet
-from kiteboxes.operations.columnwise import random_normal
+from kiteboxes.operations.rows import random_normal
 from kiteboxes.state import Graph
 
 ConstantType = Literal["number", "String"]

@@ -1,6 +1,6 @@
 """Boxes that make graph attributes by correlating, comparing, or copying from another graph."""
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import polars as pl
 
@@ -14,8 +14,11 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.shared.directions import group_edges, lower_first
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.aggregate_functions import count, maximum, minimum
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
-from kiteboxes.operations.columnwise import correlate
+from kiteboxes.operations.aggregation import measure, summary
+from kiteboxes.operations.aggregators import correlation
+from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.state import Graph, Segmentation
 
 
@@ -31,9 +34,28 @@ def correlate_two_attributes(
         attr_a: The first vertex attribute.
         attr_b: The second vertex attribute.
     """
-    table = graph.vertex_table
-    value = correlate(table[attr_a], table[attr_b], (attr_a, attr_b))
-    return graph.with_graph_attributes({f"correlation of {attr_a} and {attr_b}": value})
+    given = {"a": graph.vertex_table[attr_a], "b": graph.vertex_table[attr_b]}
+    complete = pl.when(pl.col("a").is_not_null(), pl.col("b").is_not_null())
+    a, b = (ops.derive(complete.then(x).cast(pl.Float64), graph.vertices, **given) for x in "ab")
+    value: Attribute = correlation(a, b)
+    for name, x in [(attr_a, a), (attr_b, b)]:
+        measures = {f.__name__: measure(f, x) for f in (count, minimum, maximum)}
+        facts = summary(graph.vertices, {}, **measures).columns.values()
+        value = map_columns(_unless_degenerate, pl.Float64, value, *facts, name)
+    name = f"correlation of {attr_a} and {attr_b}"
+    return graph.with_graph_attributes({name: cast(Scalar, value)})
+
+
+def _unless_degenerate(
+    value: pl.Series, count: pl.Series, low: pl.Series, high: pl.Series, name: str
+) -> pl.Series:
+    if count.item() < 2:
+        raise KiteboxesError("A correlation needs at least two vertices that have both attributes.")
+    if not (low.is_finite() & high.is_finite()).item():
+        raise KiteboxesError(f"{name!r} has NaN or infinite values. Filter them out first.")
+    if low.item() == high.item():
+        raise KiteboxesError(f"{name!r} is constant, so it has no correlation with anything.")
+    return value
 
 
 @box("Compare segmentation edges", Category.GRAPH_ATTRIBUTES)

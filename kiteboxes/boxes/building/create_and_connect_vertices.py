@@ -6,9 +6,9 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Range, VertexAttribute, box
 from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.metagraph import EdgeBundle
-from kiteboxes.operations.columnwise import ordinals
 from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.key_spellings import as_matched
+from kiteboxes.operations.rows import ordinals
 from kiteboxes.state import Graph
 
 

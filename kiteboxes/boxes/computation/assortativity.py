@@ -5,8 +5,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, box
 from kiteboxes.boxes.shared.directions import seen_from
-from kiteboxes.kernels.columns import exact_sums
-from kiteboxes.metagraph import Attribute, Scalar
+from kiteboxes.operations.aggregators import correlation
 from kiteboxes.state import Graph
 
 
@@ -42,7 +41,7 @@ def compute_assortativity(
         ops.take(ops.tally(end) if attribute is None else graph.vertex_attributes[attribute], end)
         for end in (edges.src, edges.dst)
     )
-    return graph.with_graph_attributes({name: _correlation(x, y)})
+    return graph.with_graph_attributes({name: correlation(x, y)})
 
 
 def _with_known_ends(context: Context, graph: Graph, attribute: str) -> Graph:
@@ -52,26 +51,3 @@ def _with_known_ends(context: Context, graph: Graph, attribute: str) -> Graph:
     unknown = ops.derive(~finite, edges.rows, **ends)
     reason = f"{attribute!r} is undefined or not finite at an end"
     return graph.filter_edges(context.drop_edges(reason, graph, unknown, all_may_go=True))
-
-
-def _correlation(x: Attribute, y: Attribute) -> Scalar:
-    """In two passes, since sums of raw squares lose values such as timestamps to rounding."""
-    number = {name: pl.col(name).cast(pl.Float64) for name in "xy"}
-    lowest = {
-        f"least_{name}": ops.aggregate_all(
-            ops.Aggregator(pl.col("low").min(), {"low": value.min()}), x=x, y=y
-        )
-        for name, value in number.items()
-    }
-    x, y = (
-        ops.derive(value - pl.col(f"least_{name}"), x.rows, x=x, y=y, **lowest)
-        for name, value in number.items()
-    )
-    a, b = pl.col("x"), pl.col("y")
-    terms = {"x": a, "y": b, "xx": a * a, "yy": b * b, "xy": a * b}
-    mean = {name: exact_sums.merged(pl.col(name)) / pl.col("n").sum() for name in terms}
-    spread = (mean["xx"] - mean["x"] ** 2).sqrt() * (mean["yy"] - mean["y"] ** 2).sqrt()
-    pearson = ((mean["xy"] - mean["x"] * mean["y"]) / spread).fill_nan(None).clip(-1, 1)
-    sums = {name: exact_sums.partial(term) for name, term in terms.items()}
-    sums["n"] = pl.len().cast(pl.Int64)
-    return ops.aggregate_all(ops.Aggregator(pearson, sums), x=x, y=y)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from kiteboxes.boxes.declare import Category, Code, box
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.operations.columnwise import require
+from kiteboxes.operations.rows import require
 from kiteboxes.state import Export, State
 
 

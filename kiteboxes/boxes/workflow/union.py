@@ -9,7 +9,7 @@ from kiteboxes.boxes.shared.edges import concat_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs.data import DIRECTED
 from kiteboxes.metagraph import EdgeBundle, Positions, Scalar
-from kiteboxes.operations.columnwise import shifted
+from kiteboxes.operations.rows import shifted
 from kiteboxes.operations.unifying import concat_tables
 from kiteboxes.state import Graph
 

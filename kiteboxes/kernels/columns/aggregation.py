@@ -4,6 +4,7 @@ Across partitions it takes two steps. Each partition reduces its own rows to par
 the owner of each group merges those.
 """
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -217,25 +218,27 @@ def _complete(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 def _query(rows: pl.DataFrame, aggregator: Aggregator, groups: int) -> pl.LazyFrame:
     if aggregator.of_rows is None:
         return _finished(_reduced(rows, aggregator, groups), aggregator)
-    return _by_target(lambda keys: Grouping(keys, {ROW: aggregator}).query(rows), rows, groups)
+    return _by_target(lambda own, keys: Grouping(keys, {ROW: aggregator}).query(own), rows, groups)
 
 
 def _reduced(rows: pl.DataFrame, aggregator: Aggregator, groups: int) -> pl.LazyFrame:
     if aggregator.distinct:
         inputs, n = rows.drop(TARGET).columns, {"n": pl.len().cast(pl.Int64)}
-        return _by_target(lambda keys: _grouped(rows, [*keys, *inputs], n), rows, groups)
+        return _by_target(lambda own, keys: _grouped(own, [*keys, *inputs], n), rows, groups)
     if partials := aggregator.partials:
-        return _by_target(lambda keys: _grouped(rows, keys, partials), rows, groups)
+        return _by_target(functools.partial(_grouped, values=partials), rows, groups)
     return _grouped(rows, [TARGET], aggregator.partial) if aggregator.partial else rows.lazy()
 
 
 def _by_target(
-    grouped: Callable[[list[str]], pl.LazyFrame], rows: pl.DataFrame, groups: int
+    grouped: Callable[[pl.DataFrame, list[str]], pl.LazyFrame], rows: pl.DataFrame, groups: int
 ) -> pl.LazyFrame:
     """A single group needs no hashing of TARGET."""
     if groups > 1 or rows.is_empty():
-        return grouped([TARGET])
-    return grouped([]).select(pl.lit(0, rows.schema[TARGET]).alias(TARGET), pl.all())
+        return grouped(rows, [TARGET])
+    return grouped(rows.drop(TARGET), []).select(
+        pl.lit(0, rows.schema[TARGET]).alias(TARGET), pl.all()
+    )
 
 
 def _finished(reduced: pl.LazyFrame, aggregator: Aggregator) -> pl.LazyFrame:

@@ -20,7 +20,7 @@ from kiteboxes.kernels.columns.parts import (
     first_rows,
     gather,
 )
-from kiteboxes.kernels.graph.adjacency import adjacency
+from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.sizes import is_large
 
@@ -36,7 +36,7 @@ def count(rows: pl.DataFrame, groups: int) -> pl.Series:
 
 
 def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
-    """For integers that fit beside their group in one integer, which is then sorted."""
+    """Packs each value and its group into one integer, if they fit, and sorts those."""
     x = rows["x"]
     if not _fits_int64(x.dtype) or x.is_empty() or cast(int, x.max()) - cast(int, x.min()) >> 32:
         return None
@@ -81,8 +81,7 @@ def first(rows: pl.DataFrame, groups: int) -> pl.Series:
 def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     if not is_large(rows.height):
         return None
-    numbers = np.arange(rows.height, dtype=np.uint32)
-    offsets, order, _ = adjacency(rows[TARGET].to_numpy(), numbers, np.empty(0), groups)
+    offsets, order, _ = edge_numbers(rows[TARGET].to_numpy(), groups)
     lists = as_lists(gather([rows["x"]], 0, pl.Series(order)), offsets)
     return defined_where(pl.Series(offsets[1:] > offsets[:-1]), lists)
 
@@ -108,7 +107,7 @@ def _fold(
         for targets, values in _batches(rows.select(TARGET, "x")):
             ufunc.at(folded, targets, values.astype(folded.dtype, copy=False))
     met = folded != start
-    if not met.all():  # A group can also come back to where it started, as a sum to 0.
+    if not met.all():  # A group with rows can end at the starting value too, as a sum of 0 does.
         for (targets,) in _batches(rows.select(TARGET)):
             met[targets] = True
     return defined_where(pl.Series(met), pl.Series(folded))

@@ -19,6 +19,8 @@ def to_text(column: pl.Series) -> pl.Series:
         return _select(column, pl.when(_VALUE.is_not_null()).then(bare))
     if column.dtype == pl.Binary:
         return column.bin.encode("hex")
+    if column.dtype == pl.Time:  # A cast would drop the fraction of a second.
+        return column.dt.to_string("%H:%M:%S%.f")
     return column.dt.to_string("iso") if column.dtype == pl.Duration else column.cast(pl.String)
 
 

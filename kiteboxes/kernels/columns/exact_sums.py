@@ -26,7 +26,7 @@ def total(x: pl.Expr) -> pl.Expr:
 
 
 def partial(x: pl.Expr) -> pl.Expr:
-    """What one partition or batch hands to `merged`."""
+    """Like `total`, but not yet rounded, so that more can be added."""
     return _listed(x).map_batches(_expansions, pl.List(pl.Float64), is_elementwise=True)
 
 
@@ -67,10 +67,6 @@ def _slice_units(values: pl.Series) -> list[float] | None:
 def elements(lists: pl.Expr) -> pl.Expr:
     """Those of all the lists. `partial(elements(p))` makes one partial sum from many."""
     return lists.list.explode(empty_as_null=False, keep_nulls=False)
-
-
-def merged(partials: pl.Expr) -> pl.Expr:
-    return total(elements(partials))
 
 
 def mean(x: pl.Expr) -> pl.Expr:

@@ -132,10 +132,6 @@ def grid_cells(points: pl.DataFrame, ends: Sequence[tuple[float, float]], cells:
     return points.lazy().select(number).collect().to_series()
 
 
-def dense_ranks(pieces: Sequence[pl.DataFrame]) -> pl.Series:
-    return pl.concat(pieces).select(pl.struct(pl.all()).rank("dense")).to_series()
-
-
 def with_rest(top: pl.DataFrame, distinct: int, total: int) -> pl.DataFrame:
     """If the most common values are not all, the last gives way to a row for all the others."""
     top = top.cast(SCHEMA)

@@ -41,8 +41,11 @@ def variance(
 
 def correlation(n: pl.Series, a: pl.Series, b: pl.Series, *products: pl.Series) -> pl.Series:
     """`products` has two partial sums each for ab, aa and bb."""
-    spreads = _comoment(n, a, a, *products[2:4]) * _comoment(n, b, b, *products[4:])
-    return divide(_comoment(n, a, b, *products[:2]), spreads.sqrt())
+    of_a, of_b = _comoment(n, a, a, *products[2:4]), _comoment(n, b, b, *products[4:])
+    # One root is more exact than two, but the product under it may overflow or underflow.
+    is_safe = (of_a * of_b).is_between(1e-300, 1e300)
+    spread = (of_a * of_b).sqrt().zip_with(is_safe, of_a.sqrt() * of_b.sqrt())
+    return divide(_comoment(n, a, b, *products[:2]), spread).clip(-1, 1)
 
 
 def _comoment(n: pl.Series, *sums: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""Random positions, of which any stretch can be computed without the rest."""
+"""Random numbers and positions. Any range of rows can be drawn on its own, as a partition is."""
 
 import numpy as np
 import polars as pl
@@ -7,14 +7,27 @@ from kiteboxes.kernels.columns.parts import random_uniform
 from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
 
 BLOCK = 1 << 17
-"""Floats that stay in the cache."""
+"""So many floats stay in the processor's cache."""
+ROWS_PER_GENERATOR = 1 << 16
+"""A normal draw uses a varying number of bits, so its generator cannot skip ahead."""
 ROUNDS = 4
 FEWEST_BITS = 10
 """Narrower words mix too poorly."""
 
 
+def standard_normal(rows: range, seed: int) -> pl.Series:
+    first, skipped = divmod(rows.start, ROWS_PER_GENERATOR)
+    blocks = np.empty((-(-rows.stop // ROWS_PER_GENERATOR) - first, ROWS_PER_GENERATOR))
+
+    def fill(i: int) -> None:
+        np.random.default_rng([seed, first + i]).standard_normal(out=blocks[i])
+
+    in_threads(fill, range(len(blocks)))
+    return pl.Series(blocks.ravel()[skipped : skipped + len(rows)])
+
+
 def drawn(rows: range, size: int, seed: int) -> pl.Series:
-    """For each of `rows`, any of 0..size-1."""
+    """For each of `rows`, a uniformly drawn number from 0 to size - 1."""
     values = np.empty(len(rows), np.uint32 if size < 2**32 else np.int64)
 
     def draw(start: int) -> None:
@@ -38,7 +51,10 @@ def permuted(rows: range, size: int, seed: int) -> pl.Series:
 
 @compiled
 def _scramble(values: Array, size: np.uint64, bits: np.uint64, keys: Array) -> None:
-    """Each round is one-to-one on words of `bits`. A result beyond `size` goes through again."""
+    """A permutation of words of `bits`, repeated while the result is beyond `size`.
+
+    This is cycle walking (Black and Rogaway, 2002).
+    """
     one = np.uint64(1)
     mask, half = (one << bits) - one, bits >> one
     for i in range(len(values)):
