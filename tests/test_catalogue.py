@@ -12,7 +12,7 @@ import pytest
 import kiteboxes as kb
 from docs.box_sources import sources
 from docs.generate import generated
-from kiteboxes.boxes.declare import Range, SharedHelp
+from kiteboxes.boxes.declare import Name, Range, SharedHelp, Text
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.boxes.declare.signature import REQUIRED
@@ -111,6 +111,17 @@ def test_shared_help_joins_that_of_the_docstring():
     ]
     assert [p.kind for p in declared.own_parameters] == [Range(0), Range(integer=True)]
     assert list(declared.outputs) == ["graph"]
+
+
+def test_a_parameter_keeps_its_kind_whatever_else_its_annotation_holds():
+    def pick(
+        *,
+        name: Annotated[Name, SharedHelp("The new attribute.")],
+        share: Annotated[float, Range(0, 1), "a note for another tool"],
+    ) -> None: ...
+
+    kinds = [p.kind for p in BoxType(pick, "Pick", "Custom", []).own_parameters]
+    assert kinds == [Text(empty=False), Range(0, 1)]
 
 
 def test_every_core_box_of_lynxkite_is_accounted_for():

@@ -26,7 +26,7 @@ REQUIRED = inspect.Parameter.empty
 
 @dataclass(frozen=True)
 class SharedHelp:
-    """Help that several boxes have in common. It goes in `Annotated`, before any kind.
+    """Help that several boxes have in common. It goes in `Annotated`.
 
     On a parameter, it ends that parameter's help. On the return type, it ends the description.
     """
@@ -96,9 +96,9 @@ def kind_of(annotation: Any) -> Kind:
     [annotation] = alternatives(annotation)
     origin, args = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        if isinstance(args[-1], SharedHelp):
+        if not (kinds := [extra for extra in args[1:] if isinstance(extra, Kind)]):
             return kind_of(args[0])
-        kind: Kind = args[-1]
+        kind = kinds[-1]
         return replace(kind, integer=args[0] is int) if isinstance(kind, Range) else kind
     if origin is Literal:
         return Choice.of(args)
