@@ -105,6 +105,13 @@ def test_large_inputs_are_summarized_and_say_so(partitioned_ws):
         data.custom_plot({"mark": "tick", "encoding": {"x": {"field": "x"}}}).to_polars()
 
 
+@pytest.mark.parametrize("most", [0, -3, None, "many"])
+def test_a_custom_plot_refuses_an_impossible_number_of_bins(local_ws, most):
+    encoding = {"x": {"field": "n", "bin": {"maxbins": most}}, "y": {"aggregate": "count"}}
+    with pytest.raises(kb.BoxError, match="`maxbins`: It must be a number, at least 1"):
+        table(local_ws, DATA).custom_plot({"mark": "bar", "encoding": encoding}).to_polars()
+
+
 @pytest.mark.parametrize("logarithmic", [False, True])
 def test_a_large_histogram_agrees_with_numpy(local_ws, logarithmic):
     x = np.random.default_rng(0).integers(1, 700, 500_000) / 10

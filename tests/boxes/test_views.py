@@ -259,3 +259,9 @@ def test_pictures_are_well_formed_whatever_the_names(local_ws, size):
     ]:
         picture = ElementTree.fromstring(pictures.graph_svg(scene(view)))
         assert ("<b>& " in [text.text for text in picture.iterfind(".//{*}text")]) == bool(size)
+
+
+def test_zeros_on_a_logarithmic_axis_are_not_counted_as_undefined(local_ws):
+    zeros = local_ws.import_dataframe(pl.DataFrame({"x": [0, 0, None]})).use_table_as_vertices()
+    view = zeros.bucketed_visualization(x="x", logarithmic=True).state
+    assert local_ws.engine.frame(view.vertices)["size"].to_list() == [2, 1]

@@ -7,13 +7,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, box
 from kiteboxes.boxes.declare.notebook_object import NotebookObject, is_instance
-from kiteboxes.boxes.shared.imports import (
-    ImportedColumns,
-    LastQuery,
-    Limit,
-    imported,
-    new_visit,
-)
+from kiteboxes.boxes.shared.imports import ImportedColumns, LastQuery, Limit, imported, new_visit
 from kiteboxes.io.tables.frames import from_pandas
 from kiteboxes.kernels.columns.frozen_values import Snapshot
 from kiteboxes.operations.imports.base import Import

@@ -9,13 +9,7 @@ from kiteboxes.boxes.declare.embedding import into_database_query
 from kiteboxes.boxes.declare.kinds import Json
 from kiteboxes.boxes.declare.notebook_object import note_call
 from kiteboxes.boxes.shared.databases import Url, Variable, database_at
-from kiteboxes.boxes.shared.imports import (
-    ImportedColumns,
-    LastQuery,
-    Limit,
-    imported,
-    new_visit,
-)
+from kiteboxes.boxes.shared.imports import ImportedColumns, LastQuery, Limit, imported, new_visit
 from kiteboxes.io.files import source_file
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.databases_and_frames import read_database

@@ -104,7 +104,8 @@ def _axis(
 def _range(values: Attribute, buckets: int, logarithmic: bool) -> Attribute:
     number = _X.cast(pl.Float64).fill_nan(None)
     scaled = ops.derive(number.clip(0).log() if logarithmic else number, values.rows, x=values)
-    share = ((_X - pl.col("low")) / (pl.col("high") - pl.col("low"))).fill_nan(0).clip(0, 1)
+    low, high = (pl.col(end).fill_null(0) for end in ("low", "high"))  # Null if none is finite.
+    share = ((_X - low) / (high - low)).fill_nan(0).clip(0, 1)
     return ops.derive(
         (share * buckets).cast(pl.Int64), values.rows, x=scaled, **finite_range(scaled)
     )

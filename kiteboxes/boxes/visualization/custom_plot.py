@@ -9,13 +9,13 @@ from typing import Annotated, Any
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Code, Context, Kind, box
+from kiteboxes.boxes.declare import Category, Code, Context, Inputs, Kind, Range, box
 from kiteboxes.boxes.shared.plot_trust import check_spec_trusted, words_in
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.boxes.visualization.chart_specs import Spec
 from kiteboxes.boxes.visualization.charts import bar_chart, drawable_size
 from kiteboxes.boxes.visualization.extremes import finite, finite_range
-from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.errors import KiteboxesError, errors_about, no_such
 from kiteboxes.kernels.columns import aggregate_functions as functions
 from kiteboxes.metagraph import ONE, Attribute
 from kiteboxes.operations.aggregation import measure, summary
@@ -208,11 +208,13 @@ def _can_summarize(channel: Spec, table: Table, on_axis: bool) -> bool:
     return not aggregate or column.dtype.is_numeric()
 
 
-def _bins(values: Attribute, most: int) -> tuple[Attribute, Attribute]:
+def _bins(values: Attribute, most: Any) -> tuple[Attribute, Attribute]:
     """Each value's bin, and the width of the bins, which is 1, 2 or 5 times a power of 10.
 
     A bin is given as its start divided by the width.
     """
+    with errors_about("Parameter 'plot_code': `maxbins`"):
+        most = Range(1).check(most, Inputs({}))
     x, ends = pl.col("x"), finite_range(values)
     narrowest = ((pl.col("high") - pl.col("low")) / most).replace(0, 1)
     unit = 10 ** narrowest.log10().floor()

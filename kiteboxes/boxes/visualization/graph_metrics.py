@@ -7,9 +7,7 @@ from kiteboxes.boxes.declare import Category, Range, box
 from kiteboxes.boxes.shared.directions import Direction, seen_from
 from kiteboxes.boxes.visualization.charts import histogram
 from kiteboxes.kernels.columns import reports
-from kiteboxes.kernels.columns.aggregate_functions import (
-    count,
-)
+from kiteboxes.kernels.columns.aggregate_functions import count
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.operations.programs import connected_components
