@@ -44,7 +44,7 @@ class WorkspaceBoxes:
     def import_arrow(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from Arrow files, also known as Feather, or from Arrow streams. """
     def import_avro(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
-        """Reads a table from Avro files of records. """
+        """Reads a table from Avro files of records. It needs the extra `avro`. """
     def import_csv(self, filename: str | PathLike[str], *, delimiter: str = '', header: bool | None = None, columns: list[str] = [], skip_rows: int | None = None, units_row: bool | None = None, totals_row: bool | None = None, footer_rows: int | None = None, encoding: str = '', infer: bool = True, types: dict[str, Literal['text', 'integer', 'number', 'boolean', 'date', 'timestamp']] = {}, decimal: Literal['.', ','] | None = None, date_format: str = '', timestamp_format: str = '', null_value: str = '', missing_values: list[str] = ['NA', 'N/A', 'n/a', '#N/A', '<NA>', '\\N', 'NULL', 'null', 'None', 'NaN', 'nan'], quote: str = '"', escape: str = '', comment: str = '', ignore_leading_white_space: bool | None = None, ignore_trailing_white_space: bool | None = None, skip_blank_rows: bool | None = None, error_handling: Literal['FAILFAST', 'DROPMALFORMED', 'PERMISSIVE'] = 'FAILFAST', imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table from CSV or other delimited text, which may be compressed. """
     def import_dataframe(self, frame: Any, *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
@@ -78,7 +78,7 @@ class WorkspaceBoxes:
     def text_parameter(self, *, name: str, value: str = '', help: str = '') -> Handle:
         """A workspace parameter. Any box's parameter can refer to it as `$name`. """
     def untranslated_box(self, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, reason: str = 'It stands for a box that could not be translated. Replace it.', original: str = '') -> Handle:
-        """Stands for a box of a LynxKite workspace that could not be translated. It always fails. """
+        """Holds the place of a LynxKite box that could not be translated. It always fails. """
     def wizard_step(self, *, number: int = 1, title: str, description: str = '', ask: list[str] = []) -> Handle:
         """One page of the workspace's wizard. It shows the output that is wired to it, if any. """
 
@@ -122,7 +122,7 @@ class HandleBoxes:
     def classify_with_model(self, *, model: str, name: str = 'prediction', features: list[str] = [], apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex the class or cluster that a model puts it in. """
     def combine_segmentations(self, *, segmentations: list[str], name: str = 'combined', apply_to_graph: str | None = None) -> Handle:
-        """Makes a segment for each choice of one segment per segmentation that has members in common. """
+        """Intersects several segmentations. """
     def compare_segmentation_edges(self, *, golden: str, test: str, apply_to_graph: str | None = None) -> Handle:
         """Scores predicted edges against true ones, given as the edges of two segmentations. """
     def compare_sharding_methods(self, *, methods: list[Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best']] = [], shards: int = 8, rounds: int = 100, bandwidth: float = 125.0, imbalance: float = 1.05, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
@@ -154,7 +154,7 @@ class HandleBoxes:
     def compute_hits(self, *, hub: str = 'hub', authority: str = 'authority', weight: str | None = None, apply_to_graph: str | None = None) -> Handle:
         """Scores hubs, which point at good authorities, and authorities, which good hubs point at. """
     def compute_hub_dominance(self, *, name: str = 'hub_dominance', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
-        """Gives each segment the largest share of its other members that one member is connected to. """
+        """Gives each segment the share of its other members that its best-connected member links to. """
     def compute_hyperbolic_edge_probability(self, *, radial: str, angular: str, temperature: float | None = None, exponent: float | None = None, apply_to_graph: str | None = None) -> Handle:
         """Gives each edge `hyperbolic_edge_probability`: how likely it is, given where its ends lie. """
     def compute_in_python(self, code: str, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
@@ -180,7 +180,7 @@ class HandleBoxes:
     def compute_segment_fragmentation(self, *, name: str = 'fragmentation', apply_to_graph: str | None = None) -> Handle:
         """Gives each segment the share of its members outside the component that has most of them. """
     def compute_segment_stability(self, *, name: str = 'stability', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
-        """Gives each segment the share of its members with more neighbors in it than in any other. """
+        """Gives each segment the share of its members that are stable. """
     def connect_vertices_on_attribute(self, *, from_attr: str, to_attr: str, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with one from A to B wherever A's `from_attr` equals B's `to_attr`. """
     def convert_edge_attribute_to_number(self, *, attr: list[str] = [], type: Literal['float', 'integer'] = 'float', apply_to_graph: str | None = None) -> Handle:
@@ -244,9 +244,9 @@ class HandleBoxes:
     def discard_loop_edges(self, *, apply_to_graph: str | None = None) -> Handle:
         """Removes the edges that end where they start. """
     def discard_segmentation(self, *, name: str, apply_to_graph: str | None = None) -> Handle:
-        """Removes a segmentation, with those inside it. """
+        """Removes a segmentation, and any segmentations inside it. """
     def discard_vertex_attributes(self, *, name: list[str] = [], apply_to_graph: str | None = None) -> Handle:
-        """Removes vertex attributes. Without its key, a graph is exported with numbered vertices. """
+        """Removes vertex attributes. If the key is removed, exports number the vertices instead. """
     def draw_roc_curve(self, *, true_label: str, predicted_score: str, sample_size: int | None = None) -> Handle:
         """Draws how well a score tells two classes apart, and gives the area under that curve. """
     def embed_vertices(self, *, save_as: str = 'embedding', dimensions: int = 128, walk_length: int = 20, walks_per_node: int = 10, p: float = 1.0, q: float = 1.0, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', weight: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -332,7 +332,7 @@ class HandleBoxes:
     def graph_union(self, b: Handle, *, apply_to_a: str | None = None, apply_to_b: str | None = None) -> Handle:
         """Puts two graphs side by side: the vertices and edges of the first, then those of the second. """
     def graph_visualization(self, *, label: str | None = None, color: str | None = None, size: str | None = None, geo_coordinates: Any | None = None, position: Any | None = None, width: str | None = None, edge_color: str | None = None, directed: bool = True, beside: str | None = None, centers: dict[str, str] = {}, search: str = '', radius: int = 1, max_vertices: int | None = None, max_edges: int = 50000, expanded: list[str] = [], pinned: dict[str, list[float]] = {}, remembered_by: str | None = None, apply_to_graph: str | None = None) -> Handle:
-        """Draws the graph, or the part around some centers, freely or on a world map. """
+        """Draws the graph, or the part of it around some centers. It can be drawn on a world map. """
     def grow_segmentation(self, *, direction: Literal['in-neighbors', 'out-neighbors', 'all neighbors', 'symmetric neighbors'] = 'in-neighbors', update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Adds to each segment the neighbors of its members. """
     def hash_vertex_attribute(self, *, attr: list[str] = [], salt: str, apply_to_graph: str | None = None) -> Handle:
@@ -354,11 +354,11 @@ class HandleBoxes:
     def merge_parallel_edges_by_attribute(self, *, key: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', undefined: Literal['keep', 'drop'] = 'keep', apply_to_graph: str | None = None) -> Handle:
         """Leaves one edge for each source, destination and key, and aggregates the edge attributes. """
     def merge_parallel_segmentation_links(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
-        """Leaves one link for each vertex and segment, in that order. It runs partitioned. """
+        """Leaves one link between each vertex and each segment that it is in. """
     def merge_two_edge_attributes(self, *, name: str, attr1: str, attr2: str, apply_to_graph: str | None = None) -> Handle:
-        """Takes one edge attribute where it is defined, and another elsewhere. Both stay. """
+        """Makes an edge attribute from one attribute where that is defined, and another elsewhere. """
     def merge_two_vertex_attributes(self, *, name: str, attr1: str, attr2: str, apply_to_graph: str | None = None) -> Handle:
-        """Takes one vertex attribute where it is defined, and another elsewhere. Both stay. """
+        """Makes a vertex attribute from one attribute where that is defined, and another elsewhere. """
     def merge_vertices_by_attribute(self, *, key: str, aggregate: dict[str, list[str]] = {}, prefix: str = '', add_suffix: bool = True, others: Literal['vector', 'first', 'drop'] = 'vector', undefined: Literal['keep', 'drop'] = 'keep', apply_to_graph: str | None = None) -> Handle:
         """Leaves one vertex for each value of an attribute, and aggregates the vertex attributes. """
     def one_hot_encode_attribute(self, *, output: str, cat_attr: str, categories: list[str], apply_to_graph: str | None = None) -> Handle:
@@ -418,19 +418,19 @@ class HandleBoxes:
     def segment_by_numeric_attribute(self, *, attr: str, interval_size: float, overlap: bool = False, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each interval of a numeric attribute that has a vertex in it. """
     def segment_by_string_attribute(self, *, attr: str, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
-        """Makes a segment for each distinct value of an attribute, be it text or any other type. """
+        """Makes a segment for each distinct value of an attribute, which can have any type. """
     def segment_by_vector_attribute(self, *, attr: str, name: str = 'bucketing', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each distinct element of a vector attribute, such as a list of tags. """
     def set_edge_direction(self, *, directed: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Declares the edges undirected or directed, for all later boxes. The edges stay as they are. """
     def set_vertex_key(self, *, key: str | None = None, apply_to_graph: str | None = None) -> Handle:
-        """Chooses the attribute that identifies a vertex, to other boxes and in views and exports. """
+        """Chooses the key: the attribute by which other boxes, views and exports identify a vertex. """
     def shard_graph(self, *, method: Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best'] = 'dbh', shards: int = 8, imbalance: float = 1.05, seed: int = 0, name: str = 'shard', apply_to_graph: str | None = None) -> Handle:
         """Divides the graph into shards, which the vertex programs after this box then run on. """
     def split_edges(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
         """Replaces each edge with a number of copies, which keep its attributes. """
     def split_to_train_and_test_set(self, *, source: str, test_set_ratio: float = 0.1, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
-        """Deals the values of an attribute at random into `<source>_train` and `<source>_test`. """
+        """Divides the values of an attribute at random between `<source>_train` and `<source>_test`. """
     def split_vertices(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
         """Replaces each vertex with a number of copies, which keep its attributes and segments. """
     def sql(self, sql: str = '', two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, input_names: list[str] = []) -> Handle:
@@ -456,7 +456,7 @@ class HandleBoxes:
     def transform(self, *, new: dict[str, str] = {}) -> Handle:
         """Replaces columns of a table with SQL expressions. Their names and order stay. """
     def untranslated_box(self, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, five: Handle | None = None, six: Handle | None = None, seven: Handle | None = None, eight: Handle | None = None, nine: Handle | None = None, ten: Handle | None = None, *, reason: str = 'It stands for a box that could not be translated. Replace it.', original: str = '') -> Handle:
-        """Stands for a box of a LynxKite workspace that could not be translated. It always fails. """
+        """Holds the place of a LynxKite box that could not be translated. It always fails. """
     def use_base_graph_as_segmentation(self, *, name: str = 'self_as_segmentation', apply_to_graph: str | None = None) -> Handle:
         """Adds a copy of the graph as a segmentation, with each vertex linked to its own copy. """
     def use_other_graph_as_segmentation(self, segmentation: Handle, *, name: str = 'segmentation', apply_to_graph: str | None = None, apply_to_segmentation: str | None = None) -> Handle:
