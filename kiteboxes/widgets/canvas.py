@@ -12,8 +12,8 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.boxes.declare.templates import template_in
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.widgets.building_blocks import Drawn
 from kiteboxes.widgets.monitor import Monitor
-from kiteboxes.widgets.parts import Drawn
 from kiteboxes.widgets.status import run_through, start_export, statuses
 from kiteboxes.workspace import arranging, custom, files
 from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, id_stem

@@ -13,7 +13,7 @@ from kiteboxes.errors import Cancelled, KiteboxesError, describe
 from kiteboxes.io.tables import writers
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.state import Table
-from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.building_blocks import Drawn
 
 MOST_BYTES = 100_000_000
 MOST_VALUES = 10_000_000

@@ -9,13 +9,13 @@ import ipywidgets
 
 from kiteboxes.boxes.declare.context import Scope
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.widgets import pictures
+from kiteboxes.widgets.building_blocks import Theme, column, row, set_children, styled
 from kiteboxes.widgets.canvas import Canvas
-from kiteboxes.widgets.form import Form
+from kiteboxes.widgets.displaying import Pictured
+from kiteboxes.widgets.drawing import pictures
+from kiteboxes.widgets.forms.form import Form
+from kiteboxes.widgets.inspectors.panel import OutputPanel
 from kiteboxes.widgets.monitor import monitor_of
-from kiteboxes.widgets.panel import OutputPanel
-from kiteboxes.widgets.parts import Theme, column, row, set_children, styled
-from kiteboxes.widgets.showing import Pictured
 from kiteboxes.workspace import Workspace, custom
 
 

@@ -17,7 +17,7 @@ from kiteboxes.boxes.declare.templates import referred_names
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, describe
 from kiteboxes.io.remote.versions import drafting
-from kiteboxes.widgets.lookout import Lookout
+from kiteboxes.widgets.source_watcher import SourceWatcher
 from kiteboxes.workspace import Workspace, parameters
 from kiteboxes.workspace.boxes import Boxes, upstream
 from kiteboxes.workspace.custom import find_type
@@ -75,7 +75,7 @@ class Monitor:
         self.receipts: dict[str, tuple[object, str]] = {}
         """For each export that was written: the outputs that it had then, and its receipt."""
         self._stopped_reads: dict[str, object] = {}
-        self._lookout = Lookout(self.refresh)
+        self._watcher = SourceWatcher(self.refresh)
         self._types: object = {}
         self._followers: list[Callable[[], None]] = []
         self._news = threading.Event()
@@ -205,7 +205,7 @@ class Monitor:
                 self._fail(request, "Stopped.")
 
     def _look_for_changes(self) -> None:
-        self._lookout.look_at(self.snapshot.plans.values())
+        self._watcher.look_at(self.snapshot.plans.values())
         with drafting():
             types = {
                 kind: find_type(kind) for kind in {b.kind for b in self.snapshot.boxes.values()}

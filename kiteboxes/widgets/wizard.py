@@ -16,12 +16,7 @@ from kiteboxes.boxes.declare.templates import referred_names, template_in
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Export
-from kiteboxes.widgets.download import Download
-from kiteboxes.widgets.file_field import UploadField
-from kiteboxes.widgets.form import Form
-from kiteboxes.widgets.monitor import Monitor, monitor_of
-from kiteboxes.widgets.panel import OutputPanel
-from kiteboxes.widgets.parts import (
+from kiteboxes.widgets.building_blocks import (
     Theme,
     button,
     column,
@@ -32,6 +27,11 @@ from kiteboxes.widgets.parts import (
     styled,
     text,
 )
+from kiteboxes.widgets.download import Download
+from kiteboxes.widgets.forms.file_field import UploadField
+from kiteboxes.widgets.forms.form import Form
+from kiteboxes.widgets.inspectors.panel import OutputPanel
+from kiteboxes.widgets.monitor import Monitor, monitor_of
 from kiteboxes.workspace import Workspace, wizard_steps
 from kiteboxes.workspace.boxes import Box, Wire
 from kiteboxes.workspace.custom import box_type, find_type

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.widgets.parts import close_tree
+from kiteboxes.widgets.building_blocks import close_tree
 from tests.boxes.test_views import placed, scene, shown
 from tests.graphs import values
 from tests.waiting import until

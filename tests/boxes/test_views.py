@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import kiteboxes as kb
 from kiteboxes.state import vega_lite
-from kiteboxes.widgets import pictures, scales
-from kiteboxes.widgets.scene import build_scene
+from kiteboxes.widgets.drawing import pictures, scales
+from kiteboxes.widgets.drawing.scene import build_scene
 from tests.graphs import graph, multigraphs, values
 
 

@@ -9,9 +9,9 @@ import yaml
 
 import kiteboxes as kb
 from kiteboxes.cli import main
-from kiteboxes.widgets.definitions import DefinitionPicker
-from kiteboxes.widgets.file_field import FileField
-from kiteboxes.widgets.parts import close_tree
+from kiteboxes.widgets.building_blocks import close_tree
+from kiteboxes.widgets.forms.definition_picker import DefinitionPicker
+from kiteboxes.widgets.forms.file_field import FileField
 from kiteboxes.workspace import files, folder
 from tests.graphs import values
 from tests.lynxkite.writing import box, errors, on_example

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.widgets.form import Form
+from kiteboxes.widgets.building_blocks import close_tree
+from kiteboxes.widgets.forms.form import Form
 from kiteboxes.widgets.monitor import monitor_of
-from kiteboxes.widgets.parts import close_tree
 from tests.waiting import until
 
 PEOPLE = pl.DataFrame({"name": ["Ann", "Bob", "Cy"], "city": ["Oslo", "Rome", "Oslo"]})

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from kiteboxes.widgets import download
-from kiteboxes.widgets.panel import OutputPanel
-from kiteboxes.widgets.parts import close_tree
+from kiteboxes.widgets.building_blocks import close_tree
+from kiteboxes.widgets.inspectors.panel import OutputPanel
 from tests.waiting import until
 from tests.widgets.test_downloads import downloaded
 

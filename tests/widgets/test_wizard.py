@@ -10,8 +10,8 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.engine import Job
-from kiteboxes.widgets import file_field
-from kiteboxes.widgets.parts import close_tree
+from kiteboxes.widgets.building_blocks import close_tree
+from kiteboxes.widgets.forms import file_field
 from tests.lynxkite.writing import errors
 from tests.waiting import until
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from kiteboxes.kernels.drawing.labels import distinct_texts
 from kiteboxes.state.vega_lite import RAMP
-from kiteboxes.widgets.values import show_value
+from kiteboxes.widgets.value_text import show_value
 
 # After Paul Tol's colours for colour-blind readers. Each shows on a light page and a dark one.
 CATEGORICAL = [

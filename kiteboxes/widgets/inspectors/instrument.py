@@ -14,10 +14,10 @@ from kiteboxes.boxes.declare.kinds import Choice, Json, Options
 from kiteboxes.boxes.declare.signature import REQUIRED
 from kiteboxes.engine import Job
 from kiteboxes.state import Graph
-from kiteboxes.widgets.form import Form
+from kiteboxes.widgets.building_blocks import button, column, set_children, styled
+from kiteboxes.widgets.forms.form import Form
+from kiteboxes.widgets.inspectors.pages import Page, Source
 from kiteboxes.widgets.monitor import monitor_of
-from kiteboxes.widgets.pages import Page, Source
-from kiteboxes.widgets.parts import button, column, set_children, styled
 from kiteboxes.workspace import Workspace, parameters
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 

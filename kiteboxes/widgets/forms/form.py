@@ -18,12 +18,7 @@ from kiteboxes.boxes.declare.signature import REQUIRED, Parameter
 from kiteboxes.boxes.declare.templates import has_template
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Graph, State, Table, graph_tables, with_segment_columns
-from kiteboxes.widgets.definitions import DefinitionPicker
-from kiteboxes.widgets.fields import Control, Spec
-from kiteboxes.widgets.file_field import FileField
-from kiteboxes.widgets.monitor import Monitor
-from kiteboxes.widgets.overrides import Overrides
-from kiteboxes.widgets.parts import (
+from kiteboxes.widgets.building_blocks import (
     button,
     column,
     markup,
@@ -33,6 +28,11 @@ from kiteboxes.widgets.parts import (
     styled,
     text,
 )
+from kiteboxes.widgets.forms.definition_picker import DefinitionPicker
+from kiteboxes.widgets.forms.fields import Control, Spec
+from kiteboxes.widgets.forms.file_field import FileField
+from kiteboxes.widgets.forms.overrides import Overrides
+from kiteboxes.widgets.monitor import Monitor
 from kiteboxes.workspace import parameters
 from kiteboxes.workspace.boxes import Box
 from kiteboxes.workspace.custom import find_type

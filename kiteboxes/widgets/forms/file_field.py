@@ -10,7 +10,7 @@ import traitlets
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import is_url, natural_order
-from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.building_blocks import Drawn
 from kiteboxes.workspace.folder import SNAPSHOT
 from kiteboxes.workspace.outbox import plain_name
 

@@ -10,7 +10,7 @@ import traitlets
 
 from kiteboxes.boxes.declare.kinds import PARAMETRIC, Json
 from kiteboxes.boxes.declare.templates import template_in
-from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.building_blocks import Drawn
 
 Spec = dict[str, Any]
 """A kind's description of its field, with what the form adds to it."""

@@ -21,7 +21,7 @@ class _Schedule:
     due: float = 0
 
 
-class Lookout:
+class SourceWatcher:
     """Marks plans as stale. Each look has a thread of its own, so a slow one delays no other."""
 
     def __init__(self, found: Callable[[], None]) -> None:

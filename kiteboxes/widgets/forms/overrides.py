@@ -2,7 +2,7 @@
 
 import traitlets
 
-from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.building_blocks import Drawn
 from kiteboxes.workspace import Workspace
 
 

@@ -11,7 +11,16 @@ import ipywidgets
 import traitlets
 
 from kiteboxes.errors import KiteboxesError, describe
-from kiteboxes.widgets.parts import Drawn, Theme, button, column, row, set_children, styled, text
+from kiteboxes.widgets.building_blocks import (
+    Drawn,
+    Theme,
+    button,
+    column,
+    row,
+    set_children,
+    styled,
+    text,
+)
 from kiteboxes.workspace import Workspace, custom, folder, uses
 
 

@@ -12,11 +12,11 @@ from kiteboxes.boxes.shared.filter_language import filter_expression, quoted
 from kiteboxes.boxes.visualization.search import best_matches
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.widgets import pictures
-from kiteboxes.widgets.pages import Page, Source
-from kiteboxes.widgets.parts import Drawn, styled
-from kiteboxes.widgets.scene import Scene, build_scene, identities
-from kiteboxes.widgets.values import show_value
+from kiteboxes.widgets.building_blocks import Drawn, styled
+from kiteboxes.widgets.drawing import pictures
+from kiteboxes.widgets.drawing.scene import Scene, build_scene, identities
+from kiteboxes.widgets.inspectors.pages import Page, Source
+from kiteboxes.widgets.value_text import show_value
 from kiteboxes.workspace.diagram import Diagram
 
 EXPLORABLE, FILTER = "graph_visualization", "filter_by_attributes"

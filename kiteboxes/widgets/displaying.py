@@ -9,7 +9,7 @@ import ipywidgets
 from IPython.core.getipython import get_ipython
 from IPython.display import DisplayHandle, display
 
-from kiteboxes.widgets.parts import close_tree
+from kiteboxes.widgets.building_blocks import close_tree
 
 SETTLE_SECONDS = 1.0
 

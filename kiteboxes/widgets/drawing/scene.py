@@ -10,8 +10,8 @@ import polars as pl
 from kiteboxes.engine import Engine, Job
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.state import View
-from kiteboxes.widgets import scales
-from kiteboxes.widgets.parts import asset
+from kiteboxes.widgets.building_blocks import asset
+from kiteboxes.widgets.drawing import scales
 
 WIDTH, HEIGHT = 820, 440
 """The frame that a scene is fitted into, in pixels."""

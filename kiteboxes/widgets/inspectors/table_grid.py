@@ -10,8 +10,8 @@ from kiteboxes import operations as ops
 from kiteboxes.engine import Job
 from kiteboxes.state import Graph, Plot, Table, graph_tables, with_segment_columns
 from kiteboxes.widgets.download import Download, write_csv
-from kiteboxes.widgets.pages import Page, Source
-from kiteboxes.widgets.values import show_type, show_value
+from kiteboxes.widgets.inspectors.pages import Page, Source
+from kiteboxes.widgets.value_text import show_type, show_value
 
 PAGE_ROWS = 10
 LONGEST_NAME = 60

@@ -10,8 +10,8 @@ import polars as pl
 
 from kiteboxes.errors import no_such
 from kiteboxes.io.atomic import atomic_write
-from kiteboxes.widgets.parts import asset
-from kiteboxes.widgets.scene import HEIGHT, LETTER_WIDTH, WIDTH, Scene
+from kiteboxes.widgets.building_blocks import asset
+from kiteboxes.widgets.drawing.scene import HEIGHT, LETTER_WIDTH, WIDTH, Scene
 
 MARGIN = 50
 LEGEND_WIDTH = 190

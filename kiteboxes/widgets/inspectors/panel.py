@@ -17,13 +17,7 @@ import polars as pl
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.state import Export, Graph, Html, Plot, State, Table, View
-from kiteboxes.widgets import pictures
-from kiteboxes.widgets.graph_view import GraphView
-from kiteboxes.widgets.instrument import Instrument
-from kiteboxes.widgets.monitor import monitor_of
-from kiteboxes.widgets.overview import Overview
-from kiteboxes.widgets.pages import ExportPage, Focus, HtmlPage, Page, PlotPage, Source
-from kiteboxes.widgets.parts import (
+from kiteboxes.widgets.building_blocks import (
     Theme,
     button,
     column,
@@ -33,9 +27,15 @@ from kiteboxes.widgets.parts import (
     styled,
     text,
 )
-from kiteboxes.widgets.showing import Pictured
+from kiteboxes.widgets.displaying import Pictured
+from kiteboxes.widgets.drawing import pictures
+from kiteboxes.widgets.inspectors.graph_view import GraphView
+from kiteboxes.widgets.inspectors.instrument import Instrument
+from kiteboxes.widgets.inspectors.overview import Overview
+from kiteboxes.widgets.inspectors.pages import ExportPage, Focus, HtmlPage, Page, PlotPage, Source
+from kiteboxes.widgets.inspectors.table_grid import TableGrid
+from kiteboxes.widgets.monitor import monitor_of
 from kiteboxes.widgets.status import run_through
-from kiteboxes.widgets.table_grid import TableGrid
 from kiteboxes.workspace import Workspace
 from kiteboxes.workspace.custom import find_type
 

@@ -4,7 +4,7 @@ import functools
 
 import ipywidgets
 
-from kiteboxes.widgets.parts import button, row, set_children, styled, text
+from kiteboxes.widgets.building_blocks import button, row, set_children, styled, text
 from kiteboxes.workspace import Workspace, custom, uses
 from kiteboxes.workspace.boxes import CUSTOM
 

@@ -11,8 +11,8 @@ import ipywidgets
 from kiteboxes.engine import Engine, Job
 from kiteboxes.state import Graph, Table
 from kiteboxes.state.vega_lite import MIME_TYPE, vega_lite
+from kiteboxes.widgets.building_blocks import button, styled, text
 from kiteboxes.widgets.monitor import Monitor
-from kiteboxes.widgets.parts import button, styled, text
 from kiteboxes.widgets.status import receipt, start_export
 
 

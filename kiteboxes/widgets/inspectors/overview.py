@@ -9,10 +9,10 @@ from kiteboxes.engine import Job
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.histogram import has_histogram, histogram
 from kiteboxes.state import Graph, Table
-from kiteboxes.widgets.pages import Page, Source
-from kiteboxes.widgets.parts import Drawn
+from kiteboxes.widgets.building_blocks import Drawn
+from kiteboxes.widgets.inspectors.pages import Page, Source
 from kiteboxes.widgets.status import sizes
-from kiteboxes.widgets.values import show_type, show_value
+from kiteboxes.widgets.value_text import show_type, show_value
 from kiteboxes.workspace.boxes import upstream
 
 BUCKETS = 20

@@ -1,0 +1,1 @@
+"""Views as shapes and as still pictures. Nothing here needs a browser."""

@@ -1,0 +1,1 @@
+"""The parameter form of a box, and its controls."""

@@ -1,0 +1,1 @@
+"""The inspector of an output, and its tabs."""
