@@ -10,7 +10,7 @@ import pytest
 from hypothesis.internal.conjecture import providers
 
 import kiteboxes as kb
-from kiteboxes.runtime import batches
+from kiteboxes.runtime import threads
 
 hypothesis.settings.register_profile(
     "quick",
@@ -120,7 +120,7 @@ def cluster_engine(client):
 @pytest.fixture(params=["local", "partitioned", "cluster"])
 def engine(request, monkeypatch):
     if request.param == "partitioned":  # So that both of Polars' engines see every test's data.
-        monkeypatch.setattr(batches, "is_large", lambda rows: rows > 0)
+        monkeypatch.setattr(threads, "is_large", lambda rows: rows > 0)
     return request.getfixturevalue(f"{request.param}_engine")
 
 

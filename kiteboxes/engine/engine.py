@@ -39,8 +39,8 @@ from kiteboxes.metagraph import (
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
 from kiteboxes.runtime import memory_limits
-from kiteboxes.runtime.compiled import in_threads
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import in_threads
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -15,8 +15,8 @@ from kiteboxes.errors import Cancelled
 from kiteboxes.operations.tasks import TaskGraph, Watcher
 from kiteboxes.runtime import isolation
 from kiteboxes.runtime.background import in_background
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.memory_limits import total_memory
+from kiteboxes.runtime.threads import thread_count
 
 ROWS_PER_PARTITION = 1 << 30
 """Polars and our kernels use all cores on a single partition, and then nothing is shuffled."""

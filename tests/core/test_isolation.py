@@ -11,7 +11,7 @@ import pytest
 import kiteboxes as kb
 from kiteboxes import environment
 from kiteboxes.runtime import isolation
-from kiteboxes.runtime.compiled import thread_count
+from kiteboxes.runtime.threads import thread_count
 from tests.core.kernels import wait_for
 from tests.waiting import until
 

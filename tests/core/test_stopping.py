@@ -16,7 +16,7 @@ from kiteboxes import operations as ops
 from kiteboxes.kernels.columns import evaluation, parts, sorting
 from kiteboxes.kernels.drawing import force_atlas
 from kiteboxes.runtime import isolation, stopping
-from kiteboxes.runtime.compiled import in_threads
+from kiteboxes.runtime.threads import in_threads
 from tests.core import forking
 from tests.core.placing import moves
 from tests.scripts import linux, output_of, start

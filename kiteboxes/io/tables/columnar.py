@@ -12,9 +12,9 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import avro, parquet
 from kiteboxes.io.tables.hive_partitions import with_partitions
-from kiteboxes.runtime.compiled import in_threads, thread_count
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 VALUES_PER_SECOND, BYTES_PER_SECOND = 5e7, 4e8
 """The least that one thread decodes in a second."""

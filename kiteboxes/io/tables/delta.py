@@ -11,8 +11,8 @@ from kiteboxes.io.tables import conversions
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.io.tables.columnar import MEMORY_PER_VALUE, VALUES_PER_SECOND, unreadable
 from kiteboxes.io.tables.simple_types import in_simple_types
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import thread_count
 
 
 @dataclass(frozen=True)

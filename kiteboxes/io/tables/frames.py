@@ -7,7 +7,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.tables.headers import column_names
-from kiteboxes.runtime.batches import over_columns
+from kiteboxes.runtime.threads import over_columns
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from kiteboxes.io.tables.batches import Batches, to_arrow
 from kiteboxes.io.tables.simple_types import flat, has_bytes, hexadecimal, in_simple_types
 from kiteboxes.io.tables.text_styles import CsvLayout, TextStyle
 from kiteboxes.io.tables.type_inference import strftime_format
-from kiteboxes.runtime.compiled import in_threads
+from kiteboxes.runtime.threads import in_threads
 
 FORMULA = r"^[=+\-@\t\r]"
 AVRO_BLOCK_ROWS = 1 << 16

@@ -15,8 +15,9 @@ from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in, take_lowest
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.segments import as_segments
 from kiteboxes.kernels.graph.work_estimates import require_patience
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory, total_memory
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 BYTES_PER_LINK, MEMORY_SHARE = 40, 0.5
 SECONDS_PER_STEP = 5e-9

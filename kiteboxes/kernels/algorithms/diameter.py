@@ -15,7 +15,8 @@ from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.search import breadth_first, distances
 from kiteboxes.kernels.graph.union_find import components
 from kiteboxes.kernels.graph.work_estimates import Sampling, require_patience
-from kiteboxes.runtime.compiled import Array, compiled, in_threads
+from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.threads import in_threads
 
 ROUNDS_PER_FORECAST = 32
 SECONDS_PER_ROUND, SEARCHES_PER_ROUND = 1e-4, 2

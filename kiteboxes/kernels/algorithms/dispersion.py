@@ -10,7 +10,8 @@ from kiteboxes.kernels.algorithms.triangles import embeddedness
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 SECONDS_PER_STEP = 3e-10
 

@@ -9,7 +9,8 @@ import polars as pl
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator, require_patience
-from kiteboxes.runtime.compiled import Array, compiled, in_threads
+from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.threads import in_threads
 
 BATCHES = 8
 """Each has random numbers of its own, so the number of threads changes nothing."""

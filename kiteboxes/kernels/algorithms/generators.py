@@ -15,8 +15,9 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph.networkit_bridge import load, repeatable
-from kiteboxes.runtime.compiled import Array, thread_count
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.threads import thread_count
 
 Generated = dict[str, Any]
 

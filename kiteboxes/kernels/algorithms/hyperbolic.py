@@ -19,9 +19,10 @@ from kiteboxes.kernels.drawing.circular_layout import circular_layout
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 USUAL_EXPONENT, HOTTEST, PREDICTION_TEMPERATURE = 0.6, 0.85, 0.45
 BYTES_PER_EDGE, SECONDS_PER_EDGE = 120, 1e-6

@@ -18,8 +18,9 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.ties import tie_tolerance
-from kiteboxes.runtime.compiled import Array, compiled, in_threads
+from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads
 
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
 """The ascent can be quadratic, so it stops after the larger of these. Its bound stays valid."""

@@ -12,9 +12,10 @@ import polars as pl
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Edges, Network
 from kiteboxes.kernels.graph.segments import as_segments
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_THREADS = 8
 """Each needs counters of its own."""

@@ -14,10 +14,9 @@ import polars as pl
 from kiteboxes.kernels.columns import exact_sums
 from kiteboxes.kernels.columns.parts import ROW, TARGET, concat, place
 from kiteboxes.kernels.columns.sorting import expect_grouping
-from kiteboxes.runtime.batches import collected
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import collected, thread_count
 
 COPIES = "\0copies"
 """The integer column that says how many equal rows a row stands for."""

@@ -3,8 +3,8 @@
 import polars as pl
 import xxhash
 
-from kiteboxes.runtime.batches import over_columns
 from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.threads import over_columns
 
 
 @frugal

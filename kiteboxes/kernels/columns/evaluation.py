@@ -9,8 +9,6 @@ from typing import Any
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import CONSTANT_CHUNK, ROW, concat, frame_of, repeated
-from kiteboxes.runtime.batches import collected
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.memory_limits import (
     VIEW_BYTES,
     bytes_of,
@@ -20,6 +18,7 @@ from kiteboxes.runtime.memory_limits import (
 )
 from kiteboxes.runtime.placement import BYTES_PER_ROW, COPIES, expect, frugal
 from kiteboxes.runtime.stopping import raise_if_stopped
+from kiteboxes.runtime.threads import collected, thread_count
 
 UNEXAMINED_ROWS = 32
 """On so few rows, examining an expression would take longer than evaluating it."""

@@ -8,8 +8,8 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.runtime.batches import over_columns, shares
 from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.threads import over_columns, shares
 
 BATCH = 1 << 18
 _ONES = 0xFFFFFFFF

@@ -12,9 +12,9 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import extremes
-from kiteboxes.runtime.batches import batches, shares
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import batches, in_threads, shares
 
 SCHEMA = pl.Schema({"label": pl.String, "count": pl.Int64})
 _ROUND_STEPS = (1, 2, Fraction(5, 2), 5, 10)

@@ -12,7 +12,8 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 BATCH = 1 << 17
 SAMPLE = 1 << 15

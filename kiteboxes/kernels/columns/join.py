@@ -17,10 +17,9 @@ from kiteboxes.kernels.columns.evaluation import Constants, Formula, columns_rea
 from kiteboxes.kernels.columns.join_index import KeyIndex, Partners
 from kiteboxes.kernels.columns.parts import TARGET, concat, frame_of, gather, with_column
 from kiteboxes.runtime import placement
-from kiteboxes.runtime.batches import collected
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.memory_limits import extent, require_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
+from kiteboxes.runtime.threads import collected, thread_count
 
 BATCH_ROWS = 1 << 20
 """Batches are larger if a later join has more keys than this, since each batch hashes them."""

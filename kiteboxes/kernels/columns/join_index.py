@@ -14,9 +14,9 @@ import polars as pl
 from kiteboxes.kernels.columns.parts import ROW, extremes, gather
 from kiteboxes.kernels.columns.sorting import expect_grouping
 from kiteboxes.kernels.graph.adjacency import edge_numbers
-from kiteboxes.runtime.batches import batches, collected
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import batches, collected
 
 SLOTS_PER_ROW = 4
 """Integer keys from 0 to this many times the number of rows index an array, and are not hashed."""

@@ -11,8 +11,8 @@ import polars as pl
 from kiteboxes.kernels.columns.integer_numbering import number_integers
 from kiteboxes.kernels.columns.parts import ROW, concat, first_rows
 from kiteboxes.kernels.columns.sorting import expect_sorting
-from kiteboxes.runtime.compiled import in_threads
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import in_threads
 
 HASHED_AT_ONCE = 1 << 18
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.partitioning import Layout
-from kiteboxes.runtime.batches import BATCH, collected, in_shares, shares
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.memory_limits import VIEW_BYTES, bytes_of, require_memory
 from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.threads import BATCH, collected, in_shares, in_threads, shares
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
 

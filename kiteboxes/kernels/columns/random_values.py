@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import random_uniform
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 BLOCK = 1 << 17
 """So many floats stay in the processor's cache."""

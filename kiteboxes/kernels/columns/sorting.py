@@ -9,9 +9,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import concat, gather
-from kiteboxes.runtime.batches import collected, in_shares
-from kiteboxes.runtime.compiled import thread_count
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import collected, in_shares, thread_count
 
 SAMPLES_PER_PARTITION = 256
 SAMPLED_KEYS = 20_000

@@ -7,9 +7,9 @@ import polars as pl
 
 from kiteboxes.kernels.columns.partitioning import position_dtype
 from kiteboxes.kernels.columns.parts import extremes, positions
-from kiteboxes.runtime.batches import BATCH
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.threads import BATCH, in_threads
 
 BYTES_PER_NUMBER = 40
 

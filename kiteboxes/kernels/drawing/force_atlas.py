@@ -16,8 +16,9 @@ from kiteboxes.kernels.drawing.pivot_mds import by_pivots
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import generator
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 SECONDS_PER_VERTEX, ROUND_IN_VERTICES = 3e-7, 500
 PIVOTS = 30

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kiteboxes.kernels.graph.pieces import in_pieces, over_rows
-from kiteboxes.runtime.batches import shares
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only
+from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.threads import in_threads, shares
 
 BLOCK_BITS = 12
 NO_WEIGHTS = np.empty(0)

@@ -8,8 +8,9 @@ import numpy as np
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.search import distances
 from kiteboxes.kernels.graph.work_estimates import HOUR
-from kiteboxes.runtime.compiled import Array, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.placement import QUICK_SECONDS
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_BATCHES = 64
 STEPS_PER_BATCH = 2_000_000

@@ -12,7 +12,8 @@ from kiteboxes.kernels.graph import networkit_bridge
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime import memory_limits
-from kiteboxes.runtime.compiled import Array, compiled, in_threads, read_only, thread_count
+from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_VERTICES = 2**31
 """Two positions must fit in one 64-bit key, with a bit to spare."""

@@ -6,9 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from kiteboxes.runtime.batches import shares
-from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.stopping import raise_if_stopped
+from kiteboxes.runtime.threads import in_threads, shares
 
 T = TypeVar("T")
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.threads import in_threads
 
 
 def by_falling_size(labels: Array) -> Array:

@@ -8,9 +8,10 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.parts import extremes
-from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads
 
 T = TypeVar("T")
 Blocks = list[Array]

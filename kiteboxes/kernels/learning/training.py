@@ -21,8 +21,9 @@ from kiteboxes.kernels.learning.features import (
     summarize,
 )
 from kiteboxes.kernels.learning.prediction import linear, sigmoid
-from kiteboxes.runtime.compiled import Array, in_threads
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.placement import expect
+from kiteboxes.runtime.threads import in_threads
 
 Fields = dict[str, Any]
 

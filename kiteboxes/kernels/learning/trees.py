@@ -9,7 +9,8 @@ import polars as pl
 
 from kiteboxes.kernels.learning.features import Blocks
 from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes, repeatable
-from kiteboxes.runtime.compiled import Array, in_threads, thread_count
+from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.threads import in_threads, thread_count
 
 ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
 MOST_CODES = 20

@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.runtime.batches import over_columns
+from kiteboxes.runtime.threads import over_columns
 
 if TYPE_CHECKING:
     import pandas

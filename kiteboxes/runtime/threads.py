@@ -1,17 +1,51 @@
-"""Dividing the rows of one partition among threads, and into batches."""
+"""Using all cores within one task: `map` on threads, and dividing rows among them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import wait
+from typing import Any, TypeVar
 
 import polars as pl
 
-from kiteboxes.runtime.compiled import in_threads, thread_count
+from kiteboxes.environment import thread_count as thread_count
+from kiteboxes.runtime import stopping
+from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.sizes import is_large
 
 C = TypeVar("C")
 T = TypeVar("T")
 
 BATCH = 1 << 17
+
+
+def in_threads(function: Callable[..., T], *arguments: Iterable[Any]) -> list[T]:
+    """`map` on threads. Numba's own `parallel=True` is unsafe when Dask calls from two threads.
+
+    It notices Stop before each call.
+    """
+    waiting = deque(enumerate(zip(*arguments, strict=False)))
+    results: list[Any] = [None] * len(waiting)
+    errors: dict[int, BaseException] = {}
+    request = stopping.current_request()
+
+    def work() -> None:
+        while not errors:
+            try:
+                index, args = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[index] = stopping.run_for(request, function, *args)
+            except BaseException as error:
+                errors[index] = error
+
+    try:
+        wait([in_background(work) for _ in range(min(thread_count(), len(results)))])
+    finally:
+        waiting.clear()  # After Ctrl-C.
+    if errors:
+        raise errors[min(errors)]
+    return results
 
 
 def collected(query: pl.LazyFrame, rows: int) -> pl.DataFrame:
