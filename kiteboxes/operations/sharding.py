@@ -10,7 +10,13 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.evaluation import evaluate
-from kiteboxes.kernels.sharding import balance, greedy_and_hdrf, ldg, neighbor_expansion, sequential
+from kiteboxes.kernels.sharding import (
+    balance,
+    greedy_and_hdrf,
+    ldg,
+    neighbor_expansion,
+    on_one_machine,
+)
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,
@@ -50,7 +56,7 @@ class Placement:
 def place(edges: EdgeBundle, method: Method, shards: int, imbalance: float, seed: int) -> Placement:
     rows = edges.source if method in EDGE_CUTS else edges.rows
     if kernel := _SEQUENTIAL.get(method):
-        op = isolated(sequential.place_in_turn, kernel, edges, rows, shards, imbalance, seed)
+        op = isolated(on_one_machine.place_in_turn, kernel, edges, rows, shards, imbalance, seed)
         return Placement(op.attribute("shard", rows, pl.Int64), op.scalar("seconds", pl.Float64))
     inputs: dict[str, Attribute] = {"src": edges.src, "dst": edges.dst}
     src, dst = pl.col("src"), pl.col("dst")

@@ -6,8 +6,8 @@ import polars as pl
 
 from kiteboxes.kernels.columns.dtypes import cast_exactly, require_common_dtype
 from kiteboxes.metagraph import Attribute, Table
-from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.expressions import derive
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.operations.rows import concat, concat_rows
 
 

@@ -5,8 +5,8 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes import environment
-from kiteboxes.kernels.graph import adjacency, pieces, union_find
-from kiteboxes.kernels.programs import custom, label_propagation, shard_distances, tiles
+from kiteboxes.kernels.graph import adjacency, interruptible, union_find
+from kiteboxes.kernels.programs import custom, label_propagation, shard_distances, tiled_matrix
 from kiteboxes.runtime import stopping
 from tests.graphs import graph, segments, values
 
@@ -65,13 +65,13 @@ def random_graph(tmp_path_factory):
 )
 def test_the_size_of_the_pieces_changes_no_result(random_graph, monkeypatch, answer):
     whole = answer(random_graph())
-    monkeypatch.setattr(pieces, "EDGES_PER_CALL", 70)
+    monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
     assert answer(random_graph()) == whole
 
 
 def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
     by_stepping = distances(random_graph())
-    monkeypatch.setattr(pieces, "EDGES_PER_CALL", 70)
+    monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
     monkeypatch.setattr(shard_distances, "STEPPING_PASSES", 0)
     assert distances(random_graph()) == by_stepping
 
@@ -79,8 +79,8 @@ def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
 @pytest.mark.parametrize(
     ("answer", "module", "kernel"),
     [
-        (pagerank, tiles, "_place"),
-        (pagerank, tiles, "_add_along"),
+        (pagerank, tiled_matrix, "_place"),
+        (pagerank, tiled_matrix, "_add_along"),
         (components, union_find, "_unite_ends"),
         (distances, adjacency, "_place"),
         (distances, shard_distances, "dijkstra"),
@@ -93,7 +93,7 @@ def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
 )
 def test_stop_is_noticed_after_one_piece(random_graph, monkeypatch, answer, module, kernel):
     monkeypatch.setattr(environment, "THREADS", 1)
-    monkeypatch.setattr(pieces, "EDGES_PER_CALL", 70)
+    monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
     monkeypatch.setattr(shard_distances, "STEPPING_PASSES", 0)
     run, calls, stop_at = getattr(module, kernel), [], None
 

@@ -19,8 +19,8 @@ from kiteboxes.boxes.declare.secret import Secret, reveal
 from kiteboxes.boxes.shared.literals import is_text
 from kiteboxes.kernels.columns import conversion
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.key_spellings import as_label
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 

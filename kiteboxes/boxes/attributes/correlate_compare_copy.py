@@ -18,7 +18,7 @@ from kiteboxes.kernels.columns.aggregate_functions import count, maximum, minimu
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations.aggregation import measure, summary
 from kiteboxes.operations.aggregators import correlation
-from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.state import Graph, Segmentation
 
 

@@ -11,8 +11,8 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.dtypes import require_common_dtype
 from kiteboxes.kernels.columns.parts import with_room_for_vectors
 from kiteboxes.metagraph import Attribute
-from kiteboxes.operations.broadcast import map_columns
 from kiteboxes.operations.key_spellings import unless_ambiguous
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.operations.unifying import exactly_as
 from kiteboxes.state import Graph
 

@@ -20,7 +20,7 @@ from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.learning import models, prediction, training
 from kiteboxes.kernels.learning.features import summary_type
 from kiteboxes.metagraph import Positions, Scalar
-from kiteboxes.operations.broadcast import map_partitions
+from kiteboxes.operations.per_partition import map_partitions
 from kiteboxes.operations.single_machine import QUICK_SCANNED_ROWS, stoppable
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table

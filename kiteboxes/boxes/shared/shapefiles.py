@@ -12,9 +12,9 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.shapefiles import SHAPE, SYSTEM
 from kiteboxes.kernels.algorithms.geography import shapes_near
 from kiteboxes.metagraph import Attribute, EdgeBundle
-from kiteboxes.operations.broadcast import map_partitions
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.columnar import read_shapes
+from kiteboxes.operations.per_partition import map_partitions
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.state import Graph, Table
 

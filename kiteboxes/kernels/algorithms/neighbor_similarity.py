@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.interruptible import over_rows
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.pieces import over_rows
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory

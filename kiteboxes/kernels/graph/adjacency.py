@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.graph.pieces import in_pieces, over_rows
+from kiteboxes.kernels.graph.interruptible import in_pieces, over_rows
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.threads import in_threads, shares
 

@@ -6,7 +6,7 @@ children, so the root of a set is its smallest member.
 
 import numpy as np
 
-from kiteboxes.kernels.graph.pieces import in_pieces
+from kiteboxes.kernels.graph.interruptible import in_pieces
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 

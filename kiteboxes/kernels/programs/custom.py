@@ -8,7 +8,7 @@ import polars as pl
 from kiteboxes.kernels.columns.parts import TARGET as MASTER
 from kiteboxes.kernels.columns.parts import concat, place
 from kiteboxes.kernels.graph.adjacency import edge_numbers
-from kiteboxes.kernels.graph.pieces import in_pieces
+from kiteboxes.kernels.graph.interruptible import in_pieces
 from kiteboxes.kernels.programs.program import (
     MIRROR,
     VALUE,

@@ -11,7 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
-from kiteboxes.kernels.graph.pieces import over_rows
+from kiteboxes.kernels.graph.interruptible import over_rows
 from kiteboxes.kernels.programs.mirrors import renumber
 from kiteboxes.kernels.programs.program import (
     MIRROR,

@@ -11,7 +11,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.kernels.columns.parts import concat
-from kiteboxes.kernels.graph.pieces import in_pieces
+from kiteboxes.kernels.graph.interruptible import in_pieces
 from kiteboxes.kernels.programs.program import MIRROR, Program, Round, ShardEdges, State, Where
 from kiteboxes.runtime.compiled import Array, read_only
 from kiteboxes.runtime.memory_limits import require_memory

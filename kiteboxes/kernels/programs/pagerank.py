@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.programs import tiles
 from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, Round, ShardEdges, State
+from kiteboxes.kernels.programs.tiled_matrix import Tiles, sum_at_targets, tile, weight_at_sources
 from kiteboxes.runtime.compiled import Array
 
 TOLERANCE = 1e-11
@@ -32,11 +32,11 @@ class PageRank(Program):
         # Each round shrinks the total error by `damping`. After these, only rounding is left.
         return math.ceil(math.log(TOLERANCE / (2 * vertices + 1), max(self.damping, TOLERANCE)))
 
-    def index(self, edges: ShardEdges) -> tiles.Tiles:
-        return tiles.tile(edges)
+    def index(self, edges: ShardEdges) -> Tiles:
+        return tile(edges)
 
-    def survey(self, index: tiles.Tiles) -> pl.DataFrame:
-        return pl.DataFrame({"sum": tiles.weight_at_sources(index)})
+    def survey(self, index: Tiles) -> pl.DataFrame:
+        return pl.DataFrame({"sum": weight_at_sources(index)})
 
     def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
         leaving = _total(surveys, len(rows))
@@ -48,8 +48,8 @@ class PageRank(Program):
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         return _state(np.ones(len(rows)), constants, len(rows))
 
-    def gather(self, index: tiles.Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
-        return pl.DataFrame({"sum": tiles.sum_at_targets(index, mirrors["share"].to_numpy())})
+    def gather(self, index: Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
+        return pl.DataFrame({"sum": sum_at_targets(index, mirrors["share"].to_numpy())})
 
     def apply(
         self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round

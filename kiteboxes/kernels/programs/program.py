@@ -70,7 +70,7 @@ class Program:
     """The steps of a vertex program.
 
     They never change their arguments, because the rounds that a lost worker ran are run again. They
-    cannot move to the isolated process, so they go over the edges in `pieces` to notice Stop.
+    cannot move to the isolated process, so they go over the edges `in_pieces` to notice Stop.
     """
 
     iterations: int | None = None

@@ -8,7 +8,7 @@ it lets the processor wait for many memory reads at once, which makes it 1.7 tim
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph import pieces
+from kiteboxes.kernels.graph import interruptible
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.search import Scratch, dijkstra
 from kiteboxes.runtime.compiled import Array, compiled
@@ -54,7 +54,7 @@ class _Search:
     def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED, samples: int = 0) -> None:
         """Makes that many rounds, or fewer if they have read `work` edges."""
         progress = np.array([len(self.waiting), rounds, work, 0, 0])
-        settings = pieces.EDGES_PER_CALL, samples, self.tolerance, self.parents
+        settings = interruptible.EDGES_PER_CALL, samples, self.tolerance, self.parents
         while _relax(progress, *settings, self._edges, self._arrays):
             raise_if_stopped()
         self.waiting = self._queue[: progress[0]]
@@ -89,7 +89,7 @@ def _dijkstra(edges: Adjacency, distances: Array, fresh: Array) -> None:
     keys[:size] = distances[queued[:size]]
     # A call ends when it has filled `order`.
     work_per_vertex = HEAP_COST + len(edges.neighbors) // edges.size
-    order = np.empty(pieces.EDGES_PER_CALL // work_per_vertex + 1, np.uint32)
+    order = np.empty(interruptible.EDGES_PER_CALL // work_per_vertex + 1, np.uint32)
     while size:
         raise_if_stopped()
         _, size = dijkstra(edges, np.inf, Scratch(distances, order, keys, queued), size)

@@ -10,7 +10,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import functions
 from kiteboxes.kernels.sql.calling import call, first_of
 from kiteboxes.metagraph import ONE
-from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.query.casts import as_condition, as_integer, as_text
 from kiteboxes.query.dtypes import is_array
 from kiteboxes.query.values import Value, combine

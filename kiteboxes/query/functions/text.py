@@ -9,7 +9,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.conversion import sha256
-from kiteboxes.operations.broadcast import map_columns
+from kiteboxes.operations.per_partition import map_columns
 from kiteboxes.query.casts import as_integer, as_text
 from kiteboxes.query.functions.arrays import BYTES_PER_ELEMENT, LONGEST, from_one
 from kiteboxes.query.functions.declaring import (

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import counting_sort
-from kiteboxes.kernels.graph.pieces import in_pieces, over_rows
+from kiteboxes.kernels.graph.interruptible import in_pieces, over_rows
 from kiteboxes.kernels.programs.program import ShardEdges
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
