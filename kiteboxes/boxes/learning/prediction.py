@@ -161,5 +161,6 @@ def _stream(graph: Graph, source: str) -> str:
     attribute's recipe, and in its name, which also survives a snapshot.
     """
     recipe = ancestry([graph.vertex_attributes[source]]).values()
-    earlier = sum(op.name == "random_uniform" and "test set" in repr(op.arguments) for op in recipe)
+    drawing = ops.random_uniform(graph.vertices, 0, "").operation.name
+    earlier = sum(op.name == drawing and "test set" in repr(op.arguments) for op in recipe)
     return "test set" + "".join(re.findall("(_train|_test)(?=_|$)", source)) + "+" * earlier
