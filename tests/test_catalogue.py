@@ -4,7 +4,7 @@ import ast
 import contextlib
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import jedi
 import pytest
@@ -12,7 +12,8 @@ import pytest
 import kiteboxes as kb
 from docs.box_sources import sources
 from docs.generate import generated
-from kiteboxes.boxes.declare import Name, Range, SharedHelp, Text
+from kiteboxes import operations as ops
+from kiteboxes.boxes.declare import Context, FilePath, Inputs, Name, Range, SharedHelp, Text
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.boxes.declare.signature import REQUIRED
@@ -122,6 +123,39 @@ def test_a_parameter_keeps_its_kind_whatever_else_its_annotation_holds():
 
     kinds = [p.kind for p in BoxType(pick, "Pick", "Custom", []).own_parameters]
     assert kinds == [Text(empty=False), Range(0, 1)]
+
+
+def test_an_optional_whole_number_stays_whole():
+    def pick(*, count: Annotated[int | None, Range(0)] = None) -> None: ...
+
+    [count] = BoxType(pick, "Pick", "Custom", []).own_parameters
+    assert type(count.value(2, Inputs({}))) is int
+
+
+def test_choices_that_are_not_text_are_refused_when_the_box_is_declared():
+    def pick(*, count: Literal[1, 2] = 1) -> None: ...
+
+    with pytest.raises(TypeError, match="nor a kind of parameter"):
+        kb.box(pick)
+
+
+def test_an_optional_graph_input_may_stay_unconnected():
+    def two_vertices(graph: Graph | None = None) -> Graph:
+        return graph or Graph(ops.new_rows(2))
+
+    declared = BoxType(two_vertices, "Two vertices", "Custom", [])
+    engine = kb.Workspace().engine
+    outputs = declared.apply({}, {}, Context(engine, kb.Job(), True, {}))
+    assert engine.count(outputs["graph"].vertices) == 2
+    assert declared.parameter("apply_to_graph").kind.options(Inputs({})) == {}
+
+
+def test_a_list_of_paths_refuses_a_password_as_one_path_does():
+    def read(paths: list[FilePath]) -> None: ...
+
+    [paths] = BoxType(read, "Read", "Custom", []).own_parameters
+    with pytest.raises(kb.KiteboxesError, match="password"):
+        paths.kind.to_json(["a.csv", "ftp://ann:secret@127.0.0.1/b.csv"], {})
 
 
 def test_every_core_box_of_lynxkite_is_accounted_for():

@@ -124,7 +124,7 @@ class BoxType:
             for plug, state in self.run(inputs.states, arguments, context).items()
         }
         first = next(iter(self.inputs.values()), None)
-        if first and first.types == (Graph,) and isinstance(root := states[first.name], Graph):
+        if first and first.types == (Graph,) and isinstance(root := states.get(first.name), Graph):
             path = self._path(first.name, states, values)
             outputs = {
                 plug: root.replace_at(path, state) if isinstance(state, Graph) else state
@@ -209,7 +209,8 @@ class BoxType:
 
 def _apply_to(plug: Plug) -> Parameter:
     def options(inputs: Inputs) -> Options:
-        return dict.fromkeys(inputs.states[plug.name].paths())
+        graph = inputs.states.get(plug.name)
+        return dict.fromkeys(graph.paths() if graph else ())
 
     default = None if plug.types == (Graph,) else REQUIRED
     return Parameter(APPLY_TO + plug.name, Choice("segmentation", options), str | None, default)

@@ -251,6 +251,11 @@ class Many(Kind):
     def missing(self, inputs: Inputs) -> str:
         return self.item.missing(inputs)
 
+    def to_json(self, value: Any, objects: dict[str, Any]) -> Json:
+        if isinstance(value, list | tuple):
+            return [self.item.to_json(item, objects) for item in value]
+        return self.item.to_json(value, objects)
+
     def map_paths(self, value: Json, change: Callable[[str], str]) -> Json:
         if isinstance(value, list):
             return [self.item.map_paths(item, change) for item in value]

@@ -99,8 +99,9 @@ def kind_of(annotation: Any) -> Kind:
         if not (kinds := [extra for extra in args[1:] if isinstance(extra, Kind)]):
             return kind_of(args[0])
         kind = kinds[-1]
-        return replace(kind, integer=args[0] is int) if isinstance(kind, Range) else kind
-    if origin is Literal:
+        is_integer = alternatives(args[0]) == (int,)
+        return replace(kind, integer=is_integer) if isinstance(kind, Range) else kind
+    if origin is Literal and all(isinstance(option, str) for option in args):
         return Choice.of(args)
     if origin is list:
         return Many(kind_of(args[0]))
