@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from kiteboxes.boxes.declare.embedding import into_sql
+from kiteboxes.boxes.declare.escaping import into_sql
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.lynxkite import scala
 from kiteboxes.lynxkite.scala import Block, Call, Cases, Lambda, Literal, Name, Node

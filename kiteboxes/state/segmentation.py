@@ -55,7 +55,7 @@ class Segmentation:
         return self.root.replace_at(self.path, segments)
 
 
-def or_apart(group: Positions) -> Positions:
+def group_or_singleton(group: Positions) -> Positions:
     """Each row's group. A row without one is alone in an extra group, after the real ones."""
     spare = ops.positions_in_concat([group.into, group.rows], 1)
     return ops.derive_positions(

@@ -12,7 +12,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.shared.graph_as_tables import Outgoing
+from kiteboxes.boxes.shared.graph_as_tables import GraphTables
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, no_such
 from kiteboxes.io.graphs import objects
@@ -285,15 +285,15 @@ class Handle(HandleBoxes):
                     raise KiteboxesError("An export has no rows. Call `compute()` to write it.")
             raise KiteboxesError("This output has no rows.")
 
-    def _outgoing(self, key: str | None, directed: bool | None) -> Outgoing:
+    def _outgoing(self, key: str | None, directed: bool | None) -> GraphTables:
         with blaming(self.box_id):
             if not isinstance(state := self.state, Graph):
                 raise KiteboxesError(
                     f"Its output is a {type(state).__name__.lower()}, not a graph."
                 )
-            return Outgoing.of(state, key, directed, self.workspace.engine.value)
+            return GraphTables.of(state, key, directed, self.workspace.engine.value)
 
-    def _fetch_graph(self, out: Outgoing) -> GraphData:
+    def _fetch_graph(self, out: GraphTables) -> GraphData:
         parts = out.parts()
         tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
         fetched: dict[str, Any] = dict(zip(tables, self._fetch([*tables.values()]), strict=True))

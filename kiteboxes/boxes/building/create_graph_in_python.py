@@ -29,7 +29,7 @@ def create_graph_in_python(code: Python, *, outputs: list[str] = [], seed: int =
             have a type in the code.
         seed: Seeds `random` and `np.random`.
     """
-    schemas: Schemas = {"vs": {}, "es": {}, SCALARS: {}} | python_declarations.written(
+    schemas: Schemas = {"vs": {}, "es": {}, SCALARS: {}} | python_declarations.outputs_of(
         python_declarations.parse(code), outputs
     )
     check_outputs(schemas, ["vs", "es", SCALARS])

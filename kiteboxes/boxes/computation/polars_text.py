@@ -16,7 +16,7 @@ from typing import Annotated, Any
 import polars as pl
 
 from kiteboxes.boxes.declare import Code, Inputs
-from kiteboxes.boxes.declare.embedding import into_expression
+from kiteboxes.boxes.declare.escaping import into_expression
 from kiteboxes.errors import KiteboxesError, no_such
 
 MOST_CHARACTERS = 5_000

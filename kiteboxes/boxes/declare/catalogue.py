@@ -11,7 +11,7 @@ from typing import Any, TypeVar, overload
 
 import kiteboxes.boxes
 from kiteboxes.boxes.declare.box_type import BoxType
-from kiteboxes.boxes.declare.frames import planning_version
+from kiteboxes.boxes.declare.data_frame_boxes import planning_version
 from kiteboxes.errors import no_such
 from kiteboxes.metagraph.identity import in_users_box, is_ours
 

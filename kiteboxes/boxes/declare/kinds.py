@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.boxes.declare.embedding import into_python, into_sql
+from kiteboxes.boxes.declare.escaping import into_python, into_sql
 from kiteboxes.errors import KiteboxesError, errors_about, list_choices, no_such
 from kiteboxes.io.files import is_url
 

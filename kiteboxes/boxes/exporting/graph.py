@@ -15,7 +15,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.exporting.destination import exported
 from kiteboxes.boxes.shared.file_parameters import FileFormat, SaveMode
-from kiteboxes.boxes.shared.graph_as_tables import Outgoing
+from kiteboxes.boxes.shared.graph_as_tables import GraphTables
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import gexf, gml
 from kiteboxes.io.graphs.data import NETWORKX_KEY, WEIGHT, unused
@@ -61,7 +61,7 @@ def export_graph(
     if direction == "directed" and name == "metis":
         raise KiteboxesError("METIS holds only undirected graphs.")
     directed = None if direction == "auto" else direction == "directed"
-    out = Outgoing.of(graph, key, directed, context.fetch)
+    out = GraphTables.of(graph, key, directed, context.fetch)
     if out.key_name is None and name not in _NUMBERED:
         context.notes.append(
             "The graph has no key, so its vertices are numbered from 0. To name them, set `key`."
@@ -79,7 +79,7 @@ def export_graph(
     return exported(context, path, save_mode, write_file, name, is_gzip(path), out.parts())
 
 
-def _leave_out(out: Outgoing, name: str, weight: str | None) -> list[str]:
+def _leave_out(out: GraphTables, name: str, weight: str | None) -> list[str]:
     title, notes = FORMATS[name].title, []
     if name in _NUMBERED:
         out.number_vertices()
@@ -103,7 +103,7 @@ def _leave_out(out: Outgoing, name: str, weight: str | None) -> list[str]:
     return notes
 
 
-def _fit_to_gml(out: Outgoing) -> list[str]:
+def _fit_to_gml(out: GraphTables) -> list[str]:
     notes = []
     if not out.keys.dtype.is_integer():
         vertex = out.attributes["vertex"]
@@ -130,7 +130,7 @@ def _fit_to_gml(out: Outgoing) -> list[str]:
     return notes
 
 
-def _renaming(out: Outgoing, kind: str, name: str, condition: str = "") -> str:
+def _renaming(out: GraphTables, kind: str, name: str, condition: str = "") -> str:
     return (
         f"NetworkX has its own use for the {kind} attribute {name!r}. {condition or 'So '}it is "
         f"written as {unused(name, out.attributes[kind])!r}. Import graph restores the name."

@@ -6,7 +6,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Destination
 from kiteboxes.operations.snapshots import Contents
 from kiteboxes.state import Export, State
-from kiteboxes.state.records import to_record
+from kiteboxes.state.snapshot_manifest import to_record
 
 
 @box("Save to snapshot", Category.EXPORT)

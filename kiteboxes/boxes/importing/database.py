@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from kiteboxes.boxes.declare import Category, Context, Text, box
-from kiteboxes.boxes.declare.embedding import into_database_query
+from kiteboxes.boxes.declare.escaping import into_database_query
 from kiteboxes.boxes.declare.kinds import Json
 from kiteboxes.boxes.declare.notebook_object import note_call
 from kiteboxes.boxes.shared.databases import Url, Variable, database_at

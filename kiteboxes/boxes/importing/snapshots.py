@@ -11,7 +11,7 @@ from kiteboxes.kernels.columns.dtypes import common_dtype
 from kiteboxes.operations.snapshots import Opened
 from kiteboxes.operations.unifying import concat_tables
 from kiteboxes.state import Html, Plot, State, Table
-from kiteboxes.state.records import from_snapshot
+from kiteboxes.state.snapshot_manifest import from_snapshot
 
 
 @box("Import snapshot", Category.IMPORT)

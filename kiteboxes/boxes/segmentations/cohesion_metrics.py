@@ -13,7 +13,7 @@ from kiteboxes.operations import aggregators
 from kiteboxes.operations.programs import connected_components
 from kiteboxes.operations.spans import matches
 from kiteboxes.state import Graph, Segmentation
-from kiteboxes.state.segmentation import or_apart
+from kiteboxes.state.segmentation import group_or_singleton
 
 N, SIZE = pl.col("n"), pl.col("size")
 
@@ -84,7 +84,7 @@ def compute_segment_stability(
         as_stored: Whether to count every outgoing edge. By default, direction, loops and parallel
             edges are ignored.
     """
-    base, segment, label = graph.base, partition(graph), or_apart(partition(graph))
+    base, segment, label = graph.base, partition(graph), group_or_singleton(partition(graph))
     edges = seen_from(
         base if as_stored else base.with_edges(_simple(base.edges), directed=False)
     ).edges

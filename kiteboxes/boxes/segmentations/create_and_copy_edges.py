@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Range, box
-from kiteboxes.boxes.shared.directions import distinct_edges, flowing
+from kiteboxes.boxes.shared.directions import distinct_edges, oriented
 from kiteboxes.boxes.shared.edges import pair_sources, sharing_a_target
 from kiteboxes.boxes.shared.segment_links import chain, find_in, where
 from kiteboxes.metagraph import EdgeBundle
@@ -90,7 +90,7 @@ def create_edges_from_set_overlaps(
     size = ops.tally(merged)
     segments = graph.segments.with_edges(edges, {"Overlap size": size})
     kept = segments.pull_edges(where(edges, min_overlap <= N, n=size))
-    return graph.with_segments(flowing(kept, "all edges"))
+    return graph.with_segments(oriented(kept, "all edges"))
 
 
 @box("Copy edges to base graph", Category.USE_SEGMENTATION)

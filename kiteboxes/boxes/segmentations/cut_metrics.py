@@ -22,7 +22,7 @@ from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph, Segmentation
-from kiteboxes.state.segmentation import or_apart
+from kiteboxes.state.segmentation import group_or_singleton
 
 Weight = Annotated[
     str, SharedHelp("The strength of each edge."), STRENGTH_HELP, edge_attribute(NUMERIC, of="base")
@@ -186,7 +186,7 @@ def _weights(context: Context, graph: Segmentation, name: str | None, parallel: 
         whole = ops.derive(pl.lit(1, pl.Int8), edges.rows)
     else:
         whole = edge_weights(context, graph.base, name, STRENGTH, loops=True)
-    label = or_apart(partition(graph))
+    label = group_or_singleton(partition(graph))
     ends = EdgeBundle(ops.take(label, edges.src), ops.take(label, edges.dst))
     crossing = pl.when(pl.col("a") != pl.col("b")).then(W).otherwise(0)
     return _Weights(ends, whole, ops.derive(crossing, edges.rows, w=whole, a=ends.src, b=ends.dst))

@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
-from kiteboxes.boxes.shared.directions import flowing
+from kiteboxes.boxes.shared.directions import oriented
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.kernels.programs.label_propagation import LabelPropagation
 from kiteboxes.operations.programs import vertex_program
@@ -53,7 +53,7 @@ def find_communities_with_label_propagation(
             voting = voting.filter_edges(
                 ops.derive(pl.col("weight") > 0, graph.edges.rows, **votes)
             )
-        degree = ops.tally(flowing(voting, "all edges").edges.src)
+        degree = ops.tally(oriented(voting, "all edges").edges.src)
         labels = ops.invert(ops.sort([degree], [True]))
     elif iterations is None:
         labels = ops.invert(ops.sort([ops.random_uniform(graph.vertices, seed, "labels")], [False]))

@@ -20,21 +20,21 @@ NeighborDirection = Literal["in-neighbors", "out-neighbors", "all neighbors", "s
 Direction = Literal[EdgeDirection, "symmetric edges", NeighborDirection]
 
 
-class Course(NamedTuple):
+class FollowedEdges(NamedTuple):
     """The edges, on their own rows, for a kernel that adds the reverses itself if `both_ways`."""
 
     edges: EdgeBundle
     both_ways: bool
 
 
-def followed(graph: Graph, direction: EdgeDirection = "outgoing edges") -> Course:
+def followed(graph: Graph, direction: EdgeDirection = "outgoing edges") -> FollowedEdges:
     if not graph.directed:
-        return Course(lower_first(graph.edges), both_ways=True)
+        return FollowedEdges(lower_first(graph.edges), both_ways=True)
     edges = graph.edges.reversed() if direction == "incoming edges" else graph.edges
-    return Course(edges, both_ways=direction == "all edges")
+    return FollowedEdges(edges, both_ways=direction == "all edges")
 
 
-def flowing(graph: Graph, direction: EdgeDirection) -> Graph:
+def oriented(graph: Graph, direction: EdgeDirection) -> Graph:
     """The edges as they are stored, all flipped, or with a flipped copy after all of them."""
     edges = graph.edges
     if direction == "outgoing edges":
@@ -55,13 +55,13 @@ def seen_from(graph: Graph, direction: Direction = "outgoing edges") -> Graph:
         direction = "all neighbors" if direction in get_args(NeighborDirection) else "all edges"
     match direction:
         case "all edges" | "incoming edges" | "outgoing edges":
-            return flowing(graph, direction)
+            return oriented(graph, direction)
         case "out-neighbors":
             edges = distinct_edges(graph.edges)
         case "in-neighbors":
             edges = distinct_edges(graph.edges).reversed()
         case "all neighbors":
-            edges = distinct_edges(flowing(graph.with_edges(graph.edges), "all edges").edges)
+            edges = distinct_edges(oriented(graph.with_edges(graph.edges), "all edges").edges)
         case "symmetric edges" | "symmetric neighbors":
             edges = _mutual(graph.edges, once=direction == "symmetric neighbors")
     return graph.with_edges(edges)

@@ -14,7 +14,7 @@ from kiteboxes.state import Graph, with_segment_columns
 
 
 @dataclass
-class Outgoing:
+class GraphTables:
     edges: EdgeBundle
     directed: Attribute
     key_name: str | None
@@ -24,7 +24,9 @@ class Outgoing:
     """Those of each `vertex`, each `edge` and the `graph`, less the key and the direction."""
 
     @classmethod
-    def of(cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch) -> "Outgoing":
+    def of(
+        cls, graph: Graph, key: str | None, directed: bool | None, fetch: Fetch
+    ) -> "GraphTables":
         """By default the key and the direction are the graph's own."""
         vertex = dict(with_segment_columns(graph).vertex_attributes)
         whole: dict[str, Attribute] = dict(graph.graph_attributes)

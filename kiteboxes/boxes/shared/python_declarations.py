@@ -34,7 +34,7 @@ def parse(code: str) -> ast.Module:
         raise KiteboxesError(f"SyntaxError: {error.msg}\nLine {error.lineno}: {line}") from None
 
 
-def written(tree: ast.Module, declarations: Sequence[str]) -> Schemas:
+def outputs_of(tree: ast.Module, declarations: Sequence[str]) -> Schemas:
     """The outputs: those declared like `vs.x: float`, or else those annotated in the code."""
     typed = [
         (*named, ast.unparse(node.annotation))
@@ -52,7 +52,7 @@ def written(tree: ast.Module, declarations: Sequence[str]) -> Schemas:
     return schemas
 
 
-def read(
+def inputs_of(
     tree: ast.Module, declarations: Sequence[str], available: Mapping[str, Iterable[str]]
 ) -> dict[str, list[str]]:
     """The inputs: those declared like `vs.x`, or else those that the code may use."""

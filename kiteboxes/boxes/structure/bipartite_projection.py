@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, VertexAttribute, box
 from kiteboxes.boxes.shared import literals
-from kiteboxes.boxes.shared.directions import distinct_edges, flowing
+from kiteboxes.boxes.shared.directions import distinct_edges, oriented
 from kiteboxes.boxes.shared.edges import sharing_a_target
 from kiteboxes.boxes.shared.segment_links import where
 from kiteboxes.errors import KiteboxesError
@@ -76,7 +76,7 @@ def project_bipartite_graph(
     if min_shared > 1:
         projected = projected.pull_edges(where(edges, min_shared <= N, n=shared))
     projected = projected.filter_vertices(on_side)
-    return flowing(projected, "all edges") if both_ways and graph.directed else projected
+    return oriented(projected, "all edges") if both_ways and graph.directed else projected
 
 
 def _has_value(graph: Graph, side: str, value: str | None) -> Attribute:
@@ -95,5 +95,5 @@ def _across(context: Context, graph: Graph, on_side: Attribute) -> EdgeBundle:
     sides = {"a": ops.take(on_side, edges.src), "b": ops.take(on_side, edges.dst)}
     within = ops.derive(pl.col("a") == pl.col("b"), edges.rows, **sides)
     across = ops.select(context.drop_edges("both ends are on one side", graph, within))
-    both = flowing(graph.with_edges(ops.take_edges(edges, across)), "all edges").edges
+    both = oriented(graph.with_edges(ops.take_edges(edges, across)), "all edges").edges
     return distinct_edges(ops.take_edges(both, ops.select(ops.take(on_side, both.src))))

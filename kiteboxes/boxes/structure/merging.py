@@ -20,7 +20,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations.key_spellings import as_label
 from kiteboxes.state import Graph
-from kiteboxes.state.segmentation import or_apart
+from kiteboxes.state.segmentation import group_or_singleton
 
 Others = Annotated[
     Literal["vector", "first", "drop"],
@@ -127,7 +127,7 @@ def _group(
         reason = "the key is undefined"
         context.drop(reason, table, keyless, all_may_go=True)
         context.expected.add(reason)
-    groups = ops.group([*ends, label if undefined == "drop" else or_apart(label)])
+    groups = ops.group([*ends, label if undefined == "drop" else group_or_singleton(label)])
     labels, real = groups.keys[-1], pl.when(pl.col("label") < pl.col("count")).then("label")
     inputs = {"label": labels, "count": ops.count(values.rows)}
     return groups, ops.take(values, ops.derive_positions(real, labels.rows, values.rows, **inputs))

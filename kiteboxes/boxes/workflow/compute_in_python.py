@@ -49,11 +49,11 @@ def compute_in_python(
     """
     tree, tables = python_declarations.parse(code), _variables(graph)
     page = outputs[0] if len(outputs) == 1 and outputs[0] in PAGES else None
-    schemas = {} if page else python_declarations.written(tree, outputs)
+    schemas = {} if page else python_declarations.outputs_of(tree, outputs)
     keeps_columns = isinstance(graph, Table) and not outputs
     available = {variable: table.columns for variable, table in tables.items()}
     if inputs or not keeps_columns:
-        wanted = python_declarations.read(tree, inputs, available)
+        wanted = python_declarations.inputs_of(tree, inputs, available)
         tables = {variable: table.select(wanted[variable]) for variable, table in tables.items()}
     if keeps_columns:
         schemas["df"] = {**tables["df"].schema, **schemas.get("df", {})}
