@@ -91,6 +91,21 @@ def test_convert_to_a_script(capsys, tmp_path):
     assert script["ws"]["sql_1"].to_polars().rows() == [(1,)]
 
 
+def test_convert_overwrites_a_file_that_is_no_workspace(capsys, tmp_path):
+    (tmp_path / "other.json").write_text("{}")
+    assert run(capsys, "convert job.json other.json")[0] == 1
+    assert run(capsys, "convert job.json other.json --overwrite")[0] == 0
+    assert "sql_1" in kb.Workspace.load("other.json")
+
+
+def test_run_prints_lists_as_json(capsys):
+    ws = kb.Workspace()
+    ws.create_vertices(size=1).sql("select array(1, 2) as x from vertices")
+    ws.save("lists.json")
+    code, printed, _ = run(capsys, "run lists.json -o sql_1")
+    assert (code, json.loads(pl.read_csv(printed.encode()).item())) == (0, [1, 2])
+
+
 def test_boxes_cache_and_lab(capsys, tmp_path, monkeypatch):
     listed = {box["id"]: box for box in json.loads(run(capsys, "boxes --json")[1])}
     assert (

@@ -47,7 +47,7 @@ def convert(options: argparse.Namespace) -> None:
         raise KiteboxesError(f"{target} exists. --overwrite replaces it.")
     workspace = open_workspace(options)
     if target.suffix == ".json":
-        workspace.save(target)
+        workspace.save(target, overwrite=options.overwrite)
     else:
         with atomic_write(target) as draft:
             draft.write_text(workspace.to_python(), "utf-8")

@@ -12,6 +12,7 @@ from typing import Any
 from kiteboxes.cli.commands import open_workspace
 from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError, no_such
+from kiteboxes.io.tables.simple_types import flat
 from kiteboxes.state import Export, Graph, State, Table
 from kiteboxes.workspace import Handle, Workspace, parameters
 from kiteboxes.workspace.custom import box_type, find_type
@@ -135,7 +136,7 @@ def _output(workspace: Workspace, output: str, options: argparse.Namespace, job:
         handle, part = handle.output(part), ""
     if not path:
         _checked(handle, options, job)
-        sys.stdout.write(handle.to_polars(part or "vertices", job=job).write_csv())
+        sys.stdout.write(flat(handle.to_polars(part or "vertices", job=job)).write_csv())
         return ""
     writers = {".csv": "export_to_csv", ".parquet": "export_to_parquet"}
     if (suffix := Path(path).suffix.lower()) not in writers:
