@@ -43,7 +43,10 @@ class Plan:
     @property
     def retry(self) -> bool:
         """Whether the error may have been a passing one, worth planning again on request."""
-        return isinstance(self.failure, OperationFailed | OSError)
+        error: BaseException | None = self.failure
+        while error and not isinstance(error, OperationFailed | OSError):
+            error = error.__cause__  # A custom box's failure is caused by that of a box inside.
+        return error is not None
 
     def raise_error(self) -> None:
         if self.error:
@@ -226,10 +229,9 @@ class _BoxContext(Context):
         self.watch(lambda: [*map(find_type, kinds), *(p.context.outdated for p in plans.values())])
         for box_id, plan in plans.items():
             if plan.error:
-                failed = plans.get(plan.error.box_id)
-                is_untrusted = failed and isinstance(failed.failure, Untrusted)
-                error = Untrusted if is_untrusted else KiteboxesError
-                raise error(f"In {custom.path.name}: {plan.error}")
+                failure = plans.get(plan.error.box_id, plan).failure
+                error = Untrusted if isinstance(failure, Untrusted) else KiteboxesError
+                raise error(f"In {custom.path.name}: {plan.error}") from failure
             self.notes += plan.context.notes
             self.dropped |= {f"{why} ({box_id})": t for why, t in plan.context.dropped.items()}
             self.expected |= {f"{why} ({box_id})" for why in plan.context.expected}

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -103,6 +104,15 @@ def test_custom_boxes_nest_move_with_their_folder_and_follow_edits(home, tmp_pat
     definition.diagram.set("derive_vertex_attribute_1", {"expr": kb.Parametric("degree + $factor")})
     definition.save()
     assert values(result, "x") == [11, 11, 12, 10]
+
+
+def test_a_passing_failure_inside_a_custom_box_is_tried_again(home, monkeypatch):
+    made = home.make_custom_box("ranked", [home.create_example_graph().compute_pagerank()])
+    with monkeypatch.context() as patch:
+        patch.setattr(custom.box_type("compute_pagerank"), "run", Mock(side_effect=OSError("Busy")))
+        with pytest.raises(kb.BoxError, match="Busy"):
+            made.compute()
+    assert "page_rank" in made.columns
 
 
 def define(path, inner, times=1):
