@@ -1,6 +1,7 @@
 """Boxes and wires as plain data."""
 
 import itertools
+import json
 from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, Literal, TypeVar
@@ -26,6 +27,16 @@ class Box(msgspec.Struct, frozen=True, omit_defaults=True):
     inputs: dict[str, Wire] = {}
     parameters: dict[str, Any] = {}
     """The parameters that were set, as JSON."""
+
+    def __eq__(self, other: object) -> bool:
+        """An edit is saved only if a box differs, so this is as strict as `same_value`."""
+        return (
+            isinstance(other, Box)
+            and msgspec.structs.astuple(self) == msgspec.structs.astuple(other)
+            and same_parameters(self.parameters, other.parameters)
+        )
+
+    __ne__ = object.__ne__
 
 
 Boxes = Mapping[str, Box]
@@ -62,6 +73,19 @@ class Contents(msgspec.Struct, frozen=True):
 
 
 Call = TypeVar("Call", Box, Claim)
+
+
+def canonical(value: Any) -> str:
+    return json.dumps(value, default=msgspec.to_builtins)
+
+
+def same_value(this: Any, that: Any) -> bool:
+    """Unlike `==`, this tells 1 from 1.0 and True, and sees the order of a mapping's keys."""
+    return this is that or canonical(this) == canonical(that)
+
+
+def same_parameters(these: Mapping[str, Any], those: Mapping[str, Any]) -> bool:
+    return these == those and all(same_value(these[name], those[name]) for name in these)
 
 
 def rewired(call: Call, ids: Mapping[str, str]) -> Call:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from numbers import Integral
@@ -92,8 +93,8 @@ class Handle(HandleBoxes):
 
     @property
     def parameters(self) -> dict[str, Any]:
-        """The box's parameters that have been set."""
-        return dict(self.workspace.diagram[self.box_id].parameters)
+        """A copy of the box's parameters that have been set. `set` changes them."""
+        return copy.deepcopy(self.workspace.diagram[self.box_id].parameters)
 
     @property
     def notes(self) -> list[str]:

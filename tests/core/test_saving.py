@@ -152,3 +152,28 @@ def test_versions_keep_to_their_bytes_and_to_the_files_permissions(live, path, m
     kept = [version.path.stat() for version in live.versions()]
     assert 500 < sum(file.st_size for file in kept) <= 1000
     assert {file.st_mode & 0o777 for file in kept} == {0o600}
+
+
+def last_saved_parameters(path):
+    return json.loads(path.read_text())["boxes"][-1]["parameters"]
+
+
+def test_a_mapping_that_was_read_changed_and_set_again_is_saved_and_can_be_undone(live, path):
+    older = live[GRAPH].filter_by_attributes(vertex={"age": ">1"})
+    filters = older.parameters["vertex"]
+    filters["age"] = ">30"
+    older.set(vertex=filters)
+    assert last_saved_parameters(path) == {"vertex": {"age": ">30"}}
+    live.undo()
+    assert older.parameters == {"vertex": {"age": ">1"}}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(1, True), (1, 1.0), ({"a": 1, "b": 2}, {"b": 2, "a": 1})]
+)
+def test_an_edit_to_a_value_that_python_calls_equal_is_saved(live, path, old, new):
+    box_id = live.diagram.add("text_parameter", parameters={"value": old})
+    before = live.diagram[box_id]
+    live.diagram.set(box_id, {"value": new})
+    assert live.diagram[box_id] != before
+    assert repr(last_saved_parameters(path)["value"]) == repr(new)

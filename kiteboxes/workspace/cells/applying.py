@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace.boxes import Claim, Wire, upstream
+from kiteboxes.workspace.boxes import Claim, Wire, canonical, same_value, upstream
 from kiteboxes.workspace.cells import claims
 from kiteboxes.workspace.cells.claims import Setting, Settings
 from kiteboxes.workspace.diagram import Diagram
@@ -26,7 +26,7 @@ class Applier:
 
     def note_written(self, call: Claim) -> None:
         key = call.box, call.kind
-        self._written[key] |= {(n, claims.canonical(v)) for n, v in call.parameters.items()}
+        self._written[key] |= {(n, canonical(v)) for n, v in call.parameters.items()}
         if call.role != "set":
             self._calls[key] = call
 
@@ -40,7 +40,7 @@ class Applier:
 
     def _is_written(self, box_id: str, name: str, value: object) -> bool:
         written = self._written[box_id, self._diagram[box_id].kind]
-        return value is None or (name, claims.canonical(value)) in written
+        return value is None or (name, canonical(value)) in written
 
     def apply(self, box_id: str, values: Settings) -> None:
         diagram = self._diagram
@@ -51,7 +51,7 @@ class Applier:
                 diagram.wire(value, box_id, name)
             elif is_wire:
                 diagram.unwire(box_id, name)
-            elif not claims.same(box.parameters.get(name), value):
+            elif not same_value(box.parameters.get(name), value):
                 changed = {**box.parameters, name: value}.items()
                 diagram.put(replace(box, parameters={n: v for n, v in changed if v is not None}))
                 if not self._is_written(box_id, name, value):

@@ -1,15 +1,21 @@
 """What the code says about a box, and where the canvas overrides it."""
 
-import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from kiteboxes.workspace import script
-from kiteboxes.workspace.boxes import Box, Boxes, Claim, Contents, rewired
+from kiteboxes.workspace.boxes import (
+    Box,
+    Boxes,
+    Claim,
+    Contents,
+    rewired,
+    same_parameters,
+    same_value,
+)
 from kiteboxes.workspace.diagram import Diagram
 
 SHOWN_LENGTH = 40
@@ -53,16 +59,7 @@ def settings(call: Box | Claim) -> Settings:
 
 
 def differing(these: Settings, those: Settings) -> list[Setting]:
-    return [key for key in these | those if not same(these.get(key), those.get(key))]
-
-
-def same(this: Any, that: Any) -> bool:
-    return this is that or canonical(this) == canonical(that)
-
-
-def canonical(value: Any) -> str:
-    """A text to compare. Unlike `==`, it tells 1 from 1.0 and True, and sees the order of keys."""
-    return json.dumps(value, default=msgspec.to_builtins)
+    return [key for key in these | those if not same_value(these.get(key), those.get(key))]
 
 
 def same_call(this: Claim, that: Claim) -> bool:
@@ -83,12 +80,8 @@ def named(boxes: Boxes, call: Claim) -> list[str]:
 
 
 def _says(this: Box | Claim, that: Claim) -> bool:
-    return (
-        this.kind == that.kind
-        and this.parameters == that.parameters
-        and this.inputs == that.inputs
-        and all(same(value, that.parameters[name]) for name, value in this.parameters.items())
-    )
+    is_alike = this.kind == that.kind and this.inputs == that.inputs
+    return is_alike and same_parameters(this.parameters, that.parameters)
 
 
 def one_by_one(call: Claim) -> list[Claim]:
