@@ -14,8 +14,8 @@ from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.tables.simple_types import flat
 from kiteboxes.state import Export, Graph, State, Table
-from kiteboxes.workspace import Handle, Workspace, parameters
-from kiteboxes.workspace.custom import box_type, find_type
+from kiteboxes.workspace import Handle, Workspace, dropped, parameters
+from kiteboxes.workspace.custom import box_type, find_type, gives_export
 
 BAR_SECONDS = 0.1
 
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
                 if str(error) not in problems:
                     print(f"kiteboxes: {error}", file=sys.stderr)
                 problems.add(str(error))
-        for line in sorted(map(str, workspace.dropped_rows.told)):
+        for line in sorted(map(str, workspace.reported_losses)):
             print(f"kiteboxes: {line}", file=sys.stderr)
         workspace.engine.store.flush()
     return 1 if problems else 0
@@ -45,10 +45,10 @@ def run(options: argparse.Namespace) -> int:
 
 def _checked(handle: Handle, options: argparse.Namespace, job: Job) -> State:
     """Plans an output, and notes the rows that are left out on the way, before it is written."""
-    dropped = handle.workspace.dropped_rows
-    state = handle.workspace.planner.plan(handle.box_id, job).outputs[handle.plug]
-    losses = dropped.losses(handle.box_id, state.entities(), job)
-    dropped.told.update(losses)
+    planner = handle.workspace.planner
+    state = planner.plan(handle.box_id, job).outputs[handle.plug]
+    losses = dropped.losses(planner, handle.box_id, state.entities(), job)
+    handle.workspace.reported_losses.update(losses)
     if losses and options.strict:
         raise KiteboxesError("Rows were left out, which --strict does not allow.")
     return state
@@ -85,9 +85,7 @@ def _wanted(
 ) -> Iterator[tuple[str, Callable[[Job], str]]]:
     boxes = workspace.diagram.boxes
     types = {box_id: find_type(box.kind) for box_id, box in boxes.items()}
-    exports = [
-        i for i, t in types.items() if t and any(p.types == (Export,) for p in t.outputs.values())
-    ]
+    exports = [i for i, declared in types.items() if declared and gives_export(declared)]
     for box_id in set(options.export or ()) - set(exports):
         raise no_such("export box", box_id, exports)
     for output in options.output:
@@ -115,9 +113,8 @@ def _compute(workspace: Workspace, box_id: str, options: argparse.Namespace, job
         _checked(handle := workspace.handle(box_id, plug), options, job)
         handle.compute(job)
         counts = handle.counts() if isinstance(state, Graph | Table) else {}
-        lines.append(
-            f"{box_id}: {', '.join(f'{n:,} {noun}' for noun, n in counts.items()) or 'done'}"
-        )
+        sizes = ", ".join(f"{n:,} {noun}" for noun, n in counts.items())
+        lines.append(f"{box_id}: {sizes or 'done'}")
     return "\n".join(lines)
 
 

@@ -74,8 +74,9 @@ class ClusterDomain:
                 self.client.run(isolation.stop, watcher.token)
             raise
         failed = [future for future in futures if future.status != "finished"]
-        fetched = self.client.gather([*failed[:1], *futures[len(hold) :]])
-        return futures[: len(hold)], fetched[len(failed[:1]) :]
+        if failed:
+            failed[0].result()  # Raises its error, which a held future would keep to itself.
+        return futures[: len(hold)], self.client.gather(futures[len(hold) :])
 
     def _wait_for(self, futures: list[distributed.Future[Any]]) -> None:
         with self.client.as_current():

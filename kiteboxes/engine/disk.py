@@ -35,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 class DamagedEntry(Exception):
-    """A stored result vanished or is not what was written."""
+    """A stored result is missing, or is not what was written."""
 
 
 class Entry(NamedTuple):
@@ -97,9 +97,6 @@ class DiskCache:
         self.folder = folder / "results"
         self.limit = limit
         self._unchecked = limit
-
-    def __contains__(self, key: str) -> bool:
-        return os.path.exists(self._entry(key) / _MANIFEST)
 
     def read(self, key: str) -> Entry:
         entry = self._entry(key)

@@ -21,8 +21,8 @@ from kiteboxes.engine.execution import Held, materialize
 from kiteboxes.engine.job import Job, wait_for
 from kiteboxes.engine.local import LocalDomain
 from kiteboxes.engine.memory_cache import ENTRY_OVERHEAD, MemoryCache
-from kiteboxes.engine.row_check import Agreement, Run
-from kiteboxes.engine.store import Replaced, Store
+from kiteboxes.engine.row_check import Agreement, PlanAgain, Run
+from kiteboxes.engine.store import Store
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, describe
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.fingerprints import Diverged
@@ -62,10 +62,6 @@ class OperationFailed(KiteboxesError):
         self.operation = operation
 
 
-class _PlanAgain(Exception):
-    """A step's results change which of the cached ones can be used."""
-
-
 @dataclass
 class Step:
     """Running one operation, or loading one of its outputs from disk."""
@@ -78,6 +74,10 @@ class Step:
     @property
     def key(self) -> str:
         return self.loads.id if self.loads else self.operation.id
+
+    @property
+    def name(self) -> str:
+        return self.operation.name.strip("_")
 
 
 class Engine:
@@ -164,9 +164,9 @@ class Engine:
     def explain(self, entities: Iterable[Entity]) -> pl.DataFrame:
         """The steps that computing the entities would take now, and where each would run."""
         steps = [
-            (step.operation.name.strip("_"), "disk", "stored")
+            (step.name, "disk", "stored")
             if step.loads
-            else (step.operation.name.strip("_"), self.domain.name, step.operation.placement)
+            else (step.name, self.domain.name, step.operation.placement)
             for step in self._plan(list(entities), {}, Agreement(self._latest.get))
         ]
         schema = dict.fromkeys(["operation", "domain", "placement"], pl.String)
@@ -180,7 +180,7 @@ class Engine:
             while True:
                 try:
                     return use(self._run_plan(wanted, kept, job))
-                except (DamagedEntry, Replaced, _PlanAgain):
+                except (DamagedEntry, PlanAgain):
                     continue
                 except Diverged:
                     if not (retries := retries - 1):
@@ -246,7 +246,7 @@ class Engine:
                     kept.pop(entity, None)  # The latest come last, and prevail.
                     kept[entity] = held
             if again:
-                raise _PlanAgain
+                raise PlanAgain
             return {entity: held for entity, held in made.items() if uses[entity]}
 
         done = 0
@@ -254,7 +254,7 @@ class Engine:
         side_by_side = STEPS_PER_THREAD * self.domain.workers if self.domain.name == "local" else 1
         while done < len(steps):
             batch = self._next_batch(steps[done : done + side_by_side], known)
-            job.begin(batch[0].operation.name.strip("_"), done, len(steps))
+            job.begin(batch[0].name, done, len(steps))
             if batch[1:]:
                 _require_room(steps[done:], set(wanted), known)
             for made in in_threads(run, batch) if batch[1:] else [run(batch[0])]:
@@ -277,9 +277,8 @@ class Engine:
 
         def is_ready(step: Step) -> bool:
             op = step.operation
-            if step.loads or not (op.carries or op.leaves_cores_idle):
-                return False
-            if not known.keys() >= {*step.inputs}:
+            uses_one_core = not step.loads and (op.carries or op.leaves_cores_idle)
+            if not uses_one_core or not known.keys() >= {*step.inputs}:
                 return False
             return is_large(max(known[entity].rows for entity in step.inputs))
 
@@ -319,7 +318,7 @@ class Engine:
     def _run(self, step: Step, known: Known, agreement: Agreement, job: Job) -> Known:
         op = step.operation
         inputs = {entity: known[entity] for entity in step.inputs}
-        tasks = self._tasks(op.name.strip("_"), inputs, job)
+        tasks = self._tasks(step.name, inputs, job)
         if step.loads:
             made = {step.loads: self.store.load(step.loads, tasks, agreement)}
         else:
@@ -332,7 +331,7 @@ class Engine:
             except (Exception, pl.exceptions.PanicException) as error:
                 raise OperationFailed(op, describe(error)) from error
             took = time.perf_counter() - start
-            self.history.append((op.name.strip("_"), took))
+            self.history.append((step.name, took))
             self.seconds.put(op.id, took, 0)
             run = self._record(op, made, fingerprint, inputs)
             made = {entity: replace(held, run=run) for entity, held in made.items()}
@@ -404,8 +403,7 @@ def _types(entities: Iterable[Entity]) -> set[tuple[Entity, object]]:
     return {(entity, getattr(entity, "dtype", None)) for entity in entities}
 
 
-_cluster_engines: weakref.WeakValueDictionary[tuple[str, Path], Engine]
-_cluster_engines = weakref.WeakValueDictionary()
+_cluster_engines = weakref.WeakValueDictionary[tuple[str, Path], Engine]()
 
 
 def shared_engine(client: Client | None = None) -> Engine:

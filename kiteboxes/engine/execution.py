@@ -46,9 +46,8 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
             counts.setdefault(entity.rows, sum(length for length, *_ in each))
 
     def layout(rows: Any) -> Layout:
-        return (
-            tasks.layout_of(counts[rows]) if rows in counts and rows != ONE else tasks.layout(rows)
-        )
+        is_new = rows in counts and rows != ONE
+        return tasks.layout_of(counts[rows]) if is_new else tasks.layout(rows)
 
     held: dict[Entity, Held] = {rows: Held(size, size) for rows, size in counts.items()}
     contents: dict[str, object] = {rows.name: size for rows, size in counts.items()}

@@ -13,6 +13,10 @@ from dataclasses import dataclass
 Record = tuple[str, str, bool]
 
 
+class PlanAgain(Exception):
+    """A result turned out to come from another run than the plan had counted on."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Run:
     """One run of one operation."""

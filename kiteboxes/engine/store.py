@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import threading
 import time
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, read_partition, write_partition
 from kiteboxes.engine.execution import Held, materialize
-from kiteboxes.engine.row_check import Agreement, Run
+from kiteboxes.engine.row_check import Agreement, PlanAgain, Run
 from kiteboxes.metagraph import Attribute, Entity, Operation
 from kiteboxes.operations.tasks import Tasks
 
@@ -26,10 +27,6 @@ SUMMARY = 0.25
 """A result below this share of its inputs' size is kept even if it was quick to make."""
 QUIET_SECONDS = 0.1
 LONGEST_DELAY_SECONDS = 5.0
-
-
-class Replaced(Exception):
-    """Another process stored a result of another run, after this one had planned to load it."""
 
 
 class Store:
@@ -52,17 +49,12 @@ class Store:
         except OSError:
             return False
 
-    def __contains__(self, entity: Entity) -> bool:
-        return entity.id not in self._damaged and self._reachable and entity.id in self.disk
-
     def offers(self, entity: Entity, agreement: Agreement) -> bool:
         """Whether it has the entity from runs that the agreement accepts, and so now includes."""
-        try:
-            return entity in self and agreement.accepts_stored(
-                Run.of(self.disk.read(entity.id).runs)
-            )
-        except DamagedEntry:
-            return False
+        with contextlib.suppress(DamagedEntry):
+            if entity.id not in self._damaged and self._reachable:
+                return agreement.accepts_stored(Run.of(self.disk.read(entity.id).runs))
+        return False
 
     def __enter__(self) -> None:
         """While any request runs, writes wait a little, to leave it the processor."""
@@ -76,7 +68,7 @@ class Store:
         try:
             rows, files, runs = self.disk.read(entity.id)
             if not agreement.accepts_stored(run := Run.of(runs)):
-                raise Replaced
+                raise PlanAgain  # Another process has replaced the entry since.
             if not isinstance(entity, Attribute):
                 return Held(rows, rows, run=run)
             parts = [tasks.add(read_partition, *file) for file in files]

@@ -209,13 +209,12 @@ class _Opening:
 
     def _put(self, box_id: str, step: Step, wires: Mapping[str, Wire], at: Original | None) -> None:
         kind, values = step
-        given = {name: value for name, value in values.items() if value is not None}
         x, y = (
             round(spread * max(-FARTHEST, min(FARTHEST, 0 if math.isnan(place) else place)))
             for spread, place in zip(SPREAD, (at.x, at.y) if at else (0, 0), strict=True)
         )
         self._boxes[box_id] = Box(
-            box_id, kind, x, y, dict(wires), self._diagram.as_json(kind, given)
+            box_id, kind, x, y, dict(wires), self._diagram.as_json(kind, values)
         )
 
     def _new_id(self, stem: str) -> str:

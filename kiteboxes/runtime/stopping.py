@@ -96,9 +96,8 @@ def _interrupt(token: str) -> None:
                 if (modules := _modules_at_work(frame, token)) is None:
                     continue
                 running = True
-                if not any(
-                    m.startswith(NEVER_INTERRUPTED) for m in modules
-                ) and not _is_cleaning_up(thread):
+                is_protected = any(module.startswith(NEVER_INTERRUPTED) for module in modules)
+                if not is_protected and not _is_cleaning_up(thread):
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(thread), ctypes.py_object(_Interrupt)
                     )

@@ -10,7 +10,7 @@ from kiteboxes.workspace.boxes import Claim, Wire
 from kiteboxes.workspace.cells.calls import Calls
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram, Snapshot, blaming
-from kiteboxes.workspace.dropped import DroppedRows
+from kiteboxes.workspace.dropped import Loss
 from kiteboxes.workspace.planning import Planner
 from kiteboxes.workspace.saving import Saving
 
@@ -22,11 +22,11 @@ class BaseWorkspace:
         self.diagram = Diagram()
         self.saving = Saving(self.diagram)
         self._calls = Calls(self, self.diagram)
+        self.reported_losses: set[Loss] = set()
         self._use(engine)
 
     def _use(self, engine: Engine) -> None:
         self.engine, self.planner = engine, Planner(self.diagram, engine)
-        self.dropped_rows = DroppedRows(self.diagram, self.planner, engine)
         self.diagram.revision += 1
 
     @property
@@ -48,9 +48,8 @@ class BaseWorkspace:
     def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
         """Changes a box's parameters. A bad value changes nothing."""
         kind = self.diagram.kind_of(box_id)
-        given = {name: value for name, value in values.items() if value is not None}
         with blaming(box_id):
-            written = dict.fromkeys(values) | self.diagram.as_json(kind, given)
+            written = dict.fromkeys(values) | self.diagram.as_json(kind, values)
             box = self.diagram.boxes.get(box_id)
             known = box.parameters if box else {}
             for name in values.keys() - known.keys():

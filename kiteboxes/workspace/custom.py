@@ -13,7 +13,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.signature import REQUIRED, Parameter, Plug
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.files import SourceFile, source_file
-from kiteboxes.state import Graph, State, Table
+from kiteboxes.state import Export, Graph, State, Table
 from kiteboxes.workspace import files, parameters
 from kiteboxes.workspace.boxes import CUSTOM, Box
 
@@ -46,6 +46,10 @@ def find_type(kind: str) -> BoxType | None:
         return box_type(kind)
     except KiteboxesError:
         return None
+
+
+def gives_export(declared: BoxType) -> bool:
+    return any(plug.types == (Export,) for plug in declared.outputs.values())
 
 
 def available(folder: Path) -> dict[str, str]:
@@ -123,9 +127,8 @@ class CustomBoxType(BoxType):
 
     def _gives(self, result: Box) -> tuple[type, ...]:
         wire = result.inputs.get("result")
-        source = (
-            wire and wire.box in self.boxes and catalogue.catalogue().get(self.boxes[wire.box].kind)
-        )
+        box = self.boxes.get(wire.box) if wire else None
+        source = catalogue.catalogue().get(box.kind) if box else None
         plug = source.outputs.get(wire.plug) if wire and source else None
         return plug.types if plug else get_args(State)
 

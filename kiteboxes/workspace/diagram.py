@@ -157,19 +157,18 @@ class Diagram(traitlets.HasTraits):
         """Sets parameters; None restores the default. Planning checks the values later."""
         with self.edit(), blaming(box_id):
             box = self[box_id]
-            given = {name: value for name, value in parameters.items() if value is not None}
             for name in parameters.keys() - box.parameters.keys():
                 box_type(box.kind).parameter(name)
             kept = {name: v for name, v in box.parameters.items() if name not in parameters}
-            self.put(replace(box, parameters=kept | self.as_json(box.kind, given)))
+            self.put(replace(box, parameters=kept | self.as_json(box.kind, parameters)))
 
     def as_json(self, kind: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
-        """Python arguments as a box keeps them."""
+        """Python arguments as a box keeps them. None means the default, so it is left out."""
         converted = {}
-        for name, value in parameters.items():
+        for name in (name for name, value in parameters.items() if value is not None):
             parameter = box_type(kind).parameter(name)
             with errors_about(f"Parameter {name!r}"):
-                saved = parameter.kind.to_json(value, self.objects)
+                saved = parameter.kind.to_json(parameters[name], self.objects)
             converted[name] = parameter.kind.map_paths(saved, _absolute)
         return converted
 

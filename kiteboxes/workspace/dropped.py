@@ -6,12 +6,11 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from kiteboxes.engine import Engine, Job, OperationFailed
+from kiteboxes.engine import Job, OperationFailed
 from kiteboxes.errors import DroppedRowsWarning
 from kiteboxes.metagraph import Entity, Table, ancestry
 from kiteboxes.operations.selection import selection_of
 from kiteboxes.workspace.boxes import upstream
-from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.planning import Planner
 
 
@@ -30,45 +29,37 @@ class Loss:
         return f"Box {self.box_id} left out {amount} {rows}: {self.reason}."
 
 
-class DroppedRows:
-    """Counts the rows that a workspace leaves out, and warns of each loss once."""
+def tables(planner: Planner, box_id: str, job: Job) -> Iterator[tuple[str, str, Table]]:
+    """The box, the reason and the rows, for this box and each one upstream of it."""
+    planner.plan(box_id, job)
+    for each in upstream(planner.diagram.boxes, [box_id]):
+        for reason, table in planner.latest(each).context.dropped.items():
+            yield each, reason, table
 
-    def __init__(self, diagram: Diagram, planner: Planner, engine: Engine) -> None:
-        self.told: set[Loss] = set()
-        self._diagram = diagram
-        self._planner = planner
-        self._engine = engine
 
-    def tables(self, box_id: str, job: Job) -> Iterator[tuple[str, str, Table]]:
-        """The box, the reason and the rows, for this box and each one upstream of it."""
-        self._planner.plan(box_id, job)
-        for each in upstream(self._diagram.boxes, [box_id]):
-            for reason, table in self._planner.latest(each).context.dropped.items():
-                yield each, reason, table
+def losses(planner: Planner, box_id: str, wanted: Sequence[Entity], job: Job) -> list[Loss]:
+    """Counts losses here and upstream. It starts no algorithm that `wanted` does not need."""
+    needed, found = ancestry(wanted), []
+    for each, reason, table in tables(planner, box_id, job):
+        if reason in planner.latest(each).context.expected:
+            continue
+        extra = ancestry([table.rows], since=needed).values()
+        if any(op.placement != "partitioned" for op in extra):
+            continue
+        # If the result needs what fails here, fetching it will say so.
+        with contextlib.suppress(OperationFailed):
+            if count := planner.engine.count(table.rows, job):
+                among = selection_of(table.rows)
+                total = planner.engine.count(among.into, job) if among else None
+                found.append(Loss(each, reason, table.rows.id, count, total))
+    return found
 
-    def losses(self, box_id: str, wanted: Sequence[Entity], job: Job) -> list[Loss]:
-        """Counts losses here and upstream. It starts no algorithm that `wanted` does not need."""
-        needed, found = ancestry(wanted), []
-        for each, reason, table in self.tables(box_id, job):
-            if reason in self._planner.latest(each).context.expected:
-                continue
-            extra = ancestry([table.rows], since=needed).values()
-            if any(op.placement != "partitioned" for op in extra):
-                continue
-            # If the result needs what fails here, fetching it will say so.
-            with contextlib.suppress(OperationFailed):
-                if count := self._engine.count(table.rows, job):
-                    among = selection_of(table.rows)
-                    total = self._engine.count(among.into, job) if among else None
-                    found.append(Loss(each, reason, table.rows.id, count, total))
-        return found
 
-    def warn(self, box_id: str, wanted: Sequence[Entity], job: Job) -> None:
-        new = [loss for loss in self.losses(box_id, wanted, job) if loss not in self.told]
-        if new:
-            lines = [*map(str, new), "Call `dropped()` on this handle to see those rows."]
-            warnings.warn("\n".join(lines), DroppedRowsWarning, stacklevel=_users_level())
-            self.told.update(new)
+def warn_once(found: Sequence[Loss], reported: set[Loss]) -> None:
+    if new := [loss for loss in found if loss not in reported]:
+        lines = [*map(str, new), "Call `dropped()` on this handle to see those rows."]
+        warnings.warn("\n".join(lines), DroppedRowsWarning, stacklevel=_users_level())
+        reported.update(new)
 
 
 def _users_level() -> int:

@@ -4,20 +4,17 @@ import contextlib
 import hashlib
 import json
 import os
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePath
 
-import locket
 import msgspec
 
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.atomic import atomic_write
+from kiteboxes.io.atomic import atomic_write, lock_on
 from kiteboxes.io.files import source_file
-from kiteboxes.metagraph.identity import digest
 from kiteboxes.workspace import versions
 from kiteboxes.workspace.boxes import CUSTOM, Box, Call, Cell, Claim, Contents
 from kiteboxes.workspace.migrations import migrated
@@ -63,21 +60,25 @@ class WorkspaceFile:
         content = self._encoder.encode(contents, self.path.parent)
         # What could not be opened again is not saved.
         _check_size("This workspace", len(content), len(contents.boxes))
-        lock = Path(tempfile.gettempdir(), f"kiteboxes-{digest(str(Path.home()))}.lock")
         try:
-            with locket.lock_file(lock):
-                found = self._found()
-                if not overwrite and found not in (None, self._known, content):
-                    raise self.conflict()
-                if found != content:
-                    saved_at = self.path.stat().st_mtime_ns if found else 0
-                    with atomic_write(self.path) as draft:
-                        draft.write_bytes(content)
-                    if found:
-                        self._keep(found, saved_at)
+            if self._found() != content:
+                self._replace(content, overwrite)
         except OSError as error:
             raise KiteboxesError(f"Cannot write {self.path}: {error.strerror}.") from None
         self._known, self.contents = content, contents
+
+    def _replace(self, content: bytes, overwrite: bool) -> None:
+        target = self.path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with lock_on(target.parent, target.name):
+            found = self._found()
+            if not overwrite and found not in (None, self._known, content):
+                raise self.conflict()
+            saved_at = self.path.stat().st_mtime_ns if found else 0
+            with atomic_write(self.path) as draft:
+                draft.write_bytes(content)
+            if found:
+                self._keep(found, saved_at)
 
     def conflict(self) -> ChangedElsewhere:
         return ChangedElsewhere(
@@ -167,7 +168,7 @@ def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
     """Parses a workspace. Error messages call it `name`."""
     _check_size(name, len(content))
     try:
-        envelope = msgspec.json.decode(content.decode("utf-8-sig"), type=_Envelope)
+        envelope = msgspec.json.decode(text := content.decode("utf-8-sig"), type=_Envelope)
         if envelope.format != FORMAT:
             raise ValueError(f"its format is {envelope.format!r}")
         if envelope.version > VERSION:
@@ -180,7 +181,7 @@ def decode_contents(content: bytes, name: str, folder: Path) -> Contents:
         for box_id, times in Counter(box.id for box in boxes).items():
             if times > 1:
                 raise ValueError(f"{times} boxes have the id {box_id}")
-        code = msgspec.json.decode(content.decode("utf-8-sig"), type=_Code)
+        code = msgspec.json.decode(text, type=_Code)
         if any(_depth(claim.parameters) >= MOST_NESTING for claim in code.claims):
             raise RecursionError
     except RecursionError:

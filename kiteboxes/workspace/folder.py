@@ -93,26 +93,26 @@ def rename(path: Path, name: str) -> Path:
     """Renames it within its folder, so that the relative paths in it stay valid."""
     if name.strip() in (name_of(path), path.name):
         return path
-    renamed = path.rename(named(path.parent, name, _suffix(path)))
+    renamed = _move(path, named(path.parent, name, _suffix(path)))
     saving.moved(path, renamed)
     return renamed
 
 
 def duplicate(path: Path) -> Path:
-    copy = free_path(path.parent, name_of(path), _suffix(path))
+    copy = _free_in(path.parent, path)
     (shutil.copytree if path.is_dir() else shutil.copy)(path, copy)
     return copy
 
 
 def discard(path: Path) -> Path:
     (path.parent / TRASH).mkdir(exist_ok=True)
-    discarded = _move(path, path.parent / TRASH)
+    discarded = _move(path, _free_in(path.parent / TRASH, path))
     saving.moved(path, None)
     return discarded
 
 
 def restore(path: Path) -> Path:
-    return _move(path, path.parent.parent)
+    return _move(path, _free_in(path.parent.parent, path))
 
 
 def free_path(folder: Path, name: str, suffix: str) -> Path:
@@ -120,9 +120,14 @@ def free_path(folder: Path, name: str, suffix: str) -> Path:
     return next(path for each in names if not (path := folder / (each + suffix)).exists())
 
 
-def _move(path: Path, folder: Path) -> Path:
-    """Moves an item to another folder, together with its earlier versions."""
-    moved = path.rename(free_path(folder, name_of(path), _suffix(path)))
+def _free_in(folder: Path, path: Path) -> Path:
+    return free_path(folder, name_of(path), _suffix(path))
+
+
+def _move(path: Path, target: Path) -> Path:
+    """Moves an item together with its earlier versions."""
+    path.rename(target)
     with contextlib.suppress(OSError):
-        os.renames(versions.folder_of(path), versions.folder_of(moved))
-    return moved
+        if versions.folder_of(path).exists():
+            os.renames(versions.folder_of(path), versions.folder_of(target))
+    return target

@@ -1,4 +1,4 @@
-"""Converting a table for other data frame libraries."""
+"""Handing a table to Dask, with its partitions left where they are."""
 
 from __future__ import annotations
 
@@ -10,17 +10,9 @@ from kiteboxes.engine import Engine, Job
 from kiteboxes.io.tables import frames
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.tasks import Tasks
-from kiteboxes.runtime import memory_limits
 
 if TYPE_CHECKING:
     import dask.dataframe
-
-
-def with_room_to_convert(frame: pl.DataFrame) -> pl.DataFrame:
-    memory_limits.require_memory(
-        2 * memory_limits.bytes_of(frame), f"Converting {frame.height:,} rows"
-    )
-    return frame
 
 
 def to_dask(whole: Table, engine: Engine) -> dask.dataframe.DataFrame:

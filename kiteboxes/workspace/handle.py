@@ -21,6 +21,7 @@ from kiteboxes.io.graphs.data import GraphData, from_parts
 from kiteboxes.io.remote.versions import drafting
 from kiteboxes.metagraph import Entity
 from kiteboxes.runtime.extras import require_extra
+from kiteboxes.runtime.memory_limits import bytes_of, require_memory
 from kiteboxes.state import (
     Export,
     Graph,
@@ -32,7 +33,7 @@ from kiteboxes.state import (
     with_overlaps_if_needed,
     with_segment_columns,
 )
-from kiteboxes.workspace import frames, upper_layers
+from kiteboxes.workspace import dropped, frames, upper_layers
 from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.box_methods import HandleBoxes
 from kiteboxes.workspace.boxes import Wire
@@ -160,12 +161,11 @@ class Handle(HandleBoxes):
     ) -> pandas.DataFrame:
         """Like `to_polars`, as a pandas frame. It needs the extra `python`."""
         require_extra("python", "pandas")
-        frame = frames.with_room_to_convert(self.to_polars(table, columns=columns))
-        return frame.to_pandas(use_pyarrow_extension_array=True)
+        return self._to_convert(table, columns).to_pandas(use_pyarrow_extension_array=True)
 
     def to_arrow(self, table: str = "vertices") -> pyarrow.Table:
         """Like `to_polars`, as an Arrow table."""
-        return frames.with_room_to_convert(self.to_polars(table)).to_arrow()
+        return self._to_convert(table).to_arrow()
 
     def to_dask(self, table: str = "vertices") -> dask.dataframe.DataFrame:
         """Like `to_polars`, as a Dask frame. On a cluster, its partitions stay on the workers."""
@@ -237,13 +237,13 @@ class Handle(HandleBoxes):
         Args:
             upstream: Also list what earlier boxes left out, with the box's id after the reason.
         """
+        planner, engine = self.workspace.planner, self.workspace.engine
         tables = {
             reason if box_id == self.box_id else f"{reason} ({box_id})": table
-            for box_id, reason, table in self.workspace.dropped_rows.tables(self.box_id, Job())
+            for box_id, reason, table in dropped.tables(planner, self.box_id, Job())
             if upstream or box_id == self.box_id
         }
-        engine = self.workspace.engine
-        with self.workspace.planner.tracing(self.box_id):
+        with planner.tracing(self.box_id):
             return {why: engine.frame(t) for why, t in tables.items() if engine.count(t.rows)}
 
     def explain(self) -> pl.DataFrame:
@@ -286,6 +286,11 @@ class Handle(HandleBoxes):
                     raise KiteboxesError("An export has no rows. Call `compute()` to write it.")
             raise KiteboxesError("This output has no rows.")
 
+    def _to_convert(self, table: str, columns: Sequence[str] | None = None) -> pl.DataFrame:
+        frame = self.to_polars(table, columns=columns)
+        require_memory(2 * bytes_of(frame), f"Converting {frame.height:,} rows")
+        return frame
+
     def _outgoing(self, key: str | None, directed: bool | None) -> GraphTables:
         with blaming(self.box_id):
             if not isinstance(state := self.state, Graph):
@@ -309,7 +314,8 @@ class Handle(HandleBoxes):
     def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
         """Warns of rows that were left out upstream, and traces a failure inside to its box."""
         with drafting():  # The sources were looked at when these entities were planned.
-            self.workspace.dropped_rows.warn(self.box_id, entities, job or Job())
+            losses = dropped.losses(self.workspace.planner, self.box_id, entities, job or Job())
+        dropped.warn_once(losses, self.workspace.reported_losses)
         with self.workspace.planner.tracing(self.box_id):
             yield
 

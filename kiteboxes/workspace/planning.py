@@ -15,7 +15,7 @@ from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_s
 from kiteboxes.io.remote.versions import cancellable, drafting
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
-from kiteboxes.workspace import outbox, parameters, wizard_steps
+from kiteboxes.workspace import parameters, wizard_steps
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 from kiteboxes.workspace.custom import CustomBoxType, box_type, find_type, trusted_contents
 from kiteboxes.workspace.diagram import Diagram, Snapshot
@@ -58,8 +58,8 @@ class Planner:
 
     def __init__(self, diagram: Diagram, engine: Engine, scope: Scope | None = None) -> None:
         self.scope = scope or Scope()
-        self._diagram = diagram
-        self._engine = engine
+        self.diagram = diagram
+        self.engine = engine
         self._latest: dict[str, Plan] = {}
 
     def plans(
@@ -90,18 +90,18 @@ class Planner:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
                 with drafting() if edited and box_id not in box_ids else contextlib.nullcontext():
-                    trusted = box_id not in (edited or self._diagram).untrusted
+                    trusted = box_id not in (edited or self.diagram).untrusted
                     planned[box_id] = self._keep(box_id, boxes, planned, job, trusted)
             except NotReady:
                 unready.add(box_id)
-        for box_id in set(self._latest) - self._diagram.boxes.keys() - planned.keys():
+        for box_id in set(self._latest) - self.diagram.boxes.keys() - planned.keys():
             self._latest.pop(box_id, None)
         return planned
 
     def plan(self, box_id: str, job: Job | None = None) -> Plan:
         """The box's plan. Raises its error, if it has one."""
-        box = self._diagram[box_id]
-        plan = self.plans(self._diagram.boxes, [box.id], job or Job())[box_id]
+        box = self.diagram[box_id]
+        plan = self.plans(self.diagram.boxes, [box.id], job or Job())[box_id]
         plan.raise_error()
         return plan
 
@@ -116,7 +116,7 @@ class Planner:
         planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
         if is_next(boxes, box_id, planned):
             with drafting():
-                self._keep(box_id, boxes, planned, job, box_id not in self._diagram.untrusted)
+                self._keep(box_id, boxes, planned, job, box_id not in self.diagram.untrusted)
 
     def latest(self, box_id: str) -> Plan:
         """The plan that the box got when it, or one downstream of it, was last planned."""
@@ -128,12 +128,9 @@ class Planner:
         try:
             yield
         except OperationFailed as failure:
-            for candidate in upstream(self._diagram.boxes, [box_id]):
-                plan = self._latest.get(candidate)
-                made = (
-                    [e for state in plan.outputs.values() for e in state.entities()] if plan else []
-                )
-                if failure.operation.id in ancestry(made):
+            for candidate in upstream(self.diagram.boxes, [box_id]):
+                states = plan.outputs.values() if (plan := self._latest.get(candidate)) else ()
+                if failure.operation.id in ancestry(e for s in states for e in s.entities()):
                     box_id = candidate
                     break
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
@@ -151,10 +148,8 @@ class Planner:
     def _plan(
         self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
-        box, diagram = boxes[box_id], self._diagram
-        context = _BoxContext(
-            self._engine, job or Job(), trusted, diagram.objects, bool(job), self.scope
-        )
+        box, objects = boxes[box_id], self.diagram.objects
+        context = _BoxContext(self.engine, job or Job(), trusted, objects, bool(job), self.scope)
         plan = Plan(None, context, {}, {})
         try:
             # A step's mistakes come first, since its input may fail until a visitor has answered.
@@ -164,17 +159,14 @@ class Planner:
             declared = box_type(box.kind)
             plan.values = self.filled(box, declared, boxes)
             if self.scope.outbox:
-                plan.values = outbox.redirected(declared, plan.values, self.scope.outbox)
+                plan.values = wizard_steps.exporting_to(declared, plan.values, self.scope.outbox)
             sources = {plug: (planned[wire.box], wire.plug) for plug, wire in box.inputs.items()}
             # repr tells 1 from 1.0 and True, and sees the order of mappings.
             plan.recipe = declared, repr(plan.values), sources, trusted, self.scope, remarks
             old = self._latest.get(box_id)
-            if (
-                old
-                and old.recipe == plan.recipe
-                and not old.stale
-                and not (job and (old.retry or old.context.outdated))
-            ):
+            is_same = old and old.recipe == plan.recipe and not old.stale
+            # Looking at the sources again can be slow, so only a caller that may wait does so.
+            if old and is_same and not (job and (old.retry or old.context.outdated)):
                 return old
             plan.outputs = declared.apply(plan.inputs, plan.values, context)
         except Cancelled:
@@ -200,7 +192,7 @@ class Planner:
             name: templates.fill(declared.parameter(name).kind, value, values)
             for name, value in box.parameters.items()
         }
-        return self._diagram.as_json(box.kind, filled)
+        return self.diagram.as_json(box.kind, filled)
 
 
 def is_next(boxes: Boxes, box_id: str, planned: Mapping[str, Plan]) -> bool:

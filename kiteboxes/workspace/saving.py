@@ -1,7 +1,5 @@
 """Keeping a diagram and its file the same."""
 
-import contextlib
-import os
 import threading
 import warnings
 import weakref
@@ -10,7 +8,7 @@ from pathlib import Path
 import traitlets
 
 from kiteboxes.errors import KiteboxesError, describe
-from kiteboxes.workspace import custom, versions
+from kiteboxes.workspace import custom
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.files import ChangedElsewhere, WorkspaceFile
 
@@ -137,17 +135,21 @@ _all: weakref.WeakSet[Saving] = weakref.WeakSet()
 
 def moved(old: Path, new: Path | None) -> None:
     """Tells workspaces that a file or folder was renamed or, with None, discarded."""
-    old = old.parent.resolve() / old.name
-    if new:
-        with contextlib.suppress(OSError):
-            os.rename(versions.folder_of(old), versions.folder_of(new))
     for saving in list(_all):
-        if saving.file:
-            path = saving.file.path.parent.resolve() / saving.file.path.name
-            if path.is_relative_to(old) and new:
-                saving._follow(new.absolute() / path.relative_to(old))
-            elif path.is_relative_to(old):
+        if saving.file and (inner := path_within(saving.file.path, old)):
+            if new:
+                saving._follow(new.absolute() / inner)
+            else:
                 saving.let_go()
+
+
+def path_within(path: Path, outer: Path) -> Path | None:
+    """`path` relative to a folder, `.` if they are the same file, and otherwise None.
+
+    Links are followed except in the last part, since renaming a link leaves its target in place.
+    """
+    path, outer = (each.parent.resolve() / each.name for each in (path, outer))
+    return path.relative_to(outer) if path.is_relative_to(outer) else None
 
 
 def open_diagrams() -> list[tuple[Path | None, Diagram]]:

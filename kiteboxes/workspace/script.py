@@ -24,13 +24,7 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
     # Boxes refer to parameters, and wizard steps to any box, without a wire.
     ranks = dict.fromkeys(parameters.KINDS, -1) | {"wizard_step": 1}
     order = upstream(boxes, sorted(boxes, key=lambda i: ranks.get(boxes[i].kind, 0)))
-    # The script's boxes get new ids, numbered by kind, and wizard steps name boxes by their ids.
-    made: Counter[str] = Counter()
-    new_ids = {}
-    for box_id in order:
-        made[stem := id_stem(boxes[box_id].kind)] += 1
-        new_ids[box_id] = f"{stem}_{made[stem]}"
-    boxes = {box_id: _asking_for(box, new_ids) for box_id, box in boxes.items()}
+    boxes = _with_renumbered_steps(boxes, order)
     names = _variables(order)
     uses = Counter(wire.box for box in boxes.values() for wire in box.inputs.values())
     chains: dict[str, list[str]] = {}
@@ -66,12 +60,8 @@ def to_python(boxes: Boxes, plans: Mapping[str, Plan]) -> str:
         others = [_keyword(plug, variable(wire)) for plug, wire in wires.items() if plug != first]
         call = _box_call(box, [*others, *settings])
         source = wires.get(first or "")
-        if (
-            source
-            and source.box in chains
-            and uses[source.box] == 1
-            and len(plans[source.box].outputs) == 1
-        ):
+        is_only_use = source and uses[source.box] == len(plans[source.box].outputs) == 1
+        if source and is_only_use and source.box in chains:
             chains[box.id] = [*chains.pop(source.box), call]
         else:
             chains[box.id] = [variable(source) if source else "ws", call]
@@ -102,13 +92,20 @@ def _settings(box: Box) -> list[str]:
     return [_keyword(name, literal(value)) for name, value in _relative(box).items()]
 
 
-def _asking_for(box: Box, new_ids: Mapping[str, str]) -> Box:
-    asked = box.parameters.get("ask")
-    if box.kind != "wizard_step" or not isinstance(asked, list):
-        return box
-    parts = (str(name).rpartition(".") for name in asked)
-    renamed = [new_ids.get(box_id, box_id) + dot + name for box_id, dot, name in parts]
-    return replace(box, parameters=box.parameters | {"ask": renamed})
+def _with_renumbered_steps(boxes: Boxes, order: list[str]) -> Boxes:
+    """Wizard steps name boxes by their ids, and the script's boxes are numbered afresh by kind."""
+    made: Counter[str] = Counter()
+    new_ids = {}
+    for box_id in order:
+        made[stem := id_stem(boxes[box_id].kind)] += 1
+        new_ids[box_id] = f"{stem}_{made[stem]}"
+    changed = dict(boxes)
+    for box in boxes.values():
+        if box.kind == "wizard_step" and isinstance(asked := box.parameters.get("ask"), list):
+            parts = (str(name).rpartition(".") for name in asked)
+            renamed = [new_ids.get(box_id, box_id) + dot + name for box_id, dot, name in parts]
+            changed[box.id] = replace(box, parameters=box.parameters | {"ask": renamed})
+    return changed
 
 
 def _variables(box_ids: list[str]) -> dict[str, str]:

@@ -31,7 +31,7 @@ def is_needed(definition: Path) -> bool:
 
 
 def is_used(path: Path, boxes: Boxes) -> bool:
-    return any(_lies_in(box.kind, path) for box in boxes.values())
+    return any(_definition_within(box.kind, path) for box in boxes.values())
 
 
 def follow(old: Path, new: Path, top: Path) -> tuple[list[str], list[str]]:
@@ -41,8 +41,7 @@ def follow(old: Path, new: Path, top: Path) -> tuple[list[str], list[str]]:
     """
 
     def renamed(kind: str) -> str:
-        inside = _lies_in(kind, old)
-        return f"{CUSTOM}{new / _definition(kind).relative_to(old)}" if inside else kind
+        return f"{CUSTOM}{new / inner}" if (inner := _definition_within(kind, old)) else kind
 
     users, failed = users_of(old, top), []
     for _, diagram in saving.open_diagrams():
@@ -76,14 +75,9 @@ def _with_kinds(contents: Contents, change: Callable[[str], str]) -> Contents:
     return replace(contents, boxes=boxes, claims=tuple(map(changed, contents.claims)))
 
 
-def _definition(kind: str) -> Path:
-    path = Path(kind.removeprefix(CUSTOM))
-    return path.parent.resolve() / path.name
-
-
-def _lies_in(kind: str, path: Path) -> bool:
-    place = path.parent.resolve() / path.name
-    return kind.startswith(CUSTOM) and _definition(kind).is_relative_to(place)
+def _definition_within(kind: str, path: Path) -> Path | None:
+    is_custom = kind.startswith(CUSTOM)
+    return saving.path_within(Path(kind.removeprefix(CUSTOM)), path) if is_custom else None
 
 
 def _workspace_files(top: Path) -> Iterator[tuple[files.WorkspaceFile, Contents]]:

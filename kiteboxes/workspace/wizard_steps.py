@@ -1,7 +1,11 @@
-"""What the Wizard steps of a workspace ask for, and which of that a visitor may answer."""
+"""What the Wizard steps of a workspace ask for, what a visitor may answer, and where exports go."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from kiteboxes.boxes.declare import Category, Code, File, Inputs, Kind, Text, templates
 from kiteboxes.boxes.declare.box_type import BoxType
@@ -10,12 +14,12 @@ from kiteboxes.boxes.declare.kinds import Many, Pairs
 from kiteboxes.boxes.declare.notebook_object import NotebookObject
 from kiteboxes.boxes.declare.secret import SecretText
 from kiteboxes.errors import KiteboxesError, errors_about, no_such
-from kiteboxes.state import Export
 from kiteboxes.workspace import parameters
 from kiteboxes.workspace.boxes import Box, Boxes
-from kiteboxes.workspace.custom import CustomBoxType, box_type, find_type
+from kiteboxes.workspace.custom import CustomBoxType, box_type, find_type, gives_export
 
 KIND = "wizard_step"
+LONGEST_NAME = 60
 _DATABASE_BOXES = ("import_database", "export_to_database")
 
 
@@ -105,8 +109,28 @@ def question(name: str, boxes: Boxes) -> Question:
 
 def is_export(declared: BoxType) -> bool:
     """A custom box does not count as an export, though there may be one inside it."""
-    gives_export = any(plug.types == (Export,) for plug in declared.outputs.values())
-    return gives_export and not isinstance(declared, CustomBoxType)
+    return gives_export(declared) and not isinstance(declared, CustomBoxType)
+
+
+def exporting_to(declared: BoxType, values: Mapping[str, Any], outbox: Path) -> Mapping[str, Any]:
+    """The box's parameters, with an export sent to the folder that a visitor downloads from."""
+    if not is_export(declared):
+        return values
+    paths = [p for p in declared.own_parameters if isinstance(p.kind, File)]
+    if not paths:
+        raise KiteboxesError(
+            "All visitors would write to the same place. Export to a file, which each downloads, "
+            "or serve with `wizard(trust_visitors=True)`."
+        )
+    unnamed = f"result.{declared.id.rpartition('_')[2]}"
+    names = {p.name: plain_name(str(values.get(p.name) or unnamed)) for p in paths}
+    return {**values, **{parameter: str(outbox / name) for parameter, name in names.items()}}
+
+
+def plain_name(path: str) -> str:
+    """The last part of a path, with nothing in it that makes a glob, a URL or a hidden file."""
+    name = re.sub(r"[^\w.() -]", "_", os.path.basename(path.rstrip("/")))
+    return name[-LONGEST_NAME:].strip("._ ") or "file"
 
 
 def _given_number(step: Box) -> int | None:

@@ -128,9 +128,8 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
             workspace.saving.let_go()
             workspace = None
         if workspace:
-            if (client or engine) and (
-                chosen := engine or shared_engine(client)
-            ) is not workspace.engine:
+            chosen = engine or (shared_engine(client) if client else workspace.engine)
+            if chosen is not workspace.engine:
                 workspace._use(chosen)
             workspace.saving.refresh()
             workspace.saving.save_edits()
@@ -312,10 +311,9 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
 
     def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
-        given = {name: value for name, value in values.items() if value is not None}
         box_type(kind)
         with blaming(kind):
-            call = Claim("", "", kind, {}, self.diagram.as_json(kind, given))
+            call = Claim("", "", kind, {}, self.diagram.as_json(kind, values))
         return Handle(self, self._calls.do("add", call))
 
     def wire(self, source: Handle, target: Handle, plug: str | None = None) -> None:

@@ -116,7 +116,8 @@ def test_the_disk_cache_is_bounded(tmp_path):
         engine.compute([last := numbers(10_000 + i)])
         engine.store.flush()
     assert sum(f.stat().st_size for f in tmp_path.rglob("*") if f.is_file()) <= 300_000
-    assert last in engine.store
+    engine.memory.clear()
+    assert engine.has(last)
 
 
 def test_a_new_process_needs_no_large_input_for_a_small_result(tmp_path):

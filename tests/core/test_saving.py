@@ -7,7 +7,7 @@ import time
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.workspace import files, saving, versions
+from kiteboxes.workspace import files, folder, versions
 
 GRAPH = "create_example_graph_1"
 DAY = 24 * 3600
@@ -118,8 +118,8 @@ def test_a_workspace_follows_its_renamed_folder_with_its_versions(tmp_path):
     (old / "t.csv").write_text("a\n1\n")
     workspace = kb.Workspace.open(old / "w.json")
     table = workspace.import_csv(old / "t.csv").sql("select a from input")
-    saving.moved(old, new := old.rename(tmp_path / "new"))
-    saving.moved(new / "w.json", (new / "w.json").rename(new / "x.json"))
+    new = folder.rename(old, "new")
+    folder.rename(new / "w.json", "x")
     assert kb.Workspace.open(new / "x.json") is workspace
     assert table.to_polars().item() == 1
     assert workspace.versions()[-1].boxes == 1

@@ -28,7 +28,7 @@ def released():
 
 def test_the_stored_file_has_every_box_whose_default_changed(released):
     kinds = {box.kind for box in released.diagram.boxes.values()}
-    assert {old.kind for old in migrations._UNTIL_VERSION[1]} <= kinds
+    assert {old.kind for old in migrations.IN_FORMAT_1} <= kinds
     for box_id in released.boxes:
         assert released[box_id].state
 

@@ -12,7 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import is_url, natural_order
 from kiteboxes.widgets.building_blocks import Drawn
 from kiteboxes.workspace.folder import SNAPSHOT
-from kiteboxes.workspace.outbox import plain_name
+from kiteboxes.workspace.wizard_steps import plain_name
 
 LISTED_FILES = 2000
 MOST_VISITOR_BYTES = 100_000_000

@@ -3,6 +3,7 @@
 import contextlib
 import weakref
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -169,8 +170,8 @@ def _some(items: list[str]) -> str:
 _all: weakref.WeakSet[Calls] = weakref.WeakSet()
 
 
-def _cell_ended(cell: RunningCell) -> None:
-    everyone = [code for code in _all if code._runs or code._diagram.claims]
-    any_calls = any(code._runs for code in everyone)
-    for code in everyone:
-        code._end(cell, any_calls)
+def _cell_ended(result: Any) -> None:
+    if result:
+        cell, any_calls = RunningCell(result), any(calls._runs for calls in _all)
+        for calls in [calls for calls in _all if calls._runs or calls._diagram.claims]:
+            calls._end(cell, any_calls)

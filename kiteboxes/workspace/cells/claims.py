@@ -118,7 +118,7 @@ def set_by_others(claims: Iterable[Claim], box_id: str, cell: str) -> list[Setti
     return [key for key in differing(mine, code) if key in mine]
 
 
-def overrides(diagram: Diagram, box_id: str) -> list[Override]:
+def overrides(diagram: Diagram | Contents, box_id: str) -> list[Override]:
     if not (box := diagram.boxes.get(box_id)):
         return []
     code, canvas = said(diagram.claims, box_id), settings(box)
@@ -134,13 +134,11 @@ def overrides(diagram: Diagram, box_id: str) -> list[Override]:
 
 def has_canvas_work(contents: Contents) -> bool:
     """Whether cells made these boxes, and some were added, changed or deleted since."""
-    diagram = Diagram()
-    diagram.take(contents)
-    changed = (i for i in diagram.boxes if overrides(diagram, i) or not maker(diagram.claims, i))
-    return bool(diagram.claims) and any([*changed, *deleted(diagram)])
+    changed = (i for i in contents.boxes if overrides(contents, i) or not maker(contents.claims, i))
+    return bool(contents.claims) and any([*changed, *deleted(contents)])
 
 
-def deleted(diagram: Diagram) -> list[str]:
+def deleted(diagram: Diagram | Contents) -> list[str]:
     """The boxes that a cell makes, but that were deleted on the canvas."""
     made = (claim.box for claim in diagram.claims if claim.cell and claim.role != "set")
     return [box_id for box_id in dict.fromkeys(made) if box_id not in diagram.boxes]

@@ -21,11 +21,11 @@ MOST_ITEMS = 10_000
 class RunningCell:
     """One execution of a cell."""
 
-    def __init__(self, shell: Any, result: Any) -> None:
+    def __init__(self, result: Any) -> None:
         self.result = result
         self.id: str | None = result.info.cell_id
         self.source: str = result.info.raw_cell
-        self._shell = shell
+        self._shell = _shell()
 
     @functools.cached_property
     def _nodes(self) -> list[ast.AST]:
@@ -94,22 +94,13 @@ def running_cell() -> RunningCell | None:
     result = shell and shell.displayhook.exec_result
     if not result or threading.current_thread() is not threading.main_thread():
         return None
-    return RunningCell(shell, result)
+    return RunningCell(result)
 
 
-def after_each_cell(callback: Callable[[RunningCell], None]) -> None:
+def after_each_cell(callback: Callable[[Any], None]) -> None:
+    """The callback gets IPython's result of each cell. Registering it again changes nothing."""
     if shell := _shell():
-        _callbacks.add(callback)
-        shell.events.register("post_run_cell", _cell_ended)
-
-
-_callbacks: set[Callable[[RunningCell], None]] = set()
-
-
-def _cell_ended(result: Any) -> None:
-    if result:
-        for callback in _callbacks:
-            callback(RunningCell(_shell(), result))
+        shell.events.register("post_run_cell", callback)
 
 
 def _shell() -> Any:

@@ -128,18 +128,15 @@ class Rerun(Recording):
         diagram = self._diagram
         taken = {*diagram.boxes, *(claim.box for claim in diagram.claims)}
         for claim, box in reversed(self._history.dropped):
-            if (
-                same_call(claim, call)
-                and claim.box not in taken
-                and (box or claim.cell != self.key)
-            ):
-                if box and any(wire.box not in diagram.boxes for wire in box.inputs.values()):
-                    continue
-                if box:
-                    diagram.put(box)
-                    diagram.untrusted.add(box.id)
-                self._record([*diagram.claims, replace(claim, cell="")])
-                return replace(claim, cell="")
+            if not same_call(claim, call) or claim.box in taken:
+                continue
+            if box and all(wire.box in diagram.boxes for wire in box.inputs.values()):
+                diagram.put(box)
+                diagram.untrusted.add(box.id)
+            elif box or claim.cell == self.key:
+                continue
+            self._record([*diagram.claims, loose := replace(claim, cell="")])
+            return loose
         return None
 
     def _editable(self, call: Claim) -> list[Claim]:
