@@ -9,10 +9,11 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import atomic
-from kiteboxes.io.files import is_url
+from kiteboxes.io.files import is_url, without_file_scheme
 from kiteboxes.io.remote.stores import file_system
 from kiteboxes.runtime.stopping import raise_if_stopped
 
@@ -22,7 +23,7 @@ UPLOADED_BYTES = 8 << 20
 Claim = Callable[[], None]
 """To be called right before the step that publishes. It raises if the export was stopped, and once
 it has returned, the export can no longer be stopped."""
-FileWriter = Callable[[Path], object]
+FileWriter = Callable[..., object]
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ class Destination:
 
     @property
     def is_remote(self) -> bool:
-        return is_url(self.path.removeprefix("file://"))
+        return is_url(without_file_scheme(self.path))
 
     @property
     def target(self) -> Path:
         """A local path. Through a link, what it points at is replaced."""
-        return Path(self.path.removeprefix("file://")).resolve()
+        return Path(without_file_scheme(self.path)).resolve()
 
     def exists(self) -> bool:
         if not self.is_remote:
@@ -57,41 +58,34 @@ class Destination:
             )
         return exists
 
-    @property
-    def untouched(self) -> str:
-        return f"{self.path} already exists, so nothing was written."
-
     @contextlib.contextmanager
     def drafting(self) -> Iterator[Path]:
         """Yields a folder for the draft. An append holds the destination's lock from here on."""
-        with atomic.draft_folder(self._beside, self.path) as folder:
-            if self.save_mode != "append":
-                yield folder
-                return
-            with self._lock():
-                yield folder
+        lock = self._lock() if self.save_mode == "append" else contextlib.nullcontext()
+        with atomic.draft_folder(self._draft_parent, self.path) as folder, lock:
+            yield folder
 
     def publish(self, claim: Claim, step: Callable[[], object]) -> bool:
         """Within `drafting`, takes the step that puts the draft in place. Says whether it did."""
-        with self.turn():
+        with self.publishing_lock():
             if self.is_left_alone():  # Another writer may have been quicker.
                 return False
             claim()
             step()
             return True
 
-    def turn(self) -> contextlib.AbstractContextManager[None]:
-        """A lock that keeps other writers of this destination waiting. Use it in `drafting`."""
+    def publishing_lock(self) -> contextlib.AbstractContextManager[None]:
+        """Keeps other writers waiting. Use it in `drafting`, where an append has it already."""
         return contextlib.nullcontext() if self.save_mode == "append" else self._lock()
 
     def _lock(self) -> contextlib.AbstractContextManager[None]:
         """At a URL, it holds only among this user's exports on this machine."""
-        return atomic.lock_on(self._beside, self.path if self.is_remote else self.target.name)
+        return atomic.lock_on(self._draft_parent, self.path if self.is_remote else self.target.name)
 
     def write_file(
-        self, claim: Claim, create: FileWriter, extend: FileWriter | None = None
+        self, claim: Claim, create: FileWriter, extend: FileWriter | None, *args: Any
     ) -> bool:
-        """Has `create` make the file, or `extend` add to a copy of it. Says whether it wrote."""
+        """Calls `create(draft, *args)`, or `extend` on a copy of the file. Says if it wrote."""
         with self.drafting() as folder:
             version = self._version() if self.save_mode == "append" else None
             if self.is_remote:
@@ -99,10 +93,10 @@ class Destination:
             else:
                 draft = atomic.draft_file(folder, self.target)
             if version is None or extend is None:
-                create(draft)
+                create(draft, *args)
             else:
                 self._copy_to(draft)
-                extend(draft)
+                extend(draft, *args)
 
             def claim_if_unchanged() -> None:
                 if self.save_mode == "append" and self._version() != version:
@@ -115,7 +109,7 @@ class Destination:
             return self.publish(claim_if_unchanged, lambda: draft.replace(self.target))
 
     @property
-    def _beside(self) -> Path:
+    def _draft_parent(self) -> Path:
         """The folder of drafts and locks."""
         if not self.is_remote:
             return self.target.parent

@@ -12,6 +12,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO
 
+import polars as pl
+
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.remote import stores
 from kiteboxes.io.remote.stores import Stamp
@@ -42,7 +44,7 @@ class SourceFile:
     def local_path(self) -> str | None:
         """The path of the file or of its copy on this machine. None if it is read remotely."""
         if isinstance(self.fingerprint, str):
-            return _local(self.path)
+            return without_file_scheme(self.path)
         return None if self.fingerprint.is_read_in_place else self.fingerprint.local_path()
 
     @contextlib.contextmanager
@@ -64,12 +66,21 @@ class SourceFile:
     @contextlib.contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The raw bytes, not decompressed."""
-        known = self.fingerprint
-        with (
-            self.unchanged(),
-            open(_local(self.path), "rb") if isinstance(known, str) else known.open() as file,
-        ):
+        known, path = self.fingerprint, without_file_scheme(self.path)
+        with self.unchanged(), open(path, "rb") if isinstance(known, str) else known.open() as file:
             yield file
+
+
+@contextlib.contextmanager
+def unreadable(path: str, format: str) -> Iterator[None]:
+    """Turns whatever a library raises about a file into a message that names the file."""
+    try:
+        yield
+    except (KiteboxesError, MemoryError):
+        raise
+    except (Exception, pl.exceptions.PanicException) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise KiteboxesError(f"{path} cannot be read as {format}: {cause}") from None
 
 
 def is_url(path: str) -> bool:
@@ -95,7 +106,7 @@ def source_file(path: str, listed: Stamp | None = None) -> SourceFile:
     """The file as it is now. `listed` is what a listing of its store has just said about it."""
     path = _uncached(path)
     try:
-        if is_url(local := _local(path)):
+        if is_url(local := without_file_scheme(path)):
             version = RemoteVersion.of(path, listed)
             return SourceFile(path, version.size, version)
         stat = os.stat(local)
@@ -136,11 +147,9 @@ def match_files(pattern: str) -> tuple[SourceFile, ...]:
         if not any(left_out.fullmatch(p) and not p.startswith(asked) for p in _parts(path))
     ]
     if not paths:
-        raise (
-            _missing(pattern)
-            if wildcards
-            else KiteboxesError(f"The folder {pattern} has no files.")
-        )
+        if wildcards:
+            raise _missing(pattern)
+        raise KiteboxesError(f"The folder {pattern} has no files.")
     return tuple(
         source_file(folder + path + rest, found[path]) for path in sorted(paths, key=natural_order)
     )
@@ -159,6 +168,10 @@ def names_in(folder: str) -> list[str]:
         return sorted(_listing(folder, "*"), key=natural_order)
     except KiteboxesError:
         return []
+
+
+def with_closing_slash(folder: str) -> str:
+    return folder.removesuffix("/") + "/" if is_url(folder) else os.path.join(folder, "")
 
 
 def natural_order(path: str) -> list[str]:
@@ -181,7 +194,7 @@ def _uncached(path: str) -> str:
     return re.sub(r"\b\w*cache::", "", path) if is_url(path) else path
 
 
-def _local(path: str) -> str:
+def without_file_scheme(path: str) -> str:
     """A `file://` URL as a path. Browsers and `Path.as_uri` escape it, and fsspec does not."""
     if not path.startswith("file://"):
         return path
@@ -196,8 +209,8 @@ def _parts(path: str) -> list[str]:
 def _split_pattern(pattern: str) -> tuple[str, str, str]:
     """The folder with its closing slash, the wildcards within it, and the rest of a URL."""
     head, rest = split_url(pattern)
-    if not is_glob(pattern) or os.path.exists(_local(pattern)):
-        return head.removesuffix("/") + "/" if is_url(head) else os.path.join(head, ""), "", rest
+    if not is_glob(pattern) or os.path.exists(without_file_scheme(pattern)):
+        return with_closing_slash(head), "", rest
     parts = _parts(head)
     first = next(index for index, part in enumerate(parts) if glob.has_magic(part))
     start = sum(len(part) + 1 for part in parts[:first])
@@ -205,7 +218,7 @@ def _split_pattern(pattern: str) -> tuple[str, str, str]:
 
 
 def _is_folder(path: str) -> bool:
-    if not is_url(local := _local(path)):
+    if not is_url(local := without_file_scheme(path)):
         return os.path.isdir(local)
     try:
         with stores.explaining_errors(path):
@@ -217,7 +230,7 @@ def _is_folder(path: str) -> bool:
 
 def _listing(folder: str, pattern: str) -> Mapping[str, Stamp | None]:
     """The files that match, by their paths from the folder."""
-    if is_url(local := _local(folder)):
+    if is_url(local := without_file_scheme(folder)):
         with contextlib.suppress(FileNotFoundError), stores.explaining_errors(folder):
             return stores.listing(folder, pattern)
         return {}

@@ -1,7 +1,6 @@
 """Reading shapefiles."""
 
 import io
-import struct
 import zipfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
@@ -9,7 +8,7 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.files import SourceFile
+from kiteboxes.io.files import SourceFile, unreadable
 
 SHAPE, SYSTEM = "\0shape", "\0system"
 """The columns with each shape as WKB, and with the file's coordinate system as WKT."""
@@ -22,7 +21,7 @@ def read_shapefile(
     import shapefile
     import shapely
 
-    try:
+    with unreadable(path, "a shapefile"):
         parts = _contents(path, files)
         streams = {
             key: io.BytesIO(parts[f".{key}"])
@@ -42,15 +41,6 @@ def read_shapefile(
                 flat = shape.points and shape.shapeType != shapefile.MULTIPATCH
                 shapes.append(shapely.geometry.shape(shape).wkb if flat else None)
                 records.append([None if value == "" else value for value in record])
-    except (
-        shapefile.ShapefileException,
-        shapely.errors.ShapelyError,
-        zipfile.BadZipFile,
-        struct.error,
-        KeyError,
-        ValueError,
-    ) as error:
-        raise KiteboxesError(f"{path} cannot be read as a shapefile: {error}") from None
     fields = pl.DataFrame(records, names, orient="row", infer_schema_length=None)
     system = pl.lit(parts.get(".prj", b"").decode(errors="replace"))
     return fields.with_columns(pl.Series(SHAPE, shapes, pl.Binary)).with_columns(

@@ -18,6 +18,7 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.io import atomic
 from kiteboxes.io.byte_scans import CACHED_BYTES
 from kiteboxes.io.destinations import Claim, Destination
 from kiteboxes.io.files import source_file
@@ -140,7 +141,8 @@ def write_frame(frame: pl.DataFrame, path: Path) -> int:
     frame.write_parquet(buffer, compression="lz4")
     if not path.parent.is_dir():
         raise KiteboxesError(f"A worker cannot see {path.parents[3]}. Use a folder that all share.")
-    _write_durably(path, buffer.getbuffer())
+    path.write_bytes(buffer.getbuffer())
+    atomic.flush(path)
     return zlib_ng.crc32(buffer.getbuffer())
 
 
@@ -158,7 +160,8 @@ def drafting(to: Destination) -> Iterator[Path]:
 def publish(claim: Claim, to: Destination, data: Path, manifest: Manifest) -> bool:
     """Makes the draft the snapshot, unless another writer was quicker and is to be left alone."""
     draft, target = data.parent, to.target
-    _write_durably(draft / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    (draft / MANIFEST).write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    atomic.flush(draft / MANIFEST)
 
     def replace() -> None:
         if not target.exists():
@@ -171,13 +174,6 @@ def publish(claim: Claim, to: Destination, data: Path, manifest: Manifest) -> bo
             shutil.rmtree(old, ignore_errors=True)
 
     return to.publish(claim, replace)
-
-
-def _write_durably(path: Path, content: bytes | memoryview) -> None:
-    with open(path, "wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
 
 
 def _inside(snapshot: str, name: str) -> Path:

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, cast
 
 from zlib_ng import gzip_ng, zlib_ng
@@ -31,6 +32,7 @@ ENCODING_SAMPLES = 256
 _DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 """Given all encodings to choose from, detectors misread most short texts in Windows-1252."""
 _CUTTABLE = ("ascii", "utf-8", "cp125", "iso8859")
+"""In these encodings, a byte that looks like a line end always is one."""
 _DAMAGE: tuple[Any, ...] = (
     OSError, EOFError, zlib.error, zlib_ng.error, lzma.LZMAError, zipfile.BadZipFile
 )  # fmt: skip
@@ -65,7 +67,7 @@ class TextFile:
     @property
     def can_be_cut(self) -> bool:
         """Whether a line can be found from any byte offset."""
-        return _compression(self.source) is None and self.encoding.startswith(_CUTTABLE)
+        return compression_of(self.source.name) is None and self.encoding.startswith(_CUTTABLE)
 
     @property
     def notes(self) -> list[str]:
@@ -82,14 +84,10 @@ class TextFile:
 
     def sample(self, size: int = SAMPLE_BYTES) -> str:
         """The first lines, with line feeds as the only line ends."""
-        with self._decoded("replace") as text:
-            piece = max(1, size // 8)
-            # A document may be one line that never ends.
-            pieces = itertools.islice(_encoded(text, piece), (size + BLOCK_BYTES) // piece)
-            chunks, first = line_ends.whole_lines(pieces), b""
-            while len(first) < size and (chunk := next(chunks, b"")):
-                first += chunk
-        return line_ends.with_line_feeds(first).decode().removeprefix("\ufeff")
+        with decompressed(self.source) as content:
+            text = io.TextIOWrapper(content, self.encoding, "replace", newline="")
+            first = text.read(size) + text.readline(BLOCK_BYTES)  # A line may never end.
+        return line_ends.with_line_feeds(first.encode()).decode().removeprefix("\ufeff")
 
     def chunks(self, start: int, stop: int) -> Iterator[bytes]:
         """The bytes between two line starts, in which lines end in LF or in CR LF."""
@@ -99,9 +97,8 @@ class TextFile:
     def raw_chunks(self, start: int, stop: int) -> Iterator[bytes]:
         """Like `chunks`, with line ends as written. If it cannot be cut, all of it is read."""
         if not self.can_be_cut:
-            with self._decoded("strict") as text:
-                for index, chunk in enumerate(line_ends.whole_lines(self._pieces(text))):
-                    yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
+            for index, chunk in enumerate(line_ends.whole_lines(self._pieces())):
+                yield chunk if index else chunk.removeprefix(codecs.BOM_UTF8)
             return
         with self.source.open() as content:
             content.seek(start)
@@ -115,13 +112,15 @@ class TextFile:
                 self._require_room(len(chunk))
                 yield self._as_utf8(chunk, at == 0)
 
-    def _pieces(self, text: IO[str]) -> Iterator[bytes]:
-        """A small compressed file can hold one line that is larger than memory."""
-        unended = 0
-        for piece in _encoded(text, BLOCK_BYTES):
-            unended = len(piece) + (0 if b"\n" in piece or b"\r" in piece else unended)
-            self._require_room(unended)
-            yield piece
+    def _pieces(self) -> Iterator[bytes]:
+        """The whole file in UTF-8, cut anywhere."""
+        with decompressed(self.source) as content:
+            text = io.TextIOWrapper(content, self.encoding, newline="\n")
+            unended = 0  # A small compressed file can hold one line that is larger than memory.
+            while piece := text.read(BLOCK_BYTES).encode():
+                unended = len(piece) + (0 if b"\n" in piece or b"\r" in piece else unended)
+                self._require_room(unended)
+                yield piece
 
     def _require_room(self, size: int) -> None:
         raise_if_stopped()
@@ -131,11 +130,6 @@ class TextFile:
         if self.encoding != "utf-8":
             return chunk.decode(self.encoding).encode()
         return chunk.removeprefix(codecs.BOM_UTF8) if first else chunk
-
-    @contextlib.contextmanager
-    def _decoded(self, errors: str) -> Iterator[IO[str]]:
-        with decompressed(self.source) as content:
-            yield io.TextIOWrapper(content, self.encoding, errors, newline="\n")
 
     def undecodable(self, error: UnicodeDecodeError) -> KiteboxesError:
         near = error.object[max(0, error.start - 20) : error.end + 20]
@@ -168,10 +162,6 @@ class Block:
             return offset - 1 + len(line_ends.read_line(content))
 
 
-def _encoded(text: IO[str], size: int) -> Iterator[bytes]:
-    return iter(lambda: text.read(size).encode(), b"")
-
-
 def detect_encoding(head: bytes, rest: IO[bytes], most_samples: int | None = None) -> str:
     """ASCII is alike in all encodings, so the detector gets the first sample with other bytes."""
     samples = itertools.chain([head], iter(lambda: rest.read(SAMPLE_BYTES), b""))
@@ -185,14 +175,25 @@ def detect_encoding(head: bytes, rest: IO[bytes], most_samples: int | None = Non
     return "utf-8"
 
 
-def _compression(source: SourceFile) -> str | None:
-    return _COMPRESSIONS.get(source.name.rpartition(".")[2].lower())
+def compression_of(name: str) -> str | None:
+    return _COMPRESSIONS.get(name.rpartition(".")[2].lower())
+
+
+@contextlib.contextmanager
+def open_output(path: Path, mode: str, gzip: bool) -> Iterator[Any]:
+    """Gzip gets no name and no time, so that the same data gives the same bytes."""
+    with open(path, mode) as file:
+        if gzip:
+            with gzip_ng.GzipNGFile("", mode, 6, file, mtime=0) as packed:
+                yield packed
+        else:
+            yield file
 
 
 @contextlib.contextmanager
 def decompressed(source: SourceFile) -> Iterator[IO[bytes]]:
     with source.open() as content:
-        if (compression := _compression(source)) is None:
+        if (compression := compression_of(source.name)) is None:
             yield content
             return
         try:

@@ -40,10 +40,10 @@ def append(ws, frame, path, format="csv", **parameters):
     ],
     ids=lambda value: repr(value[:20]),
 )
-@pytest.mark.parametrize("suffix", ["csv", "csv.gz"])
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz", "CSV.GZ"])
 def test_csv_keeps_its_form(local_ws, tmp_path, monkeypatch, old, new, encoding, suffix):
     monkeypatch.setattr(text_styles, "BLOCK_BYTES", 64)
-    pack, unpack = (gzip.compress, gzip.decompress) if "gz" in suffix else (bytes, bytes)
+    pack, unpack = (gzip.compress, gzip.decompress) if suffix != "csv" else (bytes, bytes)
     (path := tmp_path / f"a.{suffix}").write_bytes(pack(old.encode(encoding)))
     append(local_ws, ZOE, path)
     assert unpack(path.read_bytes()) == (old + new).encode(encoding)

@@ -17,8 +17,10 @@ from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
 import kiteboxes as kb
+from kiteboxes.errors import OutOfMemory
 from kiteboxes.io.files import source_file
 from kiteboxes.io.graphs import graphml
+from kiteboxes.io.graphs.files import read_file
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.runtime import memory_limits
 from tests.graphs import edge_list, graph, multigraphs, values
@@ -513,5 +515,6 @@ def test_graphml_that_is_too_large_is_refused_before_it_is_parsed(tmp_path, monk
     edges = '<edge source="a" target="a"/>' * 100_000
     monkeypatch.setattr(memory_limits, "free_memory", lambda: 15 * len(edges))
     (path := tmp_path / "g.graphml").write_text(f"<graphml><graph>{edges}<never reached")
-    with pytest.raises(kb.KiteboxesError, match="The file needs about"):
-        graphml.read(Source(source_file(str(path)), ""))
+    # For this kind of error, the engine empties its caches and tries again.
+    with pytest.raises(OutOfMemory, match="The file needs about"):
+        read_file(Source(source_file(str(path)), ""), "graphml")

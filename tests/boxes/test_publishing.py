@@ -47,11 +47,11 @@ def values_at(engine, path):
 def around_claim(monkeypatch, before=lambda: None, after=lambda: None):
     attempt = publishing._attempt
 
-    def watched(referee, job, write, *args):
+    def watched(export, client, job, write, *args):
         def write_watched(claim, *args):
             return write(lambda: (before(), claim(), after()), *args)
 
-        return attempt(referee, job, write_watched, *args)
+        return attempt(export, client, job, write_watched, *args)
 
     monkeypatch.setattr(publishing, "_attempt", watched)
 
@@ -81,7 +81,7 @@ def test_stop_keeps_the_old_until_publishing_begins(
 @pytest.mark.parametrize("in_time", [True, False])
 def test_ctrl_c_and_a_retry_append_once(local_engine, tmp_path, monkeypatch, in_time):
     export(local_engine, path := tmp_path / "t.csv", [1])
-    noticed, stop = threading.Event(), publishing._Watcher.stop
+    noticed, stop = threading.Event(), publishing.Export.stop
 
     def interrupt():
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
@@ -90,7 +90,7 @@ def test_ctrl_c_and_a_retry_append_once(local_engine, tmp_path, monkeypatch, in_
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with monkeypatch.context() as patch:
-            patch.setattr(publishing._Watcher, "stop", lambda self: (stop(self), noticed.set())[0])
+            patch.setattr(publishing.Export, "stop", lambda self: (stop(self), noticed.set())[0])
             around_claim(patch, **{"before" if in_time else "after": interrupt})
             export(local_engine, path, [2], "append")
         assert not in_time
@@ -135,14 +135,14 @@ def dot(op, folder, pause, runs=1):
 
 @pytest.mark.parametrize("pause", ["before", "after"])
 def test_stop_and_publishing_agree_in_every_domain(engine, tmp_path, monkeypatch, pause):
-    job, stop = kb.Job(), publishing._Watcher.stop
+    job, stop = kb.Job(), publishing.Export.stop
 
     def stop_and_go(self):
         in_time = stop(self)
         (tmp_path / "go").touch()
         return in_time
 
-    monkeypatch.setattr(publishing._Watcher, "stop", stop_and_go)
+    monkeypatch.setattr(publishing.Export, "stop", stop_and_go)
     with ThreadPoolExecutor(1) as pool:
         receipt = pool.submit(engine.value, dot(str(tmp_path), pause), job)
         until((tmp_path / "waiting").exists)
@@ -292,3 +292,9 @@ def test_s3(bucket, local_engine, monkeypatch, in_parts):
             with pytest.raises(BoxError, match=message):
                 export(local_engine, f"s3://graphs/{key}/t.csv", [9], mode)
         assert content(key) == "n\n5\n"
+
+
+def test_a_file_url_names_the_same_file_as_its_path(local_engine, tmp_path):
+    path = tmp_path / "my tables" / "t.csv"
+    export(local_engine, path.as_uri(), [1])
+    assert path.read_text() == "n\n1\n"

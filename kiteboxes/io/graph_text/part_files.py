@@ -5,7 +5,9 @@ import os
 import re
 from typing import NamedTuple
 
-from kiteboxes.io.files import SourceFile, is_glob, is_url, match_files, names_in, source_file
+from kiteboxes.io import files
+from kiteboxes.io.files import SourceFile, source_file
+from kiteboxes.io.remote.web import is_web
 
 _PART_NUMBER = r"(part[._-]?([mr]-)?)?\d{1,6}([._-]?of[._-]?\d+)?(\.(txt|tsv|csv|edges|adj))?"
 _PACKED = r"(\.(gz|bz2|xz|zst))?"
@@ -20,24 +22,24 @@ class Matched(NamedTuple):
 
 def match_parts(path: str) -> Matched:
     """A glob's files, a folder's files, or the file of that name and its numbered parts."""
-    if path.startswith(("http://", "https://")):  # A web server has no listing.
+    if is_web(path):  # A web server has no listing.
         return Matched((source_file(path),), [])
-    if is_glob(path) and not os.path.exists(path):
-        return Matched(match_files(path), [])
-    folder = os.path.join(path, "") if not is_url(path) else path.removesuffix("/") + "/"
-    if alike := names_in(folder):
+    if files.is_glob(path) and not os.path.exists(path):
+        return Matched(files.match_files(path), [])
+    folder = files.with_closing_slash(path)
+    if alike := files.names_in(folder):
         taken = {name for name in alike if not _NOT_DATA.fullmatch(name)}
     else:
         prefix = os.path.basename(path)
         folder = path.removesuffix(prefix)
-        alike = [name for name in names_in(folder) if name.startswith(prefix)]
+        alike = [name for name in files.names_in(folder) if name.startswith(prefix)]
         taken = {name for name in alike if _is_part(name, prefix)}
     # A compressed copy beside its original would give each edge twice.
     taken = {
         min(copies) for _, copies in itertools.groupby(sorted(taken, key=_unpacked), _unpacked)
     }
-    files = tuple(source_file(folder + name) for name in alike if name in taken)
-    return Matched(files or (source_file(path),), [name for name in alike if name not in taken])
+    parts = tuple(source_file(folder + name) for name in alike if name in taken)
+    return Matched(parts or (source_file(path),), [name for name in alike if name not in taken])
 
 
 def _unpacked(name: str) -> str:

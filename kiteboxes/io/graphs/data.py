@@ -1,7 +1,7 @@
 """A whole graph in columns: what every reader returns and every writer takes."""
 
 from collections.abc import Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -74,18 +74,18 @@ class GraphData:
                 self.notes.append(f"The name {name!r} is taken, so one attribute is {renamed!r}.")
         return columns
 
-    def tables(self) -> dict[str, pl.DataFrame]:
+    def tables_and_notes(self) -> tuple[dict[str, pl.DataFrame], list[str]]:
         """The `vertices`, `edges` and `graph`. An attribute's column is its name after a colon."""
-        graph = self.graph
-        if not self.directed:
-            graph = self.merged({DIRECTED: pl.Series([False])}, graph)
-            self.notes.append("The graph is undirected. Each edge is stored once.")
+        data = replace(self, notes=list(self.notes))  # A snapshot must stay as it is.
+        if not data.directed:
+            data.graph = data.merged({DIRECTED: pl.Series([False])}, data.graph)
+            data.notes.append("The graph is undirected. Each edge is stored once.")
         parts = {
-            "vertices": _marked(self.merged({ID: self.keys}, self.vertex)),
-            "edges": {"src": self.src, "dst": self.dst, **_marked(self.edge)},
-            "graph": {"row": pl.Series([0]), **_marked(graph)},
+            "vertices": _prefixed(data.merged({ID: data.keys}, data.vertex)),
+            "edges": {"src": data.src, "dst": data.dst, **_prefixed(data.edge)},
+            "graph": {"row": pl.Series([0]), **_prefixed(data.graph)},
         }
-        return {name: pl.DataFrame(columns) for name, columns in parts.items()}
+        return {name: pl.DataFrame(columns) for name, columns in parts.items()}, data.notes
 
 
 def from_parts(
@@ -143,7 +143,7 @@ def require_keys(keys: pl.Series, name: str) -> None:
         raise KiteboxesError(f"{name} must be unique, but several vertices have {repeated[0]!r}.")
 
 
-def _marked(columns: Columns) -> Columns:
+def _prefixed(columns: Columns) -> Columns:
     return {f":{name}": column for name, column in columns.items()}
 
 

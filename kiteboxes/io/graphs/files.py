@@ -1,23 +1,22 @@
 """Reading and writing a graph file of any format, plain or gzipped."""
 
-import contextlib
 import io
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
-from zlib_ng import gzip_ng
 
-from kiteboxes.errors import KiteboxesError, list_choices
+from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, list_choices
 from kiteboxes.io.delimited import BadLine
 from kiteboxes.io.files import split_url
 from kiteboxes.io.graphs import gexf, gml, graphml, matrix_market, metis, pajek
-from kiteboxes.io.graphs.data import Columns, GraphData, from_parts
+from kiteboxes.io.graphs.data import GraphData, from_parts
 from kiteboxes.io.graphs.lines import Lines
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.io.tables.simple_types import as_text
+from kiteboxes.io.text_files import compression_of, open_output
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
 from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.stopping import raise_if_stopped
@@ -33,7 +32,7 @@ class Format:
     read: Callable[[Source], GraphData]
     write: Callable[[GraphData], Lines]
     isolated: bool = True
-    """Whether it is read in the child process, because its reader may crash or take long."""
+    """Whether it is read in the isolated process, because its reader may crash or take long."""
 
 
 FORMATS = {
@@ -61,7 +60,7 @@ def format_of(path: str, stated: str) -> str:
 
 
 def is_gzip(path: str) -> bool:
-    return path.lower().endswith(".gz")
+    return compression_of(path) == "gzip"
 
 
 def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[str]]:
@@ -71,6 +70,8 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
         expect(source.file.size / BYTES_PER_SECOND)
     try:
         data = known.read(source)
+    except (Cancelled, OutOfMemory, MemoryError):
+        raise
     except UnicodeDecodeError as error:
         raise source.text_file().undecodable(error) from None
     except BadLine as bad:
@@ -78,7 +79,7 @@ def read_file(source: Source, name: str) -> tuple[dict[str, pl.DataFrame], list[
     except Exception as error:  # Each library has its own ways of saying that a file is bad.
         cause, path = str(error).rstrip("."), source.file.path
         raise KiteboxesError(f"Cannot read {path} as {known.title}: {cause:.500}.") from None
-    return data.tables(), data.notes
+    return data.tables_and_notes()
 
 
 def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any]) -> None:
@@ -87,11 +88,9 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
     # A writer makes all lines of the vertices, or of the edges, at once.
     require_memory(6 * bytes_of(dict(parts)) + 100 * rows, f"Writing {len(data.src):,} edges")
     data.keys = _writable(data.keys)
-    data.vertex, data.edge, data.graph = map(_all_writable, (data.vertex, data.edge, data.graph))
-    with contextlib.ExitStack() as stack:
-        file: IO[bytes] | gzip_ng.GzipNGFile = stack.enter_context(open(draft, "wb"))
-        if compress:  # Without a name or a time in it, the same graph gives the same bytes.
-            file = stack.enter_context(gzip_ng.GzipNGFile("", "wb", 6, file, mtime=0))
+    for columns in (data.vertex, data.edge, data.graph):
+        columns |= {name: _writable(column) for name, column in columns.items()}
+    with open_output(draft, "wb", compress) as file:
         for lines in FORMATS[name].write(data):
             column = pl.Series([lines]) if isinstance(lines, str) else lines
             for part in column.to_frame().iter_slices(1 << 18):
@@ -104,10 +103,6 @@ def write_file(draft: Path, name: str, compress: bool, parts: Mapping[str, Any])
 def is_held_as_is(dtype: pl.DataType) -> bool:
     """Whether files have such a type. Other values are written as text."""
     return dtype.is_integer() or dtype.is_float() or dtype in (pl.Boolean, pl.String)
-
-
-def _all_writable(columns: Columns) -> Columns:
-    return {name: _writable(column) for name, column in columns.items()}
 
 
 def _writable(column: pl.Series) -> pl.Series:

@@ -8,8 +8,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.files import SourceFile
+from kiteboxes.io.files import SourceFile, unreadable
 from kiteboxes.io.tables import avro, parquet
 from kiteboxes.io.tables.hive_partitions import with_partitions
 from kiteboxes.runtime.memory_limits import require_memory
@@ -158,18 +157,6 @@ def _describe_arrow(content: IO[bytes], path: str | None) -> tuple[list[str], in
 
 def _read_arrow(content: IO[bytes]) -> pl.DataFrame:
     return (pl.read_ipc if _is_arrow_file(content) else pl.read_ipc_stream)(content.read())
-
-
-@contextlib.contextmanager
-def unreadable(path: str, format: str) -> Iterator[None]:
-    """Turns whatever a library raises about a file into a message that names the file."""
-    try:
-        yield
-    except (KiteboxesError, MemoryError):
-        raise
-    except (Exception, pl.exceptions.PanicException) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise KiteboxesError(f"{path} cannot be read as {format}: {cause}") from None
 
 
 def _orc(source: Any) -> Any:

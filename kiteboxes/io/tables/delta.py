@@ -7,9 +7,10 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.destinations import Claim, Destination
+from kiteboxes.io.files import unreadable
 from kiteboxes.io.tables import conversions
 from kiteboxes.io.tables.batches import Batches
-from kiteboxes.io.tables.columnar import MEMORY_PER_VALUE, VALUES_PER_SECOND, unreadable
+from kiteboxes.io.tables.columnar import MEMORY_PER_VALUE, VALUES_PER_SECOND
 from kiteboxes.io.tables.simple_types import in_simple_types
 from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.threads import thread_count
@@ -77,7 +78,7 @@ def write_delta(claim: Claim, to: Destination, frames: Batches) -> bool:
     )
     try:
         # Writers take turns, since the library gives up after some conflicts.
-        with to.drafting() as folder, to.turn():
+        with to.drafting() as folder, to.publishing_lock():
             if to.is_remote or to.exists():
                 return _add_version(claim, to, frames)
             _commit(None, str(folder / "table"), "error", frames)

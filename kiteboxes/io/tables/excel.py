@@ -14,9 +14,8 @@ from typing import IO, Any
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
-from kiteboxes.io.files import SourceFile
+from kiteboxes.io.files import SourceFile, unreadable
 from kiteboxes.io.tables import footers, headers, schemas
-from kiteboxes.io.tables.columnar import unreadable
 from kiteboxes.io.tables.simple_types import flat
 from kiteboxes.io.tables.type_inference import MISSING, serial_note
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT

@@ -18,6 +18,7 @@ from kiteboxes.io.tables.batches import Batches, to_arrow
 from kiteboxes.io.tables.simple_types import flat, has_bytes, hexadecimal, in_simple_types
 from kiteboxes.io.tables.text_styles import CsvLayout, TextStyle
 from kiteboxes.io.tables.type_inference import strftime_format
+from kiteboxes.io.text_files import compression_of, open_output
 from kiteboxes.runtime.threads import in_threads
 
 FORMULA = r"^[=+\-@\t\r]"
@@ -143,7 +144,7 @@ class Csv(Writer):
                 options["quote_style"] = "always" if self.quote_all else "necessary"
                 if has_empty_lines or (not self.quote_all and _has_outer_spaces(frame)):
                     options["quote_style"] = "non_numeric"
-                if style.encoding == "utf-8":
+                if style.encoding == "utf-8" and not _is_gzip(path):
                     frame.write_csv(output, **options)
                 else:
                     output.write(style.encode(frame.write_csv(None, **options)))
@@ -189,7 +190,7 @@ class Json(Writer):
     def _write_lines(self, path: Path, mode: str, style: TextStyle, frames: Batches) -> None:
         with _text_output(path, mode, style) as output:
             for frame in map(_without_bytes, frames):
-                if (style.encoding, style.line_end) == ("utf-8", "\n"):
+                if (style.encoding, style.line_end) == ("utf-8", "\n") and not _is_gzip(path):
                     frame.write_ndjson(output, check_extension=False)
                 else:
                     output.write(style.encode(frame.write_ndjson().replace("\n", style.line_end)))
@@ -273,7 +274,7 @@ def _lazily(frames: Batches) -> pl.LazyFrame:
 
 
 def _style_of(path: Path) -> TextStyle:
-    with _opener(path)(path, "rb") as file:
+    with (gzip_ng.open if _is_gzip(path) else open)(path, "rb") as file:
         return TextStyle.of(file)
 
 
@@ -299,33 +300,19 @@ def _as_avro(frame: pl.DataFrame) -> memoryview:
     return buffer.getbuffer()
 
 
-def _opener(path: Path) -> Any:
-    if path.suffix in (".bz2", ".xz", ".zst", ".zip"):
+def _is_gzip(path: Path) -> bool:
+    if (compression := compression_of(path.suffix)) not in (None, "gzip"):
         raise KiteboxesError(f"Text is compressed only if the name ends in .gz, not {path.suffix}.")
-    return gzip_ng.open if path.suffix == ".gz" else open
+    return compression == "gzip"
 
 
 @contextlib.contextmanager
 def _text_output(path: Path, mode: str, style: TextStyle) -> Iterator[IO[bytes]]:
-    with contextlib.ExitStack() as stack:
-        output: Any = stack.enter_context(open(path, mode))
-        if _opener(path) is not open:
-            # No name and no time, so that the same table gives the same bytes.
-            packed = gzip_ng.GzipNGFile("", mode, 6, output, mtime=0)
-            output = _Forwarding(stack.enter_context(packed))
+    """Never give Polars a gzipped one: it would write to the file's descriptor, uncompressed."""
+    with open_output(path, mode, _is_gzip(path)) as output:
         if mode == "wb":
             output.write(style.encode("\ufeff" * style.has_byte_order_mark))
         else:
             output.write(style.encode(style.line_end * style.ends_in_mid_line))
         output.flush()
         yield output
-
-
-class _Forwarding(io.RawIOBase):
-    """Hides the file descriptor, which Polars would write to directly, uncompressed."""
-
-    def __init__(self, stream: gzip_ng.GzipNGFile) -> None:
-        self._stream = stream
-
-    def write(self, data: Any) -> int:
-        return int(self._stream.write(data))

@@ -34,29 +34,37 @@ _outcomes: dict[str, str] = {}
 
 
 class Export:
-    """One run of an export. Its function publishes with `here` or with `on_a_worker`."""
+    """One run of an export. Its function publishes with `here` or with `on_a_worker`.
+
+    Its tasks watch it in place of the job, so Stop reaches them only if they have not claimed.
+    """
 
     def __init__(self, tasks: Tasks) -> None:
+        self.token = uuid.uuid4().hex
+        self.job = tasks.watcher
         self.tasks = copy.copy(tasks)
-        self.tasks.watcher = self._watcher = _Watcher(tasks, uuid.uuid4().hex)
+        self.tasks.watcher = self
+        self._client = tasks.domain.client if isinstance(tasks.domain, Cluster) else None
+        self._stopped: bool | None = None
+        self._give_up = math.inf
 
     def here(self, write: Callable[..., bool], *args: Any) -> bool:
         """Calls `write(claim, *args)` in this process."""
-        return _attempt(self._watcher.referee, self._watcher.job, write, *args)
+        return _attempt(self.token, self._client, self.job, write, *args)
 
     def on_a_worker(self, write: Callable[..., bool], *args: Any) -> bool:
         """Calls `write(claim, *args)` in a task. It is retried only if it has not claimed."""
-        job = None if isinstance(self.tasks.domain, Cluster) else self._watcher.job
-        task = self.tasks.add(_attempt, _Referee(self._watcher.referee.export), job, write, *args)
+        job = None if self._client else self.job
+        task = self.tasks.add(_attempt, self.token, None, job, write, *args)
         return bool(self.tasks.fetch([task])[0])
 
     def run(self, write: Callable[["Export"], bool]) -> bool:
-        """It runs on another thread, so that Ctrl-C cannot land in the middle of publishing."""
+        """`write` runs on another thread, where Ctrl-C cannot interrupt the publishing."""
         result: Future[bool] = Future()
 
         def work() -> None:
             try:
-                result.set_result(stopping.run_for(self._watcher.token, write, self))
+                result.set_result(stopping.run_for(self.token, write, self))
             except BaseException as error:
                 result.set_exception(error)
 
@@ -66,20 +74,41 @@ class Export:
             try:
                 if not thread.ident:
                     thread.start()
-                if interrupted < math.inf or _is_cancelled(self._watcher.job):
-                    self._watcher.stop()
+                if interrupted < math.inf or _is_cancelled(self.job):
+                    self.stop()
                 wait([result], POLL_SECONDS)
             except KeyboardInterrupt:
                 interrupted = min(interrupted, time.monotonic())
                 if time.monotonic() > interrupted + PATIENT_SECONDS:
                     raise
         if result.exception() is None:
-            self._watcher.job.mark_published()
-        elif interrupted < math.inf and self._watcher.stop():
+            self.job.mark_published()
+        elif interrupted < math.inf and self.stop():
             raise KeyboardInterrupt
-        elif _is_cancelled(self._watcher.job) and self._watcher.stop():
+        elif _is_cancelled(self.job) and self.stop():
             raise Cancelled("Stopped.")  # Libraries wrap it in errors of their own.
         return result.result()
+
+    def stop(self) -> bool:
+        """Stops the export, and says whether that came before it began to publish."""
+        if self._stopped is None:
+            if in_time := _ask(self._client, _propose, self.token, STOPPED) == STOPPED:
+                self._give_up = time.monotonic() + CLEANING_SECONDS
+                stopping.stop(self.token)
+                if self._client:
+                    self._client.run(stopping.stop, self.token)
+            self._stopped = in_time
+        return self._stopped
+
+    def raise_if_cancelled(self) -> None:
+        if time.monotonic() > self._give_up:
+            raise Cancelled("Stopped.")
+
+    def report(self, fraction: float) -> None:
+        self.job.report(fraction)
+
+    def mark_published(self) -> None:
+        self.job.mark_published()
 
 
 def receipt_of(
@@ -103,23 +132,15 @@ def receipt_of(
             count = tasks.count(rows)
             text = f"Wrote {count:,} row{'s' * (count != 1)} to {place}."
         if not wrote and isinstance(to, Destination):
-            text = to.untouched
+            text = f"{to.path} already exists, so nothing was written."
         return {receipt: [tasks.add(pl.Series, [text])]}
 
     return receipt
 
 
-class _Referee:
-    """Reaches an export's outcome, which is in this process or on the cluster's scheduler."""
-
-    def __init__(self, export: str, client: Any = None) -> None:
-        self.export = export
-        self.client = client
-
-    def ask(self, question: Callable[..., Any], *args: str) -> Any:
-        if self.client is None:
-            return question(self.export, *args)
-        return self.client.run_on_scheduler(question, self.export, *args)
+def _ask(client: Any, function: Callable[..., Any], *args: str) -> Any:
+    """Calls the function where the outcomes are: on the client's scheduler, or else here."""
+    return function(*args) if client is None else client.run_on_scheduler(function, *args)
 
 
 def _outcome(export: str) -> str | None:
@@ -135,13 +156,13 @@ def _record_published(export: str) -> None:
 
 
 def _attempt(
-    referee: _Referee, job: Watcher | None, write: Callable[..., bool], *args: Any
+    export: str, client: Any, job: Watcher | None, write: Callable[..., bool], *args: Any
 ) -> bool:
-    """Runs `write` unless an earlier attempt has published. On a cluster, `job` is None."""
+    """Runs `write` unless an earlier attempt has published. On a worker, `job` is None."""
     if job is None:
         import distributed
 
-        referee = _Referee(referee.export, distributed.get_client())
+        client = distributed.get_client()
     attempt = uuid.uuid4().hex
 
     def require_own(outcome: str | None) -> None:
@@ -154,14 +175,15 @@ def _attempt(
             )
 
     def claim() -> None:
-        require_own(referee.ask(_propose, STOPPED if job and _is_cancelled(job) else attempt))
+        proposal = STOPPED if job and _is_cancelled(job) else attempt
+        require_own(_ask(client, _propose, export, proposal))
 
-    if (earlier := referee.ask(_outcome)) == PUBLISHED:
+    if (earlier := _ask(client, _outcome, export)) == PUBLISHED:
         return True
     require_own(earlier)
 
     if wrote := write(claim, *args):
-        referee.ask(_record_published)
+        _ask(client, _record_published, export)
     return wrote
 
 
@@ -171,36 +193,3 @@ def _is_cancelled(job: Watcher) -> bool:
     except Cancelled:
         return True
     return False
-
-
-class _Watcher:
-    """Stands in for the job, and passes Stop on to the tasks only if they have not claimed."""
-
-    def __init__(self, tasks: Tasks, export: str) -> None:
-        self.job = tasks.watcher
-        self.token = export
-        client = tasks.domain.client if isinstance(tasks.domain, Cluster) else None
-        self.referee = _Referee(export, client)
-        self._stopped: bool | None = None
-        self._give_up = math.inf
-
-    def stop(self) -> bool:
-        """Stops the export, and says whether that came before it began to publish."""
-        if self._stopped is None:
-            if in_time := self.referee.ask(_propose, STOPPED) == STOPPED:
-                self._give_up = time.monotonic() + CLEANING_SECONDS
-                stopping.stop(self.token)
-                if self.referee.client:
-                    self.referee.client.run(stopping.stop, self.token)
-            self._stopped = in_time
-        return self._stopped
-
-    def raise_if_cancelled(self) -> None:
-        if time.monotonic() > self._give_up:
-            raise Cancelled("Stopped.")
-
-    def report(self, fraction: float) -> None:
-        self.job.report(fraction)
-
-    def mark_published(self) -> None:
-        self.job.mark_published()

@@ -1,7 +1,6 @@
 """Exports of tables. No worker needs all partitions at once."""
 
 import contextlib
-import functools
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,9 @@ from kiteboxes.operations.tasks import Cluster, Part, Tasks
 def export_file(op: Operation, table: Table, to: Destination, writer: Writer) -> Scalar:
     def write(export: Export) -> bool:
         frames = _batches(export.tasks, table)
-        return not to.is_left_alone() and export.on_a_worker(_write_table, to, writer, frames)
+        if to.is_left_alone():
+            return False
+        return export.on_a_worker(to.write_file, writer.write, writer.append, frames)
 
     return _table_receipt(op, table, to, write)
 
@@ -43,13 +44,9 @@ def export_folder(op: Operation, table: Table, to: Destination, writer: Writer) 
         filled = [frame for frame, size in zip(frames, sizes, strict=True) if size] or frames[:1]
         with to.drafting() as drafts:
             model = next(iter(part_folders.kept_parts(to, writer)), None)
-            batches = (tasks.add(Batches, [frame], table.schema) for frame in filled)
-            written = tasks.fetch(
-                [
-                    tasks.add(part_folders.write_part, drafts, writer, model, each)
-                    for each in batches
-                ]
-            )
+            batches = [tasks.add(Batches, [frame], table.schema) for frame in filled]
+            writes = [tasks.add(part_folders.write_part, drafts, writer, model, b) for b in batches]
+            written = tasks.fetch(writes)
             return to.publish(claim, lambda: part_folders.publish_parts(to, writer, written))
 
     return _table_receipt(
@@ -84,9 +81,8 @@ def export_whole(
         if to.is_left_alone():
             return False
         single_machine.require_room(export.tasks, op, single_machine.COPIES_GATHERED)
-        return export.on_a_worker(
-            _write_whole, to, writer, single_machine.as_data(export.tasks, args)
-        )
+        data = single_machine.as_data(export.tasks, args)
+        return export.on_a_worker(to.write_file, writer, None, *data)
 
     return receipt_of(op, to, write)
 
@@ -97,17 +93,6 @@ def _table_receipt(
     if not table.columns:
         raise KiteboxesError("The table has no columns, so there is nothing to write.")
     return receipt_of(op, to, write, table.rows)
-
-
-def _write_table(claim: Claim, to: Destination, writer: Writer, frames: Batches) -> bool:
-    create = functools.partial(writer.write, frames=frames)
-    return to.write_file(claim, create, functools.partial(writer.append, frames=frames))
-
-
-def _write_whole(
-    claim: Claim, to: Destination, writer: Callable[..., object], args: list[Any]
-) -> bool:
-    return to.write_file(claim, lambda draft: writer(draft, *args))
 
 
 def _batches(tasks: Tasks, table: Table) -> Part:

@@ -1,9 +1,5 @@
 """Importing a whole graph, as a table of vertices, one of edges, and one of graph attributes."""
 
-from dataclasses import replace
-
-import polars as pl
-
 from kiteboxes.io.graphs.data import GraphData
 from kiteboxes.io.graphs.files import FORMATS, read_file
 from kiteboxes.io.graphs.sources import Source
@@ -20,7 +16,7 @@ def read_graph(tasks: Tasks, source: Source, format: str) -> Parsed:
 
 def read_graph_object(tasks: Tasks, snapshot: Snapshot) -> Parsed:
     """The snapshot is of a `GraphData`."""
-    return _parsed(tasks, tasks.add(_tables_and_notes, snapshot.value))
+    return _parsed(tasks, tasks.add(GraphData.tables_and_notes, snapshot.value))
 
 
 @operation()
@@ -36,8 +32,3 @@ def _parsed(tasks: Tasks, read: Part) -> Parsed:
     frames = {name: [tasks.item(tables, name)] for name in ("vertices", "edges", "graph")}
     [notes] = tasks.fetch([tasks.item(read, 1)], hold=[frame for [frame] in frames.values()])
     return Parsed(frames.pop("vertices"), notes, others=frames)
-
-
-def _tables_and_notes(original: GraphData) -> tuple[dict[str, pl.DataFrame], list[str]]:
-    data = replace(original, notes=list(original.notes))
-    return data.tables(), data.notes
