@@ -2,14 +2,20 @@
 
 Every reader first tries `read_regular`, which is Polars' CSV reader. Where that gives up, the
 formats with one record on each line go on with `numbered_lines` and `split_fields`. CSV cannot,
-because its quotes may span lines: see `csv/fields.py`.
+because its quotes may span lines: see `csv/fields.py`. The few lines from which a file's layout is
+detected are split in Python, by `split_rows` and `split_line`.
 """
 
-from collections.abc import Mapping
+import csv
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, cast
 
 import polars as pl
 
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.byte_scans import count_codes
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 
@@ -20,10 +26,12 @@ BLANKS = " "
 QUOTED = r'"(?:[^"]|"")*"'
 LINE, TEXT = "line", "text"
 SHOWN_CHARACTERS = 80
+SAMPLE_ROWS = 200
 
 Check = tuple[pl.Expr, str]
 """What makes a line bad, and the sentence that says so."""
 
+_WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon"}
 _LIKE_ZLIB = (b"x^", b"x\x01", b"x\xda")
 """Polars would try to decompress text that begins with these bytes."""
 
@@ -35,6 +43,60 @@ class BadLine(Exception):
         super().__init__(line, cause)
         self.line = line
         self.cause = cause
+
+
+@dataclass(frozen=True)
+class Syntax:
+    """How the lines of a CSV file are split. What is empty or None is still to be detected."""
+
+    delimiter: str = ""
+    quote: str = '"'
+    escape: str = ""
+    comment: str = ""
+    trim_left: bool | None = None
+    trim_right: bool | None = None
+
+    @property
+    def padding(self) -> str:
+        """The characters that are trimmed."""
+        return " " if self.delimiter == "\t" else " \t"
+
+    def without_comments(self, lines: Sequence[str]) -> list[str]:
+        return ["\n" if self.comment and line.startswith(self.comment) else line for line in lines]
+
+    def is_quoted(self, line: str) -> bool:
+        return bool(self.quote) and line.startswith(self.quote)
+
+    def describe(self) -> str:
+        delimiter = _WORDS.get(self.delimiter, repr(self.delimiter))
+        trimmed = " Spaces around fields are ignored." * bool(self.trim_left or self.trim_right)
+        escaped = f" Quotes are escaped with {self.escape}." * bool(self.escape)
+        return f"The delimiter is {delimiter}.{trimmed}{escaped}"
+
+
+def split_rows(
+    lines: Sequence[str], syntax: Syntax, strict: bool = False, most: int | None = SAMPLE_ROWS
+) -> tuple[list[list[str]], list[int]]:
+    """The first rows, and the line that each ends on. Those after a syntax error are left out."""
+    spaced = syntax.delimiter == " "
+    reader = csv.reader(
+        (line.strip(" \r\n") + "\n" for line in lines) if spaced else lines,
+        delimiter=syntax.delimiter,
+        quotechar=syntax.quote or None,
+        quoting=csv.QUOTE_MINIMAL if syntax.quote else csv.QUOTE_NONE,
+        escapechar=syntax.escape.replace(syntax.quote, "") or None,
+        skipinitialspace=spaced or bool(syntax.trim_left),
+        strict=strict,
+    )
+    rows, ends = [], []
+    try:
+        for row in itertools.islice(reader, most):
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error as error:
+        if not rows and not strict:
+            raise KiteboxesError(f"A row cannot be read: {error}.") from None
+    return rows, ends
 
 
 def read_regular(
@@ -117,7 +179,7 @@ def split_fields(separator: str, text: str) -> pl.Expr:
     if '"' in text:
         bare = field.str.head(-1).str.strip_chars(" \t")
         unquoted = bare.str.extract(r'^"(.*)"$').str.replace_all('""', '"', literal=True)
-        fields = (line + separator).str.extract_all(field_pattern(separator))
+        fields = (line + separator).str.extract_all(_field_pattern(separator))
         return fields.list.eval(pl.coalesce(unquoted, bare).replace("", None))
     if separator == BLANKS:
         spaced = line.str.replace_all("\t", " ", literal=True) if "\t" in text else line
@@ -125,7 +187,13 @@ def split_fields(separator: str, text: str) -> pl.Expr:
     return line.str.split(separator).list.eval(field.str.strip_chars(" \t").replace("", None))
 
 
-def field_pattern(separator: str) -> str:
+def split_line(line: str, separator: str) -> list[str]:
+    """Like `split_fields`, for one line."""
+    fields = re.findall(_field_pattern(separator), line + separator)
+    return [field[:-1].strip().strip('"') for field in fields]
+
+
+def _field_pattern(separator: str) -> str:
     """Matches one field, which may be quoted, and the separator after it."""
     if separator == BLANKS:
         return rf"(?:{QUOTED}|[^ \t]+)[ \t]"

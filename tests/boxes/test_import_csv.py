@@ -404,3 +404,9 @@ def test_which_texts_are_missing_can_be_chosen(partitioned_ws, tmp_path):
     assert second_row() == "(None, -999, None, '-999')"
     assert second_row(missing_values=[]) == "('NA', -999, nan, '-999')"
     assert second_row(missing_values=["-999", "NA"]) == "(None, None, nan, '-999')"
+
+
+@pytest.mark.parametrize("parameters", [{"skip_rows": 9000}, {"comment": "#"}])
+def test_the_table_may_begin_far_down(read, parameters):
+    content = "##contig=<ID=1,length=9>\n" * 9000 + "a;b\n1;2\n3;4\n"
+    assert read(content, **parameters) == {"a": [1, 3], "b": [2, 4]}

@@ -8,7 +8,7 @@ from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Li
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv.blocks import Rules
 from kiteboxes.io.csv.dialect import Hints
-from kiteboxes.io.csv.syntax import Syntax
+from kiteboxes.io.delimited import Syntax
 from kiteboxes.io.tables.excel import Sheet
 from kiteboxes.io.tables.footers import Footer
 from kiteboxes.io.tables.type_inference import MISSING_WORDS, Typing, ValueFormats

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -63,9 +64,8 @@ class Findings:
     respelled: set[str] = field(default_factory=set)
     """The columns with an integer that is written otherwise than it prints, such as `+7`."""
     notes: list[str] = field(default_factory=list)
-    blank: int = 0
-    repaired: int = 0
-    repeated_headers: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    """See `Splitter.counts`."""
     dropped: set[str] = field(default_factory=set)
     """The reasons for which rows were dropped."""
     failure: Exception | None = None
@@ -110,8 +110,7 @@ def read_block(
     except UnicodeDecodeError as error:
         reader.findings.failure = block.dialect.file.undecodable(error)
     splitter, findings = reader.splitter, reader.findings
-    findings.blank, findings.repaired = splitter.blank, splitter.repaired
-    findings.repeated_headers = splitter.repeated_headers
+    findings.counts = splitter.counts
     findings.dropped = {reason for reason, _ in splitter.dropped}
     dropped = pl.DataFrame(splitter.dropped, {"reason": pl.String, "row": pl.String}, orient="row")
     frames = frames or [pl.DataFrame(schema=dict.fromkeys(reader.names, pl.String))]
@@ -123,13 +122,12 @@ def finish(
     frame: pl.DataFrame, rules: Rules, ranks: Mapping[str, int], names: Sequence[str]
 ) -> pl.DataFrame:
     """The named columns. Those that had no values in this block get their type from the others."""
-
-    def typed(text: pl.Series, name: str) -> pl.Series:
-        return rules.parse(name, text, ranks[name])[1].alias(name)
-
     own, absent = frame.to_dict(), pl.Series(dtype=pl.String).clear(frame.height)
-    chosen = [own.get(name, absent).alias(name) for name in names]
-    return pl.DataFrame(typed(c.alias(""), c.name) if c.dtype == pl.String else c for c in chosen)
+    columns = {name: own.get(name, absent) for name in names}
+    for name, column in columns.items():
+        if column.dtype == pl.String:
+            _, columns[name] = rules.parse(name, column.alias(""), ranks[name])
+    return pl.DataFrame(columns)
 
 
 def dropped_for(dropped: pl.DataFrame, reason: str) -> pl.DataFrame:

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import line_ends
-from kiteboxes.io.csv import syntax as csv_syntax
-from kiteboxes.io.csv.syntax import Syntax
+from kiteboxes.io.csv.syntax import complete, has_row_names, refuse_late_padding
+from kiteboxes.io.delimited import Syntax, split_rows
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import headers, type_inference
 from kiteboxes.io.tables.footers import Footer
-from kiteboxes.io.text_files import Block, TextFile
+from kiteboxes.io.text_files import SAMPLE_BYTES, Block, TextFile
 
 TAIL_BYTES = 8 << 10
+LONG_SAMPLE_BYTES = 8 << 20
 _KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 
 
@@ -42,8 +43,8 @@ class Dialect:
     header: Sequence[str]
     """The fields of the header as they are written. Without a header, they are empty."""
     names: Sequence[str]
-    unnamed: Sequence[str]
-    """Columns with a blank in the header. They are left out if they are empty too."""
+    named: Sequence[str]
+    """The columns whose name is not made up. The others are left out if they are empty."""
     notes: Sequence[str]
     skips_blank_rows: bool
     doubted_marks: str
@@ -71,15 +72,13 @@ class Dialect:
         start += max(0, before - self.tail_bytes)
         written = line_ends.lines_of(chunk[start:])
         lines = [line.rstrip(b"\r\n").decode(errors="replace") + "\n" for line in written]
-        rows, ends = csv_syntax.split_rows(
-            self.syntax.without_comments(lines), self.syntax, most=None
-        )
+        rows, ends = split_rows(self.syntax.without_comments(lines), self.syntax, most=None)
         if not rows or ends[-1] < len(lines):  # The reader will say what is wrong.
             return chunk, []
         count, notes = self.footer.find(rows, len(self.names), path)
         kept = [0, *ends][count]
         if self.doubts_padding:
-            csv_syntax.refuse_late_padding(self.syntax, lines[:kept], path)
+            refuse_late_padding(self.syntax, lines[:kept], path)
         if self.ignores_empty_lines:
             kept -= sum(1 for _ in itertools.takewhile(str.isspace, reversed(lines[:kept])))
         return chunk[: start + sum(map(len, written[:kept]))], notes
@@ -88,10 +87,10 @@ class Dialect:
 def sniff(source: SourceFile, hints: Hints) -> Dialect:
     """The file's dialect. It has no names if the file has no rows."""
     file = TextFile.of(source, hints.encoding)
-    skipped, lines, syntax = _first_lines(file.sample(), hints)
-    syntax = csv_syntax.complete(syntax, lines, source.path)
-    rows, ends = csv_syntax.split_rows(lines, syntax)
-    if csv_syntax.has_row_names(syntax, lines, rows):
+    skipped, lines, syntax = _first_lines(file, hints)
+    syntax = complete(syntax, lines, source.path)
+    rows, ends = split_rows(lines, syntax)
+    if has_row_names(syntax, lines, rows):
         rows[0].insert(0, "")
     blank = sum(1 for _ in itertools.takewhile(lambda row: not "".join(row).strip(), rows))
     start = headers.first_row(rows) if hints.skip_rows is None else blank
@@ -120,7 +119,7 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         lines_above=skipped + first,
         header=written,
         names=names,
-        unnamed=[] if hints.columns else [n for n, w in zip(names, written, strict=True) if not w],
+        named=names if hints.columns else list(itertools.compress(names, written)),
         notes=found + notes,
         skips_blank_rows=skips,
         doubted_marks=type_inference.doubted_marks(body, syntax.delimiter),
@@ -152,14 +151,21 @@ def _header(
     return header, written, names, notes
 
 
-def _first_lines(sample: str, hints: Hints) -> tuple[int, list[str], Syntax]:
+def _first_lines(
+    file: TextFile, hints: Hints, size: int = SAMPLE_BYTES
+) -> tuple[int, list[str], Syntax]:
     """How many lines to skip, those below them, and what the skipped ones say of the syntax."""
+    sample = file.sample(size)
     lines = io.StringIO(sample, newline="\n").readlines()
     skipped, syntax = hints.skip_rows or 0, hints.syntax
     if told := lines and not skipped and re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
         skipped, syntax = 1, replace(syntax, delimiter=syntax.delimiter or told[1])
     elif konect := not skipped and _KONECT_HEADER.match(sample):
         skipped = konect[0].count("\n")
+    while syntax.comment and skipped < len(lines) and lines[skipped].startswith(syntax.comment):
+        skipped += 1
+    if 2 * skipped > len(lines) and size < LONG_SAMPLE_BYTES:  # Too little of the table is in it.
+        return _first_lines(file, hints, LONG_SAMPLE_BYTES)
     return skipped, syntax.without_comments(lines[skipped:]), syntax
 
 

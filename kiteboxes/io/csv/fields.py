@@ -4,9 +4,8 @@ Polars is fastest, but it pads short rows and reads `007` as 7. Where that may h
 where Polars gives up, the chunk is read again as text, or by Arrow's stricter parser.
 """
 
-import csv
-import io
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,8 +15,11 @@ import polars as pl
 
 from kiteboxes.io.byte_scans import count_bytes, has_inner_quote, has_lone_return, has_spare_spaces
 from kiteboxes.io.csv import quotes
-from kiteboxes.io.csv.syntax import Syntax
-from kiteboxes.io.delimited import literal, read_regular
+from kiteboxes.io.delimited import Syntax, literal, read_regular, split_rows
+
+BLANK_ROWS = "Skipped blank rows: {:,} (`skip_blank_rows`)."
+REPEATED_HEADERS = "Skipped rows that repeat the header: {:,}."
+REPAIRED_ROWS = "Padded or cut rows: {:,}."
 
 
 class OpenQuote(Exception):
@@ -37,9 +39,8 @@ class Splitter:
     header: Sequence[str]
     dropped: list[tuple[str, str]] = field(default_factory=list)
     """The reason and the text of each row."""
-    repaired: int = 0
-    blank: int = 0
-    repeated_headers: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    """How many rows each of the notes above applies to."""
 
     def standardised(self, chunk: bytes) -> bytes:
         """The chunk as standard CSV: no escapes, comments or padding. Its lines stay in place."""
@@ -101,7 +102,7 @@ class Splitter:
             return frame
         cells = (pl.nth(i).fill_null("").str.strip_chars(" \ufeff") for i in range(self.width))
         kept = frame.filter(~pl.all_horizontal(map(pl.Expr.eq, cells, header)))
-        self.repeated_headers += frame.height - kept.height
+        self.counts[REPEATED_HEADERS] += frame.height - kept.height
         return kept
 
     def _read_with_polars(
@@ -140,13 +141,13 @@ class Splitter:
             return False
         if has_inner_quote(chunk, quote, delimiter):
             return True
-        spans_lines = self._doubts_quotes and count_bytes(chunk, "\n") >= frame.height + (
-            chunk[-1:] == b"\n"
-        )
+        line_feeds_of_rows = frame.height - (not chunk.endswith(b"\n"))
+        spans_lines = self._doubts_quotes and count_bytes(chunk, "\n") > line_feeds_of_rows
         return spans_lines and any(t.str.contains(delimiter, literal=True).any() for t in texts)
 
     @property
     def _doubts_quotes(self) -> bool:
+        """Whether a quote that spans lines may be an ordinary character, such as an inch mark."""
         often_unquoted = self.syntax.delimiter in quotes.OFTEN_UNQUOTED
         return often_unquoted and not self.syntax.escape and self.width > 1
 
@@ -159,16 +160,15 @@ class Splitter:
         lenient = self.error_handling != "FAILFAST"
         refused = stray & rows.str.contains("\n", literal=True) if lenient else stray
         advice = "If quotes are ordinary characters in this file, set `quote` to ''"
+        cause = f"has a field that opens with a quote and goes on after the next one. {advice}"
+        if self._doubts_quotes and not refused.any():
+            refused = quotes.may_be_several(rows, self.syntax, self.width)
+            cause = (
+                f"opens a quote around lines that look like rows. {advice}. If those lines are "
+                f"one field, set `escape` to {self.syntax.quote!r}"
+            )
         for row in rows.filter(refused).head(1):
-            cause = f"has a field that opens with a quote and goes on after the next one. {advice}"
             raise BadRow(row.partition("\n")[0].rstrip("\r"), cause)
-        if self._doubts_quotes:
-            for row in rows.filter(quotes.may_be_several(rows, self.syntax, self.width))[:1]:
-                raise BadRow(
-                    row.partition("\n")[0].rstrip("\r"),
-                    f"opens a quote around lines that look like rows. {advice}. If those lines "
-                    f"are one field, set `escape` to {self.syntax.quote!r}",
-                )
         if self.error_handling != "DROPMALFORMED" or not stray.any():
             return chunk, []
         return quotes.joined(rows.filter(~stray)), rows.filter(stray).to_list()
@@ -215,7 +215,7 @@ class Splitter:
             return frame
         blank = pl.all().is_null() | pl.all().str.contains("^ +$")
         kept = frame.filter(~pl.all_horizontal(blank))
-        self.blank += frame.height - kept.height
+        self.counts[BLANK_ROWS] += frame.height - kept.height
         return kept
 
     def _with_ragged_rows(self, frame: pl.DataFrame, ragged: Mapping[int, str]) -> pl.DataFrame:
@@ -231,7 +231,7 @@ class Splitter:
             if only_blanks_extra or self.error_handling == "PERMISSIVE":
                 padded = [*fields, *[""] * self.width]
                 repaired[number] = [field or None for field in padded[: self.width]]
-                self.repaired += not only_blanks_extra
+                self.counts[REPAIRED_ROWS] += not only_blanks_extra
             elif self.error_handling == "DROPMALFORMED":
                 self.dropped.append(("the number of fields is wrong", text))
             else:
@@ -251,8 +251,7 @@ class Splitter:
     def _fields(self, row: str) -> list[str]:
         if not self.syntax.quote or self.syntax.quote not in row:
             return row.split(self.syntax.delimiter)
-        lines = io.StringIO(row, newline="")
-        return next(csv.reader(lines, delimiter=self.syntax.delimiter, quotechar=self.syntax.quote))
+        return split_rows([row], Syntax(self.syntax.delimiter, self.syntax.quote))[0][0]
 
     def _refuse_escapes(self, chunk: bytes) -> None:
         """Both parsers would drop the quotes of `"a \\"b\\""` without a word."""

@@ -3,8 +3,7 @@
 import polars as pl
 
 from kiteboxes.io import line_ends
-from kiteboxes.io.csv.syntax import Syntax
-from kiteboxes.io.delimited import literal
+from kiteboxes.io.delimited import Syntax, literal
 
 OFTEN_UNQUOTED = "\t|"
 """Many programs write files with these delimiters without quoting, whatever a field holds."""

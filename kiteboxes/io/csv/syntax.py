@@ -1,74 +1,16 @@
-"""How a CSV file's lines are split into fields: what the user said, and the rest from a sample."""
+"""Detecting a CSV file's delimiter, padding and escapes, where the user has not set them."""
 
-import csv
-import itertools
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.delimited import DELIMITERS
+from kiteboxes.io.delimited import DELIMITERS, SAMPLE_ROWS, Syntax, split_rows
 from kiteboxes.io.tables import headers
 
-SAMPLE_ROWS = 200
 PADDED_ROWS = 10
 """How many of the last rows are looked at for spaces."""
 _NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
-_WORDS = {"\t": "tab", " ": "space", ",": "comma", ";": "semicolon"}
-
-
-@dataclass(frozen=True)
-class Syntax:
-    """What is empty or None is still to be detected."""
-
-    delimiter: str = ""
-    quote: str = '"'
-    escape: str = ""
-    comment: str = ""
-    trim_left: bool | None = None
-    trim_right: bool | None = None
-
-    @property
-    def padding(self) -> str:
-        """The characters that are trimmed."""
-        return " " if self.delimiter == "\t" else " \t"
-
-    def without_comments(self, lines: Sequence[str]) -> list[str]:
-        return ["\n" if self.comment and line.startswith(self.comment) else line for line in lines]
-
-    def is_quoted(self, line: str) -> bool:
-        return bool(self.quote) and line.startswith(self.quote)
-
-    def describe(self) -> str:
-        delimiter = _WORDS.get(self.delimiter, repr(self.delimiter))
-        trimmed = " Spaces around fields are ignored." * bool(self.trim_left or self.trim_right)
-        escaped = f" Quotes are escaped with {self.escape}." * bool(self.escape)
-        return f"The delimiter is {delimiter}.{trimmed}{escaped}"
-
-
-def split_rows(
-    lines: Sequence[str], syntax: Syntax, strict: bool = False, most: int | None = SAMPLE_ROWS
-) -> tuple[list[list[str]], list[int]]:
-    """The first rows, and the line that each ends on. Those after a syntax error are left out."""
-    spaced = syntax.delimiter == " "
-    reader = csv.reader(
-        (line.strip(" \r\n") + "\n" for line in lines) if spaced else lines,
-        delimiter=syntax.delimiter,
-        quotechar=syntax.quote or None,
-        quoting=csv.QUOTE_MINIMAL if syntax.quote else csv.QUOTE_NONE,
-        escapechar=syntax.escape.replace(syntax.quote, "") or None,
-        skipinitialspace=spaced or bool(syntax.trim_left),
-        strict=strict,
-    )
-    rows, ends = [], []
-    try:
-        for row in itertools.islice(reader, most):
-            rows.append(row)
-            ends.append(reader.line_num)
-    except csv.Error as error:
-        if not rows and not strict:
-            raise KiteboxesError(f"A row cannot be read: {error}.") from None
-    return rows, ends
 
 
 def complete(syntax: Syntax, lines: Sequence[str], path: str) -> Syntax:

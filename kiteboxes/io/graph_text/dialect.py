@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.delimited import BLANKS, QUOTED, field_pattern, literal, shown
+from kiteboxes.io.delimited import BLANKS, QUOTED, literal, shown, split_line
 from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.io.tables.headers import LONGEST_PREAMBLE
 from kiteboxes.io.tables.type_inference import doubted_marks
@@ -71,7 +71,7 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
     found = replace(given, separator=separator, header_lines=header_lines)
     if given.format == "adjacency" or not lines:
         return found
-    first = split(lines[0], separator)
+    first = split_line(lines[0], separator)
     says_source = [name.lower() in ("src", "source", "from") for name in first]
     if header_line and any(says_source) and not says_source[0]:
         raise KiteboxesError(
@@ -79,7 +79,7 @@ def complete(given: Dialect, files: Sequence[TextFile]) -> Dialect:
             "To choose the columns, use Import CSV and then Use table as graph."
         )
     if separator == ";" and not given.separator:
-        _refuse_thousands([split(line, separator)[2:] for line in lines[given.header :]])
+        _refuse_thousands([split_line(line, separator)[2:] for line in lines[given.header :]])
     if given.fields or given.dictionaries:
         return found
     if all(line.endswith(separator) for line in lines):
@@ -129,14 +129,14 @@ def _count_titles(lines: Sequence[str], separator: str) -> int:
     """The lines of words above a header that begins like `source` and has integers below it."""
     for index, line in enumerate(lines[:LONGEST_PREAMBLE]):
         if re.match(r"-?\d", line):
-            above = split(lines[index - 1], separator or _separator([line]))
+            above = split_line(lines[index - 1], separator or _separator([line]))
             return index - 1 if index and above and _SOURCE.fullmatch(above[0]) else 0
     return 0
 
 
 def looks_like_header(lines: Sequence[str], separator: str) -> bool:
     """Whether the first line is words unlike the lines below, or such as `source` and `target`."""
-    first, *rest = (split(line, separator) for line in lines)
+    first, *rest = (split_line(line, separator) for line in lines)
     if len(first) < 2 or any(map(_NUMBER.fullmatch, first)):
         return False
     if len(rest) > 1 and all(re.fullmatch(r"-?\d+:?", fields[0]) for fields in rest if fields):
@@ -159,12 +159,6 @@ def comment_pattern(comments: Sequence[str]) -> str:
     """Matches a comment after the fields. Its marker stands alone, since an id may be `#1`."""
     markers = "|".join(map(literal, comments))
     return rf"[ \t]+(?:{markers})(?:[ \t].*)?$" if markers else r"\b\B"
-
-
-def split(line: str, separator: str) -> list[str]:
-    return [
-        f[:-1].strip().strip('"') for f in re.findall(field_pattern(separator), line + separator)
-    ]
 
 
 def _head(file: TextFile, comments: tuple[str, ...]) -> list[str]:

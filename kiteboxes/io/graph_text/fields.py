@@ -16,15 +16,10 @@ from kiteboxes.io.delimited import (
     refuse_lines,
     shown,
     split_fields,
+    split_line,
 )
 from kiteboxes.io.graph_text import dictionaries
-from kiteboxes.io.graph_text.dialect import (
-    WEIGHT,
-    Dialect,
-    comment_pattern,
-    looks_like_header,
-    split,
-)
+from kiteboxes.io.graph_text.dialect import WEIGHT, Dialect, comment_pattern, looks_like_header
 from kiteboxes.io.graph_text.records import (
     ATTRIBUTE,
     DST,
@@ -105,7 +100,7 @@ def _without_header(rows: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
         rows, head = rows[above:], head[above:]
     if not head:
         return rows
-    if not dialect.header and _names_the_weight(split(head[0], dialect.separator), dialect):
+    if not dialect.header and _names_the_weight(split_line(head[0], dialect.separator), dialect):
         otherwise = "if its weight is a word, give that field another name in `edge_fields`"
     elif dialect.id_type != "text" and looks_like_header(head, dialect.separator):
         otherwise = "if these are ids, set `id_type` to 'text'"
@@ -195,12 +190,11 @@ def _adjacency(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
 def _make_ids_integers(records: Records, edge_lines: pl.Series, required: bool) -> None:
     edges, vertices = records.edges, records.vertices
     texts = [edges[SRC], edges[DST], vertices[ID].cast(pl.String)]
+    lines = [edge_lines, edge_lines, vertices[LINE]]
     src, dst, ids = numbers = [as_integers(text).alias(text.name) for text in texts]
     misfits = [
-        (lines[at], text[at])
-        for text, number, lines in zip(
-            texts, numbers, [edge_lines, edge_lines, vertices[LINE]], strict=True
-        )
+        (line[at], text[at])
+        for text, number, line in zip(texts, numbers, lines, strict=True)
         for at in number.is_null().arg_true().head(1)
     ]
     if not misfits:

@@ -28,8 +28,6 @@ _RANGE_OR_DATE = re.compile(r"\d[-/]\d|^\d\d?\.\d\d?\.\d+$")
 
 def usual_width(rows: Rows) -> int:
     """The commonest number of fields. In a tie, that of the later rows."""
-    if len(set(map(len, rows))) == 1:
-        return len(rows[0]) * any(map(_is_data, rows))
     widths = Counter(map(len, filter(_is_data, reversed(rows))))
     return max(widths, key=widths.__getitem__, default=0)
 
@@ -238,7 +236,7 @@ def _below_comments(rows: Rows) -> int:
 
 
 def _is_comment(row: Row, then: str = " ") -> bool:
-    return " ".join(row).startswith(("#" + then, "%" + then))
+    return " ".join(row[:2]).startswith(("#" + then, "%" + then))
 
 
 def _filled(row: Row) -> int:

@@ -1,19 +1,16 @@
 """How an existing text file is written, so that further rows can be written the same way."""
 
 import codecs
-import contextlib
-import csv
 import io
-import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import IO
 
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.delimited import DELIMITERS
+from kiteboxes.io.delimited import DELIMITERS, Syntax, split_rows
 from kiteboxes.io.text_files import detect_encoding
 
 BLOCK_BYTES = 1 << 20
@@ -72,11 +69,11 @@ class CsvLayout:
         cls, head: str, names: Sequence[str], delimiter: str, quote: str, needs_header: bool
     ) -> "CsvLayout":
         """The delimiter is the one that splits the first line into the table's columns."""
-        lines = re.sub(r"\r+\n?", "\n", head)
-        splits = {}
-        for candidate in dict.fromkeys(delimiter + DELIMITERS):
-            reader = csv.reader(io.StringIO(lines), delimiter=candidate, quotechar=quote)
-            splits[candidate] = _first_rows(reader)
+        lines = re.findall(r".+\n?", re.sub(r"\r+\n?", "\n", head))
+        splits = {
+            candidate: split_rows(lines, Syntax(candidate, quote), most=SAMPLE_ROWS)[0]
+            for candidate in dict.fromkeys(delimiter + DELIMITERS)
+        }
         for has_header in [True] if needs_header else [True, False]:
             for candidate, (first, *rest) in splits.items():
                 order = [name if name in names else name.strip() for name in first]
@@ -123,11 +120,3 @@ def _parses(text: pl.Series, format: str) -> pl.Series:
         return text.str.to_datetime(format, strict=False).is_not_null()
     except pl.exceptions.PolarsError:
         return pl.Series([False] * len(text))
-
-
-def _first_rows(reader: Iterable[list[str]]) -> list[list[str]]:
-    rows = []
-    with contextlib.suppress(csv.Error):  # If a field is too long, the rows before it will do.
-        for row in itertools.islice(filter(None, reader), SAMPLE_ROWS):
-            rows.append(row)
-    return rows or [[]]

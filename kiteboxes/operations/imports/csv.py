@@ -8,7 +8,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv import blocks as csv_blocks
 from kiteboxes.io.csv.blocks import Cut, Findings, RowBlock, Rules
 from kiteboxes.io.csv.dialect import Dialect, Hints, sniff
-from kiteboxes.io.csv.fields import BadRow, OpenQuote
+from kiteboxes.io.csv.fields import BLANK_ROWS, BadRow, OpenQuote
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import type_inference
 from kiteboxes.io.tables.schemas import common_columns, require_columns
@@ -37,7 +37,7 @@ def read_csv(
     paths = [dialect.file.source.path for dialect in dialects]
     untyped = [name for name in every if wanted and name not in wanted]
     # A blank name may be only a delimiter at the end of each line, so no file needs to have it.
-    named = [d.names if wanted or not any(d.header) else _named(d) for d in dialects]
+    named = [d.names if wanted or not any(d.header) else d.named for d in dialects]
     _, lacking = common_columns(paths, named, wanted)
     marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
     rules = replace(
@@ -53,29 +53,22 @@ def read_csv(
         _raise_first_failure(tasks, again, rules)
         for index, read in zip(stale, again, strict=True):
             reads[index] = read
-    kept = known.filled.union(*map(_named, dialects))
-    present = [name for name in every if name in kept]
-    names = list(dict.fromkeys(wanted)) or present
+    kept = known.filled.union(*(dialect.named for dialect in dialects))
+    names = list(dict.fromkeys(wanted)) or [name for name in every if name in kept]
     dropped = {
         reason: [tasks.add(csv_blocks.dropped_for, read.dropped, reason) for read in reads]
         for reason in sorted(known.dropped)
     }
-    if known.blank:
+    if blank := known.counts[BLANK_ROWS]:
         is_doubtful = len(first.names) == 1 and hints.skip_blank_rows is None
-        rows = tasks.add(csv_blocks.blank_rows, first, known.blank)
+        rows = tasks.add(csv_blocks.blank_rows, first, blank)
         dropped["the line is empty (`skip_blank_rows`)" if is_doubtful else BLANK] = [rows]
-    notes += [
-        note for read in reads for note in [*read.block.dialect.file.notes, *read.findings.notes]
-    ]
+    notes += [note for read in reads for note in read.findings.notes]
     chosen = {name: rules.candidates(name)[known.ranks[name]] for name in names}
-    return Parsed(
-        [tasks.add(csv_blocks.finish, r.rows, rules, known.ranks, names) for r in reads],
-        [*dict.fromkeys(notes), *_notes(known, chosen)],
-        dropped,
-        inferred=[
-            n for n in names if n in known.respelled or chosen[n] is not type_inference.INTEGER
-        ],
-    )
+    frames = [tasks.add(csv_blocks.finish, read.rows, rules, known.ranks, names) for read in reads]
+    inferred = [n for n in names if n in known.respelled or chosen[n] is not type_inference.INTEGER]
+    notes = [*dict.fromkeys(notes), *_notes(known, chosen)]
+    return Parsed(frames, notes, dropped, inferred=inferred)
 
 
 def _dialects(tasks: Tasks, files: Sequence[SourceFile], hints: Hints) -> list[Dialect]:
@@ -83,11 +76,6 @@ def _dialects(tasks: Tasks, files: Sequence[SourceFile], hints: Hints) -> list[D
     if not (dialects := [dialect for dialect in sniffed if dialect.names]):
         raise KiteboxesError(f"{files[0].path} is empty: it has no rows and no column names.")
     return dialects
-
-
-def _named(dialect: Dialect) -> list[str]:
-    unnamed = set(dialect.unnamed)
-    return [name for name in dialect.names if name not in unnamed]
 
 
 def _read_files(
@@ -172,9 +160,7 @@ def _merged(reads: Sequence[_Read]) -> Findings:
         merged.markers = found.markers | merged.markers
         merged.filled |= found.filled
         merged.respelled |= found.respelled
-        merged.blank += found.blank
-        merged.repaired += found.repaired
-        merged.repeated_headers += found.repeated_headers
+        merged.counts += found.counts
         merged.dropped |= found.dropped
     return merged
 
@@ -202,9 +188,4 @@ def _notes(found: Findings, chosen: Mapping[str, type_inference.Parser]) -> Iter
             yield f"Column {name!r} is text, because of values like {example[:40]!r} (`types`)."
         elif parser is not type_inference.TEXT and name in found.markers:
             yield f"In column {name!r}, {found.markers[name]} is a missing value."
-    if found.blank:
-        yield f"Skipped blank rows: {found.blank:,} (`skip_blank_rows`)."
-    if found.repeated_headers:
-        yield f"Skipped rows that repeat the header: {found.repeated_headers:,}."
-    if found.repaired:
-        yield f"Padded or cut rows: {found.repaired:,}."
+    yield from (note.format(count) for note, count in sorted(found.counts.items()))

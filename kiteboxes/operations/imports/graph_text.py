@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.delimited import BLANKS, shown
+from kiteboxes.io.delimited import BLANKS, shown, split_line
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.graph_text import dialect, fields, line_parser, records
 from kiteboxes.io.graph_text.dialect import Dialect
@@ -56,7 +56,7 @@ def _parse(
     notes = [] if given.separator else [f"The fields are separated by {separator}."]
     if given.directed is None and not found.directed:
         notes.append(UNDIRECTED)
-    if found.header_lines and has_values(dialect.split(found.header_lines[-1], found.separator)):
+    if found.header_lines and has_values(split_line(found.header_lines[-1], found.separator)):
         notes.append(f"Skipped {shown(found.header_lines[-1])} as the header (`header`).")
     if titles := found.header_lines[:-1]:
         notes.append(f"Skipped the lines above the header, from {shown(titles[0])}.")
