@@ -78,12 +78,12 @@ def flush(path: Path) -> None:
 
 
 def replace_folder(draft: Path, target: Path) -> None:
-    """Only Linux offers this as one step. Elsewhere there is a moment with neither in place."""
+    """Replaces it in one step on Linux. Elsewhere there is a moment with neither in place."""
     if not target.exists():
         draft.rename(target)
         return
     shutil.copymode(target, draft)
-    here, exchange = -100, 2
+    here, exchange = -100, 2  # AT_FDCWD and RENAME_EXCHANGE.
     rename = sys.platform == "linux" and getattr(ctypes.CDLL(None), "renameat2", None)
     if rename and rename(here, bytes(draft), here, bytes(target), exchange) == 0:
         return

@@ -79,7 +79,7 @@ class Destination:
         return contextlib.nullcontext() if self.save_mode == "append" else self._lock()
 
     def _lock(self) -> contextlib.AbstractContextManager[None]:
-        """At a URL, it holds only among this user's exports on this machine."""
+        """For a URL, the lock excludes only this user's exports on this machine."""
         return atomic.lock_on(self._draft_parent, self.path if self.is_remote else self.target.name)
 
     def write_file(

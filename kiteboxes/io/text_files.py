@@ -163,7 +163,7 @@ class Block:
 
 
 def detect_encoding(head: bytes, rest: IO[bytes], most_samples: int | None = None) -> str:
-    """ASCII is alike in all encodings, so the detector gets the first sample with other bytes."""
+    """Asks chardet about the first sample that is not ASCII, since ASCII tells nothing apart."""
     samples = itertools.chain([head], iter(lambda: rest.read(SAMPLE_BYTES), b""))
     for sample in itertools.islice(samples, most_samples):
         raise_if_stopped()

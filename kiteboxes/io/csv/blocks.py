@@ -43,7 +43,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class RowBlock:
-    """Unlike a block of lines, it never begins inside quotes, if its cuts are right."""
+    """The rows between two cuts. A row may span lines, within quotes."""
 
     dialect: Dialect
     start: Cut

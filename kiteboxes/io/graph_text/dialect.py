@@ -97,11 +97,8 @@ def _is_directed(given: Dialect, file: TextFile) -> bool:
         raise KiteboxesError(
             f"{path} is a Matrix Market file, whose first numbers are no edge. Use Import graph."
         )
-    if (
-        re.search(r"\.lgl(\.\w+)?$", file.source.name)
-        and top.startswith("# ")
-        and "#" in given.comments
-    ):
+    is_lgl = re.search(r"\.lgl(\.\w+)?$", file.source.name) and top.startswith("# ")
+    if is_lgl and "#" in given.comments:
         raise KiteboxesError(
             f"{path} is an LGL file, whose sources would be skipped as comments. Save the graph "
             "in another format, such as NCOL."

@@ -8,7 +8,7 @@ from typing import Literal, cast
 import polars as pl
 
 from kiteboxes.io.delimited import LINE, BadLine
-from kiteboxes.io.tables import type_inference
+from kiteboxes.io.tables.type_inference import INTEGER, NOTHING, NUMBER, TEXT, first_fit
 from kiteboxes.io.text_files import Block
 from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
 from kiteboxes.runtime.placement import frugal
@@ -19,13 +19,6 @@ SRC, DST, ID, FILE = "src", "dst", "id", "file"
 ATTRIBUTE = "attribute "
 """The prefix of the user's columns, so that their names cannot clash with ours."""
 
-
-_CANDIDATES = (
-    type_inference.NOTHING,
-    type_inference.INTEGER,
-    type_inference.NUMBER,
-    type_inference.TEXT,
-)
 
 NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
 NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
@@ -79,7 +72,7 @@ def without_rows(parsed: Sequence[Records]) -> list[Records]:
     def empty(frame: pl.DataFrame, untyped: bool) -> pl.DataFrame:
         schema = dict(frame.schema)
         for text in (c for c in frame if untyped and c.dtype == pl.String and ATTRIBUTE in c.name):
-            rank, values = type_inference.first_fit(text, _CANDIDATES, 0)
+            rank, values = first_fit(text, [NOTHING, INTEGER, NUMBER, TEXT], 0)
             schema[text.name] = values.dtype if rank else pl.Null()
         return pl.DataFrame(schema=schema)
 
@@ -136,8 +129,8 @@ def _conform(frames: Sequence[pl.DataFrame], schema: Mapping[str, pl.DataType]) 
             return pl.Series(name, dtype=dtype).extend_constant(None, frame.height)
         values, title = frame[name], name.removeprefix(ATTRIBUTE)
         if values.dtype == pl.String and dtype.is_numeric():  # What is no number is a word like NA.
-            integers = cast_exactly(type_inference.INTEGER.read(values), dtype, title)
-            return type_inference.NUMBER.read(values) if dtype.is_float() else integers
+            integers = cast_exactly(INTEGER.read(values), dtype, title)
+            return NUMBER.read(values) if dtype.is_float() else integers
         if dtype == pl.String and not values.dtype.is_nested():
             return values.cast(dtype)
         return cast_exactly(values, dtype, title)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -101,11 +102,9 @@ def from_parts(
     if key_name is not None:
         require_keys(keys.to_series(), f"The key {key_name!r}")
     # A Series' own methods would take a name such as `^a$` for a pattern.
-    parts = [{c.name: c.alias("") for c in frame} for frame in (vertex, edge, graph)]
+    attributes: Any = ({c.name: c.alias("") for c in frame} for frame in (vertex, edge, graph))
     is_directed = directed.item() is not False
-    return GraphData(
-        keys.to_series(), ends["src"], ends["dst"], is_directed, parts[0], parts[1], parts[2]
-    )
+    return GraphData(keys.to_series(), ends["src"], ends["dst"], is_directed, *attributes)
 
 
 def unused(name: str, taken: Container[str]) -> str:

@@ -8,8 +8,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import values
-from kiteboxes.io.graphs.data import Columns, counting, unused
-from kiteboxes.kernels.columns.parts import first_rows
+from kiteboxes.io.graphs.data import Columns, unused
 
 CELLS = {"name": pl.String, "row": pl.Int64, "text": pl.String}
 BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -49,7 +48,7 @@ def columns(
     values.require_cells(len(declared), size)
     found: Columns = {}
     for name, own in declared.items():
-        first, *further = _layers(groups.get(name, cells.clear()), size)
+        first, *further = _nth_values(groups.get(name, cells.clear()), size)
         if (default := next((d.default for d in own if d.default is not None), None)) is not None:
             first = first.fill_null(default)
         found[name] = _typed(name, first, own, notes)
@@ -61,17 +60,14 @@ def columns(
     return found
 
 
-def _layers(cells: pl.DataFrame, size: int) -> list[pl.Series]:
+def _nth_values(cells: pl.DataFrame, size: int) -> list[pl.Series]:
     """Each row's first value, then its second, and so on. Two attributes may share a name."""
-    rows = cells["row"]
-    if rows.equals(counting(size)):
-        return [cells["text"]]
-    layers = [cells]
-    if (rows.diff() == 0).any():
+    split = [cells]
+    if (cells["row"].diff() == 0).any():
         ranked = cells.with_columns(rank=pl.int_range(pl.len()).over("row"))
         values.require_cells(ranked["rank"].n_unique(), size)
-        layers = ranked.partition_by("rank")
-    return [layer["text"].gather(first_rows(layer["row"], size)) for layer in layers]
+        split = ranked.partition_by("rank")
+    return [values.placed(layer["text"], layer["row"], size) for layer in split]
 
 
 def _typed(name: str, text: pl.Series, own: Sequence[Declared], notes: list[str]) -> pl.Series:

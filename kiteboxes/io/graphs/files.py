@@ -22,7 +22,7 @@ from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 BYTES_PER_SECOND = 2e7
-"""The speed of the slower readers."""
+"""The speed of the slower readers, from which the time of a read is forecast."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from kiteboxes.io.graphs.data import ID, NETWORKX_KEY, WEIGHT, Columns, GraphDat
 from kiteboxes.io.graphs.declared import Declared
 from kiteboxes.io.graphs.lines import Lines, Piece, joined, optional
 from kiteboxes.io.graphs.sources import Source
-from kiteboxes.kernels.columns.parts import first_rows
+from kiteboxes.io.graphs.values import placed
 
 NAMESPACE = "http://www.gexf.net/1.2draft"
 RENAMED_EDGE_ATTRIBUTES = (NETWORKX_KEY, "networkx_key")
@@ -78,12 +78,7 @@ def read(source: Source) -> GraphData:
 
 def _name_parents(nodes: Sequence[Element], prefix: str) -> bool:
     """Gives nested nodes a `pid`, and says if there are any."""
-    nested = [
-        (node, child)
-        for node in nodes
-        for group in node.findall(prefix + "nodes")
-        for child in group
-    ]
+    nested = [(n, child) for n in nodes for group in n.findall(prefix + "nodes") for child in group]
     for node, child in nested:
         child.attrib.setdefault("pid", node.get("id", ""))
     return bool(nested)
@@ -148,14 +143,9 @@ class _Items:
 
     def own_fields(self) -> Columns:
         present = set().union(*map(Element.keys, self._elements))
-        found = {
-            column.name: column.extend_constant(None, self._size - len(column))
-            for column in xml.attributes_of(
-                self._elements, *filter(present.__contains__, _OWN_FIELDS)
-            )
-        }
-        drawn = list(self._drawing())
-        if drawn:
+        fields = xml.attributes_of(self._elements, *(f for f in _OWN_FIELDS if f in present))
+        found = {c.name: c.extend_constant(None, self._size - len(c)) for c in fields}
+        if drawn := list(self._drawing()):
             cells = pl.concat([cells for cells, _ in drawn])
             found |= declared.columns(cells, self._size, [each for _, each in drawn], self._notes)
         if "parents" in self._children:
@@ -192,8 +182,7 @@ class _Items:
         )
 
     def _lists(self, cells: pl.DataFrame, value: pl.Expr) -> pl.Series:
-        lists = cells.select("row", item=value).group_by("row", maintain_order=True).agg("item")
-        return lists["item"].gather(first_rows(lists["row"], self._size))
+        return placed(cells.select(value).to_series(), cells["row"], self._size, as_lists=True)
 
 
 def _name(attribute: Element) -> str:
@@ -218,11 +207,8 @@ def write(data: GraphData) -> Lines:
                 fields.append(optional(f' {name}="', text, '"'))
                 # Only a declaration keeps an integer's type, an attribute without values, or a
                 # missing weight, which would be 1.
-                if (
-                    type_name != "long"
-                    and column.count()
-                    and not (is_weight and column.has_nulls())
-                ):
+                lacks_weights = is_weight and column.has_nulls()
+                if type_name != "long" and column.count() and not lacks_weights:
                     continue
             key, title = str(number), xml.escaped_name(name)
             if kind == "edge" and name in RENAMED_EDGE_ATTRIBUTES:

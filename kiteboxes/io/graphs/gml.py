@@ -26,8 +26,7 @@ from kiteboxes.io.graphs.data import (
 from kiteboxes.io.graphs.declared import BOOLEANS
 from kiteboxes.io.graphs.lines import Lines, joined, optional
 from kiteboxes.io.graphs.sources import Source
-from kiteboxes.io.graphs.values import mixed_note, require_cells, rounds_integers, unescaped
-from kiteboxes.kernels.columns.parts import first_rows
+from kiteboxes.io.graphs.values import mixed_note, placed, require_cells, rounds_integers, unescaped
 
 RESERVED = {
     "graph": {"node", "edge", "directed", "multigraph"},
@@ -153,15 +152,8 @@ def _columns(by_key: Mapping[str, _Lists], notes: list[str], prefix: str = "") -
             found += [(f"{key}_{name}", column, nested["row"]) for name, column in inner.items()]
         for name, values, rows in found:
             free = unused(name, columns if name == key else {*columns, *by_key})
-            columns[free] = _placed(values, rows, lists.count, repeats)
+            columns[free] = placed(values, rows, lists.count, repeats)
     return columns
-
-
-def _placed(values: pl.Series, rows: pl.Series, count: int, as_lists: bool) -> pl.Series:
-    if as_lists:
-        frame = pl.DataFrame({"row": rows, "value": values})
-        rows, values = frame.group_by("row", maintain_order=True).agg("value").get_columns()
-    return values if len(values) == count else values.gather(first_rows(rows, count))
 
 
 def _typed(words: pl.Series, key: str, prefix: str, notes: list[str]) -> pl.Series:

@@ -78,18 +78,14 @@ def read(source: Source) -> GraphData:
     else:
         src, dst, values = matrix.row, matrix.col, matrix.data
     if symmetry == "symmetric":  # SciPy puts the implied entries after the stored ones.
-        src, dst, values = (
-            np.maximum(src, dst)[:count],
-            np.minimum(src, dst)[:count],
-            values[:count],
-        )
+        src, dst, values = src[:count], dst[:count], values[:count]
+        src, dst = np.maximum(src, dst), np.minimum(src, dst)
     data = GraphData(counting(rows, 1), pl.Series(src), pl.Series(dst), symmetry != "symmetric")
     if field == "complex":
         data.edge = {WEIGHT: pl.Series(values.real), "imaginary": pl.Series(values.imag)}
     elif field == "unsigned-integer":  # A difference of unsigned weights would wrap around.
-        data.edge = {
-            WEIGHT: pl.Series(values).cast(pl.Int64 if (values < 2**63).all() else pl.Int128)
-        }
+        signed = pl.Int64 if (values < 2**63).all() else pl.Int128
+        data.edge = {WEIGHT: pl.Series(values).cast(signed)}
     elif field != "pattern":
         data.edge = {WEIGHT: pl.Series(values)}
     if symmetry in ("skew-symmetric", "hermitian"):

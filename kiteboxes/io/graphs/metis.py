@@ -20,6 +20,7 @@ from kiteboxes.io.delimited import (
 from kiteboxes.io.graphs.data import WEIGHT, GraphData, counting
 from kiteboxes.io.graphs.lines import Lines, joined
 from kiteboxes.io.graphs.sources import Source
+from kiteboxes.kernels.columns.parts import as_lists
 from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_VERTEX = 32
@@ -72,14 +73,10 @@ def _with_numbers(rows: pl.DataFrame, text: str) -> pl.DataFrame:
         typed = rows.lazy().with_columns(words=words).collect(engine="streaming")
         if dtype == pl.Int64 and not typed["words"].explode(empty_as_null=False).has_nulls():
             return typed
-    refuse_lines(
-        typed,
-        (_WORDS.list.drop_nulls().list.len() < _WORDS.list.len(), "It should be only numbers."),
-        (
-            _TEXT.str.contains(r"(^|\s)[0-9]{16,}(\s|$)"),
-            "Among fractions, its integer is too long.",
-        ),
-    )
+    has_word = _WORDS.list.drop_nulls().list.len() < _WORDS.list.len()
+    is_rounded = _TEXT.str.contains(r"(^|\s)[0-9]{16,}(\s|$)")
+    too_long = "Among fractions, its integer is too long."
+    refuse_lines(typed, (has_word, "It should be only numbers."), (is_rounded, too_long))
     return typed
 
 
@@ -101,17 +98,15 @@ def _edges(arcs: pl.DataFrame, size: int) -> pl.DataFrame:
 
 
 def write(data: GraphData) -> Lines:
-    import pyarrow as pa
-
     size, edges = len(data.keys), _simple_edges(data)
     pair = pl.col("pair")
     arcs = pl.concat([edges, edges.with_columns(pair % size * size + pair // size)]).sort("pair")
     weight = [joined(" ", arcs[WEIGHT])] if data.edge else []
     words = joined(arcs["pair"] % size + 1, *weight)
     starts = np.searchsorted(arcs["pair"].to_numpy(), np.arange(size + 1) * size)
-    text = pl.Series(pa.LargeListArray.from_arrays(starts, words.to_arrow())).list.join(" ")
+    text = as_lists(words, starts).list.join(" ")
     if data.vertex:
-        text = joined(_whole(data.vertex[WEIGHT], "vertex", 0), " ", text)
+        text = joined(_integer_weights(data.vertex[WEIGHT], "vertex", 0), " ", text)
     code = f" 0{int(bool(data.vertex))}{int(bool(data.edge))}" if data.vertex or data.edge else ""
     yield f"{size} {len(edges)}{code}"
     yield text
@@ -131,14 +126,14 @@ def _simple_edges(data: GraphData) -> pl.DataFrame:
     refuse("parallel edges. Merge them first", arcs.filter(arcs.diff() == 0))
     edges = pl.DataFrame({"pair": data.pairs(directed=False)})
     if (weights := data.full_weights("METIS")) is not None:
-        edges = edges.with_columns(weight=_whole(weights, "edge", 1))
+        edges = edges.with_columns(weight=_integer_weights(weights, "edge", 1))
     edges = edges.sort("pair").filter(pl.any_horizontal(pl.all().diff().ne_missing(0)))
     unequal = edges["pair"].filter(edges["pair"].diff() == 0)
     refuse("an edge and its reverse, unless they weigh the same", unequal)
     return edges
 
 
-def _whole(weights: pl.Series, noun: str, least: int) -> pl.Series:
+def _integer_weights(weights: pl.Series, noun: str, least: int) -> pl.Series:
     whole = weights.cast(pl.Int64, strict=False)
     if len(unfit := weights.filter(~((whole == weights) & (whole >= least)).fill_null(False))):
         raise KiteboxesError(

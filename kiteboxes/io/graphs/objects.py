@@ -16,7 +16,7 @@ from kiteboxes.runtime.memory_limits import require_memory
 
 
 def from_networkx(graph: Any) -> GraphData:
-    """It reads the nested dictionaries, which is twice as quick as the views of the edges."""
+    """Reads the graph's nested dictionaries, which is twice as fast as `graph.edges`."""
     notes: list[str] = []
     adjacency = dict(graph.adjacency())
     position = dict(zip(adjacency, itertools.count()))
@@ -108,9 +108,9 @@ def to_networkx(data: GraphData) -> Any:
 
 def _records(columns: Columns, size: int) -> Iterator[dict[str, Any]]:
     """Each row as a dict. NetworkX has no null: it leaves the attribute out."""
-    rows = (
-        pl.DataFrame(columns, height=size).iter_rows(named=True) if columns else iter([{}] * size)
-    )
+    if not columns:
+        return iter([{}] * size)
+    rows = pl.DataFrame(columns).iter_rows(named=True)
     if not any(column.has_nulls() for column in columns.values()):
         return rows
     return ({name: value for name, value in row.items() if value is not None} for row in rows)

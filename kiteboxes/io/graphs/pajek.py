@@ -131,11 +131,10 @@ def _parsed(heading: str, body: str, section: str, notes: list[str]) -> Any:
         except igraph.InternalError as error:
             # Its line numbers count from the heading that we put first.
             cause = re.sub(r"^Error at \S+ |, line \d+| -- .*", "", str(error))
-            line = re.search(r", line (\d+)", str(error))
-            near = (
-                path.read_text("utf-8").split("\n")[int(line[1]) - 2 : int(line[1])] if line else []
-            )
-            where = f" near {' / '.join(near)!r:.120}" if near else ""
+            where = ""
+            if line := re.search(r", line (\d+)", str(error)):
+                near = path.read_text("utf-8").split("\n")[int(line[1]) - 2 : int(line[1])]
+                where = f" near {' / '.join(near)!r:.120}"
             raise KiteboxesError(f"In the section {section}{where}: {cause}") from None
     notes += [str(warning.message).partition(" Location:")[0] for warning in warned]
     return graph

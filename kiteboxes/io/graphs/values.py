@@ -1,4 +1,4 @@
-"""Typed columns from Python values of any kind, as NetworkX and igraph hold them."""
+"""Making attribute columns: from Python values of any kind, and from what graph files hold."""
 
 import contextlib
 import datetime as dt
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.io.graphs.data import Columns, unused
+from kiteboxes.kernels.columns import parts
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.runtime.memory_limits import require_memory
 
@@ -44,6 +45,14 @@ def typed(values: Mapping[str, Sequence[Any]], notes: list[str]) -> Columns:
             columns[name] = as_text(items)
             notes.append(mixed_note(name))
     return columns
+
+
+def placed(values: pl.Series, rows: pl.Series, size: int, as_lists: bool = False) -> pl.Series:
+    """A column with each value at its row. The rows ascend, and only `as_lists` may they repeat."""
+    if as_lists:
+        frame = pl.DataFrame({"row": rows, "value": values})
+        rows, values = frame.group_by("row", maintain_order=True).agg("value").get_columns()
+    return values if len(values) == size else values.gather(parts.first_rows(rows, size))
 
 
 def require_cells(attributes: int, rows: int) -> None:
@@ -101,15 +110,13 @@ def _of_one_type(items: Sequence[Any], kinds: set[type]) -> pl.Series | None:
 
 def _lists(items: Sequence[list[Any] | None]) -> pl.Series | None:
     """The type comes from all elements, where Polars would go by the first list."""
-    import pyarrow as pa
-
     flat = [element for item in items for element in item or ()]
     elements = _of_one_type(flat, _kinds(flat))
     if elements is None or elements.dtype == pl.Int128:  # Arrow has no such type.
         return None
     offsets = np.cumsum([0, *(len(item or ()) for item in items)])
-    missing = pa.array([item is None for item in items])
-    return pl.Series(pa.LargeListArray.from_arrays(offsets, elements.to_arrow(), mask=missing))
+    defined = pl.Series([item is not None for item in items])
+    return parts.defined_where(defined, parts.as_lists(elements, offsets))
 
 
 def _plain(item: Any) -> Any:

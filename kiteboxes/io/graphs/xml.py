@@ -64,6 +64,8 @@ def _refuse_depth(document: Element, children: Callable[[Element], Iterable[Elem
 
 
 def _refuse_definitions(content: bytes) -> None:
+    """Parses up to the root element, and raises if the DOCTYPE defines anything."""
+
     def doctype(name: str, system: str | None, public: str | None, has_definitions: int) -> None:
         if has_definitions:
             raise KiteboxesError(

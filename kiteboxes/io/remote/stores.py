@@ -16,7 +16,7 @@ HASHED_UP_TO = 4 << 20
 DEFAULT_TIMEOUT_SECONDS = 30
 PIECE_BYTES = 1 << 20
 SETTLED_AFTER = dt.timedelta(minutes=1)
-"""Stores keep times in whole seconds or minutes, and by their own clocks."""
+"""A newer time of change is not trusted, since stores round times and have their own clocks."""
 
 _TAGS = ("ETag", "etag", "CRC")
 _TIMES = ("mtime", "modify", "last_modified")

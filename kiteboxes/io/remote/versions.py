@@ -65,7 +65,7 @@ class RemoteVersion:
     digest: str
     """The SHA-256 of the content. It is empty if the store's name identifies the file."""
     process: str
-    """A time of change is too weak a proof for a result to outlive the process that saw it."""
+    """Set if only a time of change identifies the file, so that no later process reuses results."""
 
     def __init__(self, url: str, found: Copy | Stamp) -> None:
         self.url, self.stamped, self.digest, self.process = url, "", "", ""
@@ -86,10 +86,10 @@ class RemoteVersion:
             _latest.pop(url, None)
         with stores.explaining_errors(url):
             stamp = listed if listed and not web.is_web(url) else _store(url).stamp(url)
-            if found := _recognised(url, stamp):
+            if found := _known_version(url, stamp):
                 return cls(url, found)
             with _store(url).download(url) as (stamp, pieces):
-                return cls(url, _recognised(url, stamp) or _kept(url, stamp, pieces))
+                return cls(url, _known_version(url, stamp) or _new_copy(url, stamp, pieces))
 
     @property
     def is_read_in_place(self) -> bool:
@@ -103,7 +103,7 @@ class RemoteVersion:
             version, copy = _latest.get(self.url, ("", None))
             if not (copy and copy.exists() and self._is(version, copy)):
                 with _store(self.url).download(self.url) as (stamp, pieces):
-                    copy = _kept(self.url, stamp, pieces)
+                    copy = _new_copy(self.url, stamp, pieces)
                 # Some servers tag only their answer to HEAD.
                 stamp = stamp if stamp.tag else _store(self.url).stamp(self.url)
                 if not self._is(version := stamp.version(copy.size), copy):
@@ -128,7 +128,7 @@ class RemoteVersion:
             yield file
 
     def require_unchanged(self) -> None:
-        """A copy cannot change."""
+        """Only a file that is read in place is checked, since a copy cannot change."""
         if self.is_read_in_place:
             with self._explaining_errors():
                 stamp = stores.stamp(self.url)
@@ -151,12 +151,12 @@ def _store(url: str) -> Any:
     return web if web.is_web(url) else stores
 
 
-def _recognised(url: str, stamp: Stamp) -> Copy | Stamp | None:
+def _known_version(url: str, stamp: Stamp) -> Copy | Stamp | None:
     """What identifies the file without a download, if anything does."""
     if stamp.size is not None and stamp.version(stamp.size):
-        # A large download waits until it is read, since its result may be in the disk cache.
-        is_worth_waiting = stamp.tag and stamp.size > stores.HASHED_UP_TO and url not in _erratic
-        if is_worth_waiting or not web.is_web(url):
+        # A large file is downloaded only when it is read, since the result may be in the cache.
+        can_wait = stamp.tag and stamp.size > stores.HASHED_UP_TO and url not in _erratic
+        if can_wait or not web.is_web(url):
             return stamp
     version, copy = _latest.get(url, ("", None))
     if copy and version and version == stamp.version(stamp.size or copy.size):
@@ -164,14 +164,12 @@ def _recognised(url: str, stamp: Stamp) -> Copy | Stamp | None:
     return None
 
 
-def _kept(url: str, stamp: Stamp, pieces: Iterator[bytes]) -> Copy:
-    """A new copy. A server may send parts of two versions, if the file is rewritten meanwhile."""
+def _new_copy(url: str, stamp: Stamp, pieces: Iterator[bytes]) -> Copy:
+    """Raises if the file changed meanwhile, since the server may have sent parts of both."""
     copy = Copy(pieces, _raise_if_cancelled.get())
-    if (
-        stamp.modified
-        and (after := _store(url).stamp(url)).size
-        and after.modified != stamp.modified
-    ):
-        raise changed_error(url)
+    if stamp.modified:
+        after = _store(url).stamp(url)
+        if after.size and after.modified != stamp.modified:
+            raise changed_error(url)
     _latest[url] = stamp.version(copy.size), copy
     return copy

@@ -1,4 +1,4 @@
-"""Files on web servers, through fsspec's session. fsspec's files need lengths and ranges."""
+"""Files on web servers. They use fsspec's session only, since its files need lengths and ranges."""
 
 import contextlib
 import datetime as dt
@@ -67,7 +67,7 @@ def _stamp_of(response: Any) -> Stamp:
     # nginx makes its ETag of the length and of that same time, in hexadecimal.
     if tag.startswith("W/") or (changed and not settled and f"{int(changed.timestamp()):x}" in tag):
         tag = ""
-    # Both describe the file that a redirect ends at. Its query is often a passing signature.
+    # Both describe the file that a redirect ends at. Its query is often a temporary signature.
     source = f" at {response.url.with_query(None)}"
     encoded = headers.get("Content-Encoding", "identity") != "identity"
     size = None if encoded else response.content_length or None

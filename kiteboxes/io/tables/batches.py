@@ -17,7 +17,7 @@ BATCH_CELLS = 4_000_000
 @dataclass(frozen=True)
 class Batches:
     partitions: Iterable[pl.DataFrame]
-    """They can be iterated more than once."""
+    """It must allow iterating more than once."""
     source_schema: pl.Schema
     changes: Sequence[Callable[[pl.DataFrame], pl.DataFrame]] = ()
 

@@ -97,7 +97,7 @@ class Columnar:
         return pl.DataFrame(first | {name: found[name] for name in columns if name in found})
 
     def _forecast(self, contents: Contents, span: range | None, width: int) -> None:
-        """A file of a megabyte can hold billions of equal values."""
+        """Announces the cost by the number of values too, since a small file can hold billions."""
         rows, size = 0, float(self.file.size)
         if span is not None and contents.rows:
             rows = len(span)
@@ -107,7 +107,7 @@ class Columnar:
         require_memory(4 * rows * width, f"Reading {rows:,} rows")
 
     def _read_orc(self, file: Any, names: list[str], span: range) -> pl.DataFrame:
-        """Stripes do not tell their sizes, so each goes to the span with its share of the file."""
+        """A stripe's number of rows is unknown, so the stripes are shared evenly among spans."""
         import pyarrow
 
         first, last = (end * file.nstripes // max(file.nrows, 1) for end in (span.start, span.stop))

@@ -76,11 +76,9 @@ class Database:
                 "cluster, it must be set on the workers."
             )
         escaped = urllib.parse.quote(password, safe="")
-        url = (
-            re.sub("://([^/?]*)@", rf"://\1:{escaped}@", self.url, count=1)
-            if password
-            else self.url
-        )
+        url = self.url
+        if password:
+            url = re.sub("://([^/?]*)@", rf"://\1:{escaped}@", url, count=1)
         if password and url == self.url:
             raise KiteboxesError("A password needs a user: write the URL as scheme://user@host/db.")
         try:

@@ -77,7 +77,7 @@ def write_delta(claim: Claim, to: Destination, frames: Batches) -> bool:
         lambda frame: in_simple_types(frame, lambda t: pl.Datetime("us", t.time_zone and "UTC"))
     )
     try:
-        # Writers take turns, since the library gives up after some conflicts.
+        # Writers wait for each other, since the library gives up after some conflicts.
         with to.drafting() as folder, to.publishing_lock():
             if to.is_remote or to.exists():
                 return _add_version(claim, to, frames)

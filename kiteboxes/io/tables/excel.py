@@ -6,7 +6,7 @@ import functools
 import itertools
 import re
 import zipfile
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -22,7 +22,6 @@ from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.runtime.placement import expect
 
 Cells = list[Any]
-Rows = Iterator[Cells]
 
 SAMPLE_ROWS = 200
 BYTES_PER_SECOND, MEMORY_PER_BYTE = 4e6, 150
@@ -49,7 +48,7 @@ class Sheet:
     def read(self, file: SourceFile, typed: Container[str]) -> tuple[pl.DataFrame, list[str]]:
         """The table, and notes on it. The user has chosen the types of the `typed` columns."""
         notes: list[str] = []
-        rows = list(_rows(file, self.name, notes))[self.skip_rows :]
+        rows = _rows(file, self.name, notes)[self.skip_rows :]
         titles, start = self._header(rows, file.path, notes)
         body = self._body(rows[start:], len(titles), file.path, notes)
         made = [(title, *_column([row[i] for row in body])) for i, title in enumerate(titles)]
@@ -111,7 +110,7 @@ def conform(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     return schemas.conform(frame.with_columns(texts), schema)
 
 
-def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
+def _rows(file: SourceFile, name: str, notes: list[str]) -> list[Cells]:
     import python_calamine
 
     with file.open() as content, unreadable(file.path, "a spreadsheet"):
@@ -131,10 +130,15 @@ def _rows(file: SourceFile, name: str, notes: list[str]) -> Rows:
             )
         sheet = max(tables or sheets, key=lambda sheet: sheet.height)
         notes += [f"Read the sheet {sheet.name!r} (`sheet`)."] * (len(sheets) > 1)
-        head = list(itertools.islice(rows := sheet.iter_rows(), SAMPLE_ROWS))
-        merges = _merged_labels(book, sheet) if _may_have_merges(head) else {}
-        rows = itertools.chain(head, rows)
-        yield from _filled_down(rows, merges) if merges else rows
+        rows = list(sheet.iter_rows())
+        # Looking for merged cells reads the sheet again, so it waits for a sign of them.
+        if any(row[0] == "" and not _is_blank(row) for row in rows[1:SAMPLE_ROWS]):
+            for column, hidden in _merged_labels(book, sheet).items():
+                filled = ((index, row) for index, row in enumerate(rows) if not _is_blank(row))
+                for (_, above), (index, row) in itertools.pairwise(filled):
+                    if index in hidden:
+                        row[column] = above[column]
+        return rows
 
 
 def _declared_cells(content: IO[bytes]) -> int:
@@ -149,11 +153,6 @@ def _declared_cells(content: IO[bytes]) -> int:
                 cells += width * int(corner[2])
     content.seek(0)
     return cells
-
-
-def _may_have_merges(rows: Sequence[Cells]) -> bool:
-    """Whether a row lacks its first cell. Looking for merges means reading the sheet again."""
-    return any(row[0] == "" and not _is_blank(row) for row in rows[1:])
 
 
 def _merged_labels(book: Any, sheet: Any) -> dict[int, set[int]]:
@@ -173,21 +172,6 @@ def _merged_labels(book: Any, sheet: Any) -> dict[int, set[int]]:
     return {column: hidden[column] for column in leading}
 
 
-def _filled_down(rows: Rows, hidden: Mapping[int, Container[int]]) -> Rows:
-    above: Cells = []
-    for index, row in enumerate(rows):
-        for column, own in hidden.items():
-            if index in own and not _is_blank(row):
-                row[column] = above[column]
-        above = row if not _is_blank(row) or not above else above
-        yield row
-
-
-def _whole_if_all(numbers: pl.Series) -> pl.Series:
-    whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_IN_FLOAT)).all()
-    return numbers.cast(pl.Int64) if whole else numbers
-
-
 def _column(cells: Cells) -> tuple[pl.Series, bool]:
     """The column, and whether it is text only because its cells have several types."""
     values, kinds = cells, set(map(type, cells))
@@ -197,7 +181,9 @@ def _column(cells: Cells) -> tuple[pl.Series, bool]:
         values = [None if isinstance(c, str) and c.strip() in MISSING else c for c in cells]
         kinds = set(map(type, values)) - {type(None)}
     if kinds <= {int, float}:
-        return _whole_if_all(pl.Series(values, dtype=pl.Float64, strict=False)), False
+        numbers = pl.Series(values, dtype=pl.Float64, strict=False)
+        is_whole = ((numbers == numbers.floor()) & (numbers.abs() < EXACT_IN_FLOAT)).all()
+        return numbers.cast(pl.Int64) if is_whole else numbers, False
     if kinds == {datetime.date, datetime.datetime}:
         return pl.Series(values, dtype=pl.Datetime("us"), strict=False), False
     if len(kinds) == 1:

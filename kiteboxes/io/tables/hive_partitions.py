@@ -11,7 +11,7 @@ NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def partition_values(folders: Sequence[Sequence[str]]) -> list[dict[str, pl.Series]]:
-    """For each file's folders, the one value of each column. A type is that of all the files."""
+    """For each file's folders, the one value of each column. Its type fits all the files."""
     written = [dict(_pair(folder) for folder in own if "=" in folder[1:]) for own in folders]
     columns = {
         name: _typed(pl.Series([own.get(name) for own in written]).replace(NULL, None))

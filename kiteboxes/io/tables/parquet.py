@@ -10,7 +10,7 @@ from typing import IO, Any, Literal
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.tables.schemas import only
+from kiteboxes.io.tables.schemas import map_leaves, only
 
 _Unit = Literal["us", "ns"]
 
@@ -119,11 +119,9 @@ def _with_exact_times(
 
 def _in_microseconds(dtype: Any) -> Any:
     """The type with microseconds wherever it has nanoseconds."""
-    if isinstance(dtype, pl.List):
-        return pl.List(_in_microseconds(dtype.inner))
+    if isinstance(dtype, pl.List | pl.Struct):
+        return map_leaves(dtype, _in_microseconds)
     if isinstance(dtype, pl.Map):
         return pl.Map(_in_microseconds(dtype.key), _in_microseconds(dtype.value))
-    if isinstance(dtype, pl.Struct):
-        return pl.Struct({field.name: _in_microseconds(field.dtype) for field in dtype.fields})
     is_fine = isinstance(dtype, pl.Datetime) and dtype.time_unit == "ns"
     return pl.Datetime("us", dtype.time_zone) if is_fine else dtype

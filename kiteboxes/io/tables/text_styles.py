@@ -98,7 +98,7 @@ class CsvLayout:
         return bool(len(commas))
 
     def require_same_dates(self, name: str, format: str, parameter: str) -> None:
-        """A column with two formats of dates could not be read again."""
+        """Refuses to add a second format of dates, with which the column could not be read."""
         values = self.sample[name].str.strip_chars()
         values = values.filter(values.str.contains("[0-9]"))
         if format:

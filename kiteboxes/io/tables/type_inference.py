@@ -26,6 +26,7 @@ _ANYTHING = "(?s).*"
 _UNPADDED = "(0|[1-9][0-9]*)"
 _FLOAT = r"(?i)[+-]?(({}(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity|nan)"
 _WIDE_DIGIT = "[0-9\uff10-\uff19]"
+_GROUPED = "has grouped digits"
 _SERIAL_OF_1970 = 25_569
 _TIMES = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _JAVA_FIELDS = {
@@ -152,6 +153,7 @@ def _null_where(values: pl.Series, wrong: pl.Series) -> pl.Series:
 
 
 def _without_codes(values: pl.Series, text: pl.Series) -> pl.Series:
+    """Null for text such as `007`, which is an id and not a number."""
     # Most values begin with 1 to 9, and comparing is much cheaper than matching.
     if not text.filter(text < "1").str.contains(_CODE).any():
         return values
@@ -189,9 +191,9 @@ def _patterned(type: str, shape: str, read: Read, note: str = "", doubt: str = "
 
     def read_matches(text: pl.Series) -> pl.Series:
         fits = text.str.contains(f"^(?:{shape})$")
-        return (
-            read(_null_where(text, ~fits)) if fits.any() or not len(text) else text.clear(len(text))
-        )
+        if len(text) and not fits.any():
+            return text.clear(len(text))
+        return read(_null_where(text, ~fits))
 
     return Parser(type, shape, read_matches, note, doubt)
 
@@ -208,12 +210,15 @@ def _fixed_width(type: str, shape: str, read: Read) -> Parser:
     return Parser(type, shape, read_alike)
 
 
-def _spelled(type: str, groups: str, decimal: str, read: Read, note: str) -> Parser:
+def _spelled(groups: str, decimal: str, note: str) -> list[Parser]:
     """Numbers with one of `groups` between thousands, that decimal mark, or a true minus sign."""
     changes = {**dict.fromkeys(groups, ""), decimal: ".", "\u2212": "-"}
-    grouped = f"|[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+" if groups else ""
-    pattern = f"[+\u2212-]?({_UNPADDED}{grouped})([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?"
-    return _patterned(type, pattern, lambda text: read(text.str.replace_many(changes)), note)
+    grouped = f"[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+"
+    shape = f"[+\u2212-]?({_UNPADDED}|{grouped})([{decimal}][0-9]+)?([eE][+-]?[0-9]+)?"
+    return [
+        _patterned("integer", shape, lambda t: _integer(t.str.replace_many(changes)), _GROUPED),
+        _patterned("number", shape, lambda t: _number(t.str.replace_many(changes)), note),
+    ]
 
 
 def _moments(formats: Sequence[str], dtype: pl.DataType) -> Read:
@@ -313,16 +318,8 @@ def _date_parsers(formats: ValueFormats) -> list[Parser]:
 
 def _number_parsers(formats: ValueFormats) -> list[Parser]:
     spaces = "\u00a0\u202f'"
-    point, comma = [
-        [
-            _spelled("integer", groups + spaces, mark, _integer, "has grouped digits"),
-            _spelled("number", groups + spaces, mark, _number, note),
-        ]
-        for groups, mark, note in [
-            (",", ".", "has grouped digits"),
-            (".", ",", "has decimal commas"),
-        ]
-    ]
+    point = _spelled("," + spaces, ".", _GROUPED)
+    comma = _spelled("." + spaces, ",", "has decimal commas")
     if formats.decimal:
         return [NUMBER, *point] if formats.decimal == "." else comma
     points = [_POINT_IN_DOUBT] * ("." in formats.doubted_marks)

@@ -225,7 +225,7 @@ class Orc(Writer):
     def write(self, path: Path, frames: Batches) -> None:
         from pyarrow import orc
 
-        # Arrow's writer aborts the process if a write fails, so it never sees the disk.
+        # Arrow's writer aborts the process if a write fails, so it writes only to memory.
         with open(path, "wb") as output, io.BytesIO() as stripes:
             with orc.ORCWriter(stripes, compression="zstd") as writer:
                 for frame in frames:
@@ -269,7 +269,7 @@ class Excel(Writer):
 
 
 def _lazily(frames: Batches) -> pl.LazyFrame:
-    batches = iter(frames)  # In this thread, since those of Polars know nothing of Stop.
+    batches = iter(frames)  # Here, since Polars' own threads would not notice Stop.
     return register_io_source(lambda *_: batches, schema=frames.schema)
 
 

@@ -107,7 +107,7 @@ def _batches(tasks: Tasks, table: Table) -> Part:
 
 @dataclass(frozen=True)
 class _OnTheCluster:
-    """Partitions that a task fetches one at a time. As its arguments, all would come at once."""
+    """Partitions that a task fetches one at a time. Dask would load all arguments at once."""
 
     names: Sequence[str]
     keys: Sequence[Sequence[str]]
@@ -118,7 +118,7 @@ class _OnTheCluster:
 
         client = distributed.get_client()
         with contextlib.suppress(KeyError):  # It has left the worker's pool before.
-            distributed.secede()  # The fetches may need this thread's place.
+            distributed.secede()  # Frees this thread's slot, which the fetches may need.
         return (self._fetch(client, keys) for keys in self.keys)
 
     def _fetch(self, client: Any, keys: Sequence[str]) -> pl.DataFrame:

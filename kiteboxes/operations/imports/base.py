@@ -96,7 +96,7 @@ def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> l
 
 
 def _is_fingerprinted(source: object) -> bool:
-    """Files are read in order, so their fingerprints are those of the rows too."""
+    """Whether it is a list of files. Reading those again gives the same rows in the same order."""
     return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
 
 

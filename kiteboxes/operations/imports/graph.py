@@ -21,7 +21,7 @@ def read_graph_object(tasks: Tasks, snapshot: Snapshot) -> Parsed:
 
 @operation()
 def as_positions(op: Operation, values: Attribute, into: VertexSet) -> Positions:
-    """Numbers that a reader has checked, without a copy."""
+    """Takes the numbers as positions, without a copy. The reader has checked their range."""
     positions = op.positions("positions", values.rows, into)
     op.lowers(lambda tasks: {positions: tasks.parts(values)})
     return positions

@@ -49,8 +49,7 @@ def read_json(
     while True:
         found = schemas_of(tasks, frames)
         schema = merged_schema(found)
-        stale = [i for i, own in enumerate(found) if not _fits(own, schema)]
-        if not stale:
+        if not (stale := [i for i, own in enumerate(found) if not _fits(own, schema)]):
             break
         for index in stale:
             frames[index] = tasks.add(JsonFile.read, *blocks[index], schema)
@@ -64,9 +63,8 @@ def read_json(
         ]
     plain = pl.Schema({name: schemas.plain_type(dtype) for name, dtype in schema.items()})
     require_columns(list(typing.types), plain.names())
-    return _typed(
-        tasks, [tasks.add(schemas.conform, frame, plain) for frame in frames], typing, notes
-    )
+    frames = [tasks.add(schemas.conform, frame, plain) for frame in frames]
+    return _typed(tasks, frames, typing, notes)
 
 
 def _typed(tasks: Tasks, frames: Sequence[Part], typing: Typing, notes: Sequence[str]) -> Parsed:

@@ -4,7 +4,6 @@ import contextlib
 import math
 import sqlite3
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -28,7 +27,7 @@ _FLOAT_DIGITS = 15
 
 
 def write(claim: Claim, url: str, table: str, mode: str, frames: Batches) -> None:
-    with _connected(url) as connection:
+    with contextlib.closing(_connect(url)) as connection:
         cursor = connection.cursor()
         _begin(cursor)
         columns.require_mode(table, mode, bool(_declared_types(cursor, table)))
@@ -39,30 +38,24 @@ def write(claim: Claim, url: str, table: str, mode: str, frames: Batches) -> Non
             cursor.execute(f"create table {quoted_table(table)} ({', '.join(typed)})")
         existing = _declared_types(cursor, table)
         names = columns.matched(schema, existing)
+        declared = [existing[name] for name in names]
         slots = ", ".join("?" * len(names))
         insert = f"insert into {quoted_table(table)} ({', '.join(map(quoted, names))})"
         for frame in frames:
-            cells = [
-                _fit(column, existing[name]) for column, name in zip(frame, names, strict=True)
-            ]
-            for piece in pl.DataFrame(cells).iter_slices(ROWS_BETWEEN_STOPS):
+            cells = pl.DataFrame(list(map(_fit, frame, declared)))
+            for piece in cells.iter_slices(ROWS_BETWEEN_STOPS):
                 raise_if_stopped()
                 cursor.executemany(f"{insert} values ({slots})", piece.iter_rows())
         claim()
         connection.commit()
 
 
-@contextlib.contextmanager
-def _connected(url: str) -> Iterator[Any]:
-    connection: Any
+def _connect(url: str) -> Any:
     if url.startswith(PREFIX):
-        connection = sqlite3.connect(url.removeprefix(PREFIX))
-    else:
-        import sqlalchemy
+        return sqlite3.connect(url.removeprefix(PREFIX))
+    import sqlalchemy
 
-        connection = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).raw_connection()
-    with contextlib.closing(connection):
-        yield connection
+    return sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).raw_connection()
 
 
 def _begin(cursor: Any) -> None:

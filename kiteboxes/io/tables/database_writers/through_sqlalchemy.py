@@ -89,7 +89,7 @@ class _Session:
                 self.connection.commit()
 
     def publish(self, claim: Claim, draft: sa.Table, table: sa.Table, mode: str) -> None:
-        """It copies, since each database has its own way to rename."""
+        """Copies the draft into the table, since each database has its own way to rename."""
         claim()
         if mode == columns.DROP:
             table.drop(self.connection, checkfirst=True)
