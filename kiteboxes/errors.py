@@ -76,3 +76,14 @@ def errors_about(subject: str) -> Iterator[None]:
         yield
     except KiteboxesError as error:
         raise KiteboxesError(f"{subject}: {error}") from None
+
+
+@contextlib.contextmanager
+def errors_in_box(box_id: str) -> Iterator[None]:
+    """Puts the box's name on errors that have none yet."""
+    try:
+        yield
+    except BoxError:
+        raise
+    except KiteboxesError as error:
+        raise BoxError(box_id, str(error)) from None

@@ -9,12 +9,11 @@ from typing import Any
 
 from kiteboxes.boxes.declare.catalogue import box_type, catalogue
 from kiteboxes.engine.disk import DiskCache, default_folder, default_limit
-from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.errors import BoxError, KiteboxesError, errors_in_box, no_such
 from kiteboxes.io.atomic import atomic_write
 from kiteboxes.io.files import source_file
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.workspace import Workspace, custom, folder, methods
-from kiteboxes.workspace.diagram import blaming
 
 
 def lab(options: argparse.Namespace) -> None:
@@ -94,7 +93,7 @@ def _give_file(workspace: Workspace, box_id: str, target: str) -> None:
 
     kind = workspace.diagram[box_id].kind
     if kind == opening.UNTRANSLATED:
-        with blaming(box_id):
+        with errors_in_box(box_id):
             opening.give_file(workspace, box_id, target)
     elif name := path_parameter(custom.box_type(kind)):
         workspace.diagram.set(box_id, {name: target})

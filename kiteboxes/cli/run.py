@@ -14,7 +14,7 @@ from kiteboxes.engine import Job
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.tables.simple_types import flat
 from kiteboxes.state import Export, Graph, State, Table
-from kiteboxes.workspace import Handle, Workspace, dropped, parameters
+from kiteboxes.workspace import Handle, Workspace, dropped_rows, parameters
 from kiteboxes.workspace.custom import box_type, find_type, gives_export
 
 BAR_SECONDS = 0.1
@@ -47,7 +47,7 @@ def _checked(handle: Handle, options: argparse.Namespace, job: Job) -> State:
     """Plans an output, and notes the rows that are left out on the way, before it is written."""
     planner = handle.workspace.planner
     state = planner.plan(handle.box_id, job).outputs[handle.plug]
-    losses = dropped.losses(planner, handle.box_id, state.entities(), job)
+    losses = dropped_rows.losses(planner, handle.box_id, state.entities(), job)
     handle.workspace.reported_losses.update(losses)
     if losses and options.strict:
         raise KiteboxesError("Rows were left out, which --strict does not allow.")

@@ -190,9 +190,9 @@ class Engine:
                         del kept[entity]
                 except KeyboardInterrupt as error:
                     job.cancel()
-                    raise _without_frames(error) from None
+                    raise _without_tracebacks(error) from None
                 except KiteboxesError as error:
-                    raise _without_frames(error) from error.__cause__
+                    raise _without_tracebacks(error) from error.__cause__
 
     def _plan(self, wanted: list[Entity], known: Known, agreement: Agreement) -> list[Step]:
         """The missing steps, each after its inputs. What memory has goes into `known`."""
@@ -205,7 +205,7 @@ class Engine:
                 steps.setdefault(step.key, step).wanted.add(entity)
             elif entity not in seen and entity not in known:
                 seen.add(entity)
-                if (held := self._recall(entity)) and agreement.accepts_held(held.run):
+                if (held := self._in_memory(entity)) and agreement.accepts_held(held.run):
                     known[entity] = held
                     continue
                 op = entity.operation
@@ -216,7 +216,7 @@ class Engine:
                 stack += [(entity, step), *((needed, None) for needed in reversed(step.inputs))]
         return list(steps.values())
 
-    def _recall(self, entity: Entity) -> Held | None:
+    def _in_memory(self, entity: Entity) -> Held | None:
         if entity == ONE:
             return Held(1, 1)
         held: Held | None = self.memory.get(entity.id)
@@ -302,7 +302,7 @@ class Engine:
                 return made
         made = {}
         try:
-            recalled = {entity: held for entity in step.wanted if (held := self._recall(entity))}
+            recalled = {entity: held for entity in step.wanted if (held := self._in_memory(entity))}
             if len(recalled) == len(step.wanted) and all(
                 agreement.accepts_held(held.run) for held in recalled.values()
             ):
@@ -360,7 +360,7 @@ class Engine:
         return Tasks(name, {entity: held.value for entity, held in known.items()}, self.domain, job)
 
 
-def _without_frames(error: E) -> E:
+def _without_tracebacks(error: E) -> E:
     """Drops tracebacks, which would hold the work's data for as long as the error is kept.
 
     Unexpected errors keep theirs, to help in finding the bug.

@@ -38,7 +38,7 @@ class LocalDomain:
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
         # The scheduler gets its own thread, so that this one can give up at once.
-        schedule = _in_turn if graph.light else self._side_by_side
+        schedule = _run_serially if graph.light else self._run_on_threads
         scheduled = in_background(schedule, graph, [*hold, *fetch], watcher)
         try:
             values = list(wait_for(scheduled, watcher))
@@ -48,7 +48,7 @@ class LocalDomain:
             raise
         return values[: len(hold)], values[len(hold) :]
 
-    def _side_by_side(self, graph: TaskGraph, keys: list[str], watcher: Watcher) -> Any:
+    def _run_on_threads(self, graph: TaskGraph, keys: list[str], watcher: Watcher) -> Any:
         # Without `callbacks`, Dask would take away the user's global ones while this runs.
         pool = _DaemonThreads(self.workers, watcher)
         return dask.threaded.get(graph, keys, pool=pool, callbacks=())
@@ -77,7 +77,7 @@ class _DaemonThreads(ThreadPoolExecutor):
         return in_background(function, *args)
 
 
-def _in_turn(graph: TaskGraph, keys: list[str], watcher: Watcher) -> list[Any]:
+def _run_serially(graph: TaskGraph, keys: list[str], watcher: Watcher) -> list[Any]:
     """Runs the tasks one after another, which saves the scheduler's time if they are tiny."""
     values: dict[Any, Any] = {}
     needs = {key: task.dependencies for key, task in graph.items()}

@@ -7,7 +7,7 @@ import msgspec
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.lynxkite.draft import Step
 from kiteboxes.lynxkite.parametric import Declared
-from kiteboxes.lynxkite.reading import MOST_BOXES, Original, Scalar, as_text, embedded
+from kiteboxes.lynxkite.reading import MOST_BOXES, Original, Scalar, as_text, json_parameter
 
 ANCHOR = "Anchor"
 _PICKS = ("vertex attribute", "edge attribute", "column", "segmentation")
@@ -29,8 +29,8 @@ class WizardStep(msgspec.Struct):
 
 def read_anchor(anchor: Original) -> tuple[list[Declared], list[WizardStep]]:
     texts = anchor.texts
-    listed = embedded(texts.get("parameters") or "[]", list[_Parameter], "parameters")
-    steps = embedded(texts.get("steps") or "[]", list[WizardStep], "steps")
+    listed = json_parameter(texts.get("parameters") or "[]", list[_Parameter], "parameters")
+    steps = json_parameter(texts.get("steps") or "[]", list[WizardStep], "steps")
     if len(listed) + len(steps) > MOST_BOXES:
         raise KiteboxesError(f"It has more than {MOST_BOXES:,} parameters and steps.")
     for name, times in Counter(parameter.id for parameter in listed).items():

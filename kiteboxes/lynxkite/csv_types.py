@@ -23,7 +23,7 @@ _OURS = {
     pl.Int64: "integer", pl.Float64: "number", pl.Datetime: "timestamp", pl.Boolean: "boolean",
     pl.String: "text",
 }  # fmt: skip
-_LEAST = ops.Aggregator(_X.min(), {"x": _X.min()})
+_MINIMUM = ops.Aggregator(_X.min(), {"x": _X.min()})
 
 
 def pin_types(draft: Draft) -> None:
@@ -58,7 +58,7 @@ def _imported(draft: Draft, values: dict[str, Any]) -> Table | None:
 def _spark_types(draft: Draft, texts: Table) -> dict[str, str]:
     def all_pass(name: str, test: pl.Expr) -> bool:
         passed = ops.derive(pl.when(_X.is_not_null()).then(test), texts.rows, x=texts[name])
-        return bool(draft.context.engine.value(ops.aggregate_all(_LEAST, x=passed)))
+        return bool(draft.context.engine.value(ops.aggregate_all(_MINIMUM, x=passed)))
 
     return {
         name: next((kind for kind, test in _TESTS.items() if all_pass(name, test)), "text")

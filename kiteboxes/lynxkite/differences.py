@@ -167,7 +167,7 @@ EXTRA_ATTRIBUTES = {
 }
 """The vertex attributes that only our box makes."""
 
-IDLE_WITHOUT = {
+PASSES_THROUGH_WITHOUT = {
     "derive_vertex_attribute": ["output", "expr"],
     "derive_edge_attribute": ["output", "expr"],
     "derive_graph_attribute": ["output", "expr"],
@@ -182,5 +182,5 @@ COSMETIC = {
     "set graph attribute icon",
     "set segmentation icon",
 }
-IDLE = "rename_vertex_attributes"
+PASS_THROUGH = "rename_vertex_attributes"
 """Without parameters, this box passes its graph on."""

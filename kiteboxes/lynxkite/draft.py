@@ -12,9 +12,9 @@ from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
 from kiteboxes.engine import Engine
 from kiteboxes.errors import KiteboxesError, errors_about
 from kiteboxes.lynxkite import differences
-from kiteboxes.lynxkite.expressions import type_of
 from kiteboxes.lynxkite.parametric import Language, Parameters
 from kiteboxes.lynxkite.reading import Original
+from kiteboxes.lynxkite.scala_to_sql import type_of
 from kiteboxes.state import Graph, State
 from kiteboxes.workspace.custom import box_type
 

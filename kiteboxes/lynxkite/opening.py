@@ -23,7 +23,7 @@ from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.boxes import Box, Boxes, Wire, unused_name, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.placement import first_free
+from kiteboxes.workspace.layout import first_free
 from kiteboxes.workspace.planning import Planner
 
 UNTRANSLATED = "untranslated_box"
@@ -34,7 +34,7 @@ FARTHEST = 1e7
 PathLike = str | os.PathLike[str]
 
 
-def translated(
+def translate_file(
     workspace: BaseWorkspace, path: PathLike, files: Mapping[str, PathLike], trust: bool
 ) -> Boxes:
     """Our boxes for LynxKite's file. With `trust`, its Python code may run to find schemas."""
@@ -103,7 +103,7 @@ class _Opening:
             if self._originals[box_id] is not self._anchor:
                 self._open_box(self._originals[box_id])
         self._put_wizard()
-        return _apart(self._boxes)
+        return _without_overlaps(self._boxes)
 
     def translate_among(self, boxes: Mapping[str, Box], original: Original) -> dict[str, Box]:
         """The boxes that stand for one of LynxKite's, in a workspace that has these already."""
@@ -221,7 +221,7 @@ class _Opening:
         return unused_name(stem, self._originals.keys() | self._boxes.keys())
 
 
-def _apart(boxes: Mapping[str, Box]) -> dict[str, Box]:
+def _without_overlaps(boxes: Mapping[str, Box]) -> dict[str, Box]:
     """Moves a box down where it would overlap one above it."""
     places: dict[str, tuple[int, int]] = {}
     for box in sorted(boxes.values(), key=lambda box: box.y):

@@ -13,8 +13,8 @@ from typing import Any, Literal
 from kiteboxes.boxes.declare.kinds import Parametric
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.lynxkite import scala
-from kiteboxes.lynxkite.constants import MOST_STEPS, Evaluator
 from kiteboxes.lynxkite.scala import FIRST_MARK, MARK
+from kiteboxes.lynxkite.scala_evaluation import MOST_STEPS, Evaluator
 
 Language = Literal["text", "filter", "sql", "scala", "fixed"]
 """What a parameter's text is. One that is `fixed` can hold no reference."""

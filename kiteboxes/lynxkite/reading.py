@@ -114,7 +114,7 @@ def from_yaml(text: str) -> Original:
         raise KiteboxesError("It no longer holds the box as LynxKite wrote it.") from None
 
 
-def embedded(text: str, shape: Any, name: str) -> Any:
+def json_parameter(text: str, shape: Any, name: str) -> Any:
     """The JSON in the parameter of that name."""
     try:
         return msgspec.json.decode(text, type=shape, strict=False)

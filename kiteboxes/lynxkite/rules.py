@@ -8,10 +8,10 @@ import msgspec
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.lynxkite import expressions
+from kiteboxes.lynxkite import scala_to_sql
 from kiteboxes.lynxkite.draft import Draft, snake_case
-from kiteboxes.lynxkite.expressions import Value
-from kiteboxes.lynxkite.reading import Scalar, as_text, embedded, without_secrets
+from kiteboxes.lynxkite.reading import Scalar, as_text, json_parameter, without_secrets
+from kiteboxes.lynxkite.scala_to_sql import Value
 from kiteboxes.state import Graph, Table, graph_table
 
 Rule = Callable[[Draft], None]
@@ -39,17 +39,17 @@ def _derive(draft: Draft) -> None:
     def look_up(name: str) -> Value:
         declared = parameters.by_mark.get(name)
         if declared and declared.kind == "checkbox_parameter":
-            return Value(name, expressions.BOOLEAN)
+            return Value(name, scala_to_sql.BOOLEAN)
         if declared and declared.kind == "number_parameter":
             is_whole = "." not in declared.value
-            return Value(name, expressions.INT if is_whole else expressions.DOUBLE)
+            return Value(name, scala_to_sql.INT if is_whole else scala_to_sql.DOUBLE)
         present, dtypes = parameters.resolved(name), {**shared, **own}
         if graph and present not in dtypes:
             raise no_such("attribute", present, dtypes)
-        return expressions.attribute(name, dtypes.get(present), optional and present not in shared)
+        return scala_to_sql.attribute(name, dtypes.get(present), optional and present not in shared)
 
     table = "vertices" if of == "vertex" else f"{of}_attributes"
-    draft.values["expr"] = expressions.to_sql(draft.take("expr", "scala"), look_up, table)
+    draft.values["expr"] = scala_to_sql.to_sql(draft.take("expr", "scala"), look_up, table)
 
 
 @_rule_for("use_table_as_graph")
@@ -135,7 +135,7 @@ def _train(draft: Draft) -> None:
     """A model takes its features in the order of their names."""
     _reorder(draft, "features", str)
     if draft.kind == "train_a_decision_tree_classification_model" and (graph := draft.graph):
-        _first_of(draft, "label", _names(graph.vertex_table, numeric=True))
+        _default_to_first(draft, "label", _names(graph.vertex_table, numeric=True))
 
 
 def _reorder(draft: Draft, name: str, key: Callable[[str], Any]) -> None:
@@ -153,14 +153,14 @@ class _Model(msgspec.Struct, rename="camel"):
 @_rule_for("predict_with_model", "classify_with_model")
 def _use_model(draft: Draft) -> None:
     if text := draft.take("model"):
-        model = embedded(text, _Model, "model")
+        model = json_parameter(text, _Model, "model")
         draft.values |= {"model": model.model_name, "features": model.features}
 
 
 @_rule_for("fingerprint_based_on_attributes", "link_base_graph_and_segmentation_by_fingerprint")
 def _fingerprint(draft: Draft) -> None:
     """`extra` holds the members of a JSON object."""
-    extra = embedded(f"{{{draft.take('extra')}}}", dict[str, Scalar], "extra")
+    extra = json_parameter(f"{{{draft.take('extra')}}}", dict[str, Scalar], "extra")
     draft.texts |= {snake_case(name): as_text(value) for name, value in extra.items()}
 
 
@@ -168,21 +168,21 @@ def _fingerprint(draft: Draft) -> None:
 def _rank(draft: Draft) -> None:
     if "keyattr" not in draft.texts and (graph := draft.graph):
         tables = [*_edge_table(graph), graph.vertex_table]
-        _first_of(draft, "keyattr", [n for t in tables for n in _names(t, numeric=False)])
+        _default_to_first(draft, "keyattr", [n for t in tables for n in _names(t, numeric=False)])
 
 
 @_rule_for("weighted_aggregate_on_neighbors")
 def _weighted_neighbors(draft: Draft) -> None:
     if "weight" not in draft.texts and (graph := draft.graph) and not graph.links:
         tables = [graph.vertex_table, *_edge_table(graph)]
-        _first_of(draft, "weight", [n for t in tables for n in _names(t, numeric=True)])
+        _default_to_first(draft, "weight", [n for t in tables for n in _names(t, numeric=True)])
 
 
 @_rule_for("bar_chart", "stacked_bar_chart", "line_chart", "scatter_plot")
 def _chart(draft: Draft) -> None:
     for parameter in draft.declared.own_parameters:
         if parameter.name not in draft.texts and (inputs := draft.inputs):
-            _first_of(draft, parameter.name, list(inputs.states["table"].columns))
+            _default_to_first(draft, parameter.name, list(inputs.states["table"].columns))
 
 
 def _edge_table(graph: Graph) -> list[Table]:
@@ -195,7 +195,7 @@ def _names(table: Table, numeric: bool) -> list[str]:
     return sorted(n for n, t in schema if t.is_numeric() or (t == pl.String and not numeric))
 
 
-def _first_of(draft: Draft, name: str, options: list[str]) -> None:
+def _default_to_first(draft: Draft, name: str, options: list[str]) -> None:
     if name not in draft.texts and options:
         draft.values[name] = options[0]
 

@@ -17,7 +17,7 @@ from kiteboxes.workspace import custom
 def kind_for(operation_id: str, folder: Path) -> str:
     """The kind of box that stands for the operation. Custom boxes are looked for from `folder`."""
     kinds = {_title(title): box.id for box in catalogue().values() for title in box.lynxkite}
-    kinds |= dict.fromkeys(differences.COSMETIC, differences.IDLE)
+    kinds |= dict.fromkeys(differences.COSMETIC, differences.PASS_THROUGH)
     if kind := kinds.get(_title(operation_id)):
         return kind
     above, _, name = operation_id.rpartition("/")
@@ -33,10 +33,10 @@ def kind_for(operation_id: str, folder: Path) -> str:
 
 def translate(draft: Draft) -> None:
     """Raises `KiteboxesError` with the reason if it cannot."""
-    needed = differences.IDLE_WITHOUT.get(draft.kind, [])
-    is_idle = any(draft.texts.get(name, "") in ("", "!unset") for name in needed)
-    if is_idle or _title(draft.original.operation_id) in differences.COSMETIC:
-        draft.become(differences.IDLE)
+    needed = differences.PASSES_THROUGH_WITHOUT.get(draft.kind, [])
+    is_unset = any(draft.texts.get(name, "") in ("", "!unset") for name in needed)
+    if is_unset or _title(draft.original.operation_id) in differences.COSMETIC:
+        draft.become(differences.PASS_THROUGH)
     elif draft.kind == "graph_visualization":
         translate_view(draft)
     elif draft.kind in RULES:

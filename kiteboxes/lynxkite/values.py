@@ -41,7 +41,7 @@ def convert_texts(draft: Draft) -> None:
                 draft.values.setdefault(mapping, {})[key] = _value(draft, name, kind.value)
         elif name in dropped or (name.startswith(APPLY_TO) and not draft.texts[name]):
             continue
-        elif _says_nothing(draft, name):
+        elif _means_default(draft, name):
             draft.take(name)
         else:
             draft.values[name] = _value(draft, name, known[name].kind)
@@ -85,7 +85,7 @@ def spark_sql(sql: str) -> str:
     return _SPARK_SPELLING.sub(respelled, sql)
 
 
-def _says_nothing(draft: Draft, name: str) -> bool:
+def _means_default(draft: Draft, name: str) -> bool:
     kind, text = draft.declared.parameter(name).kind, draft.peek(name)
     if isinstance(kind, Text) and kind.empty:
         return name.endswith("_format") and text in differences.NO_VALUE

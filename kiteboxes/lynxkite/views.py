@@ -6,7 +6,7 @@ import msgspec
 
 from kiteboxes.boxes.declare import Choice
 from kiteboxes.lynxkite.draft import Draft, snake_case
-from kiteboxes.lynxkite.reading import embedded
+from kiteboxes.lynxkite.reading import json_parameter
 
 
 class _Filter(msgspec.Struct, rename="camel"):
@@ -37,7 +37,7 @@ class _State(msgspec.Struct):
 
 
 def translate_view(draft: Draft) -> None:
-    state = embedded(draft.take("state") or "{}", _State, "state")
+    state = json_parameter(draft.take("state") or "{}", _State, "state")
     both = [s for s in (state.left, state.right) if s and s.project_path is not None]
     side, *other = [s for s in both if s.graph_mode] or both or [_Side("")]
     path = side.project_path

@@ -21,7 +21,7 @@ from kiteboxes.widgets.building_blocks import (
     styled,
     text,
 )
-from kiteboxes.workspace import Workspace, custom, folder, uses
+from kiteboxes.workspace import Workspace, custom, custom_uses, folder
 
 
 class Browser(ipywidgets.VBox):
@@ -118,7 +118,9 @@ class Browser(ipywidgets.VBox):
 
     def _rename(self, path: Path, name: str) -> str:
         renamed = folder.rename(path, name)
-        updated, failed = uses.follow(path, renamed, self._top) if renamed != path else ([], [])
+        updated, failed = (
+            custom_uses.follow(path, renamed, self._top) if renamed != path else ([], [])
+        )
         if failed:
             raise KiteboxesError(f"Its uses in {', '.join(failed)} could not be updated.")
         if updated or renamed.parent.name == custom.FOLDER:
@@ -129,7 +131,7 @@ class Browser(ipywidgets.VBox):
     def _discard(self, path: Path) -> str:
         if self.workspace and self.workspace.path and self.workspace.path.is_relative_to(path):
             self._present(None)
-        users = ", ".join(uses.users_of(path, self._top))
+        users = ", ".join(custom_uses.users_of(path, self._top))
         folder.discard(path)
         return users and f"It is used in {users}, which will fail until you restore it from Trash."
 

@@ -36,8 +36,8 @@ from kiteboxes.workspace import Workspace, wizard_steps
 from kiteboxes.workspace.boxes import Box, Wire
 from kiteboxes.workspace.custom import box_type, find_type
 from kiteboxes.workspace.planning import Plan
-from kiteboxes.workspace.visits import Visit
 from kiteboxes.workspace.wizard_steps import Question
+from kiteboxes.workspace.wizard_visit import Visit
 
 
 @dataclass
@@ -207,7 +207,7 @@ class Wizard(ipywidgets.VBox):
         except KiteboxesError:
             return step.words.get(name) or template_in(written) or str(written or "")
         step.words[name] = (
-            self.visit.discreet(words) if self.visit and template_in(written) else words
+            self.visit.without_paths(words) if self.visit and template_in(written) else words
         )
         return step.words[name]
 

@@ -8,7 +8,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.workspace.boxes import Box, Wire, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram
-from kiteboxes.workspace.placement import COLUMN, ROW, Point, covers, first_free, tidy_places
+from kiteboxes.workspace.layout import COLUMN, ROW, Point, covers, first_free, tidy_places
 
 
 def tidy(diagram: Diagram, aspect: float = 1.5) -> None:

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from kiteboxes.engine import Engine
-from kiteboxes.errors import BoxError
+from kiteboxes.errors import BoxError, errors_in_box
 from kiteboxes.workspace.boxes import Claim, Wire
 from kiteboxes.workspace.cells.calls import Calls
 from kiteboxes.workspace.custom import box_type
-from kiteboxes.workspace.diagram import Diagram, Snapshot, blaming
-from kiteboxes.workspace.dropped import Loss
+from kiteboxes.workspace.diagram import Diagram, Snapshot
+from kiteboxes.workspace.dropped_rows import Loss
 from kiteboxes.workspace.planning import Planner
 from kiteboxes.workspace.saving import Saving
 
@@ -41,14 +41,14 @@ class BaseWorkspace:
 
     def _add_box(self, kind: str, inputs: dict[str, Wire], values: Mapping[str, Any]) -> str:
         """Adds the box, unless there is one just like it. A box with an error is not added."""
-        with blaming(kind):
+        with errors_in_box(kind):
             call = Claim("", "", kind, inputs, self.diagram.as_json(kind, values))
         return self._calls.do("call", call, self.planner.check)
 
     def _set(self, box_id: str, values: Mapping[str, Any]) -> None:
         """Changes a box's parameters. A bad value changes nothing."""
         kind = self.diagram.kind_of(box_id)
-        with blaming(box_id):
+        with errors_in_box(box_id):
             written = dict.fromkeys(values) | self.diagram.as_json(kind, values)
             box = self.diagram.boxes.get(box_id)
             known = box.parameters if box else {}

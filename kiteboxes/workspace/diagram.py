@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 import traitlets
 from msgspec.structs import replace
 
-from kiteboxes.errors import BoxError, KiteboxesError, errors_about, no_such
+from kiteboxes.errors import KiteboxesError, errors_about, errors_in_box, no_such
 from kiteboxes.workspace.boxes import Box, Boxes, Cell, Claim, Contents, Wire, id_stem, upstream
 from kiteboxes.workspace.custom import box_type
-from kiteboxes.workspace.placement import free_place
+from kiteboxes.workspace.layout import free_place
 
 UNDO_STEPS = 500
 
@@ -155,7 +155,7 @@ class Diagram(traitlets.HasTraits):
 
     def set(self, box_id: str, parameters: Mapping[str, Any]) -> None:
         """Sets parameters; None restores the default. Planning checks the values later."""
-        with self.edit(), blaming(box_id):
+        with self.edit(), errors_in_box(box_id):
             box = self[box_id]
             for name in parameters.keys() - box.parameters.keys():
                 box_type(box.kind).parameter(name)
@@ -174,7 +174,7 @@ class Diagram(traitlets.HasTraits):
 
     def wire(self, source: Wire, box_id: str, plug: str) -> None:
         """Connects an output to an input, in place of whatever was connected to that input."""
-        with self.edit(), blaming(box_id):
+        with self.edit(), errors_in_box(box_id):
             box = self[box_id]
             inputs, outputs = box_type(box.kind).inputs, box_type(self[source.box].kind).outputs
             if plug not in inputs:
@@ -220,12 +220,12 @@ class Diagram(traitlets.HasTraits):
         return bool(self._redo)
 
     def undo(self) -> None:
-        self._travel(self._undo, self._redo)
+        self._move_in_history(self._undo, self._redo)
 
     def redo(self) -> None:
-        self._travel(self._redo, self._undo)
+        self._move_in_history(self._redo, self._undo)
 
-    def _travel(self, source: deque[Snapshot], back: deque[Snapshot]) -> None:
+    def _move_in_history(self, source: deque[Snapshot], back: deque[Snapshot]) -> None:
         with self._lock:
             self._burst = None
             if source:
@@ -248,17 +248,6 @@ class Diagram(traitlets.HasTraits):
         taken = {*self.boxes, *self.untrusted, *(handle.box_id for handle in self.handles)}
         taken |= {claim.box for claim in self.claims}
         return next(i for n in itertools.count(1) if (i := f"{id_stem(kind)}_{n}") not in taken)
-
-
-@contextlib.contextmanager
-def blaming(box_id: str) -> Iterator[None]:
-    """Puts the box's name on errors that have none yet."""
-    try:
-        yield
-    except BoxError:
-        raise
-    except KiteboxesError as error:
-        raise BoxError(box_id, str(error)) from None
 
 
 def _changed(boxes: Boxes, others: Boxes) -> set[str]:

@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare import Choice, File, Inputs, Range, Text, templates
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.boxes.declare.kinds import PARAMETRIC, Checkbox, Kind
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.workspace import custom, files, parameters, uses
+from kiteboxes.workspace import custom, custom_uses, files, parameters
 from kiteboxes.workspace.arranging import tidy
 from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, unused_name, upstream
 from kiteboxes.workspace.diagram import Diagram
@@ -50,11 +50,11 @@ def extract(diagram: Diagram, box_ids: Sequence[str], name: str, folder: Path) -
                     diagram.wire(Wire(added, outputs[wire]), box.id, plug)
         for box_id in chosen:
             diagram.remove(box_id)
-    diagram.observe(_FileOfEdit(diagram, path, set(chosen)).follow, "revision")
+    diagram.observe(_UndoableDefinition(diagram, path, set(chosen)).follow, "revision")
     return added
 
 
-class _FileOfEdit:
+class _UndoableDefinition:
     """Takes a new definition away when its making is undone, and puts it back on redo."""
 
     def __init__(self, diagram: Diagram, path: Path, replaced: set[str]) -> None:
@@ -65,13 +65,13 @@ class _FileOfEdit:
     def follow(self, _: object) -> None:
         boxes, path = self._diagram.boxes, self._path
         with contextlib.suppress(OSError):  # The edit stands, whatever happens to the file.
-            if uses.is_used(path, boxes):
+            if custom_uses.is_used(path, boxes):
                 if self._is_undone and not path.exists():
                     path.write_bytes(self._content)
                 self._is_undone = False
             elif not self._is_undone and self._replaced <= boxes.keys():
                 self._is_undone = True
-                if path.read_bytes() == self._content and not uses.is_needed(path):
+                if path.read_bytes() == self._content and not custom_uses.is_needed(path):
                     path.unlink()
 
 
@@ -88,7 +88,7 @@ def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[s
         for name, value in box.parameters.items():
             plain = not isinstance(value, dict | list) and not name.startswith(APPLY_TO)
             kind = declared.parameter(name).kind
-            if plain and (holder := _holder(kind)):
+            if plain and (holder := _parameter_kind_for(kind)):
                 exposed = _unused(name, taken)
                 settings = {"name": exposed, "value": value, "help": declared.help[1].get(name, "")}
                 if isinstance(kind, Choice) and kind.noun == "choice":
@@ -98,7 +98,7 @@ def _add_boxes(inner: Diagram, outer: Diagram, chosen: dict[str, Box]) -> dict[s
     return {name: {PARAMETRIC: f"${{{name}}}"} for name in passed}
 
 
-def _holder(kind: Kind) -> str | None:
+def _parameter_kind_for(kind: Kind) -> str | None:
     """The parameter box for a kind. Code and filters have none, since a parameter is a value."""
     sorts = {Range: "number", Checkbox: "checkbox", File: "file", Text: "text", Choice: "text"}
     return f"{sorts[type(kind)]}_parameter" if type(kind) in sorts else None

@@ -15,7 +15,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.shared.graph_as_tables import GraphTables
 from kiteboxes.engine import Job
-from kiteboxes.errors import BoxError, KiteboxesError, no_such
+from kiteboxes.errors import BoxError, KiteboxesError, errors_in_box, no_such
 from kiteboxes.io.graphs import objects
 from kiteboxes.io.graphs.data import GraphData, from_parts
 from kiteboxes.io.remote.versions import drafting
@@ -33,12 +33,11 @@ from kiteboxes.state import (
     with_overlaps_if_needed,
     with_segment_columns,
 )
-from kiteboxes.workspace import dropped, frames, upper_layers
+from kiteboxes.workspace import dask_frames, dropped_rows, upper_layers
 from kiteboxes.workspace.base import BaseWorkspace
 from kiteboxes.workspace.box_methods import HandleBoxes
 from kiteboxes.workspace.boxes import Wire
 from kiteboxes.workspace.custom import box_type, find_type, kind_named
-from kiteboxes.workspace.diagram import blaming
 from kiteboxes.workspace.summary import summary
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ class Handle(HandleBoxes):
         """The name of the output."""
         if self._plug:
             return self._plug
-        with blaming(self.box_id):
+        with errors_in_box(self.box_id):
             for name in box_type(self.workspace.diagram.kind_of(self.box_id)).outputs:
                 return name
             raise KiteboxesError("It has no output.")
@@ -171,7 +170,7 @@ class Handle(HandleBoxes):
         """Like `to_polars`, as a Dask frame. On a cluster, its partitions stay on the workers."""
         whole = self._table(table)
         with self._fetching(whole.entities()):
-            return frames.to_dask(whole, self.workspace.engine)
+            return dask_frames.to_dask(whole, self.workspace.engine)
 
     def to_networkx(self, *, key: str | None = None, directed: bool | None = None) -> Any:
         """Computes the graph and gives it to NetworkX, with all attributes.
@@ -240,7 +239,7 @@ class Handle(HandleBoxes):
         planner, engine = self.workspace.planner, self.workspace.engine
         tables = {
             reason if box_id == self.box_id else f"{reason} ({box_id})": table
-            for box_id, reason, table in dropped.tables(planner, self.box_id, Job())
+            for box_id, reason, table in dropped_rows.tables(planner, self.box_id, Job())
             if upstream or box_id == self.box_id
         }
         with planner.tracing(self.box_id):
@@ -272,7 +271,7 @@ class Handle(HandleBoxes):
         return with_overlaps_if_needed([state], selected)
 
     def _rows(self, name: str, state: State) -> Table:
-        with blaming(self.box_id):
+        with errors_in_box(self.box_id):
             match state:
                 case Graph():
                     return graph_table(state, name)
@@ -292,7 +291,7 @@ class Handle(HandleBoxes):
         return frame
 
     def _outgoing(self, key: str | None, directed: bool | None) -> GraphTables:
-        with blaming(self.box_id):
+        with errors_in_box(self.box_id):
             if not isinstance(state := self.state, Graph):
                 raise KiteboxesError(
                     f"Its output is a {type(state).__name__.lower()}, not a graph."
@@ -303,7 +302,7 @@ class Handle(HandleBoxes):
         parts = out.parts()
         tables = {name: part for name, part in parts.items() if isinstance(part, Table)}
         fetched: dict[str, Any] = dict(zip(tables, self._fetch([*tables.values()]), strict=True))
-        with blaming(self.box_id):
+        with errors_in_box(self.box_id):
             return from_parts(**parts | fetched)
 
     def _fetch(self, tables: Sequence[Table], job: Job | None = None) -> list[pl.DataFrame]:
@@ -314,8 +313,10 @@ class Handle(HandleBoxes):
     def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
         """Warns of rows that were left out upstream, and traces a failure inside to its box."""
         with drafting():  # The sources were looked at when these entities were planned.
-            losses = dropped.losses(self.workspace.planner, self.box_id, entities, job or Job())
-        dropped.warn_once(losses, self.workspace.reported_losses)
+            losses = dropped_rows.losses(
+                self.workspace.planner, self.box_id, entities, job or Job()
+            )
+        dropped_rows.warn_once(losses, self.workspace.reported_losses)
         with self.workspace.planner.tracing(self.box_id):
             yield
 
@@ -352,7 +353,7 @@ def call_box(
     workspace: BaseWorkspace, kind: str, args: Sequence[Any], kwargs: dict[str, Any]
 ) -> Handle:
     """Does what a call of a box's method does."""
-    with blaming(kind):
+    with errors_in_box(kind):
         handles, values = _bind(box_type(kind), args, kwargs)
         inputs = {plug: wire_from(workspace, handle) for plug, handle in handles.items()}
     return Handle(workspace, workspace._add_box(kind, inputs, values))

@@ -91,7 +91,7 @@ class Planner:
                     raise NotReady
                 with drafting() if edited and box_id not in box_ids else contextlib.nullcontext():
                     trusted = box_id not in (edited or self.diagram).untrusted
-                    planned[box_id] = self._keep(box_id, boxes, planned, job, trusted)
+                    planned[box_id] = self._plan_and_remember(box_id, boxes, planned, job, trusted)
             except NotReady:
                 unready.add(box_id)
         for box_id in set(self._latest) - self.diagram.boxes.keys() - planned.keys():
@@ -116,7 +116,9 @@ class Planner:
         planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
         if is_next(boxes, box_id, planned):
             with drafting():
-                self._keep(box_id, boxes, planned, job, box_id not in self.diagram.untrusted)
+                self._plan_and_remember(
+                    box_id, boxes, planned, job, box_id not in self.diagram.untrusted
+                )
 
     def latest(self, box_id: str) -> Plan:
         """The plan that the box got when it, or one downstream of it, was last planned."""
@@ -135,7 +137,7 @@ class Planner:
                     break
             raise BoxError(box_id, str(failure)) from _unexpected(failure)
 
-    def _keep(
+    def _plan_and_remember(
         self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
         with cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext():

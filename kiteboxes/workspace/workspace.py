@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import for_each_box
 from kiteboxes.boxes.declare.kinds import Parametric
 from kiteboxes.engine import Engine, Job, shared_engine
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.errors import KiteboxesError, errors_in_box
 from kiteboxes.workspace import (
     arranging,
     custom,
@@ -29,7 +29,6 @@ from kiteboxes.workspace.box_methods import WorkspaceBoxes
 from kiteboxes.workspace.boxes import Claim
 from kiteboxes.workspace.cells import claims
 from kiteboxes.workspace.custom import box_type
-from kiteboxes.workspace.diagram import blaming
 from kiteboxes.workspace.files import WorkspaceFile
 from kiteboxes.workspace.handle import Handle, call_box, wire_from
 from kiteboxes.workspace.versions import Version
@@ -96,7 +95,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
             trust: Lets the boxes run Python code and open connections.
         """
         workspace = cls(client, engine=engine)
-        boxes = upper_layers.lynxkite().translated(workspace, path, files or {}, trust)
+        boxes = upper_layers.lynxkite().translate_file(workspace, path, files or {}, trust)
         workspace.diagram.boxes, workspace.diagram.untrusted = boxes, set(boxes)
         if trust:
             workspace.trust()
@@ -122,7 +121,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
         True
         """
         file = WorkspaceFile(path)
-        workspace = _live_on(file.path)
+        workspace = _live_workspace_at(file.path)
         if workspace and workspace._file.contents and not file.path.exists():
             workspace._file.keep_aside(workspace.diagram.contents)
             workspace.saving.let_go()
@@ -151,7 +150,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
     def _go_live(self) -> None:
         self.saving.automatic = True
         # An editor of a custom box's inside has the inputs of one use. `open` must not return it.
-        if self.path and not self.planner.scope.within and not _live_on(self.path):
+        if self.path and not self.planner.scope.within and not _live_workspace_at(self.path):
             _live[:] = [*(other for other in _live if other.path and other is not self), self]
 
     @property
@@ -176,7 +175,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
                 file.read()
             except KiteboxesError as error:
                 raise KiteboxesError(f"{error} To replace it, pass `overwrite=True`.") from None
-        replaced = _live_on(file.path)
+        replaced = _live_workspace_at(file.path)
         old = file.contents
         self.saving.save(file, overwrite)
         if old and old.boxes != self.diagram.boxes and claims.has_canvas_work(old):
@@ -312,7 +311,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
     def add(self, kind: str, /, **values: Any) -> Handle:
         """Adds an unwired box, as the catalogue does. It shows an error until it is complete."""
         box_type(kind)
-        with blaming(kind):
+        with errors_in_box(kind):
             call = Claim("", "", kind, {}, self.diagram.as_json(kind, values))
         return Handle(self, self._calls.do("add", call))
 
@@ -354,7 +353,7 @@ class Workspace(BaseWorkspace, WorkspaceBoxes):
 _live: list[Workspace] = []
 
 
-def _live_on(path: Path) -> Workspace | None:
+def _live_workspace_at(path: Path) -> Workspace | None:
     return next((w for w in _live if w.path and w.path.resolve() == path.resolve()), None)
 
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.lynxkite.expressions import to_sql
+from kiteboxes.lynxkite.scala_to_sql import to_sql
 from kiteboxes.workspace import files
 from tests.scripts import linux, output_of, start
 

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import strategies as st
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.lynxkite import expressions, scala
-from kiteboxes.lynxkite.constants import Evaluator
+from kiteboxes.lynxkite import scala, scala_to_sql
+from kiteboxes.lynxkite.scala_evaluation import Evaluator
 from kiteboxes.query.sql import parsing
 from tests.lynxkite.writing import box, errors, on_example
 
@@ -161,8 +161,8 @@ def test_any_code_gives_valid_sql_or_a_clear_error(code):
     with contextlib.suppress(KiteboxesError):
         assert isinstance(Evaluator(values.get).text(scala.parse_template(f"${{{code}}}")), str)
     try:
-        sql = expressions.to_sql(
-            code, lambda name: expressions.attribute(name, dtypes.get(name), name == "o"), "t"
+        sql = scala_to_sql.to_sql(
+            code, lambda name: scala_to_sql.attribute(name, dtypes.get(name), name == "o"), "t"
         )
     except KiteboxesError:
         return

@@ -297,4 +297,4 @@ def test_code_can_swap_two_steps(author):
     ],
 )
 def test_paths_that_no_box_has_are_hidden_too(author, serve, message, told):
-    assert serve(author).visit.discreet(message) == told
+    assert serve(author).visit.without_paths(message) == told

@@ -5,7 +5,7 @@ import functools
 import ipywidgets
 
 from kiteboxes.widgets.building_blocks import button, row, set_children, styled, text
-from kiteboxes.workspace import Workspace, custom, uses
+from kiteboxes.workspace import Workspace, custom, custom_uses
 from kiteboxes.workspace.boxes import CUSTOM
 
 
@@ -29,7 +29,9 @@ class DefinitionPicker(ipywidgets.VBox):
         if (box.kind, others) != self._offered:
             self._offered = box.kind, others
             choices = [
-                button(other.title, functools.partial(uses.repoint, diagram, box.kind, other.id))
+                button(
+                    other.title, functools.partial(custom_uses.repoint, diagram, box.kind, other.id)
+                )
                 for other in others
             ]
             advice = "Use another definition:" if others else "No other custom box is in reach."

@@ -107,7 +107,7 @@ class Calls:
         key = cell.id or notebook.UNNAMED + cell.record.digest
         self._note_deleted(cell)
         merged = {k for k, c in diagram.cells.items() if k in history.deleted and cell.contains(c)}
-        if key not in diagram.cells and (earlier := cell.earlier_self(waiting)):
+        if key not in diagram.cells and (earlier := cell.earlier_key(waiting)):
             merged.add(earlier)
             if not cell.id and not earlier.startswith(notebook.UNNAMED):
                 key = earlier

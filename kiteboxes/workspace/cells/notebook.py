@@ -66,7 +66,7 @@ class RunningCell:
                 for item in itertools.islice(items, MOST_ITEMS) if is_plain else [value]:
                     yield name, item
 
-    def earlier_self(self, cells: Mapping[str, Cell]) -> str | None:
+    def earlier_key(self, cells: Mapping[str, Cell]) -> str | None:
         """The key of the cell that this one used to be, for when one of the two has no id."""
         likeness = {
             key: self._likeness(cell)

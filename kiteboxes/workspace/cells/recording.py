@@ -81,9 +81,11 @@ class Recording:
         for one in claims.one_by_one(call):
             is_new = not any(same_call(claim, one) for claim in known)
             self.said_anew |= is_new
-            self._say(one, changed=settings(one) if is_new else ())
+            self._record_call(one, changed=settings(one) if is_new else ())
 
-    def _say(self, call: Claim, old: Claim | None = None, changed: Iterable[Setting] = ()) -> None:
+    def _record_call(
+        self, call: Claim, old: Claim | None = None, changed: Iterable[Setting] = ()
+    ) -> None:
         """Records the call in place of `old`, and applies what follows from that.
 
         What has `changed` in the code wins over the canvas, and over the calls of other cells.
@@ -142,8 +144,8 @@ class Recording:
             self._take_over(succeeded)
             sets = (call for action, call in self.steps if action == "set")
             said = [one for call in sets for one in claims.one_by_one(call)]
-            for claim in self._unsaid() if succeeded else ():
-                kept += self._let_go(claim)
+            for claim in self._unrepeated_claims() if succeeded else ():
+                kept += self._release_claim(claim)
             for claim in (c for c in self._earlier if c.role == "set" and c not in said):
                 others = [c for c in diagram.claims if c != claim]
                 if succeeded:
@@ -152,10 +154,10 @@ class Recording:
                 elif claim not in diagram.claims:  # The cell did not get that far.
                     self._change(claim.box, [*others, claim], set())
             if succeeded:
-                self._sweep()
+                self._remove_unclaimed()
         return kept
 
-    def _unsaid(self) -> list[Claim]:
+    def _unrepeated_claims(self) -> list[Claim]:
         """The cell's claims to make a box that this run has not made."""
         made = self._made
         own = (claim for claim in self._diagram.claims if claim.cell == self.key)
@@ -164,7 +166,7 @@ class Recording:
     def _take_over(self, succeeded: bool) -> None:
         """Notes the edit, and replaces new boxes by old ones that they turn out to stand for."""
         diagram, start, edit, last = self._diagram, self._start, self._edit, self._history.last_edit
-        lost = {claim.box for claim in self._unsaid() if succeeded}
+        lost = {claim.box for claim in self._unrepeated_claims() if succeeded}
         edit.lost_calls = [claim for claim in self._earlier if claim.box in lost]
         edit.lost_boxes = {i: box for i, box in diagram.boxes.items() if i in lost}
         added = self._made - {*start.boxes, *(claim.box for claim in start.claims)}
@@ -183,7 +185,7 @@ class Recording:
         self._taken_over = set(ids.values())
         self.steps = [(action, claims.renamed(call, ids)) for action, call in self.steps]
 
-    def _let_go(self, claim: Claim) -> list[str]:
+    def _release_claim(self, claim: Claim) -> list[str]:
         diagram, box_id = self._diagram, claim.box
         others = [c for c in diagram.claims if c != claim]
         if claims.maker(others, box_id):
@@ -202,7 +204,7 @@ class Recording:
         self._record([*loose, replace(claim, cell="", role="found" if is_held else claim.role)])
         return [box_id] if is_held else []
 
-    def _sweep(self) -> None:
+    def _remove_unclaimed(self) -> None:
         """Removes the boxes that no cell makes any more, if nothing else uses them."""
         diagram = self._diagram
         loose = {c.box: c for c in diagram.claims if not c.cell and c.role == "made"}

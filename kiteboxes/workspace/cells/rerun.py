@@ -46,11 +46,11 @@ class Rerun(Recording):
         """Returns the call to pass to `step`, after matching earlier ones again if need be."""
         call = replace(call, cell=self.key)
         if action in MAKING:
-            call = self._from_the_start(call)
+            call = self._with_original_inputs(call)
             with self._diagram.edit():
                 is_as_left = all(self._diagram.boxes.get(i) == b for i, b in self._touched.items())
                 # Taking steps back would undo what the canvas has done to their boxes meanwhile.
-                if is_as_left and self._wins_a_box(call):
+                if is_as_left and self._reserve_better_match(call):
                     call = renamed(call, self._match_again())
         return call
 
@@ -84,9 +84,9 @@ class Rerun(Recording):
     def _make(self, action: Action, call: Claim) -> Claim:
         diagram, made, distinct = self._diagram, self._made, action == "add"
         find_twins = claims.named if action == "declare" else claims.twins
-        if old := self._same(call, distinct) or self._dropped(call):
+        if old := self._identical_claim(call, distinct) or self._restore_dropped(call):
             call = replace(call, box=old.box, role=old.role)
-            self._say(call, old if old.cell == self.key else None)
+            self._record_call(call, old if old.cell == self.key else None)
             if old.cell != self.key and not self._start.boxes:
                 self._applier.bring_back(call.box)  # The user has started over.
             return call
@@ -98,9 +98,9 @@ class Rerun(Recording):
             old = old or max(editable, key=lambda c: self._likeness(call, c))
             self._taken[len(self.steps)] = old, self._likeness(call, old)
             call = replace(call, box=old.box, role=old.role)
-            self._say(call, old, differing(settings(old), settings(call)))
+            self._record_call(call, old, differing(settings(old), settings(call)))
         elif twins:
-            self._say(call := replace(call, box=twins[0], role="found"))
+            self._record_call(call := replace(call, box=twins[0], role="found"))
         else:
             free = call.box and call.box not in {*diagram.boxes, *(c.box for c in diagram.claims)}
             for wire in call.inputs.values():
@@ -108,10 +108,10 @@ class Rerun(Recording):
             added = diagram.add(
                 call.kind, call.inputs, call.parameters, box_id=(free and call.box) or None
             )
-            self._say(call := replace(call, box=added, role="made"))
+            self._record_call(call := replace(call, box=added, role="made"))
         return call
 
-    def _same(self, call: Claim, distinct: bool) -> Claim | None:
+    def _identical_claim(self, call: Claim, distinct: bool) -> Claim | None:
         """The claim of an identical call, by this cell if there is one."""
         made, others = self._made, self._history.ran - {self.key}
         found = (
@@ -123,7 +123,7 @@ class Rerun(Recording):
         )
         return min(found, key=lambda claim: claim.cell != self.key, default=None)
 
-    def _dropped(self, call: Claim) -> Claim | None:
+    def _restore_dropped(self, call: Claim) -> Claim | None:
         """Puts back what an identical call had, as when the second half of a split cell runs."""
         diagram = self._diagram
         taken = {*diagram.boxes, *(claim.box for claim in diagram.claims)}
@@ -170,10 +170,10 @@ class Rerun(Recording):
             -len(changes),
         )
 
-    def _wins_a_box(self, call: Claim) -> bool:
+    def _reserve_better_match(self, call: Claim) -> bool:
         """Reserves for this step a box that an earlier one took, if it fits this call better."""
         rivals = {step: taken for step, taken in self._taken.items() if taken[0].kind == call.kind}
-        if not rivals or self._same(call, distinct=False):
+        if not rivals or self._identical_claim(call, distinct=False):
             return False
         free = max((self._likeness(call, old) for old in self._editable(call)), default=())
         fits = {step: self._likeness(call, old) for step, (old, _) in rivals.items()}
@@ -192,7 +192,7 @@ class Rerun(Recording):
             self._take_back()
             while len(self.steps) < len(steps):
                 action, call = steps[len(self.steps)]
-                if action in MAKING and self._wins_a_box(renamed(call, ids)):
+                if action in MAKING and self._reserve_better_match(renamed(call, ids)):
                     self._take_back()
                     ids.clear()
                 else:
@@ -209,7 +209,7 @@ class Rerun(Recording):
         diagram.untrusted |= self._touched.keys() & self._untrusted
         self.steps, self._taken, self._overridden, self._touched = [], {}, {}, {}
 
-    def _from_the_start(self, call: Claim) -> Claim:
+    def _with_original_inputs(self, call: Claim) -> Claim:
         """When `g = g.compute_degree()` runs again, `g` stands for what it was the first time."""
         made = self._made
         unmatched = {c.box: c for c in self._earlier if c.role != "set" and c.box not in made}

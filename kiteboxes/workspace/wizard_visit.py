@@ -51,7 +51,7 @@ class Visit:
         written = list(folder.glob("[!.]*"))
         return written[0] if len(written) == 1 else folder
 
-    def discreet(self, message: str) -> str:
+    def without_paths(self, message: str) -> str:
         """The message with the names of files, but not where they are or what lies beside them."""
         message = _URL.sub("a remote address", _FOLDER_LISTING.sub(r"\1", message))
         for folder in sorted(self._known_folders(), key=len, reverse=True):  # They may have spaces.
@@ -61,7 +61,7 @@ class Visit:
         return _FOLDERS.sub("", _QUOTED_FOLDERS.sub("", message)).replace("In a folder: ", "")
 
     def _planner(self, outbox: Path) -> Planner:
-        return _VisitorPlanner(self._workspace, outbox, self.discreet)
+        return _VisitorPlanner(self._workspace, outbox, self.without_paths)
 
     def _known_folders(self) -> set[str]:
         paths = [self.folder / "-", Path.cwd() / "-"]
@@ -82,10 +82,12 @@ class Visit:
 class _VisitorPlanner(Planner):
     """Takes the server's paths out of all errors and notes, which widgets get from a planner."""
 
-    def __init__(self, workspace: Workspace, outbox: Path, discreet: Callable[[str], str]) -> None:
+    def __init__(
+        self, workspace: Workspace, outbox: Path, without_paths: Callable[[str], str]
+    ) -> None:
         scope = dataclasses.replace(workspace.planner.scope, outbox=outbox)
         super().__init__(workspace.diagram, workspace.engine, scope)
-        self._discreet = discreet
+        self._without_paths = without_paths
 
     @contextlib.contextmanager
     def tracing(self, box_id: str) -> Iterator[None]:
@@ -95,21 +97,23 @@ class _VisitorPlanner(Planner):
         except Cancelled:
             raise
         except BoxError as error:
-            raise self._retold(error) from None
+            raise self._error_without_paths(error) from None
         except Exception as error:
-            raise KiteboxesError(self._retold(BoxError(box_id, describe(error))).cause) from None
+            raise KiteboxesError(
+                self._error_without_paths(BoxError(box_id, describe(error))).cause
+            ) from None
 
     def _plan(
         self, box_id: str, boxes: Boxes, planned: Mapping[str, Plan], job: Job | None, trusted: bool
     ) -> Plan:
         plan = super()._plan(box_id, boxes, planned, job, trusted)
         if plan is not self._latest.get(box_id):
-            plan.context.notes = [self._discreet(note) for note in plan.context.notes]
+            plan.context.notes = [self._without_paths(note) for note in plan.context.notes]
             if isinstance(plan.failure, Untrusted):
                 plan.error = BoxError(box_id, UNTRUSTED)
             elif plan.error:
-                plan.error = self._retold(plan.error)
+                plan.error = self._error_without_paths(plan.error)
         return plan
 
-    def _retold(self, error: BoxError) -> BoxError:
-        return BoxError(error.box_id, self._discreet(error.cause))
+    def _error_without_paths(self, error: BoxError) -> BoxError:
+        return BoxError(error.box_id, self._without_paths(error.cause))

@@ -18,7 +18,7 @@ from kiteboxes.query.sql.parsing import MOST_CHARACTERS
 DOUBLE, INT, STRING, BOOLEAN, VECTOR = "Double", "Int", "String", "Boolean", "Vector"
 UNKNOWN = "value of unknown type"
 """The type of attributes when the box's input cannot be planned."""
-DOUBTFUL = "sum of unknown type"
+UNKNOWN_SUM = "sum of unknown type"
 """The type of `a + b` on unknown types. Only its use can tell whether it adds or joins text."""
 NOTHING = "None"
 
@@ -36,15 +36,15 @@ _CONSTANTS = {
 _SOME_VECTOR = {DOUBLE: "array(0e0)", INT: "array(0)", STRING: "array('')", BOOLEAN: "array(true)"}
 _SAME, _ELEMENT = "that of the receiver", "that of an element"
 _UNARY = "sqrt cbrt exp sin cos tan asin acos atan sinh cosh tanh log1p"
-_BELOW_ONE = f"if({{0}} = 0, -{_INFINITY}, {_NAN})"
+_LOG_OF_NON_POSITIVE = f"if({{0}} = 0, -{_INFINITY}, {_NAN})"
 
 # For each type, its methods: their SQL, in which {0} is the receiver, and their result's type.
 _METHODS: dict[str, dict[str, tuple[str, str]]] = {
     DOUBLE: {
         **{name: (f"{name}({{0}})", DOUBLE) for name in _UNARY.split()},
         **{name: (f"{name}({{0}}, {{1}})", DOUBLE) for name in ("pow", "atan2", "hypot")},
-        "log": (f"if({{0}} > 0, ln({{0}}), {_BELOW_ONE})", DOUBLE),
-        "log10": (f"if({{0}} > 0, log10({{0}}), {_BELOW_ONE})", DOUBLE),
+        "log": (f"if({{0}} > 0, ln({{0}}), {_LOG_OF_NON_POSITIVE})", DOUBLE),
+        "log10": (f"if({{0}} > 0, log10({{0}}), {_LOG_OF_NON_POSITIVE})", DOUBLE),
         "abs": ("abs({0})", _SAME),
         "signum": ("sign({0})", _SAME),
         "unary_-": ("(-{0})", _SAME),
@@ -117,7 +117,7 @@ _METHODS: dict[str, dict[str, tuple[str, str]]] = {
     },
     BOOLEAN: {"unary_!": ("(not {0})", BOOLEAN)},
 }
-_METHODS[INT] = _METHODS[DOUBTFUL] = _METHODS[DOUBLE]
+_METHODS[INT] = _METHODS[UNKNOWN_SUM] = _METHODS[DOUBLE]
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def attribute(name: str, dtype: pl.DataType | None, optional: bool) -> Value:
 def to_sql(code: str, look_up: Callable[[str], Value], table: str) -> str:
     """`look_up` gives the value of a name. `table` holds the rows that the code is run on."""
     with scala.bounded_depth():
-        return _certain(_Translator(look_up, table).value(scala.parse(code), {})).sql
+        return _require_known_sum(_Translator(look_up, table).value(scala.parse(code), {})).sql
 
 
 @dataclass
@@ -226,7 +226,7 @@ class _Translator:
         if value.type not in (VECTOR, UNKNOWN) or method not in ("map", "filter"):
             raise _no_method(value, method)
         # Our SQL has no lambdas, so a subquery takes each distinct vector apart and gathers it.
-        result = _certain(call(Value("_element", value.element)))
+        result = _require_known_sum(call(Value("_element", value.element)))
         gathered = (
             f"collect_list({result.sql})"
             if method == "map"
@@ -259,8 +259,8 @@ def _literal(value: str | float) -> Value:
     return Value(into_sql(["", ""], [value]).strip(), STRING if isinstance(value, str) else BOOLEAN)
 
 
-def _certain(value: Value) -> Value:
-    if value.type == DOUBTFUL:
+def _require_known_sum(value: Value) -> Value:
+    if value.type == UNKNOWN_SUM:
         raise KiteboxesError(
             "Whether `+` adds numbers or joins text depends on the input, which is not there."
         )
@@ -270,8 +270,8 @@ def _certain(value: Value) -> Value:
 def _common(values: Sequence[Value]) -> Value:
     """One of the values, with the type that holds them all."""
     kinds = {value.type for value in values} - {NOTHING}
-    if DOUBLE in kinds or (DOUBTFUL in kinds and INT in kinds):
-        kinds = kinds - {INT, DOUBTFUL} | {DOUBLE}
+    if DOUBLE in kinds or (UNKNOWN_SUM in kinds and INT in kinds):
+        kinds = kinds - {INT, UNKNOWN_SUM} | {DOUBLE}
     known = kinds - {UNKNOWN}
     if len(known) > 1:
         raise KiteboxesError(f"It mixes the types {' and '.join(sorted(known))}.")
@@ -290,7 +290,9 @@ def _cases(branches: Sequence[tuple[Value, Value]], otherwise: Value) -> Value:
 def _text(value: Value) -> Value:
     if value.optional or value.type == VECTOR:
         raise KiteboxesError("The text of a whole Option or Vector cannot be translated.")
-    return value if _certain(value).type == STRING else Value(f"string({value.sql})", STRING)
+    return (
+        value if _require_known_sum(value).type == STRING else Value(f"string({value.sql})", STRING)
+    )
 
 
 def _joined(parts: Sequence[Value]) -> Value:
@@ -314,7 +316,7 @@ def _library(name: str, arguments: Sequence[Value]) -> Value:
 
 
 def _number(value: Value) -> Value:
-    return replace(value, type=DOUBLE) if value.type in (UNKNOWN, DOUBTFUL) else value
+    return replace(value, type=DOUBLE) if value.type in (UNKNOWN, UNKNOWN_SUM) else value
 
 
 def _method(value: Value, method: str, arguments: Sequence[Value]) -> Value:
@@ -358,10 +360,10 @@ def _operator(left: Value, symbol: str, right: Value) -> Value:
         return same if symbol == "==" else _method(same, "unary_!", [])
     if symbol in (*_COMPARISONS, "&&", "||"):
         kind = BOOLEAN
-    elif kinds - {INT, DOUBLE, UNKNOWN, DOUBTFUL}:
+    elif kinds - {INT, DOUBLE, UNKNOWN, UNKNOWN_SUM}:
         raise _no_method(right if left.type in (INT, DOUBLE) else left, symbol)
-    elif symbol == "+" and (DOUBTFUL in kinds or kinds == {UNKNOWN}):
-        kind = DOUBTFUL
+    elif symbol == "+" and (UNKNOWN_SUM in kinds or kinds == {UNKNOWN}):
+        kind = UNKNOWN_SUM
     else:
         kind = INT if kinds == {INT} else DOUBLE
     operator = "div" if symbol == "/" and kind == INT else operator
