@@ -66,7 +66,7 @@ class ClusterDomain:
     ) -> tuple[list[Any], list[Any]]:
         futures = self._submit(graph, [*hold, *fetch])
         try:
-            # Dask's own timeout would leave a coroutine behind for each future, each time.
+            # Polling with Dask's own timeout would leak a coroutine per future on every poll.
             wait_for(in_background(self._wait_for, futures), watcher)
         except BaseException:
             if self.client.status == "running":

@@ -53,7 +53,7 @@ Known = dict[Entity, Held]
 
 MOST_DIVERGENCES = 5
 STEPS_PER_THREAD = 4
-"""A batch has several for each thread, so that a slow one does not leave the others idle."""
+"""A batch has several steps per thread, so that a slow step does not leave other threads idle."""
 
 
 class OperationFailed(KiteboxesError):
@@ -259,14 +259,14 @@ class Engine:
                 _require_room(steps[done:], set(wanted), known)
             for made in in_threads(run, batch) if batch[1:] else [run(batch[0])]:
                 known.update(made)
-            del made
+            del made  # It would keep data alive during the next step.
             for entity in (entity for step in batch for entity in step.inputs):
                 uses[entity] -= 1
                 if not uses[entity]:
                     del known[entity]
             done += len(batch)
         for key, fingerprint in agreement.fingerprints.items():
-            if key not in self._latest:  # What was loaded is now what later results must fit.
+            if key not in self._latest:  # Later results must agree with those that were loaded.
                 self._latest.put(key, fingerprint, 0)
         job.begin("", 1, 1)
         return known
@@ -349,7 +349,7 @@ class Engine:
         sources = tuple({held.run for held in inputs.values()})
         if not fingerprint:
             return sources[0] if len(sources) == 1 else Run(sources=sources)
-        # One recipe can be declared with different outputs, as by two boxes on one kernel.
+        # The key names the outputs, because two boxes can take different ones from the same kernel.
         key = digest([op.id, sorted(entity.name for entity in made)])
         if self._latest.get(key) not in (None, fingerprint):
             self.changes[op.id] += 1

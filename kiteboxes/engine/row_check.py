@@ -58,7 +58,7 @@ class Agreement:
         return self._admit(run, lambda each: self._latest(each.key) in (None, each.fingerprint))
 
     def accepts_stored(self, run: Run) -> bool:
-        """Like `accepts_held`, and what is volatile must have given the same in this engine."""
+        """Like `accepts_held`, and any user code behind it must have run again in this engine."""
         unknown = {r.key for r in run.sources if r.volatile and self._latest(r.key) is None}
         self.awaited |= unknown
         return not unknown and self.accepts_held(run)

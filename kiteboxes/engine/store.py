@@ -50,7 +50,7 @@ class Store:
             return False
 
     def offers(self, entity: Entity, agreement: Agreement) -> bool:
-        """Whether it has the entity from runs that the agreement accepts, and so now includes."""
+        """Whether the entity is stored, from runs that fit the agreement. If so, they join it."""
         with contextlib.suppress(DamagedEntry):
             if entity.id not in self._damaged and self._reachable:
                 return agreement.accepts_stored(Run.of(self.disk.read(entity.id).runs))
@@ -84,7 +84,7 @@ class Store:
         """Stores what `op` made, if reading it back would beat making it again."""
         reading = sum(held.size for held in made.values()) / DISK_BYTES_PER_SECOND
         if not (op.costly or took > max(SLOW_SECONDS, reading)):
-            # However quick it was, a later process would first need all its inputs.
+            # A small result of large inputs is kept too, so a later process need not load those.
             given = sum(held.size for held in known.values())
             large = given / DISK_BYTES_PER_SECOND > SLOW_SECONDS
             made = {e: held for e, held in made.items() if large and held.size < SUMMARY * given}

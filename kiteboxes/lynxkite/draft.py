@@ -79,7 +79,7 @@ class Draft:
         return graph if isinstance(graph, Graph) else None
 
     def peek(self, name: str, default: str = "") -> str:
-        """A parameter's present value."""
+        """A parameter's text, with workspace parameters filled in. It stays in `texts`."""
         return self._filled(name, "fixed")[0] if name in self.texts else default
 
     def take(self, name: str, language: Language = "fixed", default: str = "") -> str:

@@ -38,6 +38,8 @@ class Declared:
 
 
 class Parameters:
+    """The workspace parameters of one file, each with its mark."""
+
     def __init__(self, declared: list[Declared]) -> None:
         self.by_mark = {chr(FIRST_MARK + i): each for i, each in enumerate(declared)}
         self._marks = {each.name: mark for mark, each in self.by_mark.items()}

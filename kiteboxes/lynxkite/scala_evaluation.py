@@ -68,6 +68,8 @@ _METHODS: dict[str, Callable[..., Any]] = {
 
 
 class Evaluator:
+    """Evaluates a parsed expression, within a budget of steps."""
+
     def __init__(self, look_up: Callable[[str], Any]) -> None:
         self._look_up = look_up
         self._steps = 0

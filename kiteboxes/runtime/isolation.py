@@ -28,7 +28,7 @@ SOCKETS = 2 if os.name == "posix" else 0
 SPARE_SECONDS = 10.0
 """How long each process but the first waits for another call before it is ended."""
 FASTEST_FILLING = 10e9
-"""In bytes per second. It sets how soon to look at the free memory again."""
+"""The most bytes that a process allocates per second. It sets how often memory is checked."""
 
 
 class IsolatedProcess:

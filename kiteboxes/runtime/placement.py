@@ -78,7 +78,7 @@ def run_isolated(function: Callable[..., Any], *args: Any) -> Any:
 
 
 def run_beside_state(function: Callable[..., Any], *args: Any) -> Any:
-    """For a task that cannot move, because it uses a value as large as a graph's shard."""
+    """For a task that stays here, because it uses a value too large to send, such as a shard."""
     with _as_task():
         if function not in _frugal:
             rows, size = memory_limits.extent(list(args))

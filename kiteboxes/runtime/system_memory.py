@@ -17,7 +17,7 @@ LAST_FREE_BYTES = 64 << 20
 CONTAINER_RESERVE = 128 << 20
 """Kept free for allocations that are too small to be announced."""
 ADDRESS_RESERVE, ADDRESS_RESERVE_PER_THREAD = 256 << 20, 16 << 20
-"""The same for address space, of which new threads and libraries take much more than they use."""
+"""Address space that is kept free, since new threads and libraries map far more than they use."""
 
 
 class Allowance(NamedTuple):

@@ -43,7 +43,7 @@ Boxes = Mapping[str, Box]
 
 
 class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What one call in a notebook cell last said about a box."""
+    """The record of one call in a notebook cell: its box, and the arguments that it last had."""
 
     cell: str
     """Empty if the call is gone from its cell."""
@@ -56,7 +56,7 @@ class Claim(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Cell(msgspec.Struct, frozen=True):
-    """A hash of a cell's code and the names in it, which recognize it without storing values."""
+    """A hash of a cell's code, and the names in it. They identify it without storing its values."""
 
     digest: str
     names: str

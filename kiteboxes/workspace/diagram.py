@@ -28,7 +28,10 @@ class Snapshot(NamedTuple):
 
 
 class Diagram(traitlets.HasTraits):
-    """`boxes` is never changed in place, so any thread can read it, and undo keeps old ones."""
+    """The contents of a workspace, with transactions and undo.
+
+    `boxes` is replaced on each edit and never changed in place, so any thread can read it.
+    """
 
     revision = traitlets.Int()
     """Goes up after each whole edit. Observe it to follow the workspace."""
@@ -120,7 +123,7 @@ class Diagram(traitlets.HasTraits):
 
     @contextlib.contextmanager
     def rehearsal(self) -> Iterator[None]:
-        """Takes back the edits inside. They are never saved, and are no step to undo."""
+        """Tries out the edits inside and takes them back. They reach neither file nor undo."""
         try:
             with self.edit():
                 before = self.snapshot()
@@ -234,7 +237,7 @@ class Diagram(traitlets.HasTraits):
         self.revision += 1
 
     def _return_to(self, step: Snapshot) -> None:
-        # The user trusted the box as it is now, and not as it was at that step.
+        # Trust was given to a box as it is now, so it does not extend to that step's version.
         self.untrusted |= step.untrusted & _changed(step.contents.boxes, self.boxes)
         self.take(step.contents)
 

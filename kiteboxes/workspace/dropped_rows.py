@@ -19,7 +19,7 @@ class Loss:
     box_id: str
     reason: str
     rows_id: str
-    """It changes with the box's inputs, so that a new loss gets a new warning."""
+    """The id of the dropped rows. It changes with the inputs, so a new loss gets a new warning."""
     count: int = field(compare=False)
     total: int | None = field(compare=False)
 

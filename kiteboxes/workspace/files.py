@@ -58,7 +58,7 @@ class WorkspaceFile:
 
     def write(self, contents: Contents, overwrite: bool) -> None:
         content = self._encoder.encode(contents, self.path.parent)
-        # What could not be opened again is not saved.
+        # A file that is too large could not be opened again.
         _check_size("This workspace", len(content), len(contents.boxes))
         try:
             if self._found() != content:

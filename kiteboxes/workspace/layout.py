@@ -46,7 +46,7 @@ def tidy_places(sources: Mapping[str, Sequence[str]], aspect: float) -> dict[str
     depth: dict[str, int] = {}
     for box, feeding in sources.items():
         depth[box] = max((depth.get(source, 0) + 1 for source in feeding), default=0)
-    # A box moves up to the first that it feeds, so that its wire passes behind no other box.
+    # A box moves right, next to the first box that it feeds, so that no box hides its wire.
     needed_at: dict[str, int] = {}
     reach = dict(depth)
     for box, feeding in reversed(list(sources.items())):
@@ -54,7 +54,7 @@ def tidy_places(sources: Mapping[str, Sequence[str]], aspect: float) -> dict[str
         needed_at |= {s: min(depth[box], needed_at.get(s, depth[box])) for s in feeding}
         reach |= {s: max(reach[box], reach.get(s, 0)) for s in feeding}
     places: dict[str, Point] = {}
-    # The branch that reaches furthest stays level, or a chain with side branches would be a stair.
+    # The longest branch is placed first, so that it runs straight and side branches go below it.
     for box in sorted(sources, key=lambda box: (depth[box], not sources[box], -reach[box])):
         level = next((places[source][1] for source in sources[box] if source in places), 0)
         places[box] = first_free((depth[box] * COLUMN, level), list(places.values()))

@@ -143,7 +143,7 @@ class Planner:
         with cancellable(job.raise_if_cancelled) if job else contextlib.nullcontext():
             plan = self._plan(box_id, boxes, planned, job, trusted)
         if job:
-            job.raise_if_cancelled()  # A source may answer long after Stop, and after a newer plan.
+            job.raise_if_cancelled()  # A late answer after Stop must not replace a newer plan.
         self._latest[box_id] = plan
         return plan
 
@@ -154,7 +154,7 @@ class Planner:
         context = _BoxContext(self.engine, job or Job(), trusted, objects, bool(job), self.scope)
         plan = Plan(None, context, {}, {})
         try:
-            # A step's mistakes come first, since its input may fail until a visitor has answered.
+            # A wizard step is checked before its input, which may fail until a visitor answers.
             remarks = wizard_steps.check(box, boxes) if box.kind == wizard_steps.KIND else []
             context.notes += remarks
             plan.inputs = {plug: _output(planned, wire) for plug, wire in box.inputs.items()}

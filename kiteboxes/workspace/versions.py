@@ -13,7 +13,7 @@ FOLDER = ".kiteboxes-versions"
 MOST_BYTES = 64 << 20
 LATEST = 10
 PERIODS = {"%Y-%m-%d": 14, "%Y-%m-%d %H": 8, "%Y-%m-%d %H:%M": 8}
-"""How many days, hours and minutes with edits keep their last and their largest version."""
+"""For this many of the latest days, hours and minutes, the last and largest version are kept."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def listed(file: Path) -> list[Version]:
 def keep(file: Path, content: bytes, boxes: int, nanoseconds: int) -> None:
     """Adds a version, and thins out the others."""
     folder = folder_of(file)
-    # A file's time can be as coarse as seconds.
+    # File times can be as coarse as seconds, so this one may be taken already.
     moment = next(n for n in itertools.count(nanoseconds) if not any(folder.glob(f"{n:019}-*")))
     with atomic_write(folder / f"{moment:019}-{boxes}.json") as draft:
         draft.write_bytes(content)

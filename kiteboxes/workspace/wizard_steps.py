@@ -24,7 +24,7 @@ _DATABASE_BOXES = ("import_database", "export_to_database")
 
 
 class NumberTaken(KiteboxesError):
-    """Two steps have one number. A call does not fail on this, or code could not renumber them."""
+    """Two steps have the same number. Calls let this pass, so that code can swap two numbers."""
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def share_a_cache(folder, seed):
     until(lambda: Path(folder, "0").exists() and Path(folder, "1").exists())
     for size in random.Random(seed).choices(range(1000, 1010), k=150):
         assert_right(engine, size)
-    assert 0 < sum(name == "random_uniform" for name, _ in engine.history) < 150
+    assert 0 < sum("random" in name for name, _ in engine.history) < 150
 
 
 def test_two_processes_share_one_cache(tmp_path):

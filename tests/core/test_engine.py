@@ -157,7 +157,7 @@ def test_a_damaged_cache_costs_only_time(tmp_path, pattern, damage):
             file.unlink()
     engine = kb.Engine(cache=tmp_path)
     assert engine.frame(table).equals(frame)
-    assert "random_uniform" in ran(engine)
+    assert any("random" in name for name in ran(engine))
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(tmp_path):

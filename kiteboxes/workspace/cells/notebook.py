@@ -15,6 +15,7 @@ from kiteboxes.workspace.boxes import Cell
 UNNAMED = "~"
 """The key of a cell that came without an id is this and a digest of its code."""
 ALIKE = 0.7
+"""The share of their names that two cells must have in common to count as one."""
 MOST_ITEMS = 10_000
 
 
@@ -84,7 +85,7 @@ class RunningCell:
 
     def _likeness(self, cell: Cell) -> float:
         if cell.digest == self.record.digest:
-            return 2
+            return 2  # The same code beats the same names, which score 1.
         return difflib.SequenceMatcher(None, cell.names.split(), sorted(self.names)).ratio()
 
 

@@ -61,7 +61,7 @@ class Recording:
         self._start = diagram.contents
         self._earlier = [claim for claim in diagram.claims if claim.cell == key]
         self._overridden: dict[str, set[Setting]] = {}
-        """What the canvas overrides. It is kept, since a call may set the same value on its way."""
+        """What the canvas overrides. It is remembered, since a call may briefly agree with it."""
         self._taken_over: set[str] = set()
 
     @property
@@ -93,7 +93,7 @@ class Recording:
         changed, ran = set(changed), self._history.ran
         is_first = all(step.box != call.box for _, step in self.steps)
 
-        def gives_way(claim: Claim) -> bool:
+        def is_superseded(claim: Claim) -> bool:
             if claim.box != call.box:
                 return False
             if same_call(claim, call):
@@ -106,7 +106,9 @@ class Recording:
             return call.role != "set" and not changed.isdisjoint(settings(claim))
 
         updated = [
-            call if c == old else c for c in self._diagram.claims if c == old or not gives_way(c)
+            call if c == old else c
+            for c in self._diagram.claims
+            if c == old or not is_superseded(c)
         ]
         self._applier.note_written(call)
         self._change(call.box, updated if old else [*updated, call], changed)
@@ -122,10 +124,10 @@ class Recording:
         if box_id not in diagram.boxes:
             return
         overridden = self._overridden[box_id]
-        speaks = claims.maker(new, box_id)
+        has_maker = claims.maker(new, box_id)
         for key in dict.fromkeys([*differing(before, after), *changed]):
             old, value = before.get(key), after.get(key)
-            if key not in changed and (key in overridden or not (speaks or key in after)):
+            if key not in changed and (key in overridden or not (has_maker or key in after)):
                 continue
             if self._applier.change(box_id, key, old, value):
                 self._overridden[box_id] = self._overridden[box_id] - {key}
@@ -186,6 +188,7 @@ class Recording:
         self.steps = [(action, claims.renamed(call, ids)) for action, call in self.steps]
 
     def _release_claim(self, claim: Claim) -> list[str]:
+        """Detaches a claim from the cell. Returns its box, if canvas work keeps that alive."""
         diagram, box_id = self._diagram, claim.box
         others = [c for c in diagram.claims if c != claim]
         if claims.maker(others, box_id):

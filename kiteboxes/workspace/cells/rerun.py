@@ -27,6 +27,8 @@ Likeness = tuple[int, ...]
 
 
 class Rerun(Recording):
+    """One run of a cell. Each call that it makes is a step."""
+
     def __init__(
         self, diagram: Diagram, applier: Applier, history: History, cell: RunningCell, key: str
     ) -> None:
@@ -37,7 +39,7 @@ class Rerun(Recording):
         """The first step that may take each contested box."""
         self._losses: Counter[int] = Counter()
         self._taken: dict[int, tuple[Claim, Likeness]] = {}
-        """The earlier call that each step was taken for an edit of."""
+        """For each step that counts as an edit, the earlier call and how well it fits."""
         self._touched: dict[str, Box | None] = {}
         """The boxes that steps have changed, as they left them."""
         self._untrusted = set(diagram.untrusted)
@@ -56,7 +58,7 @@ class Rerun(Recording):
 
     @contextlib.contextmanager
     def forgetting(self) -> Iterator[None]:
-        """Steps inside leave no trace in this run."""
+        """Forgets the steps that are taken inside, for the rehearsal of an edit."""
         kept = list(self.steps), dict(self._taken), dict(self._overridden), dict(self._touched)
         try:
             yield
@@ -148,7 +150,7 @@ class Rerun(Recording):
         barred = {*self._made, *sources, *upstream(diagram.boxes, sources)}
         barred |= {c.box for c in diagram.claims if c.role != "set" and c.cell != self.key}
         barred |= {box_id for box_id, step in self._reserved.items() if step > len(self.steps)}
-        # A variable that the cell no longer mentions keeps its meaning.
+        # If only variables that the cell no longer mentions hold a box, it must not change.
         barred |= {i for i, names in self._holders.items() if not names & self.cell.names}
         return [
             claim
@@ -160,6 +162,7 @@ class Rerun(Recording):
         ]
 
     def _likeness(self, call: Claim, old: Claim) -> Likeness:
+        """How well an earlier call fits this one. The criteria are in order of importance."""
         changes = differing(settings(old), settings(call))
         sources = upstream(self._diagram.boxes, [wire.box for wire in call.inputs.values()])
         return (
