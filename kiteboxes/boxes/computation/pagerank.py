@@ -10,7 +10,7 @@ from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.programs.pagerank import PageRank, PersonalizedPageRank
+from kiteboxes.kernels.programs.pagerank import PageRank
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.aggregation import one_group
@@ -86,7 +86,7 @@ def compute_personalized_pagerank(
         raise KiteboxesError("With a damping of 1 the walk never restarts. Lower `damping`.")
     edges, both_ways = followed(graph, direction)
     ranks = vertex_program(
-        PersonalizedPageRank(iterations, both_ways, damping=damping),
+        PageRank(iterations, both_ways, damping=damping),
         edges,
         graph.sharding,
         pl.Float64,

@@ -10,15 +10,7 @@ import polars as pl
 
 from kiteboxes.kernels.graph.union_find import smallest_connected
 from kiteboxes.kernels.programs.mirrors import renumber
-from kiteboxes.kernels.programs.program import (
-    MIRROR,
-    VALUE,
-    Inbox,
-    Program,
-    Round,
-    ShardEdges,
-    State,
-)
+from kiteboxes.kernels.programs.program import MIRROR, VALUE, Program, ShardEdges, State, Step
 from kiteboxes.runtime.compiled import Array
 
 
@@ -46,13 +38,10 @@ class Components(Program):
         lowered = np.flatnonzero(smallest < labels)
         return pl.DataFrame({MIRROR: lowered.astype(np.uint32), VALUE: smallest[lowered]})
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        labels = state.columns[VALUE].to_numpy(writable=True)
-        where = np.concatenate([where for where, _ in inbox])
-        offered = np.concatenate([partial[VALUE].to_numpy() for _, partial in inbox])
-        if len(inbox) == 1:
+    def apply(self, step: Step) -> State:
+        labels, (where, partials) = step.values.to_numpy(writable=True), step.joined()
+        offered = partials[VALUE].to_numpy()
+        if len(step.inbox) == 1:
             labels[where] = offered
             return State(pl.DataFrame({VALUE: labels}), 0)
         # Two labels that met at one vertex are merged at all vertices here. Otherwise a label

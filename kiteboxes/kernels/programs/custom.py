@@ -1,23 +1,14 @@
-"""A vertex program whose steps are Polars expressions."""
+"""The user's own vertex program, whose steps are Polars expressions. A round takes O(edges)."""
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import TARGET as MASTER
 from kiteboxes.kernels.columns.parts import concat, place
 from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.interruptible import in_pieces
-from kiteboxes.kernels.programs.program import (
-    MIRROR,
-    VALUE,
-    Inbox,
-    Program,
-    Round,
-    ShardEdges,
-    State,
-)
+from kiteboxes.kernels.programs.program import MIRROR, VALUE, Program, ShardEdges, State, Step
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 SENT, GATHERED, ROUND = "sent", "gathered", "round"
@@ -62,17 +53,14 @@ class Custom(Program):
             partials.append(combined.collect(engine="in-memory"))
         return concat(partials)
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        masters = pl.Series(MASTER, np.concatenate([where for where, _ in inbox]))
-        partials = concat([partial for _, partial in inbox]).with_columns(masters)
-        gathered = place([partials.group_by(MASTER).agg(self.combine)], GATHERED, len(rows))
-        before = state.columns[VALUE]
-        known = constants.with_columns(before, gathered, pl.lit(now.number, pl.Int64).alias(ROUND))
+    def apply(self, step: Step) -> State:
+        before, (where, partials), size = step.values, step.joined(), len(step.rows)
+        combined = partials.group_by(pl.Series(MASTER, where)).agg(self.combine)
+        number = pl.lit(step.now.number, pl.Int64).alias(ROUND)
+        known = step.constants.with_columns(before, place([combined], GATHERED, size), number)
         after = known.with_columns(self.to_keep.alias(VALUE))
         if self.iterations is not None:
-            return self._state(after, len(rows))
+            return self._state(after, size)
         moved = after[VALUE].ne_missing(before)
         if before.dtype.is_float():
             slack = self.tolerance * before.abs().clip(lower_bound=1)

@@ -13,15 +13,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.programs import shard_distances
-from kiteboxes.kernels.programs.program import (
-    MIRROR,
-    VALUE,
-    Inbox,
-    Program,
-    Round,
-    ShardEdges,
-    State,
-)
+from kiteboxes.kernels.programs.program import MIRROR, VALUE, Program, ShardEdges, State, Step
 from kiteboxes.runtime.compiled import Array
 
 
@@ -72,15 +64,14 @@ class Distances(Program):
         lowered = np.flatnonzero(distances < before)
         return pl.DataFrame({MIRROR: lowered.astype(np.uint32), VALUE: distances[lowered]})
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        before = state.columns[VALUE].to_numpy()
+    def apply(self, step: Step) -> State:
+        before = step.values.to_numpy()
         distances = before.copy()
-        for where, partial in inbox:
+        for where, partial in step.inbox:
             np.minimum.at(distances, where, partial[VALUE].to_numpy())
         state = _state(distances, distances < before)
-        return state._replace(changed=0) if len(inbox) == 1 else state
+        # A single shard has made all its hops in one `gather`.
+        return state._replace(changed=0) if len(step.inbox) == 1 else state
 
     def finish(self, state: State) -> pl.Series:
         found = state.columns.select(pl.when(pl.col(VALUE) < np.inf).then(VALUE)).to_series()

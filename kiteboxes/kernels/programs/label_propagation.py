@@ -13,21 +13,13 @@ from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.interruptible import over_rows
 from kiteboxes.kernels.programs.mirrors import renumber
-from kiteboxes.kernels.programs.program import (
-    MIRROR,
-    VALUE,
-    Inbox,
-    Program,
-    Round,
-    ShardEdges,
-    State,
-)
+from kiteboxes.kernels.programs.program import MIRROR, VALUE, Program, ShardEdges, State, Step
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 FREE_ROUNDS = 200
 """After these rounds a vertex may only take a smaller label, so that the program must end."""
 IGNORED_WEIGHT_BITS = 29
-"""Without their last bits weights add up exactly, so the order of a sum breaks no tie."""
+"""Weights lose these last bits. They then add up exactly, so a sum's order cannot break a tie."""
 TIED_SHARE = 1 - 2.0 ** (IGNORED_WEIGHT_BITS - 52)
 """Shortening the weights can lower one of two equal sums to this share of the other."""
 
@@ -69,14 +61,11 @@ class LabelPropagation(Program):
             over_rows(lambda a, b: _mark_around(a, b, edges, restless, asked), edges.offsets)
         return self._votes(index.edges, labels, labels, asked, winners_only=index.complete)
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        labels = state.columns[VALUE].to_numpy(writable=True)
-        where = np.concatenate([where for where, _ in inbox])
-        votes = concat([partial for _, partial in inbox])
+    def apply(self, step: Step) -> State:
+        rows, now, (where, votes) = step.rows, step.now, step.joined()
+        labels = step.values.to_numpy(writable=True)
         winners = votes[VALUE].to_numpy()
-        if len(inbox) > 1:
+        if len(step.inbox) > 1:  # The shards' counts are added up before a winner is picked.
             ballots = np.arange(len(where), dtype=np.uint32)
             edges = adjacency(where, ballots, votes["votes"].to_numpy(), len(rows))
             votes = self._votes(edges, winners, labels, np.ones(len(rows), np.bool_), True)
@@ -122,7 +111,7 @@ def _state(labels: Array, restless: Array) -> State:
 
 
 def _coin(vertices: Array, seed: int, number: int) -> Array:
-    """A toss for each vertex in that round, whichever range it is in. SplitMix64's mixer."""
+    """Tosses a coin for each vertex with SplitMix64, so that the partitioning changes nothing."""
     mixed = vertices + np.random.SeedSequence([seed % 2**64, number]).generate_state(1, np.uint64)
     mixed = (mixed ^ mixed >> 30) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> 27) * np.uint64(0x94D049BB133111EB)
@@ -132,7 +121,7 @@ def _coin(vertices: Array, seed: int, number: int) -> Array:
 
 @compiled
 def _mark_around(start: int, stop: int, edges: Adjacency, restless: Array, marked: Array) -> None:
-    """Threads that mark the same vertex write the same value."""
+    """Marks the restless vertices and their neighbors. Threads can race, as all write True."""
     offsets, neighbors, _ = edges
     for v in range(start, stop):
         if restless[v]:

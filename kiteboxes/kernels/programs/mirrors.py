@@ -12,7 +12,15 @@ import polars as pl
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.graph.interruptible import in_pieces
-from kiteboxes.kernels.programs.program import MIRROR, Program, Round, ShardEdges, State, Where
+from kiteboxes.kernels.programs.program import (
+    MIRROR,
+    VALUE,
+    Program,
+    Round,
+    ShardEdges,
+    State,
+    Step,
+)
 from kiteboxes.runtime.compiled import Array, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 
@@ -26,8 +34,8 @@ SECONDS_PER_CALL = 0.4
 class Route(NamedTuple):
     """Which vertices of one range have mirrors in one shard. Messages then need no addresses."""
 
-    sources: Where
-    targets: Where
+    sources: Array | slice
+    targets: Array | slice
     survey: pl.DataFrame
 
 
@@ -69,7 +77,7 @@ def build_shard(
     if program.both_ways:
         frame = concat([frame, frame.with_columns(frame[DST].alias(SRC), frame[SRC].alias(DST))])
     src, dst = frame[SRC].to_numpy(), frame[DST].to_numpy()
-    reads: list[Where] = [slice(None)]
+    reads: list[Array | slice] = [slice(None)]
     writes, read_cuts, cuts = reads, [0, vertices], [0, vertices]
     if not alone or len(ranges) > 1:
         if program.joint_mirrors:
@@ -87,7 +95,7 @@ def build_shard(
     return Shard(index, cuts), list(map(Route, reads, writes, surveys))
 
 
-def _by_range(vertices: Array, ranges: Sequence[range]) -> tuple[list[Where], list[int]]:
+def _by_range(vertices: Array, ranges: Sequence[range]) -> tuple[list[Array | slice], list[int]]:
     cuts = [*np.searchsorted(vertices, [rows.start for rows in ranges]).tolist(), len(vertices)]
     pieces = zip(np.split(vertices, cuts[1:-1]), ranges, strict=True)
     return [(piece - rows.start).astype(np.uint32) for piece, rows in pieces], cuts
@@ -135,7 +143,7 @@ def apply(
             mirrors = partial[MIRROR].to_numpy()
             where = mirrors if isinstance(where, slice) else where[mirrors]
         inbox.append((where, partial))
-    return program.apply(masters.rows, masters.constants, state, inbox, now)
+    return program.apply(Step(masters.rows, masters.constants, state.columns[VALUE], inbox, now))
 
 
 def report(state: State) -> tuple[int, float]:
@@ -150,7 +158,7 @@ def next_round(now: Round, reports: Sequence[tuple[int, float]]) -> Round:
 def run_alone(
     program: Program, shard: Shard, masters: Masters, state: State, now: Round, stop: int
 ) -> tuple[State, Round]:
-    """Rounds of a graph that is in one piece, and so has nothing to exchange."""
+    """Runs several rounds in one task. The graph must have one shard and one range of masters."""
     deadline = time.monotonic() + SECONDS_PER_CALL
     while True:
         partials = gather(program, shard, [scatter(program, masters, state, 0)])

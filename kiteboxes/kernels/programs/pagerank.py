@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, Round, ShardEdges, State
+from kiteboxes.kernels.programs.program import VALUE, Inbox, Program, ShardEdges, State, Step
 from kiteboxes.kernels.programs.tiled_matrix import Tiles, sum_at_targets, tile, weight_at_sources
 from kiteboxes.runtime.compiled import Array
 
@@ -20,7 +20,10 @@ TOLERANCE = 1e-11
 
 @dataclass(frozen=True)
 class PageRank(Program):
-    """Weights must be finite and not negative."""
+    """Weights must be finite and not negative.
+
+    With the input `preference`, which is not negative and has a mean of 1, it is personalized.
+    """
 
     damping: float = 0.85
 
@@ -43,50 +46,32 @@ class PageRank(Program):
         if np.isinf(leaving).any() or ((leaving > 0) & (leaving < sys.float_info.min)).any():
             raise KiteboxesError("The weights are too large or small to add up. Rescale them.")
         passed = np.divide(self.damping, leaving, out=np.zeros(len(rows)), where=leaving > 0)
-        return pl.DataFrame({"passed": passed, "linked": self.damping * (leaving > 0)})
+        # These are the shares of a rank that go to each unit of weight, and to all edges together.
+        shares = pl.DataFrame({"passed": passed, "linked": self.damping * (leaving > 0)})
+        return shares.hstack(inputs.get_columns())
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
-        return _state(np.ones(len(rows)), constants, len(rows))
+        # Starting from the preferences keeps what the walk cannot reach at exactly 0.
+        return _state(np.full(len(rows), _preference(constants)), constants, len(rows))
 
     def gather(self, index: Tiles, mirrors: pl.DataFrame) -> pl.DataFrame:
         return pl.DataFrame({"sum": sum_at_targets(index, mirrors["share"].to_numpy())})
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        # What did not travel along an edge is spread evenly.
-        ranks = _total(inbox, len(rows), 1 - now.carried / now.vertices)
+    def apply(self, step: Step) -> State:
+        # What did not travel along an edge jumps to the vertices by their preferences.
+        jumped = _preference(step.constants) * (1 - step.now.carried / step.now.vertices)
+        ranks = _total(step.inbox, len(step.rows), jumped)
         if self.iterations is not None:
-            return _state(ranks, constants, len(rows))
-        moved = np.abs(ranks - state.columns[VALUE].to_numpy())
-        unsettled = moved > TOLERANCE * (1 - self.damping) * ranks
-        return _state(ranks, constants, int(np.count_nonzero(unsettled)))
+            return _state(ranks, step.constants, len(ranks))
+        unsettled = np.abs(ranks - step.values.to_numpy()) > TOLERANCE * (1 - self.damping) * ranks
+        return _state(ranks, step.constants, int(np.count_nonzero(unsettled)))
 
 
-@dataclass(frozen=True)
-class PersonalizedPageRank(PageRank):
-    """Jumps favor vertices by the input `preference`, which is not negative and has a mean of 1."""
-
-    def constants(self, rows: range, inputs: pl.DataFrame, surveys: Inbox) -> pl.DataFrame:
-        return super().constants(rows, inputs, surveys).with_columns(inputs["preference"])
-
-    def start(self, rows: range, constants: pl.DataFrame) -> State:
-        # Everything jumps at first, so that what the walk cannot reach stays at exactly 0.
-        jumped = self.apply(rows, constants, super().start(rows, constants), [], Round(0, 1, 0, 0))
-        return jumped._replace(changed=len(rows))
-
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
-        # The jumps arrive with the shards' results, which leaves nothing to spread evenly.
-        arrived = constants["preference"].to_numpy() * (1 - now.carried / now.vertices)
-        for where, partial in inbox:
-            arrived[where] += partial["sum"].to_numpy()
-        inbox = [(slice(None), pl.DataFrame({"sum": arrived}))]
-        return super().apply(rows, constants, state, inbox, now._replace(carried=now.vertices))
+def _preference(constants: pl.DataFrame) -> Array | float:
+    return constants["preference"].to_numpy() if "preference" in constants else 1.0
 
 
-def _total(inbox: Inbox, length: int, base: float = 0.0) -> Array:
+def _total(inbox: Inbox, length: int, base: Array | float = 0.0) -> Array:
     if isinstance(inbox[0][0], slice):
         total: Array = inbox[0][1]["sum"].to_numpy() + base
         return total

@@ -9,16 +9,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 import polars as pl
 
-from kiteboxes.runtime.compiled import Array, read_only
+from kiteboxes.kernels.columns.parts import concat
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS
+from kiteboxes.runtime.compiled import Array
 
 VALUE = "value"
 """The column of a state that is the program's result."""
 MIRROR = "\0mirror"
-"""Partial results that are not one per mirror say in this ascending column whom each is for."""
+"""If there is not one partial result per mirror, this column names their mirrors, ascending."""
 
-Where = Array | slice
 Inbox = Sequence[tuple[Any, pl.DataFrame]]
 """For each shard, the masters that it has partial results for, and those results.
 
@@ -41,10 +43,7 @@ class ShardEdges(NamedTuple):
     @property
     def weights(self) -> Array:
         """The attribute `weight`. Empty if there is none, so that one kernel serves both cases."""
-        return read_only(self.attributes.get_column("weight", default=_NO_WEIGHTS).to_numpy())
-
-
-_NO_WEIGHTS = pl.Series(dtype=pl.Float64)
+        return self.attributes["weight"].to_numpy() if "weight" in self.attributes else NO_WEIGHTS
 
 
 class State(NamedTuple):
@@ -54,15 +53,32 @@ class State(NamedTuple):
     changed: int
     """How many vertices have not settled. The program ends when no range has any."""
     carried: float = 0.0
-    """Summed over all ranges, and handed to the next round."""
+    """A sum that the next round needs over all vertices, such as PageRank's flow along edges."""
 
 
 class Round(NamedTuple):
     number: int
-    """From 0."""
+    """The first round is 0."""
     vertices: int
     changed: int
+    """This and `carried` are summed over the states of all ranges after the round before."""
     carried: float
+
+
+class Step(NamedTuple):
+    """What one range of masters knows when it applies the partial results of a round."""
+
+    rows: range
+    constants: pl.DataFrame
+    values: pl.Series
+    """The column VALUE as it was before this round."""
+    inbox: Inbox
+    now: Round
+
+    def joined(self) -> tuple[Array, pl.DataFrame]:
+        """The masters and the partial results of all shards together. They must have a MIRROR."""
+        masters, partials = zip(*self.inbox, strict=True)
+        return np.concatenate(masters), concat(partials)
 
 
 @dataclass(frozen=True)
@@ -115,9 +131,8 @@ class Program:
         """Partial results from the sources' values: one per target, or rows with a MIRROR."""
         raise NotImplementedError
 
-    def apply(
-        self, rows: range, constants: pl.DataFrame, state: State, inbox: Inbox, now: Round
-    ) -> State:
+    def apply(self, step: Step) -> State:
+        """The state of a range of masters after this round."""
         raise NotImplementedError
 
     def finish(self, state: State) -> pl.Series:
