@@ -10,13 +10,8 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.evaluation import evaluate
-from kiteboxes.kernels.sharding import (
-    balance,
-    greedy_and_hdrf,
-    ldg,
-    neighbor_expansion,
-    on_one_machine,
-)
+from kiteboxes.kernels.sharding import balance, greedy_and_hdrf, ldg, neighbor_expansion
+from kiteboxes.kernels.sharding.on_one_machine import place_in_turn
 from kiteboxes.metagraph import (
     Attribute,
     EdgeBundle,
@@ -37,7 +32,7 @@ from kiteboxes.operations.tasks import Results, Tasks
 Method = Literal["hash", "ldg", "random", "grid", "dbh", "greedy", "hdrf", "best"]
 EDGE_CUTS = ("hash", "ldg")
 
-_SEQUENTIAL = {
+_ON_ONE_MACHINE = {
     "ldg": ldg.ldg,
     "greedy": greedy_and_hdrf.greedy,
     "hdrf": greedy_and_hdrf.hdrf,
@@ -55,8 +50,8 @@ class Placement:
 
 def place(edges: EdgeBundle, method: Method, shards: int, imbalance: float, seed: int) -> Placement:
     rows = edges.source if method in EDGE_CUTS else edges.rows
-    if kernel := _SEQUENTIAL.get(method):
-        op = isolated(on_one_machine.place_in_turn, kernel, edges, rows, shards, imbalance, seed)
+    if kernel := _ON_ONE_MACHINE.get(method):
+        op = isolated(place_in_turn, kernel, edges, rows, shards, imbalance, seed)
         return Placement(op.attribute("shard", rows, pl.Int64), op.scalar("seconds", pl.Float64))
     inputs: dict[str, Attribute] = {"src": edges.src, "dst": edges.dst}
     src, dst = pl.col("src"), pl.col("dst")

@@ -31,7 +31,7 @@ ISOLATED = "isolated process"
 COPIES_GATHERED = 2
 """A worker holds the partitions of an input, and the whole that it makes of them."""
 COPIES_ISOLATED = 4
-"""Add to those the message to the isolated process, and the copy that it reads from that."""
+"""The isolated process adds two more: the message to it, and the copy that it makes of that."""
 QUICK_ROWS = 100_000
 """A graph algorithm takes under a second on so few vertices or edges, whatever their shape."""
 QUICK_SCANNED_ROWS = 20_000_000
@@ -142,7 +142,7 @@ def as_data(tasks: Tasks, value: Any) -> Any:
             ends = tasks.parts(value.src), tasks.parts(value.dst)
             return tasks.add(_edges, *ends, *sizes)
         case NetworkInput():
-            return tasks.add(_network, *as_data(tasks, [value.edges, value.weights]), value.rules)
+            return tasks.add(Network, *as_data(tasks, [value.edges, value.weights]), value.rules)
         case list():
             return [as_data(tasks, item) for item in value]
         case dict() if type(value) is dict:
@@ -175,11 +175,6 @@ def _edges(src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, tar
     memory_limits.require_memory(copied, f"Gathering {len(joined[0]):,} edges")
     ends = [end.rechunk().to_numpy() for end in joined]
     return Edges(ends[0], ends[1], sources, targets)
-
-
-@frugal
-def _network(edges: Edges, weights: pl.Series | None, rules: Rules) -> Network:
-    return Network(edges, weights, rules)
 
 
 def _output(returned: Any, name: str, only: bool) -> Any:

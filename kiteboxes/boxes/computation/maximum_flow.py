@@ -1,11 +1,14 @@
 """The box that finds a maximum flow and a minimum cut."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
 from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
-from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
 from kiteboxes.kernels.algorithms.maximum_flow import maximum_flow
 from kiteboxes.operations.single_machine import stoppable
@@ -50,7 +53,8 @@ def compute_maximum_flow(
         chosen_vertex(graph, attr, target, "target"),
     )
     what = f"The capacity {capacity!r}"
-    op = stoppable(maximum_flow, *followed(graph, direction), capacities, what, *ends)
+    network = replace(plain_network(graph, direction), weights=capacities)
+    op = stoppable(maximum_flow, network, what, *ends)
     edges, dtype = graph.edges, sum_type(graph, capacity)
     flow = op.attribute("flow", edges.rows, dtype)
     if not graph.directed:  # The kernel measured it from each edge's earlier vertex.

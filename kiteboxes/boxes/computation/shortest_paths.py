@@ -1,5 +1,6 @@
 """Boxes that find the way from one vertex to another."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -7,8 +8,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
 from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
-from kiteboxes.boxes.shared.algorithm_input import Count
-from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
 from kiteboxes.kernels.algorithms.k_shortest_paths import k_shortest_paths
 from kiteboxes.operations.single_machine import stoppable
@@ -114,7 +115,8 @@ def _routes(
         chosen_vertex(graph, attr, target, "target"),
     )
     what = f"The length {weight!r}"
-    op = stoppable(k_shortest_paths, *followed(graph, direction), lengths, what, *ends, count)
+    network = replace(plain_network(graph, direction), weights=lengths)
+    op = stoppable(k_shortest_paths, network, what, *ends, count)
     steps = op.table(
         {"path": pl.Int64, "step": pl.Int64, "distance": sum_type(graph, weight)}, "steps"
     )

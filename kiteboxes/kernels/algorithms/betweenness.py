@@ -25,9 +25,8 @@ def vertex_betweenness(network: Network, sampling: Sampling, ordered_pairs: bool
 
 def edge_betweenness(network: Network, sampling: Sampling, ordered_pairs: bool) -> pl.Series:
     pairs, edges = network.pairs, network.edges
-    pair_of_slot = network.adjacency(np.arange(len(pairs))).weights.astype(np.int64)
     of_slots = _scores(network, sampling, ordered_pairs, of_edges=True)
-    of_pairs = np.bincount(pair_of_slot, of_slots, len(pairs))
+    of_pairs = np.bincount(network.adjacency(numbered=True).weights, of_slots, len(pairs))
     pair = network.pair_of_edge()
     scores = pl.Series(of_pairs, dtype=pl.Float64).gather(pair)
     if network.weights is not None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.k_core import peeled
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.bitsets import NONE, ONE, bits_in, take_lowest
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.segments import as_segments
@@ -37,7 +37,7 @@ def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str,
     rank[peeled(graph)[1]] = np.arange(size)
     first = np.where(rank[pairs.src] < rank[pairs.dst], pairs.src, pairs.dst)
     second = pairs.src + pairs.dst - first
-    later = adjacency(first, second, NO_WEIGHTS, size)
+    later = adjacency(first, second, size)
     choices, threads = np.diff(later.offsets), thread_count()
     room = MEMORY_SHARE * total_memory() / BYTES_PER_LINK / threads
 

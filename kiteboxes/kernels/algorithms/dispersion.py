@@ -1,13 +1,13 @@
-"""Dispersion (Backstrom and Kleinberg, 2014).
+"""Dispersion: how loosely the common neighbors of an edge's ends are linked to each other.
 
-It costs the sum of the edges' squared embeddedness.
+It is from Backstrom and Kleinberg (2014), and costs the sum of the edges' squared embeddedness.
 """
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.algorithms.triangles import embeddedness
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
@@ -26,16 +26,15 @@ def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, 
     # Only an edge of a triangle can be in a neighborhood, or have any dispersion.
     used = np.flatnonzero(np.tile(common, 2))
     src, dst = arcs.src[used].astype(np.uint32), arcs.dst[used].astype(np.uint32)
-    around = adjacency(src, dst, used, network.size)
+    around = adjacency(src, dst, network.size, used)
     degree = np.diff(around.offsets)
     up = (degree[src] < degree[dst]) | ((degree[src] == degree[dst]) & (src < dst))
-    higher = adjacency(src[up], dst[up], NO_WEIGHTS, network.size)
-    arc_at = around.weights.astype(np.int64)
-    starts = np.r_[0, np.cumsum(common[arc_at % max(len(pairs), 1)])]
+    higher = adjacency(src[up], dst[up], network.size)
+    starts = np.r_[0, np.cumsum(common[around.weights % max(len(pairs), 1)])]
     at_slot, threads = np.zeros(len(used), np.int64), thread_count()
     in_threads(lambda i: _count(around, higher, starts, i, threads, at_slot), range(threads))
     at_arc = np.zeros(len(arcs), np.int64)
-    at_arc[arc_at] = at_slot
+    at_arc[around.weights] = at_slot
     if not directed:
         at_arc = np.maximum(at_arc, np.roll(at_arc, len(pairs)))
     counts = pl.Series(at_arc).gather(pair + pl.Series(len(pairs) * (edges.src > edges.dst)))

@@ -20,23 +20,18 @@ SECONDS_PER_BURN = 1e-7
 def forest_fire(
     network: Network, spread: float, burn_ratio: float, seed: int, run_anyway: bool
 ) -> pl.Series:
-    pairs = len(network.pairs)
-    scores: Array = np.empty(0)
-    if pairs:
-        burns, instead = burn_ratio * pairs, "Lower `burn_ratio`, raise `spread_prob`"
-        require_patience(
-            burns / spread * SECONDS_PER_BURN, "Burning the edges", instead, run_anyway
-        )
-        graph = network.adjacency(np.arange(pairs))
-        linked = np.flatnonzero(np.diff(graph.offsets))
-        batches = in_threads(
-            lambda random: _burn(graph, linked, float(spread), burns / BATCHES, random),
-            generator(seed).spawn(BATCHES),
-        )
-        burnt = sum(batches, np.zeros(len(graph.neighbors)))
-        scores = np.bincount(graph.weights.astype(np.int64), burnt)
-        scores = scores / scores.max()
-    return pl.Series(scores).gather(network.pair_of_edge()).fill_null(0.0)
+    if not network.pairs:
+        return pl.zeros(len(network.edges.src), pl.Float64, eager=True)
+    burns, instead = burn_ratio * len(network.pairs), "Lower `burn_ratio`, raise `spread_prob`"
+    require_patience(burns / spread * SECONDS_PER_BURN, "Burning the edges", instead, run_anyway)
+    graph = network.adjacency(numbered=True)
+    linked = np.flatnonzero(np.diff(graph.offsets))
+    batches = in_threads(
+        lambda random: _burn(graph, linked, float(spread), burns / BATCHES, random),
+        generator(seed).spawn(BATCHES),
+    )
+    burnt = np.bincount(graph.weights, sum(batches, np.zeros(len(graph.neighbors))))
+    return pl.Series(burnt / burnt.max()).gather(network.pair_of_edge()).fill_null(0.0)
 
 
 @compiled

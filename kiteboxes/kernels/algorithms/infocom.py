@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.union_find import flatten, unite
 from kiteboxes.kernels.graph.work_estimates import require_patience
@@ -19,14 +19,13 @@ SECONDS_PER_OVERLAP = 3e-9
 
 def infocom_communities(links: Edges, threshold: float, run_anyway: bool) -> dict[str, Any]:
     """`links` go from vertices to their cliques."""
-    members, cliques = links.src.astype(np.uint32), links.dst.astype(np.uint32)
-    of_vertex = adjacency(members, cliques, NO_WEIGHTS, links.vertex_count)
-    of_clique = adjacency(cliques, members, NO_WEIGHTS, links.target_count)
+    of_vertex = adjacency(links.src, links.dst, links.vertex_count)
+    of_clique = adjacency(links.dst, links.src, links.target_count)
     seconds = np.square(np.diff(of_vertex.offsets), dtype=float).sum() / 2 * SECONDS_PER_OVERLAP
     require_patience(seconds, "Comparing the cliques", "Raise `min_cliques`", run_anyway)
     community = np.arange(links.target_count)
     _join_adjacent(of_clique, of_vertex, float(threshold), community)
-    return _in_order(members, community[cliques])
+    return _in_order(links.src, community[links.dst])
 
 
 def _in_order(members: Array, labels: Array) -> dict[str, Any]:

@@ -25,5 +25,5 @@ def k_path_centrality(network: Network, seed: int, run_anyway: bool) -> Array:
     seconds = steps * (SECONDS_PER_WALK_STEP + degree_met * SECONDS_PER_NEIGHBOR)
     require_patience(seconds, "K-Path centrality", "Choose 'Betweenness (estimate)'", run_anyway)
     with networkit_bridge.repeatable(seed) as networkit:
-        graph = arcs.networkit(size, directed=True)
+        graph = networkit_bridge.build(size, arcs.src, arcs.dst, arcs.weights, directed=True)
         return np.array(networkit.centrality.KPathCentrality(graph).run().scores())

@@ -16,23 +16,16 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
-from kiteboxes.kernels.graph.network import Edges
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.search import distances
-from kiteboxes.kernels.graph.source_and_target import amounts, numbered_arcs, require_exact
-from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.kernels.graph.source_and_target import amounts, require_exact
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import expect
 
 BYTES_PER_STEP = 64
 SECONDS_PER_DETOUR, SECONDS_PER_VERTEX = 1e-4, 2e-7
-_STEPS = {
-    "path": pl.Int64,
-    "step": pl.Int64,
-    "distance": pl.Float64,
-    "vertex": pl.Int64,
-    "edge": pl.Int64,
-}
+_COLUMNS = ["path", "step", "distance", "vertex", "edge"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +43,10 @@ class _Path:
     def length(self) -> float:
         return float(self.distances[-1])
 
+    def steps(self, rank: int) -> pl.DataFrame:
+        ranks, steps = np.full(len(self.edges), rank), np.arange(len(self.edges))
+        return pl.DataFrame([ranks, steps, self.distances, self.vertices, self.edges], _COLUMNS)
+
 
 class _Searcher(NamedTuple):
     arcs: Adjacency
@@ -59,6 +56,7 @@ class _Searcher(NamedTuple):
     """For each vertex, at most its distance to the goal."""
     distance: Array
     came_by: Array
+    """For each vertex, the vertex and the arc that the search reached it by."""
 
     def extend(
         self, path: _Path, fork: int, goal: int, avoided: tuple[int, ...], limit: float
@@ -79,40 +77,25 @@ class _Searcher(NamedTuple):
 
 
 def k_shortest_paths(
-    edges: Edges,
-    both_ways: bool,
-    weights: pl.Series | None,
-    what: str,
-    source: int,
-    target: int,
-    count: int,
+    network: Network, what: str, source: int, target: int, count: int
 ) -> dict[str, pl.DataFrame]:
     """A row for each step of each path. `what` names the weights in messages."""
-    lengths = NO_WEIGHTS if weights is None else amounts(edges, weights, what, np.inf)
-    lengths = np.tile(lengths, 2) if both_ways else lengths
-    tolerance = tie_tolerance(None if weights is None else weights.dtype)
-    size, ahead = edges.vertex_count, np.zeros(edges.vertex_count)
+    edges, weights, size = network.edges, network.weights, network.size
+    arcs, lengths = edges, NO_WEIGHTS if weights is None else amounts(edges, weights, what, np.inf)
+    if not network.rules.directed:
+        arcs, lengths = edges.both_ways(), np.tile(lengths, 2)
+    ahead = np.zeros(size)
     if count > 1:
-        src, dst = edges.src, edges.dst
-        src, dst = (np.r_[src, dst], np.r_[dst, src]) if both_ways else (src, dst)
-        ahead = distances(adjacency(dst, src, lengths, size), np.array([target]))
+        ahead = distances(adjacency(arcs.dst, arcs.src, size, lengths), np.array([target]))
+    numbered = adjacency(arcs.src, arcs.dst, size, np.arange(len(arcs.src)))
     scratch = np.full(size, np.inf), np.empty((size, 2), np.int64)
-    searcher = _Searcher(numbered_arcs(edges, both_ways), lengths, tolerance, ahead, *scratch)
+    searcher = _Searcher(numbered, lengths, network.tolerance, ahead, *scratch)
     paths = list(_in_order(searcher, source, target, count))
     require_exact(max((path.length for path in paths), default=0), weights, what)
-    frames = [
-        pl.DataFrame(
-            {"distance": path.distances, "vertex": path.vertices, "edge": path.edges}
-        ).select(
-            path=pl.lit(rank, pl.Int64),
-            step=pl.int_range(pl.len()),
-            distance="distance",
-            vertex="vertex",
-            edge=pl.when(pl.col("edge") >= 0).then(pl.col("edge") % max(len(edges.src), 1)),
-        )
-        for rank, path in enumerate(paths, 1)
-    ]
-    return {"steps": pl.concat([pl.DataFrame(schema=_STEPS), *frames])}
+    frames = [path.steps(rank) for rank, path in enumerate(paths, 1)]
+    steps = pl.concat(frames) if frames else pl.DataFrame(schema=dict.fromkeys(_COLUMNS, pl.Int64))
+    edge = pl.when(pl.col("edge") >= 0).then(pl.col("edge") % max(len(edges.src), 1))
+    return {"steps": steps.with_columns(edge)}
 
 
 def _in_order(searcher: _Searcher, source: int, target: int, count: int) -> Iterator[_Path]:
@@ -159,7 +142,7 @@ def _a_star(
             break
         for slot in range(offsets[here], offsets[here + 1]):
             there: Any = np.int64(neighbors[slot])
-            arc = np.int64(numbers[slot])
+            arc = numbers[slot]
             reached = distance[here] + (lengths[arc] if len(lengths) else 1.0)
             hoped = reached + ahead[there]
             if reached * (1 + tolerance) >= distance[there] or hoped * (1 + tolerance) >= limit:

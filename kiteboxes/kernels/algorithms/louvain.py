@@ -12,7 +12,7 @@ import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency, edge_numbers
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.segments import by_falling_size
+from kiteboxes.kernels.graph.segments import by_falling_size, without_gaps
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.placement import expect
@@ -81,12 +81,12 @@ def _one_pass(
     while True:
         size, order = len(labels), _shuffled(len(labels), random)
         _move(level, penalty, order.copy(), labels)
-        labels = groups = _without_gaps(labels)
+        labels = groups = without_gaps(labels)
         if labels.max() + 1 == size:
             final: Array = labels[merged_into]
             return final
         if refine and ((parts := refine(level, penalty, order, labels)) != np.arange(size)).any():
-            groups = _without_gaps(parts)
+            groups = without_gaps(parts)
         level, merged_into = _coarser(level, groups), groups[merged_into]
         coarse_labels = np.empty(len(level.volumes), np.int64)
         coarse_labels[groups] = labels
@@ -101,11 +101,6 @@ def _shuffled(size: int, random: np.random.Generator) -> Array:
     random.permuted(blocks, axis=1, out=blocks)
     random.shuffle(rest)
     return order
-
-
-def _without_gaps(labels: Array) -> Array:
-    dense: Array = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
-    return dense
 
 
 def _coarser(level: Level, groups: Array) -> Level:

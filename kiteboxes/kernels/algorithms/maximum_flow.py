@@ -10,38 +10,30 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.network import Edges
-from kiteboxes.kernels.graph.source_and_target import amounts, numbered_arcs, require_exact
-from kiteboxes.kernels.graph.ties import tie_tolerance
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.source_and_target import amounts, require_exact
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.placement import expect
 
 SECONDS_PER_EDGE_AND_ROUND = 2e-8
 
 
-def maximum_flow(
-    edges: Edges,
-    both_ways: bool,
-    capacities: pl.Series | None,
-    what: str,
-    source: int,
-    target: int,
-) -> dict[str, Any]:
+def maximum_flow(network: Network, what: str, source: int, target: int) -> dict[str, Any]:
+    """The network's weights are the capacities. `what` names them in messages."""
     if source == target:
         raise KiteboxesError("The source and the target are the same vertex.")
+    edges, capacities, both_ways = network.edges, network.weights, not network.rules.directed
     count = len(edges.src)
     # Each round takes longer paths. On a grid, their number is about its side.
     expect(count**1.5 * SECONDS_PER_EDGE_AND_ROUND)
     capacity = np.ones(count) if capacities is None else amounts(edges, capacities, what, 0)
-    offsets, neighbors, numbers = numbered_arcs(edges, both_ways=True)
-    arc = numbers.astype(np.int64)
-    slot = np.empty_like(arc)
-    slot[arc] = np.arange(len(arc))
-    limit = np.r_[capacity, capacity * both_ways][arc]
-    flow = np.zeros(len(arc))
-    tolerance = tie_tolerance(None if capacities is None else capacities.dtype)
-    opposite = np.roll(slot, count)[arc]
-    value, level = _dinitz(offsets, neighbors, opposite, limit, flow, source, target, tolerance)
+    arcs = edges.both_ways()
+    graph = adjacency(arcs.src, arcs.dst, network.size, np.arange(2 * count))
+    arc, slot, flow = graph.weights, np.empty(2 * count, np.int64), np.zeros(2 * count)
+    slot[arc] = np.arange(2 * count)
+    limit, opposite = np.r_[capacity, capacity * both_ways][arc], np.roll(slot, count)[arc]
+    value, level = _dinitz(graph, opposite, limit, flow, source, target, network.tolerance)
     require_exact(value, capacities, what)
     inside = level >= 0
     leaves, enters = inside[edges.src] > inside[edges.dst], inside[edges.src] < inside[edges.dst]
@@ -53,8 +45,7 @@ def maximum_flow(
 
 @compiled
 def _dinitz(
-    offsets: Array,
-    neighbors: Array,
+    graph: Adjacency,
     opposite: Array,
     limit: Array,
     flow: Array,
@@ -63,6 +54,7 @@ def _dinitz(
     tolerance: float,
 ) -> tuple[float, Array]:
     """The value of the flow, and for each vertex that can still be reached, its level."""
+    offsets, neighbors, _ = graph
     size, value = len(offsets) - 1, 0.0
     level, queue = np.empty(size, np.int64), np.empty(size, np.int64)
     trail = np.empty(size, np.int64)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.graph.adjacency import adjacency
 from kiteboxes.kernels.graph.network import Edges
-from kiteboxes.kernels.graph.source_and_target import numbered_arcs
 from kiteboxes.kernels.graph.union_find import components, find
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.runtime.compiled import Array, compiled
@@ -30,7 +30,7 @@ def maximum_matching(
     usable = pl.DataFrame({"src": src, "dst": dst}).with_row_index("edge")
     if weights is None:
         # Edges between vertices with few other options go first, which leaves little to improve.
-        degree = np.bincount(src, minlength=size) + np.bincount(dst, minlength=size)
+        degree = edges.degrees()
         scarcity = np.minimum(np.minimum(degree[src], degree[dst]), 2**16 - 1).astype(np.uint16)
         order = np.argsort(scarcity, kind="stable")
     else:
@@ -43,7 +43,8 @@ def maximum_matching(
     mate, chosen = _greedy(src, dst, order, size)
     if exact:
         if weights is None:
-            _augment(*numbered_arcs(edges, both_ways=True)[:2], mate)
+            arcs = edges.both_ways()
+            _augment(*adjacency(arcs.src, arcs.dst, size)[:2], mate)
         else:
             mate = _heaviest(usable, size, run_anyway)
         # Of parallel edges, the first in `order` stands for its pair.

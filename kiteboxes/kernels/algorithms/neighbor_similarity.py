@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.interruptible import over_rows
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
@@ -31,7 +31,7 @@ def edge_similarity(network: Network, measure: str) -> pl.Series:
     flip = degree[pairs.src] < degree[pairs.dst]
     larger = np.where(flip, pairs.dst, pairs.src).astype(np.uint32)
     smaller = np.where(flip, pairs.src, pairs.dst).astype(np.uint32)
-    asked = adjacency(larger, smaller, np.arange(len(pairs), dtype=np.float64), network.size)
+    asked = adjacency(larger, smaller, network.size, np.arange(len(pairs)))
     worth, shared = _worth(graph.neighbors, network.size, measure), np.empty(len(pairs))
     work = _running_total(np.bincount(larger, degree[smaller], network.size))
     expect(work[-1] / STEPS_PER_SECOND)
@@ -48,7 +48,7 @@ def most_similar(
     """For each vertex, the `top` others that share a neighbor with it, the best first."""
     out = back = network.adjacency()
     if network.rules.directed:
-        back = adjacency(network.pairs.dst, network.pairs.src, NO_WEIGHTS, network.size)
+        back = adjacency(network.pairs.dst, network.pairs.src, network.size)
     work = _running_total(np.diff(back.offsets)[out.neighbors])[out.offsets]
     kept = np.minimum(np.diff(work), min(top, network.size))
     steps = work[-1] + np.square(kept, dtype=float).sum() / 4  # The best are kept by insertion.
@@ -94,7 +94,7 @@ def _sum_shared(
             total = 0.0
             for neighbor in neighbors[offsets[partners[slot]] : offsets[partners[slot] + 1]]:
                 total += marked[neighbor]
-            shared[int(numbers[slot])] = total
+            shared[numbers[slot]] = total
         for neighbor in own:
             marked[neighbor] = 0
 

@@ -1,11 +1,13 @@
-"""Random walks with restarts. All walks take each step together, and none has over 200 steps."""
+"""Sampling a graph by random walks with restarts, as in LynxKite. It takes O(edges + steps).
+
+All walks take each step together, and none has over 200 steps.
+"""
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.kernels.graph.network import Edges
-from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_WALK = 80
@@ -34,9 +36,5 @@ def first_visits(
         edge = outgoing.neighbors[outgoing.offsets[here] + random.integers(degree[here])]
         np.minimum.at(traversed, edge, step)
         here, step = edges.dst[edge], step + 1
-    return {"vertices": _steps(reached), "edges": _steps(traversed)}
-
-
-def _steps(first: Array) -> pl.Series:
-    steps = pl.Series(first)
-    return steps.set(steps == _NEVER, None)
+    firsts = {"vertices": reached, "edges": traversed}
+    return {name: pl.Series(first).replace(_NEVER, None) for name, first in firsts.items()}

@@ -16,8 +16,4 @@ def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed
         order = shuffled.sort("weight", descending=maximal, maintain_order=True)["edge"].to_numpy()
     joins = np.empty(len(order), np.bool_)
     smallest_connected(edges.vertex_count, edges.src[order], edges.dst[order], joins)
-    return (
-        pl.Series(dtype=pl.Int64)
-        .extend_constant(None, len(edges.src))
-        .scatter(np.sort(order[joins]), 1)
-    )
+    return pl.Series(np.bincount(order[joins], minlength=len(edges.src))).replace(0, None)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kiteboxes.kernels.algorithms.strongly_connected_components import strong_components
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, adjacency
+from kiteboxes.kernels.graph.adjacency import adjacency
 from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.segments import first_members
 from kiteboxes.runtime.compiled import Array, compiled
@@ -16,7 +16,7 @@ def topological_order(edges: Edges) -> dict[str, Array]:
     first_member, component = first_members(component), component.astype(np.uint32)
     src, dst = component[edges.src], component[edges.dst]
     between = src != dst
-    graph = adjacency(src[between], dst[between], NO_WEIGHTS, size)
+    graph = adjacency(src[between], dst[between], size)
     levels = np.zeros(size, np.int64)
     _find_levels(graph.offsets, graph.neighbors, np.bincount(dst[between], minlength=size), levels)
     order = np.empty(size, np.int64)

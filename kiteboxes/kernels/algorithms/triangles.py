@@ -75,14 +75,13 @@ def list_triangles(network: Network) -> dict[str, Any]:
 def _oriented(edges: Edges, with_slots: bool = False) -> Oriented:
     src, dst = (read_only(np.asarray(end, np.uint32)) for end in (edges.src, edges.dst))
     size = edges.vertex_count
-    degrees = np.bincount(src, minlength=size) + np.bincount(dst, minlength=size)
     # Only the rough size of a degree matters, and sorting bytes takes linear time.
-    order = np.argsort(np.log2(np.maximum(degrees, 4) / 4).astype(np.uint8), kind="stable")
+    order = np.argsort(np.log2(np.maximum(edges.degrees(), 4) / 4).astype(np.uint8), kind="stable")
     rank = np.empty(size, np.uint32)
     rank[order] = np.arange(size, dtype=np.uint32)
     lower, entries = np.empty((2, len(src)), np.uint32)
     _point_up(src, dst, rank, lower, entries)
-    grouped = adjacency(lower, entries, np.arange(float(len(src) * with_slots)), size)
+    grouped = adjacency(lower, entries, size, np.arange(len(src) * with_slots))
     offsets, neighbors = np.zeros(size + 1, np.int64), np.zeros(size, np.uint32)
     higher, ways = lower, np.zeros(len(src), np.uint8)
     slot_of_edge = np.full(len(src) * with_slots, -1)
@@ -133,7 +132,7 @@ def _merge_parallel(grouped: Adjacency, merged: Oriented) -> None:
                 higher[slot] = w
                 ways[slot] |= 1 << (entries[i] & 1)
                 if len(edges):
-                    slot_of_edge[int(edges[i])] = slot
+                    slot_of_edge[edges[i]] = slot
         offsets[v + 1] = first + count
         neighbors[v] += count
         for slot in range(first, first + count):

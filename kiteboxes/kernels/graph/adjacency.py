@@ -19,21 +19,25 @@ class Adjacency(NamedTuple):
     offsets: Array
     neighbors: Array
     weights: Array
-    """Empty if the edges have none."""
+    """Empty if the edges have none. Some algorithms keep the edges' numbers here instead."""
 
     @property
     def size(self) -> int:
         return len(self.offsets) - 1
 
 
-def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> Adjacency:
+def adjacency(
+    ends: Array, neighbors: Array, vertices: int, weights: Array = NO_WEIGHTS
+) -> Adjacency:
     """Groups the edges by `ends`, in their given order. Ends and neighbors must fit in 32 bits.
 
     It sorts them into blocks of vertices, and then sorts each block within the processor's cache.
     That is twice as fast as sorting them in one step.
     """
     ends, neighbors = (read_only(np.asarray(each, np.uint32)) for each in (ends, neighbors))
-    weights = read_only(np.asarray(weights, np.float64))
+    # Weights are float64 or int64. The kernels only copy them, so one version serves both.
+    dtype, weights = weights.dtype, read_only(weights.view(np.float64))
+    assert dtype.itemsize == 8
     new_neighbors, new_weights = np.empty(len(ends), np.uint32), np.empty(len(weights))
     sorted_ = np.empty(len(ends), np.uint16), new_neighbors, new_weights
     blocks = counting_sort(
@@ -45,7 +49,8 @@ def adjacency(ends: Array, neighbors: Array, weights: Array, vertices: int) -> A
     offsets = np.zeros((len(blocks) - 1 << BLOCK_BITS) + 1, np.int64)
     rows = offsets[1:].reshape(-1, 1 << BLOCK_BITS)
     over_rows(lambda start, stop: _sort_blocks(start, stop, blocks, sorted_, rows), blocks)
-    return Adjacency(*(read_only(a) for a in [offsets[: vertices + 1], new_neighbors, new_weights]))
+    csr = offsets[: vertices + 1], new_neighbors, new_weights.view(dtype)
+    return Adjacency(*map(read_only, csr))
 
 
 def undirected(src: Array, dst: Array, vertices: int) -> Adjacency:
@@ -54,12 +59,12 @@ def undirected(src: Array, dst: Array, vertices: int) -> Adjacency:
         np.stack(pair, axis=1, dtype=np.uint32, casting="unsafe").ravel()
         for pair in [(src, dst), (dst, src)]
     )
-    return adjacency(ends, neighbors, NO_WEIGHTS, vertices)
+    return adjacency(ends, neighbors, vertices)
 
 
 def edge_numbers(ends: Array, vertices: int) -> Adjacency:
     """Groups the edges by `ends`, with each edge's own number in place of its neighbor."""
-    return adjacency(ends, np.arange(len(ends), dtype=np.uint32), NO_WEIGHTS, vertices)
+    return adjacency(ends, np.arange(len(ends), dtype=np.uint32), vertices)
 
 
 def counting_sort(

@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph import networkit_bridge
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_VERTICES = 2**31
@@ -29,6 +29,14 @@ class Edges:
     vertex_count: int
     target_count: int
     """Differs from `vertex_count` only for links between two vertex sets."""
+
+    def degrees(self) -> Array:
+        size = self.vertex_count
+        return np.bincount(self.src, minlength=size) + np.bincount(self.dst, minlength=size)
+
+    def both_ways(self) -> "Edges":
+        """The edges, followed by their flipped copies."""
+        return replace(self, src=np.r_[self.src, self.dst], dst=np.r_[self.dst, self.src])
 
 
 @memory_limits.extent.register
@@ -62,17 +70,15 @@ class Pairs:
     def weights_or_ones(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def networkit(self, size: int, *, directed: bool) -> Any:
-        return networkit_bridge.build(size, self.src, self.dst, self.weights, directed=directed)
 
-
+@frugal
 @dataclass(frozen=True)
 class Network:
     """What a kernel gets for the `NetworkInput` that its box passes."""
 
     edges: Edges
     weights: pl.Series | None = None
-    """An edge whose weight is null, or whose strength is 0, is left out."""
+    """An edge whose weight is null or 0 is left out of `pairs`."""
     rules: Rules = Rules()
 
     def __post_init__(self) -> None:
@@ -126,16 +132,16 @@ class Network:
         ends = [pairs.src] if self.rules.directed else [pairs.src, pairs.dst]
         return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
 
-    def adjacency(self, values: Array | None = None) -> Adjacency:
-        """The CSR of `arcs`. If each pair has one of `values`, those replace the weights."""
+    def adjacency(self, numbered: bool = False) -> Adjacency:
+        """The CSR of `arcs`. If it is `numbered`, each arc has its pair's number as its weight."""
         pairs, copies = self.pairs, 1 if self.rules.directed else 2
-        carried = pairs.weights if values is None else values.astype(float)
+        carried = np.arange(len(pairs)) if numbered else pairs.weights
         src, dst = (
             np.concatenate(ends[-copies:], dtype=np.uint32, casting="unsafe")
             for ends in [(pairs.dst, pairs.src), (pairs.src, pairs.dst)]
         )
         carried = NO_WEIGHTS if carried is None else np.tile(carried, copies)
-        return adjacency(src, dst, carried, self.size)
+        return adjacency(src, dst, self.size, carried)
 
     def unweighted(self) -> "Network":
         """The edges that count, without their weights."""

@@ -18,6 +18,13 @@ def by_falling_size(labels: Array) -> Array:
     return renumbered
 
 
+def without_gaps(labels: Array) -> Array:
+    """Renumbers the groups from 0, keeping their order. All labels are below `len(labels)`."""
+    used = np.zeros(len(labels), np.bool_)
+    used[labels] = True
+    return (np.cumsum(used) - 1).take(labels)
+
+
 def first_members(labels: Array) -> Array:
     """For each label, where it first occurs."""
     first = np.full(labels.max(initial=-1) + 1, len(labels))

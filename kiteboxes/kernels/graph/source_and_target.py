@@ -4,7 +4,6 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.runtime.compiled import Array
 
@@ -21,16 +20,8 @@ def only_vertex(matches: pl.Series, condition: str) -> int:
     )
 
 
-def numbered_arcs(edges: Edges, both_ways: bool) -> Adjacency:
-    """A CSR whose `weights` are the edges' numbers. Flipped copies are numbered after all edges."""
-    src, dst = edges.src, edges.dst
-    if both_ways:
-        src, dst = np.r_[src, dst], np.r_[dst, src]
-    return adjacency(src, dst, np.arange(len(src), dtype=np.float64), edges.vertex_count)
-
-
 def amounts(edges: Edges, values: pl.Series, what: str, undefined: float) -> Array:
-    """Lengths or capacities as floats. A loop counts as undefined."""
+    """Lengths or capacities as floats. Nulls and loops get the value `undefined`."""
     numbers = values.cast(pl.Float64).set(pl.Series(edges.src == edges.dst), None)
     if not np.isfinite(2 * float(numbers.sum())):
         raise KiteboxesError(f"{what} is too large to add up. Scale it down.")

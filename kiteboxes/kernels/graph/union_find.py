@@ -7,14 +7,13 @@ children, so the root of a set is its smallest member.
 import numpy as np
 
 from kiteboxes.kernels.graph.interruptible import in_pieces
+from kiteboxes.kernels.graph.segments import without_gaps
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 
 def components(size: int, src: Array, dst: Array) -> Array:
     """Each vertex's weakly connected component, numbered in the order of their first vertices."""
-    roots = smallest_connected(size, src, dst)
-    labels: Array = (np.cumsum(roots == np.arange(size)) - 1)[roots]
-    return labels
+    return without_gaps(smallest_connected(size, src, dst))
 
 
 def smallest_connected(size: int, src: Array, dst: Array, joins: Array | None = None) -> Array:

@@ -36,11 +36,8 @@ class Sampling:
     run_anyway: bool
     how_to_estimate: str = "Set `estimate` to search from a sample of the vertices"
 
-    def is_exact(self, size: int) -> bool:
-        return self.samples is None or self.samples >= size
-
     def sources(self, size: int) -> Array:
-        if self.is_exact(size):
+        if self.samples is None or self.samples >= size:
             return np.arange(size)
         return np.sort(generator(self.seed).choice(size, self.samples, replace=False))
 

@@ -5,7 +5,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph import networkit_bridge
-from kiteboxes.kernels.graph.network import Network, Pairs
+from kiteboxes.kernels.graph.network import Network
 from kiteboxes.kernels.graph.work_estimates import require_patience
 from kiteboxes.kernels.learning import training
 from kiteboxes.kernels.learning.features import (
@@ -51,14 +51,11 @@ def node2vec(
     require_patience(seconds, "Node2vec", "Ask for fewer walks or dimensions", run_anyway)
     # A loop lets a walk that reaches a dead end keep its full length.
     ends = np.flatnonzero(linked & (out == 0))
-    weights = (
-        None
-        if pairs.weights is None
-        else np.r_[(pairs.weights / pairs.weights.max()).clip(LEAST_WEIGHT), np.ones(len(ends))]
-    )
-    walked = Pairs(place[np.r_[pairs.src, ends]], place[np.r_[pairs.dst, ends]], weights)
+    src, dst, weights = place[np.r_[pairs.src, ends]], place[np.r_[pairs.dst, ends]], pairs.weights
+    if weights is not None:
+        weights = np.r_[(weights / weights.max()).clip(LEAST_WEIGHT), np.ones(len(ends))]
     with networkit_bridge.repeatable(seed) as networkit:
-        graph = walked.networkit(size, directed=network.rules.directed)
+        graph = networkit_bridge.build(size, src, dst, weights, directed=network.rules.directed)
         model = networkit.embedding.Node2Vec(graph, p, q, walk_length, walks_per_node, dimensions)
         model.run()
     found = as_vectors(np.array(model.getFeatures()))

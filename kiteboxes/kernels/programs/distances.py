@@ -48,7 +48,7 @@ class Distances(Program):
     def index(self, edges: ShardEdges) -> Index:
         # Hops can be counted across shards only if each round makes one.
         hops = self.iterations if edges.alone or self.iterations is None else 1
-        return Index(adjacency(edges.src, edges.dst, edges.weights, edges.sources), hops)
+        return Index(adjacency(edges.src, edges.dst, edges.sources, edges.weights), hops)
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         starts = constants["start"].to_numpy()

@@ -47,7 +47,7 @@ class LabelPropagation(Program):
 
     def index(self, edges: ShardEdges) -> Neighbors:
         weights = (edges.weights.view(np.int64) & -(1 << IGNORED_WEIGHT_BITS)).view(np.float64)
-        return Neighbors(adjacency(edges.dst, edges.src, weights, edges.targets), edges.alone)
+        return Neighbors(adjacency(edges.dst, edges.src, edges.targets, weights), edges.alone)
 
     def start(self, rows: range, constants: pl.DataFrame) -> State:
         return _state(constants["label"].to_numpy(), np.ones(len(rows), np.bool_))
@@ -67,7 +67,7 @@ class LabelPropagation(Program):
         winners = votes[VALUE].to_numpy()
         if len(step.inbox) > 1:  # The shards' counts are added up before a winner is picked.
             ballots = np.arange(len(where), dtype=np.uint32)
-            edges = adjacency(where, ballots, votes["votes"].to_numpy(), len(rows))
+            edges = adjacency(where, ballots, len(rows), votes["votes"].to_numpy())
             votes = self._votes(edges, winners, labels, np.ones(len(rows), np.bool_), True)
             where, winners = votes[MIRROR].to_numpy(), votes[VALUE].to_numpy()
         downwards = self.iterations is None and now.number >= FREE_ROUNDS

@@ -32,7 +32,7 @@ class Tiles(NamedTuple):
 
 
 def tile(edges: ShardEdges) -> Tiles:
-    src, dst, weights = edges.src, edges.dst, edges.weights
+    src, dst, weights = edges.src, edges.dst, read_only(edges.weights)
     width, height = (edges.sources >> SOURCE_BITS) + 1, (edges.targets >> TARGET_BITS) + 1
     tiled = np.empty(len(src), np.uint32), np.empty(len(weights))
     offsets = counting_sort(

@@ -5,28 +5,29 @@ time edges × shards. The edges are taken in a random order, since sorted ones d
 """
 
 import numpy as np
+from numpy.random import Generator
 
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.runtime.compiled import Array, compiled
 
 HDRF_BALANCE = 1.0
 """The paper's lambda: the weight of an even load against a replica saved."""
 
 
-def greedy(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    return _in_random_order(src, dst, vertices, shards, most, seed, by_degree=False)
+def greedy(edges: Edges, shards: int, most: int, random: Generator) -> Array:
+    return _in_random_order(edges, shards, most, random, by_degree=False)
 
 
-def hdrf(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    return _in_random_order(src, dst, vertices, shards, most, seed, by_degree=True)
+def hdrf(edges: Edges, shards: int, most: int, random: Generator) -> Array:
+    return _in_random_order(edges, shards, most, random, by_degree=True)
 
 
 def _in_random_order(
-    src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int, by_degree: bool
+    edges: Edges, shards: int, most: int, random: Generator, by_degree: bool
 ) -> Array:
-    order = np.random.default_rng(seed).permutation(len(src))
-    degree = np.bincount(src, minlength=vertices) + np.bincount(dst, minlength=vertices)
-    shard = np.empty(len(src), np.int32)
-    shard[order] = _stream(src[order], dst[order], degree, shards, most, by_degree)
+    order, shard = random.permutation(len(edges.src)), np.empty(len(edges.src), np.int32)
+    src, dst = edges.src[order], edges.dst[order]
+    shard[order] = _stream(src, dst, edges.degrees(), shards, most, by_degree)
     return shard
 
 

@@ -6,19 +6,20 @@ Later passes see where the earlier ones put the vertices still to come (Nishimur
 """
 
 import numpy as np
+from numpy.random import Generator
 
 from kiteboxes.kernels.graph.adjacency import Adjacency, undirected
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.graph.search import breadth_first
 from kiteboxes.runtime.compiled import Array, compiled
 
 PASSES = 10
 
 
-def ldg(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    graph = undirected(src, dst, vertices)
-    roots = np.random.default_rng(seed).permutation(vertices)
-    order = _breadth_first_order(graph, roots)
-    shard = np.full(vertices, -1, np.int32)
+def ldg(edges: Edges, shards: int, most: int, random: Generator) -> Array:
+    graph = undirected(edges.src, edges.dst, edges.vertex_count)
+    order = _breadth_first_order(graph, random.permutation(graph.size))
+    shard = np.full(graph.size, -1, np.int32)
     for _ in range(PASSES):
         _stream(graph, order, np.full(shards, most), np.zeros(shards, np.int64), shard)
     return shard

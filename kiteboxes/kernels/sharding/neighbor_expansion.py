@@ -6,8 +6,10 @@ Growing the shards takes O(edges + vertices × shards).
 """
 
 import numpy as np
+from numpy.random import Generator
 
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency, undirected
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, undirected
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.kernels.sharding.refinement import refine
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -16,16 +18,16 @@ EDGES_IN_ALL_ATTEMPTS = 1_000_000
 """A small graph depends more on its seeds, and affords several tries."""
 
 
-def best(src: Array, dst: Array, vertices: int, shards: int, most: int, seed: int) -> Array:
-    random = np.random.default_rng(seed)
+def best(edges: Edges, shards: int, most: int, random: Generator) -> Array:
+    src, dst, vertices = edges.src, edges.dst, edges.vertex_count
     graph, attempts = undirected(src, dst, vertices), []
     # The number of the edge in each slot of `graph`.
     numbers = np.arange(len(src), dtype=np.uint32).repeat(2)
-    edge = adjacency(np.column_stack([src, dst]).ravel(), numbers, NO_WEIGHTS, vertices).neighbors
+    edge = adjacency(np.column_stack([src, dst]).ravel(), numbers, vertices).neighbors
     del numbers
     for _ in range(min(MOST_ATTEMPTS, 1 + EDGES_IN_ALL_ATTEMPTS // (1 + len(src)))):
         grown = _expand(graph, edge, random.permutation(vertices), shards)
-        attempts.append(refine(src, dst, grown, vertices, shards, most))
+        attempts.append(refine(edges, grown, shards, most))
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 

@@ -1,4 +1,4 @@
-"""Running a method that needs all edges on one machine."""
+"""Running a sharding method that needs all edges at once: its limits, and its timing."""
 
 import time
 from collections.abc import Callable
@@ -9,12 +9,13 @@ import numpy as np
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.partitioning import NARROW_POSITIONS
 from kiteboxes.kernels.graph.network import Edges
+from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.kernels.sharding.balance import capacity
-from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.compiled import Array, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 
-Method = Callable[[Array, Array, int, int, int, int], Array]
-"""From (src, dst, vertices, shards, capacity, seed) to the shard of each edge or vertex."""
+Method = Callable[[Edges, int, int, np.random.Generator], Array]
+"""Takes the edges, the number of shards and their capacity. Returns each item's shard."""
 
 BYTES_PER_EDGE = 48
 BYTES_PER_VERTEX_AND_SHARD = 4
@@ -34,9 +35,8 @@ def place_in_turn(
         count * BYTES_PER_EDGE + vertices * shards * BYTES_PER_VERTEX_AND_SHARD,
         f"Making {shards:,} shards of {count:,} edges with {method.__name__!r}",
     )
-    loop = np.zeros(1, np.uint32)
-    method(loop, loop, 1, 2, 1, 0)  # Compiles, so that the clock sees only the work.
+    loop = read_only(np.zeros(1, np.uint32))
+    method(Edges(loop, loop, 1, 1), 2, 1, generator(0))  # Compiles, before the clock starts.
     began = time.perf_counter()
-    src, dst = np.array(edges.src, np.uint32), np.array(edges.dst, np.uint32)
-    shard = method(src, dst, vertices, shards, capacity(items, shards, imbalance), seed % 2**64)
+    shard = method(edges, shards, capacity(items, shards, imbalance), generator(seed))
     return {"shard": shard, "seconds": time.perf_counter() - began}

@@ -7,6 +7,7 @@ A pass takes time edges × shards.
 
 import numpy as np
 
+from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.runtime.compiled import Array, compiled
 
 SOFTNESS = np.geomspace(1, 0.1, 6)
@@ -16,12 +17,10 @@ THICK = 12
 """An edge stays if both its ends have more edges than this in its shard, unless that is crowded."""
 
 
-def refine(
-    src: Array, dst: Array, shard: Array, vertices: int, shards: int, most: int
-) -> tuple[int, Array]:
+def refine(edges: Edges, shard: Array, shards: int, most: int) -> tuple[int, Array]:
     """The fewest replicas that it found, and that placement. No shard gets over `most` edges."""
-    counts = np.zeros((vertices, shards), np.int32)
-    for end in (src, dst):
+    counts = np.zeros((edges.vertex_count, shards), np.int32)
+    for end in (edges.src, edges.dst):
         np.add.at(counts.ravel(), end.astype(np.int64) * shards + shard, np.int32(1))
     load = np.bincount(shard, minlength=shards)
     by_load = np.r_[CROWDING * (np.arange(most) / most) ** 16, np.inf]
@@ -29,7 +28,7 @@ def refine(
     fewest, kept = np.count_nonzero(counts), shard.copy()
     for softness in SOFTNESS:
         by_count = np.diff(k / (k + softness))
-        _move_edges(src, dst, counts, load, by_count, by_load, shard)
+        _move_edges(edges.src, edges.dst, counts, load, by_count, by_load, shard)
         if (replicas := np.count_nonzero(counts)) < fewest:
             fewest, kept = replicas, shard.copy()
     return int(fewest), kept
