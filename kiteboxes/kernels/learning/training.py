@@ -35,13 +35,15 @@ DEPENDENT_BELOW = 1e-13
 
 @contextmanager
 def repeatable() -> Iterator[None]:
-    """Limits scikit-learn to one thread. On several, its sums differ from run to run."""
-    expect(math.inf)  # The limit affects the whole process, so move out of the user's.
-    from sklearn.exceptions import ConvergenceWarning
+    """Limits scikit-learn to one thread. On several, its sums differ from run to run.
 
+    It also hides the warnings that small examples cause: that a fit did not converge, or that most
+    labels differ.
+    """
+    expect(math.inf)  # The limit affects the whole process, so move out of the user's.
     with (
         _thread_pools().limit(limits=1),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+        warnings.catch_warnings(action="ignore", category=UserWarning),
     ):
         yield
 
@@ -49,6 +51,7 @@ def repeatable() -> Iterator[None]:
 @functools.cache
 def _thread_pools() -> Any:
     """Cached, because finding the thread pools takes longer than fitting a small model."""
+    import sklearn  # noqa: F401  The controller sees only the libraries that are loaded.
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -1,6 +1,5 @@
-"""Fitting decision trees, and copying them into plain arrays."""
+"""Fitting decision trees and their ensembles with scikit-learn, and copying them into arrays."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,26 +11,27 @@ from kiteboxes.kernels.learning.training import SEEDS, Fields, number_classes, r
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.threads import in_threads, thread_count
 
-ENSEMBLE_TREES, ENSEMBLE_DEPTH = 20, 5
+TREES, DEPTH = 20, 5
+"""The size of a forest or of boosted trees."""
 MOST_CODES = 20
 """A label with more different values is more likely a quantity than a class."""
 
 
+@repeatable()
 def trees_by_method(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
     """Fits a tree, a random forest or boosted trees, as the fields of `models.CODED_TREES`."""
     numbers = label.cast(pl.Float64)
     if task == "auto":
         are_codes = numbers.n_unique() <= MOST_CODES and (numbers == numbers.floor()).all()
         task = "classification" if are_codes else "regression"
-    boosted, classifies = method == "Gradient-boosted trees", task == "classification"
+    classifies = task == "classification"
     if method == "Decision tree":
-        fields = decision_tree(
-            blocks, numbers, "gini" if classifies else "squared_error", seed=seed
-        )
-    elif classifies:
-        fields = _classifying_ensemble(blocks, numbers, boosted, seed)
+        impurity = "gini" if classifies else "squared_error"
+        fields = decision_tree(blocks, numbers, impurity, seed=seed)
     else:
-        fields = _regressing_ensemble(blocks, numbers, boosted, seed)
+        ensemble = _classifying_ensemble if classifies else _regressing_ensemble
+        settings = {"n_estimators": TREES, "max_depth": DEPTH, "random_state": seed % SEEDS}
+        fields = ensemble(blocks, numbers, method == "Gradient-boosted trees", **settings)
     codes = fields.pop("classes", [])
     return fields | {"codes": codes}
 
@@ -62,66 +62,51 @@ def decision_tree(
         nodes = _nodes([tree], cuts, min_info_gain / spread**2)
         return nodes | {"values": nodes["values"] * spread + mean}
     classes, codes = number_classes(label)
-    # scikit-learn warns if most labels differ, as they do in any small example.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        tree = DecisionTreeClassifier(**settings).fit(ranks, codes).tree_
+    tree = DecisionTreeClassifier(**settings).fit(ranks, codes).tree_
     return _nodes([tree], cuts, min_info_gain) | {"classes": classes}
 
 
-@repeatable()
-def _classifying_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
+def _classifying_ensemble(
+    blocks: Blocks, label: pl.Series, boosted: bool, **settings: int
+) -> Fields:
     from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
     (ranks, cuts), (classes, codes) = _ranked(blocks, None), number_classes(label)
-    # scikit-learn warns if most labels differ, as they do in any small example.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        if not boosted or len(classes) == 1:
-            forest = RandomForestClassifier(n_jobs=thread_count(), **_ensemble_settings(seed)).fit(
-                ranks, codes
-            )
-            return _nodes([m.tree_ for m in forest.estimators_], cuts, 0.0) | {"classes": classes}
-        fitted = GradientBoostingClassifier(init="zero", **_ensemble_settings(seed)).fit(
-            ranks, codes
-        )
+    if not boosted or len(classes) == 1:
+        forest = RandomForestClassifier(n_jobs=thread_count(), **settings).fit(ranks, codes)
+        return _nodes([m.tree_ for m in forest.estimators_], cuts) | {"classes": classes}
+    fitted = GradientBoostingClassifier(init="zero", **settings).fit(ranks, codes)
     # Each round has a tree for each class. With two classes, it has one only for the second.
     scored = np.eye(len(classes))[-fitted.n_trees_per_iteration_ :]
     trees = [member.tree_ for member in fitted.estimators_.ravel()]
-    columns = np.tile(scored, (ENSEMBLE_TREES, 1)).repeat([t.node_count for t in trees], axis=0)
-    nodes = _nodes(trees, cuts, 0.0)
+    columns = np.tile(scored, (TREES, 1)).repeat([t.node_count for t in trees], axis=0)
+    nodes = _nodes(trees, cuts)
     return nodes | {"values": nodes["values"] * columns, "classes": classes}
 
 
-@repeatable()
-def _regressing_ensemble(blocks: Blocks, label: pl.Series, boosted: bool, seed: int) -> Fields:
+def _regressing_ensemble(
+    blocks: Blocks, label: pl.Series, boosted: bool, **settings: int
+) -> Fields:
     from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
     from sklearn.tree import DecisionTreeRegressor
 
     ranks, cuts = _ranked(blocks, None)
     wanted, mean, spread = _standardized(label)
-    settings = _ensemble_settings(seed)
     if boosted and len(label) > 1:
         # As in Spark, the first tree counts in full and the later ones correct it.
-        first = DecisionTreeRegressor(max_depth=ENSEMBLE_DEPTH, random_state=seed % SEEDS)
+        first = DecisionTreeRegressor(max_depth=DEPTH, random_state=settings["random_state"])
         fitted = GradientBoostingRegressor(init=first, **settings).fit(ranks, wanted)
         members = [fitted.init_, *fitted.estimators_[:, 0]]
-        shares = [1.0] + [fitted.learning_rate] * ENSEMBLE_TREES
+        shares = [1.0] + [fitted.learning_rate] * TREES
     else:
         forest = RandomForestRegressor(max_features=1 / 3, n_jobs=thread_count(), **settings)
         members = forest.fit(ranks, wanted).estimators_
-        shares = [1 / ENSEMBLE_TREES] * ENSEMBLE_TREES
+        shares = [1 / TREES] * TREES
     trees = [member.tree_ for member in members]
-    nodes = _nodes(trees, cuts, 0.0)
+    nodes = _nodes(trees, cuts)
     nodes["values"] *= spread * np.repeat(shares, [tree.node_count for tree in trees])[:, None]
     nodes["values"][: trees[0].node_count] += mean
     return nodes
-
-
-def _ensemble_settings(seed: int) -> dict[str, int]:
-    return {
-        "n_estimators": ENSEMBLE_TREES,
-        "max_depth": ENSEMBLE_DEPTH,
-        "random_state": seed % SEEDS,
-    }
 
 
 def _standardized(label: pl.Series) -> tuple[Array, float, float]:
@@ -153,7 +138,7 @@ def _ranked(blocks: Blocks, max_bins: int | None) -> tuple[Array, list[Array]]:
     return ranks.T, in_threads(rank_into, columns, ranks)
 
 
-def _nodes(trees: Sequence[Any], cuts: list[Array], min_gain: float) -> Fields:
+def _nodes(trees: Sequence[Any], cuts: list[Array], min_gain: float = 0.0) -> Fields:
     """The trees laid end to end. A node whose split gains less than `min_gain` becomes a leaf."""
 
     def joined(name: str) -> Array:

@@ -105,8 +105,6 @@ def _to_pandas(frame: pl.DataFrame, height: int) -> pandas.DataFrame:
         if column.dtype.is_integer() and column.has_nulls():  # As floats, large ids would round.
             whole = column.fill_null(0).to_numpy(writable=True)
             return pandas.arrays.IntegerArray(whole, column.is_null().to_numpy(writable=True))
-        if column.dtype in (pl.Int64, pl.Float64):
-            return column.to_numpy(writable=True)
         return column.to_frame("x").to_pandas()["x"]
 
     columns = {column.name: converted(column) for column in frame}
@@ -187,10 +185,7 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
     import pyarrow
 
     try:
-        if values.dtype == np.float64:
-            column = pl.Series(values.to_numpy(), nan_to_null=True)
-        else:
-            column = pl.Series(pyarrow.array(values, from_pandas=True))
+        column = pl.Series(pyarrow.array(values, from_pandas=True))
         if column.null_count() == len(column):
             return pl.Series(dtype=dtype).extend_constant(None, len(column))
         if dtype.is_integer() and column.dtype.is_float() and (column != column.floor()).any():
@@ -203,12 +198,9 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
 
 def _as_positions(ends: pl.Series, vertices: int) -> pl.Series:
     """Checks that the ends are vertices, and returns them in 32 bits, which are less to send."""
-    if not ends.has_nulls():
-        numbers = ends.to_numpy()
-        if not len(ends) or numbers.view(np.uint64).max() < vertices:  # Negative ones look huge.
-            return pl.Series(numbers.astype(np.uint32))
-    end = ends.filter(~ends.is_between(0, vertices - 1).fill_null(False))[0]
-    raise KiteboxesError(
-        f"{ends.name} must hold row positions in `vs`, which has {vertices:,} rows, "
-        f"but it has {end}."
-    )
+    if len(wrong := ends.filter(~ends.is_between(0, vertices - 1).fill_null(False))):
+        raise KiteboxesError(
+            f"{ends.name} must hold row positions in `vs`, which has {vertices:,} rows, "
+            f"but it has {wrong[0]}."
+        )
+    return ends.cast(pl.UInt32)
