@@ -60,9 +60,7 @@ def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operat
 
 def isolated(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
     """Runs the kernel in the isolated process, where a crash or Stop costs only this box."""
-    op = _on_whole_inputs(kernel, list(args), kwargs, ISOLATED, None)
-    op.costly = True
-    return op
+    return _on_whole_inputs(kernel, list(args), kwargs, ISOLATED, None)
 
 
 def stoppable(kernel: Callable[..., Any], /, *args: Any, quick_rows: int = QUICK_ROWS) -> Operation:
@@ -70,9 +68,7 @@ def stoppable(kernel: Callable[..., Any], /, *args: Any, quick_rows: int = QUICK
 
     The kernel must not crash, and must announce any more than linear work with `expect`.
     """
-    op = _on_whole_inputs(kernel, list(args), {}, f"one worker, or {ISOLATED}", quick_rows)
-    op.costly = True
-    return op
+    return _on_whole_inputs(kernel, list(args), {}, f"one worker, or {ISOLATED}", quick_rows)
 
 
 def _on_whole_inputs(
@@ -84,13 +80,13 @@ def _on_whole_inputs(
 ) -> Operation:
     """Inputs of over `quick_rows` go to the isolated process, as all do if that is None."""
     op = Operation(kernel.__name__, [kernel, args, sorted(kwargs.items())])
-    op.placement = placement
+    op.placement, op.costly = placement, ISOLATED in placement
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
         rows = max((tasks.count(e) for e in op.inputs if isinstance(e, VertexSet)), default=0)
         seconds = QUICK_SECONDS * rows / (quick_rows or 1)
-        require_room(tasks, op, COPIES_ISOLATED if ISOLATED in placement else COPIES_GATHERED)
+        require_room(tasks, op, COPIES_ISOLATED if op.costly else COPIES_GATHERED)
         add = tasks.add if quick_rows else tasks.add_isolated
         data = as_data(tasks, args), as_data(tasks, kwargs)
         returned = add(_call, kernel, *data, seconds, rows * BYTES_PER_ROW)

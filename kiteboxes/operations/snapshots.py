@@ -10,7 +10,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import snapshots
 from kiteboxes.io.destinations import Claim, Destination
-from kiteboxes.io.snapshots import Column, Manifest, Stored
+from kiteboxes.io.snapshots import Column, Manifest, Stored, part_name
 from kiteboxes.metagraph import ONE, Attribute, Operation, Positions, Scalar, VertexSet, operation
 from kiteboxes.operations.exports.publishing import receipt_of
 from kiteboxes.operations.tasks import Results, Tasks
@@ -49,22 +49,18 @@ def _save_snapshot(
     def write(claim: Claim, tasks: Tasks) -> bool:
         with snapshots.drafting(to) as data:
             writes = [
-                [
-                    tasks.add(
-                        snapshots.write_part, part, column.dtype, data / snapshots.part_name(c, p)
-                    )
-                    for p, part in enumerate(tasks.parts(column))
-                ]
+                tasks.add(snapshots.write_part, part, column.dtype, data / part_name(c, p))
                 for c, column in enumerate(columns)
+                for p, part in enumerate(tasks.parts(column))
             ]
-            written = iter(tasks.fetch([write for each in writes for write in each]))
+            written = iter(tasks.fetch(writes))
             listed = [
                 Column(
                     index[column.rows],
-                    [next(written) for _ in parts],
+                    [next(written) for _ in tasks.parts(column)],
                     index[column.into] if isinstance(column, Positions) else None,
                 )
-                for column, parts in zip(columns, writes, strict=True)
+                for column in columns
             ]
             manifest = Manifest(
                 snapshots.FORMAT,
@@ -111,7 +107,7 @@ class Opened:
         if below is not None and not dtype.is_integer():
             raise KiteboxesError(f"column {index} must hold integers")
         parts = [
-            (self._file(snapshots.part_name(index, number), part.crc32), part.rows)
+            (self._file(part_name(index, number), part.crc32), part.rows)
             for number, part in enumerate(column.parts)
         ]
         return _read_snapshot(rows, into, parts, dtype, below, complete)

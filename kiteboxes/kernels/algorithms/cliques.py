@@ -32,6 +32,7 @@ _MULTIPLIER = np.uint64(6364136223846793005)
 
 
 def maximal_cliques(network: Network, least: int, run_anyway: bool) -> dict[str, Any]:
+    """A segment for each maximal clique that has at least `least` members."""
     size, pairs, graph = network.size, network.pairs, network.adjacency()
     rank = np.empty(size, np.uint32)
     rank[peeled(graph)[1]] = np.arange(size)

@@ -141,12 +141,9 @@ def _nearest(radial: Array, angular: Array, wanted: Array, known: Adjacency) -> 
     expect(wanted.sum() * SECONDS_PER_EDGE)
     size, threads = len(radial), thread_count()
     rings = np.minimum(2 ** np.arange(size.bit_length() + 1) - 1, size)
-    order = np.concatenate(
-        [
-            np.empty(0, np.int64),
-            *(a + pl.Series(angular[a:b]).arg_sort().to_numpy() for a, b in pairwise(rings)),
-        ]
-    )
+    order = np.arange(size)
+    for first, stop in pairwise(rings):
+        order[first:stop] = first + pl.Series(angular[first:stop]).arg_sort().to_numpy()
     starts, dst = np.r_[0, np.cumsum(wanted)], np.full(wanted.sum(), -1)
     # The distance grows with the gap in angle times this. The ceiling keeps it finite.
     stretch = np.exp(((radial - radial[:1]) / 2).clip(max=700))

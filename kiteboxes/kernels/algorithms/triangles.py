@@ -40,8 +40,7 @@ class Oriented(NamedTuple):
 
 def triangle_counts(network: Network) -> Array:
     graph = _oriented(network.edges)
-    counts: Array = _at_vertices(graph, np.ones_like(graph.links))[graph.rank]
-    return counts
+    return _at_vertices(graph, np.ones_like(graph.links)).take(graph.rank)
 
 
 def clustering_coefficients(network: Network, directed: bool, otherwise: float | None) -> pl.Series:

@@ -5,7 +5,7 @@ inverse proportion to distance. Far groups push as one (Barnes and Hut, 1986), s
 O(edges + vertices log vertices). Points are complex numbers.
 """
 
-from itertools import repeat
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -68,7 +68,7 @@ def force_layout(network: Network, iterations: int, gravity: float, seed: int) -
             tree, radius = _tree(points, mass), points.std()
         nodes = _sum_up(points, mass, tree.order, tree.bounds)
         state = points, graph, pull, tree, nodes, most * radius, velocity
-        in_threads(_accelerate, *map(repeat, state), range(threads), repeat(threads))
+        in_threads(partial(_accelerate, *state, threads), range(threads))
         points += velocity
         points -= np.einsum("i,i", shares, points)
     plane = points.view(float).reshape(-1, 2)
@@ -161,8 +161,8 @@ def _accelerate(
     nodes: tuple[Array, ...],
     longest: float,
     velocity: Array,
-    thread: int,
     threads: int,
+    thread: int,
 ) -> None:
     offsets, neighbors, springs = graph
     order, bounds, starts, pushers = tree

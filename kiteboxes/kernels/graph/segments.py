@@ -14,8 +14,7 @@ def by_falling_size(labels: Array) -> Array:
     sizes = np.bincount(labels)
     numbers = np.empty(len(sizes), np.int64)
     numbers[np.lexsort((first_members(labels), -sizes))] = np.arange(len(sizes))
-    renumbered: Array = numbers[labels]
-    return renumbered
+    return numbers.take(labels)
 
 
 def without_gaps(labels: Array) -> Array:

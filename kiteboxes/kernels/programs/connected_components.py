@@ -19,10 +19,7 @@ class Components(Program):
     """Labels each vertex with the smallest position in its component."""
 
     joint_mirrors = True
-
-    @property
-    def converges_in_shard(self) -> bool:
-        return True
+    converges_in_shard = True
 
     def index(self, edges: ShardEdges) -> Array:
         return smallest_connected(edges.sources, edges.src, edges.dst)
