@@ -1,4 +1,4 @@
-"""The primitive that runs a vertex program: a task graph per few rounds, from the client."""
+"""The primitive that runs a vertex program. The client submits a task graph every few rounds."""
 
 import math
 import sys
@@ -200,7 +200,7 @@ class _Run:
     def _checkpoint(self) -> None:
         """Makes each state a task without inputs, which the scheduler can hand out again.
 
-        Data merely placed on a worker would be lost with it. One range at a time passes here.
+        Data merely placed on a worker would be lost with it. The client holds one range at a time.
         """
         for j, state in enumerate(self.states):
             [value] = self.tasks.fetch([state])

@@ -33,11 +33,11 @@ COPIES_GATHERED = 2
 COPIES_ISOLATED = 4
 """The isolated process adds two more: the message to it, and the copy that it makes of that."""
 QUICK_ROWS = 100_000
-"""A graph algorithm takes under a second on so few vertices or edges, whatever their shape."""
+"""A graph algorithm takes under a second on this many vertices or edges, whatever their shape."""
 QUICK_SCANNED_ROWS = 20_000_000
-"""A kernel that only goes through so many rows in order takes under a second."""
+"""A kernel that only goes through this many rows in order takes under a second."""
 QUICK_SORTED_ROWS = 2_000_000
-"""A kernel that does no more than sort so many rows takes under a second."""
+"""A kernel that does no more than sort this many rows takes under a second."""
 LIBRARY_ADDRESS_BYTES = 400 << 20
 """Numba and SciPy take this from `ulimit` as they load, and may abort if they cannot."""
 BYTES_PER_ROW = 200

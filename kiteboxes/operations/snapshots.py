@@ -1,4 +1,4 @@
-"""Writing and reading the columns of a snapshot. Each part is handled where it is needed."""
+"""Writing and reading the columns of a snapshot. Each part is a task of its own."""
 
 import hashlib
 from collections.abc import Sequence

@@ -96,7 +96,7 @@ class Tasks:
         self.domain = domain
         self.watcher = watcher
         self.has_effect = False
-        """Then no task may be begun twice, or be killed, so all stay in their process."""
+        """If so, no task may begin twice or be killed, so none moves to the isolated process."""
         self._name = name
         self._inputs = inputs
         sizes = [size for rows, size in inputs.items() if isinstance(rows, VertexSet)]

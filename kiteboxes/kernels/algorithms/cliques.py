@@ -22,9 +22,9 @@ from kiteboxes.runtime.threads import in_threads, thread_count
 BYTES_PER_LINK, MEMORY_SHARE = 40, 0.5
 SECONDS_PER_STEP = 5e-9
 STEPS_PER_LINK = 6
-"""Sorting the cliques and handing them over costs this much."""
+"""Sorting the cliques and handing them over costs this many steps for each member."""
 PROBED_FROM = 12
-"""A root with fewer later neighbors has at most 54 cliques."""
+"""A root with fewer later neighbors has at most 54 cliques, so the forecast leaves it out."""
 PROBES, MOST_PROBES_PER_ROOT = 4000, 16
 _ZERO = cast(int, np.int64(0))
 """For a literal 0, Numba would compile the helpers a second time."""
@@ -118,7 +118,7 @@ def _search(
     place, totals = np.zeros(len(offsets), np.uint32), np.zeros(3)
     members, sizes = np.empty(64 + levels, np.uint32), np.empty(64, np.uint32)
     linked, clique = np.empty((most_rows, levels // 64 + 1), np.uint64), np.empty(levels, np.uint32)
-    # By depth: who could join the clique, who could but was tried, and who is still to be tried.
+    # For each depth, Bron and Kerbosch's candidates P and excluded X, and the branches left.
     open_ = np.empty((levels, levels // 64 + 1), np.uint64)
     tried, untried = np.empty(open_.shape, np.uint64), np.empty(open_.shape, np.uint64)
     # The earlier neighbors that could join are the first `barring[depth]` of `earlier`.

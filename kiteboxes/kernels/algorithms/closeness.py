@@ -18,7 +18,7 @@ from kiteboxes.runtime.compiled import Array, compiled
 Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic Closeness"]
 
 LONG_PATH = 30
-"""Where the mean path has more hops than this, searches from a sample seldom share any work."""
+"""If the mean path has more hops, a sample's searches share too little to go together."""
 
 
 def closeness(network: Network, measure: Measure, limit: float | None, sampling: Sampling) -> Array:

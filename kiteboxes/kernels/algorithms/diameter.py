@@ -1,8 +1,8 @@
 """The diameter and the effective diameter, by breadth-first searches.
 
 The diameter narrows bounds on every vertex's eccentricity (Takes and Kosters, 2011). Most graphs
-need a few dozen searches, and the worst one per vertex. The effective diameter searches from each
-vertex of a sample.
+need a few dozen searches, and the worst need one per vertex. The effective diameter searches from
+each vertex of a sample.
 """
 
 import itertools
@@ -21,8 +21,8 @@ from kiteboxes.runtime.threads import in_threads
 ROUNDS_PER_FORECAST = 32
 SECONDS_PER_ROUND, SEARCHES_PER_ROUND = 1e-4, 2
 EXACT_SECONDS, LATER_ERROR = 60, 0.1
-"""By default, bounds within that error will do after that much work. The time is estimated from
-the graph's size, so that the result repeats."""
+"""By default, the search is exact for that long, and then accepts bounds within that error. The
+time is estimated from the graph's size, so that the result repeats."""
 
 
 def diameter_bounds(

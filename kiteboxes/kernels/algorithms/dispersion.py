@@ -45,9 +45,9 @@ def dispersion(network: Network, directed: bool, run_anyway: bool) -> dict[str, 
 def _count(
     around: Adjacency, up: Adjacency, starts: Array, thread: int, threads: int, counts: Array
 ) -> None:
-    """Among the neighbors of u, credits v with each pair whose only short path is through v.
+    """For each edge u-v, counts the pairs of u's neighbors that only v links, apart from u.
 
-    `starts` adds up the embeddedness of the slots, which is their degree in that neighborhood.
+    `starts` is the running total of the slots' embeddedness, which is v's degree among those.
     """
     offsets, neighbors, _ = around
     higher_offsets, higher, _ = up

@@ -15,7 +15,7 @@ from kiteboxes.runtime.placement import expect
 
 TOLERANCE = 1e-10
 POWER_ROUNDS = 100
-"""What has not settled by then goes on with a Krylov method, whose rounds cost more."""
+"""If the vector has not settled after these, a Krylov method goes on, whose rounds cost more."""
 MOST_RESTARTS = 1000
 SECONDS_PER_RESTART_AND_EDGE = 5e-8
 

@@ -13,7 +13,7 @@ from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.threads import in_threads
 
 BATCHES = 8
-"""Each has random numbers of its own, so the number of threads changes nothing."""
+"""Each batch of fires has its own random numbers, so the number of threads changes no result."""
 SECONDS_PER_BURN = 1e-7
 
 

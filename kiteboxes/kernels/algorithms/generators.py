@@ -1,6 +1,8 @@
-"""Random graph models. Each returns the columns `edges.src` and `edges.dst`, and any planted truth.
+"""Random graph models, by NetworKit unless a function names another source.
 
-An undirected edge comes out once. These run `isolated`, with parameters that the box has checked.
+Most take about linear time in the edges that they make. Each returns the columns `edges.src` and
+`edges.dst`, and any planted communities. An undirected edge comes out once. They run `isolated`,
+with parameters that the box has checked.
 """
 
 import itertools

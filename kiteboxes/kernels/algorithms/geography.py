@@ -1,4 +1,7 @@
-"""Finding the shapes that positions are in or near."""
+"""Finding the shapes that positions are in or near, with Shapely's R-tree.
+
+A position takes O(log shapes), and an exact test for each bounding box that it is in.
+"""
 
 import numpy as np
 import polars as pl

@@ -1,4 +1,4 @@
-"""Hub and authority scores (Kleinberg, 1999). A round takes O(edges)."""
+"""HITS hub and authority scores (Kleinberg, 1999), by power iteration. A round takes O(edges)."""
 
 import numpy as np
 

@@ -37,7 +37,7 @@ class _Path:
     fork: int = 0
     """The step up to which it follows the path that it was made from."""
     avoided: tuple[int, ...] = ()
-    """Where shorter paths went from that step."""
+    """The vertices that shorter paths went to from that step."""
 
     @property
     def length(self) -> float:
@@ -63,7 +63,7 @@ class _Searcher(NamedTuple):
     ) -> _Path | None:
         """The best way on from that step of the path, unless it is longer than `limit`."""
         behind = path.vertices[:fork]
-        self.distance[behind] = -np.inf  # Nothing improves on that, so they are never entered.
+        self.distance[behind] = -np.inf  # This keeps the search out of the path so far.
         start, covered = int(path.vertices[fork]), float(path.distances[fork])
         onward, touched = _a_star(self, start, covered, goal, np.array(avoided, np.int64), limit)
         found = None

@@ -1,4 +1,7 @@
-"""The share of a vertex's neighbors that have more neighbors, as NetworKit defines it. O(edges)."""
+"""Sfigality, as NetworKit defines it: the share of a vertex's neighbors that have a higher degree.
+
+It takes O(edges).
+"""
 
 import numpy as np
 import polars as pl

@@ -23,7 +23,8 @@ from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.threads import in_threads
 
 ASCENT_PASSES, ASCENT_STEPS = 30, 10**7
-"""The ascent can be quadratic, so it stops after the larger of these. Its bound stays valid."""
+"""The ascent can be quadratic, so it stops after that many passes over the arcs or that many steps,
+whichever is more. Its bound stays valid."""
 LARGEST = 1e290
 SECONDS_PER_ARC = 1e-5
 REGROWTHS, ATTEMPTS_AT_ONCE = 3, 4

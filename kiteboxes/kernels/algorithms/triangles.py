@@ -18,7 +18,7 @@ from kiteboxes.runtime.placement import expect
 from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_THREADS = 8
-"""Each needs counters of its own."""
+"""Each thread needs a counter of its own for every vertex or edge."""
 BYTES_PER_LISTED_TRIANGLE, SECONDS_PER_LISTED_TRIANGLE = 150, 2e-7
 BOTH_WAYS = 0b11
 AT_VERTICES, AT_PAIRS, LISTED = range(3)
@@ -117,13 +117,13 @@ def _point_up(src: Array, dst: Array, rank: Array, lower: Array, entries: Array)
 def _merge_parallel(grouped: Adjacency, merged: Oriented) -> None:
     starts, entries, edges = grouped
     _, offsets, higher, ways, neighbors, slot_of_edge = merged
-    place = np.zeros(len(neighbors), np.uint32)  # From 1, among the higher neighbors of v.
+    place = np.zeros(len(neighbors), np.uint32)  # Places in the row of v, counted from 1.
     for v in range(len(neighbors)):
         first, count = offsets[v], 0
         for i in range(starts[v], starts[v + 1]):
             w = entries[i] >> 1
             if w != v:
-                # Without a branch, so that the processor can wait for many `place`s at once.
+                # This has no branch, so that the processor can overlap the cache misses.
                 fresh = place[w] == 0
                 count += fresh
                 place[w] += fresh * count
@@ -144,7 +144,7 @@ def _visit_triangles(
     offsets: Array, higher: Array, values: Array, thread: int, threads: int, mode: int, out: Array
 ) -> None:
     size, block, listed = len(offsets) - 1, 64, 0
-    place = np.zeros(size, np.uint32)  # From 1, among the higher neighbors of u.
+    place = np.zeros(size, np.uint32)  # Places in the row of u, counted from 1.
     closing = np.empty(size + 1, np.uint64)
     for begin in range(thread * block, size, threads * block):
         for u in range(begin, min(begin + block, size)):
@@ -155,7 +155,7 @@ def _visit_triangles(
                 place[higher[uv]] = uv - first + 1
             for uv in range(first, stop):
                 v, found = higher[uv], np.uint64(0)
-                # Unsigned and without a branch: most of the time is spent in this loop.
+                # Most of the time is spent in this loop, so it is unsigned and has no branch.
                 for vw in range(np.uint64(offsets[v]), np.uint64(offsets[v + 1])):
                     closing[found] = vw
                     found += np.uint64(place[higher[vw]] != 0)

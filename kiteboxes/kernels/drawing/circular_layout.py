@@ -1,7 +1,8 @@
 """Spacing vertices evenly on a circle, in an order that keeps neighbors close.
 
 This is coalescent embedding (Muscoloni et al., 2017). Its eigenvectors converge slowly on a large
-graph, so they come from a coarsened one, and are smoothed on the way back.
+graph, so they come from a coarsened one, and are smoothed on the way back. Each coarsening at least
+halves the vertices, and takes O(edges + vertices log vertices).
 """
 
 import math

@@ -1,6 +1,7 @@
 """NetworKit's Maxent-Stress layout (Meyerhenke and others, 2015).
 
-It holds the distances between all vertices within a radius, and solves a linear system each round.
+It holds the distance of every two vertices within a radius. Each round solves a linear system with
+an entry for each of those pairs.
 """
 
 import numpy as np

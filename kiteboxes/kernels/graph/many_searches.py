@@ -15,7 +15,7 @@ from kiteboxes.runtime.threads import in_threads, thread_count
 MOST_BATCHES = 64
 STEPS_PER_BATCH = 2_000_000
 PILOTS = 16
-"""So many trial searches are made for a forecast."""
+"""The number of trial searches for a forecast."""
 SECONDS_PER_EDGE = 4e-9
 SECONDS_PER_VERTEX = 3e-8
 SECONDS_PER_HEAP_VERTEX = 2e-7

@@ -1,4 +1,8 @@
-"""Giving vertices vectors: from walks in the graph, or from longer vectors."""
+"""Giving vertices vectors: from walks by NetworKit's node2vec, or from longer ones by PCA or t-SNE.
+
+Node2vec takes O(dimensions) for each step of each walk, exact PCA O(vertices × length^2), and
+t-SNE O(vertices log vertices) a round.
+"""
 
 import numpy as np
 import polars as pl

@@ -1,6 +1,7 @@
 """Shortest distances from many sources, as a vertex program.
 
-In a round, each shard follows its own edges as far as they go, with `shard_distances`.
+In a round, each shard follows its own edges as far as they go. `shard_distances` has the algorithms
+for that, and their costs.
 """
 
 from dataclasses import dataclass

@@ -15,7 +15,7 @@ from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 SAMPLES = 4
-"""A step takes the waiting vertices that are no farther than the nearest of so many."""
+"""A step samples this many waiting vertices, and takes all that are as near as the nearest one."""
 STEPPING_PASSES = 4
 """Stepping can be quadratic. After this many passes' worth of edges, Dijkstra takes over."""
 FIRST_CYCLE_CHECK = 16
@@ -47,7 +47,7 @@ class _Search:
         self.parents = np.empty(0, np.uint32)
         """If not empty, it records where each distance came from."""
         self.tolerance = 0.0
-        """With `parents`: a gain of only this share of its terms is taken for rounding."""
+        """If there are `parents`, a distance that falls by only this share counts as rounding."""
         scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 3), np.int64)
         self._edges, self._arrays = edges, (distances, self._queue, queued, *scratch)
 

@@ -1,4 +1,4 @@
-"""The bound on a shard's load, and holding hashed placements to it, partition by partition."""
+"""The capacity of a shard, and moving what a hashed placement puts beyond it to other shards."""
 
 import math
 from fractions import Fraction

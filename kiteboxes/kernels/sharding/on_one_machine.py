@@ -1,4 +1,4 @@
-"""Running a sharding method that needs all edges at once: its limits, and its timing."""
+"""Running and timing a sharding method that needs all edges on one machine."""
 
 import time
 from collections.abc import Callable

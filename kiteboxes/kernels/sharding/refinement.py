@@ -12,7 +12,7 @@ from kiteboxes.runtime.compiled import Array, compiled
 
 SOFTNESS = np.geomspace(1, 0.1, 6)
 CROWDING = 0.05
-"""The charge for a shard's last free place. Without one, full shards stay full and block moves."""
+"""The cost of taking a shard's last free place. Without it, full shards would block all moves."""
 THICK = 12
 """An edge stays if both its ends have more edges than this in its shard, unless that is crowded."""
 
