@@ -49,7 +49,7 @@ def adjacency(
     offsets = np.zeros((len(blocks) - 1 << BLOCK_BITS) + 1, np.int64)
     rows = offsets[1:].reshape(-1, 1 << BLOCK_BITS)
     over_rows(lambda start, stop: _sort_blocks(start, stop, blocks, sorted_, rows), blocks)
-    csr = offsets[: vertices + 1], new_neighbors, new_weights.view(dtype)
+    csr: list[Array] = [offsets[: vertices + 1], new_neighbors, new_weights.view(dtype)]
     return Adjacency(*map(read_only, csr))
 
 
