@@ -17,7 +17,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.io.remote import stores
 from kiteboxes.io.remote.stores import Stamp
-from kiteboxes.io.remote.versions import RemoteVersion, changed_error, is_drafting
+from kiteboxes.io.remote.versions import RemoteVersion, changed_error, skips_rereading
 from kiteboxes.io.remote.web import is_web
 
 _HIDDEN = re.compile(r"\..*|_[^=]*|.*_\$folder\$")
@@ -112,7 +112,7 @@ def source_file(path: str, listed: Stamp | None = None) -> SourceFile:
         stat = os.stat(local)
         if stat.st_size > stores.HASHED_UP_TO:
             return SourceFile(path, stat.st_size, f"{stat.st_mtime_ns} {stat.st_ctime_ns}")
-        if is_drafting() and time.time() - stat.st_ctime > _SETTLED_SECONDS:
+        if skips_rereading() and time.time() - stat.st_ctime > _SETTLED_SECONDS:
             seen = stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
             return SourceFile(path, stat.st_size, _remembered_digest(local, seen))
         return SourceFile(path, stat.st_size, _digest(local))

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from kiteboxes.boxes.declare.templates import referred_names
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, describe
-from kiteboxes.io.remote.versions import drafting
+from kiteboxes.io.remote.versions import without_rereading
 from kiteboxes.widgets.source_watcher import SourceWatcher
 from kiteboxes.workspace import Workspace, parameters
 from kiteboxes.workspace.boxes import Boxes, upstream
@@ -206,7 +206,7 @@ class Monitor:
 
     def _look_for_changes(self) -> None:
         self._watcher.look_at(self.snapshot.plans.values())
-        with drafting():
+        with without_rereading():
             types = {
                 kind: find_type(kind) for kind in {b.kind for b in self.snapshot.boxes.values()}
             }

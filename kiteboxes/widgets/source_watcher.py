@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from kiteboxes.io.remote.versions import drafting
+from kiteboxes.io.remote.versions import without_rereading
 from kiteboxes.workspace.planning import Plan
 
 SHORTEST_PAUSE = 1.0
@@ -40,7 +40,7 @@ class SourceWatcher:
 
     def _look(self, plan: Plan, schedule: _Schedule) -> None:
         start = time.monotonic()
-        with drafting():
+        with without_rereading():
             changed = plan.context.outdated
         if changed:
             plan.stale = True

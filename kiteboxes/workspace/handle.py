@@ -18,7 +18,7 @@ from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, KiteboxesError, errors_in_box, no_such
 from kiteboxes.io.graphs import objects
 from kiteboxes.io.graphs.data import GraphData, from_parts
-from kiteboxes.io.remote.versions import drafting
+from kiteboxes.io.remote.versions import without_rereading
 from kiteboxes.metagraph import Entity
 from kiteboxes.runtime.extras import require_extra
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
@@ -312,7 +312,7 @@ class Handle(HandleBoxes):
     @contextlib.contextmanager
     def _fetching(self, entities: Sequence[Entity], job: Job | None = None) -> Iterator[None]:
         """Warns of rows that were left out upstream, and traces a failure inside to its box."""
-        with drafting():  # The sources were looked at when these entities were planned.
+        with without_rereading():  # The sources were looked at when these entities were planned.
             losses = dropped_rows.losses(
                 self.workspace.planner, self.box_id, entities, job or Job()
             )

@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.context import NotReady, Scope, Untrusted
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
-from kiteboxes.io.remote.versions import cancellable, drafting
+from kiteboxes.io.remote.versions import cancellable, without_rereading
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import State
 from kiteboxes.workspace import parameters, wizard_steps
@@ -89,7 +89,11 @@ class Planner:
             try:
                 if any(wire.box in unready for wire in boxes[box_id].inputs.values()):
                     raise NotReady
-                with drafting() if edited and box_id not in box_ids else contextlib.nullcontext():
+                with (
+                    without_rereading()
+                    if edited and box_id not in box_ids
+                    else contextlib.nullcontext()
+                ):
                     trusted = box_id not in (edited or self.diagram).untrusted
                     planned[box_id] = self._plan_and_remember(box_id, boxes, planned, job, trusted)
             except NotReady:
@@ -115,7 +119,7 @@ class Planner:
         """Plans a box that `plans` left out because it has to wait for its own source."""
         planned = self.plans(boxes, [wire.box for wire in boxes[box_id].inputs.values()], None)
         if is_next(boxes, box_id, planned):
-            with drafting():
+            with without_rereading():
                 self._plan_and_remember(
                     box_id, boxes, planned, job, box_id not in self.diagram.untrusted
                 )

@@ -8,7 +8,7 @@ import pytest
 
 import kiteboxes as kb
 from kiteboxes.io import files
-from kiteboxes.io.remote.versions import drafting
+from kiteboxes.io.remote.versions import without_rereading
 from kiteboxes.widgets.monitor import monitor_of
 from kiteboxes.widgets.status import receipt, run_through, start_export, statuses
 from tests.servers import web_site
@@ -142,7 +142,7 @@ def test_a_look_reads_a_settled_file_once(tmp_path, monkeypatch):
     reads, digest = [], files._digest
     monkeypatch.setattr(files, "_SETTLED_SECONDS", -1)
     monkeypatch.setattr(files, "_digest", lambda path: reads.append(path) or digest(path))
-    with drafting():
+    with without_rereading():
         first = files.source_file(str(file))
         assert (files.source_file(str(file)), len(reads)) == (first, 1)
         file.write_text("a\n22\n")

@@ -47,7 +47,7 @@ class Dialect:
     """The columns whose name is not made up. The others are left out if they are empty."""
     notes: Sequence[str]
     skips_blank_rows: bool
-    doubted_marks: str
+    ambiguous_marks: str
     footer: Footer
     tail_bytes: int
     """How much of the file's end is searched for a footer."""
@@ -122,7 +122,7 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         named=names if hints.columns else list(itertools.compress(names, written)),
         notes=found + notes,
         skips_blank_rows=skips,
-        doubted_marks=type_inference.doubted_marks(body, syntax.delimiter),
+        ambiguous_marks=type_inference.ambiguous_marks(body, syntax.delimiter),
         footer=hints.footer,
         tail_bytes=size,
         ignores_empty_lines=single and not every_line_counts,

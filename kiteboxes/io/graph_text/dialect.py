@@ -9,7 +9,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import BLANKS, QUOTED, literal, shown, split_line
 from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.io.tables.headers import LONGEST_PREAMBLE
-from kiteboxes.io.tables.type_inference import doubted_marks
+from kiteboxes.io.tables.type_inference import ambiguous_marks
 from kiteboxes.io.text_files import BLOCK_BYTES, SAMPLE_BYTES, TextFile
 
 Format = Literal["edge_list", "adjacency"]
@@ -115,7 +115,7 @@ def _is_directed(given: Dialect, file: TextFile) -> bool:
 def _refuse_thousands(rows: Sequence[Sequence[str]]) -> None:
     """The countries that write semicolons between fields write a point between thousands."""
     grouped = (cell for row in rows for cell in row if re.fullmatch(r"-?[1-9]\d?\d?\.\d{3}", cell))
-    if (example := next(grouped, None)) and "." in doubted_marks(rows, ";"):
+    if (example := next(grouped, None)) and "." in ambiguous_marks(rows, ";"):
         raise KiteboxesError(
             f"Numbers like {example} could have thousands points or decimal points. For decimal "
             "points, set `separator` to ';'. For thousands, use Import CSV with `decimal`."

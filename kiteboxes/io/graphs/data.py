@@ -120,7 +120,7 @@ def counting(size: int, start: int = 0) -> pl.Series:
     return pl.int_range(start, start + size, eager=True)
 
 
-def whole_if_exact(keys: pl.Series) -> pl.Series:
+def integers_if_exact(keys: pl.Series) -> pl.Series:
     """Text as integers, if each is written as an integer would be. `007` keeps them all text."""
     numbers = keys.cast(pl.Int64, strict=False)
     return numbers if numbers.cast(pl.String).equals(keys) else keys

@@ -18,10 +18,10 @@ from kiteboxes.io.graphs.data import (
     Columns,
     GraphData,
     counting,
+    integers_if_exact,
     positions_of,
     require_keys,
     unused,
-    whole_if_exact,
 )
 from kiteboxes.io.graphs.declared import BOOLEANS
 from kiteboxes.io.graphs.lines import Lines, joined, optional
@@ -97,7 +97,7 @@ def read(source: Source) -> GraphData:
     for columns, name in [(vertex, LABEL), (edge, NETWORKX_KEY)]:
         if name in added and (written := added[name].item()) in columns:
             columns[name] = columns.pop(written)
-    keys = whole_if_exact(keys) if keys.dtype == pl.String else keys
+    keys = integers_if_exact(keys) if keys.dtype == pl.String else keys
     return GraphData(keys, src, dst, BOOLEANS[word], vertex, edge, whole, notes)
 
 

@@ -17,7 +17,7 @@ import polars as pl
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import read_numbers
 from kiteboxes.io.graphs import lines, objects
-from kiteboxes.io.graphs.data import WEIGHT, Columns, GraphData, counting, whole_if_exact
+from kiteboxes.io.graphs.data import WEIGHT, Columns, GraphData, counting, integers_if_exact
 from kiteboxes.io.graphs.lines import Lines, joined, optional
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.io.graphs.values import unescaped
@@ -157,7 +157,7 @@ def _keys(vertex: Columns, size: int, notes: list[str]) -> pl.Series:
     if labels is None:
         return counting(size, 1)
     if not labels.has_nulls() and labels.n_unique() == size:
-        return whole_if_exact(labels)
+        return integers_if_exact(labels)
     notes.append("Not every vertex has a label of its own, so `id` is the number of each.")
     vertex["label"] = labels
     return counting(size, 1)

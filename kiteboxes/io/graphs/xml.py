@@ -17,9 +17,9 @@ from kiteboxes.io.graphs.data import (
     Columns,
     GraphData,
     counting,
+    integers_if_exact,
     positions_of,
     require_keys,
-    whole_if_exact,
 )
 
 DEEPEST = 100
@@ -106,7 +106,7 @@ def graph_of(keys: pl.Series, edges: pl.DataFrame) -> GraphData:
     if len(undeclared := named.filter(positions.is_null()).unique(maintain_order=True)):
         keys = pl.concat([keys, undeclared])
         positions = positions_of(named, keys)
-    data = GraphData(whole_if_exact(keys), positions[: len(edges)], positions[len(edges) :])
+    data = GraphData(integers_if_exact(keys), positions[: len(edges)], positions[len(edges) :])
     if len(undeclared):
         data.notes.append(
             f"Edges name {len(undeclared):,} vertices that the file does not declare, such as "
@@ -117,7 +117,7 @@ def graph_of(keys: pl.Series, edges: pl.DataFrame) -> GraphData:
 
 def edge_ids(written: pl.Series) -> Columns:
     """The ids of the edges, unless they have none or merely count from 0."""
-    ids = whole_if_exact(written)
+    ids = integers_if_exact(written)
     return {} if ids.is_null().all() or ids.equals(counting(len(ids))) else {ID: ids}
 
 

@@ -24,22 +24,22 @@ _latest: dict[str, tuple[str, Copy]] = {}
 _erratic: set[str] = set()
 """URLs that did not send the version they had announced. Mirrors may each have their own tags."""
 _downloading: dict[str, threading.Lock] = {}
-_drafting = ContextVar("drafting", default=False)
+_skips_rereading = ContextVar("skips_rereading", default=False)
 _raise_if_cancelled = ContextVar[Callable[[], None]]("cancelled", default=raise_if_stopped)
 
 
 @contextlib.contextmanager
-def drafting() -> Iterator[None]:
+def without_rereading() -> Iterator[None]:
     """Within this, no file is read again just to see if it changed. It is for quick planning."""
-    token = _drafting.set(True)
+    token = _skips_rereading.set(True)
     try:
         yield
     finally:
-        _drafting.reset(token)
+        _skips_rereading.reset(token)
 
 
-def is_drafting() -> bool:
-    return _drafting.get()
+def skips_rereading() -> bool:
+    return _skips_rereading.get()
 
 
 @contextlib.contextmanager
@@ -80,7 +80,7 @@ class RemoteVersion:
     def of(cls, url: str, listed: Stamp | None = None) -> "RemoteVersion":
         """The version that is there now. `listed` is its stamp, if a listing has just given it."""
         version, copy = _latest.get(url, ("", None))
-        if copy and not version and _drafting.get():
+        if copy and not version and _skips_rereading.get():
             return cls(url, copy)
         if not version:
             _latest.pop(url, None)
@@ -101,12 +101,12 @@ class RemoteVersion:
             return self._copy.path
         with _downloading.setdefault(self.url, threading.Lock()), self._explaining_errors():
             version, copy = _latest.get(self.url, ("", None))
-            if not (copy and copy.exists() and self._is(version, copy)):
+            if not (copy and copy.exists() and self._is_this_version(version, copy)):
                 with _store(self.url).download(self.url) as (stamp, pieces):
                     copy = _new_copy(self.url, stamp, pieces)
                 # Some servers tag only their answer to HEAD.
                 stamp = stamp if stamp.tag else _store(self.url).stamp(self.url)
-                if not self._is(version := stamp.version(copy.size), copy):
+                if not self._is_this_version(version := stamp.version(copy.size), copy):
                     _erratic.add(self.url)
                     raise changed_error(self.url)
                 _latest[self.url] = version, copy
@@ -135,7 +135,7 @@ class RemoteVersion:
             if stamp.version(stamp.size or 0) != self.stamped:
                 raise changed_error(self.url)
 
-    def _is(self, version: str, copy: Copy) -> bool:
+    def _is_this_version(self, version: str, copy: Copy) -> bool:
         return copy.digest == self.digest if self.digest else version == self.stamped
 
     @contextlib.contextmanager

@@ -62,7 +62,7 @@ class ValueFormats:
     decimal: str = ""
     date_format: str = ""
     timestamp_format: str = ""
-    doubted_marks: str = ","
+    ambiguous_marks: str = ","
     """The marks that could be either decimal or thousands marks in a number such as 1.234."""
 
 
@@ -210,7 +210,7 @@ def _fixed_width(type: str, shape: str, read: Read) -> Parser:
     return Parser(type, shape, read_alike)
 
 
-def _spelled(groups: str, decimal: str, note: str) -> list[Parser]:
+def _grouped_numbers(groups: str, decimal: str, note: str) -> list[Parser]:
     """Numbers with one of `groups` between thousands, that decimal mark, or a true minus sign."""
     changes = {**dict.fromkeys(groups, ""), decimal: ".", "\u2212": "-"}
     grouped = f"[1-9][0-9]{{0,2}}([{groups}][0-9]{{3}})+"
@@ -318,19 +318,19 @@ def _date_parsers(formats: ValueFormats) -> list[Parser]:
 
 def _number_parsers(formats: ValueFormats) -> list[Parser]:
     spaces = "\u00a0\u202f'"
-    point = _spelled("," + spaces, ".", _GROUPED)
-    comma = _spelled("." + spaces, ",", "has decimal commas")
+    point = _grouped_numbers("," + spaces, ".", _GROUPED)
+    comma = _grouped_numbers("." + spaces, ",", "has decimal commas")
     if formats.decimal:
         return [NUMBER, *point] if formats.decimal == "." else comma
-    points = [_POINT_IN_DOUBT] * ("." in formats.doubted_marks)
-    commas = [_COMMA_IN_DOUBT] * ("," in formats.doubted_marks)
+    points = [_AMBIGUOUS_POINT] * ("." in formats.ambiguous_marks)
+    commas = [_AMBIGUOUS_COMMA] * ("," in formats.ambiguous_marks)
     if formats.delimiter == ";":
         return [*points, NUMBER, *commas, *comma, *point]
     # Between commas, a quoted `1,2` is as likely a list as a number.
     return [*points, NUMBER, *commas, *point, *(comma if formats.delimiter != "," else [])]
 
 
-def _in_doubt(mark: str, name: str) -> Parser:
+def _ambiguous_number(mark: str, name: str) -> Parser:
     return _patterned(
         "number",
         _THREE_DIGITS.format(mark),
@@ -339,7 +339,7 @@ def _in_doubt(mark: str, name: str) -> Parser:
     )
 
 
-def doubted_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
+def ambiguous_marks(rows: Sequence[Sequence[str]], delimiter: str) -> str:
     """The marks that are ambiguous in a number such as 1.234, judged by a file's first rows.
 
     Semicolons go with decimal commas, and other delimiters with decimal points. That mark is in
@@ -381,8 +381,8 @@ def candidates(formats: ValueFormats, wanted: str = "") -> tuple[Parser, ...]:
     ]
     if formats.decimal == ",":
         padded.pop()
-    elif _POINT_IN_DOUBT in parsers:
-        padded.insert(0, _POINT_IN_DOUBT)
+    elif _AMBIGUOUS_POINT in parsers:
+        padded.insert(0, _AMBIGUOUS_POINT)
     return tuple(parser for parser in [*padded, *parsers, *_SERIALS] if parser.type == wanted)
 
 
@@ -415,7 +415,8 @@ NOTHING = Parser("nothing", "", lambda text: text.clear(len(text)))
 BOOLEAN = Parser("boolean", "(?i)true|false", _boolean)
 INTEGER = Parser("integer", "[+-]?(0|[1-9][0-9]{0,18})", _integer)
 NUMBER = Parser("number", _FLOAT.format(_UNPADDED), _number)
-_POINT_IN_DOUBT, _COMMA_IN_DOUBT = _in_doubt(".", "points"), _in_doubt(",", "commas")
+_AMBIGUOUS_POINT = _ambiguous_number(".", "points")
+_AMBIGUOUS_COMMA = _ambiguous_number(",", "commas")
 _FULLWIDTH = [
     _fullwidth("integer", "", _integer),
     _fullwidth("number", f"([.\uff0e]{_WIDE_DIGIT}+)?", _number),

@@ -39,10 +39,10 @@ def read_csv(
     # A blank name may be only a delimiter at the end of each line, so no file needs to have it.
     named = [d.names if wanted or not any(d.header) else d.named for d in dialects]
     _, lacking = common_columns(paths, named, wanted)
-    marks = "".join(mark for mark in ".," if any(mark in d.doubted_marks for d in dialects))
+    marks = "".join(mark for mark in ".," if any(mark in d.ambiguous_marks for d in dialects))
     rules = replace(
         rules,
-        formats=replace(rules.formats, delimiter=first.syntax.delimiter, doubted_marks=marks),
+        formats=replace(rules.formats, delimiter=first.syntax.delimiter, ambiguous_marks=marks),
         types={**dict.fromkeys(untyped, "text"), **rules.types},
     )
     [known] = tasks.fetch([tasks.add(csv_blocks.guess_types, first, rules)])
@@ -86,8 +86,8 @@ def _read_files(
     A block that began at a row and closed all its quotes proves that the next began at one too.
     """
     done: dict[int, list[_Read]] = {}
-    cutters: list[Callable[[Tasks, Dialect], list[Cut]]] = [_at_lines, _outside_quotes, _nowhere]
-    for cut in cutters:
+    ways: list[Callable[[Tasks, Dialect], list[Cut]]] = [_cut_at_lines, _cut_outside_quotes, _uncut]
+    for cut in ways:
         blocks = {
             index: [RowBlock(dialect, *ends) for ends in itertools.pairwise(cut(tasks, dialect))]
             for index, dialect in enumerate(dialects)
@@ -104,21 +104,21 @@ def _read_files(
     return [read for index in sorted(done) for read in done[index]]
 
 
-def _at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+def _cut_at_lines(tasks: Tasks, dialect: Dialect) -> list[Cut]:
     if dialect.may_have_footer:
-        return _nowhere(tasks, dialect)
+        return _uncut(tasks, dialect)
     return [Cut(offset) for offset in dialect.file.offsets(tasks.layout_of(1).partitions)]
 
 
-def _outside_quotes(tasks: Tasks, dialect: Dialect) -> list[Cut]:
-    offsets = [cut.offset for cut in _at_lines(tasks, dialect)]
+def _cut_outside_quotes(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+    offsets = [cut.offset for cut in _cut_at_lines(tasks, dialect)]
     spans = itertools.pairwise(offsets)
     counts = tasks.fetch([tasks.add(csv_blocks.count_quotes, dialect, *span) for span in spans])
     before = itertools.accumulate(counts, initial=0)
     return [Cut(offset, quotes % 2 == 1) for offset, quotes in zip(offsets, before, strict=True)]
 
 
-def _nowhere(tasks: Tasks, dialect: Dialect) -> list[Cut]:
+def _uncut(tasks: Tasks, dialect: Dialect) -> list[Cut]:
     return [Cut(0), Cut(dialect.file.source.size)]
 
 
