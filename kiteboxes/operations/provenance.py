@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from kiteboxes.kernels.columns.aggregation import Aggregator
 from kiteboxes.kernels.columns.dtypes import cast_exactly
 from kiteboxes.metagraph import Attribute, Positions
-from kiteboxes.operations.aggregation import Aggregator, aggregate
+from kiteboxes.operations.aggregation import aggregate
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.imports.original_text import Inferred

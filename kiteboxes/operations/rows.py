@@ -1,6 +1,6 @@
 """Primitives that make rows: from nothing, from literals, or from other rows laid end to end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar, cast
 
 import polars as pl
@@ -17,6 +17,7 @@ from kiteboxes.metagraph import (
     Scalar,
     Table,
     VertexSet,
+    ancestry,
     operation,
 )
 from kiteboxes.metagraph.identity import digest
@@ -109,7 +110,7 @@ def own_positions(op: Operation, rows: VertexSet) -> Positions:
 
 def random_uniform(rows: VertexSet, seed: int, stream: str) -> Attribute:
     """Uniform on [0, 1). Different `stream`s of one seed are independent."""
-    return _random(parts.random_uniform, rows, seed, stream)
+    return _random(random_values.uniform, rows, seed, stream)
 
 
 def random_normal(rows: VertexSet, seed: int, stream: str) -> Attribute:
@@ -117,12 +118,18 @@ def random_normal(rows: VertexSet, seed: int, stream: str) -> Attribute:
     return _random(random_values.standard_normal, rows, seed, stream)
 
 
+def random_streams(entities: Iterable[Entity]) -> set[str]:
+    """The streams that were drawn from on the way to these entities."""
+    draws: list[Any] = [op.arguments for op in ancestry(entities).values() if op.name == "_random"]
+    return {stream for _, [*_, stream], _ in draws}
+
+
 @operation()
 def _random(
     op: Operation, draw: Callable[[range, int], pl.Series], rows: VertexSet, seed: int, stream: str
 ) -> Attribute:
     values, state = op.attribute("values", rows, pl.Float64), int(digest([seed, stream]), 16)
-    op.repeats = draw is parts.random_uniform  # Logarithms can differ between processors.
+    op.repeats = draw is random_values.uniform  # Logarithms can differ between processors.
     op.lowers(
         lambda tasks: {values: [tasks.add(draw, own, state) for own in tasks.layout(rows).ranges]}
     )

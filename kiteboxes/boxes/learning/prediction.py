@@ -19,7 +19,7 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.learning.models import TRAINING_HELP, Feature, NumericFeature, applied, trained
 from kiteboxes.boxes.learning.training import PENALTY, LinearMethod, Share
 from kiteboxes.kernels.learning import models, training, trees
-from kiteboxes.metagraph import ancestry
+from kiteboxes.operations.rows import random_streams
 from kiteboxes.state import Graph
 
 
@@ -160,7 +160,6 @@ def _stream(graph: Graph, source: str) -> str:
     The same numbers would put none of a training part in the test set. Earlier splits show in the
     attribute's recipe, and in its name, which also survives a snapshot.
     """
-    recipe = ancestry([graph.vertex_attributes[source]]).values()
-    drawing = ops.random_uniform(graph.vertices, 0, "").operation.name
-    earlier = sum(op.name == drawing and "test set" in repr(op.arguments) for op in recipe)
+    drawn = random_streams([graph.vertex_attributes[source]])
+    earlier = sum(stream.startswith("test set") for stream in drawn)
     return "test set" + "".join(re.findall("(_train|_test)(?=_|$)", source)) + "+" * earlier

@@ -244,11 +244,3 @@ def place(pieces: Sequence[pl.DataFrame], column: str, length: int) -> pl.Series
     """A column of `length` with each value at its TARGET and null elsewhere. The first wins."""
     frame = concat(pieces)
     return gather([frame[column]], 0, first_rows(frame[TARGET], length))
-
-
-@frugal
-def random_uniform(rows: range, seed: int) -> pl.Series:
-    """Draws number `rows.start` onwards of the seed's stream, so partitioning has no effect."""
-    _require_values(len(rows))
-    stream = np.random.PCG64(seed).advance(rows.start)
-    return pl.Series(np.random.Generator(stream).random(len(rows)))

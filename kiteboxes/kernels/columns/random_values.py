@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns.parts import random_uniform
 from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.threads import in_threads, thread_count
 
 BLOCK = 1 << 17
@@ -14,6 +15,13 @@ ROWS_PER_GENERATOR = 1 << 16
 ROUNDS = 4
 FEWEST_BITS = 10
 """Narrower words mix too poorly."""
+
+
+@frugal
+def uniform(rows: range, seed: int) -> pl.Series:
+    require_memory(8 * len(rows), f"Making {len(rows):,} values")
+    stream = np.random.PCG64(seed).advance(rows.start)
+    return pl.Series(np.random.Generator(stream).random(len(rows)))
 
 
 def standard_normal(rows: range, seed: int) -> pl.Series:
@@ -32,9 +40,8 @@ def drawn(rows: range, size: int, seed: int) -> pl.Series:
     values = np.empty(len(rows), np.uint32 if size < 2**32 else np.int64)
 
     def draw(start: int) -> None:
-        block = values[start : start + BLOCK]
-        uniform = random_uniform(rows[start : start + BLOCK], seed).to_numpy()
-        np.multiply(uniform, size, out=block, casting="unsafe")
+        shares = uniform(rows[start : start + BLOCK], seed).to_numpy()
+        np.multiply(shares, size, out=values[start : start + BLOCK], casting="unsafe")
 
     in_threads(draw, range(0, len(rows), BLOCK))
     return pl.Series(values)

@@ -11,9 +11,9 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.metagraph import Attribute, ancestry
+from kiteboxes.metagraph import Attribute
 from kiteboxes.metagraph.identity import digest
-from kiteboxes.operations.rows import random_uniform
+from kiteboxes.operations.rows import random_streams, random_uniform
 from kiteboxes.query.casts import as_condition, cast, read_as
 from kiteboxes.query.coercion import comparable
 from kiteboxes.query.dtypes import decimal_type
@@ -255,9 +255,8 @@ class _Translator:
 
 def _earlier_draws(scope: Scope) -> str:
     """Makes `rand()` independent of what earlier boxes drew, even with the same expression."""
-    recipe = ancestry(field.attribute for field in scope.fields).values()
-    draws: list[Any] = [op.arguments for op in recipe if op.name == "random_uniform"]
-    streams = sorted({stream for _, [_, _, stream], _ in draws if stream.startswith("SQL")})
+    drawn = random_streams(field.attribute for field in scope.fields)
+    streams = sorted(stream for stream in drawn if stream.startswith("SQL"))
     return digest(streams) if streams else ""
 
 
