@@ -1,6 +1,5 @@
 """The Vega-Lite of the standard charts. Their data has fixed column names, so any title works."""
 
-import contextlib
 from typing import Any
 
 import polars as pl
@@ -15,88 +14,68 @@ def title(name: str) -> str:
     return " ".join(name.replace('"', "\N{FULLWIDTH QUOTATION MARK}").replace("\\", "/").split())
 
 
-def measure(dtype: pl.DataType) -> Any:
+def measure(dtype: pl.DataType) -> str:
     """Vega-Lite's type for a column."""
     if dtype.is_numeric():
         return "quantitative"
     return "temporal" if dtype in (pl.Date, pl.Datetime) else "ordinal"
 
 
-def _altair() -> Any:
-    """Imports Altair, and waits for pandas and Arrow if another thread is importing them.
-
-    Altair looks for them in `sys.modules`, and fails if it finds them half imported.
-    """
-    import altair
-    import pyarrow  # noqa: F401
-
-    with contextlib.suppress(ModuleNotFoundError):
-        import pandas  # noqa: F401
-    return altair
+def _channel(field: str, name: str, type: str = "quantitative") -> Spec:
+    return {"field": field, "type": type, "title": title(name)}
 
 
-def _chart() -> Any:
-    """Layers made from one such chart leave their data to the top level."""
-    alt = _altair()
-    return alt.Chart(alt.NamedData(name="rows"))
+def _layer(mark: str, encoding: Spec, **options: Any) -> Spec:
+    return {"mark": {"type": mark, **options}, "encoding": encoding}
 
 
-def _without_data(chart: Any) -> Spec:
-    spec = chart.to_dict(validate=False) | {"width": WIDTH}
-    return {k: v for k, v in spec.items() if k not in ("$schema", "config", "data", "datasets")}
+def _chart(*layers: Spec) -> Spec:
+    return {"width": WIDTH, **(layers[0] if len(layers) == 1 else {"layer": list(layers)})}
 
 
 def bars(x: str, y: str, color: str | None = None, *, most: int, log_y: bool = False) -> Spec:
-    # Options go by keyword, since each of Altair's chained setters takes a millisecond.
-    alt = _altair()
-    slanted = alt.Axis(labelAngle=-50, labelOverlap=most > LABELS_THAT_FIT)
-    channels = [alt.X("x:O", title=title(x), sort=None, axis=slanted), alt.Y("y:Q", title=title(y))]
+    across, up = _channel("x", x, "ordinal"), _channel("y", y)
+    slanted = {"labelAngle": -50, "labelOverlap": most > LABELS_THAT_FIT}
+    encoding: Spec = {"x": across | {"sort": None, "axis": slanted}, "y": up}
     if log_y:
-        powers = alt.Axis(values=[0, *(10**i for i in range(13))], format=",.0f")
-        channels[1] = alt.Y("y:Q", title=title(y), scale=alt.Scale(type="symlog"), axis=powers)
+        powers = {"values": [0, *(10**i for i in range(13))], "format": ",.0f"}
+        encoding["y"] = up | {"scale": {"type": "symlog"}, "axis": powers}
     if color is not None:
-        order = alt.EncodingSortField("color order", "min")
-        channels.append(alt.Color("color:N", title=title(color), sort=order))
-        tooltips = [alt.Tooltip(each.shorthand, title=each["title"]) for each in channels]
-        channels += [alt.Order("color order:Q"), tooltips]
+        colors = _channel("color", color, "nominal")
+        encoding["color"] = colors | {"sort": {"field": "color order", "op": "min"}}
+        encoding["order"] = {"field": "color order", "type": "quantitative"}
+        encoding["tooltip"] = [across, up, colors]
     # Without `invalid`, a bar with no height would lose its place on the axis too.
-    return _without_data(_chart().mark_bar(tooltip=True, invalid=None).encode(*channels))
+    return _chart(_layer("bar", encoding, tooltip=True, invalid=None))
 
 
 def line(x: str, y: str, dtype: pl.DataType) -> Spec:
-    alt = _altair()
-    scale = alt.Scale(zero=False, nice=False) if dtype.is_numeric() else alt.Undefined
-    axis = alt.Axis(labelOverlap=True)
-    base = _chart().encode(alt.X("x", type=measure(dtype), title=title(x), scale=scale, axis=axis))
-    band = base.mark_area(opacity=0.2).encode(alt.Y("low:Q", title=title(y)), alt.Y2("high"))
-    mean = base.encode(alt.Y("y:Q", title=title(y)))
+    across = _channel("x", x, measure(dtype)) | {"axis": {"labelOverlap": True}}
+    if dtype.is_numeric():
+        across["scale"] = {"zero": False, "nice": False}
+    band = {"x": across, "y": _channel("low", y), "y2": {"field": "high"}}
+    mean = {"x": across, "y": _channel("y", y)}
     # The dots show a value that has no neighbor to draw a line to.
-    return _without_data(alt.layer(band, mean.mark_line(), mean.mark_circle(size=12, tooltip=True)))
+    dots = _layer("circle", mean, size=12, tooltip=True)
+    return _chart(_layer("area", band, opacity=0.2), _layer("line", mean), dots)
 
 
 def points(x: str, y: str, label: str | None) -> Spec:
-    alt = _altair()
-    scale = alt.Scale(zero=False)
-    axes = [alt.X("x:Q", title=title(x), scale=scale), alt.Y("y:Q", title=title(y), scale=scale)]
-    tips = [alt.Tooltip("label:N", title=title(label))] if label else []
-    tips += [alt.Tooltip(axis.shorthand, title=axis["title"]) for axis in axes]
-    shade = alt.Scale(type="log", domain=[1, 1000], range=[0.6, 1], clamp=True)
-    stronger = alt.Opacity("count:Q", title="Rows", scale=shade, legend=None)
-    base = _chart().encode(*axes)
-    dots = base.mark_circle(size=28).encode(stronger, [*tips, alt.Tooltip("count:Q", title="Rows")])
+    across, up, count = _channel("x", x), _channel("y", y), _channel("count", "Rows")
+    axes = {"x": across | {"scale": {"zero": False}}, "y": up | {"scale": {"zero": False}}}
+    tooltip = [*([_channel("label", label, "nominal")] if label else []), across, up, count]
+    shade = {"type": "log", "domain": [1, 1000], "range": [0.6, 1], "clamp": True}
+    opacity = count | {"scale": shade, "legend": None}
+    dots = _layer("circle", {**axes, "opacity": opacity, "tooltip": tooltip}, size=28)
     if not label:
-        return _without_data(dots)
-    names = base.mark_text(dy=-9, fontSize=10).encode(alt.Text("name:N"))
-    return _without_data(dots + names.transform_filter("isValid(datum.name)"))
+        return _chart(dots)
+    text = {"field": "name", "type": "nominal"}
+    names = _layer("text", {**axes, "text": text}, dy=-9, fontSize=10)
+    return _chart(dots, names | {"transform": [{"filter": "isValid(datum.name)"}]})
 
 
 def roc() -> Spec:
-    alt = _altair()
-    base = _chart()
-    curve = base.mark_line(tooltip=True).encode(
-        alt.X("fpr:Q", title="False positive rate"),
-        alt.Y("tpr:Q", title="True positive rate"),
-        alt.Order("tpr:Q"),
-    )
-    chance = base.mark_line(color="#999", strokeDash=[4, 4], strokeWidth=1)
-    return _without_data(chance.encode(x="fpr:Q", y="fpr:Q") + curve)
+    fpr, tpr = ({"field": field, "type": "quantitative"} for field in ("fpr", "tpr"))
+    chance = _layer("line", {"x": fpr, "y": fpr}, color="#999", strokeDash=[4, 4], strokeWidth=1)
+    axes = {"x": _channel("fpr", "False positive rate"), "y": _channel("tpr", "True positive rate")}
+    return _chart(chance, _layer("line", {**axes, "order": tpr}, tooltip=True))
