@@ -68,12 +68,13 @@ def vertex_labels(graph: Graph) -> Attribute:
     return graph.vertex_attributes[graph.key] if graph.key else ops.row_numbers(graph.vertices)
 
 
-def _first_target(links: EdgeBundle) -> Positions:
+def first_target(links: EdgeBundle) -> Positions:
+    """For each source, the target of its first link, or null."""
     return ops.take(links.dst, ops.invert(links.src))
 
 
 def _only_target(links: EdgeBundle, sources: Graph, message: str) -> Positions:
-    target = _first_target(links)
+    target = first_target(links)
     differs = pl.col("this") != pl.col("first")
     rivals = ops.derive(differs, links.rows, this=links.dst, first=ops.take(target, links.src))
     [offending] = ops.group([ops.take(links.src, ops.select(rivals))]).keys
@@ -109,7 +110,7 @@ def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
         if name in graph.vertex_attributes or not (segments.is_disjoint or unproven):
             continue
         if segments.is_disjoint:
-            segment = _first_target(segments.parent_links)
+            segment = first_target(segments.parent_links)
         else:
             advice = f"Read the table `{name}.belongs_to`, which has a row for each membership."
             segment = Segmentation(graph, (name,)).only_segment(advice)

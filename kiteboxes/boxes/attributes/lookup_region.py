@@ -7,6 +7,7 @@ from kiteboxes.boxes.declare import Category, Context, Coordinates, FilePath, Na
 from kiteboxes.boxes.shared.shapefiles import links_to_shapes, shapes_in
 from kiteboxes.errors import no_such
 from kiteboxes.state import Graph
+from kiteboxes.state.segmentation import first_target
 
 
 @box("Lookup region", Category.VERTEX_ATTRIBUTES)
@@ -40,7 +41,5 @@ def lookup_region(
         raise no_such("field", attribute, fields.columns)
     known = ops.select(ops.derive(pl.col("x").is_not_null(), fields.rows, x=fields[attribute]))
     links = links_to_shapes(graph, position, ops.take(shapes, known), 0.0)
-    first = ops.take(links.dst, ops.invert(links.src))
-    return graph.with_vertex_attributes(
-        {output: ops.take(ops.take(fields[attribute], known), first)}
-    )
+    values = ops.take(fields[attribute], ops.take(known, first_target(links)))
+    return graph.with_vertex_attributes({output: values})

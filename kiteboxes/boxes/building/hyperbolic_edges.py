@@ -5,15 +5,20 @@ from typing import Annotated
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, NumericVertexAttribute, Range, box
 from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.edges import (
+    DST,
+    SRC,
+    select_edges,
+    with_edges_or_empty,
+    with_more_edges,
+)
 from kiteboxes.boxes.shared.hyperbolic import Exponent, finite_coordinates, with_coordinates
 from kiteboxes.kernels.algorithms import hyperbolic
 from kiteboxes.kernels.algorithms.hyperbolic import PROBABILITY
 from kiteboxes.metagraph import DType, EdgeBundle, Operation
 from kiteboxes.operations.single_machine import stoppable
-from kiteboxes.operations.unifying import in_one_type
 from kiteboxes.state import Graph
 
 ExternalDegree = Annotated[float, Range(1)]
@@ -48,7 +53,7 @@ def add_popularity_x_similarity_optimized_edges(
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
     op = stoppable(hyperbolic.grown_edges, graph.vertices, growth, seed)
     graph = with_coordinates(graph.with_edges(None) if replace else graph, op)
-    return _with_more_edges(graph, _new_edges(graph, op, {}))
+    return _with_new_edges(graph, op, {})
 
 
 @box("Predict edges with hyperbolic positions", Category.BUILD_GRAPH)
@@ -78,32 +83,19 @@ def predict_edges_with_hyperbolic_positions(
         internaldegree: About how many more it proposes on average.
         exponent: 1 / (g - 1), if degrees follow a power law with the exponent g.
     """
-    known = graph.with_edges(graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices))
+    known = graph.with_edges(with_edges_or_empty(graph).edges)
     growth = hyperbolic.Growth(externaldegree, internaldegree, exponent)
     coordinates = finite_coordinates(graph, radial, angular)
     op = stoppable(hyperbolic.likeliest_edges, plain_network(known), *coordinates, growth, size)
-    return _with_more_edges(graph, _new_edges(graph, op, {PROBABILITY: pl.Float64}))
+    return _with_new_edges(graph, op, {PROBABILITY: pl.Float64})
 
 
-def _new_edges(graph: Graph, op: Operation, attributes: Mapping[str, DType]) -> Graph:
+def _with_new_edges(graph: Graph, op: Operation, attributes: Mapping[str, DType]) -> Graph:
     """The kernel gives each pair both ways, of which an undirected graph gets one."""
     rows = op.vertex_set()
     src, dst = (op.positions(end, rows, graph.vertices) for end in ("src", "dst"))
     columns = {name: op.attribute(name, rows, dtype) for name, dtype in attributes.items()}
-    new = graph.with_edges(EdgeBundle(src, dst), columns, directed=graph.directed)
-    if graph.directed:
-        return new
-    return new.filter_edges(ops.derive(pl.col("src") < pl.col("dst"), rows, src=src, dst=dst))
-
-
-def _with_more_edges(graph: Graph, added: Graph) -> Graph:
-    if not (old := graph.edge_bundle):
-        return added
-    new = added.edges
-    both = EdgeBundle(ops.concat([old.src, new.src]), ops.concat([old.dst, new.dst]))
-    origin = ops.invert(ops.positions_in_concat([old.rows, new.rows], 0))
-    attributes = dict(ops.take_table(graph.edge_table, origin).columns)
-    for name, values in added.edge_attributes.items():
-        before = graph.edge_attributes.get(name) or ops.derive(pl.lit(None), old.rows)
-        attributes[name] = ops.concat(in_one_type([before, values], name))
-    return graph.with_edges(both, attributes, directed=graph.directed)
+    new = graph.with_edges(EdgeBundle(src, dst), columns)
+    if not graph.directed:
+        new = new.pull_edges(select_edges(new.edges, SRC < DST))
+    return with_more_edges(graph, new.edges, new.edge_table)

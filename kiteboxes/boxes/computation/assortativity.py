@@ -5,6 +5,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, NumericVertexAttribute, box
 from kiteboxes.boxes.shared.directions import seen_from
+from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.operations.aggregators import correlation
 from kiteboxes.state import Graph
 
@@ -33,13 +34,10 @@ def compute_assortativity(
             and no loops.
     """
     known = graph if attribute is None else _with_known_ends(context, graph, attribute)
-    edges = seen_from(known, "outgoing edges" if directed else "all neighbors").edges
-    if not directed:
-        differ = ops.derive(pl.col("a") != pl.col("b"), edges.rows, a=edges.src, b=edges.dst)
-        edges = ops.take_edges(edges, ops.select(differ))
+    counted = seen_from(known) if directed else without_loops(seen_from(known, "all neighbors"))
     x, y = (
         ops.take(ops.tally(end) if attribute is None else graph.vertex_attributes[attribute], end)
-        for end in (edges.src, edges.dst)
+        for end in (counted.edges.src, counted.edges.dst)
     )
     return graph.with_graph_attributes({name: correlation(x, y)})
 

@@ -19,7 +19,8 @@ from kiteboxes.boxes.declare import (
 from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.boxes.segmentations.by_attribute import Width, bucket_of
 from kiteboxes.boxes.shared.directions import distinct_edges
-from kiteboxes.boxes.shared.segment_links import chain, where
+from kiteboxes.boxes.shared.edges import select_edges
+from kiteboxes.boxes.shared.segment_links import chain
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, VertexSet
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.key_spellings import as_label
@@ -131,7 +132,7 @@ def _places(context: Context, events: Graph, location: str) -> tuple[EdgeBundle,
 
 
 def _visits(attended: EdgeBundle, places: EdgeBundle, event_time: Attribute) -> _Visits:
-    timed = where(attended, TIME.is_not_null(), time=ops.take(event_time, attended.dst))
+    timed = select_edges(attended, TIME.is_not_null(), time=ops.take(event_time, attended.dst))
     attended = ops.take_edges(attended, timed)
     went, link = chain(attended, places, "visits")
     time = ops.take(event_time, ops.take(attended.dst, link))
@@ -145,7 +146,7 @@ def _continuous(visits: _Visits, length: int, step: float, window: float) -> _Se
     before = _ahead(rows, -1, ROW > 0)
     moved = (pl.col("src").ne_missing(pl.col("who"))) | (pl.col("dst") != pl.col("at"))
     previous = {"who": ops.take(visits.person, before), "at": ops.take(visits.place, before)}
-    arrival = where(EdgeBundle(visits.person, visits.place), moved, **previous)
+    arrival = select_edges(EdgeBundle(visits.person, visits.place), moved, **previous)
     stays, person = arrival.rows, ops.take(visits.person, arrival)
     following = ops.take(arrival, _ahead(stays, 1, pl.col("n") > ROW + 1, n=ops.count(stays)))
     departure = ops.derive_positions(

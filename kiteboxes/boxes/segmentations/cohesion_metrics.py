@@ -7,7 +7,8 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.directions import distinct_edges, seen_from, undirected_edges
-from kiteboxes.boxes.shared.segment_links import find_in, partition, per_segment, where
+from kiteboxes.boxes.shared.edges import DST, SRC, select_edges
+from kiteboxes.boxes.shared.segment_links import find_in, partition, per_segment
 from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.programs import connected_components
@@ -34,7 +35,7 @@ def compute_segment_density(
     """
     segment, edges = partition(graph), graph.base.edges
     ends = {"a": ops.take(segment, edges.src), "b": ops.take(segment, edges.dst)}
-    inner = ops.take_edges(edges, where(edges, pl.col("a") == pl.col("b"), **ends))
+    inner = ops.take_edges(edges, select_edges(edges, pl.col("a") == pl.col("b"), **ends))
     count = ops.tally(ops.take(segment, (inner if as_stored else _simple(inner)).src))
     density = pl.when(SIZE > 1).then(2 * N / SIZE / (SIZE - 1)).otherwise(1.0)
     return per_segment(graph, name, density, ops.tally(segment), n=count)
@@ -120,4 +121,4 @@ def compute_segment_fragmentation(graph: Segmentation, *, name: Name = "fragment
 
 def _simple(edges: EdgeBundle) -> EdgeBundle:
     pairs = undirected_edges(edges)
-    return ops.take_edges(pairs, where(pairs, pl.col("src") != pl.col("dst")))
+    return ops.take_edges(pairs, select_edges(pairs, SRC != DST))

@@ -7,14 +7,19 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Range, box
 from kiteboxes.boxes.shared.directions import distinct_edges, oriented
-from kiteboxes.boxes.shared.edges import pair_sources, sharing_a_target
-from kiteboxes.boxes.shared.segment_links import chain, find_in, where
+from kiteboxes.boxes.shared.edges import (
+    DST,
+    SRC,
+    pair_sources,
+    select_edges,
+    sharing_a_target,
+    without_loops,
+)
+from kiteboxes.boxes.shared.segment_links import chain, find_in
 from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import Sample, matches
 from kiteboxes.state import Graph, Segmentation
-
-SRC, DST, N = pl.col("src"), pl.col("dst"), pl.col("n")
 
 
 @box("Create edges from co-occurrence", Category.USE_SEGMENTATION)
@@ -34,7 +39,7 @@ def create_edges_from_co_occurrence(graph: Segmentation, *, loops: bool = True) 
     base = graph.base.with_edges(
         pair_sources(pairs, links), segment.prefixed(f"{graph.name}_").columns
     )
-    return graph.with_base(base if loops else base.pull_edges(where(base.edges, SRC != DST)))
+    return graph.with_base(base if loops else without_loops(base))
 
 
 @box("Sample edges from co-occurrence", Category.USE_SEGMENTATION)
@@ -60,11 +65,11 @@ def sample_edges_from_co_occurrence(
     drawn = matches(links.dst, links.dst, "pairs", Sample(probability, seed))
     pairs = pair_sources(drawn, links)
     tried, pair = chain(pairs, links, "pairs")
-    shared = where(tried, pl.col("link").is_not_null(), link=find_in(tried, links))
+    shared = select_edges(tried, pl.col("link").is_not_null(), link=find_in(tried, links))
     pair, segment = ops.take(pair, shared), ops.take(tried.dst, shared)
     # A pair can be drawn in every segment that it shares, so only the draw in the first counts.
     is_first = pl.col("drawn_in") == pl.col("first")
-    kept = where(
+    kept = select_edges(
         pairs,
         is_first if loops else is_first & (SRC != DST),
         drawn_in=ops.take(links.dst, drawn.src),
@@ -89,7 +94,7 @@ def create_edges_from_set_overlaps(
     edges, merged, _ = sharing_a_target(distinct_edges(graph.links.reversed()))
     size = ops.tally(merged)
     segments = graph.segments.with_edges(edges, {"Overlap size": size})
-    kept = segments.pull_edges(where(edges, min_overlap <= N, n=size))
+    kept = segments.pull_edges(select_edges(edges, pl.col("n") >= min_overlap, n=size))
     return graph.with_segments(oriented(kept, "all edges"))
 
 

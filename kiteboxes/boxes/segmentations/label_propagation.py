@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
-from kiteboxes.boxes.shared.directions import oriented
+from kiteboxes.boxes.shared.edges import select_edges
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.kernels.programs.label_propagation import LabelPropagation
 from kiteboxes.operations.programs import vertex_program
@@ -48,12 +48,10 @@ def find_communities_with_label_propagation(
     votes = weight_inputs(context, graph, weight, STRENGTH)
     labels = ops.own_positions(graph.vertices)
     if variant == "degree-ordered":
-        voting = graph.with_edges(graph.edges)
+        edges = graph.edges
         if votes:
-            voting = voting.filter_edges(
-                ops.derive(pl.col("weight") > 0, graph.edges.rows, **votes)
-            )
-        degree = ops.tally(oriented(voting, "all edges").edges.src)
+            edges = ops.take_edges(edges, select_edges(edges, pl.col("weight") > 0, **votes))
+        degree = ops.tally(ops.concat([edges.src, edges.dst]))
         labels = ops.invert(ops.sort([degree], [True]))
     elif iterations is None:
         labels = ops.invert(ops.sort([ops.random_uniform(graph.vertices, seed, "labels")], [False]))

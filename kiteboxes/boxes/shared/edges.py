@@ -7,16 +7,37 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.directions import followed, group_edges
-from kiteboxes.metagraph import EdgeBundle, Positions
+from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.spans import spans
+from kiteboxes.operations.unifying import concat_tables
 from kiteboxes.state import Graph, graph_table
+
+SRC, DST = pl.col("src"), pl.col("dst")
+
+
+def select_edges(edges: EdgeBundle, condition: pl.Expr, **inputs: Attribute) -> Positions:
+    """The edges that meet a condition, which sees their ends as `src` and `dst`."""
+    return ops.select(ops.derive(condition, edges.rows, src=edges.src, dst=edges.dst, **inputs))
 
 
 def without_loops(graph: Graph) -> Graph:
-    edges = graph.edges
-    between_two = pl.col("src") != pl.col("dst")
-    return graph.filter_edges(ops.derive(between_two, edges.rows, src=edges.src, dst=edges.dst))
+    return graph.pull_edges(select_edges(graph.edges, SRC != DST))
+
+
+def with_edges_or_empty(graph: Graph) -> Graph:
+    """Gives a graph that has only vertices an empty set of edges."""
+    if graph.edge_bundle:
+        return graph
+    return graph.with_edges(ops.no_edges(graph.vertices, graph.vertices))
+
+
+def with_more_edges(graph: Graph, edges: EdgeBundle, attributes: Table) -> Graph:
+    """Adds edges after the old ones. Attributes of the same name are combined."""
+    if graph.edge_bundle:
+        edges = concat_edges([graph.edges, edges])
+        attributes = concat_tables([graph.edge_table, attributes])
+    return graph.with_edges(edges, attributes.columns, directed=graph.directed)
 
 
 def edges_as_vertices(graph: Graph) -> Graph:

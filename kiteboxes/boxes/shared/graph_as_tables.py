@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.edges import with_edges_or_empty
 from kiteboxes.errors import no_such
 from kiteboxes.io.graphs.data import DIRECTED, WEIGHT
 from kiteboxes.metagraph import ONE, Attribute, EdgeBundle, Table
@@ -37,7 +38,7 @@ class GraphTables:
         if graph.shows_direction:
             del whole[DIRECTED]
         return cls(
-            graph.edge_bundle or ops.no_edges(graph.vertices, graph.vertices),
+            with_edges_or_empty(graph).edges,
             ops.literal(graph.directed if directed is None else directed, pl.Boolean),
             key,
             as_ids([keys], fetch)[0],

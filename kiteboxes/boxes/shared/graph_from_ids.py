@@ -6,12 +6,13 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Context
+from kiteboxes.boxes.shared.edges import with_more_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import LINE
 from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, FILE, ID, SRC
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
 from kiteboxes.operations.key_spellings import as_ids
-from kiteboxes.operations.unifying import concat_tables, in_one_type
+from kiteboxes.operations.unifying import in_one_type
 from kiteboxes.state import Graph
 
 _FIRST = ops.Aggregator(pl.col("x").first(), {"x": pl.col("x").first()})
@@ -26,7 +27,6 @@ def graph_from_ids(
     keys += [old.vertex_attributes[key]] if old else []
     groups = ops.group(*([side] for side in ops.comparable(as_ids(keys, context.fetch))))
     [ids], (src, dst, given, *moved) = groups.keys, groups.members
-    edges, edge_attributes = EdgeBundle(src, dst), _attributes(new_edges)
     graph = Graph(ids.rows, {key: ids}, key=key)
     if old:
         _require_own_ids(context, moved[0], ids)
@@ -38,10 +38,7 @@ def graph_from_ids(
             context, name, mentions, given, graph.vertex_attributes.get(name), paths
         )
         graph = graph.with_vertex_attributes({name: merged})
-    if graph.edge_bundle:
-        edge_attributes = concat_tables([graph.edge_table, edge_attributes])
-        edges = EdgeBundle(ops.concat([graph.edges.src, src]), ops.concat([graph.edges.dst, dst]))
-    return graph.with_edges(edges, edge_attributes.columns, directed=graph.directed)
+    return with_more_edges(graph, EdgeBundle(src, dst), _attributes(new_edges))
 
 
 def _attributes(table: Table) -> Table:

@@ -44,11 +44,6 @@ def find_in(edges: EdgeBundle, known: EdgeBundle) -> Positions:
     return ops.take(ops.invert(others), own)
 
 
-def where(edges: EdgeBundle, condition: pl.Expr, **inputs: Attribute) -> Positions:
-    """The edges that meet a condition, which sees their ends as `src` and `dst`."""
-    return ops.select(ops.derive(condition, edges.rows, src=edges.src, dst=edges.dst, **inputs))
-
-
 def partition(graph: Segmentation) -> Positions:
     """Each vertex's segment, or null if it has none. Overlapping segments are an error."""
     return graph.only_segment("This measure needs segments that do not overlap.")

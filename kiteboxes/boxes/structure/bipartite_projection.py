@@ -8,8 +8,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, VertexAttribute, box
 from kiteboxes.boxes.shared import literals
 from kiteboxes.boxes.shared.directions import distinct_edges, oriented
-from kiteboxes.boxes.shared.edges import sharing_a_target
-from kiteboxes.boxes.shared.segment_links import where
+from kiteboxes.boxes.shared.edges import select_edges, sharing_a_target
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle
 from kiteboxes.operations import aggregators
@@ -74,7 +73,7 @@ def project_bipartite_graph(
         weight = aggregators.total(merged, ops.take(ops.take(share, links.dst), link))
     projected = graph.with_edges(edges, {name: weight}, directed=False)
     if min_shared > 1:
-        projected = projected.pull_edges(where(edges, min_shared <= N, n=shared))
+        projected = projected.pull_edges(select_edges(edges, min_shared <= N, n=shared))
     projected = projected.filter_vertices(on_side)
     return oriented(projected, "all edges") if both_ways and graph.directed else projected
 

@@ -5,7 +5,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import distinct_edges, followed, seen_from
-from kiteboxes.boxes.shared.edges import edges_as_vertices
+from kiteboxes.boxes.shared.edges import DST, SRC, edges_as_vertices, select_edges
 from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.state import Graph
 
@@ -55,14 +55,12 @@ def _two_step_paths(graph: Graph) -> tuple[EdgeBundle, EdgeBundle]:
     near, far = ops.concat([edges.src, edges.dst]), ops.concat([edges.dst, edges.src])
     edge = ops.concat([ops.own_positions(edges.rows)] * 2)
     meeting = ops.join(near, near)
-    a, b = ops.take(edge, meeting.src), ops.take(edge, meeting.dst)
-    once = ops.select(ops.derive(pl.col("a") < pl.col("b"), meeting.rows, a=a, b=b))
-    once = ops.take(once, ops.sort([ops.take(a, once), ops.take(b, once)], [False, False]))
+    paths = EdgeBundle(ops.take(edge, meeting.src), ops.take(edge, meeting.dst))
+    once = select_edges(paths, SRC < DST)
+    kept = ops.take_edges(paths, once)
+    once = ops.take(once, ops.sort([kept.src, kept.dst], [False, False]))
     ends = ops.take_edges(meeting, once)
-    return (
-        ops.take_edges(EdgeBundle(a, b), once),
-        EdgeBundle(ops.take(far, ends.src), ops.take(far, ends.dst)),
-    )
+    return ops.take_edges(paths, once), EdgeBundle(ops.take(far, ends.src), ops.take(far, ends.dst))
 
 
 @box("Replace with edge graph", Category.STRUCTURE)

@@ -13,8 +13,9 @@ from kiteboxes.boxes.declare import (
     box,
     vertex_attribute,
 )
+from kiteboxes.boxes.shared.edges import with_edges_or_empty
 from kiteboxes.boxes.visualization.extremes import finite_range
-from kiteboxes.boxes.visualization.sampling import merged_edges, with_edges
+from kiteboxes.boxes.visualization.sampling import merged_edges
 from kiteboxes.boxes.visualization.vertex_keys import as_text
 from kiteboxes.kernels.drawing.labels import bucket_labels
 from kiteboxes.metagraph import Attribute, Table, VertexSet
@@ -50,7 +51,7 @@ def bucketed_visualization(
             first range.
         width: An edge attribute to add up, instead of counting the edges.
     """
-    graph = with_edges(graph)
+    graph = with_edges_or_empty(graph)
     (across, x_label), (up, y_label) = (
         _axis(graph.vertices, graph.vertex_attributes.get(name or ""), buckets, logarithmic)
         for name in (x, y)

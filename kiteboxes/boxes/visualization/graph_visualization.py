@@ -22,6 +22,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.declare.kinds import Many, Options, Pairs, Text
 from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.edges import select_edges, with_edges_or_empty
 from kiteboxes.boxes.shared.filter_language import Filter, passing_all
 from kiteboxes.boxes.visualization import sampling
 from kiteboxes.boxes.visualization.extremes import greatest
@@ -32,6 +33,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.drawing.force_atlas import force_layout
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.state import Graph, View
+from kiteboxes.state.segmentation import first_target
 
 _X = pl.col("x")
 
@@ -106,7 +108,7 @@ def graph_visualization(
     """
     if geo_coordinates and position:
         raise KiteboxesError("Choose either `geo_coordinates` or `position`.")
-    graph = sampling.with_edges(graph)
+    graph = with_edges_or_empty(graph)
     rows, key = graph.vertices, key_name(graph)
     titles = {"label": label, "color": color, "size": size}
     roles = {role: _attribute_or_segment(graph, name) for role, name in titles.items() if name}
@@ -180,8 +182,7 @@ def _attribute_or_segment(graph: Graph, name: str) -> Attribute:
     if name in graph.vertex_attributes:
         return graph.vertex_attributes[name]
     segments = graph.segmentations[name[1:]]
-    links = segments.parent_links
-    return ops.take(ops.take(_segment_names(segments), links.dst), ops.invert(links.src))
+    return ops.take(_segment_names(segments), first_target(segments.parent_links))
 
 
 def _vertex_palette(graph: Graph, name: str) -> Table:
@@ -208,12 +209,12 @@ def _turns(keys: Attribute, expanded: list[str]) -> Attribute:
 def _edges_at(graph: Graph, vertices: Attribute) -> Graph:
     """Keeps the edges that have an end where `vertices` is true."""
     ends = {"a": ops.take(vertices, graph.edges.src), "b": ops.take(vertices, graph.edges.dst)}
-    return graph.filter_edges(ops.derive(pl.col("a") | pl.col("b"), graph.edges.rows, **ends))
+    return graph.pull_edges(select_edges(graph.edges, pl.col("a") | pl.col("b"), **ends))
 
 
 def _with_segments(view: View, segments: Graph, colors: Table | None, max_edges: int) -> View:
     """Adds the segments that have a member among the vertices shown."""
-    segments = sampling.with_edges(segments)
+    segments = with_edges_or_empty(segments)
     named = segments.with_vertex_attributes({"\0name": _segment_names(segments)})
     used = named.filter_vertices(
         ops.derive(pl.col("n") > 0, segments.vertices, n=ops.tally(segments.parent_links.dst))

@@ -11,13 +11,6 @@ from kiteboxes.state import Graph
 MOST_VERTICES = 20_000
 
 
-def with_edges(graph: Graph) -> Graph:
-    """Gives a graph that has only vertices an empty set of edges, so that it can be drawn."""
-    if graph.edge_bundle:
-        return graph
-    return graph.with_edges(ops.no_edges(graph.vertices, graph.vertices))
-
-
 def first_rows(order: Positions, limit: int) -> Positions:
     return ops.take(order, ops.slice_rows(order.rows, 0, limit))
 
