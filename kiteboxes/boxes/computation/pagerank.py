@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, Types, box, vertex_attribute
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
@@ -13,7 +14,6 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs.pagerank import PageRank
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import aggregators
-from kiteboxes.operations.aggregation import one_group
 from kiteboxes.operations.programs import vertex_program
 from kiteboxes.state import Graph
 
@@ -99,7 +99,7 @@ def compute_personalized_pagerank(
 def _with_mean_one(preference: Attribute) -> Attribute:
     rows, amount = preference.rows, pl.col("amount")
     amounts = ops.derive(amount.cast(pl.Float64).fill_null(0), rows, amount=preference)
-    total = aggregators.total(one_group(rows), amounts)
+    total = overall(aggregators.total, amounts)
     inputs = {"amount": amounts, "total": total, "size": ops.count(rows)}
     invalid = ~amount.is_finite() | (amount < 0) | (pl.col("total") == 0)
     return ops.unless_any(

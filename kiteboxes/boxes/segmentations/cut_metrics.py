@@ -15,12 +15,12 @@ from kiteboxes.boxes.declare import (
     box,
     edge_attribute,
 )
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import followed, undirected_edges
 from kiteboxes.boxes.shared.segment_links import partition, per_segment
 from kiteboxes.boxes.shared.weights import STRENGTH, STRENGTH_HELP, edge_weights
 from kiteboxes.metagraph import Attribute, EdgeBundle, Scalar
 from kiteboxes.operations import aggregators
-from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph, Segmentation
 from kiteboxes.state.segmentation import group_or_singleton
 
@@ -204,7 +204,7 @@ def _coverage(weights: _Weights) -> Scalar:
 
 
 def _sum(x: Attribute) -> Scalar:
-    return cast(Scalar, _or_zero(aggregators.total(one_group(x.rows), x)))
+    return cast(Scalar, _or_zero(overall(aggregators.total, x)))
 
 
 def _or_zero(x: Attribute) -> Attribute:

@@ -1,7 +1,7 @@
 """The parameters that all aggregating boxes share: their choices, their help and their effect."""
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, cast
 
 from kiteboxes.boxes.declare import (
     Choice,
@@ -13,7 +13,8 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.metagraph import Attribute, Positions, Scalar
+from kiteboxes.operations.aggregation import one_group
 from kiteboxes.operations.aggregators import UNWEIGHTED, WEIGHTED, Named
 
 
@@ -61,6 +62,11 @@ AddSuffix = Annotated[bool, SharedHelp("Whether each new name ends in `_<aggrega
 AddWeightedSuffix = Annotated[
     bool, SharedHelp("Whether each new name ends in `_<aggregator>_by_<weight>`.")
 ]
+
+
+def overall(aggregator: Callable[[Positions, Attribute], Attribute], values: Attribute) -> Scalar:
+    """One of `operations.aggregators` over a whole column. It is null if there are no values."""
+    return cast(Scalar, aggregator(one_group(values.rows), values))
 
 
 def prefixed(prefix: str, name: str) -> str:

@@ -6,12 +6,12 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, box
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
 from kiteboxes.boxes.shared.distances import shortest_distances
 from kiteboxes.kernels.algorithms.random_walks import first_visits
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations import aggregators
-from kiteboxes.operations.aggregation import one_group
 from kiteboxes.state import Graph
 
 
@@ -37,7 +37,7 @@ def create_snowball_sample(
     """
     draws, draw = ops.random_uniform(graph.vertices, seed, "snowball"), pl.col("draw")
     chosen = (draw < ratio) | ((draw == pl.col("lowest")) & (ratio > 0))
-    lowest = aggregators.minimum(one_group(draws.rows), draws)
+    lowest = overall(aggregators.minimum, draws)
     start = pl.when(chosen).then(pl.lit(0, pl.Int64))
     starts = ops.derive(start, graph.vertices, draw=draws, lowest=lowest)
     hops = shortest_distances(context, graph, starts, radius)

@@ -7,10 +7,10 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import followed
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Scalar
 from kiteboxes.operations import aggregators
-from kiteboxes.operations.aggregation import one_group
 from kiteboxes.operations.sharding import EDGE_CUTS, Method, place
 from kiteboxes.state import Graph, Plot, Table
 from kiteboxes.state.graph import Sharding
@@ -128,8 +128,7 @@ def _of_edges(edges: EdgeBundle, shard: Attribute) -> Attribute:
 
 def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scalar]:
     def total(expression: pl.Expr, **inputs: Attribute) -> Scalar:
-        values = ops.derive(expression, Table.of(**inputs).rows, **inputs)
-        return cast(Scalar, aggregators.total(one_group(values.rows), values))
+        return overall(aggregators.total, ops.derive(expression, Table.of(**inputs).rows, **inputs))
 
     home, x = _of_edges(edges, shard), pl.col("x")
     replicated = ops.group([edges.src, home], [edges.dst, home]).keys[0]
@@ -142,7 +141,7 @@ def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scal
     sums = {
         "edges": ops.count(edges.rows),
         "items": ops.count(shard.rows),
-        "heaviest": cast(Scalar, aggregators.maximum(one_group(numbers.into), ops.tally(numbers))),
+        "heaviest": overall(aggregators.maximum, ops.tally(numbers)),
         "replicas": total(x, x=replicas),
         "vertices": total((x > 0).cast(pl.Int64), x=replicas),
         "cut_vertices": total((x > 1).cast(pl.Int64), x=replicas),

@@ -3,17 +3,9 @@
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations import aggregators
-from kiteboxes.operations.aggregation import one_group
-
-
-def least(values: Attribute) -> Attribute:
-    return aggregators.minimum(one_group(values.rows), values)
-
-
-def greatest(values: Attribute) -> Attribute:
-    return aggregators.maximum(one_group(values.rows), values)
 
 
 def finite(values: Attribute) -> Attribute:
@@ -24,4 +16,5 @@ def finite(values: Attribute) -> Attribute:
 
 def finite_range(values: Attribute) -> dict[str, Attribute]:
     """The least and the greatest finite value, as `low` and `high`."""
-    return {"low": least(finite(values)), "high": greatest(finite(values))}
+    ends = {"low": aggregators.minimum, "high": aggregators.maximum}
+    return {name: overall(end, finite(values)) for name, end in ends.items()}

@@ -21,17 +21,18 @@ from kiteboxes.boxes.declare import (
     coordinates_of,
 )
 from kiteboxes.boxes.declare.kinds import Many, Options, Pairs, Text
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.edges import select_edges, with_edges_or_empty
 from kiteboxes.boxes.shared.filter_language import Filter, passing_all
 from kiteboxes.boxes.visualization import sampling
-from kiteboxes.boxes.visualization.extremes import greatest
 from kiteboxes.boxes.visualization.palettes import palette, unfiltered
 from kiteboxes.boxes.visualization.search import best_matches, searched_columns
 from kiteboxes.boxes.visualization.vertex_keys import ByMouse, as_text, key_name, remembered_keys
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.drawing.force_atlas import force_layout
 from kiteboxes.metagraph import Attribute, Table
+from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph, View
 from kiteboxes.state.segmentation import first_target
 
@@ -130,7 +131,7 @@ def graph_visualization(
     if search := search.strip():
         roles["found"] = best_matches(searched, search, findable)
         # A search that finds nothing leaves the view as it is without one.
-        any_found = greatest(roles["found"])
+        any_found = overall(aggregators.maximum, roles["found"])
         chosen = pl.when("any").then("found").otherwise("start" if starts else True)
         given = {"start": starts} if starts else {}
         starts = ops.derive(chosen, rows, any=any_found, found=roles["found"], **given)

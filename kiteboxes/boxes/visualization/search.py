@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.literals import is_text
-from kiteboxes.boxes.visualization.extremes import least
 from kiteboxes.metagraph import Attribute, Table
+from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph
 
 _NAME = "name "
@@ -48,4 +49,4 @@ def best_matches(searched: Table, text: str, among: Attribute) -> Attribute:
     )
     own = ops.derive(tier, searched.rows, among=among, **texts, **numbers)
     is_best = (pl.col("own") == pl.col("best")).fill_null(False)
-    return ops.derive(is_best, searched.rows, own=own, best=least(own))
+    return ops.derive(is_best, searched.rows, own=own, best=overall(aggregators.minimum, own))
