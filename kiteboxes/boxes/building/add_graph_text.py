@@ -2,14 +2,9 @@
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
 from kiteboxes.boxes.shared.file_parameters import Detected
-from kiteboxes.boxes.shared.graph_text import (
-    Parser,
-    checked_fields,
-    checked_separator,
-    load_graph_text,
-)
+from kiteboxes.boxes.shared.graph_text import Parser, checked_dialect, load_graph_text
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.io.graph_text.dialect import Dialect, Format
+from kiteboxes.io.graph_text.dialect import Format
 from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.state import Graph
 
@@ -55,8 +50,7 @@ def add_graph_text(
             "It matches vertices by their key, and this graph has none. Choose one with Set vertex "
             "key."
         )
-    fields = checked_fields(format, edge_fields, vertex_fields)
-    dialect = Dialect(
-        format, fields, checked_separator(separator), tuple(comments), header, id_type, directed
+    dialect = checked_dialect(
+        format, edge_fields, vertex_fields, separator, comments, header, id_type, directed
     )
     return load_graph_text(context, graph, path, encoding, dialect, parser)

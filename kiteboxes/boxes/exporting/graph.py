@@ -13,13 +13,13 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.exporting.destination import exported
-from kiteboxes.boxes.shared.file_parameters import FileFormat, SaveMode
+from kiteboxes.boxes.shared.file_parameters import FileFormat, SaveMode, checked_destination
 from kiteboxes.boxes.shared.graph_as_tables import GraphTables
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import gexf, gml
 from kiteboxes.io.graphs.data import NETWORKX_KEY, WEIGHT, unused
 from kiteboxes.io.graphs.files import FORMATS, format_of, is_gzip, is_held_as_is, write_file
+from kiteboxes.operations.exports.tables import export_whole
 from kiteboxes.state import Export, Graph
 
 _ONE_NUMBER_PER_EDGE = ("pajek", "matrix_market", "metis")
@@ -76,7 +76,8 @@ def export_graph(
     for kind, attributes in out.attributes.items():
         texts = [n for n, attribute in attributes.items() if not is_held_as_is(attribute.dtype)]
         context.notes += _listed(f"These {kind} attributes are written as text", texts)
-    return exported(context, path, save_mode, write_file, name, is_gzip(path), out.parts())
+    destination = checked_destination(context, path, save_mode)
+    return Export(path, export_whole(destination, write_file, [name, is_gzip(path), out.parts()]))
 
 
 def _leave_out(out: GraphTables, name: str, weight: str | None) -> list[str]:

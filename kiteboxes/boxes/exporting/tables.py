@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, SharedHelp, box
-from kiteboxes.boxes.exporting.destination import destination
-from kiteboxes.boxes.shared.file_parameters import Character, SaveMode
+from kiteboxes.boxes.shared.file_parameters import Character, SaveMode, checked_destination
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import is_url
 from kiteboxes.io.tables import writers
@@ -199,7 +198,7 @@ def export_to_delta(
         save_mode: What to do if it exists. Earlier versions stay readable after `overwrite`.
     """
     require_extra("delta", "deltalake")
-    return Export(path, export_delta(table, destination(context, path, save_mode)))
+    return Export(path, export_delta(table, checked_destination(context, path, save_mode)))
 
 
 def _exported(
@@ -213,4 +212,4 @@ def _exported(
     if as_folder and is_url(path):
         raise KiteboxesError("A folder of parts cannot be written to a URL. Unset `as_folder`.")
     export = export_folder if as_folder else export_file
-    return Export(path, export(table, destination(context, path, save_mode), writer))
+    return Export(path, export(table, checked_destination(context, path, save_mode), writer))

@@ -28,8 +28,7 @@ def import_parquet(
     Args:
         filename: A path, a folder, a glob such as `parts/*.parquet`, or a URL.
     """
-    source = _columnar(context, filename, "Parquet", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
+    return _imported(context, filename, "Parquet", imported_columns, limit, sql)
 
 
 @box("Import Arrow", Category.IMPORT, lynxkite=[])
@@ -46,8 +45,7 @@ def import_arrow(
     Args:
         filename: A path, a folder, a glob such as `parts/*.arrow`, or a URL.
     """
-    source = _columnar(context, filename, "Arrow", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
+    return _imported(context, filename, "Arrow", imported_columns, limit, sql)
 
 
 @box("Import ORC", Category.IMPORT)
@@ -64,8 +62,7 @@ def import_orc(
     Args:
         filename: A path, a folder, a glob such as `parts/*.orc`, or a URL.
     """
-    source = _columnar(context, filename, "ORC", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
+    return _imported(context, filename, "ORC", imported_columns, limit, sql)
 
 
 @box("Import AVRO", Category.IMPORT)
@@ -83,8 +80,7 @@ def import_avro(
         filename: A path, a folder, a glob such as `parts/*.avro`, or a URL.
     """
     require_extra("avro", "fastavro")
-    source = _columnar(context, filename, "Avro", imported_columns)
-    return imported(context, source, imported_columns, limit, sql)
+    return _imported(context, filename, "Avro", imported_columns, limit, sql)
 
 
 @box("Import Delta", Category.IMPORT)
@@ -110,7 +106,10 @@ def import_delta(
     return imported(context, source, imported_columns, limit, sql)
 
 
-def _columnar(context: Context, filename: str, format: str, wanted: list[str]) -> Import:
+def _imported(
+    context: Context, filename: str, format: str, columns: list[str], limit: int | None, sql: str
+) -> Table:
     found = context.files(filename)
     folders = [folders_below(filename, file) for file in found]
-    return Import(columnar.read_columnar, found, folders, format, wanted)
+    source = Import(columnar.read_columnar, found, folders, format, columns)
+    return imported(context, source, columns, limit, sql)

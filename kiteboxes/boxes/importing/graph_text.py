@@ -2,13 +2,8 @@
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, Name, box
 from kiteboxes.boxes.shared.file_parameters import Detected
-from kiteboxes.boxes.shared.graph_text import (
-    Parser,
-    checked_fields,
-    checked_separator,
-    load_graph_text,
-)
-from kiteboxes.io.graph_text.dialect import Dialect, Format
+from kiteboxes.boxes.shared.graph_text import Parser, checked_dialect, load_graph_text
+from kiteboxes.io.graph_text.dialect import Format
 from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.state import Graph
 
@@ -65,8 +60,7 @@ def import_graph_text(
             `graph.add_vertex(id, **attributes)` and `graph.add_edge(src, dst, **attributes)`. It
             must keep nothing from one line to the next.
     """
-    fields = checked_fields(format, edge_fields, vertex_fields)
-    dialect = Dialect(
-        format, fields, checked_separator(separator), tuple(comments), header, id_type, directed
+    dialect = checked_dialect(
+        format, edge_fields, vertex_fields, separator, comments, header, id_type, directed
     )
     return load_graph_text(context, None, path, encoding, dialect, parser)

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from kiteboxes.boxes.declare import Inputs, Text
+from kiteboxes.boxes.declare import Context, Inputs, Text
 from kiteboxes.boxes.declare.kinds import Checkbox, Json
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.destinations import Destination
 from kiteboxes.io.files import is_url
 from kiteboxes.io.snapshots import SUFFIX
 
@@ -31,6 +32,12 @@ Detected = Annotated[bool, _YesOrNo()]
 SaveMode = Literal["error if exists", "overwrite", "ignore"]
 
 FileFormat = Literal["auto", "graphml", "gexf", "gml", "pajek", "matrix_market", "metis"]
+
+
+def checked_destination(context: Context, path: str, save_mode: str) -> Destination:
+    if is_url(path):
+        context.require_trust(f"writes to {path.partition('://')[0]}://")
+    return Destination(path, save_mode)
 
 
 def snapshot_folder(path: str) -> str:

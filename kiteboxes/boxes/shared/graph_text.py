@@ -12,6 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graph_text.dialect import Dialect, Format
 from kiteboxes.io.graph_text.line_parser import parser_name
 from kiteboxes.io.graph_text.part_files import match_parts
+from kiteboxes.io.graph_text.records import IdType
 from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.imports.graph_text import UNDIRECTED, VERTICES, read_graph_text
 from kiteboxes.state import Graph
@@ -21,22 +22,27 @@ Parser = Annotated[str, FunctionSource()]
 LISTED_FILES = 100
 
 
-def checked_fields(format: Format, of_edges: list[str], of_vertices: list[str]) -> tuple[str, ...]:
-    if of_vertices and format == "edge_list":
+def checked_dialect(
+    format: Format,
+    edge_fields: list[str],
+    vertex_fields: list[str],
+    separator: str,
+    comments: list[str],
+    header: bool,
+    id_type: IdType,
+    directed: bool | None,
+) -> Dialect:
+    if vertex_fields and format == "edge_list":
         raise KiteboxesError("An edge list has no `vertex_fields`. Set `format` to 'adjacency'.")
-    if of_edges and format == "adjacency":
+    if edge_fields and format == "adjacency":
         raise KiteboxesError("An adjacency list has no `edge_fields`. A `parser` can read those.")
-    fields = tuple(of_edges or of_vertices)
-    if len(set(fields)) < len(fields) or "id" in of_vertices:
+    fields = tuple(edge_fields or vertex_fields)
+    if len(set(fields)) < len(fields) or "id" in vertex_fields:
         raise KiteboxesError("Each field needs a name of its own, and the vertex's id needs none.")
-    return fields
-
-
-def checked_separator(written: str) -> str:
-    separator = "\t" if written == r"\t" else written  # A form has no way to type a tab.
+    separator = "\t" if separator == r"\t" else separator  # A form has no way to type a tab.
     if len(separator) > 1 or separator in ('"', "\n", "\r"):
-        raise KiteboxesError(f"The separator must be one character, not a quote: {written!r}.")
-    return separator
+        raise KiteboxesError(f"The separator must be one character, not a quote: {separator!r}.")
+    return Dialect(format, fields, separator, tuple(comments), header, id_type, directed)
 
 
 def load_graph_text(
