@@ -17,7 +17,6 @@ from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.distances import shortest_distances
 from kiteboxes.boxes.shared.weights import SignedLength
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph
 
 
@@ -54,16 +53,14 @@ def compute_distance_via_shortest_path(
     """
     if bool(source) == bool(starting_distance):
         raise KiteboxesError("Say where paths start: set either `source` or `starting_distance`.")
-    given = (
-        graph.vertex_attributes[starting_distance]
-        if starting_distance
-        else _zero_at(graph, attr, source)
-    )
+    if starting_distance:
+        given = graph.vertex_attributes[starting_distance]
+    else:
+        own, chosen = (
+            ops.own_positions(graph.vertices),
+            chosen_vertex(graph, attr, source, "source"),
+        )
+        zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
+        given = ops.derive(zero, graph.vertices, own=own, chosen=chosen)
     distances = shortest_distances(context, graph, given, iterations, edge_distance, direction)
     return graph.with_vertex_attributes({name: distances})
-
-
-def _zero_at(graph: Graph, attr: str | None, source: str) -> Attribute:
-    chosen = chosen_vertex(graph, attr, source, "source")
-    zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
-    return ops.derive(zero, graph.vertices, own=ops.own_positions(graph.vertices), chosen=chosen)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
-from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
+from kiteboxes.boxes.computation.source_and_target import ChosenBy, source_and_target, sum_type
+from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
@@ -20,9 +20,9 @@ def compute_maximum_flow(
     context: Context,
     graph: Graph,
     *,
-    source: Key,
-    target: Key,
-    attr: VertexAttribute | None = None,
+    source: Name,
+    target: Name,
+    attr: ChosenBy | None = None,
     direction: EdgeDirection = "outgoing edges",
     capacity: Strength | None = None,
     name: Name = "flow",
@@ -41,17 +41,13 @@ def compute_maximum_flow(
     Args:
         source: The value of `attr` on the vertex where the flow starts. Exactly one must have it.
         target: The value of `attr` on the vertex where it ends. Exactly one must have it.
-        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Whether the flow follows edges, goes against them, or may do either. With "all
             edges", and in an undirected graph, a flow from `dst` to `src` is negative.
         capacity: The most that each edge can carry, or else 1. It is read as a strength.
         name: The name of the results.
     """
     capacities = None if capacity is None else edge_weights(context, graph, capacity, STRENGTH)
-    ends = (
-        chosen_vertex(graph, attr, source, "source"),
-        chosen_vertex(graph, attr, target, "target"),
-    )
+    ends = source_and_target(graph, attr, source, target)
     what = f"The capacity {capacity!r}"
     network = replace(plain_network(graph, direction), weights=capacities)
     op = stoppable(maximum_flow, network, what, *ends)

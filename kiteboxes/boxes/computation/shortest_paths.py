@@ -6,8 +6,8 @@ from typing import NamedTuple
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import Key, chosen_vertex, sum_type
-from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
+from kiteboxes.boxes.computation.source_and_target import ChosenBy, source_and_target, sum_type
+from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
@@ -26,9 +26,9 @@ def find_shortest_path(
     context: Context,
     graph: Graph,
     *,
-    source: Key,
-    target: Key,
-    attr: VertexAttribute | None = None,
+    source: Name,
+    target: Name,
+    attr: ChosenBy | None = None,
     direction: EdgeDirection = "outgoing edges",
     weight: Length | None = None,
     name: Name = "path_step",
@@ -48,7 +48,6 @@ def find_shortest_path(
     Args:
         source: The value of `attr` on the vertex to start from. Exactly one must have it.
         target: The value of `attr` on the vertex to reach. Exactly one must have it.
-        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Follow edges as they are, backwards, or both ways.
         weight: The length of each edge, or else 1.
         name: The new vertex attribute and edge attribute.
@@ -64,10 +63,10 @@ def find_k_shortest_paths(
     context: Context,
     graph: Graph,
     *,
-    source: Key,
-    target: Key,
+    source: Name,
+    target: Name,
     k: Count = 3,
-    attr: VertexAttribute | None = None,
+    attr: ChosenBy | None = None,
     direction: EdgeDirection = "outgoing edges",
     weight: Length | None = None,
     name: Name = "path",
@@ -88,7 +87,6 @@ def find_k_shortest_paths(
         source: The value of `attr` on the vertex to start from. Exactly one must have it.
         target: The value of `attr` on the vertex to reach. Exactly one must have it.
         k: The number of paths.
-        attr: The vertex attribute that the two are chosen by. By default, the graph's key.
         direction: Follow edges as they are, backwards, or both ways.
         weight: The length of each edge, or else 1.
         name: The new vertex attribute and edge attribute.
@@ -110,10 +108,7 @@ def _routes(
 ) -> Routes:
     """`mark` is the column that the graph gets under `name`."""
     lengths = None if weight is None else edge_weights(context, graph, weight, LENGTH)
-    ends = (
-        chosen_vertex(graph, attr, source, "source"),
-        chosen_vertex(graph, attr, target, "target"),
-    )
+    ends = source_and_target(graph, attr, source, target)
     what = f"The length {weight!r}"
     network = replace(plain_network(graph, direction), weights=lengths)
     op = stoppable(k_shortest_paths, network, what, *ends, count)
@@ -122,10 +117,8 @@ def _routes(
     )
     vertex = op.positions("steps.vertex", steps.rows, graph.vertices)
     edge = op.positions("steps.edge", steps.rows, graph.edges.rows)
-    table = steps.with_columns(
-        ops.take_table(graph.vertex_table, vertex).prefixed("vertex_").columns
-    ).with_columns(ops.take_table(graph.edge_table, edge).prefixed("edge_").columns)
+    of_vertices = ops.take_table(graph.vertex_table, vertex).prefixed("vertex_")
+    of_edges = ops.take_table(graph.edge_table, edge).prefixed("edge_")
     marked = graph.with_vertex_attributes({name: ops.take(steps[mark], ops.invert(vertex))})
-    return Routes(
-        table, marked.with_edge_attributes({name: ops.take(steps[mark], ops.invert(edge))})
-    )
+    marked = marked.with_edge_attributes({name: ops.take(steps[mark], ops.invert(edge))})
+    return Routes(steps.with_columns({**of_vertices.columns, **of_edges.columns}), marked)

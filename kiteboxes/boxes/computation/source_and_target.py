@@ -5,7 +5,7 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Text
+from kiteboxes.boxes.declare import SharedHelp, VertexAttribute
 from kiteboxes.boxes.shared import literals
 from kiteboxes.boxes.shared.keys import key_unless_set
 from kiteboxes.errors import KiteboxesError
@@ -13,8 +13,15 @@ from kiteboxes.kernels.graph.source_and_target import only_vertex
 from kiteboxes.metagraph import DType, Scalar
 from kiteboxes.state import Graph
 
-Key = Annotated[str, Text(empty=False)]
-"""The value by which a vertex is chosen."""
+ChosenBy = Annotated[
+    VertexAttribute,
+    SharedHelp("The vertex attribute that the two are chosen by. By default, the graph's key."),
+]
+
+
+def source_and_target(graph: Graph, attr: str | None, source: str, target: str) -> list[Scalar]:
+    roles = {"source": source, "target": target}
+    return [chosen_vertex(graph, attr, key, role) for role, key in roles.items()]
 
 
 def chosen_vertex(graph: Graph, attr: str | None, key: str, role: str) -> Scalar:
