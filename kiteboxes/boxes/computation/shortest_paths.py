@@ -1,4 +1,4 @@
-"""Boxes that find the way from one vertex to another."""
+"""Boxes that find shortest paths, and the distances along them."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,11 +6,25 @@ from typing import NamedTuple
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.computation.source_and_target import ChosenBy, source_and_target, sum_type
-from kiteboxes.boxes.declare import Category, Context, Name, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.computation.source_and_target import (
+    ChosenBy,
+    chosen_vertex,
+    source_and_target,
+    sum_type,
+)
+from kiteboxes.boxes.declare import (
+    Category,
+    Context,
+    Name,
+    NumericVertexAttribute,
+    VertexAttribute,
+    box,
+)
+from kiteboxes.boxes.shared.algorithm_input import Count, Iterations, plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
-from kiteboxes.boxes.shared.weights import LENGTH, Length, edge_weights
+from kiteboxes.boxes.shared.distances import shortest_distances
+from kiteboxes.boxes.shared.weights import LENGTH, Length, SignedLength, edge_weights
+from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.k_shortest_paths import k_shortest_paths
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph, Table
@@ -122,3 +136,49 @@ def _routes(
     marked = graph.with_vertex_attributes({name: ops.take(steps[mark], ops.invert(vertex))})
     marked = marked.with_edge_attributes({name: ops.take(steps[mark], ops.invert(edge))})
     return Routes(steps.with_columns({**of_vertices.columns, **of_edges.columns}), marked)
+
+
+@box("Compute distance via shortest path", Category.GRAPH_COMPUTATION)
+def compute_distance_via_shortest_path(
+    context: Context,
+    graph: Graph,
+    *,
+    name: Name = "shortest_distance",
+    edge_distance: SignedLength | None = None,
+    source: str = "",
+    attr: VertexAttribute | None = None,
+    starting_distance: NumericVertexAttribute | None = None,
+    iterations: Iterations | None = None,
+    direction: EdgeDirection = "outgoing edges",
+) -> Graph:
+    """Finds how far each vertex is from a source, or from the nearest of several.
+
+    The result is the least starting distance plus path length, and undefined where no path
+    leads. It is an integer if the starting distances and the lengths are. Lengths may be
+    negative, but without `iterations` a reachable cycle of negative total length is an error,
+    and an undirected edge is a cycle. It runs sharded, except that negative lengths without
+    `iterations` run on one worker.
+
+    Args:
+        name: The new vertex attribute.
+        edge_distance: The length of each edge. By default 1, which counts hops.
+        source: The value of `attr` on the one vertex that paths start from.
+        attr: The vertex attribute that `source` is chosen by. By default, the graph's key.
+        starting_distance: In place of `source`: paths start wherever this is a finite number, and
+            at that value. A shorter path from elsewhere can lower it.
+        iterations: Only paths of at most this many edges count. By default, all do.
+        direction: Follow the edges, go against them, or both.
+    """
+    if bool(source) == bool(starting_distance):
+        raise KiteboxesError("Say where paths start: set either `source` or `starting_distance`.")
+    if starting_distance:
+        given = graph.vertex_attributes[starting_distance]
+    else:
+        own, chosen = (
+            ops.own_positions(graph.vertices),
+            chosen_vertex(graph, attr, source, "source"),
+        )
+        zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
+        given = ops.derive(zero, graph.vertices, own=own, chosen=chosen)
+    distances = shortest_distances(context, graph, given, iterations, edge_distance, direction)
+    return graph.with_vertex_attributes({name: distances})
