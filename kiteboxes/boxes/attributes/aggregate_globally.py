@@ -1,5 +1,6 @@
 """Boxes that aggregate all vertices or all edges into graph attributes."""
 
+from dataclasses import replace
 from typing import cast
 
 import polars as pl
@@ -9,12 +10,12 @@ from kiteboxes.boxes.declare import Category, NumericEdgeAttribute, NumericVerte
 from kiteboxes.boxes.shared.aggregators import (
     AddSuffix,
     AddWeightedSuffix,
+    Aggregation,
     OfEdges,
     OfVertices,
     Prefix,
     WeightedOfEdges,
     WeightedOfVertices,
-    aggregated,
 )
 from kiteboxes.metagraph import Scalar, Table
 from kiteboxes.operations.aggregation import one_group
@@ -32,7 +33,7 @@ def aggregate_vertex_attribute_globally(
     If there are no values, counts and sums are 0, and other results are undefined. It runs
     partitioned.
     """
-    return graph.with_graph_attributes(_overall(graph.vertex_table, aggregate, prefix, add_suffix))
+    return _with_overall(graph, graph.vertex_table, Aggregation(aggregate, prefix, add_suffix))
 
 
 @box("Aggregate edge attribute globally", Category.GRAPH_ATTRIBUTES)
@@ -44,7 +45,7 @@ def aggregate_edge_attribute_globally(
     If there are no values, counts and sums are 0, and other results are undefined. It runs
     partitioned.
     """
-    return graph.with_graph_attributes(_overall(graph.edge_table, aggregate, prefix, add_suffix))
+    return _with_overall(graph, graph.edge_table, Aggregation(aggregate, prefix, add_suffix))
 
 
 @box("Weighted aggregate vertex attribute globally", Category.GRAPH_ATTRIBUTES)
@@ -63,8 +64,9 @@ def weighted_aggregate_vertex_attribute_globally(
     Args:
         weight: The vertex attribute that says how much each vertex counts.
     """
-    results = _overall(graph.vertex_table, aggregate, prefix, add_suffix, weight)
-    return graph.with_graph_attributes(results)
+    return _with_overall(
+        graph, graph.vertex_table, Aggregation(aggregate, prefix, add_suffix, weight)
+    )
 
 
 @box("Weighted aggregate edge attribute globally", Category.GRAPH_ATTRIBUTES)
@@ -83,20 +85,15 @@ def weighted_aggregate_edge_attribute_globally(
     Args:
         weight: The edge attribute that says how much each edge counts.
     """
-    results = _overall(graph.edge_table, aggregate, prefix, add_suffix, weight)
-    return graph.with_graph_attributes(results)
+    return _with_overall(
+        graph, graph.edge_table, Aggregation(aggregate, prefix, add_suffix, weight)
+    )
 
 
-def _overall(
-    table: Table,
-    aggregate: dict[str, list[str]],
-    prefix: str,
-    add_suffix: bool,
-    weight: str | None = None,
-) -> dict[str, Scalar]:
-    by = one_group(table.rows)
-    results = aggregated(by, table.columns, aggregate, prefix, add_suffix, weight)
-    zeroed = {n: [a for a in chosen if a in ZERO_WITHOUT_VALUES] for n, chosen in aggregate.items()}
-    for name in aggregated(by, table.columns, zeroed, prefix, add_suffix, weight):
-        results[name] = ops.derive(pl.col("x").fill_null(0), by.into, x=results[name])
-    return cast(dict[str, Scalar], results)
+def _with_overall(graph: Graph, table: Table, wanted: Aggregation) -> Graph:
+    everything = one_group(table.rows)
+    results = wanted.by(everything, table.columns)
+    sums = {n: [a for a in v if a in ZERO_WITHOUT_VALUES] for n, v in wanted.aggregate.items()}
+    for name in replace(wanted, aggregate=sums).by(everything, table.columns):
+        results[name] = ops.derive(pl.col("x").fill_null(0), everything.into, x=results[name])
+    return graph.with_graph_attributes(cast(dict[str, Scalar], results))

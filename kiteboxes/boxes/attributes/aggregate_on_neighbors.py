@@ -17,12 +17,12 @@ from kiteboxes.boxes.declare.kinds import Options
 from kiteboxes.boxes.shared.aggregators import (
     AddSuffix,
     AddWeightedSuffix,
+    Aggregation,
     OfEdges,
     OfVertices,
     Prefix,
     WeightedOfEdges,
     WeightedOfVertices,
-    aggregated,
 )
 from kiteboxes.boxes.shared.directions import Direction, EdgeDirection, seen_from
 from kiteboxes.errors import KiteboxesError, list_choices
@@ -55,7 +55,8 @@ def aggregate_on_neighbors(
     """
     edges = seen_from(graph, direction).edges
     seen = ops.take_table(graph.vertex_table, edges.dst).columns
-    return graph.with_vertex_attributes(aggregated(edges.src, seen, aggregate, prefix, add_suffix))
+    results = Aggregation(aggregate, prefix, add_suffix).by(edges.src, seen)
+    return graph.with_vertex_attributes(results)
 
 
 @box("Weighted aggregate on neighbors", Category.ATTRIBUTE_PROPAGATION)
@@ -89,7 +90,7 @@ def weighted_aggregate_on_neighbors(
             f"The edge attribute {weight!r} cannot weigh {direction!r}, where a neighbor may stand "
             f"for several edges. {list_choices(get_args(EdgeDirection))}"
         )
-    results = aggregated(view.edges.src, seen, aggregate, prefix, add_suffix, weight, weights)
+    results = Aggregation(aggregate, prefix, add_suffix, weight).by(view.edges.src, seen, weights)
     return graph.with_vertex_attributes(results)
 
 
@@ -111,7 +112,7 @@ def aggregate_edge_attribute_to_vertices(
             "all edges" counts a loop twice.
     """
     view = seen_from(graph, direction)
-    results = aggregated(view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix)
+    results = Aggregation(aggregate, prefix, add_suffix).by(view.edges.src, view.edge_attributes)
     return graph.with_vertex_attributes(results)
 
 
@@ -134,7 +135,5 @@ def weighted_aggregate_edge_attribute_to_vertices(
         direction: Which edges count, as in Aggregate edge attribute to vertices.
     """
     view = seen_from(graph, direction)
-    results = aggregated(
-        view.edges.src, view.edge_attributes, aggregate, prefix, add_suffix, weight
-    )
-    return graph.with_vertex_attributes(results)
+    wanted = Aggregation(aggregate, prefix, add_suffix, weight)
+    return graph.with_vertex_attributes(wanted.by(view.edges.src, view.edge_attributes))

@@ -7,12 +7,12 @@ from kiteboxes.boxes.declare import NUMERIC, Category, NumericVertexAttribute, b
 from kiteboxes.boxes.shared.aggregators import (
     AddSuffix,
     AddWeightedSuffix,
+    Aggregation,
     OfMembers,
     OfVertices,
     Prefix,
     WeightedOfMembers,
     WeightedOfVertices,
-    aggregated,
     prefixed,
 )
 from kiteboxes.state import Graph, Segmentation
@@ -31,7 +31,7 @@ def aggregate_to_segmentation(
     Each link counts once, in link order. A segment with no values gets an undefined result, even
     for `count`. It runs partitioned.
     """
-    return _to_segments(graph, aggregate, prefix, add_suffix, None)
+    return _to_segments(graph, Aggregation(aggregate, prefix, add_suffix))
 
 
 @box("Weighted aggregate to segmentation", Category.ATTRIBUTE_PROPAGATION)
@@ -51,7 +51,7 @@ def weighted_aggregate_to_segmentation(
     Args:
         weight: The vertex attribute that says how much each member counts.
     """
-    return _to_segments(graph, aggregate, prefix, add_suffix, weight)
+    return _to_segments(graph, Aggregation(aggregate, prefix, add_suffix, weight))
 
 
 @box("Aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
@@ -70,7 +70,8 @@ def aggregate_from_segmentation(
     Args:
         prefix: Each new name starts with `<prefix>_`. By default, it is the segmentation's name.
     """
-    return _from_segments(graph, aggregate, prefix, add_suffix, None)
+    prefix = graph.name if prefix is None else prefix
+    return _from_segments(graph, Aggregation(aggregate, prefix, add_suffix))
 
 
 @box("Weighted aggregate from segmentation", Category.ATTRIBUTE_PROPAGATION)
@@ -91,7 +92,8 @@ def weighted_aggregate_from_segmentation(
         weight: The segment attribute that says how much each segment counts.
         prefix: Each new name starts with `<prefix>_`. By default, it is the segmentation's name.
     """
-    return _from_segments(graph, aggregate, prefix, add_suffix, weight)
+    prefix = graph.name if prefix is None else prefix
+    return _from_segments(graph, Aggregation(aggregate, prefix, add_suffix, weight))
 
 
 @box("Copy vertex attributes from segmentation", Category.ATTRIBUTE_PROPAGATION)
@@ -130,26 +132,12 @@ def copy_vertex_attributes_to_segmentation(graph: Segmentation, *, prefix: str =
     return graph.with_segments(graph.segments.with_vertex_attributes(named))
 
 
-def _to_segments(
-    graph: Segmentation,
-    aggregate: dict[str, list[str]],
-    prefix: str,
-    add_suffix: bool,
-    weight: str | None,
-) -> Graph:
+def _to_segments(graph: Segmentation, wanted: Aggregation) -> Graph:
     seen = ops.take_table(graph.base.vertex_table, graph.links.src).columns
-    results = aggregated(graph.links.dst, seen, aggregate, prefix, add_suffix, weight)
+    results = wanted.by(graph.links.dst, seen)
     return graph.with_segments(graph.segments.with_vertex_attributes(results))
 
 
-def _from_segments(
-    graph: Segmentation,
-    aggregate: dict[str, list[str]],
-    prefix: str | None,
-    add_suffix: bool,
-    weight: str | None,
-) -> Graph:
-    prefix = graph.name if prefix is None else prefix
+def _from_segments(graph: Segmentation, wanted: Aggregation) -> Graph:
     seen = ops.take_table(graph.segments.vertex_table, graph.links.dst).columns
-    results = aggregated(graph.links.src, seen, aggregate, prefix, add_suffix, weight)
-    return graph.with_base(graph.base.with_vertex_attributes(results))
+    return graph.with_base(graph.base.with_vertex_attributes(wanted.by(graph.links.src, seen)))

@@ -1,6 +1,7 @@
 """The parameters that all aggregating boxes share: their choices, their help and their effect."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Annotated, cast
 
 from kiteboxes.boxes.declare import (
@@ -73,29 +74,33 @@ def prefixed(prefix: str, name: str) -> str:
     return f"{prefix}_{name}" if prefix else name
 
 
-def aggregated(
-    by: Positions,
-    columns: Mapping[str, Attribute],
-    aggregate: Mapping[str, Sequence[str]],
-    prefix: str,
-    add_suffix: bool,
-    weight: str | None = None,
-    weights: Attribute | None = None,
-) -> dict[str, Attribute]:
-    """The chosen aggregates of the columns, on the rows of `by.into`, under their new names.
+@dataclass(frozen=True)
+class Aggregation:
+    """The parameters of an aggregating box."""
 
-    `weight` names one of the columns, unless its values are given as `weights`.
-    """
-    weighting = [] if weight is None else [weights or columns[weight]]
-    results: dict[str, Attribute] = {}
-    for attribute, aggregators in aggregate.items():
-        for aggregator in dict.fromkeys(aggregators):
-            suffix = f"_{aggregator}" if weight is None else f"_{aggregator}_by_{weight}"
-            name = prefixed(prefix, attribute + suffix * add_suffix)
-            if name in results:
-                raise KiteboxesError(
-                    f"Two results would be named {name!r}. Turn on `add_suffix`, or choose one."
-                )
-            named = (WEIGHTED if weighting else UNWEIGHTED)[aggregator]
-            results[name] = named.plan(by, columns[attribute], *weighting)
-    return results
+    aggregate: Mapping[str, Sequence[str]]
+    prefix: str
+    add_suffix: bool
+    weight: str | None = None
+
+    def by(
+        self, groups: Positions, columns: Mapping[str, Attribute], weights: Attribute | None = None
+    ) -> dict[str, Attribute]:
+        """The aggregates of the columns for each group, under their new names.
+
+        The weights are the column named `weight`, unless they are given.
+        """
+        weighting = [] if self.weight is None else [weights or columns[self.weight]]
+        by_weight = f"_by_{self.weight}" if weighting else ""
+        results: dict[str, Attribute] = {}
+        for attribute, aggregators in self.aggregate.items():
+            for aggregator in dict.fromkeys(aggregators):
+                suffix = f"_{aggregator}{by_weight}" if self.add_suffix else ""
+                name = prefixed(self.prefix, attribute + suffix)
+                if name in results:
+                    raise KiteboxesError(
+                        f"Two results would be named {name!r}. Turn on `add_suffix`, or choose one."
+                    )
+                named = (WEIGHTED if weighting else UNWEIGHTED)[aggregator]
+                results[name] = named.plan(groups, columns[attribute], *weighting)
+        return results

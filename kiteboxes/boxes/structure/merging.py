@@ -14,7 +14,7 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.shared.aggregators import AddSuffix, OfEdges, OfVertices, Prefix, aggregated
+from kiteboxes.boxes.shared.aggregators import AddSuffix, Aggregation, OfEdges, OfVertices, Prefix
 from kiteboxes.boxes.shared.directions import followed, group_edges
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Table
@@ -49,7 +49,9 @@ def merge_parallel_edges(
     runs partitioned.
     """
     edges, (merged,) = group_edges(followed(graph).edges)
-    attributes = _merged(merged, graph.edge_table, aggregate, prefix, add_suffix, others)
+    attributes = _merged(
+        merged, graph.edge_table, Aggregation(aggregate, prefix, add_suffix), others
+    )
     return graph.with_edges(edges, attributes, directed=graph.directed)
 
 
@@ -77,7 +79,8 @@ def merge_parallel_edges_by_attribute(
     table, edges = graph.edge_table, followed(graph).edges
     groups, keys = _group(context, table, [edges.src, edges.dst], key, undefined)
     src, dst, _ = groups.keys
-    attributes = _merged(groups.members[0], table, aggregate, prefix, add_suffix, others, key)
+    [members] = groups.members
+    attributes = _merged(members, table, Aggregation(aggregate, prefix, add_suffix), others, key)
     merged = EdgeBundle(cast(Positions, src), cast(Positions, dst))
     return graph.with_edges(merged, {key: keys, **attributes}, directed=graph.directed)
 
@@ -110,7 +113,7 @@ def merge_vertices_by_attribute(
     table = graph.vertex_table
     groups, keys = _group(context, table, [], key, undefined)
     [merged] = groups.members
-    attributes = _merged(merged, table, aggregate, prefix, add_suffix, others, key)
+    attributes = _merged(merged, table, Aggregation(aggregate, prefix, add_suffix), others, key)
     moved = graph.move_vertices(merged, Table(merged.into, {key: keys, **attributes}), merges=True)
     key_stays = others == "first" and graph.key is not None and not aggregate.get(graph.key)
     return moved if key_stays else replace(moved, key=key)
@@ -134,17 +137,11 @@ def _group(
 
 
 def _merged(
-    by: Positions,
-    table: Table,
-    aggregate: dict[str, list[str]],
-    prefix: str,
-    add_suffix: bool,
-    others: Others,
-    key: str | None = None,
+    groups: Positions, table: Table, wanted: Aggregation, others: Others, key: str | None = None
 ) -> dict[str, Attribute]:
-    rest = {n: [others] for n in table.columns if n != key and not aggregate.get(n)}
-    kept = {} if others == "drop" else aggregated(by, table.columns, rest, "", others == "vector")
-    chosen = aggregated(by, table.columns, aggregate, prefix, add_suffix)
+    rest = {n: [others] for n in table.columns if n != key and not wanted.aggregate.get(n)}
+    unasked = Aggregation({} if others == "drop" else rest, "", add_suffix=others == "vector")
+    kept, chosen = unasked.by(groups, table.columns), wanted.by(groups, table.columns)
     for name in chosen.keys() & {key, *kept}:
         raise KiteboxesError(f"Two results would be named {name!r}. Set a `prefix`.")
     return kept | chosen
