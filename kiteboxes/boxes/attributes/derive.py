@@ -1,7 +1,7 @@
 """Boxes that compute attributes with SQL expressions."""
 
 from kiteboxes.boxes.declare import Category, Name, Sql, box
-from kiteboxes.boxes.shared.sql_expressions import edge_columns, in_graph, vertex_columns
+from kiteboxes.boxes.shared.sql_expressions import in_graph, on_edges, on_vertices
 from kiteboxes.metagraph import ONE, Scalar
 from kiteboxes.state import Graph, Table
 
@@ -22,8 +22,7 @@ def derive_vertex_attribute(
         defined_attrs: Whether the result is undefined wherever any attribute in the expression is,
             even if the expression would give a value there.
     """
-    value = in_graph(graph, vertex_columns(graph), expr, defined_attrs)
-    return graph.with_vertex_attributes({output: value})
+    return graph.with_vertex_attributes({output: on_vertices(graph, expr, defined_attrs)})
 
 
 @box("Derive edge attribute", Category.EDGE_ATTRIBUTES)
@@ -42,9 +41,7 @@ def derive_edge_attribute(
         defined_attrs: Whether the result is undefined wherever any attribute in the expression is,
             even if the expression would give a value there.
     """
-    return graph.with_edge_attributes(
-        {output: in_graph(graph, edge_columns(graph), expr, defined_attrs)}
-    )
+    return graph.with_edge_attributes({output: on_edges(graph, expr, defined_attrs)})
 
 
 @box("Derive graph attribute", Category.GRAPH_ATTRIBUTES)

@@ -18,8 +18,7 @@ from kiteboxes.kernels.algorithms.katz_centrality import katz_centrality
 from kiteboxes.kernels.algorithms.laplacian_centrality import laplacian_centrality
 from kiteboxes.kernels.algorithms.sfigality import sfigality
 from kiteboxes.kernels.graph.work_estimates import Sampling
-from kiteboxes.metagraph import Operation
-from kiteboxes.operations.single_machine import NetworkInput, stoppable
+from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 Algorithm = Literal[
@@ -126,28 +125,19 @@ def compute_centrality(
     )
     sampled = estimate or algorithm.endswith("(estimate)")
     sampling = Sampling(samples if sampled else None, seed, run_anyway)
-    op = _centrality(algorithm, network, sampling, max_diameter, ordered_pairs or graph.directed)
-    return graph.with_vertex_attributes({name: op.attribute("scores", graph.vertices, pl.Float64)})
-
-
-def _centrality(
-    algorithm: Algorithm,
-    network: NetworkInput,
-    sampling: Sampling,
-    limit: float | None,
-    ordered_pairs: bool,
-) -> Operation:
     flipped = replace(network, edges=network.edges.reversed())
-    match algorithm:
-        case "Betweenness" | "Betweenness (estimate)":
-            return stoppable(betweenness.vertex_betweenness, network, sampling, ordered_pairs)
-        case "Inverse average distance (estimate)":
-            return stoppable(closeness.inverse_average_distance, flipped, sampling)
-        case "Closeness" | "Closeness (estimate)" | "Harmonic Closeness":
-            measure = algorithm.removesuffix(" (estimate)")
-            return stoppable(closeness.closeness, flipped, measure, None, sampling)
-        case "K-Path":
-            return ops.isolated(k_path_centrality, network, sampling.seed, sampling.run_anyway)
-    if algorithm in _TOWARDS:
-        return stoppable(closeness.closeness, network, algorithm, limit, sampling)
-    return stoppable(_BY_STRENGTH[algorithm], network)
+    measure = algorithm.removesuffix(" (estimate)")
+    if measure in _BY_STRENGTH:
+        op = stoppable(_BY_STRENGTH[measure], network)
+    elif measure in _TOWARDS:
+        op = stoppable(closeness.closeness, network, measure, max_diameter, sampling)
+    elif measure == "Betweenness":
+        both_orders = ordered_pairs or graph.directed
+        op = stoppable(betweenness.vertex_betweenness, network, sampling, both_orders)
+    elif measure == "Inverse average distance":
+        op = stoppable(closeness.inverse_average_distance, flipped, sampling)
+    elif measure == "K-Path":
+        op = ops.isolated(k_path_centrality, network, seed, run_anyway)
+    else:
+        op = stoppable(closeness.closeness, flipped, measure, None, sampling)
+    return graph.with_vertex_attributes({name: op.attribute("scores", graph.vertices, pl.Float64)})

@@ -8,7 +8,7 @@ from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.kernels.algorithms.neighbor_similarity import edge_similarity, most_similar
-from kiteboxes.metagraph import DType, EdgeBundle
+from kiteboxes.metagraph import DType, EdgeBundle, Operation
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
@@ -65,7 +65,8 @@ def find_similar_vertices(
         top: The most edges that a vertex gets.
         run_anyway: Start even if it would take hours.
     """
-    return _ranked(graph, name, measure, direction, top, False, run_anyway)
+    op = stoppable(most_similar, plain_network(graph, direction), measure, top, False, run_anyway)
+    return _with_pairs(graph, name, measure, op)
 
 
 @box("Predict links", Category.GRAPH_COMPUTATION, lynxkite=[])
@@ -91,20 +92,11 @@ def predict_links(
         top: The most edges that a vertex gets.
         run_anyway: Start even if it would take hours.
     """
-    return _ranked(graph, name, measure, "all edges", top, True, run_anyway)
+    op = stoppable(most_similar, plain_network(graph), measure, top, True, run_anyway)
+    return _with_pairs(graph, name, measure, op)
 
 
-def _ranked(
-    graph: Graph,
-    name: str,
-    measure: Measure,
-    direction: EdgeDirection,
-    top: int,
-    only_new: bool,
-    run_anyway: bool,
-) -> Graph:
-    network = plain_network(graph, direction)
-    op = stoppable(most_similar, network, measure, top, only_new, run_anyway)
+def _with_pairs(graph: Graph, name: str, measure: Measure, op: Operation) -> Graph:
     pairs = op.table({"score": _score_type(measure)}, "pairs")
     ends = (op.positions(f"pairs.{end}", pairs.rows, graph.vertices) for end in ("src", "dst"))
     return graph.with_edges(EdgeBundle(*ends), {name: pairs["score"]})

@@ -86,9 +86,8 @@ def segment_by_numeric_attribute(
         overlap: Starts an interval every half width, so that each vertex is in two.
         name: The new segmentation.
     """
-    return graph.with_segmentation(
-        name, _buckets(context, graph, attr, attr, interval_size, overlap)
-    )
+    segments = _buckets(context, graph, attr, attr, interval_size, overlap)
+    return graph.with_segmentation(name, segments)
 
 
 @box("Segment by interval", Category.BUILD_SEGMENTATION)
@@ -115,9 +114,8 @@ def segment_by_interval(
         overlap: Starts an interval every half width.
         name: The new segmentation.
     """
-    return graph.with_segmentation(
-        name, _buckets(context, graph, begin_attr, end_attr, interval_size, overlap)
-    )
+    segments = _buckets(context, graph, begin_attr, end_attr, interval_size, overlap)
+    return graph.with_segmentation(name, segments)
 
 
 def bucket_of(value: pl.Expr, step: float) -> pl.Expr:
@@ -159,14 +157,9 @@ def _buckets(
     else:
         owner, number = spans(first, derive(pl.when(forwards).then(count)), "links")
         segments, label = segments_by(number, owner)
-    steps = {"bottom": X, "top": X + 1 + int(overlap)}
-    return segments.with_vertex_attributes(
-        {
-            name: ops.derive(
-                (n.cast(pl.Int128) * int(step)).cast(pl.Int64) if exact else n * step,
-                label.rows,
-                x=label,
-            )
-            for name, n in steps.items()
-        }
-    )
+
+    def bound(steps: pl.Expr) -> Attribute:
+        value = (steps.cast(pl.Int128) * int(step)).cast(pl.Int64) if exact else steps * step
+        return ops.derive(value, label.rows, x=label)
+
+    return segments.with_vertex_attributes({"bottom": bound(X), "top": bound(X + 1 + int(overlap))})

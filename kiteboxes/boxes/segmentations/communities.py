@@ -11,7 +11,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.leiden import leiden, modular_clustering
 from kiteboxes.kernels.algorithms.louvain import louvain
 from kiteboxes.metagraph import Operation
-from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.operations.single_machine import NetworkInput, stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -43,9 +43,7 @@ def find_communities_with_the_louvain_method(
             count every edge between them, in either direction.
         seed: Decides the order in which vertices are tried.
     """
-    network = weighted_network(
-        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
-    )
+    network = _network(context, graph, weight, count_parallel_edges)
     return _with_communities(graph, name, stoppable(louvain, network, resolution, seed))
 
 
@@ -83,9 +81,7 @@ def find_modular_clustering(
     """
     if max_iterations == 0:
         raise KiteboxesError("`max_iterations` must be at least 1, or negative for no limit.")
-    network = weighted_network(
-        context, graph, weights, STRENGTH, loops=True, parallel=count_parallel_edges
-    )
+    network = _network(context, graph, weights, count_parallel_edges)
     starts = max_iterations if max_iterations > 0 else None
     op = stoppable(modular_clustering, network, starts, min_increment_per_iteration, seed)
     return _with_communities(graph, name, op)
@@ -118,11 +114,13 @@ def find_communities_with_the_leiden_method(
             count every edge between them, in either direction.
         seed: Decides the order in which vertices are tried.
     """
-    network = weighted_network(
-        context, graph, weight, STRENGTH, loops=True, parallel=count_parallel_edges
-    )
+    network = _network(context, graph, weight, count_parallel_edges)
     op = stoppable(leiden, network, resolution, iterations, seed)
     return _with_communities(graph, name, op)
+
+
+def _network(context: Context, graph: Graph, weight: str | None, parallel: bool) -> NetworkInput:
+    return weighted_network(context, graph, weight, STRENGTH, loops=True, parallel=parallel)
 
 
 def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:

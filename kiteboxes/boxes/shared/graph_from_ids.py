@@ -72,22 +72,17 @@ def _single_value(
         ops.derive_positions(defined, value.rows, vertex.into, value=value, vertex=vertex)
     )
     agreed = ops.derive(pl.coalesce("a", "b"), vertex.into, a=before, b=ops.take(value, first))
-    both = {
-        **mentions.columns,
-        **ops.take_table(mentions.select([FILE, LINE]), ops.take(first, vertex))
-        .prefixed("first ")
-        .columns,
-        "agreed": ops.take(agreed, vertex),
-        "before": ops.take(before, vertex),
-    }
-    differing = ops.select(ops.derive(pl.col("value") != pl.col("agreed"), value.rows, **both))
-    conflicts = ops.take_table(Table(value.rows, both), differing)
-    described = ops.derive(pl.struct(*both), conflicts.rows, **conflicts.columns)
+    earlier = ops.take_table(mentions.select([FILE, LINE]), ops.take(first, vertex))
+    facts = {"agreed": ops.take(agreed, vertex), "before": ops.take(before, vertex)}
+    rows = mentions.with_columns({**earlier.prefixed("first ").columns, **facts})
+    differs = ops.derive(pl.col("value") != pl.col("agreed"), rows.rows, **rows.columns)
+    conflicts = ops.where(rows, differs)
+    described = ops.derive(pl.struct(*rows.columns), conflicts.rows, **conflicts.columns)
     if found := context.fetch(ops.aggregate_all(_FIRST, x=described)):
-        earlier = f"{paths[found['first ' + FILE]]}, line {found['first ' + LINE]}"
+        line = f"{paths[found['first ' + FILE]]}, line {found['first ' + LINE]}"
         raise KiteboxesError(
             f"The vertex {found[ID]!r} is added twice with different data: its {name!r} is "
-            f"{found['agreed']!r} in {earlier if found['before'] is None else 'the input graph'}, "
+            f"{found['agreed']!r} in {line if found['before'] is None else 'the input graph'}, "
             f"and {found['value']!r} in {paths[found[FILE]]}, line {found[LINE]}."
         )
     return agreed

@@ -21,13 +21,13 @@ def in_graph(graph: Graph, table: Table, sql: str, strict: bool = False) -> Attr
     )
 
 
-def vertex_columns(graph: Graph) -> Table:
-    return with_segment_columns(graph).vertex_table
+def on_vertices(graph: Graph, sql: str, strict: bool = False) -> Attribute:
+    return in_graph(graph, with_segment_columns(graph).vertex_table, sql, strict)
 
 
-def edge_columns(graph: Graph) -> Table:
-    graph = with_segment_columns(graph)
-    columns = dict(graph_table(graph, "edges").columns if graph.edge_bundle else {})
-    for end, positions in {"src$": graph.edges.src, "dst$": graph.edges.dst}.items():
-        columns |= ops.take_table(graph.vertex_table, positions).prefixed(end).columns
-    return Table(graph.edges.rows, {**columns, **graph.edge_attributes})
+def on_edges(graph: Graph, sql: str, strict: bool = False) -> Attribute:
+    edges, read = graph.edges, with_segment_columns(graph)
+    table = graph_table(read, "edges")
+    for prefix, end in {"src$": edges.src, "dst$": edges.dst}.items():
+        table = table.with_columns(ops.take_table(read.vertex_table, end).prefixed(prefix).columns)
+    return in_graph(graph, table.with_columns(graph.edge_attributes), sql, strict)

@@ -13,7 +13,7 @@ from kiteboxes.boxes.declare import (
 )
 from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.boxes.shared.filter_language import Filter, passing_all
-from kiteboxes.boxes.shared.sql_expressions import edge_columns, in_graph, in_table, vertex_columns
+from kiteboxes.boxes.shared.sql_expressions import in_table, on_edges, on_vertices
 from kiteboxes.errors import KiteboxesError, errors_about
 from kiteboxes.metagraph import Attribute
 from kiteboxes.state import Graph, Table
@@ -56,15 +56,11 @@ def filter_by_attributes(
         segmentation: For a segmentation, a filter on the vector of the internal ids of each
             vertex's segments, such as `any(0,3)`. It is undefined for a vertex in none.
     """
-    on_vertices = passing_all(
-        [
-            *((graph.vertex_attributes[name], text) for name, text in vertex.items()),
-            *((_segment_ids(graph, name), text) for name, text in segmentation.items()),
-        ]
-    )
-    if on_edges := passing_all((graph.edge_attributes[name], text) for name, text in edge.items()):
-        graph = graph.filter_edges(on_edges)
-    return graph.filter_vertices(on_vertices) if on_vertices else graph
+    tests = [(graph.vertex_attributes[name], text) for name, text in vertex.items()]
+    tests += [(_segment_ids(graph, name), text) for name, text in segmentation.items()]
+    if passing := passing_all((graph.edge_attributes[name], text) for name, text in edge.items()):
+        graph = graph.filter_edges(passing)
+    return graph.filter_vertices(passing) if (passing := passing_all(tests)) else graph
 
 
 def _segment_ids(graph: Graph, name: str) -> Attribute:
@@ -96,10 +92,10 @@ def filter_with_sql(
     for name, condition in {"filter": filter, "vertex_filter": vertex_filter}.items():
         if condition.strip():
             with errors_about(f"Parameter {name!r}"):
-                graph = graph.filter_vertices(in_graph(graph, vertex_columns(graph), condition))
+                graph = graph.filter_vertices(on_vertices(graph, condition))
     if edge_filter.strip():
         with errors_about("Parameter 'edge_filter'"):
-            graph = graph.filter_edges(in_graph(graph, edge_columns(graph), edge_filter))
+            graph = graph.filter_edges(on_edges(graph, edge_filter))
     return graph
 
 
