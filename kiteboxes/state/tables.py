@@ -11,14 +11,13 @@ from kiteboxes.state.graph import Graph
 
 def graph_tables(graph: Graph) -> dict[str, Callable[[], Table]]:
     """For each table's name, a function that plans it."""
-    plans = [
-        _vertices,
-        _graph_attributes,
-        *([_edges, _edge_attributes] if graph.edge_bundle else []),
-    ]
     tables: dict[str, Callable[[], Table]] = {
-        plan.__name__[1:]: functools.partial(plan, graph) for plan in plans
+        "vertices": lambda: _sorted(graph.vertices, graph.vertex_attributes),
+        "graph_attributes": lambda: _graph_attributes(graph),
     }
+    if graph.edge_bundle:
+        tables["edges"] = lambda: _edges(graph)
+        tables["edge_attributes"] = lambda: _sorted(graph.edges.rows, graph.edge_attributes)
     for name, segments in graph.segmentations.items():
         tables[f"{name}.belongs_to"] = functools.partial(_belongs_to, graph, segments)
         tables |= {f"{name}.{table}": plan for table, plan in graph_tables(segments).items()}
@@ -34,14 +33,6 @@ def graph_table(graph: Graph, name: str) -> Table:
 
 def _sorted(rows: VertexSet, columns: Mapping[str, Attribute]) -> Table:
     return Table(rows, dict(sorted(columns.items())))
-
-
-def _vertices(graph: Graph) -> Table:
-    return _sorted(graph.vertices, graph.vertex_attributes)
-
-
-def _edge_attributes(graph: Graph) -> Table:
-    return _sorted(graph.edges.rows, graph.edge_attributes)
 
 
 def _edges(graph: Graph) -> Table:

@@ -126,7 +126,7 @@ class Code(Text):
 
     def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Json:
         if self.language == "json":
-            return super().embed([*texts, ""], [*map(json.dumps, values), ""])
+            return super().embed(texts, [json.dumps(value) for value in values])
         return (into_python if self.language == "python" else into_sql)(texts, values)
 
 
