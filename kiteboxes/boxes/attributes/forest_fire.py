@@ -6,6 +6,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.numbers import Positive
 from kiteboxes.kernels.algorithms import forest_fire
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
@@ -17,7 +18,7 @@ def score_edges_with_the_forest_fire_model(
     *,
     name: Name = "forest_fire_score",
     spread_prob: Annotated[float, Range(high=1, above=0)] = 0.99,
-    burn_ratio: Annotated[float, Range(above=0)] = 10,
+    burn_ratio: Positive = 10,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:

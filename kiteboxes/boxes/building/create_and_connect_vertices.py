@@ -1,10 +1,9 @@
 """Boxes that create numbered vertices, and that connect vertices whose attributes match."""
 
-from typing import Annotated
-
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Range, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Context, VertexAttribute, box
 from kiteboxes.boxes.shared.edges import without_loops
+from kiteboxes.boxes.shared.numbers import NonNegativeInt
 from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.key_spellings import as_matched
@@ -13,7 +12,7 @@ from kiteboxes.state import Graph
 
 
 @box("Create vertices", Category.BUILD_GRAPH)
-def create_vertices(*, size: Annotated[int, Range(0)] = 10) -> Graph:
+def create_vertices(*, size: NonNegativeInt = 10) -> Graph:
     """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`.
 
     Args:

@@ -6,7 +6,7 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, NumericVertexAttribute, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.edges import (
     DST,
     SRC,
@@ -15,6 +15,7 @@ from kiteboxes.boxes.shared.edges import (
     with_more_edges,
 )
 from kiteboxes.boxes.shared.hyperbolic import Exponent, finite_coordinates, with_coordinates
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt
 from kiteboxes.kernels.algorithms import hyperbolic
 from kiteboxes.kernels.algorithms.hyperbolic import PROBABILITY
 from kiteboxes.metagraph import DType, EdgeBundle, Operation
@@ -22,7 +23,6 @@ from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
 ExternalDegree = Annotated[float, Range(1)]
-InternalDegree = Annotated[float, Range(0)]
 
 
 @box("Add popularity x similarity optimized edges", Category.BUILD_GRAPH)
@@ -30,7 +30,7 @@ def add_popularity_x_similarity_optimized_edges(
     graph: Graph,
     *,
     externaldegree: ExternalDegree = 1.5,
-    internaldegree: InternalDegree = 1.5,
+    internaldegree: NonNegative = 1.5,
     exponent: Exponent = 0.6,
     replace: bool = False,
     seed: int = 0,
@@ -62,9 +62,9 @@ def predict_edges_with_hyperbolic_positions(
     *,
     radial: NumericVertexAttribute,
     angular: NumericVertexAttribute,
-    size: Count = 100,
+    size: PositiveInt = 100,
     externaldegree: ExternalDegree = 1.5,
-    internaldegree: InternalDegree = 1.5,
+    internaldegree: NonNegative = 1.5,
     exponent: Exponent = 0.6,
 ) -> Graph:
     """Adds the likeliest missing edges, given where the vertices lie in a hyperbolic disk.

@@ -6,15 +6,14 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Range, box
+from kiteboxes.boxes.shared.numbers import NonNegative
 from kiteboxes.metagraph import EdgeBundle, Positions
 from kiteboxes.operations.random_rows import affordable_degree, random_draws, random_pairs
 from kiteboxes.state import Graph
 
 
 @box("Create random edges", Category.BUILD_GRAPH)
-def create_random_edges(
-    graph: Graph, *, degree: Annotated[float, Range(0)] = 10.0, seed: int = 0
-) -> Graph:
+def create_random_edges(graph: Graph, *, degree: NonNegative = 10.0, seed: int = 0) -> Graph:
     """Replaces the edges with random ones.
 
     Each vertex draws its out-degree and its in-degree uniformly from 0 to twice `degree`. These

@@ -8,6 +8,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Choice, Inputs, Range, SharedHelp, box
+from kiteboxes.boxes.shared.numbers import NonNegative, Positive, Share
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import generators
 from kiteboxes.metagraph import EdgeBundle
@@ -19,9 +20,8 @@ SIZE_HELP = SharedHelp("The number of vertices. They are numbered from 0 in the 
 Size = Annotated[int, SIZE_HELP, Range(0, MOST_VERTICES)]
 Directed = Annotated[bool, SharedHelp("Whether each edge leads only one way, as it is stored.")]
 Seed = Annotated[int, SharedHelp("The same seed gives the same graph.")]
-Count = Annotated[int, Range(0, MOST_VERTICES)]
-Positive = Annotated[int, Range(1, MOST_VERTICES)]
-Probability = Annotated[float, Range(0, 1)]
+VertexCount = Annotated[int, Range(0, MOST_VERTICES)]
+PositiveCount = Annotated[int, Range(1, MOST_VERTICES)]
 Exponent = Annotated[float, Range(1, 100)]
 
 
@@ -42,8 +42,8 @@ DegreeModel = Annotated[
 def create_barabasi_albert_graph(
     *,
     size: Size = 100,
-    attachments_per_vertex: Positive = 1,
-    connected_at_start: Count = 0,
+    attachments_per_vertex: PositiveCount = 1,
+    connected_at_start: VertexCount = 0,
     directed: Directed = False,
     seed: Seed = 0,
 ) -> Graph:
@@ -68,7 +68,7 @@ def create_barabasi_albert_graph(
 def create_a_graph_with_certain_degrees(
     *,
     size: Size = 100,
-    degrees: list[Count] = [1, 2, 3, 4],
+    degrees: list[VertexCount] = [1, 2, 3, 4],
     algorithm: DegreeModel = "Chung–Lu",
     directed: Directed = False,
     seed: Seed = 0,
@@ -93,9 +93,9 @@ def create_a_graph_with_certain_degrees(
 def create_clustered_random_graph(
     *,
     size: Size = 100,
-    clusters: Positive = 10,
-    probability_in: Probability = 0.6,
-    probability_out: Probability = 0.01,
+    clusters: PositiveCount = 10,
+    probability_in: Share = 0.6,
+    probability_out: Share = 0.01,
     directed: Directed = False,
     seed: Seed = 0,
 ) -> Graph:
@@ -130,7 +130,7 @@ def create_dorogovtsev_mendes_random_graph(
 
 @box("Create Erdős–Rényi graph", Category.BUILD_GRAPH)
 def create_erdos_renyi_graph(
-    *, size: Size = 100, probability: Probability = 0.01, seed: Seed = 0
+    *, size: Size = 100, probability: Share = 0.01, seed: Seed = 0
 ) -> Graph:
     """Makes a directed graph in which every possible edge is equally likely.
 
@@ -146,7 +146,7 @@ def create_erdos_renyi_graph(
 def create_hyperbolic_random_graph(
     *,
     size: Annotated[int, SIZE_HELP, Range(1, MOST_VERTICES)] = 100,
-    avg_degree: Annotated[float, Range(above=0)] = 4.5,
+    avg_degree: Positive = 4.5,
     exponent: Annotated[float, Range(above=2, high=100)] = 3.0,
     temperature: Annotated[float, Range(0, 0.99)] = 0.0,
     directed: Directed = False,
@@ -178,13 +178,13 @@ def create_hyperbolic_random_graph(
 def create_lfr_random_graph(
     *,
     size: Annotated[int, SIZE_HELP, Range(1, MOST_VERTICES)] = 100,
-    avg_degree: Positive = 3,
-    max_degree: Positive = 10,
+    avg_degree: PositiveCount = 3,
+    max_degree: PositiveCount = 10,
     degree_exponent: Exponent = 2.5,
-    min_community: Positive = 5,
-    max_community: Positive = 30,
+    min_community: PositiveCount = 5,
+    max_community: PositiveCount = 30,
     community_exponent: Exponent = 1.5,
-    avg_mixing: Probability = 0.2,
+    avg_mixing: Share = 0.2,
     directed: Directed = False,
     seed: Seed = 0,
 ) -> Graph:
@@ -236,9 +236,9 @@ def create_mocnik_random_graph(
 def create_p2p_random_graph(
     *,
     size: Size = 100,
-    dense_areas: Count = 10,
-    max_degree: Count = 10,
-    neighborhood_radius: Annotated[float, Range(0)] = 0.2,
+    dense_areas: VertexCount = 10,
+    max_degree: VertexCount = 10,
+    neighborhood_radius: NonNegative = 0.2,
     directed: Directed = False,
     seed: Seed = 0,
 ) -> Graph:

@@ -1,14 +1,15 @@
 """The box that scores how central each vertex is."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.numbers import Positive, PositiveInt
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import betweenness, closeness
@@ -57,8 +58,8 @@ def compute_centrality(
     direction: EdgeDirection = "outgoing edges",
     weight: NumericEdgeAttribute | None = None,
     estimate: bool = False,
-    samples: Count = 1000,
-    max_diameter: Annotated[float, Range(above=0)] | None = None,
+    samples: PositiveInt = 1000,
+    max_diameter: Positive | None = None,
     count_parallel_edges: bool = False,
     ordered_pairs: bool = False,
     seed: int = 0,

@@ -6,7 +6,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt
 from kiteboxes.kernels.algorithms import diameter
 from kiteboxes.kernels.algorithms.diameter import effective_diameter
 from kiteboxes.kernels.graph.work_estimates import Sampling
@@ -19,7 +20,7 @@ def compute_diameter(
     graph: Graph,
     *,
     name: Name = "diameter",
-    max_error: Annotated[float, Range(low=0)] | None = None,
+    max_error: NonNegative | None = None,
     run_anyway: bool = False,
 ) -> Graph:
     """Finds the most hops that a shortest path needs, and bounds on that number.
@@ -54,7 +55,7 @@ def compute_effective_diameter(
     name: Name = "effective diameter",
     ratio: Annotated[float, Range(high=1, above=0)] = 0.9,
     algorithm: Literal["estimate", "exact"] = "estimate",
-    approximations: Count = 64,
+    approximations: PositiveInt = 64,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:

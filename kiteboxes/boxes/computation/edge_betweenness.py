@@ -3,8 +3,9 @@
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, box
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, PositiveLength
 from kiteboxes.kernels.algorithms import betweenness
 from kiteboxes.kernels.graph.work_estimates import Sampling
@@ -21,7 +22,7 @@ def compute_edge_betweenness(
     direction: EdgeDirection = "outgoing edges",
     weight: PositiveLength | None = None,
     estimate: bool = False,
-    samples: Count = 1000,
+    samples: PositiveInt = 1000,
     ordered_pairs: bool = False,
     seed: int = 0,
     run_anyway: bool = False,

@@ -4,14 +4,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, TextVertexAttribute, box
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
-from kiteboxes.boxes.shared.fingerprinting import (
-    MATCH_COUNT,
-    Preference,
-    Similarity,
-    Weighting,
-    matched_pairs,
-)
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.fingerprinting import MATCH_COUNT, Weighting, matched_pairs
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt, Share
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_by_names
@@ -27,10 +22,10 @@ def fingerprint_based_on_attributes(
     left_name: TextVertexAttribute,
     right_name: TextVertexAttribute,
     weights: Strength | None = None,
-    min_overlap: Count = 1,
-    min_similarity: Similarity = 0.5,
+    min_overlap: PositiveInt = 1,
+    min_similarity: Share = 0.5,
     weighting_mode: Weighting = "InverseInDegree",
-    multi_neighbors_preference: Preference = 0.0,
+    multi_neighbors_preference: NonNegative = 0.0,
     run_anyway: bool = False,
 ) -> Graph:
     """Pairs vertices that have only one name with those that have only the other, by their edges.

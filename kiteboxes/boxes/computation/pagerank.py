@@ -5,10 +5,11 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, Range, Types, box, vertex_attribute
+from kiteboxes.boxes.declare import Category, Context, Name, Types, box, vertex_attribute
 from kiteboxes.boxes.shared.aggregators import overall
-from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
+from kiteboxes.boxes.shared.algorithm_input import weight_inputs
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, Share
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.programs.pagerank import PageRank
@@ -27,8 +28,8 @@ def compute_pagerank(
     *,
     name: Name = "page_rank",
     weights: Strength | None = None,
-    iterations: Iterations | None = None,
-    damping: Annotated[float, Range(0, 1)] = 0.85,
+    iterations: NonNegativeInt | None = None,
+    damping: Share = 0.85,
     direction: EdgeDirection = "outgoing edges",
 ) -> Graph:
     """Ranks vertices by how often a random walk along the edges visits them.
@@ -63,8 +64,8 @@ def compute_personalized_pagerank(
     preference: Annotated[str, vertex_attribute(_AMOUNTS)],
     name: Name = "personalized_page_rank",
     weights: Strength | None = None,
-    iterations: Iterations | None = None,
-    damping: Annotated[float, Range(0, 1)] = 0.85,
+    iterations: NonNegativeInt | None = None,
+    damping: Share = 0.85,
     direction: EdgeDirection = "outgoing edges",
 ) -> Graph:
     """Ranks vertices by how often a random walk visits them if it keeps restarting at chosen ones.

@@ -6,7 +6,8 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.numbers import Positive, PositiveInt
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH, PositiveLength, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.drawing import force_atlas
@@ -27,8 +28,8 @@ def place_vertices_with_edge_lengths(
     length: PositiveLength | None = None,
     algorithm: Literal["Pivot MDS", "Maxent-Stress"] = "Pivot MDS",
     pivots: Annotated[int, Range(low=3)] = 100,
-    radius: Count = 1,
-    tolerance: Annotated[float, Range(above=0)] = 0.1,
+    radius: PositiveInt = 1,
+    tolerance: Positive = 0.1,
     seed: int = 0,
 ) -> Graph:
     """Gives each vertex coordinates, so that distances in space resemble those in the graph.
@@ -65,8 +66,8 @@ def place_vertices_with_forces(
     *,
     name: Name = "position",
     weight: Strength | None = None,
-    iterations: Count = 200,
-    gravity: Annotated[float, Range(above=0)] = 0.02,
+    iterations: PositiveInt = 200,
+    gravity: Positive = 0.02,
     seed: int = 0,
 ) -> Graph:
     """Lays the graph out in the plane with the forces of ForceAtlas2, so that communities show.

@@ -20,9 +20,10 @@ from kiteboxes.boxes.declare import (
     VertexAttribute,
     box,
 )
-from kiteboxes.boxes.shared.algorithm_input import Count, Iterations, plain_network
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.distances import shortest_distances
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, PositiveInt
 from kiteboxes.boxes.shared.weights import LENGTH, Length, SignedLength, edge_weights
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.k_shortest_paths import k_shortest_paths
@@ -79,7 +80,7 @@ def find_k_shortest_paths(
     *,
     source: Name,
     target: Name,
-    k: Count = 3,
+    k: PositiveInt = 3,
     attr: ChosenBy | None = None,
     direction: EdgeDirection = "outgoing edges",
     weight: Length | None = None,
@@ -148,7 +149,7 @@ def compute_distance_via_shortest_path(
     source: str = "",
     attr: VertexAttribute | None = None,
     starting_distance: NumericVertexAttribute | None = None,
-    iterations: Iterations | None = None,
+    iterations: NonNegativeInt | None = None,
     direction: EdgeDirection = "outgoing edges",
 ) -> Graph:
     """Finds how far each vertex is from a source, or from the nearest of several.

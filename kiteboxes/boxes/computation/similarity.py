@@ -5,8 +5,9 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import Count, plain_network
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.kernels.algorithms.neighbor_similarity import edge_similarity, most_similar
 from kiteboxes.metagraph import DType, EdgeBundle, Operation
 from kiteboxes.operations.single_machine import stoppable
@@ -47,7 +48,7 @@ def find_similar_vertices(
     name: Name = "similarity",
     measure: Measure = "Jaccard",
     direction: EdgeDirection = "all edges",
-    top: Count = 10,
+    top: PositiveInt = 10,
     run_anyway: bool = False,
 ) -> Graph:
     """Replaces the edges with ones from each vertex to those whose neighbors are most like its own.
@@ -75,7 +76,7 @@ def predict_links(
     *,
     name: Name = "score",
     measure: Measure = "Adamic-Adar",
-    top: Count = 10,
+    top: PositiveInt = 10,
     run_anyway: bool = False,
 ) -> Graph:
     """Replaces the edges with the likeliest missing ones, judged by shared neighbors.

@@ -1,15 +1,15 @@
 """The box for users' own vertex programs."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.computation.polars_text import Expression, parse
-from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Iterations
+from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed
+from kiteboxes.boxes.shared.numbers import NonNegative, NonNegativeInt
 from kiteboxes.errors import KiteboxesError, no_such
 from kiteboxes.kernels.programs.custom import GATHERED, ROUND, SENT, Custom
 from kiteboxes.kernels.programs.program import VALUE
@@ -28,8 +28,8 @@ def run_vertex_program(
     gather: Expression = "sent",
     combine: Literal["sum", "min", "max"] = "sum",
     apply: Expression,
-    iterations: Iterations | None = None,
-    tolerance: Annotated[float, Range(0)] = 1e-12,
+    iterations: NonNegativeInt | None = None,
+    tolerance: NonNegative = 1e-12,
     direction: EdgeDirection = "outgoing edges",
 ) -> Graph:
     """Runs your own gather-apply-scatter program, written as Polars expressions.

@@ -1,7 +1,8 @@
 """Import Parquet, Arrow, ORC, AVRO and Delta: the formats that state their columns' types."""
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
-from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Limit, imported
+from kiteboxes.boxes.shared.imports import ImportedColumns, LastQuery, Limit, imported
+from kiteboxes.boxes.shared.numbers import NonNegativeInt
 from kiteboxes.io.files import folders_below
 from kiteboxes.io.tables.delta import DeltaVersion
 from kiteboxes.operations.imports import columnar
@@ -88,7 +89,7 @@ def import_delta(
     context: Context,
     filename: FilePath,
     *,
-    version_as_of: Count | None = None,
+    version_as_of: NonNegativeInt | None = None,
     imported_columns: ImportedColumns = [],
     limit: Limit | None = None,
     sql: LastQuery = "",

@@ -4,7 +4,8 @@ from typing import Literal
 
 from kiteboxes.boxes.declare import Category, Context, FilePath, box
 from kiteboxes.boxes.shared.file_parameters import Character, Detected
-from kiteboxes.boxes.shared.imports import Count, ImportedColumns, LastQuery, Limit, imported
+from kiteboxes.boxes.shared.imports import ImportedColumns, LastQuery, Limit, imported
+from kiteboxes.boxes.shared.numbers import NonNegativeInt
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.csv.blocks import Rules
 from kiteboxes.io.csv.dialect import Hints
@@ -29,10 +30,10 @@ def import_csv(
     delimiter: Character = "",
     header: Detected | None = None,
     columns: list[str] = [],
-    skip_rows: Count | None = None,
+    skip_rows: NonNegativeInt | None = None,
     units_row: Detected | None = None,
     totals_row: Detected | None = None,
-    footer_rows: Count | None = None,
+    footer_rows: NonNegativeInt | None = None,
     encoding: str = "",
     infer: bool = True,
     types: dict[str, ColumnType] = {},
@@ -151,10 +152,10 @@ def import_excel(
     *,
     sheet: str = "",
     header: Detected | None = None,
-    skip_rows: Count | None = None,
+    skip_rows: NonNegativeInt | None = None,
     units_row: Detected | None = None,
     totals_row: Detected | None = None,
-    footer_rows: Count | None = None,
+    footer_rows: NonNegativeInt | None = None,
     infer: bool = True,
     types: dict[str, ColumnType] = {},
     decimal: Literal[".", ","] | None = None,

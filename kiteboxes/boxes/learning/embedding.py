@@ -7,8 +7,9 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, VectorVertexAttribute, box
 from kiteboxes.boxes.learning.models import complete_vertices
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
+from kiteboxes.boxes.shared.numbers import Positive, PositiveInt
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.learning import embedding
@@ -25,9 +26,9 @@ def embed_vertices(
     graph: Graph,
     *,
     save_as: Name = "embedding",
-    dimensions: Count = 128,
+    dimensions: PositiveInt = 128,
     walk_length: Annotated[int, Range(2)] = 20,
-    walks_per_node: Count = 10,
+    walks_per_node: PositiveInt = 10,
     p: Bias = 1.0,
     q: Bias = 1.0,
     direction: EdgeDirection = "all edges",
@@ -71,9 +72,9 @@ def reduce_attribute_dimensions(
     *,
     vector: VectorVertexAttribute,
     save_as: Name = "embedding",
-    dimensions: Count = 2,
+    dimensions: PositiveInt = 2,
     method: Literal["t-SNE", "PCA"] = "t-SNE",
-    perplexity: Annotated[float, Range(above=0)] = 30.0,
+    perplexity: Positive = 30.0,
     seed: int = 0,
     run_anyway: bool = False,
 ) -> Graph:

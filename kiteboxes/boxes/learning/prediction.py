@@ -11,7 +11,6 @@ from kiteboxes.boxes.declare import (
     Context,
     Name,
     NumericVertexAttribute,
-    Range,
     SegmentationName,
     Types,
     VertexAttribute,
@@ -19,7 +18,8 @@ from kiteboxes.boxes.declare import (
     graph_attribute,
 )
 from kiteboxes.boxes.learning.models import TRAINING_HELP, Feature, NumericFeature, applied, trained
-from kiteboxes.boxes.learning.training import PENALTY, LinearMethod, Share
+from kiteboxes.boxes.learning.training import PENALTY, LinearMethod
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, Share
 from kiteboxes.kernels.learning import models, training, trees
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.rows import random_streams
@@ -179,7 +179,7 @@ def predict_from_communities(
     attribute: NumericVertexAttribute,
     segmentation: SegmentationName,
     metric: Literal["average", "median", "min", "max", "most_common", "sum", "first"] = "average",
-    minimal_samples: Annotated[int, Range(low=0)] = 3,
+    minimal_samples: NonNegativeInt = 3,
 ) -> Graph:
     """Predicts a numeric attribute from the most uniform segment that each vertex is in.
 

@@ -19,13 +19,11 @@ from kiteboxes.boxes.learning.models import (
     NumericFeature,
     trained,
 )
-from kiteboxes.boxes.shared.algorithm_input import Count
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt, Share
 from kiteboxes.kernels.learning import models, training, trees
 from kiteboxes.state import Graph
 
 LinearMethod = Literal["Linear regression", "Ridge regression", "Lasso"]
-NotNegative = Annotated[float, Range(0)]
-Share = Annotated[float, Range(0, 1)]
 Bins = Annotated[int, Range(2)]
 PENALTY = 0.01
 
@@ -39,7 +37,7 @@ def train_linear_regression_model(
     features: list[NumericFeature],
     name: Name = "model",
     method: LinearMethod = "Linear regression",
-    penalty: NotNegative = PENALTY,
+    penalty: NonNegative = PENALTY,
 ) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a weighted sum of features, plus a constant, to a label. Predict with model applies it.
 
@@ -68,9 +66,9 @@ def train_a_logistic_regression_model(
     label: Annotated[str, vertex_attribute(QUANTITY)],
     features: list[NumericFeature],
     name: Name = "model",
-    max_iter: Count | None = None,
+    max_iter: PositiveInt | None = None,
     elastic_net_param: Share = 0.0,
-    reg_param: NotNegative = 0.0,
+    reg_param: NonNegative = 0.0,
     threshold: Share = 0.5,
     best_f1: bool = False,
 ) -> Annotated[Graph, TRAINING_HELP]:
@@ -113,8 +111,8 @@ def train_a_k_means_clustering_model(
     *,
     features: list[NumericFeature],
     name: Name = "model",
-    k: Count = 2,
-    max_iter: Count | None = None,
+    k: PositiveInt = 2,
+    max_iter: PositiveInt | None = None,
     seed: int = 0,
 ) -> Annotated[Graph, TRAINING_HELP]:
     """Finds `k` centers that the vertices lie close to. Classify with model assigns the nearest.
@@ -145,9 +143,9 @@ def train_a_decision_tree_classification_model(
     name: Name = "model",
     impurity: Literal["entropy", "gini"] = "entropy",
     max_bins: Bins | None = None,
-    max_depth: Count = 5,
-    min_info_gain: NotNegative = 0.0,
-    min_instances_per_node: Count = 1,
+    max_depth: PositiveInt = 5,
+    min_info_gain: NonNegative = 0.0,
+    min_instances_per_node: PositiveInt = 1,
     seed: int = 0,
 ) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a tree of yes/no questions that lead to a class. Classify with model applies it.
@@ -194,9 +192,9 @@ def train_a_decision_tree_regression_model(
     features: list[Feature],
     name: Name = "model",
     max_bins: Bins | None = None,
-    max_depth: Count = 5,
-    min_info_gain: NotNegative = 0.0,
-    min_instances_per_node: Count = 1,
+    max_depth: PositiveInt = 5,
+    min_info_gain: NonNegative = 0.0,
+    min_instances_per_node: PositiveInt = 1,
     seed: int = 0,
 ) -> Annotated[Graph, TRAINING_HELP]:
     """Fits a tree of yes/no questions that lead to a number. Predict with model applies it.

@@ -10,18 +10,17 @@ from kiteboxes.boxes.declare import (
     Context,
     Name,
     NumericVertexAttribute,
-    Range,
     Types,
     VertexAttribute,
     box,
     vertex_attribute,
 )
+from kiteboxes.boxes.shared.numbers import Positive
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.key_spellings import as_label
 from kiteboxes.operations.spans import spans
 from kiteboxes.state import Graph, segments_by
 
-Width = Annotated[float, Range(above=0)]
 ListAttribute = Annotated[str, vertex_attribute(Types("vector", lambda t: isinstance(t, pl.List)))]
 
 LARGEST_BUCKET = 2**62
@@ -69,7 +68,7 @@ def segment_by_numeric_attribute(
     graph: Graph,
     *,
     attr: NumericVertexAttribute,
-    interval_size: Width,
+    interval_size: Positive,
     overlap: bool = False,
     name: Name = "bucketing",
 ) -> Graph:
@@ -97,7 +96,7 @@ def segment_by_interval(
     *,
     begin_attr: NumericVertexAttribute,
     end_attr: NumericVertexAttribute,
-    interval_size: Width,
+    interval_size: Positive,
     overlap: bool = False,
     name: Name = "bucketing",
 ) -> Graph:

@@ -17,9 +17,10 @@ from kiteboxes.boxes.declare import (
     box,
 )
 from kiteboxes.boxes.declare.kinds import Options
-from kiteboxes.boxes.segmentations.by_attribute import Width, bucket_of
+from kiteboxes.boxes.segmentations.by_attribute import bucket_of
 from kiteboxes.boxes.shared.directions import distinct_edges
 from kiteboxes.boxes.shared.edges import select_edges
+from kiteboxes.boxes.shared.numbers import NonNegative, Positive
 from kiteboxes.boxes.shared.segment_links import chain
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, VertexSet
 from kiteboxes.operations import aggregators
@@ -63,8 +64,8 @@ def segment_by_event_sequence(
     *,
     location: Annotated[str, Choice("location", _locations)],
     time_attr: NumericVertexAttribute,
-    time_window_step: Width,
-    time_window_length: Annotated[float, Range(low=0)],
+    time_window_step: Positive,
+    time_window_length: NonNegative,
     algorithm: Literal["continuous", "with-gaps"] = "continuous",
     sequence_length: Annotated[int, Range(low=1, high=100)] = 2,
     name: Name = "event_sequences",

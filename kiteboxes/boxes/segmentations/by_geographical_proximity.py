@@ -1,8 +1,7 @@
 """The box that segments vertices by the shapes that they lie near."""
 
-from typing import Annotated
-
-from kiteboxes.boxes.declare import Category, Context, Coordinates, FilePath, Name, Range, box
+from kiteboxes.boxes.declare import Category, Context, Coordinates, FilePath, Name, box
+from kiteboxes.boxes.shared.numbers import NonNegative
 from kiteboxes.boxes.shared.shapefiles import links_to_shapes, shapes_in
 from kiteboxes.state import Graph, standard_segments
 
@@ -15,7 +14,7 @@ def segment_by_geographical_proximity(
     position: Coordinates,
     shapefile: FilePath,
     name: Name = "shapes",
-    distance: Annotated[float, Range(0)] = 0.0,
+    distance: NonNegative = 0.0,
     ignore_unsupported_shapes: bool = False,
 ) -> Graph:
     """Makes a segment for each shape in a shapefile, of the vertices that are in or near it.

@@ -1,11 +1,10 @@
 """Boxes that find communities by modularity: Louvain, Leiden and modular clustering."""
 
-from typing import Annotated
-
 import polars as pl
 
-from kiteboxes.boxes.declare import Category, Context, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, weighted_network
+from kiteboxes.boxes.declare import Category, Context, Name, box
+from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.leiden import leiden, modular_clustering
@@ -22,7 +21,7 @@ def find_communities_with_the_louvain_method(
     *,
     name: Name = "communities",
     weight: Strength | None = None,
-    resolution: Annotated[float, Range(low=0)] = 1.0,
+    resolution: NonNegative = 1.0,
     count_parallel_edges: bool = False,
     seed: int = 0,
 ) -> Graph:
@@ -55,7 +54,7 @@ def find_modular_clustering(
     name: Name = "modular_clusters",
     weights: Strength | None = None,
     max_iterations: int = -1,
-    min_increment_per_iteration: Annotated[float, Range(low=0)] = 0.001,
+    min_increment_per_iteration: NonNegative = 0.001,
     count_parallel_edges: bool = False,
     seed: int = 0,
 ) -> Graph:
@@ -94,8 +93,8 @@ def find_communities_with_the_leiden_method(
     *,
     name: Name = "communities",
     weight: Strength | None = None,
-    resolution: Annotated[float, Range(low=0)] = 1.0,
-    iterations: Count = 3,
+    resolution: NonNegative = 1.0,
+    iterations: PositiveInt = 3,
     count_parallel_edges: bool = False,
     seed: int = 0,
 ) -> Graph:

@@ -1,11 +1,9 @@
 """Boxes that create edges from shared segments or members, or copy edges along the links."""
 
-from typing import Annotated
-
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Range, box
+from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import distinct_edges, oriented
 from kiteboxes.boxes.shared.edges import (
     DST,
@@ -15,6 +13,7 @@ from kiteboxes.boxes.shared.edges import (
     sharing_a_target,
     without_loops,
 )
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, Share
 from kiteboxes.boxes.shared.segment_links import chain, find_in
 from kiteboxes.metagraph import EdgeBundle
 from kiteboxes.operations import aggregators
@@ -46,7 +45,7 @@ def create_edges_from_co_occurrence(graph: Segmentation, *, loops: bool = True) 
 def sample_edges_from_co_occurrence(
     graph: Segmentation,
     *,
-    probability: Annotated[float, Range(low=0, high=1)] = 0.001,
+    probability: Share = 0.001,
     loops: bool = True,
     seed: int = 0,
 ) -> Graph:
@@ -81,7 +80,7 @@ def sample_edges_from_co_occurrence(
 
 @box("Create edges from set overlaps", Category.USE_SEGMENTATION)
 def create_edges_from_set_overlaps(
-    graph: Segmentation, *, min_overlap: Annotated[int, Range(0)] = 3
+    graph: Segmentation, *, min_overlap: NonNegativeInt = 3
 ) -> Graph:
     """Replaces the segmentation's edges with one each way between segments that share members.
 

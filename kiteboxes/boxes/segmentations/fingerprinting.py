@@ -2,15 +2,9 @@
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
-from kiteboxes.boxes.shared.algorithm_input import Count
 from kiteboxes.boxes.shared.directions import seen_from
-from kiteboxes.boxes.shared.fingerprinting import (
-    MATCH_COUNT,
-    Preference,
-    Similarity,
-    Weighting,
-    matched_pairs,
-)
+from kiteboxes.boxes.shared.fingerprinting import MATCH_COUNT, Weighting, matched_pairs
+from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt, Share
 from kiteboxes.boxes.shared.segment_links import UpdateSize, relinked
 from kiteboxes.kernels.algorithms.fingerprinting import Scoring, match_across_links
 from kiteboxes.operations.single_machine import stoppable
@@ -21,10 +15,10 @@ from kiteboxes.state import Graph, Segmentation
 def link_base_graph_and_segmentation_by_fingerprint(
     graph: Segmentation,
     *,
-    min_overlap: Count = 1,
-    min_similarity: Similarity = 0.0,
+    min_overlap: PositiveInt = 1,
+    min_similarity: Share = 0.0,
     weighting_mode: Weighting = "InverseInDegree",
-    multi_neighbors_preference: Preference = 0.0,
+    multi_neighbors_preference: NonNegative = 0.0,
     run_anyway: bool = False,
     update_size: UpdateSize = True,
 ) -> Graph:

@@ -6,8 +6,9 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, box
-from kiteboxes.boxes.shared.algorithm_input import Iterations, weight_inputs
+from kiteboxes.boxes.shared.algorithm_input import weight_inputs
 from kiteboxes.boxes.shared.edges import select_edges
+from kiteboxes.boxes.shared.numbers import NonNegativeInt
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.kernels.programs.label_propagation import LabelPropagation
 from kiteboxes.operations.programs import vertex_program
@@ -22,7 +23,7 @@ def find_communities_with_label_propagation(
     name: Name = "communities",
     weight: Strength | None = None,
     variant: Literal["classic", "degree-ordered"] = "classic",
-    iterations: Iterations | None = None,
+    iterations: NonNegativeInt | None = None,
     seed: int = 0,
 ) -> Graph:
     """Finds communities by letting each vertex join the one that most of its edges lead to.

@@ -1,9 +1,8 @@
 """Boxes that make segments of triangles, of maximal cliques, and of overlapping cliques."""
 
-from typing import Annotated
-
-from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import Count, linked_network
+from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import linked_network
+from kiteboxes.boxes.shared.numbers import PositiveInt, Share
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques, infocom, triangles
 from kiteboxes.metagraph import EdgeBundle, Operation
@@ -33,7 +32,7 @@ def find_maximal_cliques(
     *,
     name: Name = "maximal_cliques",
     bothdir: bool = False,
-    min: Count = 3,
+    min: PositiveInt = 3,
     run_anyway: bool = False,
 ) -> Graph:
     """Makes one segment for each group of vertices that are all linked and that none can join.
@@ -62,8 +61,8 @@ def find_infocom_communities(
     cliques_name: Name = "maximal_cliques",
     communities_name: Name = "communities",
     bothdir: bool = False,
-    min_cliques: Count = 3,
-    adjacency_threshold: Annotated[float, Range(0, 1)] = 0.6,
+    min_cliques: PositiveInt = 3,
+    adjacency_threshold: Share = 0.6,
     run_anyway: bool = False,
 ) -> Graph:
     """Finds overlapping communities by joining maximal cliques that share many vertices.

@@ -1,21 +1,17 @@
 """How a box hands a graph to its algorithm or vertex program."""
 
 import math
-from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Context, Range
+from kiteboxes.boxes.declare import Context
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed, seen_from
 from kiteboxes.boxes.shared.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.graph.network import Rules
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.single_machine import NetworkInput
 from kiteboxes.state import Graph
-
-Count = Annotated[int, Range(low=1)]
-Iterations = Annotated[int, Range(low=0)]
 
 NUMBER = pl.col("number").cast(pl.Float64)
 

@@ -1,15 +1,12 @@
 """The parameters and results that the two fingerprinting boxes share."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
 
-from kiteboxes.boxes.declare import Range
 from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, VertexSet
 
 Weighting = Literal["InverseInDegree", "InDegree", "InverseInDegreeBasedHybrid"]
-Similarity = Annotated[float, Range(0, 1)]
-Preference = Annotated[float, Range(0)]
 MATCH_COUNT = "fingerprinting matches found"
 
 

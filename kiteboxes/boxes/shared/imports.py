@@ -13,7 +13,6 @@ from kiteboxes.operations.imports.databases_and_frames import Visit
 from kiteboxes.query.sql import query
 from kiteboxes.state import Table
 
-Count = Annotated[int, Range(low=0)]
 ImportedColumns = Annotated[list[str], SharedHelp("The columns to keep. By default, all.")]
 Limit = Annotated[int, SharedHelp("The most rows to keep."), Range(low=0)]
 LastQuery = Annotated[

@@ -1,14 +1,15 @@
 """The box that projects a bipartite graph onto one of its sides."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Name, Range, VertexAttribute, box
+from kiteboxes.boxes.declare import Category, Context, Name, VertexAttribute, box
 from kiteboxes.boxes.shared import literals
 from kiteboxes.boxes.shared.directions import distinct_edges, oriented
 from kiteboxes.boxes.shared.edges import select_edges, sharing_a_target
+from kiteboxes.boxes.shared.numbers import NonNegativeInt
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import Attribute, EdgeBundle
 from kiteboxes.operations import aggregators
@@ -26,7 +27,7 @@ def project_bipartite_graph(
     side: VertexAttribute | None = None,
     value: str | None = None,
     weighting: Literal["count", "jaccard", "collaboration"] = "count",
-    min_shared: Annotated[int, Range(0)] = 1,
+    min_shared: NonNegativeInt = 1,
     both_ways: bool = True,
     name: Name = "weight",
 ) -> Graph:

@@ -9,6 +9,7 @@ from kiteboxes.boxes.declare import Category, Context, Name, Range, box
 from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import back_on_edges, seen_from
 from kiteboxes.boxes.shared.distances import shortest_distances
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, PositiveInt, Share
 from kiteboxes.kernels.algorithms.random_walks import first_visits
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations import aggregators
@@ -20,8 +21,8 @@ def create_snowball_sample(
     context: Context,
     graph: Graph,
     *,
-    ratio: Annotated[float, Range(0, 1)] = 0.0001,
-    radius: Annotated[int, Range(0)] = 3,
+    ratio: Share = 0.0001,
+    radius: NonNegativeInt = 3,
     attr_name: Name = "distance_from_start_point",
     seed: int = 0,
 ) -> Graph:
@@ -49,8 +50,8 @@ def create_snowball_sample(
 def sample_graph_by_random_walks(
     graph: Graph,
     *,
-    start_points: Annotated[int, Range(1)] = 1,
-    walks_from_one_point: Annotated[int, Range(1)] = 10000,
+    start_points: PositiveInt = 1,
+    walks_from_one_point: PositiveInt = 10000,
     walk_abortion_probability: Annotated[float, Range(0.01, 1)] = 0.15,
     vertex_attr_name: Name = "first_reached",
     edge_attr_name: Name = "first_traversed",

@@ -9,6 +9,7 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import followed
+from kiteboxes.boxes.shared.numbers import NonNegativeInt, Positive
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Scalar
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.sharding import EDGE_CUTS, Method, place
@@ -75,8 +76,8 @@ def compare_sharding_methods(
     *,
     methods: list[Method] = [],
     shards: ShardCount = 8,
-    rounds: Annotated[int, Range(0)] = 100,
-    bandwidth: Annotated[float, Range(above=0)] = 125.0,
+    rounds: NonNegativeInt = 100,
+    bandwidth: Positive = 125.0,
     imbalance: Imbalance = 1.05,
     seed: int = 0,
 ) -> Comparison:

@@ -1,10 +1,11 @@
 """The box that reports a graph's basic figures."""
 
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Range, box
+from kiteboxes.boxes.declare import Category, box
 from kiteboxes.boxes.shared.directions import Direction, seen_from
+from kiteboxes.boxes.shared.numbers import Share
 from kiteboxes.boxes.visualization.charts import histogram
 from kiteboxes.kernels.columns import reports
 from kiteboxes.kernels.columns.aggregate_functions import count
@@ -30,9 +31,7 @@ class Metrics(NamedTuple):
 
 
 @box("Graph metrics", Category.VISUALIZATION, lynxkite=["built-ins/Graph metrics"])
-def graph_metrics(
-    graph: Graph, *, custom_percentile: Annotated[float, Range(0, 1)] = 0.8
-) -> Metrics:
+def graph_metrics(graph: Graph, *, custom_percentile: Share = 0.8) -> Metrics:
     """Describes a graph by its size, its degrees and the sizes of its components.
 
     The table has one row for the vertices, one for the edges, one for each of four kinds of degree

@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Category, Context, Range, Types, box, column
+from kiteboxes.boxes.declare import Category, Context, Types, box, column
+from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.boxes.visualization import chart_specs
 from kiteboxes.kernels.columns import reports
 from kiteboxes.kernels.columns.sorting import Direction
@@ -30,7 +31,7 @@ def draw_roc_curve(
     *,
     true_label: _ScoreColumn,
     predicted_score: _ScoreColumn,
-    sample_size: Annotated[int, Range(1)] | None = None,
+    sample_size: PositiveInt | None = None,
 ) -> Roc:
     """Draws how well a score tells two classes apart, and gives the area under that curve.
 
