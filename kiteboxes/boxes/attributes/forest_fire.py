@@ -5,7 +5,7 @@ from typing import Annotated
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, plain_network
 from kiteboxes.boxes.shared.numbers import Positive
 from kiteboxes.kernels.algorithms import forest_fire
 from kiteboxes.operations.single_machine import stoppable
@@ -20,7 +20,7 @@ def score_edges_with_the_forest_fire_model(
     spread_prob: Annotated[float, Range(high=1, above=0)] = 0.99,
     burn_ratio: Positive = 10,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt.
 
@@ -33,7 +33,6 @@ def score_edges_with_the_forest_fire_model(
         spread_prob: The chance that a burning vertex sets fire to one more neighbor.
         burn_ratio: Fires are lit until an edge has burnt this many times on average.
         seed: Decides the fires.
-        run_anyway: Start even if it would take hours.
     """
     op = stoppable(
         forest_fire.forest_fire, plain_network(graph), spread_prob, burn_ratio, seed, run_anyway

@@ -7,7 +7,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
-from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.numbers import Positive, PositiveInt
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, STRENGTH
@@ -63,7 +63,7 @@ def compute_centrality(
     count_parallel_edges: bool = False,
     ordered_pairs: bool = False,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Scores how central each vertex is, by one of several measures.
 
@@ -109,7 +109,6 @@ def compute_centrality(
             reverse, so that each makes a path or adds to a degree. Loops then add to degrees too.
         ordered_pairs: For Betweenness: count a pair once each way in an undirected graph too.
         seed: Decides the sample, or the walks.
-        run_anyway: Start even if it would take hours.
     """
     if algorithm == "Sfigality" and weight:
         raise KiteboxesError("Sfigality takes no weight. Leave `weight` empty.")

@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Name, Range, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, plain_network
 from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt
 from kiteboxes.kernels.algorithms import diameter
 from kiteboxes.kernels.algorithms.diameter import effective_diameter
@@ -57,7 +57,7 @@ def compute_effective_diameter(
     algorithm: Literal["estimate", "exact"] = "estimate",
     approximations: PositiveInt = 64,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Finds how many hops a vertex needs, on average, to reach most of its component.
 
@@ -72,7 +72,6 @@ def compute_effective_diameter(
         algorithm: Average over a random sample of the vertices, or over all.
         approximations: The size of that sample.
         seed: Decides the sample.
-        run_anyway: Start even if it would take hours.
     """
     samples = approximations if algorithm == "estimate" else None
     sampling = Sampling(samples, seed, run_anyway, "Choose the algorithm 'estimate'")

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, plain_network
 from kiteboxes.kernels.algorithms.dispersion import dispersion
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
@@ -11,7 +11,7 @@ from kiteboxes.state import Graph
 
 @box("Compute dispersion", Category.GRAPH_COMPUTATION)
 def compute_dispersion(
-    graph: Graph, *, name: Name = "dispersion", run_anyway: bool = False
+    graph: Graph, *, name: Name = "dispersion", run_anyway: RunAnyway = False
 ) -> Graph:
     """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers.
 
@@ -25,7 +25,6 @@ def compute_dispersion(
 
     Args:
         name: The new edge attribute.
-        run_anyway: Start even if it would take hours.
     """
     op = stoppable(dispersion, plain_network(graph), graph.directed, run_anyway)
     rows = graph.edges.rows

@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, box
-from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.boxes.shared.weights import POSITIVE_LENGTH, PositiveLength
@@ -25,7 +25,7 @@ def compute_edge_betweenness(
     samples: PositiveInt = 1000,
     ordered_pairs: bool = False,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Counts the shortest paths along each edge. Paths that tie share one count.
 
@@ -42,7 +42,6 @@ def compute_edge_betweenness(
         samples: The size of that sample.
         ordered_pairs: Count a pair once each way in an undirected graph too.
         seed: Decides the sample.
-        run_anyway: Start even if it would take hours.
     """
     network = weighted_network(context, graph, weight, POSITIVE_LENGTH, direction)
     sampling = Sampling(samples if estimate else None, seed, run_anyway)

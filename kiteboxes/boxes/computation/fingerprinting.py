@@ -4,7 +4,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, TextVertexAttribute, box
-from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, weighted_network
 from kiteboxes.boxes.shared.fingerprinting import MATCH_COUNT, Weighting, matched_pairs
 from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt, Share
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
@@ -26,7 +26,7 @@ def fingerprint_based_on_attributes(
     min_similarity: Share = 0.5,
     weighting_mode: Weighting = "InverseInDegree",
     multi_neighbors_preference: NonNegative = 0.0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Pairs vertices that have only one name with those that have only the other, by their edges.
 
@@ -49,7 +49,6 @@ def fingerprint_based_on_attributes(
             The hybrid is like the first, up to 1, but a neighbor that only the right vertex has is
             worth 1 minus that.
         multi_neighbors_preference: Added to the divisor, which favors pairs with many neighbors.
-        run_anyway: Start even if it would take hours.
     """
     if left_name == right_name:
         raise KiteboxesError("'left_name' and 'right_name' must be two different attributes.")

@@ -3,6 +3,7 @@
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, box
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway
 from kiteboxes.boxes.shared.directions import followed
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength, edge_weights
 from kiteboxes.kernels.algorithms.maximum_matching import maximum_matching
@@ -19,7 +20,7 @@ def find_maximum_matching(
     name: Name = "matching",
     weight: Strength | None = None,
     exact: bool = True,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Chooses as many edges as possible, or as heavy ones, such that no two share a vertex.
 
@@ -37,7 +38,6 @@ def find_maximum_matching(
         weight: The gain from each edge, whose sum is maximized.
         exact: If false, edges are taken greedily, the heaviest first, or else those at vertices of
             low degree. That is quick at any size, and gives at least half of the best.
-        run_anyway: Start even if it would take hours.
     """
     if exact and weight is not None:
         require_extra("matching", "rustworkx")

@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import plain_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, plain_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.kernels.algorithms.neighbor_similarity import edge_similarity, most_similar
@@ -49,7 +49,7 @@ def find_similar_vertices(
     measure: Measure = "Jaccard",
     direction: EdgeDirection = "all edges",
     top: PositiveInt = 10,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Replaces the edges with ones from each vertex to those whose neighbors are most like its own.
 
@@ -64,7 +64,6 @@ def find_similar_vertices(
         direction: The edges that lead from a vertex to its neighbors. With edges from customers to
             products, "outgoing edges" compares the customers.
         top: The most edges that a vertex gets.
-        run_anyway: Start even if it would take hours.
     """
     op = stoppable(most_similar, plain_network(graph, direction), measure, top, False, run_anyway)
     return _with_pairs(graph, name, measure, op)
@@ -77,7 +76,7 @@ def predict_links(
     name: Name = "score",
     measure: Measure = "Adamic-Adar",
     top: PositiveInt = 10,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Replaces the edges with the likeliest missing ones, judged by shared neighbors.
 
@@ -91,7 +90,6 @@ def predict_links(
         measure: Common neighbors counts them. Jaccard divides that by the number of vertices next
             to either. Adamic-Adar adds up 1 / ln(degree), so that hubs count for less.
         top: The most edges that a vertex gets.
-        run_anyway: Start even if it would take hours.
     """
     op = stoppable(most_similar, plain_network(graph), measure, top, True, run_anyway)
     return _with_pairs(graph, name, measure, op)

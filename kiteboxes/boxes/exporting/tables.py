@@ -17,6 +17,10 @@ TableSaveMode = Literal["error if exists", "overwrite", "append", "ignore"]
 AsFolder = Annotated[
     bool, SharedHelp("Whether to write a folder with a file for each partition, all in parallel.")
 ]
+OutputFile = Annotated[FilePath, SharedHelp("The file to write.")]
+FolderSaveMode = Annotated[
+    TableSaveMode, SharedHelp("What to do if it exists. Only a folder can be appended to.")
+]
 
 
 @box("Export to CSV", Category.EXPORT)
@@ -95,17 +99,12 @@ def export_to_json(
 def export_to_parquet(
     context: Context,
     table: Table,
-    path: FilePath,
+    path: OutputFile,
     *,
-    save_mode: TableSaveMode = "error if exists",
+    save_mode: FolderSaveMode = "error if exists",
     as_folder: AsFolder = False,
 ) -> Export:
-    """Writes the table as Parquet, which keeps every type.
-
-    Args:
-        path: The file to write.
-        save_mode: What to do if it exists. Only a folder can be appended to.
-    """
+    """Writes the table as Parquet, which keeps every type."""
     return _exported(context, table, path, save_mode, as_folder, writers.Parquet())
 
 
@@ -113,17 +112,12 @@ def export_to_parquet(
 def export_to_arrow(
     context: Context,
     table: Table,
-    path: FilePath,
+    path: OutputFile,
     *,
-    save_mode: TableSaveMode = "error if exists",
+    save_mode: FolderSaveMode = "error if exists",
     as_folder: AsFolder = False,
 ) -> Export:
-    """Writes the table as an Arrow file, also known as Feather, which keeps every type.
-
-    Args:
-        path: The file to write.
-        save_mode: What to do if it exists. Only a folder can be appended to.
-    """
+    """Writes the table as an Arrow file, also known as Feather, which keeps every type."""
     return _exported(context, table, path, save_mode, as_folder, writers.Arrow())
 
 
@@ -131,17 +125,12 @@ def export_to_arrow(
 def export_to_orc(
     context: Context,
     table: Table,
-    path: FilePath,
+    path: OutputFile,
     *,
-    save_mode: TableSaveMode = "error if exists",
+    save_mode: FolderSaveMode = "error if exists",
     as_folder: AsFolder = False,
 ) -> Export:
-    """Writes the table as ORC.
-
-    Args:
-        path: The file to write.
-        save_mode: What to do if it exists. Only a folder can be appended to.
-    """
+    """Writes the table as ORC."""
     return _exported(context, table, path, save_mode, as_folder, writers.Orc())
 
 
@@ -149,17 +138,12 @@ def export_to_orc(
 def export_to_avro(
     context: Context,
     table: Table,
-    path: FilePath,
+    path: OutputFile,
     *,
-    save_mode: TableSaveMode = "error if exists",
+    save_mode: FolderSaveMode = "error if exists",
     as_folder: AsFolder = False,
 ) -> Export:
-    """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC.
-
-    Args:
-        path: The file to write.
-        save_mode: What to do if it exists. Only a folder can be appended to.
-    """
+    """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC."""
     return _exported(context, table, path, save_mode, as_folder, writers.Avro())
 
 
@@ -167,7 +151,7 @@ def export_to_avro(
 def export_to_excel(
     context: Context,
     table: Table,
-    path: FilePath,
+    path: OutputFile,
     *,
     save_mode: SaveMode = "error if exists",
     sheet: Name = "Table",
@@ -179,7 +163,6 @@ def export_to_excel(
     written in UTC.
 
     Args:
-        path: The file to write.
         save_mode: What to do if it exists.
         sheet: The sheet's name.
     """

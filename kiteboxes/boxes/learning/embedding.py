@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, Name, Range, VectorVertexAttribute, box
 from kiteboxes.boxes.learning.models import complete_vertices
-from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway, weighted_network
 from kiteboxes.boxes.shared.directions import EdgeDirection
 from kiteboxes.boxes.shared.numbers import Positive, PositiveInt
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
@@ -34,7 +34,7 @@ def embed_vertices(
     direction: EdgeDirection = "all edges",
     weight: Strength | None = None,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Gives similar vectors to vertices that random walks visit together, by Node2vec.
 
@@ -56,7 +56,6 @@ def embed_vertices(
         weight: The strength of each edge. After its first step, a walk picks edges in proportion to
             it. The strengths of edges between the same two vertices add up.
         seed: The same seed gives the same vectors.
-        run_anyway: Start even if it would take hours.
     """
     network = weighted_network(context, graph, weight, STRENGTH, direction)
     walks = walk_length, walks_per_node, p, q
@@ -76,7 +75,7 @@ def reduce_attribute_dimensions(
     method: Literal["t-SNE", "PCA"] = "t-SNE",
     perplexity: Positive = 30.0,
     seed: int = 0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Shortens vectors, so that those that were close stay close.
 
@@ -92,7 +91,6 @@ def reduce_attribute_dimensions(
             thousands of vertices. PCA keeps the directions of most variance, in linear time.
         perplexity: For t-SNE: about how many neighbors count. It must be below the vertex count.
         seed: The same seed gives the same vectors.
-        run_anyway: Start even if it would take hours.
     """
     require_extra("learning", "sklearn")
     if method == "t-SNE" and dimensions > 3:

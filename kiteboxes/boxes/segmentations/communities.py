@@ -3,7 +3,7 @@
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, box
-from kiteboxes.boxes.shared.algorithm_input import weighted_network
+from kiteboxes.boxes.shared.algorithm_input import CountParallel, weighted_network
 from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
@@ -22,7 +22,7 @@ def find_communities_with_the_louvain_method(
     name: Name = "communities",
     weight: Strength | None = None,
     resolution: NonNegative = 1.0,
-    count_parallel_edges: bool = False,
+    count_parallel_edges: CountParallel = False,
     seed: int = 0,
 ) -> Graph:
     """Splits the vertices into communities with many edges inside and few between them.
@@ -38,8 +38,6 @@ def find_communities_with_the_louvain_method(
         name: The new segmentation.
         weight: The strength of each edge. Those between the same two vertices add up.
         resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
-        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
-            count every edge between them, in either direction.
         seed: Decides the order in which vertices are tried.
     """
     network = _network(context, graph, weight, count_parallel_edges)
@@ -55,7 +53,7 @@ def find_modular_clustering(
     weights: Strength | None = None,
     max_iterations: int = -1,
     min_increment_per_iteration: NonNegative = 0.001,
-    count_parallel_edges: bool = False,
+    count_parallel_edges: CountParallel = False,
     seed: int = 0,
 ) -> Graph:
     """Searches for the clustering of highest modularity.
@@ -74,8 +72,6 @@ def find_modular_clustering(
         weights: The strength of each edge. Those between the same two vertices add up.
         max_iterations: The most starts to make. A negative number sets no limit.
         min_increment_per_iteration: The rise in modularity that counts as a gain.
-        count_parallel_edges: Without weights, two neighbors count as linked once. Set this to
-            count every edge between them, in either direction.
         seed: Decides the starts.
     """
     if max_iterations == 0:
@@ -95,7 +91,7 @@ def find_communities_with_the_leiden_method(
     weight: Strength | None = None,
     resolution: NonNegative = 1.0,
     iterations: PositiveInt = 3,
-    count_parallel_edges: bool = False,
+    count_parallel_edges: CountParallel = False,
     seed: int = 0,
 ) -> Graph:
     """Finds communities like the Louvain method, but each is connected and they are often better.
@@ -109,8 +105,6 @@ def find_communities_with_the_leiden_method(
         weight: The strength of each edge. Those between the same two vertices add up.
         resolution: Above 1 gives more and smaller communities, below 1 fewer and larger.
         iterations: How many passes to make, each starting from the result of the last.
-        count_parallel_edges: Without a weight, two neighbors count as linked once. Set this to
-            count every edge between them, in either direction.
         seed: Decides the order in which vertices are tried.
     """
     network = _network(context, graph, weight, count_parallel_edges)

@@ -16,6 +16,7 @@ from kiteboxes.boxes.declare import (
     edge_attribute,
 )
 from kiteboxes.boxes.shared.aggregators import overall
+from kiteboxes.boxes.shared.algorithm_input import CountParallel
 from kiteboxes.boxes.shared.directions import followed, undirected_edges
 from kiteboxes.boxes.shared.segment_links import partition, per_segment
 from kiteboxes.boxes.shared.weights import STRENGTH, STRENGTH_HELP, edge_weights
@@ -26,13 +27,6 @@ from kiteboxes.state.segmentation import group_or_singleton
 
 Weight = Annotated[
     str, SharedHelp("The strength of each edge."), STRENGTH_HELP, edge_attribute(NUMERIC, of="base")
-]
-CountParallel = Annotated[
-    bool,
-    SharedHelp(
-        "Without a weight, two neighbors count as linked once. Set this to count every edge "
-        "between them, in either direction."
-    ),
 ]
 CUT_HELP = SharedHelp(
     "Direction is ignored. Segments must not overlap, and a vertex in no segment counts as a "

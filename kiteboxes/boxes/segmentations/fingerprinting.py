@@ -2,6 +2,7 @@
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, box
+from kiteboxes.boxes.shared.algorithm_input import RunAnyway
 from kiteboxes.boxes.shared.directions import seen_from
 from kiteboxes.boxes.shared.fingerprinting import MATCH_COUNT, Weighting, matched_pairs
 from kiteboxes.boxes.shared.numbers import NonNegative, PositiveInt, Share
@@ -19,7 +20,7 @@ def link_base_graph_and_segmentation_by_fingerprint(
     min_similarity: Share = 0.0,
     weighting_mode: Weighting = "InverseInDegree",
     multi_neighbors_preference: NonNegative = 0.0,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
     update_size: UpdateSize = True,
 ) -> Graph:
     """Extends a few known links between two graphs to a one-to-one matching, by their edges.
@@ -38,7 +39,6 @@ def link_base_graph_and_segmentation_by_fingerprint(
         weighting_mode: A neighbor's worth, as in Fingerprint based on attributes. The in-degree of
             a shared neighbor is the mean of those on the two sides.
         multi_neighbors_preference: Added to the divisor, which favors pairs with many neighbors.
-        run_anyway: Start even if it would take hours.
     """
     base, segments = graph.base, graph.segments
     scoring = Scoring(

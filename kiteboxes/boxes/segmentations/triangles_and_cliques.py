@@ -1,7 +1,7 @@
 """Boxes that make segments of triangles, of maximal cliques, and of overlapping cliques."""
 
 from kiteboxes.boxes.declare import Category, Name, box
-from kiteboxes.boxes.shared.algorithm_input import linked_network
+from kiteboxes.boxes.shared.algorithm_input import BothDirections, RunAnyway, linked_network
 from kiteboxes.boxes.shared.numbers import PositiveInt, Share
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques, infocom, triangles
@@ -11,7 +11,9 @@ from kiteboxes.state import Graph, standard_segments
 
 
 @box("Find triangles", Category.BUILD_SEGMENTATION)
-def find_triangles(graph: Graph, *, name: Name = "triangles", bothdir: bool = False) -> Graph:
+def find_triangles(
+    graph: Graph, *, name: Name = "triangles", bothdir: BothDirections = False
+) -> Graph:
     """Makes one segment for each three vertices that are all linked to each other.
 
     Segments are in the order of their members. Weights, loops and parallel edges play no part. It
@@ -20,7 +22,6 @@ def find_triangles(graph: Graph, *, name: Name = "triangles", bothdir: bool = Fa
 
     Args:
         name: The new segmentation.
-        bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
     """
     op = stoppable(triangles.list_triangles, linked_network(graph, bothdir))
     return graph.with_segmentation(name, _segments(graph, op))
@@ -31,7 +32,7 @@ def find_maximal_cliques(
     graph: Graph,
     *,
     name: Name = "maximal_cliques",
-    bothdir: bool = False,
+    bothdir: BothDirections = False,
     min: PositiveInt = 3,
     run_anyway: bool = False,
 ) -> Graph:
@@ -46,7 +47,6 @@ def find_maximal_cliques(
 
     Args:
         name: The new segmentation.
-        bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
         min: The fewest vertices that a clique must have.
         run_anyway: Start whatever the estimate. It still stops before memory runs out.
     """
@@ -60,10 +60,10 @@ def find_infocom_communities(
     *,
     cliques_name: Name = "maximal_cliques",
     communities_name: Name = "communities",
-    bothdir: bool = False,
+    bothdir: BothDirections = False,
     min_cliques: PositiveInt = 3,
     adjacency_threshold: Share = 0.6,
-    run_anyway: bool = False,
+    run_anyway: RunAnyway = False,
 ) -> Graph:
     """Finds overlapping communities by joining maximal cliques that share many vertices.
 
@@ -78,10 +78,8 @@ def find_infocom_communities(
     Args:
         cliques_name: The new segmentation of cliques.
         communities_name: The new segmentation of communities.
-        bothdir: Two vertices are linked only if edges run both ways. By default, one is enough.
         min_cliques: The fewest vertices that a clique must have.
         adjacency_threshold: Higher values give more and smaller communities.
-        run_anyway: Start even if it would take hours.
     """
     if cliques_name == communities_name:
         raise KiteboxesError("`cliques_name` and `communities_name` need different names.")

@@ -1,11 +1,12 @@
 """How a box hands a graph to its algorithm or vertex program."""
 
 import math
+from typing import Annotated
 
 import polars as pl
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.declare import Context
+from kiteboxes.boxes.declare import Context, SharedHelp
 from kiteboxes.boxes.shared.directions import EdgeDirection, followed, seen_from
 from kiteboxes.boxes.shared.weights import STRENGTH, Meaning, edge_weights
 from kiteboxes.kernels.graph.network import Rules
@@ -13,7 +14,19 @@ from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.single_machine import NetworkInput
 from kiteboxes.state import Graph
 
+CountParallel = Annotated[
+    bool,
+    SharedHelp(
+        "Without a weight, two neighbors count as linked once. Set this to count every edge "
+        "between them, in either direction."
+    ),
+]
 NUMBER = pl.col("number").cast(pl.Float64)
+RunAnyway = Annotated[bool, SharedHelp("Start even if it would take hours.")]
+BothDirections = Annotated[
+    bool,
+    SharedHelp("Two vertices are linked only if edges run both ways. By default, one is enough."),
+]
 
 
 def plain_network(
