@@ -77,7 +77,7 @@ class Graph:
 
     @property
     def shows_direction(self) -> bool:
-        """Whether it has the graph attribute `directed` that follows the state."""
+        """Whether its graph attribute `directed` is the one that mirrors the field `directed`."""
         return self.graph_attributes.get(DIRECTED) in (_direction(True), _direction(False))
 
     def with_stated_direction(self, fetch: Callable[[Scalar], Any]) -> Graph:

@@ -1,4 +1,4 @@
-"""Segmentations: making the standard one, and the view that boxes about them work on."""
+"""Making segmentations, and reading one together with the graph that it belongs to."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -98,16 +98,16 @@ def segments_by(label: Attribute, owner: Positions | None = None) -> tuple[Graph
     return standard_segments(links).with_links(links, disjoint=owner is None), groups.keys[0]
 
 
-def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
-    """The graph as it is read, where each segmentation without overlap is a vertex attribute too.
+def with_segment_columns(graph: Graph, overlapping: bool = False) -> Graph:
+    """The graph as SQL and exports see it: each segmentation without overlap is an attribute too.
 
     It holds the key of the vertex's segment. A real attribute of that name stays as it is. With
-    `unproven`, those that may overlap are added too, and computing one fails if it does.
+    `overlapping`, those that may overlap are added too, and computing one fails if it does.
     """
     columns = {}
     for name, segments in graph.segmentations.items():
-        graph = graph.with_segmentation(name, with_segment_columns(segments, unproven))
-        if name in graph.vertex_attributes or not (segments.is_disjoint or unproven):
+        graph = graph.with_segmentation(name, with_segment_columns(segments, overlapping))
+        if name in graph.vertex_attributes or not (segments.is_disjoint or overlapping):
             continue
         if segments.is_disjoint:
             segment = first_target(segments.parent_links)
@@ -119,7 +119,7 @@ def with_segment_columns(graph: Graph, unproven: bool = False) -> Graph:
 
 
 def with_overlaps_if_needed(states: Iterable[object], plan: Callable[[bool], T]) -> T:
-    """Calls `plan(unproven=False)`, and if that fails, `plan(unproven=True)`.
+    """Calls `plan(overlapping=False)`, and if that fails, `plan(overlapping=True)`.
 
     So a segmentation that may overlap becomes a column only where it is asked for by name.
     """

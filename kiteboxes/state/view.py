@@ -35,7 +35,7 @@ class View:
     links: Table | None = None
     """Has `src` in `vertices` and `dst` in the vertices of `segments`."""
     palettes: Mapping[str, Table] = field(default_factory=dict)
-    """For `color` and `edge_color`, what the whole graph has. Numbers have `low` and `high`.
+    """The values of `color` and `edge_color` in the whole graph. Numbers have `low` and `high`.
 
     All but floats have a row for each of the `MOST_COLORS` + 1 most frequent values: the `value`,
     and its `rank` by frequency before the graph was filtered.

@@ -38,13 +38,13 @@ def add_popularity_x_similarity_optimized_edges(
     """Adds random edges that make a scale-free graph with many triangles.
 
     Each vertex gets a place in a hyperbolic disk: `radial` grows with its position, and `angular`
-    is random. It links to those nearest to it, the more the nearer it is to the center. The new
-    edges run both ways and have no loops, parallels or attributes. Old edges play no part in
-    choosing them. It takes nearly linear time, on one machine.
+    is random. It links to the vertices nearest to it, and makes more links if it is near the
+    center. The new edges run both ways and have no attributes, and none is a loop or parallel to
+    another. Old edges play no part in choosing them. It takes nearly linear time, on one machine.
 
     Args:
         externaldegree: How many links each vertex makes at least. The total is rounded down.
-        internaldegree: About how many more it makes on average.
+        internaldegree: About how many more links each vertex makes on average.
         exponent: 1 / (g - 1), for a power law with the exponent g. Higher values give more of
             those further links to the first vertices.
         replace: Drop the old edges and their attributes.
@@ -69,17 +69,17 @@ def predict_edges_with_hyperbolic_positions(
 ) -> Graph:
     """Adds the likeliest missing edges, given where the vertices lie in a hyperbolic disk.
 
-    Each vertex proposes the few nearest to it that it has no edge with in either direction. The
-    likeliest pairs, or the earliest of equals, are added both ways after the old edges, with
-    `hyperbolic_edge_probability` at a temperature of 0.45. Vertices that lack a finite coordinate
-    get none. Weights, loops and parallel edges play no part. It takes nearly linear time, on one
-    machine.
+    Each vertex proposes links to the nearest vertices that it has no edge with in either direction.
+    The likeliest of those pairs are added both ways, after the old edges, and the earlier pair wins
+    a tie. The new edges get `hyperbolic_edge_probability`, at a temperature of 0.45. A vertex that
+    lacks a finite coordinate gets no new edges. Weights, loops and parallel edges play no part. It
+    takes nearly linear time, on one machine.
 
     Args:
         radial: Each vertex's distance from the center.
         angular: Each vertex's angle, in radians.
         size: How many pairs to add, if that many are proposed.
-        externaldegree: How many each vertex proposes at least. The total is rounded down.
+        externaldegree: How many links each vertex proposes at least. The total is rounded down.
         internaldegree: About how many more it proposes on average.
         exponent: 1 / (g - 1), if degrees follow a power law with the exponent g.
     """
@@ -91,7 +91,7 @@ def predict_edges_with_hyperbolic_positions(
 
 
 def _with_new_edges(graph: Graph, op: Operation, attributes: Mapping[str, DType]) -> Graph:
-    """The kernel gives each pair both ways, of which an undirected graph gets one."""
+    """The kernel gives an edge each way for each pair. An undirected graph keeps one of them."""
     rows = op.vertex_set()
     src, dst = (op.positions(end, rows, graph.vertices) for end in ("src", "dst"))
     columns = {name: op.attribute(name, rows, dtype) for name, dtype in attributes.items()}

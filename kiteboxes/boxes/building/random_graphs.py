@@ -99,7 +99,7 @@ def create_clustered_random_graph(
     directed: Directed = False,
     seed: Seed = 0,
 ) -> Graph:
-    """Makes a graph with planted clusters, which the vertex attribute `cluster` names.
+    """Makes a graph with planted clusters, which are given in the vertex attribute `cluster`.
 
     Each vertex falls in a random cluster. Each undirected edge is stored once, and there are no
     loops or parallel edges. It takes linear time on one machine.

@@ -24,7 +24,8 @@ def find_bridges(
     Args:
         name: The new edge attribute.
         count_parallel_edges: By default, all edges between two vertices are one link, so a road
-            stored both ways can be a bridge. With this set, each is a spare for the others.
+            stored both ways can be a bridge. If this is set, two edges between the same vertices
+            are never bridges.
     """
     op = stoppable(bridges, plain_network(graph, parallel=count_parallel_edges))
     return graph.with_edge_attributes({name: op.attribute("marks", graph.edges.rows, pl.Boolean)})

@@ -67,30 +67,33 @@ def compute_centrality(
 ) -> Graph:
     """Scores how central each vertex is, by one of several measures.
 
-    From the distances towards a vertex, over those that reach it: `Harmonic` is the sum of their
-    inverses. `Lin` is the squared number of those vertices, itself included, over the sum of
-    distances, or 1. `Average distance` is their mean, or 0, so there a high value means remote.
+    Three measures use the distances to a vertex from the vertices that reach it. `Harmonic` is the
+    sum of their inverses. `Lin` is the squared number of those vertices, itself included, divided
+    by the sum of the distances. `Average distance` is their mean, so a high value means that the
+    vertex is remote. If no other vertex reaches it, `Lin` is 1 and `Average distance` is 0.
 
-    From the distances away from a vertex, over those that it reaches: `Closeness` is the inverse
-    of their mean, times the share of other vertices reached. NetworkX gives the same for the
-    direction "incoming edges". `Harmonic Closeness` is the sum of their inverses over the number of
-    other vertices. `Inverse average distance (estimate)` is the inverse of their mean alone, so it
-    is highest where little is reached.
+    Three measures use the distances from a vertex to the vertices that it reaches. `Closeness` is
+    the inverse of their mean, times the share of other vertices reached. NetworkX gives the same
+    for the direction "incoming edges". `Harmonic Closeness` is the sum of their inverses, divided
+    by the number of other vertices. `Inverse average distance (estimate)` is the inverse of their
+    mean alone, so it is highest where little is reached.
 
-    `Betweenness` counts the shortest paths through a vertex. Paths that tie, or would but for
-    rounding, share one count. A pair of vertices counts once in an undirected graph, and once each
-    way in a directed one, also for "all edges". `K-Path` counts the visits of short random walks,
-    which prefer short edges.
+    `Betweenness` counts the shortest paths through a vertex. Equally short paths share one count,
+    and lengths that differ only by rounding are equal. A pair of vertices counts once in an
+    undirected graph, and once each way in a directed one, also for "all edges". `K-Path` counts the
+    visits of short random walks, which prefer short edges.
 
-    For all those, a weight is a length, and of parallel edges the shortest counts. Exact values
-    take one search per vertex. If that would take over an hour, the box says so instead.
+    For all the measures above, a weight is a length, and only the shortest of parallel edges
+    counts. Exact values take one search per vertex. If that would take over an hour, the box says
+    so instead.
 
-    For the rest, a weight is a strength, those of parallel edges add up, and the time is nearly
-    linear. `Eigenvector` makes a score proportional to the sum of those that point at it, and
-    needs a cycle. `Katz` solves x = a * (the sum of 1 + x over incoming edges) + 0.1, with
-    a = 1 / (1 + the largest out-degree) and weights scaled down to at most 1. Both have unit
-    Euclidean length. `Laplacian` is the Laplacian energy lost with the vertex. `Sfigality` is the
-    share of neighbors that have more neighbors; it is undefined without any, and takes no weight.
+    For the other measures, a weight is a strength, the weights of parallel edges add up, and the
+    time is nearly linear. `Eigenvector` makes a vertex's score proportional to the sum of the
+    scores of the vertices that point at it. It needs a graph with a cycle. `Katz` solves x = a *
+    (the sum of 1 + x over incoming edges) + 0.1, with a = 1 / (1 + the largest out-degree) and
+    weights scaled down to at most 1. Both have unit Euclidean length. `Laplacian` is the Laplacian
+    energy lost with the vertex. `Sfigality` is the share of neighbors that have more neighbors; it
+    is undefined without any, and takes no weight.
 
     By default, loops are ignored. It runs on one machine; K-Path is NetworKit's.
 

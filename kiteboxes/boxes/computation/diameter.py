@@ -25,19 +25,20 @@ def compute_diameter(
 ) -> Graph:
     """Finds the most hops that a shortest path needs, and bounds on that number.
 
-    Direction, weights, loops and parallel edges play no part. Of several components, the widest
-    counts. Without vertices it is undefined.
+    Direction, weights, loops and parallel edges play no part. If there are several components, the
+    largest of their diameters counts. Without vertices it is undefined.
 
-    It searches from chosen vertices until the bounds meet, on one machine. A few dozen searches do
-    for most graphs, but one that looks alike from everywhere, such as a long ring, needs one per
-    vertex. So by default, after about a minute's work, it settles for bounds within 10%. The
-    diameter itself is undefined if they have not met. If the rest would take over an hour, the box
-    says so instead.
+    It searches from chosen vertices until the bounds meet, on one machine. A few dozen searches are
+    enough for most graphs. A graph that looks the same from every vertex, such as a long ring,
+    needs one search per vertex. So by default, after about a minute's work, it settles for bounds
+    within 10%. The diameter itself is undefined if they have not met. If the rest would take over
+    an hour, the box says so instead.
 
     Args:
         name: The new graph attribute. The bounds are `<name>_lower` and `<name>_upper`.
-        max_error: Gives only the bounds, of which the upper may exceed the lower by this share.
-            With 1, one search is always enough. With 0, it gives only the diameter, at any cost.
+        max_error: If set, the box gives only the bounds, and the upper bound may exceed the lower
+            by this share. With 1, one search is always enough. With 0, it gives only the diameter,
+            at any cost.
         run_anyway: Go on even if it would take hours.
     """
     op = stoppable(diameter.diameter_bounds, plain_network(graph), max_error, run_anyway)

@@ -29,10 +29,10 @@ def compute_edge_betweenness(
 ) -> Graph:
     """Counts the shortest paths along each edge. Paths that tie share one count.
 
-    Ties and pairs of vertices count as for Betweenness in Compute centrality. Parallel edges are
-    one link: the shortest of them all show its score, and longer ones get 0, as loops do. An edge
-    that is left out gets no score. It takes one search per vertex, on one machine. If that would
-    take over an hour, the box says so instead.
+    Ties and pairs of vertices count as for Betweenness in Compute centrality. Parallel edges count
+    as one link. Each of the shortest among them gets the link's score. Longer ones get 0, and so do
+    loops. An edge that is left out gets no score. It takes one search per vertex, on one machine.
+    If that would take over an hour, the box says so instead.
 
     Args:
         name: The new edge attribute.

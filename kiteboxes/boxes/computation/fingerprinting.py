@@ -30,10 +30,11 @@ def fingerprint_based_on_attributes(
 ) -> Graph:
     """Pairs vertices that have only one name with those that have only the other, by their edges.
 
-    The similarity of two vertices is the worth of the out-neighbors that both have, over that of
-    those that either has. The most similar pairs are taken first, and of equals the earlier
-    vertices. Each matched vertex gets its partner's name, and `<its own name> similarity score`.
-    The graph attribute `fingerprinting matches found` counts the pairs.
+    Each out-neighbor has a worth, which `weighting_mode` sets. The similarity of two vertices is
+    the worth of the out-neighbors that both have, divided by the worth of those that either has.
+    The most similar pairs are taken first, and the earlier vertices win a tie. Each matched vertex
+    gets its partner's name, and `<its own name> similarity score`. The graph attribute
+    `fingerprinting matches found` counts the pairs.
 
     Loops are ignored, and without weights parallel edges count once. It takes a step for each left
     vertex, right vertex and neighbor that they share, on one machine.
@@ -41,8 +42,8 @@ def fingerprint_based_on_attributes(
     Args:
         left_name: The name in one data set.
         right_name: The name in the other. Vertices with both or neither are only neighbors.
-        weights: A strength. The lesser of two weights counts as shared, and those of parallel edges
-            add up.
+        weights: The strength of each edge. Two vertices share a neighbor by the smaller of their
+            two weights to it. The weights of parallel edges add up.
         min_overlap: The fewest neighbors that a pair must share.
         min_similarity: The lowest similarity of a pair.
         weighting_mode: A neighbor's worth: 1 over its weighted in-degree, or that degree itself.

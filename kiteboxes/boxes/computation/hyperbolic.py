@@ -20,11 +20,10 @@ from kiteboxes.state import Graph
 def map_hyperbolic_coordinates(graph: Graph, *, seed: int = 0) -> Graph:
     """Places the vertices in a hyperbolic disk, as `radial` and `angular`, with neighbors close.
 
-    The radius grows with a vertex's rank by falling degree, and of equals the earlier is nearer the
-    center. The largest component is spaced evenly from 0 to 2 pi, in an order that keeps neighbors
-    together, and the others are laid over it side by side. It suits scale-free graphs with many
-    triangles. Direction, weights, loops and parallel edges play no part. It takes nearly linear
-    time, on one machine.
+    Vertices of higher degree are nearer the center, and the earlier vertex wins a tie. The largest
+    component is spaced evenly from 0 to 2 pi, in an order that keeps neighbors together, and the
+    others are laid over it side by side. It suits scale-free graphs with many triangles. Direction,
+    weights, loops and parallel edges play no part. It takes nearly linear time, on one machine.
 
     Args:
         seed: Breaks ties between angles.
@@ -90,7 +89,7 @@ def compute_hyperbolic_edge_probability(
 
 
 def _inwards(edges: EdgeBundle, rank: Attribute) -> EdgeBundle:
-    """Each edge from its end of higher rank, as the model links a new vertex to older ones."""
+    """Points each edge away from its end of higher rank, as the model links new vertices to old."""
     ranks = {"a": ops.take(rank, edges.src), "b": ops.take(rank, edges.dst)}
     outer = pl.when(pl.col("a") > pl.col("b")).then("own").otherwise("other")
     src, dst = (

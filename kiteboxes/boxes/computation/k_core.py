@@ -13,7 +13,7 @@ from kiteboxes.state import Graph
 def find_k_core_decomposition(
     graph: Graph, *, name: Name = "core", count_parallel_edges: bool = False
 ) -> Graph:
-    """Gives each vertex the largest k for which it is in a group where all have k neighbors.
+    """Gives each vertex the largest k such that it is in a subgraph with no degree below k.
 
     Direction, weights and loops play no part. It takes nearly linear time, on one machine.
 

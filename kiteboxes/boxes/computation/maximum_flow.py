@@ -31,8 +31,9 @@ def compute_maximum_flow(
 
     With the default name, the graph attribute `flow` is the total and the edge attribute `flow` is
     what each edge carries. The edge attribute `flow_cut` is true on the edges of the cut, and the
-    vertex attribute `flow_source_side` on the source's side of it. Of several minimum cuts, it is
-    the one nearest the source. The total is unique, but its split over the edges need not be.
+    vertex attribute `flow_source_side` on the source's side of it. If there are several minimum
+    cuts, the one nearest the source is chosen. The total is unique, but its split over the edges
+    need not be.
 
     Parallel edges each have their own capacity, and loops carry nothing. Integer capacities give
     integer flows. It runs on one machine, and searches the graph once for each number of hops that

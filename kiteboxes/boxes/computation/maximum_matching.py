@@ -28,16 +28,17 @@ def find_maximum_matching(
     the order of their edges, and is undefined on vertices that are left over. The graph need not be
     bipartite. Where several matchings are best, the same graph always gives the same one.
 
-    Direction plays no part, and loops are never chosen. Of parallel edges the heaviest counts, or
-    the first of equals. It runs on one machine. Without weights it usually takes nearly linear
+    Direction plays no part, and loops are never chosen. Only the heaviest of parallel edges counts,
+    and the first wins a tie. It runs on one machine. Without weights it usually takes nearly linear
     time. With weights, the exact answer costs vertices times edges for each connected component,
     which suits up to some tens of thousands of vertices, and it needs the extra `matching`.
 
     Args:
         name: The new edge attribute and vertex attribute.
         weight: The gain from each edge, whose sum is maximized.
-        exact: If false, edges are taken greedily, the heaviest first, or else those at vertices of
-            low degree. That is quick at any size, and gives at least half of the best.
+        exact: If false, edges are taken greedily: the heaviest first or, without weights, those at
+            vertices of low degree first. That is quick at any size, and gives at least half of the
+            best.
     """
     if exact and weight is not None:
         require_extra("matching", "rustworkx")

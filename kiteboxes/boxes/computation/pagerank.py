@@ -75,8 +75,8 @@ def compute_personalized_pagerank(
     any other. A round takes linear time and runs sharded.
 
     Args:
-        preference: The walk restarts at vertices in proportion to this. True counts as 1, and
-            false and undefined as 0. None may be negative, and one at least must be positive.
+        preference: The walk restarts at vertices in proportion to this. True counts as 1, and false
+            and undefined as 0. None may be negative, and at least one must be positive.
         name: The new vertex attribute.
         weights: How strongly each edge draws the walk. By default, all edges are alike.
         iterations: Exactly this many rounds. By default, until the ranks have settled.

@@ -55,10 +55,10 @@ def find_shortest_path(
     cannot be reached, it has no rows. The output `graph` has the step on the path's vertices and
     edges, for drawing or filtering.
 
-    Of parallel edges the shortest is used, or the first of equals. Loops play no part. Of equally
-    short paths it takes the one that enters each vertex from the neighbor nearest to the source,
-    or the first in the vertex order. Lengths that differ only by rounding are equal. It takes
-    nearly linear time on one machine.
+    Only the shortest of parallel edges is used, and the first wins a tie. Loops play no part. If
+    several paths are equally short, the path enters each vertex from the neighbor nearest to the
+    source, and the earlier neighbor wins a tie. Lengths that differ only by rounding are equal. It
+    takes nearly linear time on one machine.
 
     Args:
         source: The value of `attr` on the vertex to start from. Exactly one must have it.
@@ -93,10 +93,10 @@ def find_k_shortest_paths(
     as `edge_*`. If there are fewer than k paths, it has them all. The output `graph` has, on each
     vertex and edge, the number of the first path through it.
 
-    Paths differ in their vertices: of parallel edges only the shortest is used, or the first of
-    equals. Loops play no part. Of equally long paths, one that branches off an earlier path, or
-    nearer the source, comes first. It runs on one machine, with one search of the whole graph and
-    a usually small one for each step of each path.
+    Paths differ in their vertices, so only the shortest of parallel edges is used, and the first
+    wins a tie. Loops play no part. Of equally long paths, one that branches off an earlier path, or
+    nearer the source, comes first. It runs on one machine, with one search of the whole graph. Each
+    step of each path takes another search, which is usually small.
 
     Args:
         source: The value of `attr` on the vertex to start from. Exactly one must have it.

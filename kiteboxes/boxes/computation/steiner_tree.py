@@ -25,9 +25,9 @@ def find_steiner_tree(
 ) -> Graph:
     """Chooses roots, and trees of edges from them, that reach the most gain for the least cost.
 
-    This is the prize-collecting Steiner problem, as in planning a fiber network. Directed edges
-    are used in their own direction only. Loops are never chosen, and of parallel edges the cheapest
-    is. A branch that only breaks even is left out.
+    This is the prize-collecting Steiner problem, as in planning a fiber network. Directed edges are
+    used in their own direction only. Loops are never chosen, and only the cheapest of parallel
+    edges can be. A branch that only breaks even is left out.
 
     The answer is not always the best. On 2,000 random graphs of 10 vertices and 30 edges it was the
     exhaustive optimum in 99.9% of cases, and at worst 3.8% below it. On a grid with 200,000 edges

@@ -21,15 +21,15 @@ def find_topological_order(
 ) -> Graph:
     """Numbers the vertices from 0 so that every edge leads from a lower number to a higher one.
 
-    A vertex's level is the number of edges on the longest path that ends at it. The order is by
-    level, and within a level as the vertices are. Weights and parallel edges play no part. It takes
-    nearly linear time, on one machine. An undirected graph has no such order.
+    A vertex's level is the number of edges on the longest path that ends at it. The vertices are
+    ordered by level, and keep their old order within a level. Weights and parallel edges play no
+    part. It takes nearly linear time, on one machine. An undirected graph has no such order.
 
     Args:
         name: The new vertex attribute for the order.
         level_name: The new vertex attribute for the level.
-        allow_cycles: A cycle or a loop is an error that names some of its vertices. With this
-            set, vertices that can reach each other share a level and are numbered in a row.
+        allow_cycles: If set, vertices that can reach each other share a level and get consecutive
+            numbers. By default, a cycle or a loop is an error that names some of its vertices.
     """
     if name == level_name:
         raise KiteboxesError("`name` and `level_name` need different names.")

@@ -11,12 +11,12 @@ from kiteboxes.state import Graph
 
 @box("Find vertex coloring", Category.GRAPH_COMPUTATION)
 def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
-    """Gives the vertices few colors, numbered from 1, so that no edge joins two of the same.
+    """Gives the vertices few colors, numbered from 1, so that neighbors never have the same one.
 
-    Vertices take the lowest free color in turn: those with the most distinct incoming and outgoing
-    edges first, and of equal ones the later. It then colors again while that saves a color. The
-    result may not be the fewest possible. Weights and loops play no part. It takes nearly linear
-    time, on one machine.
+    Each vertex in turn takes the lowest free color. Those with the most distinct incoming and
+    outgoing edges go first, and the later vertex wins a tie. The box then colors again for as long
+    as that saves a color. The result may not be the fewest possible. Weights and loops play no
+    part. It takes nearly linear time, on one machine.
 
     Args:
         name: The new vertex attribute.

@@ -35,7 +35,7 @@ def run_vertex_program(
     """Runs your own gather-apply-scatter program, written as Polars expressions.
 
     Each vertex has a `value`. In a round, all vertices at once send something along their edges,
-    what arrives at each vertex is combined, and the vertex makes its next value of that. It runs
+    what arrives at each vertex is combined, and the vertex computes its next value. It runs
     sharded. Shortest distances, for example, are `initial="start"`, `gather="sent + weight"`,
     `combine="min"` and `apply="pl.min_horizontal(value, gathered)"`.
 
@@ -65,7 +65,7 @@ def run_vertex_program(
     merge: pl.Expr = getattr(pl.col(GATHERED), combine)()
     first, dtype = vertices.read("initial", initial)
     tried = []
-    while dtype not in tried:  # A value that starts as 0 may well go on as a float.
+    while dtype not in tried:  # A value that starts as an integer may become a float.
         tried.append(dtype)
         to_send, sent = vertices.read("scatter", scatter, **{VALUE: dtype})
         to_deliver, delivered = edges.read("gather", gather, **{SENT: sent})
@@ -90,7 +90,7 @@ def run_vertex_program(
 
 
 class _Inputs:
-    """The attributes that expressions over some rows can read, and those that they do."""
+    """The attributes that expressions on these rows can read. `used` has those that they name."""
 
     def __init__(self, rows: VertexSet, attributes: Mapping[str, Attribute]) -> None:
         self._rows, self._attributes = rows, attributes

@@ -35,7 +35,7 @@ def into_sql(texts: Sequence[str], values: Sequence[Any]) -> str:
 
 
 def into_database_query(texts: Sequence[str], values: Sequence[Any]) -> str:
-    """Escapes a value that is inside quotes. Other values are not quoted, as one may be a table."""
+    """Escapes a value that is inside quotes. Others stay unquoted, since one may name a table."""
     code = texts[0]
     for value, text in zip(map(str, values), texts[1:], strict=True):
         inside = _left_open(_STANDARD_SQL_TOKEN, code)

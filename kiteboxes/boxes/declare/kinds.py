@@ -117,7 +117,7 @@ class Text(Kind):
 
 @dataclass(frozen=True)
 class Code(Text):
-    """Python code runs only in a box that the user trusts."""
+    """Code in some language. A box with Python code runs only if the user trusts it."""
 
     language: str = "sql"
 

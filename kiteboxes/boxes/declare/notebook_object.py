@@ -5,7 +5,7 @@
     def import_dataframe(context: Context, frame: Annotated[Any, FRAME]) -> Table:
         snapshot = FRAME.read(context, frame)
 
-An object is frozen when it is passed. A variable is looked at again on each request.
+An object is copied when it is passed. A variable is read again on each request.
 """
 
 import sys
@@ -87,7 +87,7 @@ class NotebookObject(Kind):
 
 
 def note_call(objects: dict[str, Any], source: str) -> None:
-    """Tells a box that it was called again. Running its cell again does not make a new box."""
+    """Records a call, since running a cell again reuses its box and would otherwise go unseen."""
     objects[f"call of {source}"] = object()
 
 

@@ -27,9 +27,9 @@ def find_communities_with_the_louvain_method(
 ) -> Graph:
     """Splits the vertices into communities with many edges inside and few between them.
 
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and
-    equal ones by their first vertex. The segmentation gets the graph attribute `modularity`,
-    at resolution 1; it is undefined without edges.
+    Every vertex is in exactly one segment. Segments are numbered from 0, the largest first, and
+    those of equal size are in the order of their first vertices. The segmentation gets the graph
+    attribute `modularity`, at resolution 1; it is undefined without edges.
 
     Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear time
     on one machine, and a seed always gives the same result.
@@ -59,13 +59,13 @@ def find_modular_clustering(
     """Searches for the clustering of highest modularity.
 
     It makes several random starts and keeps the best. A start is two passes of the Leiden method.
-    Every segment is connected. It stops after 20 starts in a row without a gain; on graphs of over
-    50,000 edges sooner, and beyond a million edges it makes one start.
+    Every segment is connected. It stops after 20 starts in a row without a gain. With over 50,000
+    edges it stops sooner, and with over a million it makes only one start.
 
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
-    ones by their first vertex. The segmentation gets the graph attribute `modularity`, which is
-    undefined without edges. Direction is ignored, and a loop adds twice to its vertex's degree. A
-    start takes nearly linear time, on one machine.
+    Every vertex is in exactly one segment. Segments are numbered from 0, the largest first, and
+    those of equal size are in the order of their first vertices. The segmentation gets the graph
+    attribute `modularity`, which is undefined without edges. Direction is ignored, and a loop adds
+    twice to its vertex's degree. A start takes nearly linear time, on one machine.
 
     Args:
         name: The new segmentation.

@@ -41,9 +41,9 @@ def find_strongly_connected_components(
 ) -> Graph:
     """Makes a segment for each group of vertices that can all reach each other along the edges.
 
-    Every vertex is in exactly one segment. Segments are numbered from 0 by falling size, and equal
-    ones by their first vertex. Weights, loops and parallel edges change nothing. It takes linear
-    time, on one machine.
+    Every vertex is in exactly one segment. Segments are numbered from 0, the largest first, and
+    those of equal size are in the order of their first vertices. Weights, loops and parallel edges
+    change nothing. It takes linear time, on one machine.
 
     Args:
         name: The new segmentation.

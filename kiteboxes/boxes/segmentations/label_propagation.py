@@ -33,8 +33,8 @@ def find_communities_with_label_propagation(
     cluster too. A round takes linear time and runs sharded.
 
     By default it runs until no vertex would rather be elsewhere. A vertex stays put in a tie, and
-    moves only in a random half of the rounds, so that neighbors do not swap for ever. Should 200
-    rounds not do, only moves up the order of `variant` are made from then on, which must end.
+    moves only in a random half of the rounds, so that neighbors do not swap for ever. After 200
+    rounds, a vertex moves only to a community that `variant` ranks higher, so the run always ends.
 
     Args:
         name: The new segmentation.
@@ -42,8 +42,9 @@ def find_communities_with_label_propagation(
         variant: Which community wins a tie, by the vertex that it started from. "classic": the
             first in a random order, or with `iterations` in the order of the vertices.
             "degree-ordered": the one with the most edges, so that communities grow around hubs.
-        iterations: Instead, move all vertices at once, this many times, whatever their own
-            community. With "classic", that is CDLP of the LDBC Graphalytics benchmark.
+        iterations: If set, all vertices move at once in each of this many rounds, and a tie does
+            not favor a vertex's own community. With "classic", that is CDLP of the LDBC
+            Graphalytics benchmark.
         seed: Decides the random order, and who moves in which round.
     """
     votes = weight_inputs(context, graph, weight, STRENGTH)

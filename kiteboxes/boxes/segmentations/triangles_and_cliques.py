@@ -38,8 +38,8 @@ def find_maximal_cliques(
 ) -> Graph:
     """Makes one segment for each group of vertices that are all linked and that none can join.
 
-    Segments overlap, and a vertex may be in none. They are numbered by falling size, and equal
-    ones by their members. Weights, loops and parallel edges play no part.
+    Segments overlap, and a vertex may be in none. The largest come first, and those of equal size
+    are in the order of their members. Weights, loops and parallel edges play no part.
 
     It runs on one machine. Sparse graphs are quick, but a dense core can hold exponentially many
     cliques. The box estimates their number first, and says so if they would not fit in memory or
@@ -71,9 +71,9 @@ def find_infocom_communities(
     `adjacency_threshold * (a + b) * (a^2 + b^2) / (4ab)`. A community has the vertices of all
     cliques that are joined, directly or not. A vertex in no clique is in no community.
 
-    Both cliques and communities are numbered by falling size, and equal ones by their members.
-    Weights, loops and parallel edges play no part. It runs on one machine. On top of Find maximal
-    cliques, it takes a step for every two cliques that share a vertex.
+    The largest cliques and communities come first, and those of equal size are in the order of
+    their members. Weights, loops and parallel edges play no part. It runs on one machine. On top of
+    Find maximal cliques, it takes a step for every two cliques that share a vertex.
 
     Args:
         cliques_name: The new segmentation of cliques.

@@ -70,7 +70,7 @@ def linked_network(graph: Graph, bothdir: bool) -> NetworkInput:
 def weight_inputs(
     context: Context, graph: Graph, name: str | None, meaning: Meaning
 ) -> dict[str, Attribute]:
-    """A program's edge inputs. An edge that is left out has no strength, or an infinite length."""
+    """A vertex program's edge inputs. An edge that is left out gets 0, or infinite length."""
     if name is None:
         return {}
     weights = edge_weights(context, graph, name, meaning, loops=True)

@@ -21,7 +21,7 @@ Direction = Literal[EdgeDirection, "symmetric edges", NeighborDirection]
 
 
 class FollowedEdges(NamedTuple):
-    """The edges, on their own rows, for a kernel that adds the reverses itself if `both_ways`."""
+    """One row for each edge of the graph. If `both_ways`, the kernel adds the reverses itself."""
 
     edges: EdgeBundle
     both_ways: bool
@@ -46,7 +46,7 @@ def oriented(graph: Graph, direction: EdgeDirection) -> Graph:
 
 
 def seen_from(graph: Graph, direction: Direction = "outgoing edges") -> Graph:
-    """The directed graph with an edge v->u for each time that v sees u in that direction.
+    """A directed graph with an edge from each vertex to each neighbor that `direction` counts.
 
     Edge attributes follow only for the three `EdgeDirection`s.
     """
@@ -68,7 +68,10 @@ def seen_from(graph: Graph, direction: Direction = "outgoing edges") -> Graph:
 
 
 def back_on_edges(graph: Graph, values: Attribute) -> Attribute:
-    """Takes values on the edges of `seen_from(graph)`. An undirected edge gets its lesser one."""
+    """Moves values from the edges of `seen_from(graph)` to the graph's own edges.
+
+    An undirected edge has a value for each direction there, and gets the smaller one.
+    """
     if graph.directed:
         return values
     own = ops.own_positions(graph.edges.rows)

@@ -22,7 +22,7 @@ class GraphTables:
     """The vertex attribute that `keys` is. Without one, they are the row numbers."""
     keys: Attribute
     attributes: dict[str, dict[str, Attribute]]
-    """Those of each `vertex`, each `edge` and the `graph`, less the key and the direction."""
+    """The attributes under `vertex`, `edge` and `graph`, without the key and the direction."""
 
     @classmethod
     def of(

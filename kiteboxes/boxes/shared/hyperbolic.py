@@ -1,4 +1,4 @@
-"""What the boxes share that treat a graph as points in a hyperbolic disk."""
+"""Helpers for the boxes that treat a graph as points in a hyperbolic disk."""
 
 from typing import Annotated
 
@@ -13,7 +13,7 @@ Exponent = Annotated[float, Range(above=0, high=1)]
 
 
 def finite_coordinates(graph: Graph, radial: str, angular: str) -> list[Attribute]:
-    """As floats, both undefined unless both are finite."""
+    """The two coordinates as floats. Both are undefined where either is not finite."""
     inputs = {"r": graph.vertex_attributes[radial], "a": graph.vertex_attributes[angular]}
     numbers = [pl.col(name).cast(pl.Float64) for name in inputs]
     placed = pl.all_horizontal(number.is_finite() for number in numbers)

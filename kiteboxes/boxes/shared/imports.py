@@ -41,7 +41,7 @@ def imported(
 
 
 def new_visit(context: Context, source: str) -> Visit:
-    """For a source without a fingerprint. It lasts until the box is next called for that source."""
+    """Names one reading of a source without a fingerprint. Each call of the box starts another."""
     visit = Visit()
     watch_calls(context, source)
     context.watch(lambda: visit.outdated)

@@ -21,6 +21,8 @@ _weight = pl.col("weight").cast(pl.Float64).fill_nan(None)
 
 @dataclass(frozen=True, eq=False)
 class Meaning:
+    """How a box reads weights: `no_link` edges are left out, and `refused` ones are an error."""
+
     noun: str
     no_link: pl.Expr
     refused: pl.Expr | None = None
@@ -32,7 +34,7 @@ STRENGTH = Meaning("strength", _weight < 0, _weight == math.inf, "be finite")
 """More is closer, and 0 counts as no edge."""
 LENGTH = Meaning("length", _weight == math.inf, _weight < 0, "not be negative")
 POSITIVE_LENGTH = Meaning("length", _weight == math.inf, _weight <= 0, "be above 0")
-"""For boxes that divide by distances or count shortest paths, which a length of 0 makes endless."""
+"""For boxes that divide by distances, or count shortest paths. Neither works with a length of 0."""
 SIGNED_LENGTH = Meaning("length", _weight == math.inf, _weight == -math.inf, "be above -inf")
 RANK = Meaning("rank", _weight.is_null())
 """For boxes that only compare weights, so that any number will do."""

@@ -53,8 +53,8 @@ def shard_graph(
             with refinement). `hash`, `random`, `grid` and `dbh` run partitioned, and the others
             on one worker.
         shards: How many shards. They are numbered from 0.
-        imbalance: No shard gets more than this times the mean load, or than an even split needs
-            if that is more. The load is edges in a vertex-cut, and vertices in an edge-cut.
+        imbalance: No shard gets more than this times the mean load, unless even the most equal
+            split needs more. The load is edges in a vertex-cut, and vertices in an edge-cut.
         seed: The same seed gives the same shards.
         name: The new attribute: of the edges in a vertex-cut, of the vertices in an edge-cut.
     """
@@ -83,11 +83,11 @@ def compare_sharding_methods(
 ) -> Comparison:
     """Shards the graph by several methods, and weighs the time each takes against what it saves.
 
-    The table has a row per method, with the figures of Shard graph. `seconds_to_shard` is
-    measured, once, so it varies between runs; for `dbh` it leaves out looking up the degrees.
-    `seconds_saved` is a model: the bytes that the rounds send less than with a random edge-cut,
-    over the bandwidth. `net_seconds_saved` is their difference, and `rounds_to_pay_off` the
-    number of rounds from which it is positive. The second output, `plot`, charts both times.
+    The table has a row per method, with the figures of Shard graph. `seconds_to_shard` is measured,
+    once, so it varies between runs; for `dbh` it leaves out looking up the degrees. `seconds_saved`
+    is an estimate: how many fewer bytes the rounds send than with a random edge-cut, divided by the
+    bandwidth. `net_seconds_saved` is their difference, and `rounds_to_pay_off` the number of rounds
+    from which it is positive. The second output, `plot`, charts both times.
 
     Args:
         methods: The methods of Shard graph to try. By default, all.
@@ -134,7 +134,7 @@ def _figures(edges: EdgeBundle, shard: Attribute, shards: int) -> dict[str, Scal
     home, x = _of_edges(edges, shard), pl.col("x")
     replicated = ops.group([edges.src, home], [edges.dst, home]).keys[0]
     replicas = ops.tally(cast(Positions, replicated))
-    # A loop is one edge, so it makes one draw.
+    # A loop counts once in the degree, since it is placed on one shard.
     other_end = pl.when(pl.col("src") != pl.col("dst")).then("dst")
     others = ops.derive_positions(other_end, edges.rows, edges.target, src=edges.src, dst=edges.dst)
     missed = (1 - 1 / shards) ** (pl.col("a") + pl.col("b"))

@@ -73,19 +73,19 @@ def sql(
             else input
         )
 
-    def planned(unproven: bool) -> Table:
-        tables = _tables("", input, unproven) if isinstance(input, Graph) else {}
+    def planned(overlapping: bool) -> Table:
+        tables = _tables("", input, overlapping) if isinstance(input, Graph) else {}
         for name, state in inputs.items():
-            tables |= _tables(name, state, unproven)
+            tables |= _tables(name, state, overlapping)
         return query(sql, tables)
 
     return with_overlaps_if_needed(states, planned)
 
 
-def _tables(name: str, state: Graph | Table, unproven: bool) -> dict[str, Callable[[], Table]]:
+def _tables(name: str, state: Graph | Table, overlapping: bool) -> dict[str, Callable[[], Table]]:
     if isinstance(state, Table):
         return {name: lambda: state}
-    tables = graph_tables(with_segment_columns(state, unproven))
+    tables = graph_tables(with_segment_columns(state, overlapping))
     return {f"{name}.{table}" if name else table: plan for table, plan in tables.items()}
 
 
