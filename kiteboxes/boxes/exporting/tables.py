@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from kiteboxes.boxes.declare import Category, Context, FilePath, Name, SharedHelp, box
+from kiteboxes.boxes.declare import Category, Context, File, FilePath, Name, SharedHelp, box
 from kiteboxes.boxes.shared.file_parameters import Character, SaveMode, checked_destination
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import is_url
@@ -17,7 +17,7 @@ TableSaveMode = Literal["error if exists", "overwrite", "append", "ignore"]
 AsFolder = Annotated[
     bool, SharedHelp("Whether to write a folder with a file for each partition, all in parallel.")
 ]
-OutputFile = Annotated[FilePath, SharedHelp("The file to write.")]
+OutputFile = Annotated[str, SharedHelp("The file to write."), File()]
 FolderSaveMode = Annotated[
     TableSaveMode, SharedHelp("What to do if it exists. Only a folder can be appended to.")
 ]
