@@ -175,10 +175,8 @@ def compute_distance_via_shortest_path(
     if starting_distance:
         given = graph.vertex_attributes[starting_distance]
     else:
-        own, chosen = (
-            ops.own_positions(graph.vertices),
-            chosen_vertex(graph, attr, source, "source"),
-        )
+        own = ops.own_positions(graph.vertices)
+        chosen = chosen_vertex(graph, attr, source, "source")
         zero = pl.when(pl.col("own") == pl.col("chosen")).then(0)
         given = ops.derive(zero, graph.vertices, own=own, chosen=chosen)
     distances = shortest_distances(context, graph, given, iterations, edge_distance, direction)
