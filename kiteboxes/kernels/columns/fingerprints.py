@@ -1,6 +1,5 @@
 """Checksums of columns, which do not depend on how the rows are partitioned."""
 
-import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -38,8 +37,8 @@ def _of_rows(column: pl.Series, dtype: pl.DataType) -> Fingerprint:
     values = nulls = size = 0
     for start in range(0, len(column), BATCH):
         batch = column.slice(start, BATCH)
-        own, length = _of_values(batch.cast(dtype, wrap_numerical=True))
-        values, size = zlib_ng.crc32_combine(values, own, length), size + length
+        words = _words(batch.cast(dtype, wrap_numerical=True)).to_numpy()
+        values, size = _crc(words.data, values), size + words.nbytes
         if batch.has_nulls():
             nulls = _crc(batch.is_null().to_numpy().data, nulls)
         else:
@@ -64,20 +63,6 @@ def verified(column: pl.Series, dtype: pl.DataType, expected: Fingerprint) -> pl
     if fingerprint(column, dtype) != expected:
         raise Diverged("A lost result came out differently when it was computed again. Run again.")
     return column
-
-
-def _of_values(batch: pl.Series) -> tuple[int, int]:
-    """The CRC and the number of bytes that it covers."""
-    if batch.dtype == pl.Boolean and (trues := batch.sum()) in (0, len(batch)):
-        return _of_equal_flags(bool(trues), len(batch)), len(batch)
-    words = _words(batch).to_numpy()
-    return _crc(words.data, 0), words.nbytes
-
-
-@functools.lru_cache
-def _of_equal_flags(flag: bool, count: int) -> int:
-    """Most masks keep every row or none, and unpacking their bits is slow."""
-    return _crc(memoryview(bytes([flag]) * count), 0)
 
 
 def _crc(data: memoryview, start: int) -> int:

@@ -12,9 +12,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.parts import extremes
-from kiteboxes.runtime.compiled import Array, compiled, read_only
-from kiteboxes.runtime.sizes import is_large
-from kiteboxes.runtime.threads import batches, in_threads, shares
+from kiteboxes.runtime.threads import in_shares
 
 SCHEMA = pl.Schema({"label": pl.String, "count": pl.Int64})
 _ROUND_STEPS = (1, 2, Fraction(5, 2), 5, 10)
@@ -77,35 +75,9 @@ def starts(low: Any, high: Any, buckets: int, logarithmic: bool, rounded: bool) 
 
 def count(numbers: pl.Series, bounds: Sequence[Any]) -> list[int]:
     """How many of the numbers are in each bucket."""
-    if is_large(len(numbers)) and -(2**53) < bounds[0] < bounds[-1] < 2**53:
-        counts = in_threads(lambda share: _tally(numbers[share], bounds), shares(len(numbers)))
-        return [int(total) for total in np.sum(counts, axis=0)]
-    x = pl.first()
-    tests = [(x < pl.lit(b, numbers.dtype)).sum().alias(str(i)) for i, b in enumerate(bounds[1:-1])]
-    below = numbers.to_frame().lazy().select(tests).collect().row(0) if tests else ()
-    return [end - start for start, end in itertools.pairwise([0, *below, len(numbers)])]
-
-
-def _tally(numbers: pl.Series, bounds: Sequence[Any]) -> Array:
-    edges, counts = np.array([*bounds[:-1], math.inf]), np.zeros(len(bounds) - 1, np.int64)
-    for batch in batches(numbers.to_frame()):
-        floats = read_only(batch.to_series().cast(pl.Float64).to_numpy())
-        _add_counts(floats, edges, len(counts) / (bounds[-1] - bounds[0]), counts)
-    return counts
-
-
-@compiled
-def _add_counts(numbers: Array, edges: Array, per_unit: float, counts: Array) -> None:
-    """Guesses each bucket as if all had one width, and then walks to the right one."""
-    low, last, one = edges[0], np.uint64(len(counts) - 1), np.uint64(1)
-    for i in range(np.uint64(len(numbers))):
-        x = numbers[i]
-        bucket = min(np.uint64((x - low) * per_unit), last)
-        while x < edges[bucket] and bucket:
-            bucket -= one
-        while x >= edges[bucket + one]:
-            bucket += one
-        counts[bucket] += 1
+    starts = pl.Series(bounds[1:-1], dtype=numbers.dtype)
+    buckets = in_shares(lambda share: starts.search_sorted(share, "right"), numbers)
+    return list(map(int, np.bincount(buckets.to_numpy(), minlength=len(bounds) - 1)))
 
 
 def labels(bounds: Sequence[Any], dtype: pl.DataType) -> list[str]:

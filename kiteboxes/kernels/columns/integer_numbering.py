@@ -1,13 +1,11 @@
 """Numbering integer keys, in linear time apart from sorting the distinct ones.
 
-Keys that lie close together are marked in a table of their whole range. Others go through a
-partitioned hash table: they are dealt into buckets, which are ranges of keys that a sample chooses,
-and each bucket is numbered with a hash table that fits in a core's cache.
+It is a partitioned hash table. The keys are dealt into buckets, which are ranges of keys that a
+sample chooses, and each bucket is numbered with a hash table that fits in a core's cache.
 """
 
 import functools
 from collections.abc import Iterator
-from typing import cast
 
 import numpy as np
 import polars as pl
@@ -42,17 +40,8 @@ def number_integers(keys: pl.Series) -> tuple[pl.Series, pl.Series]:
     step = -(-len(keys) // thread_count())
     starts = range(0, len(keys), step)
     shares = [keys.slice(start, step) for start in starts], [codes[s : s + step] for s in starts]
-    span = _dense_span(keys, sample)
-    distinct = _by_lookup_table(*shares, span) if span else _by_hash_tables(*shares, sample)
+    distinct = _by_hash_tables(*shares, sample)
     return pl.Series(keys.name, distinct).cast(keys.dtype), pl.Series(codes)
-
-
-def _dense_span(keys: pl.Series, sample: Array) -> range | None:
-    """The range of the keys, if a table of that size is no larger than the keys."""
-    if int(sample[-1]) - int(sample[0]) >= len(keys):
-        return None
-    low, high = cast(int, keys.min()), cast(int, keys.max())
-    return range(low, high + 1) if high - low < len(keys) else None
 
 
 def _batches(keys: pl.Series, *beside: Array) -> Iterator[list[Array]]:
@@ -63,23 +52,6 @@ def _batches(keys: pl.Series, *beside: Array) -> Iterator[list[Array]]:
             batch = read_only(chunk.slice(start, BATCH).cast(pl.Int64).to_numpy())
             yield [batch, *(array[done : done + len(batch)] for array in beside)]
             done += len(batch)
-
-
-def _by_lookup_table(shares: list[pl.Series], codes: list[Array], span: range) -> Array:
-    present = np.zeros(len(span), bool)
-
-    def mark(share: pl.Series) -> None:
-        for [batch] in _batches(share):
-            present[batch - span.start] = True
-
-    def look_up(share: pl.Series, own_codes: Array) -> None:
-        for batch, into in _batches(share, own_codes):
-            ranks.take(batch - span.start, out=into, mode="clip")
-
-    in_threads(mark, shares)
-    ranks = np.cumsum(present, dtype=np.uint32) - 1
-    in_threads(look_up, shares, codes)
-    return np.flatnonzero(present) + span.start
 
 
 def _by_hash_tables(shares: list[pl.Series], codes: list[Array], sample: Array) -> Array:

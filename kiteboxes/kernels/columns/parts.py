@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.columns.partitioning import Layout
-from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import VIEW_BYTES, bytes_of, require_memory
 from kiteboxes.runtime.placement import frugal
-from kiteboxes.runtime.sizes import is_large
-from kiteboxes.runtime.threads import BATCH, collected, in_shares, in_threads, shares
+from kiteboxes.runtime.threads import BATCH, collected, in_shares
 
 Piece = TypeVar("Piece", pl.Series, pl.DataFrame)
 
@@ -22,8 +21,6 @@ ROW = "\0row"
 
 BYTES_PER_ELEMENT = 8
 CONSTANT_CHUNK = 1 << 18
-MOST_SPARE_PLACES = 8
-"""For each row, in the arrays that threads fill on their own before they are merged."""
 RECHUNKED_FROM = 1 / 32
 """Fetching this share of a column's rows repays copying it into one chunk first."""
 
@@ -197,26 +194,11 @@ def answer(requests: pl.DataFrame, values: pl.Series) -> pl.DataFrame:
 
 def first_rows(targets: pl.Series, length: int) -> pl.Series:
     """For each position below `length`, the first index at which `targets` holds it, or null."""
-    count, parts = len(targets), shares(len(targets))
-
-    def places(share: slice) -> tuple[Array, Array]:
-        """The targets, and the first indices so far. Nulls have a spare place at the end."""
-        own = targets[share].cast(pl.UInt32).fill_null(length).to_numpy()
-        return read_only(own), np.full(length + 1, count, np.uint32)
-
-    def first_in(share: slice) -> Array:
-        own, first = places(share)
-        _note_first(own, share.start, first)
-        return first
-
-    if not is_large(count):
-        own, first = places(slice(None))
-        np.minimum.at(first, own, np.arange(count, dtype=np.uint32))
-    else:
-        roomy = len(parts) * length <= MOST_SPARE_PLACES * count
-        first, *later = in_threads(first_in, parts if roomy else [slice(0, count)])
-        for other in later:
-            np.minimum(first, other, out=first)
+    count = len(targets)
+    first = np.full(length + 1, count, np.uint32)  # Nulls have a spare place at the end.
+    for start in range(0, count, BATCH):
+        batch = targets.slice(start, BATCH).cast(pl.UInt32).fill_null(length).to_numpy()
+        np.minimum.at(first, batch, np.arange(start, start + len(batch), dtype=np.uint32))
     found = pl.Series(first[:length])
     return defined_where(found < count, found)
 
@@ -232,12 +214,6 @@ def as_lists(elements: pl.Series, offsets: Array) -> pl.Series:
 
     values = elements.rechunk().to_arrow(compat_level=pl.CompatLevel.newest())
     return pl.Series(pyarrow.LargeListArray.from_arrays(pl.Series(offsets).to_arrow(), values))
-
-
-@compiled
-def _note_first(targets: Array, start: int, first: Array) -> None:
-    for i in range(len(targets) - 1, -1, -1):
-        first[targets[np.uint64(i)]] = start + i
 
 
 def place(pieces: Sequence[pl.DataFrame], column: str, length: int) -> pl.Series:

@@ -3,13 +3,12 @@
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns.partitioning import position_dtype
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.threads import in_threads, thread_count
 
-BLOCK = 1 << 17
-"""So many floats stay in the processor's cache."""
 ROWS_PER_GENERATOR = 1 << 16
 """A normal draw uses a varying number of bits, so its generator cannot skip ahead."""
 ROUNDS = 4
@@ -37,14 +36,7 @@ def standard_normal(rows: range, seed: int) -> pl.Series:
 
 def drawn(rows: range, size: int, seed: int) -> pl.Series:
     """For each of `rows`, a uniformly drawn number from 0 to size - 1."""
-    values = np.empty(len(rows), np.uint32 if size < 2**32 else np.int64)
-
-    def draw(start: int) -> None:
-        shares = uniform(rows[start : start + BLOCK], seed).to_numpy()
-        np.multiply(shares, size, out=values[start : start + BLOCK], casting="unsafe")
-
-    in_threads(draw, range(0, len(rows), BLOCK))
-    return pl.Series(values)
+    return (uniform(rows, seed) * size).cast(position_dtype(size))
 
 
 def permuted(rows: range, size: int, seed: int) -> pl.Series:

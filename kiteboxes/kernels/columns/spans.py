@@ -5,8 +5,6 @@ import math
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.columns.partitioning import position_dtype
-from kiteboxes.kernels.columns.parts import extremes, positions
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.threads import BATCH, in_threads
@@ -42,9 +40,6 @@ def _list(starts: Array, lengths: Array, first: int, index: Array, numbers: Arra
 
 
 def list_spans(spans: pl.DataFrame, first_row: int, noun: str) -> pl.DataFrame:
-    if "start" in spans and not spans["length"].has_nulls() and extremes(spans["length"]) == (1, 1):
-        rows = range(first_row, first_row + spans.height)
-        return spans.select(origin=positions(rows, position_dtype(rows.stop)), number="start")
     index, numbers = spread(*_bounds(spans), noun)
     return pl.DataFrame(
         {"origin": index + np.int64(first_row) if first_row else index, "number": numbers}
