@@ -179,8 +179,7 @@ def test_negative_lengths_on_a_long_path(build):
         distances(ring, edge_distance="w")
 
 
-def test_dijkstra_takes_over_when_stepping_does_too_much_work(build, monkeypatch):
-    monkeypatch.setattr("kiteboxes.kernels.programs.shard_distances.STEPPING_PASSES", 0)
+def test_weighted_distances_agree_with_networkx(build):
     random = np.random.default_rng(0)
     edges, lengths = random.integers(0, 300, (1500, 2)).tolist(), random.random(1500)
     expected = nx.single_source_dijkstra_path_length(networkx_graph(300, edges, lengths), 0)

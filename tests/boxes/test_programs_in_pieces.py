@@ -70,10 +70,10 @@ def test_the_size_of_the_pieces_changes_no_result(random_graph, monkeypatch, ans
 
 
 def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
-    by_stepping = distances(random_graph())
+    in_one_go = distances(random_graph())
     monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
-    monkeypatch.setattr(shard_distances, "STEPPING_PASSES", 0)
-    assert distances(random_graph()) == by_stepping
+    monkeypatch.setattr(shard_distances, "MOST_PASSES", 0)
+    assert distances(random_graph()) == in_one_go
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
 def test_stop_is_noticed_after_one_piece(random_graph, monkeypatch, answer, module, kernel):
     monkeypatch.setattr(environment, "THREADS", 1)
     monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
-    monkeypatch.setattr(shard_distances, "STEPPING_PASSES", 0)
+    monkeypatch.setattr(shard_distances, "MOST_PASSES", 0)
     run, calls, stop_at = getattr(module, kernel), [], None
 
     def counted(*args, **kwargs):

@@ -1,8 +1,7 @@
 """Shortest paths within one shard. Each function lowers `distances`, starting at `fresh` vertices.
 
-Bellman-Ford takes O(edges) a round. Stepping (Dong et al., SPAA 2021) relaxes only the nearest of
-the waiting vertices in a round, which comes to about O(edges) in all. Unlike Dijkstra's algorithm,
-it lets the processor wait for many memory reads at once, which makes it 1.7 times as fast.
+Bellman-Ford with a queue takes O(edges) a round. It serves for a limit on the hops, for negative
+lengths, and for edges without lengths, where it is a breadth-first search. Dijkstra does the rest.
 """
 
 import numpy as np
@@ -14,10 +13,8 @@ from kiteboxes.kernels.graph.search import Scratch, dijkstra
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.stopping import raise_if_stopped
 
-SAMPLES = 4
-"""A step samples this many waiting vertices, and takes all that are as near as the nearest one."""
-STEPPING_PASSES = 4
-"""Stepping can be quadratic. After this many passes' worth of edges, Dijkstra takes over."""
+MOST_PASSES = 4
+"""From starts at many distances, Bellman-Ford can be quadratic. Dijkstra then takes over."""
 FIRST_CYCLE_CHECK = 16
 """Rounds before the first look for a negative cycle. The interval doubles from there."""
 HEAP_COST = 10
@@ -33,7 +30,8 @@ def all_hops(edges: Adjacency, distances: Array, fresh: Array, tolerance: float)
     if edges.weights.min(initial=0) < 0:
         return _with_negative_lengths(edges, distances, fresh, tolerance)
     search = _Search(edges, distances, fresh)
-    search.advance(work=STEPPING_PASSES * len(edges.neighbors) + 1, samples=SAMPLES)
+    if not len(edges.weights):
+        search.advance(work=MOST_PASSES * len(edges.neighbors) + 1)
     if len(search.waiting):
         _dijkstra(edges, distances, search.waiting)
 
@@ -48,13 +46,13 @@ class _Search:
         """If not empty, it records where each distance came from."""
         self.tolerance = 0.0
         """If there are `parents`, a distance that falls by only this share counts as rounding."""
-        scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 3), np.int64)
+        scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 2), np.int64)
         self._edges, self._arrays = edges, (distances, self._queue, queued, *scratch)
 
-    def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED, samples: int = 0) -> None:
+    def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED) -> None:
         """Makes that many rounds, or fewer if they have read `work` edges."""
         progress = np.array([len(self.waiting), rounds, work, 0, 0])
-        settings = interruptible.EDGES_PER_CALL, samples, self.tolerance, self.parents
+        settings = interruptible.EDGES_PER_CALL, self.tolerance, self.parents
         while _relax(progress, *settings, self._edges, self._arrays):
             raise_if_stopped()
         self.waiting = self._queue[: progress[0]]
@@ -99,7 +97,6 @@ def _dijkstra(edges: Adjacency, distances: Array, fresh: Array) -> None:
 def _relax(
     progress: Array,
     allowed: int,
-    samples: int,
     tolerance: float,
     parents: Array,
     edges: Adjacency,
@@ -107,8 +104,7 @@ def _relax(
 ) -> bool:
     """Returns whether it paused after `allowed` steps. `progress` then says where to go on.
 
-    A round takes `size` vertices from the queue. Without `samples` it takes all, and so adds
-    exactly one hop.
+    A round takes all `size` vertices from the queue, and so adds exactly one hop.
     """
     offsets, neighbors, lengths = edges
     distances, queue, queued, taken, starts, spans = arrays
@@ -117,24 +113,13 @@ def _relax(
         if done == size:
             if not (waiting and rounds and work > 0):
                 break
-            horizon, size, done, left = np.inf, 0, 0, 0
-            for k in range(samples):
-                if distances[queue[k * waiting // samples]] < horizon:
-                    horizon = distances[queue[k * waiting // samples]]
-            for k in range(waiting):
-                near = distances[queue[k]] <= horizon
-                taken[size] = queue[left] = queue[k]
-                size, left = size + near, left + 1 - near
-            allowed, waiting, rounds = allowed - waiting, left, rounds - 1
-            # These two loops have no branches to mispredict, so their cache misses overlap.
+            size, done, waiting = waiting, 0, 0
+            allowed, rounds = allowed - size, rounds - 1
+            # This loop has no branches to mispredict, so its cache misses overlap.
             for k in range(size):
-                source = taken[k]
+                source = taken[k] = queue[k]
                 starts[k], queued[source] = distances[source], False
                 spans[k, 0], spans[k, 1] = offsets[source], offsets[source + 1]
-            # The third column is never read. Filling it fetches each first edge into the cache.
-            for k in range(size if len(neighbors) else 0):
-                i = spans[k, 0] - (spans[k, 0] == len(neighbors))
-                spans[k, 2] = neighbors[i] + (lengths[i] > 0 if len(lengths) else 0)
         first = done
         while done < size and allowed > 0:
             degree = spans[done, 1] - spans[done, 0]
