@@ -3,11 +3,11 @@
 import contextlib
 import os
 import signal
-import socket
 import sys
 import threading
 import time
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 import psutil
@@ -33,8 +33,8 @@ def _volunteer_for_oom_kill() -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-def _answer(channel: messages.Channel) -> None:
-    request = channel.receive()
+def _answer(requests: IO[bytes], replies: IO[bytes]) -> None:
+    request = messages.receive(requests)
     try:
         (folder, variables), kernel, args = messages.unpacked(request)
         del request
@@ -53,24 +53,19 @@ def _answer(channel: messages.Channel) -> None:
         reply = messages.packed(error)
     except (Exception, pl.exceptions.PanicException) as error:
         reply = messages.packed(KiteboxesError(describe(error)))
-    channel.send(reply)
+    messages.send(replies, reply)
 
 
 def serve() -> None:
     _volunteer_for_oom_kill()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what an interrupt stops.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    sockets = [socket.socket(fileno=int(number)) for number in sys.argv[1:]]
-    for each in sockets:
-        each.set_inheritable(False)  # A subprocess would keep it open after we had crashed.
     # The pipes get new descriptors, so that a kernel's `print` or `input` cannot disturb them.
-    readers = [each.makefile("rb") for each in sockets] or [os.fdopen(os.dup(0), "rb")]
-    writers = [each.makefile("wb") for each in sockets] or [os.fdopen(os.dup(1), "wb")]
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    channel = messages.Channel(readers, writers)
-    while readers[0].peek(1):
-        _answer(channel)
+    while requests.peek(1):
+        _answer(requests, replies)
     os._exit(0)
 
 

@@ -8,7 +8,6 @@ import contextlib
 import os
 import pickle
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -23,8 +22,7 @@ from kiteboxes.runtime import memory_limits, messages, stopping, system_memory
 from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.system_memory import LAST_FREE_BYTES
 
-SOCKETS = 2 if os.name == "posix" else 0
-"""Two sockets are twice as fast as a pipe. On Windows a subprocess cannot inherit them."""
+PIPE_BYTES = 1 << 20
 SPARE_SECONDS = 10.0
 """How long each process but the first waits for another call before it is ended."""
 FASTEST_FILLING = 10e9
@@ -33,27 +31,16 @@ FASTEST_FILLING = 10e9
 
 class IsolatedProcess:
     def __init__(self) -> None:
-        pairs = [socket.socketpair() for _ in range(SOCKETS)]
-        ends = [end for pair in pairs for end in pair]
-        for end in ends:
-            end.setblocking(True)  # The notebook may have set a default timeout.
-        theirs = [far.fileno() for _, far in pairs]
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "kiteboxes.runtime.isolated_process", *map(str, theirs)],
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-P", "-m", "kiteboxes.runtime.isolated_process"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            pass_fds=theirs,
             env=_variables(),
         )
+        if sys.platform == "linux":
+            _widen(self.process.stdin, self.process.stdout)
         # A Jupyter kernel that shuts down ends its children, and hangs until they are reaped.
         threading.Thread(target=self.process.wait, daemon=True).start()
-        readers = [near.makefile("rb") for near, _ in pairs]
-        writers = [near.makefile("wb") for near, _ in pairs]
-        for end in ends:
-            end.close()  # The near ends stay open for their files.
-        pipes: list[Any] = [self.process.stdout, self.process.stdin]
-        self._files = [*readers, *writers, *pipes]
-        self.channel = messages.Channel(readers or pipes[:1], writers or pipes[1:])
         self.token: str | None = None
         """The token of the request that it works for, or None while it is idle."""
         self.calls = 0
@@ -82,13 +69,22 @@ class IsolatedProcess:
 
     def kill(self) -> int:
         self.process.kill()
-        return self.process.wait()
+        return int(self.process.wait())
 
     def close(self) -> None:
         self.kill()
-        for file in self._files:
+        for file in (self.process.stdin, self.process.stdout):
             with contextlib.suppress(OSError):
                 file.close()
+
+
+def _widen(*pipes: Any) -> None:
+    """Larger pipes move columns faster. Popen's `pipesize` fails where a user's quota is spent."""
+    import fcntl
+
+    with contextlib.suppress(OSError):
+        for pipe in pipes:
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 class _IdleProcesses:
@@ -132,16 +128,16 @@ def _reply(token: str, kernel: Callable[..., Any], args: tuple[Any, ...]) -> Any
         try:
             if sys.platform == "linux":  # Other systems swap, and kill nothing.
                 in_background(child.watch, done)
-            child.channel.send(request)
+            messages.send(child.process.stdin, request)
             del request
-            reply = child.channel.receive("Its result")
+            reply = messages.receive(child.process.stdout, "Its result")
         except (EOFError, OSError, pickle.UnpicklingError):
             code = child.kill()
             if stopping.is_stopped(token):
                 raise Cancelled("Stopped.") from None
             raise _died(code, child.outgrew) from None
         except BaseException:
-            child.kill()  # Half a message may be left in the channel.
+            child.kill()  # Half a message may be left in the pipe.
             raise
         finally:
             done.set()

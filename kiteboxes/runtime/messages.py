@@ -3,22 +3,18 @@
 import io
 import itertools
 import pickle
-from collections.abc import Callable, Sequence
-from concurrent.futures import wait
-from typing import Any
+from typing import IO, Any
 
 import cloudpickle
 import numpy as np
 import polars as pl
 
-from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
 from kiteboxes.runtime.stopping import raise_if_stopped
 
 Buffer = list[memoryview]
 """Pieces that arrive as one block of memory."""
 
-PIECE_BYTES = 1 << 22
 SERIALIZED_BYTES = 1 << 24
 """Columns that are not plain numbers are serialized in pieces, to check for Stop and memory."""
 SERIALIZED_COPIES = 4
@@ -51,10 +47,7 @@ def packed(value: object) -> list[Buffer]:
         buffers.append(chunks_of.pop(id(buffer), [buffer.raw()]))
 
     Pickler(rest := io.BytesIO(), 5, buffer_callback=set_apart).dump(value)
-    message = [
-        [view[i : i + PIECE_BYTES] for view in views for i in range(0, len(view), PIECE_BYTES)]
-        for views in [[rest.getbuffer()], *buffers]
-    ]
+    message = [[rest.getbuffer()], *buffers]
     buffers.clear()  # The class above lives on until the garbage collector runs.
     return message
 
@@ -88,48 +81,22 @@ def _deserialized(name: str, buffers: list[memoryview]) -> pl.Series:
     return pl.concat(pieces).alias(name)
 
 
-class Channel:
-    """Binary files that lead to the other process. Several copy on several cores at once."""
-
-    def __init__(self, readers: Sequence[Any], writers: Sequence[Any]) -> None:
-        self._readers, self._writers = readers, writers
-
-    def send(self, message: list[Buffer]) -> None:
-        pickle.dump([list(map(len, buffer)) for buffer in message], self._writers[0])
-        self._writers[0].flush()
-        _transfer(_write, self._writers, list(itertools.chain(*message)))
-
-    def receive(self, what: str = "") -> list[memoryview]:
-        """Raises EOFError if the other process has gone.
-
-        Given `what`, it refuses a message that would not fit in memory, and calls it so in the
-        error. The channel cannot be used after that.
-        """
-        buffers, pieces = [], []
-        lengths = pickle.load(self._readers[0])
-        if what:
-            require_memory(sum(map(sum, lengths)), what)
-        for sizes in lengths:
-            buffers.append(buffer := np.empty(sum(sizes), np.uint8).data)
-            bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
-            pieces += [buffer[start:stop] for start, stop in bounds]
-        _transfer(_read, self._readers, pieces)
-        return buffers
+def send(pipe: IO[bytes], message: list[Buffer]) -> None:
+    pickle.dump([sum(map(len, buffer)) for buffer in message], pipe)
+    pipe.writelines(itertools.chain(*message))
+    pipe.flush()
 
 
-def _transfer(move: Callable[[Any, Buffer], None], files: Sequence[Any], pieces: Buffer) -> None:
-    if sum(map(len, pieces)) <= PIECE_BYTES:
-        return move(files[0], pieces)
-    moves = [in_background(move, file, pieces[i :: len(files)]) for i, file in enumerate(files)]
-    for each in wait(moves).done:
-        each.result()
+def receive(pipe: Any, what: str = "") -> list[memoryview]:
+    """Raises EOFError if the other process has gone.
 
-
-def _write(file: io.BufferedWriter, pieces: Buffer) -> None:
-    file.writelines(pieces)
-    file.flush()
-
-
-def _read(file: io.BufferedReader, pieces: Buffer) -> None:
-    if any(file.readinto(piece) < len(piece) for piece in pieces):
+    Given `what`, it refuses a message that would not fit in memory, and calls it so in the error.
+    The pipe cannot be used after that.
+    """
+    sizes = pickle.load(pipe)
+    if what:
+        require_memory(sum(sizes), what)
+    buffers = [np.empty(size, np.uint8).data for size in sizes]
+    if any(pipe.readinto(buffer) < len(buffer) for buffer in buffers):
         raise EOFError
+    return buffers

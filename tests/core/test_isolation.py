@@ -1,8 +1,6 @@
 """The isolated processes, apart from the engine."""
 
 import operator
-import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
@@ -44,19 +42,9 @@ def test_calls_run_side_by_side_and_stop_ends_only_its_own(tmp_path, monkeypatch
     until(lambda: [child.process.pid for child in isolation.children] == [first])
 
 
-@pytest.mark.parametrize("sockets", [0, 2])
-def test_a_large_column_goes_there_and_back(sockets, monkeypatch):
-    monkeypatch.setattr(isolation, "SOCKETS", sockets)
+def test_a_large_column_goes_there_and_back():
     column = pl.int_range(3_000_000, eager=True)
     assert isolation.call("large", operator.neg, column).equals(-column)
-
-
-def test_a_default_timeout_for_sockets_does_not_end_a_call():
-    socket.setdefaulttimeout(0.05)
-    try:
-        assert isolation.call("patient", time.sleep, 0.2) is None
-    finally:
-        socket.setdefaulttimeout(None)
 
 
 def test_a_local_cluster_has_one_thread_for_each_worker_and_leaves_us_ours(client):
