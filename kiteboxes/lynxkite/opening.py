@@ -18,9 +18,10 @@ from kiteboxes.lynxkite.draft import Draft, FileContext, Step, snake_case
 from kiteboxes.lynxkite.parametric import Declared, Parameters
 from kiteboxes.lynxkite.reading import Original
 from kiteboxes.lynxkite.translation import kind_for, translate
+from kiteboxes.names import unused_name
 from kiteboxes.state import State
 from kiteboxes.workspace.base import BaseWorkspace
-from kiteboxes.workspace.boxes import Box, Boxes, Wire, unused_name, upstream
+from kiteboxes.workspace.boxes import Box, Boxes, Wire, upstream
 from kiteboxes.workspace.custom import box_type
 from kiteboxes.workspace.diagram import Diagram
 from kiteboxes.workspace.layout import first_free

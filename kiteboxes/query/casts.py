@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.functions import decoded
@@ -17,7 +18,6 @@ from kiteboxes.query.dtypes import (
     element_type,
     is_array,
     is_moment,
-    is_text,
     noun,
     zone_of,
 )

@@ -10,7 +10,7 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
+from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype, is_text
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS
 from kiteboxes.query.casts import INTERVAL_ADVICE, NUMBER_ADVICE, cast, read_as
@@ -20,7 +20,6 @@ from kiteboxes.query.dtypes import (
     has_decimals,
     is_array,
     is_moment,
-    is_text,
     noun,
     with_leaves,
     zone_of,

@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import polars as pl
 
+from kiteboxes.kernels.columns.dtypes import is_text
+
 TIMESTAMP = pl.Datetime("us")
 INTERVAL = pl.Duration("us")
 MICROSECONDS = {"day": 86_400_000_000, "hour": 3_600_000_000, "minute": 60_000_000, "second": 10**6}
@@ -32,10 +34,6 @@ def noun(dtype: pl.DataType) -> str:
     if dtype.is_numeric():
         return "a number"
     return "text" if is_text(dtype) else _NOUNS.get(dtype.base_type(), str(dtype))
-
-
-def is_text(dtype: pl.DataType) -> bool:
-    return dtype in (pl.String, pl.Categorical, pl.Enum)
 
 
 def is_moment(dtype: pl.DataType) -> bool:

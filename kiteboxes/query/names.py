@@ -22,16 +22,3 @@ def find_table(name: str, tables: Tables) -> Table:
     if not found:
         raise no_such("table", name, tables)
     return tables[found[0]]()
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """A second `id` becomes `id_2`."""
-    wanted = list(names)
-    taken, result = set(wanted), dict[str, None]()
-    for name in wanted:
-        free, number = name, 1
-        while free in result or (free != name and free in taken):
-            number += 1
-            free = f"{name}_{number}"
-        result[free] = None
-    return list(result)

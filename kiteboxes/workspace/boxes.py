@@ -1,8 +1,7 @@
 """Boxes and wires as plain data."""
 
-import itertools
 import json
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PurePath
 from typing import Any, Literal, TypeVar
 
@@ -92,12 +91,6 @@ def rewired(call: Call, ids: Mapping[str, str]) -> Call:
     """The box or claim with its wires coming from the boxes' new ids."""
     inputs = {plug: Wire(ids.get(w.box, w.box), w.plug) for plug, w in call.inputs.items()}
     return call if inputs == call.inputs else msgspec.structs.replace(call, inputs=inputs)
-
-
-def unused_name(name: str, taken: Container[str]) -> str:
-    """The name itself, or else the first of `name_2`, `name_3` and so on that is not taken."""
-    names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
-    return next(each for each in names if each not in taken)
 
 
 def id_stem(kind: str) -> str:

@@ -12,9 +12,10 @@ from kiteboxes.boxes.declare import Choice, File, Inputs, Range, Text, templates
 from kiteboxes.boxes.declare.box_type import APPLY_TO
 from kiteboxes.boxes.declare.kinds import PARAMETRIC, Checkbox, Kind
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.names import unused_name
 from kiteboxes.workspace import custom, custom_uses, files, parameters
 from kiteboxes.workspace.arranging import tidy
-from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, unused_name, upstream
+from kiteboxes.workspace.boxes import CUSTOM, Box, Wire, upstream
 from kiteboxes.workspace.diagram import Diagram
 
 

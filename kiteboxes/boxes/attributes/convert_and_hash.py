@@ -16,8 +16,8 @@ from kiteboxes.boxes.declare import (
     vertex_attribute,
 )
 from kiteboxes.boxes.declare.secret import Secret, reveal
-from kiteboxes.boxes.shared.literals import is_text
 from kiteboxes.kernels.columns import conversion
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.key_spellings import as_label
 from kiteboxes.operations.per_partition import map_columns

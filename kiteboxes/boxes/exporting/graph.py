@@ -17,8 +17,9 @@ from kiteboxes.boxes.shared.file_parameters import FileFormat, SaveMode, checked
 from kiteboxes.boxes.shared.graph_as_tables import GraphTables
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import gexf, gml
-from kiteboxes.io.graphs.data import NETWORKX_KEY, WEIGHT, unused
+from kiteboxes.io.graphs.data import NETWORKX_KEY, WEIGHT
 from kiteboxes.io.graphs.files import FORMATS, format_of, is_gzip, is_held_as_is, write_file
+from kiteboxes.names import unused_name
 from kiteboxes.operations.exports.tables import export_whole
 from kiteboxes.state import Export, Graph
 
@@ -110,7 +111,7 @@ def _fit_to_gml(out: GraphTables) -> list[str]:
         vertex = out.attributes["vertex"]
         notes.append(f"GML's ids are integers, so {out.key_name!r} is written as {gml.LABEL!r}.")
         if gml.LABEL in vertex:
-            renamed = unused(gml.LABEL, vertex)
+            renamed = unused_name(gml.LABEL, vertex)
             notes.append(f"The vertex attribute {gml.LABEL!r} is written as {renamed!r}.")
             vertex[renamed] = vertex.pop(gml.LABEL)
         out.number_vertices(key_as=gml.LABEL)
@@ -134,7 +135,7 @@ def _fit_to_gml(out: GraphTables) -> list[str]:
 def _renaming(out: GraphTables, kind: str, name: str, condition: str = "") -> str:
     return (
         f"NetworkX has its own use for the {kind} attribute {name!r}. {condition or 'So '}it is "
-        f"written as {unused(name, out.attributes[kind])!r}. Import graph restores the name."
+        f"written as {unused_name(name, out.attributes[kind])!r}. Import graph restores the name."
     )
 
 

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import polars as pl
 
-from kiteboxes.boxes.shared.literals import ValueText, compare, is_text, one_of, spell
+from kiteboxes.boxes.shared.literals import ValueText, compare, one_of, spell
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.metagraph import Attribute
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.key_spellings import number_spelling, unless_ambiguous

@@ -15,6 +15,7 @@ import polars as pl
 
 from kiteboxes.boxes.declare import Inputs, Text
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.dtypes import is_text
 
 _SIGNS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _DIGITS_OF_SECOND = {"ms": 3, "us": 6, "ns": 9}
@@ -42,10 +43,6 @@ Value = Annotated[str, ValueText()]
 
 def spell(value: str | float) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def is_text(dtype: pl.DataType) -> bool:
-    return isinstance(dtype, pl.String | pl.Categorical | pl.Enum)
 
 
 def is_finite(value: pl.Expr, dtype: Any) -> pl.Expr:

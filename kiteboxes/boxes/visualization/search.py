@@ -6,7 +6,7 @@ import polars as pl
 
 from kiteboxes import operations as ops
 from kiteboxes.boxes.shared.aggregators import overall
-from kiteboxes.boxes.shared.literals import is_text
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.metagraph import Attribute, Table
 from kiteboxes.operations import aggregators
 from kiteboxes.state import Graph

@@ -1,6 +1,5 @@
 """A whole graph in columns: what every reader returns and every writer takes."""
 
-from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.names import unused_name
 
 Columns = dict[str, pl.Series]
 
@@ -70,7 +70,7 @@ class GraphData:
             if name not in first:
                 columns[name] = column
             elif not _repeats(column, first[name]):
-                renamed = unused(name, {*columns, *second})
+                renamed = unused_name(name, {*columns, *second})
                 columns[renamed] = column
                 self.notes.append(f"The name {name!r} is taken, so one attribute is {renamed!r}.")
         return columns
@@ -105,15 +105,6 @@ def from_parts(
     attributes: Any = ({c.name: c.alias("") for c in frame} for frame in (vertex, edge, graph))
     is_directed = directed.item() is not False
     return GraphData(keys.to_series(), ends["src"], ends["dst"], is_directed, *attributes)
-
-
-def unused(name: str, taken: Container[str]) -> str:
-    """The name, or else the first of `name_2`, `name_3`, ... that is free."""
-    found, number = name, 1
-    while found in taken:
-        number += 1
-        found = f"{name}_{number}"
-    return found
 
 
 def counting(size: int, start: int = 0) -> pl.Series:

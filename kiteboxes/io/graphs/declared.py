@@ -8,7 +8,8 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import values
-from kiteboxes.io.graphs.data import Columns, unused
+from kiteboxes.io.graphs.data import Columns
+from kiteboxes.names import unused_name
 
 CELLS = {"name": pl.String, "row": pl.Int64, "text": pl.String}
 BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
@@ -54,7 +55,7 @@ def columns(
         found[name] = _typed(name, first, own, notes)
         for text in further:
             if not (text == first).all():
-                renamed = unused(name, {*found, *declared})
+                renamed = unused_name(name, {*found, *declared})
                 found[renamed] = _typed(renamed, text, own, notes)
                 notes.append(f"The name {name!r} is taken, so one attribute is {renamed!r}.")
     return found

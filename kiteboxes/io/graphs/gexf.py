@@ -8,11 +8,12 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graphs import declared, xml
-from kiteboxes.io.graphs.data import ID, NETWORKX_KEY, WEIGHT, Columns, GraphData, counting, unused
+from kiteboxes.io.graphs.data import ID, NETWORKX_KEY, WEIGHT, Columns, GraphData, counting
 from kiteboxes.io.graphs.declared import Declared
 from kiteboxes.io.graphs.lines import Lines, Piece, joined, optional
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.io.graphs.values import placed
+from kiteboxes.names import unused_name
 
 NAMESPACE = "http://www.gexf.net/1.2draft"
 RENAMED_EDGE_ATTRIBUTES = (NETWORKX_KEY, "networkx_key")
@@ -212,7 +213,7 @@ def write(data: GraphData) -> Lines:
                     continue
             key, title = str(number), xml.escaped_name(name)
             if kind == "edge" and name in RENAMED_EDGE_ATTRIBUTES:
-                key, title = _RENAMED + name, unused(name, columns)
+                key, title = _RENAMED + name, unused_name(name, columns)
             yield f'<attribute id="{key}" title="{title}" type="{type_name}"/>'
             values.append(optional(f'<attvalue for="{key}" value="', text, '"/>'))
         yield "</attributes>"

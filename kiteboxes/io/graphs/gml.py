@@ -21,12 +21,12 @@ from kiteboxes.io.graphs.data import (
     integers_if_exact,
     positions_of,
     require_keys,
-    unused,
 )
 from kiteboxes.io.graphs.declared import BOOLEANS
 from kiteboxes.io.graphs.lines import Lines, joined, optional
 from kiteboxes.io.graphs.sources import Source
 from kiteboxes.io.graphs.values import mixed_note, placed, require_cells, rounds_integers, unescaped
+from kiteboxes.names import unused_name
 
 RESERVED = {
     "graph": {"node", "edge", "directed", "multigraph"},
@@ -151,7 +151,7 @@ def _columns(by_key: Mapping[str, _Lists], notes: list[str], prefix: str = "") -
         else:
             found += [(f"{key}_{name}", column, nested["row"]) for name, column in inner.items()]
         for name, values, rows in found:
-            free = unused(name, columns if name == key else {*columns, *by_key})
+            free = unused_name(name, columns if name == key else {*columns, *by_key})
             columns[free] = placed(values, rows, lists.count, repeats)
     return columns
 
@@ -196,7 +196,7 @@ def legal_names(kind: str, names: list[str]) -> list[str]:
     legal: list[str] = []
     for name in names:
         key = re.sub(r"^(?![A-Za-z])", "x", re.sub(r"\W", "_", name, flags=re.ASCII))
-        legal.append(unused(key, {*reserved, *legal, *names} - ({name} - reserved)))
+        legal.append(unused_name(key, {*reserved, *legal, *names} - ({name} - reserved)))
     return legal
 
 
@@ -221,7 +221,7 @@ def _fit_to_networkx(data: GraphData) -> list[str]:
     changes = []
 
     def rename(columns: Columns, name: str) -> None:
-        written = unused(name, columns)
+        written = unused_name(name, columns)
         columns[written] = columns.pop(name)
         changes.append(f'{name} "{written}"')
 

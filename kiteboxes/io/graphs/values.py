@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.io.graphs.data import Columns, unused
+from kiteboxes.io.graphs.data import Columns
 from kiteboxes.kernels.columns import parts
 from kiteboxes.kernels.columns.conversion import EXACT_IN_FLOAT
+from kiteboxes.names import unused_name
 from kiteboxes.runtime.memory_limits import require_memory
 
 BYTES_PER_CELL = 16
@@ -25,7 +26,7 @@ def by_name(records: Sequence[Mapping[Any, Any]]) -> dict[str, list[Any]]:
     require_cells(len(names), len(records))
     found: dict[str, list[Any]] = {}
     for name in names:
-        found[unused(str(name), found)] = [record.get(name) for record in records]
+        found[unused_name(str(name), found)] = [record.get(name) for record in records]
     return found
 
 
@@ -38,7 +39,7 @@ def typed(values: Mapping[str, Sequence[Any]], notes: list[str]) -> Columns:
             inner = by_name([item or {} for item in items])
             spread = typed({f"{name}_{key}": column for key, column in inner.items()}, notes)
             for key, column in spread.items():
-                columns[unused(key, {*columns, *values})] = column
+                columns[unused_name(key, {*columns, *values})] = column
         elif (found := _of_one_type(items, kinds)) is not None:
             columns[name] = found
         else:

@@ -11,6 +11,10 @@ _FINEST_FIRST = ["ns", "us", "ms"]
 _MOST_DIGITS = 38
 
 
+def is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
 def common_dtype(dtypes: Iterable[pl.DataType]) -> pl.DataType | None:
     """The type for values of all these types, or None if they are of different kinds.
 
@@ -23,7 +27,7 @@ def common_dtype(dtypes: Iterable[pl.DataType]) -> pl.DataType | None:
         return next(iter(types), pl.Null())
     if all(dtype.is_numeric() for dtype in types):
         return _common_number(types)
-    if all(dtype in (pl.String, pl.Categorical, pl.Enum) for dtype in types):
+    if all(map(is_text, types)):
         return pl.String()
     if all(dtype in (pl.Date, pl.Datetime) for dtype in types):
         return _common_moment(types)

@@ -10,6 +10,7 @@ from decimal import Decimal
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.kernels.sql import numbers, times
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import OPERATORS
@@ -22,7 +23,7 @@ from kiteboxes.query.casts import (
     as_timestamp,
 )
 from kiteboxes.query.coercion import comparable
-from kiteboxes.query.dtypes import INTERVAL, MICROSECONDS, is_moment, is_text, noun
+from kiteboxes.query.dtypes import INTERVAL, MICROSECONDS, is_moment, noun
 from kiteboxes.query.values import Value, combine
 
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}

@@ -8,9 +8,10 @@ from dataclasses import replace
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.query.casts import as_condition, as_double, as_is
 from kiteboxes.query.coercion import comparable, too_many_digits, unified
-from kiteboxes.query.dtypes import has_decimals, is_text
+from kiteboxes.query.dtypes import has_decimals
 from kiteboxes.query.functions.declaring import Function, on_expressions, on_values
 from kiteboxes.query.values import Value, combine
 

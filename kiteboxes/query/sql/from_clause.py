@@ -8,12 +8,12 @@ from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.names import distinct_names
 from kiteboxes.operations.rows import explode, literal_table
 from kiteboxes.operations.selection import take_table
 from kiteboxes.query.casts import as_array
 from kiteboxes.query.coercion import unified
 from kiteboxes.query.functions.declaring import Parameters
-from kiteboxes.query.names import distinct_names
 from kiteboxes.query.planning.plans import stage
 from kiteboxes.query.sql.joins import crossed, join
 from kiteboxes.query.sql.parsing import (

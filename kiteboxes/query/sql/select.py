@@ -10,10 +10,10 @@ from sqlglot import exp
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import ONE, Attribute, Table
+from kiteboxes.names import distinct_names
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import Order
 from kiteboxes.operations.selection import take, where
-from kiteboxes.query.names import distinct_names
 from kiteboxes.query.planning.relational import ALL_ROWS, page
 from kiteboxes.query.spelled_keys import unambiguous, unambiguous_rows
 from kiteboxes.query.sql.aliases import Aliases, Item
