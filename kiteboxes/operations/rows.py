@@ -159,21 +159,9 @@ def concat_rows(op: Operation, sets: Sequence[VertexSet]) -> VertexSet:
     return rows
 
 
-@operation()
-def positions_in_concat(op: Operation, sets: Sequence[VertexSet], index: int) -> Positions:
+def positions_in_concat(sets: Sequence[VertexSet], index: int) -> Positions:
     """Where the rows of `sets[index]` are in `concat_rows(sets)`."""
-    rows = concat_rows(sets)
-    op.inputs.append(rows)
-    moved = op.positions("moved", sets[index], rows)
-    op.repeats = True
-
-    @op.lowers
-    def _(tasks: Tasks) -> Results:
-        start, dtype = sum(map(tasks.count, sets[:index])), tasks.layout(rows).dtype
-        spans = [range(start + r.start, start + r.stop) for r in tasks.layout(sets[index]).ranges]
-        return {moved: [tasks.add(parts.positions, span, dtype) for span in spans]}
-
-    return moved
+    return shifted(own_positions(sets[index]), sets[:index], concat_rows(sets))
 
 
 @operation()
@@ -182,6 +170,7 @@ def shifted(
 ) -> Positions:
     """The same positions in `into`, where their rows come after those of `before`."""
     moved = op.positions("moved", positions.rows, into)
+    op.repeats = True
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
