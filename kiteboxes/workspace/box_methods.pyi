@@ -20,7 +20,7 @@ class WorkspaceBoxes:
     def create_barabasi_albert_graph(self, *, size: int = 100, attachments_per_vertex: int = 1, connected_at_start: int = 0, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a scale-free graph, in which each new vertex prefers to link to well-linked ones. """
     def create_clustered_random_graph(self, *, size: int = 100, clusters: int = 10, probability_in: float = 0.6, probability_out: float = 0.01, directed: bool = False, seed: int = 0) -> Handle:
-        """Makes a graph with planted clusters, which the vertex attribute `cluster` names. """
+        """Makes a graph with planted clusters, which are given in the vertex attribute `cluster`. """
     def create_dorogovtsev_mendes_random_graph(self, *, size: int = 100, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a planar graph of triangles: each new vertex links to both ends of a random edge. """
     def create_erdos_renyi_graph(self, *, size: int = 100, probability: float = 0.01, seed: int = 0) -> Handle:
@@ -300,7 +300,7 @@ class HandleBoxes:
     def find_k_shortest_paths(self, *, source: str, target: str, k: int = 3, attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, name: str = 'path', apply_to_graph: str | None = None) -> Handle:
         """Finds the k shortest paths from one vertex to another that visit no vertex twice. """
     def find_k_core_decomposition(self, *, name: str = 'core', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
-        """Gives each vertex the largest k for which it is in a group where all have k neighbors. """
+        """Gives each vertex the largest k such that it is in a subgraph with no degree below k. """
     def find_maximal_cliques(self, *, name: str = 'maximal_cliques', bothdir: bool = False, min: int = 3, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Makes one segment for each group of vertices that are all linked and that none can join. """
     def find_maximum_matching(self, *, name: str = 'matching', weight: str | None = None, exact: bool = True, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -322,7 +322,7 @@ class HandleBoxes:
     def find_triangles(self, *, name: str = 'triangles', bothdir: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Makes one segment for each three vertices that are all linked to each other. """
     def find_vertex_coloring(self, *, name: str = 'color', apply_to_graph: str | None = None) -> Handle:
-        """Gives the vertices few colors, numbered from 1, so that no edge joins two of the same. """
+        """Gives the vertices few colors, numbered from 1, so that neighbors never have the same one. """
     def fingerprint_based_on_attributes(self, *, left_name: str, right_name: str, weights: str | None = None, min_overlap: int = 1, min_similarity: float = 0.5, weighting_mode: Literal['InverseInDegree', 'InDegree', 'InverseInDegreeBasedHybrid'] = 'InverseInDegree', multi_neighbors_preference: float = 0.0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Pairs vertices that have only one name with those that have only the other, by their edges. """
     def graph_metrics(self, *, custom_percentile: float = 0.8, apply_to_graph: str | None = None) -> Handle:
