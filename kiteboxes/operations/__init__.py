@@ -4,12 +4,7 @@ The primitives exported here run over partitions, so a box composed of them runs
 """
 
 from kiteboxes.kernels.columns.aggregation import Aggregator
-from kiteboxes.operations.aggregation import (
-    COUNT,
-    aggregate,
-    aggregate_all,
-    tally,
-)
+from kiteboxes.operations.aggregation import COUNT, aggregate, aggregate_all, tally
 from kiteboxes.operations.expressions import derive, derive_positions, derive_scalar, row_numbers
 from kiteboxes.operations.grouping import Groups, group, sort
 from kiteboxes.operations.joining import join

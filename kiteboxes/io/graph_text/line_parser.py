@@ -15,15 +15,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError, describe
 from kiteboxes.io.delimited import LINE, BadLine, decode_lines, shown
-from kiteboxes.io.graph_text.records import (
-    ATTRIBUTE,
-    DST,
-    ID,
-    SRC,
-    IdType,
-    Records,
-    parse_block,
-)
+from kiteboxes.io.graph_text.records import ATTRIBUTE, DST, ID, SRC, IdType, Records, parse_block
 from kiteboxes.io.text_files import Block
 
 _FILE_NAME = "<parser>"

@@ -12,13 +12,7 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.sql import numbers
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.numbers import MOST_DIGITS, OPERATORS
-from kiteboxes.query.casts import (
-    as_integer,
-    as_is,
-    as_number,
-    as_number_or_interval,
-    cast,
-)
+from kiteboxes.query.casts import as_integer, as_is, as_number, as_number_or_interval, cast
 from kiteboxes.query.dtypes import decimal_type, digits
 from kiteboxes.query.functions import intervals
 from kiteboxes.query.functions.declaring import Function, TypeTest, on_expressions, on_values

@@ -8,10 +8,7 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns.aggregate_functions import (
-    maximum,
-    minimum,
-)
+from kiteboxes.kernels.columns.aggregate_functions import maximum, minimum
 from kiteboxes.metagraph import Attribute, Table, VertexSet
 from kiteboxes.operations.aggregation import measure
 from kiteboxes.operations.expressions import derive

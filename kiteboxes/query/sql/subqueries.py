@@ -13,10 +13,7 @@ import polars as pl
 from sqlglot import exp
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.columns.aggregate_functions import (
-    count,
-    first,
-)
+from kiteboxes.kernels.columns.aggregate_functions import count, first
 from kiteboxes.metagraph import ONE, Attribute, Positions, Table, VertexSet
 from kiteboxes.operations.aggregation import measure
 from kiteboxes.operations.expressions import derive, derive_positions, row_numbers
