@@ -24,6 +24,13 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def test_the_architecture_names_only_modules_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"`([\w/]+\.(?:py|ts))`", page)
+    assert len(named) > 20
+    assert [path for path in named if not (ROOT / "kiteboxes" / path).exists()] == []
+
+
 def test_every_stable_name_is_in_the_api_reference():
     marked = set(re.findall(r"(?m)^###+ (\S+)\n\n.*\*\*stable\*\*$", REFERENCE))
     assert marked == {

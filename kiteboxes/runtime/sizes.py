@@ -8,7 +8,7 @@ import os
 
 LARGE_ROWS = 300_000
 VARIABLE = "KITEBOXES_LARGE_ROWS"
-"""Overrides the threshold. Tests set it to 0, which child processes and workers inherit."""
+"""Overrides the threshold. Tests set it to 0, which the isolated process and workers inherit."""
 
 
 def is_large(rows: int) -> bool:
