@@ -410,3 +410,19 @@ def test_which_texts_are_missing_can_be_chosen(partitioned_ws, tmp_path):
 def test_the_table_may_begin_far_down(read, parameters):
     content = "##contig=<ID=1,length=9>\n" * 9000 + "a;b\n1;2\n3;4\n"
     assert read(content, **parameters) == {"a": [1, 3], "b": [2, 4]}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("shift_jis", ["東京", "大阪", "名古屋"]),
+        ("gbk", ["北京", "上海", "广州"]),
+        ("euc_kr", ["서울", "부산", "인천"]),
+        ("cp1252", ["Conceição"]),
+        ("cp1252", ["Töölö", "Pääjärvi"]),
+    ],
+)
+def test_files_from_excel_in_other_countries_are_decoded(local_ws, tmp_path, encoding, cities):
+    path = tmp_path / "cities.csv"
+    path.write_bytes(("city,n\n" + "".join(f"{city},1\n" for city in cities)).encode(encoding))
+    assert local_ws.import_csv(path).to_polars()["city"].to_list() == cities
