@@ -29,8 +29,8 @@ SAMPLE_BYTES = 64 << 10
 ENCODING_SAMPLES = 256
 """How many samples, 16 MB in all, are searched for the first letter beyond ASCII."""
 
-_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp932", "gb18030", "cp949"]
-"""With other encodings of one byte a letter, detectors misread short texts in Windows-1252."""
+_DETECTED = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp932"]
+"""Given more encodings to choose from, detectors misread short texts in Windows-1252."""
 _CUTTABLE = ("ascii", "utf-8", "cp125", "iso8859")
 """In these encodings, a byte that looks like a line end always is one."""
 _DAMAGE: tuple[Any, ...] = (

@@ -416,8 +416,7 @@ def test_the_table_may_begin_far_down(read, parameters):
     ("encoding", "cities"),
     [
         ("shift_jis", ["東京", "大阪", "名古屋"]),
-        ("gbk", ["北京", "上海", "广州"]),
-        ("euc_kr", ["서울", "부산", "인천"]),
+        ("cp1252", ["PÄÄ"]),
         ("cp1252", ["Conceição"]),
         ("cp1252", ["Töölö", "Pääjärvi"]),
     ],
