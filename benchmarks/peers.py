@@ -129,6 +129,21 @@ def scipy_pagerank(
     return ranks
 
 
+def scipy_hops(matrix: Any, source: int) -> np.ndarray:
+    """Hop counts by breadth-first search, which needs no heap. SciPy gives only its tree."""
+    from scipy.sparse import csgraph
+
+    order, parents = csgraph.breadth_first_order(matrix, source)
+    # The children of the first k vertices in the order come right after the source.
+    children = np.cumsum(np.bincount(parents[order[1:]], minlength=len(parents))[order])
+    level_ends = [1]
+    while level_ends[-1] < len(order):
+        level_ends.append(1 + children[level_ends[-1] - 1])
+    hops = np.full(len(parents), np.inf)
+    hops[order] = np.repeat(np.arange(len(level_ends)), np.diff(level_ends, prepend=0))
+    return hops
+
+
 def networkit_pagerank(graph: Any, rounds: int | None = None) -> np.ndarray:
     import networkit
 

@@ -62,7 +62,7 @@ def scipy():
         matrix = peers.to_scipy(size, peers.sort(edges))
         if job == COMPONENTS:
             return csgraph.connected_components(matrix, directed=False)[1]
-        return csgraph.dijkstra(matrix, indices=0)
+        return peers.scipy_hops(matrix, 0)
 
     return with_polars(solve)
 

@@ -61,7 +61,8 @@ def components(race: Race) -> None:
     "Connected components"
     race.merged = False
     race.our_partition("find_connected_components")
-    race.networkit(lambda g: nk.components.ConnectedComponents(g).run().getPartition().getVector())
+    for method in (nk.components.ConnectedComponents, nk.components.ParallelConnectedComponents):
+        race.networkit(lambda g, method=method: method(g).run().getPartition().getVector())
     race.igraph(lambda graph: graph.connected_components().membership)
     race.rustworkx(rustworkx.connected_components, labels_of_groups)
     race.directed = True  # SciPy needs no symmetric matrix for this.
@@ -74,15 +75,16 @@ def _distances(race: Race, weighted: bool) -> None:
     key, start, weight = race.frame["src"][0], race.dense["src"][0], "weight" if weighted else None
     race.ours("compute_distance_via_shortest_path", name="x", source=key, edge_distance=weight)
     search = nk.distance.Dijkstra if weighted else nk.distance.BFS
-    race.scipy(lambda matrix: csgraph.dijkstra(matrix, indices=start))
     race.networkit(lambda g: search(g, start, storePaths=False).run().getDistances())
     race.igraph(lambda graph: graph.distances(start, weights=weight)[0])
     if weighted:
+        race.scipy(lambda matrix: csgraph.dijkstra(matrix, indices=start))
         race.rustworkx(
             lambda graph: rustworkx.dijkstra_shortest_path_lengths(graph, start, float),
             lambda lengths: list(lengths.values()),
         )
     else:
+        race.scipy(lambda matrix: peers.scipy_hops(matrix, start))
         race.rustworkx(lambda graph: rustworkx.bfs_layers(graph, [start]), labels_of_groups)
 
     def reached(distances) -> np.ndarray:
