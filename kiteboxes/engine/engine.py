@@ -286,7 +286,7 @@ class Engine:
 
     def _run_shared(self, step: Step, job: Job, agreement: Agreement, known: Known) -> Known:
         """Runs the step, unless another request has done so meanwhile or is doing so now."""
-        if step.operation.has_effect:  # Two requests to append are two appends.
+        if step.operation.has_effect:  # An export is never shared: each request must write.
             job.raise_if_cancelled()
             return self._run(step, known, agreement, job)
         mine: Future[Known] = Future()

@@ -78,7 +78,7 @@ class _Opening:
         trust: bool,
     ) -> None:
         self._diagram = Diagram()
-        self._diagram.objects = workspace.diagram.objects  # A salt is kept there.
+        self._diagram.objects = workspace.diagram.objects  # Secrets, such as a salt, are there.
         self._planner = Planner(self._diagram, workspace.engine)
         self._originals, self._trust = originals, trust
         self._boxes: dict[str, Box] = {}

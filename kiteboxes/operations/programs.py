@@ -167,7 +167,7 @@ class _Run:
             now = self._round(now)
         self._compute(now)
         in_time = int(count * mirrors.SECONDS_PER_CALL / (time.monotonic() - start))
-        # Rounds after the last one change nothing, but take time. So runs begin with few.
+        # Rounds after convergence are wasted, so the first task graphs have only a few.
         return 1 + min(in_time, self.now.number // 2)
 
     def _round(self, now: Round | Part) -> Part:

@@ -110,7 +110,7 @@ def _plain_edges(body: str, size: int) -> pl.DataFrame | None:
         schema[WEIGHT] = pl.Float64() if b"." in chunk else pl.Int64()
     if (frame := read_numbers(chunk, schema)) is None:
         return None
-    frame = frame.with_columns(pl.col(*_ENDS) - 1)  # 0 wraps around.
+    frame = frame.with_columns(pl.col(*_ENDS) - 1)  # A 0 wraps around, and so is refused below.
     return None if any((frame[end] >= size).any() for end in _ENDS) else frame
 
 

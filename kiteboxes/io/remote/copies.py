@@ -41,7 +41,7 @@ class Copy:
 
 
 def _delete(path: str, owner: int) -> None:
-    if owner == os.getpid():  # Not in a forked child.
+    if owner == os.getpid():  # A forked child must not delete its parent's copy.
         with contextlib.suppress(OSError):
             os.unlink(path)
 

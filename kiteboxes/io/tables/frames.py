@@ -25,7 +25,7 @@ def from_pandas(frame: Any) -> pl.DataFrame:
 def _column(values: Any) -> pl.Series:
     import pyarrow
 
-    values = values.copy()  # Or numbers would share their memory, and pandas could change them.
+    values = values.copy()  # Without a copy, later edits in pandas would change our column.
     if values.dtype == np.float64:
         return pl.Series(values.name, values.to_numpy(), nan_to_null=True)
     try:

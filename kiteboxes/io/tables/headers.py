@@ -91,7 +91,7 @@ def _is_header(rows: Rows) -> bool | None:
                 values.append((cell, below))
             else:
                 named |= any(map(str.isalpha, cell))  # Not a `?` or `-` for a missing value.
-    if not values:  # Its values are above text, or above nothing.
+    if not values:  # Any numbers or dates in the first row stand above text or empty cells.
         return named or any(_is_value(a) and b.strip() not in MISSING for a, b in _below(rows))
     found = _values_are_names(rows, values)
     if not named:

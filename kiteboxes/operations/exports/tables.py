@@ -117,7 +117,7 @@ class _OnTheCluster:
         import distributed
 
         client = distributed.get_client()
-        with contextlib.suppress(KeyError):  # It has left the worker's pool before.
+        with contextlib.suppress(KeyError):  # Raised if this thread has already seceded.
             distributed.secede()  # Frees this thread's slot, which the fetches may need.
         return (self._fetch(client, keys) for keys in self.keys)
 
