@@ -16,6 +16,8 @@ from kiteboxes.boxes.declare.box_type import BoxType
 ROOT = Path(__file__).parents[1]
 GENERIC = "kernels.columns", "kernels.sql", "operations.key_spellings", "query"
 """These work on any columns, for many boxes, so their insides tell nothing about one box."""
+SUPPORTING = "kernels.programs", "kernels.graph", "kernels.columns.parts"
+"""Their functions check inputs, move columns or run any vertex program. None computes a box."""
 
 
 class Definition(NamedTuple):
@@ -55,7 +57,10 @@ def sources(box: BoxType) -> Sources:
     chosen = [
         k for k in inside if k.lies_in("kernels.programs") or not (named or k.lies_in(*GENERIC))
     ]
-    return Sources(declared, [*named, *chosen], operations)
+    readers = [kernel for kernel in named if kernel.lies_in("operations.imports")]
+    reading = _kernels([helper for each in readers for helper in _reached(each, _beside(each))])
+    reading = [kernel for kernel in reading if kernel.lies_in("io")]
+    return Sources(declared, list(dict.fromkeys([*named, *reading, *chosen])), operations)
 
 
 def _beside(definition: Definition) -> Callable[[Definition], bool]:
@@ -74,9 +79,10 @@ def _kernels(users: list[Definition]) -> list[Definition]:
         if isinstance(used.node, ast.ClassDef):
             extends_ours = any(_resolve(used.module, ast.unparse(b)) for b in used.node.bases)
             return called and extends_ours and used.lies_in("kernels.programs", "io.tables.writers")
-        runs_later = isinstance(used.node, ast.FunctionDef) and not called
-        # The functions there run any vertex program. The program is what computes the box.
-        is_specific = not used.lies_in("kernels.programs")
+        # An algorithm that is called while planning gives an expression, which runs later.
+        is_deferred = not called or used.lies_in("kernels.algorithms")
+        runs_later = isinstance(used.node, ast.FunctionDef) and is_deferred
+        is_specific = not used.lies_in(*SUPPORTING)
         return runs_later and is_specific and used.lies_in("kernels", "io", "operations.imports")
 
     found = (

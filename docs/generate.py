@@ -73,10 +73,11 @@ def _section(box: BoxType) -> str:
 def _source_links(box: BoxType) -> str:
     declared, kernels, operations = sources(box)
     where = f"Declared in {_link(declared.path)}."
-    if kernels and operations:
-        return f"{where} Computed in {_links(kernels)}, through {_links(operations)}."
-    if kernels or operations:
-        return f"{where} Computed in {_links(kernels or operations)}."
+    if kernels:
+        through = f", through {_links(operations)}" if operations else ""
+        return f"{where} Computed in {_links(kernels)}{through}."
+    if operations:
+        return f"{where} It has no kernel of its own, and is composed of {_links(operations)}."
     return f"{where} It needs no computation."
 
 

@@ -196,7 +196,8 @@ def test_the_reference_links_a_box_that_is_made_of_primitives_or_of_nothing():
     path = "boxes/structure/filters.py"
     declared = f"Declared in [{path}](../../kiteboxes/{path})."
     assert f"{declared} It needs no computation." in sections["Discard edges"]
-    assert f"{declared} Computed in [operations/selection.py]" in sections["Discard loop edges"]
+    composed = "It has no kernel of its own, and is composed of [operations/selection.py]"
+    assert f"{declared} {composed}" in sections["Discard loop edges"]
 
 
 @pytest.mark.parametrize(
