@@ -103,9 +103,9 @@ def custom_plot(bench: Bench) -> None:
     ours, theirs = _race(
         bench,
         lambda t: t.custom_plot({"mark": "rect", "encoding": encoding}),
-        lambda f: f.group_by(_cell("weight", 9), "kind").agg(pl.mean("src")),
+        lambda f: f.group_by(WEIGHT.floor(), "kind").agg(pl.mean("src")),
     )
-    assert np.allclose(ours[:, -1], theirs.sort("weight", "kind")["src"], 0.01)
+    assert np.allclose(ours[:, -1], theirs.sort("weight", "kind")["src"])
 
 
 @case(4)
