@@ -38,6 +38,21 @@ THOUSANDS = "city{0}people\nA{0}1.200\nB{0}3.450\nC{0}870\n"
 YEARS = [("country", "2019", "2020"), ("FR", 67, 2005), ("DE", 1983, 84), ("IT", 5, 6)]
 
 READ = {
+    "lists with bars": (
+        "title,genres\nUp,a|b|c\nHeat,b|c|d\nJaws,c|d|e\n",
+        {},
+        [("title", "genres"), ("Up", "a|b|c"), ("Heat", "b|c|d"), ("Jaws", "c|d|e")],
+    ),
+    "addresses between tabs": (
+        "name\taddress\nAnn\tMain St, Austin, TX\nBo\tElm St, Boston, MA\n",
+        {},
+        [("name", "address"), ("Ann", "Main St, Austin, TX"), ("Bo", "Elm St, Boston, MA")],
+    ),
+    "a title with a comma above decimal commas": (
+        "Sales, north\nname;share\nAnn;1,5\nBo;2,25\n",
+        {},
+        [("name", "share"), ("Ann", 1.5), ("Bo", 2.25)],
+    ),
     "spaces after commas in the rows only": ("src,dst\na, b\nb, c\nc, a\n", {}, RING),
     "spaces around semicolons": ("src;dst\na ; b\nb ; c\nc ; a\n", {}, RING),
     "tabs after commas": ("src,\tdst\na,\tb\nb,\tc\nc,\ta\n", {}, RING),

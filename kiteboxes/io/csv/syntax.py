@@ -88,10 +88,25 @@ def _delimiter(syntax: Syntax, lines: Sequence[str]) -> str:
         return " "
     if len(evenness) > 1 and not re.search(r"[^,;|]\t", text):
         evenness.pop("\t", None)  # As in `a,<tab>b`, where it is padding.
+    # Lists such as `Action|Comedy|Drama` split evenly too, if the header is taken for a title.
+    tops = {d: _regular_top(replace(syntax, delimiter=d), lines) for d in evenness}
+    evenness = {
+        d: even
+        for d, even in evenness.items()
+        if not any(tops[d].start in top[1:] for top in tops.values())
+    }
     best = [delimiter for delimiter, even in evenness.items() if even == max(evenness.values())]
     if len(best) < 2:
         return best[0] if best else ","
     return max(best, key=lambda d: _plausibility(replace(syntax, delimiter=d), lines))
+
+
+def _regular_top(syntax: Syntax, lines: Sequence[str]) -> range:
+    """The rows from the table's first up to the first that lacks the usual width."""
+    rows = split_rows(lines, replace(syntax, trim_left=True))[0]
+    start, width = headers.first_row(rows), headers.usual_width(rows)
+    odd = (i for i in range(start, len(rows)) if len(rows[i]) != width or width < 2)
+    return range(start, next(odd, len(rows)))
 
 
 def _plausibility(syntax: Syntax, lines: Sequence[str]) -> tuple[int, int]:
