@@ -386,6 +386,20 @@ def test_every_box_reads_odd_weights_alike(local_ws, box, weighted, policy):
         assert run(used)[0].compute().dropped() == {}
 
 
+@pytest.mark.parametrize(("box", "weighted", "policy"), list(weighted_cases()))
+def test_decimal_weights_count_as_the_same_floats(local_ws, box, weighted, policy):
+    def states(dtype):
+        weights = pl.Series([1 + i * 5 % len(EDGES) / 4 for i in range(len(EDGES))]).cast(dtype)
+        handle = segmented(graph(local_ws, SIZE, EDGES, VERTEX, {"w": weights}, True))
+        result = getattr(handle, box.id)(**arguments(box, handle) | weighted)
+        return [result.output(plug).state for plug in box.outputs]
+
+    def as_floats(frame):
+        return frame.cast({pl.selectors.decimal(): pl.Float64})
+
+    assert_same(local_ws.engine, states(pl.Decimal(9, 2)), states(pl.Float64), as_floats)
+
+
 def test_the_tables_name_only_boxes_that_exist():
     tables = ARGUMENTS, NOT_TRIED, MAKE_DIRECTED_EDGES, NOT_WEIGHTS, NOT_STRENGTHS
     assert {kind for listed in tables for kind in listed} <= {box.id for box in BOXES}

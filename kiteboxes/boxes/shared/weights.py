@@ -57,11 +57,13 @@ SignedLength = Annotated[str, SharedHelp(f"{_LEFT_OUT}."), _ATTRIBUTE]
 def edge_weights(
     context: Context, graph: Graph, name: str, meaning: Meaning, *, loops: bool = False
 ) -> Attribute:
-    """The edge attribute in its own type, and null on the edges that are left out.
+    """The edge attribute as integers or floats, and null on the edges that are left out.
 
     `loops` says whether the box reads them. If not, no weight on a loop is an error.
     """
     edges, weights = graph.edges, graph.edge_attributes[name]
+    if weights.dtype.is_decimal():  # A quotient of decimals is rounded to their scale.
+        weights = ops.derive(_weight, edges.rows, weight=weights)
     no_link = ops.derive(meaning.no_link, edges.rows, weight=weights)
     stays = context.drop_edges(f"{name!r} is undefined or out of range", graph, no_link)
     kept = ops.derive(pl.when("stays").then("weight"), edges.rows, stays=stays, weight=weights)
