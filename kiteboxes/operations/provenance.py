@@ -9,7 +9,7 @@ import polars as pl
 
 from kiteboxes.kernels.columns.aggregation import Aggregator
 from kiteboxes.kernels.columns.dtypes import cast_exactly
-from kiteboxes.metagraph import Attribute, Positions
+from kiteboxes.metagraph import Attribute, Positions, Table
 from kiteboxes.operations.aggregation import aggregate
 from kiteboxes.operations.expressions import derive
 from kiteboxes.operations.grouping import group
@@ -144,7 +144,17 @@ def _step(column: Attribute) -> _Step:
             return _choice(column, aggregator.whole, dict(inputs))
         case "_derive", [_, [expression, _, inputs, _], _]:
             return _choice(column, expression, inputs)
+        case "run_python", [_, [_, frames, *_], _]:
+            return _handed_back(column, [table for table, _ in frames.values()])
+        case "_call", [_, [_, arguments, _]]:
+            return _handed_back(column, [a for a in arguments.values() if isinstance(a, Table)])
     return _Step()
+
+
+def _handed_back(column: Attribute, tables: Sequence[Table]) -> _Step:
+    """A column that a user's code returns may hold the values that it got under that name."""
+    name = column.name.partition(".")[2]
+    return _found_among(column, [table[name] for table in tables if name in table.columns])
 
 
 def _only_picks(expression: pl.Expr) -> bool:
@@ -182,7 +192,11 @@ def _choice(column: Attribute, expression: pl.Expr, inputs: Mapping[str, Attribu
         names = _chosen_from(json.loads(expression.meta.serialize(format="json")))
     except RecursionError:  # Only a CASE with hundreds of branches nests so deep.
         names = set(inputs)
-    candidates = [a for name, a in inputs.items() if name in names and a.dtype == column.dtype]
+    return _found_among(column, [a for name, a in inputs.items() if name in names])
+
+
+def _found_among(column: Attribute, sources: Sequence[Attribute]) -> _Step:
+    candidates = [a for a in sources if a.dtype == column.dtype and a.dtype.is_float()]
 
     def repeat(*texts: Attribute) -> Attribute:
         own, *members = group([column], *([each] for each in candidates)).members

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 import networkx as nx
+import polars as pl
 import pytest
 
 import kiteboxes as kb
@@ -278,3 +279,19 @@ def test_sql_turns_ids_into_the_text_that_they_had_and_amounts_into_their_own(ws
     ]
     joined = "select concat(a.k, '-', b.k) from input a join input b on a.price < b.price limit 2"
     assert rows.sql(joined).to_polars().rows() == [("1.1-1.10",), ("12E3-1.1",)]
+
+
+@pytest.mark.parametrize("by", ["code", "function"])
+def test_keys_are_not_merged_by_passing_through_python(local_ws, csv, by):
+    @kb.box
+    def handed_back(table: pl.DataFrame) -> pl.DataFrame:
+        return table.reverse()
+
+    def vertices(keys):
+        rows = csv(local_ws, k=keys, other=keys[::-1])
+        rows = rows.compute_in_python("df['z']: int = 1") if by == "code" else rows.handed_back()
+        return values(rows.use_table_as_graph(src="k", dst="other"), "id")
+
+    assert vertices(["1.10", "1.2"]) == ["1.10", "1.2"]
+    with pytest.raises(kb.BoxError, match="types="):
+        vertices(["1.1", "1.10"])
