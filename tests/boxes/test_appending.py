@@ -154,3 +154,10 @@ def test_a_time_of_day_keeps_its_fraction(local_ws, tmp_path, format):
     assert (
         getattr(local_ws, f"import_{format}")(tmp_path / "t").to_polars().item() == "09:00:00.125"
     )
+
+
+def test_rows_are_not_appended_below_the_notes_of_a_table(local_ws, tmp_path):
+    (path := tmp_path / "a.csv").write_text(old := "name,x\nAnn,1\nBo,2\n\nSource: a survey\n")
+    with pytest.raises(BoxError, match="notes below its table"):
+        append(local_ws, ZOE, path)
+    assert path.read_text() == old

@@ -1,6 +1,7 @@
 """How an existing text file is written, so that further rows can be written the same way."""
 
 import codecs
+import contextlib
 import io
 import re
 from collections.abc import Sequence
@@ -11,9 +12,11 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import DELIMITERS, Syntax, split_rows
+from kiteboxes.io.tables.footers import Footer
 from kiteboxes.io.text_files import detect_encoding
 
 BLOCK_BYTES = 1 << 20
+TAIL_BYTES = 8 << 10
 SAMPLE_ROWS = 1000
 
 
@@ -25,6 +28,8 @@ class TextStyle:
     ends_in_mid_line: bool = False
     head: str = ""
     """The first lines."""
+    tail: str = ""
+    """The last lines. The first of them may be cut."""
 
     @classmethod
     def of(cls, file: IO[bytes]) -> "TextStyle":
@@ -34,7 +39,7 @@ class TextStyle:
         encoding = codecs.lookup(detect_encoding(b"", file)).name.removesuffix("-sig")
         if encoding in ("utf-16", "utf-32"):  # These codecs would write a second byte order mark.
             encoding += "-le" if first.startswith(codecs.BOM_LE) else "-be"
-        file.seek(max(0, file.seek(0, io.SEEK_END) - 4))
+        file.seek(max(0, file.seek(0, io.SEEK_END) - TAIL_BYTES))
         last, text = file.read(), first.decode(encoding, "replace")
         head = text.removeprefix("\ufeff")
         if len(first) == BLOCK_BYTES:
@@ -45,7 +50,14 @@ class TextStyle:
             )
         line_end = re.search(r"\r*\n|\r", re.sub('"[^"]*"', "", head))
         is_ended = not head or last.endswith(("\n".encode(encoding), "\r".encode(encoding)))
-        return cls(encoding, head != text, line_end[0] if line_end else "\n", not is_ended, head)
+        end, tail = line_end[0] if line_end else "\n", last.decode(encoding, "replace")
+        return cls(encoding, head != text, end, not is_ended, head, tail)
+
+    def ends_in_notes(self, syntax: Syntax, width: int) -> bool:
+        with contextlib.suppress(KiteboxesError):  # Doubtful last rows may be data.
+            rows = split_rows(self.tail.splitlines(), syntax, most=None)[0]
+            return bool(Footer(totals=False).find(rows, width, "")[1])
+        return False
 
     def encode(self, text: str) -> bytes:
         try:

@@ -13,6 +13,7 @@ from polars.io.plugins import register_io_source
 from zlib_ng import gzip_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.io.delimited import Syntax
 from kiteboxes.io.tables import conversions, excel
 from kiteboxes.io.tables.batches import Batches, to_arrow
 from kiteboxes.io.tables.simple_types import flat, has_bytes, hexadecimal, in_simple_types
@@ -86,6 +87,8 @@ class Csv(Writer):
         if not (style := _style_of(path)).head.strip():
             return self.write(path, frames)
         writer, cells = self._fitted(style, frames)
+        if style.ends_in_notes(Syntax(writer.delimiter, self.quote), len(cells.schema)):
+            raise KiteboxesError("The file has notes below its table. Export to a new file.")
         if self._has_empty_lines(cells) and not style.head.startswith(self.quote):
             raise KiteboxesError(
                 "In this file of one column, a missing value would be an empty line, which is "
