@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import jedi
+import polars as pl
 import pytest
 
 import kiteboxes as kb
@@ -137,6 +138,13 @@ def test_choices_that_are_not_text_are_refused_when_the_box_is_declared():
 
     with pytest.raises(TypeError, match="nor a kind of parameter"):
         kb.box(pick)
+
+
+def test_a_function_on_frames_cannot_ask_for_the_context():
+    def noted(table: pl.DataFrame, context: Context) -> pl.DataFrame: ...
+
+    with pytest.raises(TypeError, match="gets no Context"):
+        kb.box(noted)
 
 
 def test_an_optional_graph_input_may_stay_unconnected():

@@ -28,6 +28,8 @@ def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
         return function
 
     hints = get_type_hints(function, include_extras=True)
+    if Context in hints.values():
+        raise TypeError("A function on DataFrames runs in another process, and gets no Context.")
     paths = [name for name, hint in hints.items() if hint in (FilePath, FilePath | None)]
 
     @functools.wraps(function)
