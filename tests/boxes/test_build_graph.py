@@ -63,3 +63,11 @@ def test_a_repeated_key_is_the_error_of_its_own_box(ws):
 def test_degree(ws, direction, expected):
     edges = [(0, 0), (0, 1), (0, 1), (0, 1), (1, 0), (1, 0), (0, 2)]
     assert values(graph(ws, 4, edges).compute_degree(direction=direction), "degree") == expected
+
+
+@pytest.mark.parametrize(("a", "b", "missing"), [("a", "b", ""), (1.5, 2.5, float("nan"))])
+def test_empty_text_and_nan_are_missing_ends_and_no_vertex(ws, a, b, missing):
+    rows = ws.import_dataframe(pl.DataFrame({"s": [a, missing, b], "d": [b, a, missing]}))
+    graph = rows.use_table_as_graph(src="s", dst="d")
+    assert graph.to_polars()["id"].to_list() == [a, b]
+    assert graph.to_polars("edges").select("src_id", "dst_id").rows() == [(a, b)]
