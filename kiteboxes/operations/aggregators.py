@@ -44,7 +44,7 @@ def count(by: Positions, x: Attribute) -> Attribute:
 
 
 def count_distinct(by: Positions, x: Attribute) -> Attribute:
-    return _apply(functions.count_distinct, by, _as_key(x), array_aggregation.count_distinct)
+    return _apply(functions.count_distinct, by, _as_key(x))
 
 
 def distinct_values(by: Positions, x: Attribute) -> Attribute:
@@ -101,16 +101,9 @@ def maximum(by: Positions, x: Attribute) -> Attribute:
 
 
 def std_deviation(by: Positions, x: Attribute) -> Attribute:
-    """Of a sample, and 0 for one value.
-
-    With the groups as positions, two passes in arrays are quicker than the exact moments of
-    `functions.variance`, and are also accurate far from zero.
-    """
-    square = derive(
-        (X - pl.col("mean")) ** 2, by.rows, x=_float(x), mean=_for_rows(average(by, x), by)
-    )
-    variance = X / (N - 1).clip(1)
-    return derive(variance.sqrt(), by.into, x=total(by, square), n=count(by, x))
+    """Of a sample, and 0 for one value."""
+    spread = _apply(functions.std_deviation, by, _float(x))
+    return derive(pl.when(N == 1).then(0.0).otherwise(X), by.into, x=spread, n=count(by, x))
 
 
 def median(by: Positions, x: Attribute) -> Attribute:

@@ -22,7 +22,6 @@ from kiteboxes.runtime import memory_limits, messages, stopping, system_memory
 from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.system_memory import LAST_FREE_BYTES
 
-PIPE_BYTES = 1 << 20
 SPARE_SECONDS = 10.0
 """How long each process but the first waits for another call before it is ended."""
 FASTEST_FILLING = 10e9
@@ -37,8 +36,6 @@ class IsolatedProcess:
             stdout=subprocess.PIPE,
             env=_variables(),
         )
-        if sys.platform == "linux":
-            _widen(self.process.stdin, self.process.stdout)
         # A Jupyter kernel that shuts down ends its children, and hangs until they are reaped.
         threading.Thread(target=self.process.wait, daemon=True).start()
         self.token: str | None = None
@@ -76,15 +73,6 @@ class IsolatedProcess:
         for file in (self.process.stdin, self.process.stdout):
             with contextlib.suppress(OSError):
                 file.close()
-
-
-def _widen(*pipes: Any) -> None:
-    """Larger pipes move columns faster. Popen's `pipesize` fails where a user's quota is spent."""
-    import fcntl
-
-    with contextlib.suppress(OSError):
-        for pipe in pipes:
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 class _IdleProcesses:

@@ -35,18 +35,6 @@ def count(rows: pl.DataFrame, groups: int) -> pl.Series:
     return defined_where(pl.Series(counts > 0), pl.Series(counts).cast(pl.Int64))
 
 
-def count_distinct(rows: pl.DataFrame, groups: int) -> pl.Series | None:
-    """Packs each value and its group into one integer, if they fit, and sorts those."""
-    x = rows["x"]
-    if not _fits_int64(x.dtype) or x.is_empty() or cast(int, x.max()) - cast(int, x.min()) >> 32:
-        return None
-    keys = rows[TARGET].to_numpy().astype(np.uint64) << np.uint64(32)
-    keys |= x.to_numpy().astype(np.uint32)  # Within such a range, the low bits tell them apart.
-    keys.sort()
-    distinct = keys[np.r_[True, keys[1:] != keys[:-1]]]
-    return count(pl.DataFrame({TARGET: (distinct >> np.uint64(32)).astype(np.uint32)}), groups)
-
-
 def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:
     x = rows["x"]
     if x.dtype == pl.Float64:

@@ -134,8 +134,6 @@ def gather(values: Sequence[pl.Series], start: int, wanted: pl.Series) -> pl.Ser
     """The values at global positions, from consecutive partitions that begin at `start`."""
     _require_values(len(wanted) * bool(start))
     column, wanted = concat(values), wanted - start if start else wanted
-    if _is_each_row(wanted, len(column)):
-        return column
     rechunks = column.n_chunks() > 1 and len(wanted) >= RECHUNKED_FROM * len(column)
     size, what = _copy_of(column, wanted)
     require_memory(size + rechunks * _bytes_copied(column), f"Copying {what}")
@@ -163,13 +161,6 @@ def _copy_of(column: pl.Series, wanted: pl.Series) -> tuple[float, str]:
     if not column.dtype.inner.is_numeric():
         size = VIEW_BYTES + bytes_of(column) / max(1, int(lengths.sum()))
     return elements * size + len(wanted) * BYTES_PER_ELEMENT, f"{elements:,} vector elements"
-
-
-def _is_each_row(wanted: pl.Series, rows: int) -> bool:
-    """As after a join in which each row has one partner."""
-    if len(wanted) != rows or not rows or (wanted[0], wanted[-1]) != (0, rows - 1):
-        return False
-    return wanted.equals(positions(range(rows), pl.UInt32()))
 
 
 def split_by_owner(frame: pl.DataFrame, layout: Layout) -> list[pl.DataFrame]:
