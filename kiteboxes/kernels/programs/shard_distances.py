@@ -46,13 +46,20 @@ class _Search:
         """If not empty, it records where each distance came from."""
         self.tolerance = 0.0
         """If there are `parents`, a distance that falls by only this share counts as rounding."""
+        self._is_breadth_first = not len(edges.weights) and len(np.unique(distances[fresh])) == 1
+        """Then a vertex is queued only once, and its flag is quicker to read than its distance."""
         scratch = np.empty_like(self._queue), np.empty(size), np.empty((size, 2), np.int64)
         self._edges, self._arrays = edges, (distances, self._queue, queued, *scratch)
 
     def advance(self, rounds: int = _UNLIMITED, work: int = _UNLIMITED) -> None:
         """Makes that many rounds, or fewer if they have read `work` edges."""
         progress = np.array([len(self.waiting), rounds, work, 0, 0])
-        settings = interruptible.EDGES_PER_CALL, self.tolerance, self.parents
+        settings = (
+            interruptible.EDGES_PER_CALL,
+            self._is_breadth_first,
+            self.tolerance,
+            self.parents,
+        )
         while _relax(progress, *settings, self._edges, self._arrays):
             raise_if_stopped()
         self.waiting = self._queue[: progress[0]]
@@ -97,6 +104,7 @@ def _dijkstra(edges: Adjacency, distances: Array, fresh: Array) -> None:
 def _relax(
     progress: Array,
     allowed: int,
+    once: bool,
     tolerance: float,
     parents: Array,
     edges: Adjacency,
@@ -118,7 +126,7 @@ def _relax(
             # This loop has no branches to mispredict, so its cache misses overlap.
             for k in range(size):
                 source = taken[k] = queue[k]
-                starts[k], queued[source] = distances[source], False
+                starts[k], queued[source] = distances[source], once
                 spans[k, 0], spans[k, 1] = offsets[source], offsets[source + 1]
         first = done
         while done < size and allowed > 0:
@@ -128,7 +136,7 @@ def _relax(
             for i in range(np.uint64(spans[k, 0]), np.uint64(spans[k, 1])):
                 target = neighbors[i]
                 distance = starts[k] + (lengths[i] if len(lengths) else 1.0)
-                if distance < distances[target]:
+                if not (once and queued[target]) and distance < distances[target]:
                     if len(parents):
                         rounding = tolerance * (abs(starts[k]) + abs(distance))
                         if distance + rounding >= distances[target]:
