@@ -27,10 +27,13 @@ class Groups:
 
 
 @operation()
-def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) -> Groups:
+def group(
+    op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False, keep_blanks: bool = True
+) -> Groups:
     """One group per distinct key on any side. A side is a list of key columns.
 
     All sides have the same key types. A key with a null is in no group, unless `keep_nulls`.
+    Without `keep_blanks`, empty text and NaN count as null.
 
     >>> groups = ops.group([people["gender"]])
     >>> values(groups.keys[0]), values(groups.members[0])
@@ -44,10 +47,13 @@ def group(op: Operation, *sides: Sequence[Attribute], keep_nulls: bool = False) 
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
+        sides = [tasks.frames(table) for table in tables]
+        if not keep_blanks:
+            sides = [[tasks.add(numbering.blanks_as_null, f) for f in side] for side in sides]
         # The i-th partitions of all sides are numbered together, since they often share keys.
         batches = [
             {member: frame for member, frame in zip(members, frames, strict=True) if frame}
-            for frames in itertools.zip_longest(*map(tasks.frames, tables))
+            for frames in itertools.zip_longest(*sides)
         ]
         numbered = [number_frames(tasks, list(batch.values()), keep_nulls) for batch in batches]
         distinct, codes = [d for d, _ in numbered], [c for _, c in numbered]

@@ -45,15 +45,10 @@ def use_table_as_graph(
     """
     ends = as_ids([table[src], table[dst]], context.fetch)
     table = table.with_columns({src: ends[0], dst: ends[1]})
-    groups = ops.group(*([key] for key in ops.comparable(ends)))
-    [ids], members = groups.keys, groups.members
-    if ids.dtype == pl.String or ids.dtype.is_float():
-        is_named = pl.col("id").is_not_nan() if ids.dtype.is_float() else pl.col("id") != ""
-        named = ops.select(ops.derive(is_named, ids.rows, id=ids))
-        ids, members = ops.take(ids, named), tuple(ops.take(ops.invert(named), m) for m in members)
-    vertices = Graph(ids.rows, {"id": ids}, key="id")
-    stays = context.drop("an end is empty", table, _lacks_an_end(members))
-    return _with_rows_as_edges(vertices, table, members, stays, directed)
+    groups = ops.group(*([key] for key in ops.comparable(ends)), keep_blanks=False)
+    vertices = Graph(groups.keys[0].rows, {"id": groups.keys[0]}, key="id")
+    stays = context.drop("an end is empty", table, _lacks_an_end(groups.members))
+    return _with_rows_as_edges(vertices, table, groups.members, stays, directed)
 
 
 @box("Use table as edges", Category.BUILD_GRAPH)

@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 from zlib_ng import zlib_ng
 
 from kiteboxes.errors import KiteboxesError
+from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.threads import over_columns, shares
 
@@ -37,7 +39,7 @@ def _of_rows(column: pl.Series, dtype: pl.DataType) -> Fingerprint:
     values = nulls = size = 0
     for start in range(0, len(column), BATCH):
         batch = column.slice(start, BATCH)
-        words = _words(batch.cast(dtype, wrap_numerical=True)).to_numpy()
+        words = _words(batch.cast(dtype, wrap_numerical=True))
         values, size = _crc(words.data, values), size + words.nbytes
         if batch.has_nulls():
             nulls = _crc(batch.is_null().to_numpy().data, nulls)
@@ -70,10 +72,10 @@ def _crc(data: memoryview, start: int) -> int:
     return zlib_ng.crc32(data, start ^ _ONES) ^ _ONES
 
 
-def _words(column: pl.Series) -> pl.Series:
+def _words(column: pl.Series) -> Array:
     """A number of fixed width for each value."""
-    if column.dtype == pl.Boolean:
-        column = column.cast(pl.UInt8)
-    if column.dtype in (pl.UInt8, pl.UInt32, pl.Int32, pl.Int64, pl.Float64):
-        return column.fill_null(0) if column.has_nulls() else column
-    return (column.cast(pl.String) if column.dtype == pl.Categorical else column).hash()
+    if column.dtype == pl.Boolean and (trues := column.sum()) in (0, len(column)):
+        return np.full(len(column), bool(trues))  # Most masks are so, and unpacking bits is slow.
+    if column.dtype in (pl.Boolean, pl.UInt8, pl.UInt32, pl.Int32, pl.Int64, pl.Float64):
+        return (column.fill_null(strategy="zero") if column.has_nulls() else column).to_numpy()
+    return (column.cast(pl.String) if column.dtype == pl.Categorical else column).hash().to_numpy()

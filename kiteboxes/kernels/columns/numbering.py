@@ -38,6 +38,13 @@ def number_keys(
     return distinct, pieces
 
 
+def blanks_as_null(keys: pl.DataFrame) -> pl.DataFrame:
+    has_empty = any(key.dtype == pl.String and (key == "").any() for key in keys)
+    return (keys.with_columns(pl.col(pl.String).replace("", None)) if has_empty else keys).fill_nan(
+        None
+    )
+
+
 def _number(keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     if is_large(keys.height) and (numbered := _as_integers(keys) or _by_hash(keys)):
         return numbered
