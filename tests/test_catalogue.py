@@ -3,6 +3,8 @@
 import ast
 import contextlib
 import re
+import subprocess
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -214,3 +216,22 @@ def test_the_reference_links_a_box_that_is_made_of_primitives_or_of_nothing():
 def test_the_reference_links_the_reader_or_writer_of_a_format(box):
     first, *_ = sources(box).kernels
     assert first.name.lower().removeprefix("read_") == box.id.rpartition("_")[2]
+
+
+LOOKS_AT_BOXES = """
+import importlib, pkgutil, sys
+import kiteboxes as kb
+
+kb.Workspace().create_example_graph().compute_degree()
+assert "kiteboxes.boxes.computation.pagerank" not in sys.modules
+assert "damping" in kb.Handle.compute_pagerank.__doc__
+listed = {*dir(kb.Workspace()), *dir(kb.Handle)}
+assert {"import_csv", "compute_hits"} <= listed and "compute_hits" not in dir(kb.Workspace)
+for module in pkgutil.walk_packages(kb.boxes.__path__, "kiteboxes.boxes."):
+    importlib.import_module(module.name)
+assert listed == {*dir(kb.Workspace()), *dir(kb.Handle)}
+"""
+
+
+def test_boxes_are_imported_when_asked_for_and_none_is_missed():
+    subprocess.run([sys.executable, "-c", LOOKS_AT_BOXES], check=True)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.boxes.declare.templates import referred_names
 from kiteboxes.engine import Job
 from kiteboxes.errors import BoxError, Cancelled, describe
@@ -67,6 +68,7 @@ class Monitor:
     """
 
     def __init__(self, workspace: Workspace) -> None:
+        catalogue()  # Loads all boxes now, before other threads list them.
         self.workspace = workspace
         self.snapshot = Snapshot()
         self.requests: list[Request] = []

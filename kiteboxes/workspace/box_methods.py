@@ -1,8 +1,9 @@
 """The classes that box methods are attached to. `box_methods.pyi` lists them for editors."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.catalogue import catalogue, find
 from kiteboxes.errors import no_such
 
 _INSTEAD = {
@@ -21,12 +22,30 @@ _INSTEAD = {
 """What those who know a data frame library try first."""
 
 
-class _Suggesting:
+class _Loading(type):
+    """Asking for a method imports its box, which adds the method to its class."""
+
+    def __getattr__(cls, name: str) -> Any:
+        if not name.startswith("_"):
+            find(name)
+        return super().__getattribute__(name)
+
+    def __dir__(cls) -> Iterable[str]:
+        catalogue()
+        return super().__dir__()
+
+
+class _Suggesting(metaclass=_Loading):
+    def __dir__(self) -> Iterable[str]:
+        return {*dir(type(self)), *vars(self)}
+
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name in catalogue():
-            other = "a handle, as its first input" if catalogue()[name].inputs else "the workspace"
+        if declared := find(name):
+            if hasattr(type(self), name):
+                return super().__getattribute__(name)
+            other = "a handle, as its first input" if declared.inputs else "the workspace"
             raise AttributeError(f"Call {name} on {other}.")
         if name in _INSTEAD and hasattr(type(self), _INSTEAD[name]):
             raise AttributeError(f"There is no {name!r} here. Use `{_INSTEAD[name]}`.")

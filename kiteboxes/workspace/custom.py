@@ -41,7 +41,7 @@ def box_type(kind: str) -> BoxType:
 def find_type(kind: str) -> BoxType | None:
     """None for a box that is unknown here, or whose definition cannot be read."""
     if not kind.startswith(CUSTOM):
-        return catalogue.catalogue().get(kind)
+        return catalogue.find(kind)
     try:
         return box_type(kind)
     except KiteboxesError:
@@ -128,7 +128,7 @@ class CustomBoxType(BoxType):
     def _gives(self, result: Box) -> tuple[type, ...]:
         wire = result.inputs.get("result")
         box = self.boxes.get(wire.box) if wire else None
-        source = catalogue.catalogue().get(box.kind) if box else None
+        source = catalogue.find(box.kind) if box else None
         plug = source.outputs.get(wire.plug) if wire and source else None
         return plug.types if plug else get_args(State)
 

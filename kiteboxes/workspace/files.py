@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 import msgspec
 
-from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.catalogue import find
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.atomic import atomic_write, lock_on
 from kiteboxes.io.files import source_file
@@ -231,7 +231,7 @@ def _map_paths(box: Call, change: Callable[[str], str]) -> Call:
     """Unknown boxes and parameters pass through, so that saving never damages them."""
     if box.kind.startswith(CUSTOM):
         box = msgspec.structs.replace(box, kind=CUSTOM + change(box.kind.removeprefix(CUSTOM)))
-    known = catalogue()[box.kind].parameters if box.kind in catalogue() else {}
+    known = declared.parameters if (declared := find(box.kind)) else {}
     parameters = {
         name: known[name].kind.map_paths(value, change) if name in known else value
         for name, value in sorted(box.parameters.items())

@@ -12,7 +12,7 @@ from kiteboxes.boxes.declare.signature import REQUIRED, alternatives
 
 def install(declared: BoxType, owner: type, call: Callable[..., Any]) -> None:
     """Gives `owner` a method that does `call(self, declared.id, args, kwargs)`."""
-    if hasattr(owner, declared.id) and not isinstance(vars(owner).get(declared.id), _BoxMethod):
+    if not isinstance(inspect.getattr_static(owner, declared.id, None), _BoxMethod | None):
         raise TypeError(f"A box cannot be named {declared.id}: {owner.__name__} uses that name.")
     setattr(owner, declared.id, _BoxMethod(declared, owner, call))
 

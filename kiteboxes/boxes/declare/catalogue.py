@@ -1,15 +1,16 @@
 """All known boxes. `@box` adds one."""
 
 import enum
+import functools
 import importlib
 import importlib.metadata
-import pkgutil
+import re
 import threading
 import warnings
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar, overload
 
-import kiteboxes.boxes
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.data_frame_boxes import planning_version
 from kiteboxes.errors import no_such
@@ -101,30 +102,43 @@ def box(
 
 
 def catalogue() -> dict[str, BoxType]:
+    """All boxes. To keep start-up quick, ours are imported only when they are asked for."""
     if not _loading.is_set():
         _loading.set()
-        _load_boxes()
+        for module in _our_modules().values():
+            importlib.import_module(module)
+        for plugin in importlib.metadata.entry_points(group="kiteboxes.boxes"):
+            try:
+                plugin.load()
+            except Exception as error:
+                warnings.warn(f"The boxes of {plugin.value} did not load: {error!r}", stacklevel=1)
     return _declared
 
 
+def find(kind: str) -> BoxType | None:
+    if kind not in _declared and kind in _our_modules():
+        importlib.import_module(_our_modules()[kind])
+    return _declared.get(kind) or catalogue().get(kind)
+
+
 def box_type(kind: str) -> BoxType:
-    if kind not in catalogue():
-        raise no_such("kind of box", kind, sorted(_declared))
-    return _declared[kind]
+    if found := find(kind):
+        return found
+    raise no_such("kind of box", kind, sorted(_declared))
 
 
 def for_each_box(watcher: Callable[[BoxType], None]) -> None:
-    """Calls `watcher` with every known box, and with each box that is declared later."""
-    for declared in list(catalogue().values()):
-        watcher(declared)
+    """Calls `watcher` with every box that is declared, now or later."""
     _watchers.append(watcher)
+    for declared in list(_declared.values()):
+        watcher(declared)
 
 
-def _load_boxes() -> None:
-    for module in pkgutil.walk_packages(kiteboxes.boxes.__path__, "kiteboxes.boxes."):
-        importlib.import_module(module.name)
-    for plugin in importlib.metadata.entry_points(group="kiteboxes.boxes"):
-        try:
-            plugin.load()
-        except Exception as error:
-            warnings.warn(f"The boxes of {plugin.value} did not load: {error!r}", stacklevel=1)
+@functools.cache
+def _our_modules() -> dict[str, str]:
+    """The module that declares each of our boxes, found in its text."""
+    return {
+        kind: f"kiteboxes.boxes.{path.parent.name}.{path.stem}"
+        for path in sorted(Path(__file__).parents[1].glob("*/*.py"))
+        for kind in re.findall(r"(?s)\n@box\(.*?\ndef (\w+)", path.read_text("utf-8"))
+    }
