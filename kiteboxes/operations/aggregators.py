@@ -18,14 +18,14 @@ from kiteboxes.kernels.columns.aggregation import Aggregator
 from kiteboxes.kernels.sql.calling import call
 from kiteboxes.kernels.sql.totals import Operand
 from kiteboxes.metagraph import ONE, Attribute, Positions, Scalar
-from kiteboxes.operations.aggregation import COUNT, Measure, aggregate, one_group, summary
-from kiteboxes.operations.expressions import derive, row_numbers
+from kiteboxes.operations.aggregation import COUNT, aggregate, measure, summary
+from kiteboxes.operations.expressions import derive, derive_scalar, row_numbers
 from kiteboxes.operations.grouping import group
 from kiteboxes.operations.key_spellings import unless_ambiguous
 from kiteboxes.operations.rows import explode
 from kiteboxes.operations.selection import invert, select, take, unless_any
 
-X, Y, W, N = pl.col("x"), pl.col("y"), pl.col("w"), pl.col("n")
+X, W, N = pl.col("x"), pl.col("w"), pl.col("n")
 WRAPS_AT = 2**126
 """A sum whose estimate in floats is below this has not wrapped around in 128 bits."""
 
@@ -178,24 +178,9 @@ def _by_weight(
 
 
 def correlation(x: Attribute, y: Attribute) -> Scalar:
-    """Pearson's, of two attributes that are defined on the same rows. Null if one is constant.
-
-    Measuring from the least values keeps it accurate far from zero, in a third of the time that
-    the exact products of `functions.correlation` take.
-    """
-    everything = one_group(x.rows)
-    x, y = (
-        derive(X - N, x.rows, x=values, n=minimum(everything, values))
-        for values in (_float(x), _float(y))
-    )
-    terms = {"x": X, "y": Y, "xx": X * X, "yy": Y * Y, "xy": X * Y}
-    means = {
-        name: Measure(functions.mean(Operand(term, pl.Float64())), {"x": x, "y": y})
-        for name, term in terms.items()
-    }
-    spread = (pl.col("xx") - X**2).sqrt() * (pl.col("yy") - Y**2).sqrt()
-    pearson = ((pl.col("xy") - X * Y) / spread).fill_nan(None).clip(-1, 1)
-    return cast(Scalar, derive(pearson, ONE, **summary(x.rows, {}, **means).columns))
+    """Pearson's, of two attributes that are defined on the same rows. Null if one is constant."""
+    pearson = summary(x.rows, {}, r=measure(functions.correlation, _float(x), _float(y)))
+    return derive_scalar(pl.col("r").fill_nan(None), r=cast(Scalar, pearson["r"]))
 
 
 def _for_rows(of_groups: Attribute, by: Positions) -> Attribute:

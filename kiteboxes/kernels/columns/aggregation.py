@@ -21,8 +21,6 @@ from kiteboxes.runtime.threads import collected, thread_count
 COPIES = "\0copies"
 """The integer column that says how many equal rows a row stands for."""
 SECONDS_PER_ROW = 1e-7
-MOST_GROUPS_PER_ROW = 4
-"""With more groups for each row of a partition, a hash table is smaller than an array of all."""
 
 
 @dataclass(frozen=True)
@@ -185,14 +183,6 @@ def reduce_partition(
 ) -> pl.DataFrame:
     """What one partition sends on: its complete rows, or their partial results by TARGET."""
     rows = _complete(frame, schema)
-    if aggregator.in_array and 1 < groups <= MOST_GROUPS_PER_ROW * rows.height:
-        # Where the only partial result is a plain value, it is the aggregate of these rows.
-        reduced = _reduced(rows.clear(), aggregator, groups).collect_schema()
-        name, dtype = list(reduced.items())[-1]
-        is_plain = len(aggregator.partials) == 1 and not dtype.is_nested()
-        if is_plain and (values := aggregator.in_array(rows, groups)) is not None:
-            targets = values.is_not_null().arg_true()
-            return pl.DataFrame({TARGET: targets, name: values.drop_nulls()}).cast(reduced)
     return _collect(_reduced(rows, aggregator, groups), rows, aggregator)
 
 
