@@ -33,20 +33,13 @@ def join(left: Positions, right: Positions) -> EdgeBundle:
     ([0, 1, 2, 3], [1, 0, 0, 1])
     """
     assert left.into == right.into
-    return EdgeBundle(*match_rows([left], [right], False))
+    return match_rows([left], [right])
 
 
-def match_rows(
-    left: Sequence[Attribute], right: Sequence[Attribute], outer: bool
-) -> tuple[Positions, Positions]:
-    """Each left row with each right row of equal keys, ordered by left and then right row.
-
-    A null matches nothing. With `outer`, a left row without a match is paired with null.
-    """
+def match_rows(left: Sequence[Attribute], right: Sequence[Attribute]) -> EdgeBundle:
+    """Like `join`, for rows whose keys are all equal. A null matches nothing."""
     tables = [key_table(left[0].rows, left), key_table(right[0].rows, right)]
-    keys = list(tables[0].columns)
-    ours, theirs = join_rows(JoinInputs(JoinPlan([Side(keys), Side(keys, optional=outer)]), tables))
-    return ours, theirs
+    return EdgeBundle(*join_rows(JoinInputs(JoinPlan([Side(list(tables[0].columns))] * 2), tables)))
 
 
 @operation()

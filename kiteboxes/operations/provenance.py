@@ -146,7 +146,7 @@ def _step(column: Attribute) -> _Step:
             return _choice(column, expression, inputs)
         case "run_python", [_, [_, frames, *_], _]:
             return _handed_back(column, [table for table, _ in frames.values()])
-        case "_call", [_, [_, arguments, _]]:
+        case "call_on_frames", [_, [_, arguments, _]]:
             return _handed_back(column, [a for a in arguments.values() if isinstance(a, Table)])
     return _Step()
 

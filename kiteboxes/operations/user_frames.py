@@ -11,8 +11,9 @@ from kiteboxes.operations.tasks import Tasks
 
 
 def call_on_frames(
-    tasks: Tasks, function: Callable[..., Any], arguments: Mapping[str, Any]
+    tasks: Tasks, function: Callable[..., Any], arguments: Mapping[str, Any], files: object
 ) -> Parsed:
+    """`files` is not read. It is an argument so that a changed file gives a new result."""
     given = {
         name: tasks.add(parts.concat, tasks.frames(value)) if isinstance(value, Table) else value
         for name, value in arguments.items()

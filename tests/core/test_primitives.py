@@ -12,11 +12,12 @@ from hypothesis import strategies as st
 import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.kernels.columns import partitioning
+from kiteboxes.kernels.columns.join import JoinPlan, Side
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.kernels.columns.sorting import Direction
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.grouping import sort_table
-from kiteboxes.operations.joining import match_rows
+from kiteboxes.operations.joining import JoinInputs, join_rows
 
 numbers = st.lists(st.none() | st.integers(0, 6), max_size=23)
 words = st.lists(st.none() | st.sampled_from(["", "a", "b", "007", "7", "é"]), max_size=23)
@@ -184,8 +185,8 @@ def test_join(engine, left, right):
 def test_a_large_join_agrees_with_polars(local_engine, outer, rights):
     drawn = pl.Series(np.random.default_rng(0).integers(-50_000, 50_000, 650_000) << 40)
     left, right = drawn[:500_000], drawn[500_000:].scatter([3], None)[:rights]
-    keys = [[ops.literal_table(side.to_frame("k"))["k"]] for side in (left, right)]
-    i, j = match_rows(*keys, outer)
+    tables = [ops.literal_table(side.to_frame("k")) for side in (left, right)]
+    i, j = join_rows(JoinInputs(JoinPlan([Side(["k"]), Side(["k"], optional=outer)]), tables))
     left, right = left.to_frame("k").with_row_index("i"), right.to_frame("k").with_row_index("j")
     expected = left.join(right, "k", "left" if outer else "inner").select("i", "j").sort("i", "j")
     assert local_engine.frame(Table.of(i=i, j=j)).equals(expected)

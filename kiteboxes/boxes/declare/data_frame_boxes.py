@@ -12,8 +12,7 @@ from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.pickers import FilePath
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.files import SourceFile, is_url, match_files
-from kiteboxes.operations.imports.base import Import, Parsed
-from kiteboxes.operations.tasks import Tasks
+from kiteboxes.operations.imports.base import Import
 from kiteboxes.operations.user_frames import call_on_frames
 from kiteboxes.state import Table
 
@@ -35,7 +34,7 @@ def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def plan(_context: Context, **arguments: Any) -> Table:
         files = [_context.watch(functools.partial(_files, arguments[name])) for name in paths]
-        call = Import(_call, function, arguments, files)
+        call = Import(call_on_frames, function, arguments, files)
         return call.result(_context.fetch(call.summary))[0]
 
     plan.__annotations__ = {n: Table if h is pl.DataFrame else h for n, h in hints.items()}
@@ -44,13 +43,6 @@ def planning_version(function: Callable[..., Any]) -> Callable[..., Any]:
     signature = inspect.signature(function)
     plan.__signature__ = signature.replace(parameters=[first, *signature.parameters.values()])  # type: ignore[attr-defined]
     return plan
-
-
-def _call(
-    tasks: Tasks, function: Callable[..., Any], arguments: dict[str, Any], files: object
-) -> Parsed:
-    """`files` is not read. It is an argument so that a changed file gives a new result."""
-    return call_on_frames(tasks, function, arguments)
 
 
 def _files(path: str | None) -> tuple[SourceFile, ...]:

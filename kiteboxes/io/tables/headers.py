@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.tables.type_inference import MISSING
+from kiteboxes.names import unused_name
 
 Row = Sequence[str]
 Rows = Sequence[Row]
@@ -192,13 +193,11 @@ def column_names(header: Sequence[str]) -> tuple[list[str], list[str]]:
     """Distinct names that are not blank, and notes on those that had to change."""
     written = [name.strip() for name in header]
     names: dict[str, None] = {}
-    notes = []
+    notes, taken = [], set(written)
     for index, given in enumerate(written, 1):
-        name = base = given or f"column_{index}"
-        copy = 1
-        while name in names or (name != given and name in written):
-            name = f"{base}_{(copy := copy + 1)}"
-        if given and name != given:
+        is_free = given and given not in names
+        taken.add(name := given if is_free else unused_name(given or f"column_{index}", taken))
+        if given and not is_free:
             notes.append(f"Column {index} is named {name!r}, because {given!r} is taken.")
         names[name] = None
     return list(names), notes

@@ -151,7 +151,7 @@ def _membership(
     rows = sought["x"].rows
     keys = [comparable([Value.of(key), Value.of(options[name])]) for name, key in sought.items()]
     ours, theirs = [key.on(rows) for key, _ in keys], [key.on(options.rows) for _, key in keys]
-    pair = invert(match_rows(ours, theirs, False)[0])
+    pair = invert(match_rows(ours, theirs).src)
 
     def answer(x: pl.Expr, pair: pl.Expr, count: pl.Expr, defined: pl.Expr) -> pl.Expr:
         matched = pair.is_not_null()
