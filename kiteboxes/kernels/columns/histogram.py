@@ -75,7 +75,7 @@ def starts(low: Any, high: Any, buckets: int, logarithmic: bool, rounded: bool) 
 
 def count(numbers: pl.Series, bounds: Sequence[Any]) -> list[int]:
     """How many of the numbers are in each bucket."""
-    starts = pl.Series(bounds[1:-1], dtype=numbers.dtype)
+    starts: Any = pl.Series(bounds[1:-1], dtype=numbers.dtype)
     buckets = in_shares(functools.partial(starts.search_sorted, side="right"), numbers)
     return list(map(int, np.bincount(buckets.to_numpy(), minlength=len(bounds) - 1)))
 
