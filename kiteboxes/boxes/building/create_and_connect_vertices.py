@@ -4,7 +4,6 @@ from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, VertexAttribute, box
 from kiteboxes.boxes.shared.edges import without_loops
 from kiteboxes.boxes.shared.numbers import NonNegativeInt
-from kiteboxes.operations.joining import match_rows
 from kiteboxes.operations.key_spellings import as_matched
 from kiteboxes.operations.rows import ordinals
 from kiteboxes.state import Graph
@@ -37,5 +36,6 @@ def connect_vertices_on_attribute(
     """
     keys = dict.fromkeys(graph.vertex_attributes[name] for name in (from_attr, to_attr))
     values = ops.comparable(as_matched(list(keys), context.fetch))
-    connected = graph.with_edges(match_rows(values[:1], values[-1:]))
+    groups = ops.group(*([side] for side in values)).members
+    connected = graph.with_edges(ops.join(groups[0], groups[-1]))
     return without_loops(connected) if len(keys) == 1 else connected
