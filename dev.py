@@ -73,7 +73,8 @@ def oldest(*arguments: str) -> None:
     folder, pins = PROGRAMS.parent / "oldest", PROGRAMS.parent / "oldest.txt"
     pins.unlink(missing_ok=True)
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"].keys() - {"lab", "test", "heavy-test", "dev"}
+    tools = {"lab", "test", "heavy-test", "benchmarks", "dev"}
+    extras = project["optional-dependencies"].keys() - tools
     lowest = ["--resolution=lowest-direct", "--no-deps", *(f"--extra={extra}" for extra in extras)]
     run("uv", "pip", "compile", "-q", "--system-certs", "pyproject.toml", *lowest, f"-o{pins}")
     run("uv", "venv", "-q", "--clear", f"--python={PROGRAMS.parent}", str(folder))
