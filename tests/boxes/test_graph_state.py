@@ -117,6 +117,12 @@ def test_setting_the_attribute_directed_sets_the_direction(paw, directed):
     assert ranks == pytest.approx([4 * by_networkx[v] for v in range(4)], rel=1e-3)
 
 
+def test_a_set_direction_shows_to_sql_on_a_cluster(client):
+    ws = kb.Workspace(engine=kb.Engine(client, disk_limit=0))
+    undirected = graph(ws, 4, PAW).set_edge_direction()
+    assert undirected.sql("select directed from graph_attributes").to_polars().item() is False
+
+
 def test_adding_graph_text_follows_the_key_and_the_direction(paw, tmp_path):
     (tmp_path / "more").write_text("d e\n")
     added = paw.set_vertex_key(key="name").add_graph_text(tmp_path / "more")
