@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import threading
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +14,7 @@ from kiteboxes.runtime.stopping import raise_if_stopped
 
 RETRY_SECONDS = 0.01
 _UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP)
+_one_thread = threading.RLock()
 
 
 @contextlib.contextmanager
@@ -34,19 +36,22 @@ def locked(path: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def try_lock(path: Path) -> Iterator[bool]:
     """Yields whether it got the lock."""
-    with contextlib.ExitStack() as stack:
-        opened = stack.enter_context(open(path, "ab"))
-        with contextlib.suppress(OSError):
-            path.chmod(0o666)  # Other users of a shared folder take the same lock.
-        try:
-            stack.enter_context(locket.lock_file(path, timeout=0, retry_period=0))
-            # The last holder may have removed the file since it was opened here.
-            held = os.path.samestat(os.fstat(opened.fileno()), path.stat())
-        except (locket.LockError, FileNotFoundError):
-            held = False
-        if held:
+    stack, held = contextlib.ExitStack(), False
+    try:
+        with _one_thread, contextlib.suppress(locket.LockError):
+            while not held:  # The last holder may remove the file, and locking makes it again.
+                stack.close()
+                opened = stack.enter_context(open(path, "ab"))  # noqa: SIM115
+                with contextlib.suppress(OSError):
+                    path.chmod(0o666)  # Other users of a shared folder take the same lock.
+                stack.enter_context(locket.lock_file(path, timeout=0, retry_period=0))
+                with contextlib.suppress(FileNotFoundError):
+                    held = os.path.samestat(os.fstat(opened.fileno()), path.stat())
             stack.callback(_remove, path)
         yield held
+    finally:
+        with _one_thread:  # Or another could make the file again before the lock is free.
+            stack.close()
     if held and os.name == "nt":
         _remove(path)  # Windows removes a file only when nobody has it open.
 

@@ -15,6 +15,7 @@ from kiteboxes.io import atomic, destinations
 from kiteboxes.io.destinations import Destination
 from kiteboxes.metagraph import operation
 from kiteboxes.operations.exports import publishing
+from kiteboxes.runtime import locks
 from kiteboxes.runtime.stopping import raise_if_stopped
 from tests import servers
 from tests.scripts import linux, output_of, start
@@ -298,3 +299,18 @@ def test_a_file_url_names_the_same_file_as_its_path(local_engine, tmp_path):
     path = tmp_path / "my tables" / "t.csv"
     export(local_engine, path.as_uri(), [1])
     assert path.read_text() == "n\n1\n"
+
+
+def test_no_lock_file_is_left_if_it_was_removed_while_being_locked(tmp_path, monkeypatch):
+    path, lock_file, calls = tmp_path / "lock", locks.locket.lock_file, []
+
+    def after_the_holder_has_left(*args, **kwargs):
+        if not calls:
+            path.unlink()
+        calls.append(args)
+        return lock_file(*args, **kwargs)
+
+    monkeypatch.setattr(locks.locket, "lock_file", after_the_holder_has_left)
+    with locks.try_lock(path) as held:
+        assert held
+    assert not path.exists()
