@@ -12,10 +12,9 @@ from kiteboxes.io.csv.syntax import complete, has_row_names, refuse_late_padding
 from kiteboxes.io.delimited import Syntax, split_rows
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import headers, type_inference
-from kiteboxes.io.tables.footers import Footer
+from kiteboxes.io.tables.footers import TAIL_BYTES, Footer
 from kiteboxes.io.text_files import SAMPLE_BYTES, Block, TextFile
 
-TAIL_BYTES = 8 << 10
 LONG_SAMPLE_BYTES = 8 << 20
 _KONECT_HEADER = re.compile(r"% (a?sym|bip) \w+\s*\n(%( +\d+)+\s*\n)?")
 

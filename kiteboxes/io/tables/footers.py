@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.tables.headers import Row, Rows, has_values, is_total
 
+TAIL_BYTES = 8 << 10
 LAST_ROWS = 60
 LONGEST_FOOTER = 10
 

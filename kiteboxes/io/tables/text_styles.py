@@ -12,11 +12,10 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.delimited import DELIMITERS, Syntax, split_rows
-from kiteboxes.io.tables.footers import Footer
+from kiteboxes.io.tables.footers import TAIL_BYTES, Footer
 from kiteboxes.io.text_files import detect_encoding
 
 BLOCK_BYTES = 1 << 20
-TAIL_BYTES = 8 << 10
 SAMPLE_ROWS = 1000
 
 
