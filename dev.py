@@ -2,8 +2,9 @@
 
 python dev.py tutorial    opens the Flight Routes tutorial in JupyterLab
 python dev.py test        runs the tests; further arguments go to pytest
+python dev.py cluster     runs the tests that need a Dask cluster
 python dev.py strict      runs the box tests with bounds checks, on the paths for large inputs
-python dev.py heavy       runs the tests that need a browser, Spark, MariaDB or PyTorch
+python dev.py heavy       runs the tests that need a browser, Spark, R, a database server or PyTorch
 python dev.py oldest      runs the tests of files and databases on the oldest allowed libraries
 python dev.py check       runs the linters and type checkers
 """
@@ -20,6 +21,7 @@ ROOT = Path(__file__).resolve().parent
 FRONT_END = ROOT / "kiteboxes" / "widgets" / "frontend"
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 PYTORCH = "torch==2.13.0"
+EMULATOR = ["bqemulator==1.4.0", "numpy"]
 
 
 def run(program: str, *arguments: str) -> None:
@@ -56,10 +58,18 @@ def tutorial(*arguments: str) -> None:
 
 
 def test(*arguments: str) -> None:
+    run_tests("not heavy and not on_cluster", *arguments)
+
+
+def cluster(*arguments: str) -> None:
+    run_tests("not heavy and on_cluster", *arguments)
+
+
+def run_tests(markers: str, *arguments: str) -> None:
     set_up("dev")
     # One more than the cores, since tests of the cluster and the browser often wait.
     processes = min(4, (os.cpu_count() or 1) + 1)
-    run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", "-mnot heavy", *arguments)
+    run("pytest", f"--numprocesses={processes}", "--dist=loadgroup", f"-m{markers}", *arguments)
 
 
 def strict(*arguments: str) -> None:
@@ -73,6 +83,10 @@ def strict(*arguments: str) -> None:
 def heavy(*arguments: str) -> None:
     # Where pip's settings offer a CPU build, this saves gigabytes of CUDA libraries.
     set_up("heavy-test", with_pip=PYTORCH)
+    # The BigQuery emulator needs an older SQLGlot than we do, and NumPy without saying so.
+    emulator = str(PROGRAMS.parent / "bqemulator")
+    run("uv", "venv", "-q", "--allow-existing", f"--python={PROGRAMS.parent}", emulator)
+    run("uv", "pip", "install", "-q", "--system-certs", f"--python={emulator}", *EMULATOR)
     run("pytest", "--numprocesses=2", "--dist=loadgroup", "-mheavy", *arguments)
 
 
@@ -107,7 +121,9 @@ def check() -> None:
 
 
 if __name__ == "__main__":
-    tasks = {task.__name__: task for task in (tutorial, test, strict, heavy, oldest, check)}
+    tasks = {
+        task.__name__: task for task in (tutorial, test, cluster, strict, heavy, oldest, check)
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in tasks:
         sys.exit(__doc__)
     if sys.version_info < (3, 11):  # noqa: UP036

@@ -32,7 +32,7 @@ class Definition(NamedTuple):
 
     @property
     def node(self) -> ast.stmt:
-        return _top_level(self.module)[self.name]
+        return top_level(self.module)[self.name]
 
     def lies_in(self, *packages: str) -> bool:
         return f"{self.module}.".startswith(tuple(f"kiteboxes.{name}." for name in packages))
@@ -46,19 +46,19 @@ class Sources(NamedTuple):
 
 def sources(box: BoxType) -> Sources:
     declared = Definition(box.function.__module__, box.id)
-    own = _reached(declared, _beside(declared))
-    planning = _reached(declared, _plans)
+    own = reached(declared, _beside(declared))
+    planning = reached(declared, _plans)
     named = _kernels(planning)
     operations = [op for op in _operations(own if named else planning) if op not in named]
     # Some operations choose their kernel themselves. If the box names its own kernel, they mostly
     # just run that one, and only a vertex program among theirs is worth a link.
     specific = [op for op in operations if not op.lies_in(*GENERIC)]
-    inside = _kernels([helper for op in specific for helper in _reached(op, _beside(op))])
+    inside = _kernels([helper for op in specific for helper in reached(op, _beside(op))])
     chosen = [
         k for k in inside if k.lies_in("kernels.programs") or not (named or k.lies_in(*GENERIC))
     ]
     readers = [kernel for kernel in named if kernel.lies_in("operations.imports")]
-    reading = _kernels([helper for each in readers for helper in _reached(each, _beside(each))])
+    reading = _kernels([helper for each in readers for helper in reached(each, _beside(each))])
     reading = [kernel for kernel in reading if kernel.lies_in("io")]
     return Sources(declared, list(dict.fromkeys([*named, *reading, *chosen])), operations)
 
@@ -86,26 +86,26 @@ def _kernels(users: list[Definition]) -> list[Definition]:
         return runs_later and is_specific and used.lies_in("kernels", "io", "operations.imports")
 
     found = (
-        used for user in users for used, called in _uses(user).items() if is_kernel(used, called)
+        used for user in users for used, called in uses(user).items() if is_kernel(used, called)
     )
     return list(dict.fromkeys(found))
 
 
 def _operations(users: list[Definition]) -> list[Definition]:
-    found = (used for user in users for used in _uses(user) if used.lies_in("operations", "query"))
+    found = (used for user in users for used in uses(user) if used.lies_in("operations", "query"))
     return list(dict.fromkeys(found))
 
 
-def _reached(start: Definition, follows: Callable[[Definition], bool]) -> list[Definition]:
+def reached(start: Definition, follows: Callable[[Definition], bool]) -> list[Definition]:
     """The start, and all that it leads to through definitions to follow. The nearest come first."""
-    reached = [start]
-    for user in reached:
-        reached += [used for used in _uses(user) if used not in reached and follows(used)]
-    return reached
+    found = [start]
+    for user in found:
+        found += [used for used in uses(user) if used not in found and follows(used)]
+    return found
 
 
 @functools.cache
-def _uses(user: Definition) -> dict[Definition, bool]:
+def uses(user: Definition) -> dict[Definition, bool]:
     """The definitions that it names, and whether it calls each. Annotations do not count."""
     node = user.node
     body = node.body if isinstance(node, ast.FunctionDef) else [node]
@@ -130,7 +130,9 @@ def _walk(node: ast.AST) -> Iterator[ast.AST]:
 def _resolve(module: str, dotted: str) -> Definition | None:
     """Where a name such as `ops.take` is defined, or None if it is no definition of ours."""
     name, _, rest = dotted.partition(".")
-    node = _top_level(module).get(name)
+    node = top_level(module).get(name)
+    if isinstance(node, ast.Import):
+        return None
     if not isinstance(node, ast.ImportFrom):
         return Definition(module, name) if node and not rest else None
     [original] = (alias.name for alias in node.names if (alias.asname or alias.name) == name)
@@ -140,12 +142,16 @@ def _resolve(module: str, dotted: str) -> Definition | None:
 
 
 @functools.cache
-def _top_level(module: str) -> dict[str, ast.stmt]:
+def top_level(module: str) -> dict[str, ast.stmt]:
     """The statement that defines or imports each name. It is empty for other people's modules."""
     path, found = _path(module), {}
-    for node in ast.parse(path.read_text("utf-8")).body if path.exists() else []:
+    tree = ast.parse(path.read_text("utf-8") if path.exists() else "")
+    late = [
+        n for n in ast.walk(tree) if isinstance(n, ast.ImportFrom) and _path(str(n.module)).exists()
+    ]
+    for node in [*late, *tree.body]:
         match node:
-            case ast.ImportFrom(names=aliases):
+            case ast.ImportFrom(names=aliases) | ast.Import(names=aliases):
                 found |= {alias.asname or alias.name: node for alias in aliases}
             case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
                 found[name] = node

@@ -1,13 +1,16 @@
 """Writes the box reference, the API reference and the type stub of the boxes' methods."""
 
+import json
 import re
 from pathlib import Path
 
 from docs import api_reference
+from docs.box_libraries import is_sharded, libraries
 from docs.box_sources import ROOT, Definition, sources
-from kiteboxes.boxes.declare import Category, Choice, Inputs, Range
+from kiteboxes.boxes.declare import Category, Choice, Inputs, Range, computed_by
 from kiteboxes.boxes.declare.box_type import APPLY_TO, BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
+from kiteboxes.boxes.declare.computed_by import about_computing
 from kiteboxes.boxes.declare.kinds import Checkbox, Code, File, Kind, Many, Pairs
 from kiteboxes.boxes.declare.signature import REQUIRED
 from kiteboxes.state import Segmentation
@@ -25,6 +28,7 @@ def generated() -> dict[Path, str]:
     ours = [box for box in catalogue().values() if box.function.__module__.startswith("kiteboxes.")]
     ours.sort(key=lambda box: box.title.lower())
     files = {ROOT / "kiteboxes" / "workspace" / "box_methods.pyi": _stub(ours)}
+    files[computed_by.PATH] = _computed_by(ours)
     index = [f"<!-- {MADE_BY} -->\n# Boxes\n", INTRODUCTION, "| Category | Boxes |\n|---|---|"]
     for category in Category:
         if boxes := [box for box in ours if box.category == category]:
@@ -38,12 +42,17 @@ def generated() -> dict[Path, str]:
     return files
 
 
+def _computed_by(boxes: list[BoxType]) -> str:
+    facts = {box.id: {"libraries": libraries(box), "sharded": is_sharded(box)} for box in boxes}
+    return "{\n" + ",\n".join(f'"{id_}": {json.dumps(f)}' for id_, f in facts.items()) + "\n}\n"
+
+
 def _anchor(heading: str) -> str:
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def _section(box: BoxType) -> str:
-    prose, helps = box.help
+    prose, helps = box.described
     inputs = [
         f"`{plug.name}`" + " (a segmentation)" * (plug.types == (Segmentation,))
         for plug in box.inputs.values()
@@ -72,10 +81,11 @@ def _section(box: BoxType) -> str:
 
 def _source_links(box: BoxType) -> str:
     declared, kernels, operations = sources(box)
-    where = f"Declared in {_link(declared.path)}."
+    computed = about_computing(libraries(box), is_sharded(box))
+    where = f"{computed} Declared in {_link(declared.path)}.".strip()
     if kernels:
         through = f", through {_links(operations)}" if operations else ""
-        return f"{where} Computed in {_links(kernels)}{through}."
+        return f"{where} Its code is in {_links(kernels)}{through}."
     if operations:
         return f"{where} It has no kernel of its own, and is composed of {_links(operations)}."
     return f"{where} It needs no computation."

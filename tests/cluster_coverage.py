@@ -16,6 +16,14 @@ NEED_PYTORCH = {
     "train_a_gcn_regressor",
 }
 """Their tests are heavy. With --every-pytorch-box, the run fails unless each ran on the cluster."""
+NEED_A_SERVER = {
+    "export_edge_attributes_to_neo4j",
+    "export_graph_to_neo4j",
+    "export_vertex_attributes_to_neo4j",
+    "import_from_neo4j",
+}
+"""Their tests are heavy too, and the same option checks them."""
+HEAVY = NEED_PYTORCH | NEED_A_SERVER
 
 _computed = set()
 
@@ -68,10 +76,10 @@ def pytest_runtest_logreport(report):
 def pytest_sessionfinish(session):
     if hasattr(session.config, "workerinput"):
         return
-    wanted = set(NEED_PYTORCH) if session.config.getoption("every_pytorch_box") else set()
+    wanted = set(HEAVY) if session.config.getoption("every_pytorch_box") else set()
     if session.config.getoption("every_box"):
         ours = [b for b in catalogue().values() if b.function.__module__.startswith("kiteboxes.")]
-        wanted |= {box.id for box in ours if box.outputs} - NEVER_COMPUTED - NEED_PYTORCH
+        wanted |= {box.id for box in ours if box.outputs} - NEVER_COMPUTED - HEAVY
     if missed := sorted(wanted - _computed):
         print(f"\nNo test computes these boxes on the cluster: {', '.join(missed)}")
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

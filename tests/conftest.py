@@ -52,8 +52,10 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("one_engine"):
         items[:] = [item for item in items if _is_local(item)]
     items[:] = [i for i in items if _engine(i) != "cluster" or "off_cluster" not in i.keywords]
-    # The browser tests are heavy. They share one server, and start first as the longest.
     for item in items:
+        if _engine(item) == "cluster" or "client" in item.fixturenames:
+            item.add_marker(pytest.mark.on_cluster)
+        # The browser tests are heavy. They share one server, and start first as the longest.
         if "browser" in item.path.parts:
             item.add_marker(pytest.mark.heavy)
             item.add_marker(pytest.mark.xdist_group("browser"))

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import json
 import re
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from kiteboxes.boxes.declare import Context, FilePath, Inputs, Name, Range, Shar
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.catalogue import catalogue
 from kiteboxes.boxes.declare.signature import REQUIRED
+from kiteboxes.cli import main
 from kiteboxes.metagraph import ancestry
 from kiteboxes.state import Graph
 
@@ -84,7 +86,7 @@ def test_editors_complete_a_chain_of_boxes():
 
 
 def test_every_box_and_parameter_has_help():
-    assert [box.id for box in OURS if not box.help[0]] == []
+    assert [box.id for box in OURS if not box.described[0]] == []
     assert [
         (box.id, name) for box in OURS for name in box.parameters if not box.help[1].get(name)
     ] == []
@@ -237,3 +239,19 @@ assert listed == {*dir(kb.Workspace()), *dir(kb.Handle)}
 
 def test_boxes_are_imported_when_asked_for_and_none_is_missed():
     subprocess.run([sys.executable, "-c", LOOKS_AT_BOXES], check=True)
+
+
+@pytest.mark.parametrize(
+    ("kind", "libraries", "sharded", "sentence"),
+    [
+        ("compute_pagerank", ["Numba"], True, "our Numba kernels, sharded on a cluster"),
+        ("find_optimal_spanning_tree", ["NetworKit"], False, "NetworKit"),
+        ("filter_by_attributes", ["Polars"], False, "Polars"),
+        ("train_linear_regression_model", ["scikit-learn"], False, "scikit-learn"),
+    ],
+)
+def test_a_box_names_what_computes_it(kind, libraries, sharded, sentence, capsys):
+    main(["boxes", kind, "--json"])
+    [listed] = json.loads(capsys.readouterr().out)
+    assert (listed["libraries"], listed["sharded"]) == (libraries, sharded)
+    assert catalogue()[kind].help[0].endswith(f"\n\nComputed by {sentence}.")

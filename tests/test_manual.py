@@ -56,10 +56,13 @@ def test_the_examples_in_the_api_reference_give_what_they_show():
     assert not report, "".join(report)
 
 
+ON_A_SERVER = ROOT / "docs/neo4j.md"
+"""tests/boxes/test_neo4j.py runs its examples."""
 PAGES = {
     path.name: examples
     for path in sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-    if path != api_reference.PAGE and (examples := blocks(path.read_text("utf-8")))
+    if path not in (api_reference.PAGE, ON_A_SERVER)
+    and (examples := blocks(path.read_text("utf-8")))
 }
 FILES = {
     "airports.csv": "AirportID,City\n1,Oslo\n2,Rome\n",
@@ -94,6 +97,10 @@ pl.DataFrame({"src": [1], "dst": [2], "capacity": [5.0]}).write_parquet("edges/0
 """,
     "exports.md": f'table.export_to_database({SHOP!r}, "orders").compute()',
     "graph-files.md": 'nx.write_graphml(G := nx.path_graph(3), "routes.graphml.gz")',
+    "large-graphs.md": """
+Path("edges").mkdir()
+pl.DataFrame({"src": [1], "dst": [2]}).write_parquet("edges/0.parquet")
+""",
     "reuse.md": """
 degree = graph.compute_degree(direction="out-neighbors")
 busy = degree.filter_by_attributes(vertex={"degree": ">1"})

@@ -56,7 +56,7 @@ def boxes(options: argparse.Namespace) -> None:
     everything = sorted(catalogue().values(), key=lambda box: (box.category, box.title))
     listed = [box_type(options.box)] if options.box else everything
     if options.json:
-        fields = "id", "title", "category", "lynxkite"
+        fields = "id", "title", "category", "lynxkite", "libraries", "sharded"
         print(json.dumps([{f: getattr(box, f) for f in fields} for box in listed], indent=2))
     elif options.box:
         print(f"{listed[0].id}{methods.signature(listed[0])}\n\n{listed[0].docstring}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import re
 import tempfile
@@ -16,12 +17,14 @@ import distributed
 from dask.base import annotate
 from distributed.comm.core import CommClosedError
 
+from kiteboxes.engine.bandwidth import measure_bandwidth
 from kiteboxes.engine.job import wait_for
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.operations.tasks import TaskGraph, Watcher
-from kiteboxes.runtime import isolation, progress
+from kiteboxes.runtime import isolation, progress, versions
 from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.versions import Versions
 
 ROWS_PER_PARTITION = 4_000_000
 BYTES_PER_ROW = 500
@@ -29,18 +32,65 @@ BYTES_PER_ROW = 500
 
 
 class ClusterDomain:
+    """The workers at one moment. The layout of data follows from them, so it never changes."""
+
     name = "cluster"
 
     def __init__(self, client: distributed.Client, partitions: int | None = None) -> None:
         self.client = client
         self._partitions = partitions
-        # Fixed for the engine's life, because the layout of held results depends on it.
-        workers = client.scheduler_info(n_workers=-1)["workers"].values()
-        self.workers = max(1, sum(worker["nthreads"] for worker in workers))
-        limits = [worker["memory_limit"] for worker in workers if worker["memory_limit"]]
+        workers = client.scheduler_info(n_workers=-1)["workers"]
+        self.addresses = sorted(workers)
+        self.workers = max(1, sum(worker["nthreads"] for worker in workers.values()))
+        limits = [worker["memory_limit"] for worker in workers.values() if worker["memory_limit"]]
         self.memory = sum(limits) or 1 << 32
         self.worker_memory: int = min(limits, default=0)
+        self._is_checked = False
+        self._bandwidth: float | None = None
         client.subscribe_topic(progress.TOPIC, progress.receive_event)
+
+    def current(self, watcher: Watcher) -> ClusterDomain:
+        """This domain, or a new one if workers have come or gone. It waits for the first one."""
+        with self._reporting_loss():
+            while not (alive := sorted(wait_for(in_background(self.client.nthreads), watcher))):
+                # A cluster that scales by itself starts workers only if there are tasks.
+                first = self.client.submit(int, pure=False)
+                try:
+                    wait_for(in_background(first.result), watcher)
+                finally:
+                    first.cancel()
+            same = alive == self.addresses
+            domain = self if same else ClusterDomain(self.client, self._partitions)
+            if not domain._is_checked:
+                domain._require_same_versions()
+                domain._is_checked = True
+            return domain
+
+    def _require_same_versions(self) -> None:
+        def look(dask_worker: Any) -> tuple[object, Versions]:
+            """Being local, it is sent whole, to workers that may lack our code."""
+            import importlib.metadata
+
+            try:
+                from kiteboxes.runtime.versions import installed
+            except ImportError:
+                found = {each.name.lower(): each for each in importlib.metadata.distributions()}
+                return dask_worker.name, {
+                    name: found[name.lower()].version if name.lower() in found else "missing"
+                    for name in ("kiteboxes", "Polars")
+                }
+            return dask_worker.name, installed()
+
+        answers = self.client.run(look, on_error="ignore").items()
+        named = {versions.worker_name(name, address): own for address, (name, own) in answers}
+        versions.require_same(versions.installed(), named)
+
+    def bandwidth(self, watcher: Watcher) -> float:
+        """It is measured once, so the same workers go on making the same choices."""
+        if self._bandwidth is None:
+            measuring = in_background(measure_bandwidth, self.client, self.addresses)
+            self._bandwidth = wait_for(measuring, watcher)
+        return self._bandwidth
 
     def partitions(self, rows: int) -> int:
         if self._partitions or not is_large(rows):
@@ -48,11 +98,20 @@ class ClusterDomain:
         at_once = max(ROWS_PER_PARTITION * self.workers, self.memory // BYTES_PER_ROW)
         return -(-rows // at_once) * self.workers
 
+    def is_out_of_core(self, rows: int) -> bool:
+        """Dask's workers spill by themselves."""
+        return False
+
     def run(
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
-        try:
+        with self._reporting_loss():
             return self._run(graph, hold, fetch, watcher)
+
+    @contextlib.contextmanager
+    def _reporting_loss(self) -> Iterator[None]:
+        try:
+            yield
         except Exception as error:
             lost = isinstance(error, CommClosedError | distributed.CancelledError)
             if not lost and self.client.status == "running":
@@ -76,6 +135,8 @@ class ClusterDomain:
             raise
         failed = [future for future in futures if future.status != "finished"]
         if failed:
+            if sorted(self.client.nthreads()) != self.addresses:
+                self._require_same_versions()  # A newcomer may have failed to unpickle a task.
             failed[0].result()  # Raises its error, which a held future would keep to itself.
         return futures[: len(hold)], self.client.gather(futures[len(hold) :])
 
@@ -86,11 +147,17 @@ class ClusterDomain:
     def _submit(self, graph: TaskGraph, keys: list[str]) -> Any:
         pins: dict[str, Any] = {}
         if graph.homes and (alive := sorted(self.client.nthreads())):
-            workers = {key: [alive[home % len(alive)]] for key, home in graph.homes.items()}
+            seats = self._seats(alive)
+            workers = {key: [seats[home % len(seats)]] for key, home in graph.homes.items()}
             # Other workers must be allowed, or the tasks of a lost worker would wait for ever.
             pins = {"workers": defaultdict(list, workers).__getitem__, "allow_other_workers": True}
         with annotate(**pins), _without_advice_on_large_graphs():
             return self.client.get(dict(graph), keys, sync=False)
+
+    def _seats(self, alive: list[str]) -> list[str]:
+        """The worker for each home. Only the homes of lost workers move, to newcomers first."""
+        spare = itertools.cycle(sorted(alive, key=self.addresses.__contains__))
+        return [seat if seat in alive else next(spare) for seat in self.addresses] or alive
 
     def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Calls `function` where the held values among the arguments are."""
@@ -108,7 +175,7 @@ class ClusterDomain:
 
 @contextlib.contextmanager
 def _without_advice_on_large_graphs() -> Iterator[None]:
-    """Checkpoints are in their graphs on purpose, so Dask's warning would only puzzle users.
+    """Users' frames are in their graphs on purpose, so Dask's warning would only puzzle users.
 
     `warnings.catch_warnings` would undo what other threads do to the filters meanwhile.
     """

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from kiteboxes.engine.engine import Engine, Runs
 from kiteboxes.engine.job import Job
 from kiteboxes.kernels.drawing.viewport import Extent, Viewport
-from kiteboxes.metagraph import Attribute
-from kiteboxes.metagraph.entities import require_rows
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations import density
 from kiteboxes.operations.density import Drawing, Picture, Prepared
@@ -30,8 +28,6 @@ def density_picture(
     most_vertices: int = 300,
     most_edges: int = 2000,
     edges_in_a_crowd: bool = True,
-    vertex_mask: Attribute | None = None,
-    edge_mask: Attribute | None = None,
     keep: Sequence[int] = (),
 ) -> Picture:
     """Draws all vertices and edges in the viewport, and picks the most important ones.
@@ -42,13 +38,8 @@ def density_picture(
         most_edges: How many of the edges among those to return.
         edges_in_a_crowd: Whether to list and count edges when not all vertices in view are picked.
             It takes a pass over all edges.
-        vertex_mask: Only vertices where it is true are shown, and the edges between them.
-        edge_mask: Only edges where it is true are shown.
         keep: Rows of vertices to pick even if they are out of view, unless they are masked.
     """
-    require_rows(drawing.position.rows, [vertex_mask] if vertex_mask else [])
-    require_rows(drawing.edges.rows, [edge_mask] if edge_mask else [])
-    masks = [mask for mask in (vertex_mask, edge_mask) if mask]
 
     def draw(tasks: Tasks, runs: Runs) -> Picture:
         return density.draw(
@@ -60,19 +51,18 @@ def density_picture(
             most_vertices=most_vertices,
             most_edges=most_edges,
             edges_in_a_crowd=edges_in_a_crowd,
-            vertex_mask=vertex_mask,
-            edge_mask=edge_mask,
             keep=keep,
         )
 
-    return engine.run_tasks([*drawing.entities(), *masks], draw, job)
+    return engine.run_tasks(drawing.entities(), draw, job)
 
 
 def _prepared(engine: Engine, tasks: Tasks, drawing: Drawing, runs: Runs) -> Prepared:
     # The fingerprints are in the key, so an index never meets masks that rest on other rows.
     inputs = [(entity.id, runs[entity].records()) for entity in drawing.entities()]
     roles = [*drawing.vertex_table.columns, *drawing.edge_table.columns]
-    key = digest(["density", drawing.on_map, roles, inputs])
+    layouts = [tasks.layout(t.rows).partitions for t in (drawing.vertex_table, drawing.edge_table)]
+    key = digest(["density", drawing.on_map, roles, inputs, layouts])
     prepared: Prepared | None = engine.memory.get(key)
     held = [prepared.points, *prepared.partitions] if prepared else []
     if prepared is None or not all(engine.domain.still_holds(part.held) for part in held):

@@ -7,7 +7,6 @@ every file is checked against its CRC when read, so a crash or a bad disk costs 
 import contextlib
 import errno
 import functools
-import hashlib
 import io
 import json
 import logging
@@ -25,7 +24,7 @@ from zlib_ng import zlib_ng
 
 from kiteboxes.engine.row_check import Record
 from kiteboxes.metagraph.identity import digest
-from kiteboxes.runtime import memory_limits
+from kiteboxes.runtime import memory_limits, versions
 
 DEFAULT_LIMIT_GB = 10.0
 ABANDONED_AFTER_SECONDS = 3600
@@ -58,12 +57,7 @@ def default_limit() -> int:
 @functools.cache
 def _code_version() -> str:
     """Part of every entry's name, so that an upgrade never serves the old code's results."""
-    package = Path(__file__).parents[1]
-    code = hashlib.sha256(pl.__version__.encode())
-    for layer in ("boxes", "state", "engine", "query", "operations", "io", "kernels", "runtime"):
-        for path in sorted((package / layer).rglob("*.py")):
-            code.update(path.read_bytes())
-    return code.hexdigest()
+    return digest([pl.__version__, versions.source_digest()])
 
 
 def write_partition(column: pl.Series, path: str) -> int:

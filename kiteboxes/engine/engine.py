@@ -18,10 +18,10 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from kiteboxes.engine.disk import DamagedEntry, DiskCache, default_folder, default_limit
-from kiteboxes.engine.execution import Held, materialize
+from kiteboxes.engine.execution import Held, divided_anew, materialize
 from kiteboxes.engine.job import Job, wait_for
 from kiteboxes.engine.local import LocalDomain
-from kiteboxes.engine.memory_cache import ENTRY_OVERHEAD, MemoryCache
+from kiteboxes.engine.memory_cache import ENTRY_OVERHEAD, MemoryCache, ResultCache
 from kiteboxes.engine.row_check import Agreement, PlanAgain, Run
 from kiteboxes.engine.store import Store
 from kiteboxes.errors import Cancelled, KiteboxesError, OutOfMemory, describe
@@ -39,7 +39,7 @@ from kiteboxes.metagraph import (
 )
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Tasks
-from kiteboxes.runtime import memory_limits
+from kiteboxes.runtime import memory_limits, scratch
 from kiteboxes.runtime.sizes import is_large
 from kiteboxes.runtime.threads import in_threads
 
@@ -92,7 +92,7 @@ class Engine:
     Args:
         client: A Dask client, to compute on its cluster instead of in this process.
         partitions: A fixed number of partitions for all data, instead of one that follows size.
-        cache: The result cache's folder.
+        cache: The folder for the result cache, and for scratch files.
         memory_limit: Bytes of results to keep in memory.
         disk_limit: Bytes of results to keep on disk.
     """
@@ -106,16 +106,18 @@ class Engine:
         memory_limit: int | None = None,
         disk_limit: int | None = None,
     ) -> None:
-        self.domain: LocalDomain | ClusterDomain = LocalDomain(partitions)
+        cache = cache or default_folder()
+        self.domain: LocalDomain | ClusterDomain = LocalDomain(partitions, cache)
         if client is not None:
             from kiteboxes.engine import cluster  # `distributed` is slow to import.
 
             self.domain = cluster.ClusterDomain(client, partitions)
-        self.memory = MemoryCache(self.domain.memory if memory_limit is None else memory_limit)
+        self.memory = ResultCache(self.domain.memory if memory_limit is None else memory_limit)
         if client is None:
             memory_limits.caches.add(self.memory)
+            scratch.caches.add(self.memory.mapped)
         limit = default_limit() if disk_limit is None else disk_limit
-        self.store = Store(DiskCache(cache or default_folder(), limit), self.domain)
+        self.store = Store(DiskCache(cache, limit), self.domain)
         self.history: deque[tuple[str, float]] = deque(maxlen=10_000)
         """The name and seconds of the latest operations that ran."""
         self.seconds = MemoryCache(10_000 * ENTRY_OVERHEAD)
@@ -150,6 +152,8 @@ class Engine:
 
         def fetch(known: Known) -> list[pl.DataFrame]:
             tasks = self._tasks("fetch", known, job)
+            if tasks.out_of_core:
+                _require_room_to_fetch(tables, known)
             if self.domain.name != "local":
                 size = sum(held.size for held in known.values())
                 memory_limits.require_memory(2 * size, "Fetching the result from the cluster")
@@ -171,6 +175,7 @@ class Engine:
             parts = [
                 tasks.add(operator.getitem, frame, some - span.start)
                 for frame, span, some in zip(tasks.frames(table), spans, own, strict=True)
+                if len(some) or (wanted.is_empty() and not span.start)
             ]
             found = columns.typed(columns.concat(tasks.fetch(parts)), table.schema)
             return found[ascending.search_sorted(wanted)]
@@ -210,6 +215,7 @@ class Engine:
         """Plans again whenever a step shows that the plan rested on results of another run."""
         kept: Known = {}
         retries = MOST_DIVERGENCES
+        self._follow_workers(job)
         with self.store:
             while True:
                 try:
@@ -246,7 +252,8 @@ class Engine:
                 if op.id not in steps and self.store.offers(entity, agreement):
                     step = Step(op, entity.vertex_sets, loads=entity)
                 else:
-                    step = Step(op, op.inputs)
+                    on_cluster = self.domain.name != "local" and op.cluster_inputs
+                    step = Step(op, on_cluster or op.inputs)
                 stack += [(entity, step), *((needed, None) for needed in reversed(step.inputs))]
         return list(steps.values())
 
@@ -305,8 +312,7 @@ class Engine:
         job.begin("", 1, 1)
         return known
 
-    @staticmethod
-    def _next_batch(steps: list[Step], known: Known) -> list[Step]:
+    def _next_batch(self, steps: list[Step], known: Known) -> list[Step]:
         """Polars selects from one column on one core, so large columns go several at a time."""
 
         def is_ready(step: Step) -> bool:
@@ -314,7 +320,8 @@ class Engine:
             uses_one_core = not step.loads and (op.carries or op.leaves_cores_idle)
             if not uses_one_core or not known.keys() >= {*step.inputs}:
                 return False
-            return is_large(max(known[entity].rows for entity in step.inputs))
+            rows = max(known[entity].rows for entity in step.inputs)
+            return is_large(rows) and not self.domain.is_out_of_core(rows)
 
         return list(itertools.takewhile(is_ready, steps)) or steps[:1]
 
@@ -373,7 +380,10 @@ class Engine:
                 return made
             self.store.offer(op, made, inputs, took)
         for entity, held in made.items():
-            self.memory.put(entity.id, held, held.size)
+            if isinstance(self.domain, LocalDomain) and held.mapped > held.size / 2:
+                self.memory.put_mapped(entity.id, held, held.size, self.domain.scratch.free_bytes())
+            else:
+                self.memory.put(entity.id, held, held.size - held.mapped)
         self.steps_done += 1
         if not _types(step.wanted) <= _types(made):
             raise OperationFailed(op, "It gave other columns than it did before. Run again.")
@@ -391,7 +401,41 @@ class Engine:
         return Run(key, fingerprint, op.volatile, sources)
 
     def _tasks(self, name: str, known: Known, job: Job) -> Tasks:
-        return Tasks(name, {entity: held.value for entity, held in known.items()}, self.domain, job)
+        domain = self._follow_workers(job)
+
+        def tasks_on(known: Known) -> Tasks:
+            return Tasks(name, {entity: held.value for entity, held in known.items()}, domain, job)
+
+        tasks = tasks_on(known)
+        if isinstance(domain, LocalDomain):
+            return tasks
+        return tasks_on({e: self._laid_out(e, held, tasks) for e, held in known.items()})
+
+    def _follow_workers(self, job: Job) -> LocalDomain | ClusterDomain:
+        """The domain for the next step, with the workers that are there now."""
+        if isinstance(before := self.domain, LocalDomain):
+            return before
+        if (domain := before.current(job)) is not before:
+            if self.memory.limit == before.memory:
+                self.memory.limit = domain.memory
+            self.domain = domain
+            self.store.use(domain)
+        return domain
+
+    def _laid_out(self, entity: Entity, held: Held, tasks: Tasks) -> Held:
+        """Divides a result anew if it was made for other workers."""
+        if not isinstance(entity, Attribute):
+            return held
+        count = 1 if entity.rows == ONE else tasks.domain.partitions(held.rows)
+        if len(held.value) == count:
+            return held
+        cached: Held | None = self._in_memory(entity)
+        if cached and cached.run is held.run and len(cached.value) == count:
+            return cached
+        moved = replace(held, value=divided_anew(tasks, entity, held))
+        if cached and cached.run is held.run:
+            self.memory.put(entity.id, moved, moved.size)
+        return moved
 
 
 def _without_tracebacks(error: E) -> E:
@@ -422,6 +466,17 @@ def _require_room(steps: list[Step], wanted: set[Entity], known: Known) -> None:
         )
     except OutOfMemory as error:
         raise OperationFailed(copies[-1][0], str(error)) from None
+
+
+def _require_room_to_fetch(tables: Sequence[Table], known: Known) -> None:
+    """The caller will use the whole table as if it were in memory."""
+    sizes = [
+        max(known[column].size, known[column].rows * _width(column))
+        for table in tables
+        for column in table.columns.values()
+    ]
+    rows = sum(known[table.rows].rows for table in tables)
+    memory_limits.require_memory(sum(sizes), f"Fetching {rows:,} rows")
 
 
 def _width(attribute: Attribute) -> int:

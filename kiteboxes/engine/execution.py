@@ -1,7 +1,7 @@
 """Running an operation's tasks, and bringing what they return into the standard layout."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import polars as pl
@@ -14,6 +14,7 @@ from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Positions
 from kiteboxes.metagraph.identity import digest
 from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
+from kiteboxes.runtime import scratch
 from kiteboxes.runtime.placement import frugal
 
 
@@ -25,6 +26,12 @@ class Held:
     rows: int = 0
     size: int = 0
     run: Run = field(default_factory=Run)
+    mapped: int = 0
+    """How many of its bytes are in scratch files."""
+
+    @property
+    def is_streamed(self) -> bool:
+        return isinstance(self.value, list) and any(part.streamed for part in self.value)
 
 
 def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Entity, Held], str]:
@@ -35,7 +42,9 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
     counts = {rows: size for rows, size in results.items() if isinstance(size, int)}
     parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
     probes = [
-        tasks.add(_measure, part, _checked_type(entity) if checked else None)
+        tasks.add(_as_declared, *part.streamed)
+        if part.streamed and not checked
+        else tasks.add(_measure, part, _checked_type(entity) if checked else None)
         for entity, partitions in parts.items()
         for part in partitions
     ]
@@ -67,7 +76,21 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
             parts[entity] = _repartition(tasks, parts[entity], lengths, wanted, dtype)
         held[entity] = Held(parts[entity], sum(lengths), sum(sizes))
     tasks.fetch([], hold=[part for each in parts.values() for part in each])
+    for entity, own in parts.items() if tasks.out_of_core else ():
+        values = [part.held for part in own]
+        mapped = scratch.mapped_bytes(values)
+        size = mapped + scratch.resident_bytes(values)
+        held[entity] = replace(held[entity], size=size, mapped=mapped)
     return held, digest(sorted(contents.items())) if checked else ""
+
+
+def divided_anew(tasks: Tasks, attribute: Attribute, held: Held) -> list[Part]:
+    """The held partitions of an attribute, cut and joined into today's layout."""
+    lengths = list(map(len, Layout(held.rows, len(held.value)).ranges))
+    [(_, dtype, _)] = tasks.fetch([tasks.add(columns.measure, held.value[0])])
+    parts = _repartition(tasks, held.value, lengths, tasks.layout_of(held.rows), dtype)
+    tasks.fetch([], hold=parts)
+    return parts
 
 
 def _checked_type(attribute: Attribute) -> pl.DataType:
@@ -83,13 +106,18 @@ def _measure(
     return *columns.measure(column), own
 
 
+@frugal
+def _as_declared(length: int, dtype: pl.DataType) -> tuple[int, pl.DataType, int, Fingerprint]:
+    return length, dtype, 0, Fingerprint()
+
+
 def _repartition(
     tasks: Tasks, parts: list[Part], lengths: Sequence[int], layout: Layout, dtype: pl.DataType
 ) -> list[Part]:
     """Cuts and joins partitions of these lengths into those of the layout."""
     evened = []
     index = used = 0
-    for rows in layout.ranges:
+    for number, rows in enumerate(layout.ranges):
         pieces, missing = [], len(rows)
         while missing:
             taken = min(missing, lengths[index] - used)
@@ -99,4 +127,5 @@ def _repartition(
             if used == lengths[index]:
                 index, used = index + 1, 0
         evened.append(tasks.add(columns.concat, pieces or [tasks.add(pl.Series, "", [], dtype)]))
+        evened[-1].home = tasks.home_of(number, layout.partitions)
     return evened

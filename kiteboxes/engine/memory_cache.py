@@ -46,8 +46,40 @@ class MemoryCache:
         with self._lock:
             self._shrink_to(0)
 
+    def discard(self, key: str) -> None:
+        with self._lock:
+            self.size -= self._entries.pop(key, (None, 0))[1]
+
     def _shrink_to(self, size: int) -> bool:
         before = self.size
         while self._entries and self.size > size:
             self.size -= self._entries.popitem(last=False)[1][1]
         return self.size < before
+
+
+class ResultCache(MemoryCache):
+    """Results in scratch files have a limit of their own, since dropping them frees no memory."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(limit)
+        self.mapped = MemoryCache(0)
+
+    def __contains__(self, key: str) -> bool:
+        return super().__contains__(key) or key in self.mapped
+
+    def get(self, key: str) -> Any:
+        return self.mapped.get(key) if (found := super().get(key)) is None else found
+
+    def put(self, key: str, value: Any, size: int) -> None:
+        self.mapped.discard(key)
+        super().put(key, value, size)
+
+    def put_mapped(self, key: str, value: Any, size: int, free_disk: int) -> None:
+        """Mapped results take at most half of the disk that would be free without them."""
+        self.discard(key)
+        self.mapped.limit = (free_disk + self.mapped.size + size) // 2
+        self.mapped.put(key, value, size)
+
+    def clear(self) -> None:
+        super().clear()
+        self.mapped.clear()

@@ -41,6 +41,11 @@ class Store:
         self._busy: list[None] = []
         self._quiet_since = 0.0
 
+    def use(self, domain: ClusterDomain) -> None:
+        """Workers have come or gone, and the new ones may not see the folder."""
+        self._domain = domain
+        vars(self).pop("_reachable", None)
+
     @functools.cached_property
     def _reachable(self) -> bool:
         try:
@@ -88,6 +93,13 @@ class Store:
             given = sum(held.size for held in known.values())
             large = given / DISK_BYTES_PER_SECOND > SLOW_SECONDS
             made = {e: held for e, held in made.items() if large and held.size < SUMMARY * given}
+        # Columns that are out of core would fill the cache, and push out all results made of them.
+        made = {
+            entity: held
+            for entity, held in made.items()
+            if not isinstance(entity, Attribute)
+            or not (held.is_streamed or self._domain.is_out_of_core(held.rows))
+        }
         if not made or not self._reachable:
             return
         sizes = {rows: known[rows] for e in made for rows in e.vertex_sets if rows in known}

@@ -14,10 +14,10 @@ RENAMED = {
     "jdbc_table": "table",
 }
 RENAMED_IN = {
-    "export_to_database": {"jdbc_table": "name"},
+    "export_to_database": {"jdbc_table": "name", "table": "name"},
     "predict_from_communities": {"attribute_to_predict": "attribute"},
 }
-RENAMED_INPUTS = {"project": "graph", "one": "input"}
+RENAMED_INPUTS = {"project": "graph", "one": "input", "input": "graph"}
 
 MAPPINGS = {
     "aggregate_": "aggregate",

@@ -9,10 +9,11 @@ import polars as pl
 
 from kiteboxes.boxes.declare import VECTOR
 from kiteboxes.errors import KiteboxesError, no_such
-from kiteboxes.lynxkite import scala_to_sql
+from kiteboxes.lynxkite import neo4j, scala_to_sql
 from kiteboxes.lynxkite.draft import Draft, snake_case
 from kiteboxes.lynxkite.reading import Scalar, as_text, json_parameter, without_secrets
 from kiteboxes.lynxkite.scala_to_sql import Value
+from kiteboxes.lynxkite.warehouses import translate_warehouse
 from kiteboxes.state import Graph, Table, graph_table
 
 Rule = Callable[[Draft], None]
@@ -22,6 +23,9 @@ RULES: dict[str, Rule] = {}
 
 def _rule_for(*kinds: str) -> Callable[[Rule], None]:
     return lambda rule: RULES.update(dict.fromkeys(kinds, rule))
+
+
+_rule_for(*neo4j.DEFAULTS)(neo4j.translate_neo4j)
 
 
 @_rule_for("derive_vertex_attribute", "derive_edge_attribute", "derive_graph_attribute")
@@ -226,6 +230,14 @@ def _default_to_first(draft: Draft, name: str, options: list[str]) -> None:
         draft.values[name] = options[0]
 
 
+@_rule_for("compute_in_r", "create_graph_in_r")
+def _r(draft: Draft) -> None:
+    """LynxKite's code can count on dplyr. Much of it needs only base R, so it is no must."""
+    draft.values["code"] = (
+        f"suppressWarnings(suppressMessages(require(dplyr)))\n{draft.take('code')}"
+    )
+
+
 @_rule_for("hash_vertex_attribute")
 def _hash(draft: Draft) -> None:
     if not re.fullmatch(r"SECRET\([^)]+\)", salt := draft.take("salt")):
@@ -235,6 +247,7 @@ def _hash(draft: Draft) -> None:
 
 @_rule_for("import_database", "export_to_database")
 def _database(draft: Draft) -> None:
+    translate_warehouse(draft)
     if without_secrets(draft.peek("url")) != draft.peek("url"):
         raise KiteboxesError(
             "Its URL holds a password, which a workspace here never does. Add the box "

@@ -187,6 +187,8 @@ class Operation:
     """It runs a user's code, which may read anything. So no other process trusts its results."""
     leaves_cores_idle = False
     """It uses one core, so the engine may run other operations at the same time."""
+    cluster_inputs: list[Entity] | None = None
+    """What it reads on a cluster, if that differs from `inputs`."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 

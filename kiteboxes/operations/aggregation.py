@@ -47,7 +47,11 @@ def aggregate(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        layout, frames = tasks.layout(by.into), tasks.frames(table.with_columns({TARGET: by}))
+        frames = tasks.frames(table.with_columns({TARGET: by}))
+        layout = tasks.owners(by.into, len(frames))
+        counts_rows = aggregator.in_array is array_aggregation.count and not inputs
+        if tasks.out_of_core and counts_rows and not tasks.domain.is_out_of_core(layout.rows):
+            return {values: [tasks.add(array_aggregation.count_all, tasks.parts(by), layout.rows)]}
         settings = table.schema, aggregator, layout.rows
         if len(frames) == layout.partitions == 1:
             return {values: [tasks.add(aggregation.aggregate_whole, frames[0], *settings)]}

@@ -57,7 +57,7 @@ class Drawing:
     """Likewise. By default it is the mean of the colours of the ends."""
     on_map: bool = False
     vertex_condition: Condition | None = None
-    """It hides vertices where no mask is given. Another `test` needs no new index."""
+    """Only vertices that pass are shown. Another `test` needs no new index."""
     edge_condition: Condition | None = None
 
     @cached_property
@@ -136,8 +136,6 @@ def draw(
     most_vertices: int,
     most_edges: int,
     edges_in_a_crowd: bool,
-    vertex_mask: Attribute | None,
-    edge_mask: Attribute | None,
     keep: Sequence[int],
 ) -> Picture:
     points, parts = prepared.points, prepared.partitions
@@ -149,11 +147,8 @@ def draw(
     def same(value: Any) -> list[Any]:
         return [value] * len(parts)
 
-    def passing(mask: Attribute | None, condition: Condition | None) -> list[Part] | None:
-        return tasks.parts(mask) if mask else condition.parts(tasks) if condition else None
-
-    vertex_masks = passing(vertex_mask, drawing.vertex_condition)
-    edge_masks = passing(edge_mask, drawing.edge_condition)
+    conditions = drawing.vertex_condition, drawing.edge_condition
+    vertex_masks, edge_masks = (each.parts(tasks) if each else None for each in conditions)
     mask = vertex_masks and tasks.add(columns.concat, vertex_masks)
     choice = tasks.add_at(0, vertices.choose, points, mask, viewport, most_vertices, tuple(keep))
     canvas = tasks.add_at(0, canvas_of, points, viewport)

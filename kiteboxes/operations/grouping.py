@@ -57,6 +57,7 @@ def group(
         ]
         numbered = [number_frames(tasks, list(batch.values()), keep_nulls) for batch in batches]
         distinct, codes = [d for d, _ in numbered], [c for _, c in numbered]
+        del numbered
         if len(batches) > 1:
             distinct, codes = _merge(tasks, distinct, codes, len(keys.columns), keep_nulls)
         results: dict[Entity, list[Part]] = tasks.unpack(distinct, keys)
@@ -87,10 +88,12 @@ def _merge(
     )
     *starts, total = itertools.accumulate(sizes, initial=0)
     dtype = tasks.layout_of(total).dtype
-    return merged, [
-        [tasks.add(numbering.renumber, c, [f[i] for f in final], starts, dtype) for c in batch]
-        for i, batch in enumerate(codes)
-    ]
+    for i in reversed(range(len(codes))):
+        own = [each[i] for each in final]
+        codes[i] = [tasks.add(numbering.renumber, c, own, starts, dtype) for c in codes[i]]
+        if tasks.out_of_core:  # This frees the batch's first codes, which halves the scratch space.
+            tasks.fetch([], hold=codes[i])
+    return merged, codes
 
 
 def sort(keys: Sequence[Attribute], descending: Sequence[bool]) -> Positions:

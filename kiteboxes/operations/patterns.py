@@ -33,8 +33,9 @@ from kiteboxes.metagraph import (
     VertexSet,
     operation,
 )
-from kiteboxes.operations.single_machine import COPIES_GATHERED, as_data, require_room
+from kiteboxes.operations.single_machine import as_data
 from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.operations.whole_inputs import COPIES_GATHERED, require_room
 
 __all__ = [
     "SEED",

@@ -1,18 +1,21 @@
-"""The primitive that runs a vertex program. The client submits a task graph every few rounds."""
+"""The primitive that runs a vertex program, and how it divides the edges and the vertices."""
 
 import math
-import sys
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Protocol
 
 import polars as pl
 
+from kiteboxes.kernels.columns.partitioning import Layout
+from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.programs import mirrors
 from kiteboxes.kernels.programs.connected_components import Components
 from kiteboxes.kernels.programs.mirrors import DST, SHARD, SRC
-from kiteboxes.kernels.programs.program import Program, Round, State
+from kiteboxes.kernels.programs.program import Program
 from kiteboxes.metagraph import Attribute, DType, EdgeBundle, Operation, Table, operation
+from kiteboxes.operations.default_sharding import moved_if_it_pays
+from kiteboxes.operations.master_placement import run_beside_mirrors
+from kiteboxes.operations.rounds import Run
 from kiteboxes.operations.tasks import Part, Results, Tasks
 from kiteboxes.runtime.sizes import is_large
 
@@ -20,9 +23,6 @@ INDEXING_SHARE = 0.25
 """The share of a thread's memory for indexing a shard. Dask spills once held data fills 60%."""
 EDGES_PER_ROW = 25
 """A round goes over this many edges in the time that other operations take for a row."""
-TASKS_PER_CHECKPOINT = 5_000
-"""The scheduler remembers how to redo every round since the last checkpoint."""
-FEWEST_ROUNDS_PER_CHECKPOINT = 25
 
 
 class Sharding(Protocol):
@@ -56,16 +56,34 @@ def vertex_program(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        pieces = _divide(tasks, program, table, sharding, tasks.layout(vertices.rows).partitions)
+        if tasks.out_of_core and program.reads_in_batches:
+            # Shards would each mirror most vertices, so one machine does best with a single one.
+            inputs = tasks.add(concat, tasks.frames(vertices))
+            everything = [(range(tasks.count(vertices.rows)), inputs)]
+            return {values: Run(tasks, program, [tasks.frames(table)], everything).to_end()}
+        pieces = _divide(tasks, program, table, sharding, tasks.layout(vertices.rows))
         spread = min(len(pieces), tasks.layout(edges.rows).partitions)
         owned = _master_ranges(tasks, vertices, spread if program.bulky_partials else 1)
-        return {values: _Run(tasks, program, pieces, owned).to_end()}
+        if sharding:
+            count = tasks.count(edges.rows)
+            return {values: run_beside_mirrors(tasks, program, pieces, owned, count)}
+        return {values: Run(tasks, program, pieces, owned).to_end()}
 
     return values
 
 
+def start_with_pairs_together(tasks: Tasks, program: Program, vertices: Table, edges: Table) -> Run:
+    """Shards by a hash of the two ends, so that one shard has all edges between them."""
+    # Such a program sorts its edges, which takes as much room as indexing them both ways.
+    count = max(1, _shard_count(tasks, edges, True, tasks.domain.workers))
+    frames = tasks.frames(edges)
+    split = [tasks.add(mirrors.split_by_pair, frame, count) for frame in frames]
+    pieces = [[tasks.item(s, i) for s in split] for i in range(count)]
+    return Run(tasks, program, pieces, _master_ranges(tasks, vertices, 1))
+
+
 def _divide(
-    tasks: Tasks, program: Program, edges: Table, sharding: Sharding | None, ranges: int
+    tasks: Tasks, program: Program, edges: Table, sharding: Sharding | None, vertices: Layout
 ) -> list[list[Part]]:
     """The pieces of each shard."""
     frames = tasks.frames(edges)
@@ -76,14 +94,21 @@ def _divide(
         split = [tasks.add(mirrors.split_by_shard, frame, sharding.shards) for frame in marked]
         return [[tasks.item(s, i) for s in split] for i in range(sharding.shards)]
     # By default a shard is a run of whole partitions, which is free to make and always balanced.
-    size = tasks.count(edges.rows) * (1 + program.both_ways) * (len(edges.columns) - 1)
-    room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
     # A round on a small graph takes less time than an exchange between workers.
-    small = ranges == 1 and not is_large(math.ceil(tasks.count(edges.rows) / EDGES_PER_ROW))
+    work = math.ceil(tasks.count(edges.rows) / EDGES_PER_ROW)
+    small = vertices.partitions == 1 and not is_large(work)
     side_by_side = 1 if small or program.converges_in_shard else tasks.domain.workers
-    count = math.ceil(size * mirrors.INDEXING_BYTES / room / side_by_side) * side_by_side
+    count = _shard_count(tasks, edges, program.both_ways, side_by_side)
     spans = _evenly(len(frames), max(1, min(count, len(frames))))
-    return [frames[span.start : span.stop] for span in spans]
+    shards = [frames[span.start : span.stop] for span in spans]
+    return moved_if_it_pays(tasks, program, edges, vertices, shards)
+
+
+def _shard_count(tasks: Tasks, edges: Table, both_ways: bool, side_by_side: int) -> int:
+    """The least multiple of `side_by_side` at which a thread has the room to index a shard."""
+    size = tasks.count(edges.rows) * (1 + both_ways) * (len(edges.columns) - 1)
+    room = INDEXING_SHARE * tasks.domain.memory / tasks.domain.workers
+    return math.ceil(size * mirrors.INDEXING_BYTES / room / side_by_side) * side_by_side
 
 
 def _evenly(size: int, pieces: int) -> list[range]:
@@ -110,99 +135,3 @@ def _needs_one_shard(tasks: Tasks, program: Program, edges: Table) -> bool:
 
 def _any(frame: pl.DataFrame, condition: pl.Expr) -> bool:
     return bool(frame.select(condition.any()).item())
-
-
-class _Run:
-    """Shard i and range i of the masters live on worker i, modulo the number of workers."""
-
-    def __init__(
-        self,
-        tasks: Tasks,
-        program: Program,
-        pieces: Sequence[list[Part]],
-        owned: Sequence[tuple[range, Part]],
-    ) -> None:
-        self.tasks, self.program = tasks, program
-        ranges = [rows for rows, _ in owned]
-        built = [
-            tasks.add_at(i, mirrors.build_shard, program, each, ranges, len(pieces) == 1)
-            for i, each in enumerate(pieces)
-        ]
-        self.shards = [tasks.item(shard, 0) for shard in built]
-        routes = [tasks.item(shard, 1) for shard in built]
-        self.masters = [
-            tasks.add_at(
-                j, mirrors.build_masters, program, rows, inputs, [tasks.item(r, j) for r in routes]
-            )
-            for j, (rows, inputs) in enumerate(owned)
-        ]
-        self.states = [tasks.add_at(m.home, mirrors.start, program, m) for m in self.masters]
-        first = self._next(Round(-1, ranges[-1].stop, 1, 0.0))
-        self._compute(first, hold=[*self.shards, *self.masters])
-
-    def to_end(self) -> list[Part]:
-        limit = self.program.most_rounds(self.now.vertices)
-        stop = sys.maxsize if limit is None else limit
-        messages = 2 * len(self.shards) * len(self.masters)
-        interval = max(FEWEST_ROUNDS_PER_CHECKPOINT, TASKS_PER_CHECKPOINT // messages)
-        progress, checkpointed, batch = 0.0, 0, 1
-        while self.now.changed and self.now.number < stop:
-            if len(self.shards) == len(self.masters) == 1:
-                self._rounds_alone(stop)
-            else:
-                if self.now.number >= checkpointed + interval:
-                    self._checkpoint()
-                    checkpointed = self.now.number
-                batch = self._rounds(min(batch, interval, stop - self.now.number))
-            settled = 1 - math.log1p(self.now.changed) / math.log1p(self.now.vertices)
-            progress = max(progress, settled if limit is None else self.now.number / limit)
-            self.tasks.progress(progress)
-        return [self.tasks.add_at(s.home, self.program.finish, s) for s in self.states]
-
-    def _rounds(self, count: int) -> int:
-        """Runs them as one task graph, and returns how many to run next."""
-        start = time.monotonic()
-        now = self._round(self.now)
-        for _ in range(count - 1):
-            now = self._round(now)
-        self._compute(now)
-        in_time = int(count * mirrors.SECONDS_PER_CALL / (time.monotonic() - start))
-        # Rounds after convergence are wasted, so the first task graphs have only a few.
-        return 1 + min(in_time, self.now.number // 2)
-
-    def _round(self, now: Round | Part) -> Part:
-        tasks, program = self.tasks, self.program
-        owners = list(zip(self.masters, self.states, strict=True))
-        partials = []
-        for i, shard in enumerate(self.shards):
-            values = [tasks.add_at(m.home, mirrors.scatter, program, m, s, i) for m, s in owners]
-            partials.append(tasks.add_at(i, mirrors.gather, program, shard, values))
-        self.states = [
-            tasks.add_at(j, mirrors.apply, program, *o, [tasks.item(p, j) for p in partials], now)
-            for j, o in enumerate(owners)
-        ]
-        return self._next(now)
-
-    def _next(self, now: Round | Part) -> Part:
-        reports = [self.tasks.add_at(state.home, mirrors.report, state) for state in self.states]
-        return self.tasks.add_at(0, mirrors.next_round, now, reports)
-
-    def _rounds_alone(self, stop: int) -> None:
-        graph = *self.shards, *self.masters, *self.states
-        ran = self.tasks.add_at(0, mirrors.run_alone, self.program, *graph, self.now, stop)
-        self.states = [self.tasks.item(ran, 0)]
-        self._compute(self.tasks.item(ran, 1))
-
-    def _compute(self, now: Part, hold: Sequence[Part] = ()) -> None:
-        """Computes the states where they live. Only a few numbers come back."""
-        self.now: Round = self.tasks.fetch([now], [*self.states, *hold])[0]
-
-    def _checkpoint(self) -> None:
-        """Makes each state a task without inputs, which the scheduler can hand out again.
-
-        Data merely placed on a worker would be lost with it. The client holds one range at a time.
-        """
-        for j, state in enumerate(self.states):
-            [value] = self.tasks.fetch([state])
-            self.states[j] = self.tasks.add_at(j, State, *value)
-            self.tasks.fetch([], hold=[self.states[j]])

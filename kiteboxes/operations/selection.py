@@ -175,7 +175,8 @@ def invert(op: Operation, positions: Positions) -> Positions:
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        ranges, parts = tasks.layout(positions.into).ranges, tasks.parts(positions)
+        parts = tasks.parts(positions)
+        ranges = tasks.owners(positions.into, len(parts)).ranges
         if len(ranges) == len(parts) == 1:
             return {inverse: [tasks.add(columns.first_rows, parts[0], len(ranges[0]))]}
         return {

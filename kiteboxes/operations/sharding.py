@@ -32,7 +32,7 @@ from kiteboxes.operations.tasks import Results, Tasks
 Method = Literal["hash", "ldg", "random", "grid", "dbh", "greedy", "hdrf", "best"]
 EDGE_CUTS = ("hash", "ldg")
 
-_ON_ONE_MACHINE = {
+ON_ONE_MACHINE = {
     "ldg": ldg.ldg,
     "greedy": greedy_and_hdrf.greedy,
     "hdrf": greedy_and_hdrf.hdrf,
@@ -50,7 +50,7 @@ class Placement:
 
 def place(edges: EdgeBundle, method: Method, shards: int, imbalance: float, seed: int) -> Placement:
     rows = edges.source if method in EDGE_CUTS else edges.rows
-    if kernel := _ON_ONE_MACHINE.get(method):
+    if kernel := ON_ONE_MACHINE.get(method):
         op = isolated(place_in_turn, kernel, edges, rows, shards, imbalance, seed)
         return Placement(op.attribute("shard", rows, pl.Int64), op.scalar("seconds", pl.Float64))
     inputs: dict[str, Attribute] = {"src": edges.src, "dst": edges.dst}

@@ -44,7 +44,7 @@ def rows_to_targets(tasks: Tasks, positions: Positions) -> list[list[Part]]:
             tasks.parts(positions), tasks.positions(positions.rows), strict=True
         )
     ]
-    return to_owners(tasks, frames, tasks.layout(positions.into))
+    return to_owners(tasks, frames, tasks.owners(positions.into, len(frames)))
 
 
 def to_key_ranges(

@@ -4,8 +4,8 @@
     labels = op.attribute("labels", graph.vertices, pl.Int64)
 
 Arguments reach the kernel as data, also inside lists and dicts: a VertexSet as its size, a Scalar
-as its value, an Attribute as a Series, a Table as a DataFrame, an EdgeBundle as `Edges`, and a
-NetworkInput as a `Network`.
+as its value, an Attribute as a Series, a Table as a DataFrame, an EdgeBundle as `Edges`, a Csr as
+an `Adjacency`, and a NetworkInput as a `Network`.
 
 Declare all outputs right after the call. The kernel returns a dict or DataFrame by output name,
 or the bare value if there is one output. A table from `op.table(schema, name)` is a DataFrame
@@ -13,23 +13,22 @@ under `name`, and a vertex set without attributes is its size.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from kiteboxes import environment
-from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.columns import parts
-from kiteboxes.kernels.graph.network import Edges, Network, Rules
+from kiteboxes.kernels.graph.network import wrapping
 from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Operation, Scalar, Table, VertexSet
-from kiteboxes.operations.tasks import Cluster, Part, Results, Tasks
+from kiteboxes.operations.adjacency import Csr, is_part_of_csr, whole_csr
+from kiteboxes.operations.adjacency import NetworkInput as NetworkInput
+from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.operations.whole_inputs import COPIES_GATHERED, require_room, whole_edges
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.placement import COPIES, QUICK_SECONDS, expect, frugal
 
 ISOLATED = "isolated process"
-COPIES_GATHERED = 2
-"""A worker holds the partitions of an input, and the whole that it makes of them."""
 COPIES_ISOLATED = 4
 """The isolated process adds two more: the message to it, and the copy that it makes of that."""
 QUICK_ROWS = 100_000
@@ -38,19 +37,12 @@ QUICK_SCANNED_ROWS = 20_000_000
 """A kernel that only goes through this many rows in order takes under a second."""
 QUICK_SORTED_ROWS = 2_000_000
 """A kernel that does no more than sort this many rows takes under a second."""
+NOTICES_STOP = 2**62
+"""The `quick_rows` of a kernel that works in short calls, and so moves only if memory is short."""
 LIBRARY_ADDRESS_BYTES = 400 << 20
 """Numba and SciPy take this from `ulimit` as they load, and may abort if they cannot."""
 BYTES_PER_ROW = 200
 """A generous bound on what a kernel builds for each vertex or edge."""
-
-
-@dataclass(frozen=True)
-class NetworkInput:
-    """A graph for an algorithm: the edges, their weights, and the rules for reading them."""
-
-    edges: EdgeBundle
-    weights: Attribute | None
-    rules: Rules
 
 
 def gathered(kernel: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Operation:
@@ -84,7 +76,9 @@ def _on_whole_inputs(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        rows = max((tasks.count(e) for e in op.inputs if isinstance(e, VertexSet)), default=0)
+        # A CSR's arcs are the edges over again.
+        given = [e for e in op.inputs if isinstance(e, VertexSet) and not is_part_of_csr(e)]
+        rows = max(map(tasks.count, given), default=0)
         seconds = QUICK_SECONDS * rows / (quick_rows or 1)
         require_room(tasks, op, COPIES_ISOLATED if op.costly else COPIES_GATHERED)
         add = tasks.add if quick_rows else tasks.add_isolated
@@ -106,23 +100,6 @@ def _on_whole_inputs(
     return op
 
 
-def require_room(tasks: Tasks, op: Operation, copies: int) -> None:
-    """Refuses inputs that would kill each worker that they are sent to in turn."""
-    if not isinstance(tasks.domain, Cluster) or not tasks.domain.worker_memory:
-        return
-    inputs = [entity for entity in op.inputs if isinstance(entity, Attribute)]
-    # Measuring costs a round trip to the workers, which small inputs are spared.
-    large = [a for a in inputs if tasks.count(a.rows) >= QUICK_ROWS]
-    measures = tasks.fetch([tasks.add(parts.measure, p) for a in large for p in tasks.parts(a)])
-    needed, limit = copies * sum(size for _, _, size in measures), tasks.domain.worker_memory
-    if needed > limit:
-        raise KiteboxesError(
-            f"It runs on a single worker, which would need at least {needed / 1e6:,.0f} MB for "
-            f"its inputs, and a worker has {limit / 1e6:,.0f} MB. Filter or sample the input, "
-            "give the workers more memory, or use a box that runs partitioned."
-        )
-
-
 def as_data(tasks: Tasks, value: Any) -> Any:
     match value:
         case VertexSet():
@@ -134,11 +111,12 @@ def as_data(tasks: Tasks, value: Any) -> Any:
         case Table():
             return tasks.add(_typed_frame, tasks.frames(value), value.schema)
         case EdgeBundle():
-            sizes = tasks.count(value.source), tasks.count(value.target)
-            ends = tasks.parts(value.src), tasks.parts(value.dst)
-            return tasks.add(_edges, *ends, *sizes)
+            return whole_edges(tasks, value)
+        case Csr():
+            return whole_csr(tasks, value)
         case NetworkInput():
-            return tasks.add(Network, *as_data(tasks, [value.edges, value.weights]), value.rules)
+            data = as_data(tasks, [value.edges, value.weights, value.rules, value.csr])
+            return tasks.add(wrapping, *data)
         case list():
             return [as_data(tasks, item) for item in value]
         case dict() if type(value) is dict:
@@ -162,15 +140,6 @@ def _first(column: pl.Series) -> Any:
 @frugal
 def _typed_frame(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     return parts.typed(parts.concat(frames), schema)
-
-
-@frugal
-def _edges(src: Sequence[pl.Series], dst: Sequence[pl.Series], sources: int, targets: int) -> Edges:
-    joined = [parts.concat(end) for end in (src, dst)]
-    copied = memory_limits.bytes_of([end for end in joined if end.n_chunks() > 1])
-    memory_limits.require_memory(copied, f"Gathering {len(joined[0]):,} edges")
-    ends = [end.rechunk().to_numpy() for end in joined]
-    return Edges(ends[0], ends[1], sources, targets)
 
 
 def _output(returned: Any, name: str, only: bool) -> Any:

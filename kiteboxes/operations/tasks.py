@@ -15,7 +15,7 @@ from dask.task_spec import Task, TaskRef
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.kernels.columns.partitioning import Layout
 from kiteboxes.metagraph import ONE, Attribute, Entity, Table, VertexSet
-from kiteboxes.runtime import placement, stopping
+from kiteboxes.runtime import messages, placement, stopping, versions
 from kiteboxes.runtime.sizes import is_large
 
 # Dask takes any Polars value for a few bytes, and so would never spill one.
@@ -25,7 +25,7 @@ sizeof.register((pl.Series, pl.DataFrame), lambda value: int(value.estimated_siz
 class Part:
     """A value in a domain: at first a call still to be made, then its held result."""
 
-    __slots__ = ("call", "held", "home", "key")
+    __slots__ = ("call", "held", "home", "is_state", "key", "streamed")
 
     def __init__(self, key: str, call: tuple[Callable[..., Any], tuple[Any, ...]]) -> None:
         self.key = key
@@ -34,6 +34,10 @@ class Part:
         """The value itself on one machine, a future on a cluster."""
         self.home: int | None = None
         """The number of the worker that must make it, if it matters."""
+        self.is_state = False
+        """It belongs to a vertex program's rounds, so it stays in memory."""
+        self.streamed: tuple[int, pl.DataType] | None = None
+        """The length and dtype of a column that is never held, since each use reads it again."""
 
 
 Results = Mapping[Any, Sequence[Part] | int]
@@ -44,11 +48,14 @@ A new vertex set takes its size from its attributes. One without any is given as
 
 
 class TaskGraph(dict[str, Task]):
-    def __init__(self, light: bool) -> None:
+    def __init__(self, light: bool, out_of_core: bool = False) -> None:
+        self.out_of_core = out_of_core
+        """Its results may not fit in memory together."""
         self.light = light
         """Its inputs are so small that scheduling a task would take longer than running it."""
         self.homes: dict[str, int] = {}
         """The `home` of each task that has one."""
+        self.states: set[str] = set()
 
 
 class Watcher(Protocol):
@@ -72,6 +79,9 @@ class Domain(Protocol):
 
     def partitions(self, rows: int) -> int: ...
 
+    def is_out_of_core(self, rows: int) -> bool:
+        """Whether the partitions of so many rows are kept in scratch files."""
+
     def run(
         self, graph: TaskGraph, hold: list[str], fetch: list[str], watcher: Watcher
     ) -> tuple[list[Any], list[Any]]:
@@ -83,8 +93,13 @@ class Cluster(Protocol):
     """A domain whose memory is divided among workers."""
 
     client: Any
+    addresses: list[str]
+    """The workers, in the order of the homes that they serve."""
     worker_memory: int
     """The bytes that any one of them may use, or 0 if there is no limit."""
+
+    def bandwidth(self, watcher: Watcher) -> float:
+        """The bytes per second that each worker can send while all do."""
 
 
 class Tasks:
@@ -99,10 +114,17 @@ class Tasks:
         """If so, no task may begin twice or be killed, so none moves to the isolated process."""
         self._name = name
         self._inputs = inputs
+        self._versions = versions.installed() if domain.name != "local" else None
         sizes = [size for rows, size in inputs.items() if isinstance(rows, VertexSet)]
         self._light = bool(sizes) and not is_large(max(sizes))
+        self.out_of_core = any(map(domain.is_out_of_core, sizes))
+        """Whether any rows that it has read or laid out are too many for the memory."""
         # Dask answers a key that is still alive with its old value, so keys are never reused.
         self._keys = (f"{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
+
+    def has(self, entity: Entity) -> bool:
+        """False for one of `inputs` that is not among the `cluster_inputs` that it runs on."""
+        return entity in self._inputs
 
     def count(self, rows: VertexSet) -> int:
         return 1 if rows == ONE else int(self._inputs[rows])
@@ -111,7 +133,27 @@ class Tasks:
         return Layout(1, 1) if rows == ONE else self.layout_of(self.count(rows))
 
     def layout_of(self, count: int) -> Layout:
+        self.out_of_core |= self.domain.is_out_of_core(count)
         return Layout(count, self.domain.partitions(count))
+
+    def home_of(self, number: int, count: int) -> int:
+        """Where one of so many partitions or shards belongs. Each worker has a run of them."""
+        homes = len(self.domain.addresses) if isinstance(self.domain, Cluster) else 1
+        return number * homes // count
+
+    def owners(self, rows: VertexSet, senders: int) -> Layout:
+        """The layout in which `rows` receive from so many partitions. No range may get too much."""
+        layout = self.layout(rows)
+        spread = min(senders, layout.rows) if self.out_of_core else 1
+        return Layout(layout.rows, max(layout.partitions, spread))
+
+    def spread(self, parts: list[Part], sizes: Sequence[int] | None = None) -> list[Part]:
+        """Has calls that read consecutive rows made where those rows will belong."""
+        sizes = sizes or [1] * len(parts)
+        ends = list(itertools.accumulate(sizes))
+        for part, size, end in zip(parts, sizes, ends, strict=True) if parts[1:] else []:
+            part.home = self.home_of(2 * end - size, 2 * ends[-1] + 1)
+        return parts
 
     def parts(self, entity: Attribute) -> list[Part]:
         """An input's partitions: Series that follow `layout`."""
@@ -138,22 +180,32 @@ class Tasks:
     def add_at(self, home: int | None, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`. Calls with the same `home` run on the same worker, as long as it lives."""
         part = self._add(placement.run_beside_state, function, args)
-        part.home = home
+        part.home, part.is_state = home, home is not None
         return part
 
     def add_isolated(self, function: Callable[..., Any], *args: Any) -> Part:
         """Like `add`, in the isolated process, which may crash, hang or be killed."""
         return self._add(placement.run_isolated, function, args)
 
+    def add_streamed(
+        self, length: int, dtype: pl.DataType, read: Callable[..., pl.Series], *args: Any
+    ) -> Part:
+        """Like `add`, for a column that is quicker to read again than to keep. It takes no Part."""
+        part = self.add(read, *args)
+        part.streamed = length, dtype
+        return part
+
     def _add(
         self, run: Callable[..., Any], function: Callable[..., Any], args: Sequence[Any]
     ) -> Part:
         # Dask learns how long tasks take by the prefix of their keys.
         key = f"{self._name}.{getattr(function, '__name__', 'call')}-{next(self._keys)}"
-        return Part(key, (_run_task, (self.watcher.token, run, function, *args)))
+        return Part(key, (run, (function, *args)))
 
     def item(self, part: Part, key: Any) -> Part:
-        return self.add_at(part.home, operator.getitem, part, key)
+        item = self.add_at(part.home, operator.getitem, part, key)
+        item.is_state = part.is_state
+        return item
 
     def unpack(self, frames: Sequence[Part], table: Table) -> dict[Entity, list[Part]]:
         """The results for an output table, from DataFrames with its column names."""
@@ -169,10 +221,11 @@ class Tasks:
         """
         self.watcher.raise_if_cancelled()
         wanted = [part if part.call else self.add(_same, part) for part in parts]
-        kept = list(dict.fromkeys(part for part in hold if part.call))
+        kept = list(dict.fromkeys(part for part in hold if part.call and not part.streamed))
         if not wanted and not kept:
             return []
-        graph = _graph([*wanted, *kept], self._light)
+        graph = TaskGraph(self._light, self.out_of_core)
+        _add_tasks(graph, [*wanted, *kept], self._versions, self.watcher.token)
         held, values = self.domain.run(
             graph, [p.key for p in kept], [p.key for p in wanted], self.watcher
         )
@@ -184,8 +237,8 @@ class Tasks:
         self.watcher.report(fraction)
 
 
-def _graph(roots: list[Part], light: bool) -> TaskGraph:
-    graph = TaskGraph(light)
+def _add_tasks(graph: TaskGraph, roots: list[Part], *request: object) -> None:
+    """The `request` joins each call only here, because a streamed part outlives its own."""
 
     def argument(value: Any) -> Any:
         if isinstance(value, Part):
@@ -203,14 +256,18 @@ def _graph(roots: list[Part], light: bool) -> TaskGraph:
         part = roots.pop()
         if part.call and part.key not in graph:
             function, args = part.call
-            graph[part.key] = Task(part.key, function, *map(argument, args))
+            graph[part.key] = Task(part.key, _run_task, *request, function, *map(argument, args))
             if part.home is not None:
                 graph.homes[part.key] = part.home
-    return graph
+            if part.is_state:
+                graph.states.add(part.key)
 
 
-def _run_task(token: str, *call: Any) -> Any:
+def _run_task(clients: versions.Versions | None, token: str, *call: Any) -> Any:
     """Every task begins in this module, so that each worker has registered `sizeof` by then."""
+    if clients:
+        versions.require_on_this_worker(clients)
+        messages.pickle_numbers_as_arrays()
     return stopping.run_for(token, *call)
 
 

@@ -53,6 +53,19 @@ def compiled(function: F) -> F:
     return cast(F, _Deferred(function))
 
 
+class _DeferredIntrinsic(_Deferred):
+    @property
+    def _numba_type_(self) -> Any:
+        from kiteboxes.runtime import intrinsics
+
+        return intrinsics.type_of(self._function.__name__)
+
+
+@_DeferredIntrinsic
+def prefetch(array: Array, index: int) -> None:
+    """`intrinsics.prefetch`, for kernels whose modules must not import Numba."""
+
+
 def read_only(array: Array) -> Array:
     """A read-only view, so that Numba compiles no second version for writable arrays."""
     view = array.view()

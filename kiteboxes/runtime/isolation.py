@@ -197,6 +197,11 @@ def _died(code: int, outgrew: int | None) -> KiteboxesError:
             "was free, so it was ended. Ask for less, or filter the input first."
         )
     cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
+    if code == -signal.SIGSEGV:
+        return KiteboxesError(
+            f"The isolated process ended ({cause}). A library crashed, as it can on an argument "
+            "that is out of range, or when memory runs out. Nothing else is affected."
+        )
     return KiteboxesError(
         f"The isolated process ended ({cause}). It may have run out of memory. "
         "Nothing else is affected; run the box again to retry."

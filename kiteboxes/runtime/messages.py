@@ -1,5 +1,6 @@
 """Values on their way to another process. Columns of numbers are not copied into the pickle."""
 
+import copyreg
 import io
 import itertools
 import pickle
@@ -32,7 +33,7 @@ def packed(value: object) -> list[Buffer]:
                 return _frame, (value.columns, value.get_columns())
             if type(value) is not pl.Series:
                 return super().reducer_override(value)
-            if value.has_nulls() or not (dtype := _SENT_AS_ARRAYS.get(value.dtype.base_type())):
+            if not (dtype := _plain_dtype(value)):
                 size = bytes_of(value)
                 spare = SERIALIZED_COPIES * min(size, SERIALIZED_BYTES)
                 require_memory(size + spare, f"Sending {len(value):,} values to another process")
@@ -54,6 +55,36 @@ def packed(value: object) -> list[Buffer]:
 
 def unpacked(buffers: list[memoryview]) -> Any:
     return pickle.loads(buffers[0], buffers=buffers[1:])
+
+
+def pickle_numbers_as_arrays() -> None:
+    """For Dask's workers, which send and spill NumPy's arrays without copying them.
+
+    Polars' own pickles are copied several times at each end.
+    """
+    copyreg.pickle(pl.Series, _reduce_column)
+    copyreg.pickle(pl.DataFrame, _reduce_frame)
+
+
+def _plain_dtype(column: pl.Series) -> str | None:
+    return None if column.has_nulls() else _SENT_AS_ARRAYS.get(column.dtype.base_type())
+
+
+def _reduce_column(column: pl.Series) -> Any:
+    if _plain_dtype(column):
+        return _column_of_array, (column.name, column.to_numpy())
+    return column.__reduce_ex__(2)
+
+
+def _reduce_frame(frame: pl.DataFrame) -> Any:
+    if any(map(_plain_dtype, frame)):
+        return _frame, (frame.columns, frame.get_columns())
+    return frame.__reduce_ex__(2)
+
+
+def _column_of_array(name: str, array: np.ndarray[Any, Any]) -> pl.Series:
+    """Dask cuts arrays out of one message at any byte, and Polars needs them aligned."""
+    return pl.Series(name, np.require(array, requirements="A"))
 
 
 def _frame(names: list[str], columns: list[pl.Series]) -> pl.DataFrame:

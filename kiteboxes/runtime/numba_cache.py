@@ -7,9 +7,11 @@ fails the call if the disk is full or a cached file is damaged.
 """
 
 import contextlib
+import functools
 import hashlib
 import marshal
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -17,16 +19,28 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime.nrt import rtsys
 
 from kiteboxes.runtime import stopping
+from kiteboxes.runtime.locks import locked
 
 
 def dispatcher(function: Callable[..., Any]) -> Any:
     made: Any = numba.njit(nogil=True, error_model="numpy")(function)
     with contextlib.suppress(RuntimeError):  # No folder can be written to.
         made._cache = _Cache(function)
+        made.compile = functools.partial(_compile_in_turn, made, made.compile)
     return made
+
+
+def _compile_in_turn(kernel: Any, compile_or_load: Callable[[Any], Any], signature: Any) -> Any:
+    """Workers all need a kernel at the same moment. One compiles it, and the others load that."""
+    with global_compiler_lock, contextlib.ExitStack() as stack:
+        if not kernel.is_compiling:  # A recursive kernel would wait for itself.
+            with contextlib.suppress(OSError):  # The disk is full.
+                stack.enter_context(locked(kernel._cache.lock))
+        return compile_or_load(signature)
 
 
 class _Cache(FunctionCache):
@@ -36,6 +50,7 @@ class _Cache(FunctionCache):
         config: Any = numba.config
         name = self._impl.filename_base + (".checked" if config.BOUNDSCHECK else "")
         self._cache_file = _LabelledFiles(self.cache_path, name, stamp)
+        self.lock = Path(self.cache_path, f"{name}.lock")
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return super()._index_key(sig, codegen), _field_names(sig)

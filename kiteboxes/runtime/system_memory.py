@@ -1,6 +1,7 @@
 """How much memory the machine, the container and `ulimit` leave to this process."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -52,25 +53,26 @@ _V2 = _Controller(
 def allowances() -> list[Allowance]:
     """Everything that bounds what this process can allocate."""
     machine = psutil.virtual_memory()
-    in_containers = (Allowance(c.limit, _usable(c.free, CONTAINER_RESERVE)) for c in _containers())
+    containers = _containers(machine.total)
+    in_containers = (Allowance(c.limit, _usable(c.free, CONTAINER_RESERVE)) for c in containers)
     return [Allowance(machine.total, machine.available), *in_containers, *_ulimits()]
 
 
 def until_killing(isolated_bytes: int) -> int:
     """The bytes that can still be taken before Linux kills a process."""
-    machine = psutil.virtual_memory().available
-    if machine < CONTAINER_RESERVE * 2:  # Reading the swap's size is slow.
-        machine += psutil.swap_memory().free
-    return int(min([machine, *(each.free for each in _containers(isolated_bytes))]))
+    machine = psutil.virtual_memory()
+    free = machine.available
+    if free < CONTAINER_RESERVE * 2:  # Reading the swap's size is slow.
+        free += psutil.swap_memory().free
+    return int(min([free, *(each.free for each in _containers(machine.total, isolated_bytes))]))
 
 
-def _containers(isolated_bytes: int = 0) -> Iterator[Allowance]:
-    """This process's control group and its parents, where they have a limit.
+def _containers(machine: int, isolated_bytes: int = 0) -> Iterator[Allowance]:
+    """This process's control group and its parents, where their limit is below the `machine`'s.
 
     A group that does not tell its usage is charged with this process, and `isolated_bytes`.
     """
-    machine = psutil.virtual_memory().total
-    for controller, folders in _control_groups():
+    for controller, folders in _control_groups(CGROUPS, *_lines(OWN_CGROUPS)):
         for folder in folders:
             limits = [_number(folder / name) for name in controller.limits]
             if controller is _V1 and folder == folders[0]:  # A container cannot see its parents.
@@ -84,19 +86,21 @@ def _containers(isolated_bytes: int = 0) -> Iterator[Allowance]:
             yield Allowance(limit, limit - usage)
 
 
-def _control_groups() -> Iterator[tuple[_Controller, list[Path]]]:
+@functools.lru_cache(maxsize=1)
+def _control_groups(mount: Path, *memberships: str) -> list[tuple[_Controller, list[Path]]]:
     """For each version of cgroups, the folder of this process's group and those above it."""
-    paths = {_V1: "", _V2: ""}
-    for line in _lines(OWN_CGROUPS):
+    paths, groups = {_V1: "", _V2: ""}, []
+    for line in memberships:
         _, controllers, path = line.split(":", 2)
         if not controllers or "memory" in controllers.split(","):
             paths[_V1 if controllers else _V2] = path.lstrip("/")
     for controller, path in paths.items():
         # The path may be the host's, while a container has only a part of that tree mounted.
-        root, names = CGROUPS / controller.folder, Path(path).parts
+        root, names = mount / controller.folder, Path(path).parts
         tails = (Path(*names[start:]) for start in range(len(names)))
         own = next((tail for tail in tails if os.path.isdir(root / tail)), Path())
-        yield controller, [root / group for group in (own, *own.parents)]
+        groups.append((controller, [root / group for group in (own, *own.parents)]))
+    return groups
 
 
 def _ulimits() -> Iterator[Allowance]:

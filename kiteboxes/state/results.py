@@ -22,7 +22,7 @@ class Plot:
 
 @dataclass(frozen=True)
 class Html:
-    """A page made by the user's own Python code."""
+    """A page made by the user's own code."""
 
     content: Scalar
 

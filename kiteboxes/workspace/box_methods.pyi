@@ -29,6 +29,8 @@ class WorkspaceBoxes:
         """Makes a tiny graph to try boxes on: four people and four relationships. """
     def create_graph_in_python(self, code: str, *, outputs: list[str] = [], seed: int = 0) -> Handle:
         """Makes a graph with Python code. """
+    def create_graph_in_r(self, code: str, *, outputs: list[str] = [], seed: int = 0) -> Handle:
+        """Makes a graph with R code. """
     def create_hyperbolic_random_graph(self, *, size: int = 100, avg_degree: float = 4.5, exponent: float = 3.0, temperature: float = 0.0, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a scale-free graph with many triangles, from nearby points in a hyperbolic disk. """
     def create_lfr_random_graph(self, *, size: int = 100, avg_degree: int = 3, max_degree: int = 10, degree_exponent: float = 2.5, min_community: int = 5, max_community: int = 30, community_exponent: float = 1.5, avg_mixing: float = 0.2, directed: bool = False, seed: int = 0) -> Handle:
@@ -37,8 +39,14 @@ class WorkspaceBoxes:
         """Makes a directed spatial graph, like a road network, from random points in a ball. """
     def create_p2p_random_graph(self, *, size: int = 100, dense_areas: int = 10, max_degree: int = 10, neighborhood_radius: float = 0.2, directed: bool = False, seed: int = 0) -> Handle:
         """Makes a graph like a peer-to-peer network, from random points with some crowded areas. """
+    def create_power_law_graph(self, *, size: int = 100, exponent: float = 2.5, min_degree: int = 2, max_degree: int = 30, directed: bool = False, seed: int = 0) -> Handle:
+        """Draws each vertex's degree from a power law, and links the vertices at random. """
+    def create_rmat_graph(self, *, scale: int = 7, edge_factor: int = 16, a: float = 0.57, b: float = 0.19, c: float = 0.19, directed: bool = False, seed: int = 0) -> Handle:
+        """Makes a graph with very uneven degrees, by default with the shape of the Graph 500 benchmark. """
     def create_vertices(self, *, size: int = 10) -> Handle:
         """Makes a graph without edges, whose vertices are numbered from 0 in the key `ordinal`. """
+    def create_watts_strogatz_graph(self, *, size: int = 100, neighbors: int = 2, probability: float = 0.1, directed: bool = False, seed: int = 0) -> Handle:
+        """Makes a small world: a ring with many triangles, and a few random shortcuts. """
     def file_parameter(self, *, name: str, value: str | PathLike[str], help: str = '') -> Handle:
         """A workspace parameter that is a path or URL. See Text parameter. """
     def import_arrow(self, filename: str | PathLike[str], *, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
@@ -55,6 +63,8 @@ class WorkspaceBoxes:
         """Reads a table from a sheet of an Excel or OpenDocument workbook. """
     def import_database(self, url: str, table: str, *, password_variable: str = '', version: int = 0, imported_columns: list[str] = [], limit: int | None = None, sql: str = '') -> Handle:
         """Reads a table, or the result of a query, from a database. """
+    def import_from_neo4j(self, url: str, *, username: str = 'neo4j', password_variable: str = 'NEO4J_PASSWORD', database: str = '', vertex_query: str = 'MATCH (n) RETURN n', edge_query: str = 'MATCH ()-[r]->() RETURN r', parameters: dict[str, Any] = {}, key: str = '', keys: dict[str, str] = {}, element_ids: bool = False, directed: bool = True, version: int = 0) -> Handle:
+        """Reads a typed graph from a Neo4j database: all of it, or what two queries return. """
     def import_graph(self, filename: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', encoding: str = '') -> Handle:
         """Reads a graph from a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
     def import_graph_object(self, graph: Any) -> Handle:
@@ -135,8 +145,12 @@ class HandleBoxes:
         """Gives each vertex the class or cluster that a model puts it in. """
     def combine_segmentations(self, *, segmentations: list[str], name: str = 'combined', apply_to_graph: str | None = None) -> Handle:
         """Intersects several segmentations. """
+    def compare_overlapping_segmentations(self, *, first: str, second: str, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Measures how well two segmentations agree when a vertex may be in several segments, or none. """
     def compare_segmentation_edges(self, *, golden: str, test: str, apply_to_graph: str | None = None) -> Handle:
         """Scores predicted edges against true ones, given as the edges of two segmentations. """
+    def compare_segmentations(self, *, first: str, second: str, apply_to_graph: str | None = None) -> Handle:
+        """Measures how well two ways of dividing the vertices agree, such as communities and a truth. """
     def compare_sharding_methods(self, *, methods: list[Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best']] = [], shards: int = 8, rounds: int = 100, bandwidth: float = 125.0, imbalance: float = 1.05, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Shards the graph by several methods, and weighs the time each takes against what it saves. """
     def compute_assortativity(self, *, name: str = 'assortativity', attribute: str | None = None, directed: bool = True, apply_to_graph: str | None = None) -> Handle:
@@ -153,6 +167,8 @@ class HandleBoxes:
         """Finds the most hops that a shortest path needs, and bounds on that number. """
     def compute_dispersion(self, *, name: str = 'dispersion', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts, for each edge, the pairs of its ends' common neighbors that are otherwise strangers. """
+    def compute_distance_table(self, *, sources: str | None = None, targets: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Lists the length of the shortest path from each of some vertices to each of some others. """
     def compute_distance_via_shortest_path(self, *, name: str = 'shortest_distance', edge_distance: str | None = None, source: str = '', attr: str | None = None, starting_distance: str | None = None, iterations: int | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Finds how far each vertex is from a source, or from the nearest of several. """
     def compute_earliest_arrival(self, *, source: str, time: str, attr: str | None = None, duration: str | None = None, start: str = '', deadline: str = '', equal_times: bool = True, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', name: str = 'arrival', apply_to_graph: str | None = None) -> Handle:
@@ -163,6 +179,8 @@ class HandleBoxes:
         """Adds up the weight of the edges between different segments. """
     def compute_effective_diameter(self, *, name: str = 'effective diameter', ratio: float = 0.9, algorithm: Literal['estimate', 'exact'] = 'estimate', approximations: int = 64, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Finds how many hops a vertex needs, on average, to reach most of its component. """
+    def compute_electrical_closeness(self, *, name: str = 'electrical_closeness', measure: Literal['Electrical', 'Forest'] = 'Electrical', max_error: float = 0.1, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores how near each vertex is to the others by all paths, not just the shortest. """
     def compute_embeddedness(self, *, name: str = 'embeddedness', apply_to_graph: str | None = None) -> Handle:
         """Counts, for each edge, the neighbors that its two ends have in common. """
     def compute_hits(self, *, hub: str = 'hub', authority: str = 'authority', weight: str | None = None, apply_to_graph: str | None = None) -> Handle:
@@ -173,6 +191,8 @@ class HandleBoxes:
         """Gives each edge `hyperbolic_edge_probability`: how likely it is, given where its ends lie. """
     def compute_in_python(self, code: str, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
         """Runs Python code that computes attributes, a table or a figure. """
+    def compute_in_r(self, code: str, two: Handle | None = None, three: Handle | None = None, four: Handle | None = None, *, inputs: list[str] = [], outputs: list[str] = [], seed: int = 0) -> Handle:
+        """Runs R code that computes attributes, a table or a plot. """
     def compute_inputs(self) -> Handle:
         """Computes all of its input when it is run, so that later boxes find the results ready. """
     def compute_maximum_flow(self, *, source: str, target: str, attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', capacity: str | None = None, name: str = 'flow', apply_to_graph: str | None = None) -> Handle:
@@ -183,8 +203,12 @@ class HandleBoxes:
         """Scores each edge by the neighbors that its two ends share. """
     def compute_pagerank(self, *, name: str = 'page_rank', weights: str | None = None, iterations: int | None = None, damping: float = 0.85, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Ranks vertices by how often a random walk along the edges visits them. """
+    def compute_permanence(self, *, name: str = 'permanence', apply_to_graph: str | None = None) -> Handle:
+        """Scores how firmly each vertex belongs to its segment, from -1 to 1. """
     def compute_personalized_pagerank(self, *, preference: str, name: str = 'personalized_page_rank', weights: str | None = None, iterations: int | None = None, damping: float = 0.85, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', apply_to_graph: str | None = None) -> Handle:
         """Ranks vertices by how often a random walk visits them if it keeps restarting at chosen ones. """
+    def compute_segment_closeness(self, *, name: str = 'closeness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores how near each segment, as a group, is to the vertices outside it. """
     def compute_segment_conductance(self, *, name: str = 'conductance', weight: str | None = None, count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each segment the weight of the edges that leave it, relative to its degrees. """
     def compute_segment_density(self, *, name: str = 'density', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -195,6 +219,12 @@ class HandleBoxes:
         """Gives each segment the share of its members outside the component that has most of them. """
     def compute_segment_stability(self, *, name: str = 'stability', as_stored: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each segment the share of its members that are stable. """
+    def compute_spanning_edge_centrality(self, *, name: str = 'spanning_centrality', max_error: float = 0.1, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores each edge by the share of its component's spanning trees that have it. """
+    def compute_square_clustering(self, *, name: str = 'square_clustering', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Gives each vertex the share of the possible cycles of four through it that exist. """
+    def compute_with_networkit(self, code: str, *, returns: Literal['vertex scores', 'edge scores', 'partition', 'number', 'table'] = 'vertex scores', name: str = 'result', columns: dict[str, Literal['vertex', 'float', 'int', 'str', 'bool']] = {}, inputs: list[str] = [], direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, weight_is: Literal['strength', 'length'] = 'strength', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Runs Python code on the graph as a `networkit.Graph`, for what no other box offers. """
     def connect_nearest_neighbors(self, *, vector: str, top: int = 10, metric: Literal['cosine', 'Euclidean'] = 'cosine', name: str | None = None, recall: float = 0.95, skip_undefined: bool = False, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Replaces the edges with ones from each vertex to those whose vectors are nearest to its own. """
     def connect_vertices_on_attribute(self, *, from_attr: str, to_attr: str, apply_to_graph: str | None = None) -> Handle:
@@ -227,6 +257,10 @@ class HandleBoxes:
         """Copies every attribute of each vertex to the segments that it is the only member of. """
     def correlate_two_attributes(self, *, attr_a: str, attr_b: str, apply_to_graph: str | None = None) -> Handle:
         """Computes Pearson's correlation, as the graph attribute `correlation of <a> and <b>`. """
+    def count_four_cycles(self, *, name: str = 'four_cycles', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Counts the cycles of four vertices: in all, through each vertex, and along each edge. """
+    def count_reachable_vertices(self, *, name: str = 'reachable', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Counts the other vertices that each vertex has a path to, such as all that depend on it. """
     def count_triangles(self, *, name: str = 'triangle_count', bothdir: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Counts the triangles that each vertex is in. A third of the sum is the graph's count. """
     def create_edges_from_co_occurrence(self, *, loops: bool = True, apply_to_graph: str | None = None) -> Handle:
@@ -277,19 +311,25 @@ class HandleBoxes:
         """Gives similar vectors to vertices that random walks visit together, by Node2vec. """
     def embed_vertices_with_fastrp(self, *, name: str = 'embedding', dimensions: int = 128, iteration_weights: list[float] = [0.0, 0.0, 1.0, 1.0], self_influence: float = 0.0, normalization_strength: float = 0.0, features: list[str] = [], feature_share: float = 0.5, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', weight: str | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Gives similar vectors to vertices with similar surroundings, by fast random projection. """
+    def estimate_betweenness_within_an_error(self, *, name: str = 'betweenness', max_error: float = 0.02, confidence: float = 0.9, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Estimates the share of all shortest paths that pass through each vertex, with a guarantee. """
     def evaluate_link_prediction(self, *, label: str = 'label', score: str = 'score', k: list[int] = [10, 50, 100]) -> Handle:
         """Measures how well a score tells held-out links from non-edges. """
     def evaluate_predictions(self, *, label: str, prediction: str = 'prediction', task: Literal['auto', 'classification', 'regression'] = 'auto', folds: int | None = None, held_out: bool = True, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Measures how well a vertex attribute was predicted, on vertices that the model has not seen. """
+    def export_edge_attributes_to_neo4j(self, url: str, to_export: list[str] = [], *, username: str = 'neo4j', password_variable: str = 'NEO4J_PASSWORD', database: str = '', keys: list[str] = [], match_ends: bool = True, types: list[str] = [], export_all: bool = False, remove_undefined: bool = False, skip_unmatched: bool = False, all_matches: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Sets edge attributes as properties of the relationships with the same type, ends and keys. """
     def export_graph(self, path: str | PathLike[str], *, format: Literal['auto', 'graphml', 'gexf', 'gml', 'pajek', 'matrix_market', 'metis'] = 'auto', direction: Literal['auto', 'directed', 'undirected'] = 'auto', key: str | None = None, weight: str | None = None, save_mode: Literal['error if exists', 'overwrite', 'ignore'] = 'error if exists', apply_to_graph: str | None = None) -> Handle:
         """Writes the graph as a GraphML, GEXF, GML, Pajek, Matrix Market or METIS file. """
+    def export_graph_to_neo4j(self, url: str, *, username: str = 'neo4j', password_variable: str = 'NEO4J_PASSWORD', database: str = '', save_mode: Literal['error if exists', 'overwrite', 'append'] = 'error if exists', node_labels: str | None = None, relationship_type: str | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Creates a node for each vertex and a relationship for each edge, with all their attributes. """
     def export_to_arrow(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
         """Writes the table as an Arrow file, also known as Feather, which keeps every type. """
     def export_to_avro(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
         """Writes the table as Avro. Timestamps are in microseconds, and those with a zone in UTC. """
     def export_to_csv(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False, delimiter: str = '', quote: str = '"', quote_all: bool = False, header: bool = True, null_value: str = '', date_format: str = '', timestamp_format: str = '', for_spreadsheet: bool = False) -> Handle:
         """Writes the table as CSV in UTF-8. """
-    def export_to_database(self, url: str, name: str, *, mode: Literal['The table must not exist', 'Drop the table if it already exists', 'Insert into an existing table'] = 'The table must not exist', password_variable: str = '') -> Handle:
+    def export_to_database(self, url: str, name: str, *, mode: Literal['The table must not exist', 'Drop the table if it already exists', 'Insert into an existing table'] = 'The table must not exist', password_variable: str = '', partition_by: list[str] = []) -> Handle:
         """Writes the table to a database when it is computed, all of it or nothing. """
     def export_to_delta(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists') -> Handle:
         """Writes the table as a new version of a Delta table. Timestamps are in microseconds. """
@@ -305,10 +345,14 @@ class HandleBoxes:
         """Writes the table as ORC. """
     def export_to_parquet(self, path: str | PathLike[str], *, save_mode: Literal['error if exists', 'overwrite', 'append', 'ignore'] = 'error if exists', as_folder: bool = False) -> Handle:
         """Writes the table as Parquet, which keeps every type. """
+    def export_vertex_attributes_to_neo4j(self, url: str, to_export: list[str] = [], *, username: str = 'neo4j', password_variable: str = 'NEO4J_PASSWORD', database: str = '', keys: list[str] = [], labels: list[str] = [], export_all: bool = False, remove_undefined: bool = False, skip_unmatched: bool = False, all_matches: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Sets vertex attributes as properties of the nodes that have the same labels and keys. """
     def expose_internal_edge_id(self, *, name: str = 'id', apply_to_graph: str | None = None) -> Handle:
         """Numbers the edges 0, 1, 2, ... in their present order. """
     def expose_internal_vertex_id(self, *, name: str = 'id', apply_to_graph: str | None = None) -> Handle:
         """Numbers the vertices 0, 1, 2, ... in their present order. """
+    def extract_backbone(self, *, share: float = 0.2, method: Literal['auto', 'Local degree', 'Local similarity', 'Simmelian', 'Quadrilateral Simmelian', 'Disparity filter'] = 'auto', weight: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Keeps the edges that carry most of the graph's structure, and all of the vertices. """
     def fill_edge_attributes_with_constant_default_values(self, *, fill: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
         """Gives a value to the edges where an attribute is undefined. """
     def fill_vertex_attributes_with_constant_default_values(self, *, fill: dict[str, str] = {}, apply_to_graph: str | None = None) -> Handle:
@@ -321,12 +365,22 @@ class HandleBoxes:
         """Keeps the vertices and edges of some types, with only the attributes that those types have. """
     def filter_with_sql(self, filter: str = '', *, vertex_filter: str = '', edge_filter: str = '') -> Handle:
         """Keeps the rows of a table, or the vertices and edges of a graph, that meet a SQL condition. """
+    def find_a_central_group(self, *, name: str = 'in_central_group', size: int = 5, measure: Literal['Harmonic Closeness', 'Degree', 'Betweenness'] = 'Harmonic Closeness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, samples: int = 2000, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Marks a few vertices that together cover the graph well, such as sites for depots or sensors. """
+    def find_a_matching_with_capacities(self, *, name: str = 'matching', capacity: int = 2, capacities: str | None = None, weight: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Chooses heavy edges such that no vertex has more of them than its capacity: a b-matching. """
     def find_all_paths(self, *, source: str, target: str = '', attr: str | None = None, min_length: int = 1, max_length: int = 4, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', time: str | None = None, window: str = '', equal_times: bool = True, limit: int | None = None, name: str = 'paths', apply_to_graph: str | None = None) -> Handle:
         """Lists the paths up to a length from one vertex, to another or to anywhere. """
+    def find_an_independent_set(self, *, name: str = 'independent', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Marks vertices of which no two are neighbors, such that every other vertex is next to one. """
     def find_articulation_points(self, *, name: str = 'is_articulation_point', apply_to_graph: str | None = None) -> Handle:
         """Marks the vertices whose loss would split their component as true, and the others as false. """
+    def find_biconnected_components(self, *, name: str = 'biconnected_components', apply_to_graph: str | None = None) -> Handle:
+        """Makes a segment of each largest part that stays connected when any one vertex is lost. """
     def find_bridges(self, *, name: str = 'is_bridge', count_parallel_edges: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Marks the edges whose loss would split their component as true, and the others as false. """
+    def find_communities_with_infomap(self, *, name: str = 'communities', weight: str | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
+        """Splits the vertices into communities in which a random walk stays for long. """
     def find_communities_with_label_propagation(self, *, name: str = 'communities', weight: str | None = None, variant: Literal['classic', 'degree-ordered'] = 'classic', iterations: int | None = None, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Finds communities by letting each vertex join the one that most of its edges lead to. """
     def find_communities_with_the_leiden_method(self, *, name: str = 'communities', weight: str | None = None, resolution: float = 1.0, iterations: int = 3, count_parallel_edges: bool = False, seed: int = 0, apply_to_graph: str | None = None) -> Handle:
@@ -353,6 +407,8 @@ class HandleBoxes:
         """Searches for the clustering of highest modularity. """
     def find_optimal_spanning_tree(self, *, name: str = 'in_tree', weight: str | None = None, optimize: Literal['Maximal weight', 'Minimal weight'] = 'Maximal weight', seed: int = 0, apply_to_graph: str | None = None) -> Handle:
         """Marks the heaviest or lightest set of edges that connects each component without a cycle. """
+    def find_overlapping_communities(self, *, name: str = 'communities', weight: str | None = None, resolution: float = 1.0, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Grows communities from random vertices until each vertex is in one or more, by LFM. """
     def find_shortest_path(self, *, source: str, target: str = '', targets: list[str] = [], attr: str | None = None, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, max_hops: int | None = None, name: str = 'path_step', apply_to_graph: str | None = None) -> Handle:
         """Finds a shortest path from one vertex to another, or to each of several. """
     def find_similar_vertices(self, *, name: str = 'similarity', measure: Literal['Jaccard', 'Adamic-Adar', 'Common neighbors', 'Cosine'] = 'Jaccard', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'all edges', weight: str | None = None, top: int = 10, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -361,6 +417,10 @@ class HandleBoxes:
         """Chooses roots, and trees of edges from them, that reach the most gain for the least cost. """
     def find_strongly_connected_components(self, *, name: str = 'strongly_connected_components', apply_to_graph: str | None = None) -> Handle:
         """Makes a segment for each group of vertices that can all reach each other along the edges. """
+    def find_the_community_around_a_vertex(self, *, source: str, attr: str | None = None, name: str = 'in_community', method: Literal['PageRank-Nibble', 'LFM', 'Triangle expansion'] = 'PageRank-Nibble', weight: str | None = None, tolerance: float = 0.0001, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Marks the community that one vertex is in, without dividing up the rest of the graph. """
+    def find_top_vertices_by_closeness(self, *, name: str = 'closeness', top: int = 10, measure: Literal['Harmonic Closeness', 'Closeness'] = 'Harmonic Closeness', direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', weight: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Finds exactly the vertices that are nearest to all others, far sooner than scoring them all. """
     def find_topological_order(self, *, name: str = 'topological_order', level_name: str = 'topological_level', allow_cycles: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Numbers the vertices from 0 so that every edge leads from a lower number to a higher one. """
     def find_triangles(self, *, name: str = 'triangles', bothdir: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -369,6 +429,8 @@ class HandleBoxes:
         """Gives the vertices few colors, numbered from 1, so that neighbors never have the same one. """
     def fingerprint_based_on_attributes(self, *, left_name: str, right_name: str, weights: str | None = None, min_overlap: int = 1, min_similarity: float = 0.5, weighting_mode: Literal['InverseInDegree', 'InDegree', 'InverseInDegreeBasedHybrid'] = 'InverseInDegree', multi_neighbors_preference: float = 0.0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Pairs vertices that have only one name with those that have only the other, by their edges. """
+    def fit_a_power_law(self, *, attr: str, name: str = 'power_law', minimum: float | None = None, apply_to_graph: str | None = None) -> Handle:
+        """Fits a power law to the high values of a vertex attribute, such as the degree. """
     def graph_metrics(self, *, custom_percentile: float = 0.8, apply_to_graph: str | None = None) -> Handle:
         """Describes a graph by its size, its degrees and the sizes of its components. """
     def graph_rejoin(self, source: Handle, *, attrs: list[str] = [], edge_attrs: list[str] = [], segs: list[str] = [], edge: bool = False, onto: Literal['vertices', 'edges'] | None = None, apply_to_target: str | None = None, apply_to_source: str | None = None) -> Handle:
@@ -433,6 +495,8 @@ class HandleBoxes:
         """Keeps one side of a two-sided graph, and connects its vertices that share a neighbor. """
     def pull_segmentation_one_level_up(self, *, update_size: bool = True, apply_to_graph: str | None = None) -> Handle:
         """Copies a segmentation of a segmentation to the graph above, under the same name. """
+    def randomize_edges_keeping_degrees(self, *, rounds: int = 20, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Replaces the edges with random ones that give each vertex the same degree, as a null model. """
     def recommend_links(self, *, top: int = 10, measure: Literal['auto', 'Common neighbors', 'Jaccard', 'Adamic-Adar', 'Resource allocation', 'Preferential attachment', 'Three-step paths', 'Cosine', 'Dot product', 'Negative distance'] = 'auto', vector: str | None = None, model: str | None = None, src_type: str | None = None, dst_type: str | None = None, candidates: int | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Gives each vertex its likeliest new links. Between two types, it recommends items to users. """
     def reduce_attribute_dimensions(self, *, vector: str, save_as: str = 'embedding', dimensions: int = 2, method: Literal['t-SNE', 'PCA'] = 't-SNE', perplexity: float = 30.0, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -467,10 +531,14 @@ class HandleBoxes:
         """Saves a graph, table, plot, view or page with all its data, for Import snapshot. """
     def scatter_plot(self, *, x: str, y: str, label: str | None = None) -> Handle:
         """Draws a point for each row. """
+    def score_edges_for_a_backbone(self, *, name: str = 'backbone_score', method: Literal['auto', 'Local degree', 'Local similarity', 'Simmelian', 'Quadrilateral Simmelian', 'Disparity filter'] = 'auto', weight: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Scores each edge from 0 to 1 by how much of the graph's structure it carries. """
     def score_edges_with_the_forest_fire_model(self, *, name: str = 'forest_fire_score', spread_prob: float = 0.99, burn_ratio: float = 10, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Scores each edge by how often random fires spread along it, from 0 to 1 for the most burnt. """
     def score_pairs(self, pairs: Handle, *, name: str = 'score', measure: Literal['auto', 'Common neighbors', 'Jaccard', 'Adamic-Adar', 'Resource allocation', 'Preferential attachment', 'Three-step paths', 'Cosine', 'Dot product', 'Negative distance'] = 'auto', vector: str | None = None, model: str | None = None, src: str = 'src', dst: str = 'dst', src_type: str | None = None, dst_type: str | None = None, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
         """Adds to a table of vertex pairs how likely each is to be linked. """
+    def score_pairs_by_a_link_index(self, pairs: Handle, *, name: str = 'score', index: Literal['Neighborhood cosine', 'Total neighbors', 'Adjusted Rand', 'Friends measure', 'Katz', 'Algebraic distance'] = 'Neighborhood cosine', steps: int = 5, damping: float = 0.005, src: str = 'src', dst: str = 'dst', src_type: str | None = None, dst_type: str | None = None, seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Adds to a table of vertex pairs a link-prediction index that Score pairs does not have. """
     def segment_by_event_sequence(self, *, location: str, time_attr: str, time_window_step: float, time_window_length: float, algorithm: Literal['continuous', 'with-gaps'] = 'continuous', sequence_length: int = 2, name: str = 'event_sequences', apply_to_graph: str | None = None) -> Handle:
         """Groups the people who visited the same locations in the same order at about the same time. """
     def segment_by_geographical_proximity(self, *, position: Any, shapefile: str | PathLike[str], name: str = 'shapes', distance: float = 0.0, ignore_unsupported_shapes: bool = False, apply_to_graph: str | None = None) -> Handle:
@@ -493,6 +561,8 @@ class HandleBoxes:
         """Makes each vertex's value of an attribute its type. An undefined or empty value is no type. """
     def shard_graph(self, *, method: Literal['hash', 'ldg', 'random', 'grid', 'dbh', 'greedy', 'hdrf', 'best'] = 'dbh', shards: int = 8, imbalance: float = 1.05, seed: int = 0, name: str = 'shard', apply_to_graph: str | None = None) -> Handle:
         """Divides the graph into shards, which the vertex programs after this box then run on. """
+    def simulate_an_epidemic(self, *, source: str, attr: str | None = None, probability: float = 0.1, exposed_steps: int = 2, infectious_steps: int = 5, steps: int = 100, direction: Literal['all edges', 'incoming edges', 'outgoing edges'] = 'outgoing edges', seed: int = 0, run_anyway: bool = False, apply_to_graph: str | None = None) -> Handle:
+        """Spreads an infection from one vertex by the SEIR model, and counts the cases after each step. """
     def split_edges(self, *, rep: str, idx: str = 'index', apply_to_graph: str | None = None) -> Handle:
         """Replaces each edge with a number of copies, which keep its attributes. """
     def split_edges_for_link_prediction(self, *, test_set_ratio: float = 0.1, train_set_ratio: float = 0.1, time: str | None = None, test_from: str = '', edge_type: str | None = None, non_edges_per_edge: float = 1.0, include_isolated: bool = False, keep_vertex_attributes: list[str] = [], keep_edge_attributes: list[str] = [], seed: int = 0, apply_to_graph: str | None = None) -> Handle:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from kiteboxes.engine import Engine, Job
+from kiteboxes.engine import Engine
 from kiteboxes.io.tables import frames
 from kiteboxes.metagraph import Table
-from kiteboxes.operations.tasks import Tasks
+from kiteboxes.operations.tasks import Part, Tasks
 
 if TYPE_CHECKING:
     import dask.dataframe
@@ -19,11 +19,13 @@ def to_dask(whole: Table, engine: Engine) -> dask.dataframe.DataFrame:
     import dask.dataframe
     from dask.delayed import delayed
 
-    known = engine.compute(whole.entities(), job := Job())
-    tasks = Tasks("to-dask", {e: held.value for e, held in known.items()}, engine.domain, job)
-    typed = [tasks.add(pl.DataFrame.cast, frame, whole.schema) for frame in tasks.frames(whole)]
-    parts = [tasks.add(frames.to_pandas, frame) for frame in typed]
-    tasks.fetch([], hold=parts)
+    def convert(tasks: Tasks, _: object) -> list[Part]:
+        typed = [tasks.add(pl.DataFrame.cast, frame, whole.schema) for frame in tasks.frames(whole)]
+        parts = [tasks.add(frames.to_pandas, frame) for frame in typed]
+        tasks.fetch([], hold=parts)
+        return parts
+
+    parts = engine.run_tasks(whole.entities(), convert)
     local = engine.domain.name == "local"
     held = [delayed(p.held, name=p.key, traverse=False) if local else p.held for p in parts]
     meta = frames.to_pandas(pl.DataFrame(schema=whole.schema))

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import traitlets
 from msgspec.structs import replace
 
+from kiteboxes.boxes.declare.notebook_object import not_a_call
 from kiteboxes.errors import KiteboxesError, errors_about, errors_in_box, no_such
 from kiteboxes.workspace.boxes import Box, Boxes, Cell, Claim, Contents, Wire, id_stem, upstream
 from kiteboxes.workspace.custom import box_type
@@ -151,7 +152,8 @@ class Diagram(traitlets.HasTraits):
             taken = [(box.x, box.y) for box in self.boxes.values()]
             x, y = place or free_place([(box.x, box.y) for box in sources], taken)
             self.put(Box(box_id, kind, round(x), round(y)))
-            self.set(box_id, parameters or {})
+            with not_a_call():  # Its rehearsal may have read the source already.
+                self.set(box_id, parameters or {})
             for plug, wire in (inputs or {}).items():
                 self.wire(wire, box_id, plug)
         return box_id

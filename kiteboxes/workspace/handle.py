@@ -130,6 +130,21 @@ class Handle(HandleBoxes):
             self.workspace.engine.compute(entities, job)
         return self
 
+    def write(self, job: Job | None = None) -> str:
+        """Writes an export as `compute` does, and returns its receipt, which says what was written.
+
+        Args:
+            job: To watch or cancel the work from another thread.
+        """
+        if not isinstance(state := self._state(job), Export):
+            raise BoxError(
+                self.box_id,
+                f"Its output is a {type(state).__name__.lower()}, and `write` runs exports. Add an "
+                "export box, such as `export_to_csv`.",
+            )
+        with self._fetching(state.entities(), job):
+            return str(self.workspace.engine.value(state.receipt, job))
+
     def to_polars(
         self,
         table: str = "vertices",

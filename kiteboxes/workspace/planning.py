@@ -11,6 +11,7 @@ from kiteboxes.boxes.declare import Context, templates
 from kiteboxes.boxes.declare.box_type import BoxType
 from kiteboxes.boxes.declare.context import NotReady, Scope, Untrusted
 from kiteboxes.boxes.declare.custom_boxes import Run
+from kiteboxes.boxes.declare.notebook_object import not_a_call
 from kiteboxes.engine import Engine, Job, OperationFailed
 from kiteboxes.errors import BoxError, Cancelled, KiteboxesError, describe, no_such
 from kiteboxes.io.remote.versions import cancellable, without_rereading
@@ -200,7 +201,8 @@ class Planner:
             name: templates.fill(declared.parameter(name).kind, value, values)
             for name, value in box.parameters.items()
         }
-        return self.diagram.as_json(box.kind, filled)
+        with not_a_call():
+            return self.diagram.as_json(box.kind, filled)
 
 
 def is_next(boxes: Boxes, box_id: str, planned: Mapping[str, Plan]) -> bool:

@@ -223,8 +223,8 @@ def _risk(use: _Use, is_upload: bool) -> str:
             return "any custom box or file"
         case File():
             return "" if is_upload or _is_export_path(use) else "any file or URL"
-        case Code(language=language):  # What is filled into code stays a value.
-            return "Python code to run" if language == "python" and not use.is_filled_in else ""
+        case Code(program=program):  # What is filled into code stays a value.
+            return f"{program} to run" if program and not use.is_filled_in else ""
         case FunctionSource():
             return "Python code to run"
         case NotebookObject() | SecretText():

@@ -21,6 +21,7 @@ from sqlalchemy import NullPool
 
 import kiteboxes as kb
 from kiteboxes.errors import BoxError, Cancelled
+from kiteboxes.io.tables import databases
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.io.tables.database_writers import through_sqlalchemy
 from kiteboxes.io.tables.database_writers.columns import ColumnType
@@ -570,3 +571,16 @@ def test_mariadb_refuses_what_it_could_not_undo(request, local_ws):
     )
     with pytest.raises(BoxError, match="refers to"):
         server.export({"v": [1]}, DROP)
+
+
+@pytest.mark.parametrize("query", ["select 1 as a", kb.Parametric("select '$word' as a")])
+def test_each_call_runs_its_query_once(local_ws, tmp_path, monkeypatch, query):
+    """A warehouse bills each run."""
+    execute(tmp_path / "a.db", "create table t (a)")
+    scan, runs = databases._scan, []
+    monkeypatch.setattr(databases, "_scan", lambda *a, **k: runs.append(a) or scan(*a, **k))
+    local_ws.text_parameter(name="word", value="x")
+    for calls in 1, 2:
+        table = local_ws.import_database(f"sqlite:///{tmp_path}/a.db", query)
+        assert table.to_polars().equals(table.to_polars())
+        assert len(runs) == calls

@@ -44,6 +44,7 @@ ARGUMENTS = {
     "aggregate_on_neighbors": {"aggregate": {"x": ["vector"]}},
     "combine_segmentations": {"segmentations": ["twin", "groups"]},
     "compare_segmentation_edges": {"golden": "twin", "test": "twin"},
+    "compute_with_networkit": {"code": "result = list(map(G.weightedDegree, G.iterNodes()))"},
     "copy_edges_to_base_graph": TWIN,
     "cypher_matches": {"query": "MATCH p = ({id: 3})-[r]->() RETURN p ORDER BY r"},
     "derive_edge_attribute": {"expr": "src_x + dst_x"},
@@ -65,6 +66,9 @@ ARGUMENTS = {
     "train_a_random_forest_regressor": LEARNED,
     "train_linear_regression_model": LEARNED,
     "compute_distance_via_shortest_path": {"source": 7},
+    "find_the_community_around_a_vertex": {"source": 0},
+    "simulate_an_epidemic": {"source": 0},
+    "score_pairs_by_a_link_index": {"src": "a", "dst": "b"},
     "compute_earliest_arrival": {"source": 0},
     "compute_hyperbolic_edge_probability": {"radial": "x", "angular": "id"},
     "compute_maximum_flow": {"source": 0, "target": 6},
@@ -100,6 +104,8 @@ NOT_TRIED = {
     "lookup_region": "It needs a shapefile, and reads only vertices.",
     "segment_by_geographical_proximity": "It needs a shapefile, and reads only vertices.",
     "compute_in_python": "The user's code sees the edges as they are stored.",
+    "compute_in_r": "The user's code sees the edges as they are stored.",
+    "compute_with_networkit": "Each kind of result needs other code.",
     "compute_inputs": "It has no result.",
     "untranslated_box": "It always fails.",
     "find_topological_order": "It refuses an undirected graph, which is tested below.",
@@ -107,6 +113,9 @@ NOT_TRIED = {
     "run_for_each_value": "It hands the graph to the boxes of a custom box.",
     "export_to_gremlin_csv": "It writes the edges as they are stored. Its tests read them back.",
     "export_to_neo4j_csv": "It writes the edges as they are stored. Its tests read them back.",
+    "export_graph_to_neo4j": "It writes the edges as they are stored. Its tests read them back.",
+    "export_vertex_attributes_to_neo4j": "It reads no edges, and needs a server.",
+    "export_edge_attributes_to_neo4j": "It needs a server. Its tests have undirected edges.",
     "export_graph": "What it writes is read back below.",
     "save_to_snapshot": "What it writes is read back below.",
 }
@@ -315,6 +324,8 @@ def follows_edges(box):
 def test_every_direction_on_an_undirected_graph_is_all_edges(local_ws, box):
     undirected = kite(local_ws)
     directed = kite(local_ws, directed=True, edges=[sorted(edge) for edge in EDGES])
+    if next(iter(box.inputs.values())).types == (Segmentation,):
+        undirected, directed = segmented(undirected), segmented(directed)
     given = arguments(box, directed)
     both_ways = outputs(box, directed, given | {"direction": "all edges"})
     for direction in ["incoming edges", "outgoing edges"]:
@@ -353,7 +364,12 @@ POLICIES = {
 NOT_STRENGTHS = {
     "compute_centrality": "positive length",
     "compute_distance_via_shortest_path": "signed length",
+    "compute_distance_table": "length",
     "compute_edge_betweenness": "positive length",
+    "compute_segment_closeness": "positive length",
+    "estimate_betweenness_within_an_error": "positive length",
+    "find_a_central_group": "positive length",
+    "find_top_vertices_by_closeness": "positive length",
     "find_k_shortest_paths": "length",
     "find_optimal_spanning_tree": "rank",
     "find_shortest_path": "length",

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import kiteboxes as kb
 from kiteboxes import operations as ops
 from kiteboxes.kernels.programs.pagerank import PageRank
+from kiteboxes.operations import gather_or_shard
 from kiteboxes.state.graph import Sharding
 from tests.graphs import graph, multigraphs, segments, values
 
@@ -80,28 +81,31 @@ def test_lynxkite_results_on_the_example_graph(ws):
     assert distances(same, edge_distance="w") == [1003, 1004, 1000, None]
 
 
-@pytest.mark.parametrize(
-    ("kind", "direction", "shards"),
-    [("directed", "outgoing edges", 0), ("undirected", "all edges", 3)],
-)
-def test_graphalytics(ws, reference_data, kind, direction, shards):
+@pytest.mark.parametrize("kind", ["directed", "undirected"])
+def test_graphalytics_on_shards(ws, reference_data, kind, monkeypatch):
+    monkeypatch.setattr(gather_or_shard, "MOST_GATHERED_BYTES", 0)
+
     def read(suffix):
         return np.loadtxt(reference_data / "graphalytics" / f"example-{kind}{suffix}", ndmin=2)
 
     ids, rows = read(".v")[:, 0], read(".e")
     edges = np.searchsorted(ids, rows[:, :2]).tolist()
-    example = graph(ws, len(ids), edges, start_at(0, len(ids)), {"w": rows[:, 2]})
-    example = example.deal_edges(shards=shards)
+    example = graph(
+        ws, len(ids), edges, start_at(0, len(ids)), {"w": rows[:, 2]}, kind == "directed"
+    )
+    example = example.deal_edges(shards=3)
     hops = [None if d > len(ids) else d for d in read("-BFS")[:, 1]]
-    assert distances(example, direction=direction) == hops
+    assert distances(example) == hops
     lengths = [None if d == math.inf else d for d in read("-SSSP")[:, 1]]
-    assert distances(example, direction=direction, edge_distance="w") == pytest.approx(lengths)
-    ranks = values(example.compute_pagerank(iterations=2, direction=direction), "page_rank")
+    assert distances(example, edge_distance="w") == pytest.approx(lengths)
+    ranks = values(example.compute_pagerank(iterations=2), "page_rank")
     assert ranks == pytest.approx(read("-PR")[:, 1] * len(ids), abs=1e-12)
     components = example.find_connected_components(name="found")
     assert segments(components, "found") == groups_of(read("-WCC")[:, 1])
     communities = example.find_communities_with_label_propagation(name="found", iterations=2)
     assert segments(communities, "found") == groups_of(read("-CDLP")[:, 1])
+    shares = values(example.compute_clustering_coefficient(name="found"), "found")
+    assert shares == pytest.approx(read("-LCC")[:, 1])
 
 
 @settings(max_examples=6)

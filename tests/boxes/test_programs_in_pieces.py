@@ -6,7 +6,13 @@ import pytest
 import kiteboxes as kb
 from kiteboxes import environment
 from kiteboxes.kernels.graph import adjacency, interruptible, union_find
-from kiteboxes.kernels.programs import custom, label_propagation, shard_distances, tiled_matrix
+from kiteboxes.kernels.programs import (
+    custom,
+    label_propagation,
+    mirrors,
+    shard_distances,
+    tiled_matrix,
+)
 from kiteboxes.runtime import stopping
 from tests.graphs import graph, segments, values
 
@@ -111,3 +117,14 @@ def test_stop_is_noticed_after_one_piece(random_graph, monkeypatch, answer, modu
     with pytest.raises(kb.Cancelled):
         answer(random_graph())
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("largest", [0, 63, 64, 5000, 2**32 - 1])
+def test_mirrors_are_numbered_in_ascending_order(largest, monkeypatch):
+    monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 70)
+    monkeypatch.setattr(mirrors, "is_large", lambda count: True)
+    values = np.random.default_rng(0).integers(largest + 1, size=300, dtype=np.uint32)
+    values[7] = largest
+    distinct, codes = mirrors.renumber([values[:200], values[:0], values[200:]])
+    expected = np.unique(values, return_inverse=True)
+    np.testing.assert_equal((distinct, np.concatenate(codes)), expected)

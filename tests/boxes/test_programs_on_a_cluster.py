@@ -1,5 +1,6 @@
 """What vertex programs promise on a cluster: what travels, what is remembered, what survives."""
 
+import math
 import os
 
 import numpy as np
@@ -10,7 +11,8 @@ from distributed import Client, LocalCluster
 import kiteboxes as kb
 from kiteboxes.engine import Job
 from kiteboxes.errors import Cancelled
-from kiteboxes.operations import programs
+from kiteboxes.kernels.algorithms import eigenvector_centrality
+from kiteboxes.operations import gather_or_shard, master_placement, matrix_methods, programs, rounds
 from tests.graphs import graph, values
 
 VERTICES, EDGES = 200, 100_000
@@ -35,6 +37,10 @@ def edges():
     return ends.tolist()
 
 
+def sent(client):
+    return sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+
+
 def ranks(engine, edges, iterations, job=None):
     """So close to 1, the damping lets a lost or repeated round show."""
     dense = graph(kb.Workspace(engine=engine), VERTICES, edges)
@@ -45,24 +51,23 @@ def ranks(engine, edges, iterations, job=None):
 def test_only_vertex_values_travel_and_old_rounds_are_forgotten(
     client, cluster_engine, local_engine, edges, monkeypatch
 ):
-    monkeypatch.setattr(programs, "TASKS_PER_CHECKPOINT", 0)
-    monkeypatch.setattr(programs, "FEWEST_ROUNDS_PER_CHECKPOINT", 2)
+    monkeypatch.setattr(rounds, "TASKS_PER_CHECKPOINT", 0)
+    monkeypatch.setattr(rounds, "FEWEST_ROUNDS_PER_CHECKPOINT", 2)
 
     def look(progress):
-        sent = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-        return sum(sent.values()), len(client.cluster.scheduler.tasks)
+        return sent(client), len(client.cluster.scheduler.tasks)
 
     found = ranks(cluster_engine, edges, 24, job := Watching(look))
     assert found == pytest.approx(ranks(local_engine, edges, 24), rel=1e-11)
-    sent, remembered = zip(*job.seen, strict=True)
+    sums, remembered = zip(*job.seen, strict=True)
     one_shard, tasks_per_round = EDGES // 2 * 8, 17
-    assert 0 < sent[-1] - sent[0] < one_shard
+    assert 0 < sums[-1] - sums[0] < one_shard
     assert min(remembered[-3:]) - remembered[0] < 8 * tasks_per_round
 
 
 def test_a_killed_worker_changes_no_result(local_engine, monkeypatch):
-    monkeypatch.setattr(programs, "TASKS_PER_CHECKPOINT", 0)
-    monkeypatch.setattr(programs, "FEWEST_ROUNDS_PER_CHECKPOINT", 3)
+    monkeypatch.setattr(rounds, "TASKS_PER_CHECKPOINT", 0)
+    monkeypatch.setattr(rounds, "FEWEST_ROUNDS_PER_CHECKPOINT", 3)
     slow = [(v, v + 1) for v in range(VERTICES - 1)]  # Far from settled after a few rounds.
     loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
@@ -74,11 +79,27 @@ def test_a_killed_worker_changes_no_result(local_engine, monkeypatch):
         def kill_half_way(progress):
             if 0.4 < progress < 1 and victims:
                 psutil.Process(victims.pop()).kill()
+            return progress
 
         engine = kb.Engine(client, partitions=2, disk_limit=0)
-        found = ranks(engine, slow, 12, Watching(kill_half_way))
+        found = ranks(engine, slow, 12, job := Watching(kill_half_way))
+        assert not victims
+        assert job.seen == sorted(job.seen), "It began again, instead of using the checkpoint."
+        assert found == pytest.approx(ranks(local_engine, slow, 12), rel=1e-12)
+
+        # The worker is killed while the Krylov method has a basis.
+        client.wait_for_workers(2)
+        victims.append(min(client.run(os.getpid).values()))
+        monkeypatch.setattr(gather_or_shard, "MOST_GATHERED_BYTES", 0)
+        monkeypatch.setattr(eigenvector_centrality, "SYMMETRIC_POWER_ROUNDS", 1)
+        monkeypatch.setattr(matrix_methods, "TYPICAL_PRODUCTS", 4)
+        path = graph(kb.Workspace(engine=engine), 8, slow[:7])
+        scored = path.compute_centrality(algorithm="Eigenvector", direction="all edges")
+        found = values(scored.compute(job := Watching(kill_half_way)), "centrality")
     assert not victims
-    assert found == pytest.approx(ranks(local_engine, slow, 12), rel=1e-12)
+    assert job.seen == sorted(job.seen)
+    sine = np.sin(np.arange(1, 9) * np.pi / 9)
+    assert found == pytest.approx(sine / np.linalg.norm(sine), abs=1e-9)
 
 
 def test_a_program_that_never_settles_can_be_stopped(ws):
@@ -93,4 +114,58 @@ def test_inputs_too_large_for_one_worker_are_refused(cluster_engine, edges, monk
     monkeypatch.setattr(cluster_engine.domain, "worker_memory", 1_000_000)
     dense = graph(kb.Workspace(engine=cluster_engine), VERTICES, edges)
     with pytest.raises(kb.KiteboxesError, match=r"single worker.* a worker has 1 MB"):
-        dense.find_communities_with_the_louvain_method().compute()
+        dense.find_communities_with_the_leiden_method().compute()
+
+
+def test_a_slow_network_makes_the_edges_move_to_their_targets(client, local_engine, monkeypatch):
+    monkeypatch.setattr(programs, "is_large", lambda rows: True)
+    ends = np.random.default_rng(0).integers(0, 5000, (30_000, 2))
+    ends[:, 1] = (ends[:, 0] + ends[:, 1] % 50) % 5000  # Neighbors mostly share a master.
+
+    def run(engine):
+        near = graph(kb.Workspace(engine=engine), 5000, ends.tolist())
+        ranked = near.compute_pagerank(iterations=4)
+        return values(ranked.compute(job := Watching(lambda _: sent(client))), "page_rank"), job
+
+    traffic = {}
+    for bandwidth in (1e5, 1e12):
+        engine = kb.Engine(client, partitions=2, disk_limit=0)
+        monkeypatch.setattr(engine.domain, "bandwidth", lambda watcher, speed=bandwidth: speed)
+        found, job = run(engine)
+        assert found == pytest.approx(run(local_engine)[0], rel=1e-12)
+        traffic[bandwidth] = job.seen[-1] - job.seen[0]
+    assert traffic[1e5] < traffic[1e12] / 4
+
+
+def test_the_bandwidth_is_measured_once(client):
+    domain = kb.Engine(client).domain
+    assert 0 < domain.bandwidth(Job()) == domain.bandwidth(Job()) < math.inf
+
+
+def pagerank(sharded):
+    return sharded.compute_pagerank(name="x", iterations=4)
+
+
+def sum_of_likes(sharded):
+    steps = {"initial": "liked", "apply": "gathered.fill_null(9)", "iterations": 4}
+    return sharded.run_vertex_program(name="x", **steps)
+
+
+@pytest.mark.parametrize(("partitions", "program"), [(1, pagerank), (3, sum_of_likes)])
+def test_masters_move_to_the_shards_of_their_edges(
+    client, local_engine, partitions, program, monkeypatch
+):
+    monkeypatch.setattr(master_placement, "is_large", lambda rows: True)
+    # The even and the odd vertices make a ring each, and the last ten have no edges.
+    rings = [(v, (v + 2) % 20_000) for v in range(20_000)] + [(0, 4), (1, 0)]
+    liked = {"liked": np.arange(20_010) % 7}
+
+    def run(engine):
+        sharded = graph(kb.Workspace(engine=engine), 20_010, rings, liked).shard_graph(
+            method="ldg", shards=2
+        )
+        return values(program(sharded).compute(job := Watching(lambda _: sent(client))), "x"), job
+
+    found, job = run(kb.Engine(client, partitions=partitions, disk_limit=0))
+    assert found == pytest.approx(run(local_engine)[0], rel=1e-12)
+    assert 0 < job.seen[-1] - job.seen[0] < 20_000

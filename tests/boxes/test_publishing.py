@@ -314,3 +314,13 @@ def test_no_lock_file_is_left_if_it_was_removed_while_being_locked(tmp_path, mon
     with locks.try_lock(path) as held:
         assert held
     assert not path.exists()
+
+
+def test_write_returns_the_receipt_of_each_writing(local_ws, tmp_path):
+    table, path = local_ws.import_dataframe(pl.DataFrame({"a": [1, 2]})), tmp_path / "out.csv"
+    export = table.export_to_csv(path, save_mode="ignore")
+    assert export.write() == f"Wrote 2 rows to {path}."
+    assert export.write() == f"{path} already exists, so nothing was written."
+    assert path.read_text() == "a\n1\n2\n"
+    with pytest.raises(BoxError, match="Add an export box"):
+        table.write()

@@ -27,6 +27,13 @@ def replicas(edges, homes):
     return Counter(vertex for vertex, _ in pairs)
 
 
+def mirrors_of(edges, homes):
+    """For each vertex and shard, whether it is a source there plus whether it is a target."""
+    placed = zip(edges, homes, strict=True)
+    roles = {(end, home, role) for edge, home in placed for role, end in enumerate(edge)}
+    return Counter(each[:2] for each in roles)
+
+
 def replication(edges, homes):
     counts = replicas(edges, homes)
     return counts.total() / len(counts)
@@ -146,7 +153,7 @@ def test_wiki_vote_at_30_shards(local_ws, reference_data):
         factor[method] = replication(edges, homes)
     assert factor["random"] == pytest.approx(random_replication(edges, 30), rel=0.02)
     assert factor["hdrf"] <= 3.9
-    assert factor["best"] < 2.35
+    assert factor["best"] < 2.2
     assert max(factor["greedy"], factor["dbh"], factor["grid"]) < 0.6 * factor["random"]
     hashed, low = (figures(votes.shard_graph(method=m, shards=30)) for m in EDGE_CUTS)
     assert hashed["cut_fraction"] == pytest.approx(1 - 1 / 30, rel=0.01)
@@ -162,12 +169,35 @@ def test_comparison_weighs_cost_against_saving(ws):
     )
     rows = compared.to_polars().rows(named=True)
     assert [row["method"] for row in rows] == ["best", "dbh"]
+    staying, moved = (
+        8 * sum(n for (v, home), n in mirrors_of(STAR_AND_RING, homes).items() if v // 8 != home)
+        for homes in ([i // 15 for i in range(60)], [dst // 8 for _, dst in STAR_AND_RING])
+    )
     for row in rows:
         homes = shards_of(start.shard_graph(method=row["method"], shards=4), row["method"])
         sent = 16 * (replicas(STAR_AND_RING, homes).total() - 30)
         assert row["bytes_per_round"] == sent
-        assert row["seconds_saved"] == pytest.approx(10 * (0.75 * 60 * 8 - sent) / 1000)
-        net = row["seconds_saved"] - row["seconds_to_shard"]
+        mirrors = mirrors_of(STAR_AND_RING, homes)
+        at_master = [max(n for (v, _), n in mirrors.items() if v == own) for own in range(30)]
+        assert row["traffic_per_round"] == 8 * (mirrors.total() - sum(at_master))
+        default = min(10 * staying, 60 * (6 + 1e-5) + 10 * moved)
+        saved = (default - 10 * row["traffic_per_round"]) / 1000
+        assert row["seconds_saved"] == pytest.approx(saved)
+        net = row["seconds_saved"] - row["seconds_to_shard"] - row["seconds_to_move"]
         assert row["net_seconds_saved"] == pytest.approx(net)
     plot = compared.output("plot")
     altair.Chart.from_dict({**plot.state.spec, "data": {"values": plot.to_polars().to_dicts()}})
+
+
+def test_a_method_pays_from_the_round_that_the_comparison_names(local_ws):
+    cliques = [(a, b) for a in range(40) for b in range(a) if a % 4 == b % 4]
+    start = graph(local_ws, 40, cliques)
+
+    def compared(rounds):
+        methods = {"methods": ["best", "random"], "shards": 4, "bandwidth": 1e-4}
+        return start.compare_sharding_methods(**methods, rounds=rounds).to_polars()
+
+    rounds, never = compared(1)["rounds_to_pay_off"]
+    assert never is None
+    before, then = (compared(count)["net_seconds_saved"][0] for count in (rounds - 1, rounds))
+    assert before < 0 < then

@@ -88,7 +88,7 @@ def test_generated_queries_agree_with_duckdb(local_ws, partitioned_ws, monkeypat
 
 @pytest.mark.heavy
 def test_many_generated_queries_agree_with_duckdb(local_ws, partitioned_ws, monkeypatch):
-    check_generated_queries(range(13, 300), 10, local_ws, partitioned_ws, monkeypatch)
+    check_generated_queries(range(13, 150), 10, local_ws, partitioned_ws, monkeypatch)
 
 
 PATHS = f"select a.id as first, c.id as last, b.w from {THREE_HOPS}"

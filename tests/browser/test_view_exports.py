@@ -56,7 +56,9 @@ _MIDDLE_VERTEX = f"""view => {{
     return [at.x + x, at.y + y];
 }}"""
 _NO_CONTROLS = """.kb-tools, .kb-tooltip, .kb-vertex-card { visibility: hidden }
-.kb-view { box-shadow: none !important } [data-item] > rect { visibility: hidden }"""
+.kb-view { box-shadow: none !important } [data-item] > rect { visibility: hidden }
+.kb-body { opacity: 1 !important; transition: none !important }"""
+"""A panel fades while it is busy, and is still fading back when its view is done."""
 MOST_DIFFERENT = 0.002
 """The share of the pixels that may differ."""
 

@@ -14,7 +14,7 @@ from kiteboxes import operations as ops
 from kiteboxes.engine.density import density_picture, drawing_extent
 from kiteboxes.kernels.drawing.density import canvas, index, lines, tracing, vertices
 from kiteboxes.kernels.drawing.viewport import Viewport
-from kiteboxes.operations.density import Drawing
+from kiteboxes.operations.density import Condition, Drawing
 from tests.drawing_inputs import drawing_of, graph_of
 
 VIEW = Viewport(0.5, 0.5, 150, 160, 120)
@@ -97,14 +97,19 @@ def test_a_lone_edge_beside_a_crowd_is_sharp(local_engine):
     assert np.flatnonzero(alpha > 0.02).tolist() == [29]
 
 
+def where(mask):
+    return Condition(kb.Table.of(shown=mask), pl.col("shown"))
+
+
 def test_any_partitions_give_the_same_picture(engine):
     xy, src, dst = random_graph(500, 150_000)
     drawing = drawing_of(xy.tolist(), src, dst, vertex_color=colors(np.arange(500) * 33_000))
     mask = ops.derive(
         pl.col("i") % 9 > 0, drawing.edges.rows, i=ops.row_numbers(drawing.edges.rows)
     )
+    drawing = replace(drawing, edge_condition=where(mask))
     here, there = (
-        density_picture(each, drawing, replace(VIEW, ratio=2), edge_mask=mask, most_vertices=40)
+        density_picture(each, drawing, replace(VIEW, ratio=2), most_vertices=40)
         for each in (engine, kb.Engine(partitions=3, disk_limit=0))
     )
     assert here.png == there.png
@@ -120,10 +125,11 @@ def test_masks_show_and_count_what_a_filter_would(engine):
     shown, own = np.arange(200) % 4 > 0, np.arange(900) % 3 > 0
     masks = {"shown": [True if s else None for s in shown]}, {"shown": own}
     points, edges, bundle = graph_of(position, src, dst, *masks)
-    picture = density_picture(
-        engine, Drawing(points["position"], bundle), VIEW,
-        vertex_mask=points["shown"], edge_mask=edges["shown"],
-    )  # fmt: skip
+    conditions = {
+        "vertex_condition": where(points["shown"]),
+        "edge_condition": where(edges["shown"]),
+    }
+    picture = density_picture(engine, Drawing(points["position"], bundle, **conditions), VIEW)
     shown &= placed
     in_view = shown & (np.abs(xy - 0.5) * 150 <= (80, 60)).all(axis=1)
     stays = own & shown[src] & shown[dst]

@@ -4,6 +4,7 @@ import importlib
 import sys
 import tomllib
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import numba
 import numpy as np
@@ -152,3 +153,19 @@ def test_only_the_release_of_numba_that_these_tests_ran_on_is_allowed():
     ]
     major, minor = numba.version_info.short
     assert [f"{major}.{minor + step}.0" in allowed for step in (-1, 0, 1)] == [False, True, False]
+
+
+def test_of_two_processes_that_need_a_kernel_only_one_compiles_it(kernels):
+    script = (
+        "import numba, edited_caller as m\n"
+        "print(flush=True); input()\n"
+        "m.total(m.Pair(1, 2))\n"
+        "print(len(m.total._dispatcher.stats.cache_misses))"
+    )
+    options = {"cwd": kernels.folder, "stdin": PIPE, "stdout": PIPE, "text": True}
+    both = [Popen([sys.executable, "-c", script], **options) for _ in range(2)]
+    for process in both:
+        process.stdout.readline()
+    for process in both:
+        print(file=process.stdin, flush=True)
+    assert sorted(int(process.communicate()[0]) for process in both) == [0, 1]

@@ -1,4 +1,6 @@
+import copyreg
 import io
+import pickle
 
 import numpy as np
 import polars as pl
@@ -31,3 +33,16 @@ def test_frames_arrive_whole_and_in_turn(frame):
 def test_half_a_column_is_never_taken_for_a_whole_one(rows):
     with pytest.raises(EOFError):
         messages.receive(sent(pl.int_range(rows, eager=True), lost=1))
+
+
+def test_workers_pickle_numbers_out_of_band_and_take_them_at_any_address(monkeypatch):
+    monkeypatch.setattr(copyreg, "dispatch_table", table := dict(copyreg.dispatch_table))
+    messages.pickle_numbers_as_arrays()
+    columns = {"*": [0.5, 2.0], "gaps": [1, None], "text": ["a", "b"], "": [7, 8]}
+    for frame in pl.concat([pl.DataFrame(columns)] * 2), pl.DataFrame(height=3):
+        pickler = pickle.Pickler(rest := io.BytesIO(), 5, buffer_callback=(apart := []).append)
+        pickler.dispatch_table = table
+        pickler.dump(frame)
+        assert len(apart) == frame.width // 2
+        odd = [memoryview(b"\0" + bytes(buffer))[1:] for buffer in apart]
+        assert_frame_equal(pickle.loads(rest.getvalue(), buffers=odd), frame)

@@ -4,6 +4,7 @@ import io
 import itertools
 import json
 import math
+import shutil
 
 import hypothesis
 import polars as pl
@@ -286,7 +287,9 @@ def test_views(lynxkite):
 
 
 def test_what_cannot_be_translated_keeps_its_text_and_wires(tmp_path, engine):
-    boxes = on_example("Compute in R", code="x <- 1", password="swordfish", salt="SECRET(pepper)")
+    boxes = on_example(
+        "External computation 1", code="x <- 1", password="swordfish", salt="SECRET(pepper)"
+    )
     boxes += [
         box("after", "Compute degree", {"graph": "it"}),
         box("odd", "Compute degree", {"graph": "eg"}, directon="all edges"),
@@ -300,7 +303,7 @@ def test_what_cannot_be_translated_keeps_its_text_and_wires(tmp_path, engine):
     assert "pepper" not in saved
     again = kb.Workspace.load(tmp_path / "ours.json", engine=engine)
     assert again.diagram.boxes == ws.diagram.boxes
-    assert "'Compute in R' has no counterpart" in errors(again)["it"]
+    assert "'External computation 1' has no counterpart" in errors(again)["it"]
     assert "Did you mean 'direction'" in errors(again)["odd"]
     assert "x <- 1" in again["it"].parameters["original"]
     assert [again.diagram[i].inputs.popitem()[1].box for i in ("it", "after")] == ["eg", "it"]
@@ -396,3 +399,35 @@ def test_a_damaged_file_opens_or_is_refused_clearly(tmp_path, at, damage):
     except KiteboxesError as error:
         outcome = str(error)
     assert outcome.startswith(("<Workspace of", str(tmp_path)))
+
+
+def test_hive_and_bigquery_become_database_boxes(tmp_path, engine):
+    raw = {"parent_project_id": "payer", "project_id": "p", "dataset_id": "d", "table_id": "t"}
+    query = {"bq_standard_sql": 'select count(*), "a"', "materialization_dataset_id": "m"}
+    boxes = [
+        box("raw", "Import from BigQuery (raw table)", credentials_file="key.json", **raw),
+        box("query", "Import from BigQuery (Standard SQL result)", **query),
+        box("in", "Import from Hive", hive_table="shop.orders", imported_table="guid"),
+        box("out", "Export to Hive", {"table": "in"}, table="copy", partition_by="a,b"),
+    ]
+    ws = opened(tmp_path, engine, boxes)
+    assert {i: ws[i].parameters for i in ("raw", "query", "in", "out")} == {
+        "raw": {"url": "bigquery://payer/", "table": "p.d.t"},
+        "query": {"url": "bigquery:///", "table": 'select count(*), "a"'},
+        "in": {"table": "shop.orders"},
+        "out": {"name": "copy", "partition_by": ["a", "b"]},
+    }
+    assert "password_variable" in ws["raw-remark"].parameters["comment"]
+    assert "'url'" in errors(ws)["in"]
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed.")
+def test_r_boxes_run(tmp_path, engine):
+    made = 'vs <- data.frame(name = c("a", "b")); es <- data.frame(src = 1, dst = 2)'
+    code = {"code": "vs$out <- vs$name %in% vs$name[es$src]", "inputs": "vs.name, es.src"}
+    boxes = [
+        box("made", "Create graph in R", code=made, outputs="vs.name: character"),
+        box("it", "Compute in R", {"input": "made"}, outputs="vs.out: double", **code),
+    ]
+    assert "came from a file" in errors(opened(tmp_path, engine, boxes))["made"]
+    assert column(opened(tmp_path, engine, boxes, trust=True), "out") == [1, 0]

@@ -58,10 +58,10 @@ def create_barabasi_albert_graph(
             `attachments_per_vertex` if that is more.
     """
     if size:
-        _require_order(attachments_per_vertex=attachments_per_vertex, size=size)
-    _require_order(connected_at_start=connected_at_start, size=size)
+        require_order(attachments_per_vertex=attachments_per_vertex, size=size)
+    require_order(connected_at_start=connected_at_start, size=size)
     shape = size, attachments_per_vertex, connected_at_start
-    return _generated(generators.barabasi_albert, *shape, seed=seed, directed=directed)
+    return generated(generators.barabasi_albert, *shape, seed=seed, directed=directed)
 
 
 @box("Create a graph with certain degrees", Category.BUILD_GRAPH)
@@ -86,7 +86,7 @@ def create_a_graph_with_certain_degrees(
     if not degrees:
         raise KiteboxesError("Parameter 'degrees' needs at least one number.")
     shape = size, degrees, algorithm
-    return _generated(generators.with_degrees, *shape, seed=seed, directed=directed)
+    return generated(generators.with_degrees, *shape, seed=seed, directed=directed)
 
 
 @box("Create clustered random graph", Category.BUILD_GRAPH)
@@ -110,7 +110,7 @@ def create_clustered_random_graph(
         probability_out: The chance of an edge between vertices of different clusters.
     """
     shape = size, clusters, probability_in, probability_out
-    return _generated(generators.clustered, *shape, seed=seed, directed=directed, groups="cluster")
+    return generated(generators.clustered, *shape, seed=seed, directed=directed, groups="cluster")
 
 
 @box("Create Dorogovtsev–Mendes random graph", Category.BUILD_GRAPH)
@@ -125,7 +125,7 @@ def create_dorogovtsev_mendes_random_graph(
     It starts from a triangle and ends with `2 * size - 3` undirected edges, each stored once. It
     takes linear time on one machine.
     """
-    return _generated(generators.dorogovtsev_mendes, size, seed=seed, directed=directed)
+    return generated(generators.dorogovtsev_mendes, size, seed=seed, directed=directed)
 
 
 @box("Create Erdős–Rényi graph", Category.BUILD_GRAPH)
@@ -139,7 +139,7 @@ def create_erdos_renyi_graph(
     Args:
         probability: The chance of each of the `size * size` edges.
     """
-    return _generated(generators.erdos_renyi, size, probability, seed=seed, directed=True)
+    return generated(generators.erdos_renyi, size, probability, seed=seed, directed=True)
 
 
 @box("Create hyperbolic random graph", Category.BUILD_GRAPH)
@@ -171,7 +171,7 @@ def create_hyperbolic_random_graph(
             f"the exponent {exponent:g} at temperature {temperature:g}. Bring the exponent nearer "
             "to 3, and keep avg_degree between 1 and half of the size."
         )
-    return _generated(generators.hyperbolic, *shape, seed=seed, directed=directed)
+    return generated(generators.hyperbolic, *shape, seed=seed, directed=directed)
 
 
 @box("Create LFR random graph", Category.BUILD_GRAPH)
@@ -203,13 +203,13 @@ def create_lfr_random_graph(
         community_exponent: The exponent of the power law of community sizes.
         avg_mixing: The chance that an edge of a vertex leaves its community.
     """
-    _require_order(avg_degree=avg_degree, max_degree=max_degree, **{"size - 1": size - 1})
-    _require_order(min_community=min_community, max_community=max_community)
-    _require_order(min_community=min_community, size=size)
+    require_order(avg_degree=avg_degree, max_degree=max_degree, **{"size - 1": size - 1})
+    require_order(min_community=min_community, max_community=max_community)
+    require_order(min_community=min_community, size=size)
     degrees = avg_degree, max_degree, degree_exponent
     communities = min_community, min(max_community, size), community_exponent
     shape = size, degrees, communities, avg_mixing
-    return _generated(generators.lfr, *shape, seed=seed, directed=directed, groups="community")
+    return generated(generators.lfr, *shape, seed=seed, directed=directed, groups="community")
 
 
 @box("Create Mocnik random graph", Category.BUILD_GRAPH)
@@ -229,7 +229,7 @@ def create_mocnik_random_graph(
         dimension: The dimension of the space.
         density: How far edges reach, as a multiple of the distance to the nearest vertex.
     """
-    return _generated(generators.mocnik, size, dimension, density, seed=seed, directed=True)
+    return generated(generators.mocnik, size, dimension, density, seed=seed, directed=True)
 
 
 @box("Create P2P random graph", Category.BUILD_GRAPH)
@@ -254,17 +254,17 @@ def create_p2p_random_graph(
         neighborhood_radius: No edge is longer than this.
     """
     shape = size, dense_areas, max_degree, neighborhood_radius
-    return _generated(generators.peer_to_peer, *shape, seed=seed, directed=directed)
+    return generated(generators.peer_to_peer, *shape, seed=seed, directed=directed)
 
 
-def _require_order(**values: int) -> None:
+def require_order(**values: int) -> None:
     """Each of the values must be at most the next."""
     for (name, value), (next_name, limit) in itertools.pairwise(values.items()):
         if value > limit:
             raise KiteboxesError(f"{name} is {value:,}, but cannot exceed {next_name} ({limit:,}).")
 
 
-def _generated(
+def generated(
     model: Callable[..., Any],
     size: int,
     *parameters: Any,

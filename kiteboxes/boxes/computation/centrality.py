@@ -19,6 +19,7 @@ from kiteboxes.kernels.algorithms.katz_centrality import katz_centrality
 from kiteboxes.kernels.algorithms.laplacian_centrality import laplacian_centrality
 from kiteboxes.kernels.algorithms.sfigality import sfigality
 from kiteboxes.kernels.graph.work_estimates import Sampling
+from kiteboxes.operations.matrix_methods import matrix_method
 from kiteboxes.operations.single_machine import stoppable
 from kiteboxes.state import Graph
 
@@ -39,12 +40,8 @@ Algorithm = Literal[
     "Sfigality",
 ]
 
-_BY_STRENGTH = {
-    "Eigenvector": eigenvector_centrality,
-    "Katz": katz_centrality,
-    "Laplacian": laplacian_centrality,
-    "Sfigality": sfigality,
-}
+_BY_MATRIX = {"Eigenvector": eigenvector_centrality, "Katz": katz_centrality}
+_BY_STRENGTH = (*_BY_MATRIX, "Laplacian", "Sfigality")
 _TOWARDS = ("Average distance", "Harmonic", "Lin")
 
 
@@ -95,7 +92,8 @@ def compute_centrality(
     energy lost with the vertex. `Sfigality` is the share of neighbors that have more neighbors; it
     is undefined without any, and takes no weight.
 
-    By default, loops are ignored. It runs on one machine; K-Path is NetworKit's.
+    By default, loops are ignored. On a cluster, `Eigenvector` and `Katz` leave a graph in shards if
+    it is too large for one worker. The others run on one machine.
 
     Args:
         name: The new vertex attribute.
@@ -130,8 +128,13 @@ def compute_centrality(
     sampling = Sampling(samples if sampled else None, seed, run_anyway)
     flipped = replace(network, edges=network.edges.reversed())
     measure = algorithm.removesuffix(" (estimate)")
-    if measure in _BY_STRENGTH:
-        op = stoppable(_BY_STRENGTH[measure], network)
+    if measure in _BY_MATRIX:
+        [scores] = matrix_method(_BY_MATRIX[measure], network, "scores")
+        return graph.with_vertex_attributes({name: scores})
+    if measure == "Sfigality":
+        op = ops.isolated(sfigality, network)
+    elif measure == "Laplacian":
+        op = stoppable(laplacian_centrality, network)
     elif measure in _TOWARDS:
         op = stoppable(closeness.closeness, network, measure, max_diameter, sampling)
     elif measure == "Betweenness":

@@ -36,12 +36,15 @@ def compute_diameter(
 
     Args:
         name: The new graph attribute. The bounds are `<name>_lower` and `<name>_upper`.
-        max_error: If set, the box gives only the bounds, and the upper bound may exceed the lower
-            by this share. With 1, one search is always enough. With 0, it gives only the diameter,
-            at any cost.
+        max_error: Above 0, NetworKit gives only the bounds, however long that takes, and the upper
+            may exceed the lower by this share. With 1, a few searches are always enough. With 0,
+            the box gives only the diameter, at any cost.
         run_anyway: Go on even if it would take hours.
     """
-    op = stoppable(diameter.diameter_bounds, plain_network(graph), max_error, run_anyway)
+    if max_error:
+        op = ops.isolated(diameter.approximate_diameter, plain_network(graph), max_error)
+    else:
+        op = stoppable(diameter.diameter, plain_network(graph), max_error == 0, run_anyway)
     lower, upper = (op.scalar(end, pl.Int64) for end in ("lower", "upper"))
     met = pl.when(pl.col("lower") == pl.col("upper")).then("lower")
     exact = {} if max_error else {name: ops.derive_scalar(met, lower=lower, upper=upper)}

@@ -113,7 +113,7 @@ def find_earliest_arrival_path(
     tree = _Tree.of(graph, schedule, ends.source, start, deadline, equal_times, direction)
     entered = ops.select(ops.derive(pl.col("hops") > 0, graph.vertices, hops=tree.hops))
     branches = EdgeBundle(ops.take(tree.previous, entered), entered)
-    steps = Steps.of(NetworkInput(branches, None, Rules(directed=True)), ends)
+    steps = Steps.of(NetworkInput(branches, None, Rules(directed=True), needs_csr=False), ends)
     steps = replace(steps, edge=ops.take(tree.edge, steps.vertex))
     columns = steps.without("path", "distance") | {"arrival": ops.take(tree.arrival, steps.vertex)}
     return steps.routes(graph, columns, name, "step")

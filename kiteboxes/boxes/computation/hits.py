@@ -1,13 +1,11 @@
 """The box that computes hub and authority scores."""
 
-import polars as pl
-
 from kiteboxes.boxes.declare import Category, Context, Name, box
 from kiteboxes.boxes.shared.algorithm_input import weighted_network
 from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.hits import hits
-from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.operations.matrix_methods import matrix_method
 from kiteboxes.state import Graph
 
 
@@ -24,7 +22,8 @@ def compute_hits(
 
     Each score sums to 1, or is 0 throughout if there are no edges. In an undirected graph the two
     are equal, unless it is bipartite. Loops count, and without a weight parallel edges count once.
-    It runs on one machine until the scores settle, and a round takes linear time.
+    It runs until the scores settle, and a round takes linear time. A graph that is too large for
+    one worker of a cluster stays in shards.
 
     Args:
         hub: The new vertex attribute for the hub score.
@@ -34,8 +33,5 @@ def compute_hits(
     if hub == authority:
         raise KiteboxesError("`hub` and `authority` need different names.")
     network = weighted_network(context, graph, weight, STRENGTH, "outgoing edges", loops=True)
-    op = stoppable(hits, network)
-    names = {hub: "hub", authority: "authority"}
-    return graph.with_vertex_attributes(
-        {name: op.attribute(output, graph.vertices, pl.Float64) for name, output in names.items()}
-    )
+    scores = matrix_method(hits, network, "hub", "authority")
+    return graph.with_vertex_attributes(dict(zip([hub, authority], scores, strict=True)))

@@ -50,7 +50,7 @@ def compute_maximum_flow(
     capacities = None if capacity is None else edge_weights(context, graph, capacity, STRENGTH)
     ends = source_and_target(graph, attr, source, target)
     what = f"The capacity {capacity!r}"
-    network = replace(plain_network(graph, direction), weights=capacities)
+    network = replace(plain_network(graph, direction), weights=capacities, needs_csr=False)
     op = stoppable(maximum_flow, network, what, *ends)
     edges, dtype = graph.edges, sum_type(graph, capacity)
     flow = op.attribute("flow", edges.rows, dtype)

@@ -87,7 +87,7 @@ def compute_personalized_pagerank(
         raise KiteboxesError("With a damping of 1 the walk never restarts. Lower `damping`.")
     edges, both_ways = followed(graph, direction)
     ranks = vertex_program(
-        PageRank(iterations, both_ways, damping=damping),
+        PageRank(iterations, both_ways, damping=damping, personalized=True),
         edges,
         graph.sharding,
         pl.Float64,

@@ -120,7 +120,7 @@ def _steps(
     max_hops: int | None,
 ) -> Steps:
     lengths = None if weight is None else edge_weights(context, graph, weight, LENGTH)
-    network = replace(plain_network(graph, direction), weights=lengths)
+    network = replace(plain_network(graph, direction), weights=lengths, needs_csr=False)
     what = f"The length {weight!r}"
     return Steps.of(network, ends, count, max_hops, sum_type(graph, weight), what)
 

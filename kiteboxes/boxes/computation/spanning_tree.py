@@ -7,7 +7,7 @@ import polars as pl
 from kiteboxes.boxes.declare import Category, Context, Name, NumericEdgeAttribute, box
 from kiteboxes.boxes.shared.weights import RANK, edge_weights
 from kiteboxes.kernels.algorithms import spanning_forest
-from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.operations.single_machine import isolated
 from kiteboxes.state import Graph
 
 
@@ -36,5 +36,5 @@ def find_optimal_spanning_tree(
     """
     weights = None if weight is None else edge_weights(context, graph, weight, RANK)
     maximal = optimize == "Maximal weight"
-    op = stoppable(spanning_forest.spanning_forest, graph.edges, weights, maximal, seed)
+    op = isolated(spanning_forest.spanning_forest, graph.edges, weights, maximal, seed)
     return graph.with_edge_attributes({name: op.attribute("chosen", graph.edges.rows, pl.Int64)})

@@ -8,7 +8,9 @@ from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import BothDirections, linked_network, plain_network
 from kiteboxes.kernels.algorithms import triangles
 from kiteboxes.kernels.algorithms.triangles import clustering_coefficients, embeddedness
-from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.operations.gather_or_shard import shard_if_large
+from kiteboxes.operations.sharded.triangles import sharded_clustering, sharded_triangle_counts
+from kiteboxes.operations.single_machine import NOTICES_STOP, stoppable
 from kiteboxes.state import Graph
 
 
@@ -18,14 +20,17 @@ def count_triangles(
 ) -> Graph:
     """Counts the triangles that each vertex is in. A third of the sum is the graph's count.
 
-    Weights, loops and parallel edges play no part. It takes at most edges^1.5 steps, on one
-    machine.
+    Weights, loops and parallel edges play no part. It takes at most edges^1.5 steps, and runs
+    sharded on a graph too large for one worker.
 
     Args:
         name: The new vertex attribute.
     """
-    op = stoppable(triangles.triangle_counts, linked_network(graph, bothdir))
-    return graph.with_vertex_attributes({name: op.attribute("counts", graph.vertices, pl.Int64)})
+    network = linked_network(graph, bothdir, loops=True)
+    op = stoppable(triangles.triangle_counts, network.csr, quick_rows=NOTICES_STOP)
+    counts, edges = op.attribute("counts", graph.vertices, pl.Int64), network.edges
+    shard_if_large(op, edges, lambda tasks: {counts: sharded_triangle_counts(tasks, edges)})
+    return graph.with_vertex_attributes({name: counts})
 
 
 @box(
@@ -43,7 +48,8 @@ def compute_clustering_coefficient(
     """Gives each vertex the share of possible edges between its neighbors that exist.
 
     Neighbors are those with an edge in either direction. Weights, loops and parallel edges play no
-    part. The result is exact. It takes at most edges^1.5 steps, on one machine.
+    part. The result is exact. It takes at most edges^1.5 steps, and runs sharded on a graph too
+    large for one worker.
 
     Args:
         name: The new vertex attribute.
@@ -55,8 +61,14 @@ def compute_clustering_coefficient(
     """
     otherwise = None if below_two_neighbors == "undefined" else float(below_two_neighbors)
     directed = directed and graph.directed
-    op = stoppable(clustering_coefficients, plain_network(graph), directed, otherwise)
-    return graph.with_vertex_attributes({name: op.attribute("shares", graph.vertices, pl.Float64)})
+    network = plain_network(graph, "outgoing edges" if directed else "all edges", loops=True)
+    csrs = network.csr, network.incoming if directed else None
+    op = stoppable(clustering_coefficients, *csrs, otherwise, quick_rows=NOTICES_STOP)
+    shares, edges = op.attribute("shares", graph.vertices, pl.Float64), network.edges
+    shard_if_large(
+        op, edges, lambda tasks: {shares: sharded_clustering(tasks, edges, directed, otherwise)}
+    )
+    return graph.with_vertex_attributes({name: shares})
 
 
 @box(

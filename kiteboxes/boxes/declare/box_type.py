@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_type_hints
 
+from kiteboxes.boxes.declare.computed_by import about_computing, computed_by
 from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.kinds import Choice, Code, Inputs, Json, Options
 from kiteboxes.boxes.declare.signature import (
@@ -77,8 +78,24 @@ class BoxType:
         graphs = [p for p in self.inputs.values() if p.types in [(Graph,), (Segmentation,)]]
         return {p.name: p for p in [*self.own_parameters, *map(_apply_to, graphs)]}
 
+    @property
+    def libraries(self) -> list[str]:
+        """Those that compute it. Empty if it computes nothing, or is not one of ours."""
+        return list(computed_by().get(self.id, {}).get("libraries", []))
+
+    @property
+    def sharded(self) -> bool:
+        """Whether it is a graph algorithm that no one worker needs the whole graph for."""
+        return bool(computed_by().get(self.id, {}).get("sharded"))
+
     @functools.cached_property
     def help(self) -> tuple[str, dict[str, str]]:
+        """What is `described`, and then what computes the box."""
+        prose, parameters = self.described
+        return f"{prose}\n\n{about_computing(self.libraries, self.sharded)}".strip(), parameters
+
+    @functools.cached_property
+    def described(self) -> tuple[str, dict[str, str]]:
         """The description, and a sentence for each parameter."""
         prose, parameters = self.describe()
         for name in self.parameters:
@@ -152,9 +169,9 @@ class BoxType:
         self, states: Mapping[str, Any], values: Mapping[str, Any], context: Context
     ) -> dict[str, State]:
         """Calls the function with the inputs from `focus`, and with checked values."""
-        kinds = [parameter.kind for parameter in self.own_parameters]
-        if any(isinstance(kind, Code) and kind.language == "python" for kind in kinds):
-            context.require_trust("runs Python code")
+        for parameter in self.own_parameters:
+            if isinstance(parameter.kind, Code) and parameter.kind.program:
+                context.require_trust(f"runs {parameter.kind.program}")
         if not is_ours(self.function):
             context.watch(lambda: function_identity(inspect.unwrap(self.function)))
         contexts = {name: context for name, hint in self._hints.items() if hint is Context}

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from kiteboxes.boxes.declare.escaping import into_python, into_sql
+from kiteboxes.boxes.declare.escaping import into_python, into_r, into_sql
 from kiteboxes.errors import KiteboxesError, errors_about, list_choices, no_such
 from kiteboxes.io.files import is_url
 
@@ -31,8 +31,8 @@ PARAMETRIC = "$parametric"
 class Parametric:
     """A value that refers to workspace parameters, such as `Parametric(">$min_age")`.
 
-    Write `${name}` where the name runs into other text, and `$$` for a dollar sign. In SQL, Python
-    and filters, what is put in stays a value and can never become code.
+    Write `${name}` where the name runs into other text, and `$$` for a dollar sign. In SQL, Python,
+    R and filters, what is put in stays a value and can never become code.
     """
 
     template: str
@@ -117,9 +117,14 @@ class Text(Kind):
 
 @dataclass(frozen=True)
 class Code(Text):
-    """Code in some language. A box with Python code runs only if the user trusts it."""
+    """Code in some language. A box with Python or R code runs only if the user trusts it."""
 
     language: str = "sql"
+
+    @property
+    def program(self) -> str:
+        """Such as "Python code", if the language can do anything that the user can, or else ""."""
+        return {"python": "Python code", "r": "R code"}.get(self.language, "")
 
     def form(self, inputs: Inputs) -> dict[str, Json]:
         return {"kind": "code", "language": self.language}
@@ -127,7 +132,7 @@ class Code(Text):
     def embed(self, texts: Sequence[str], values: Sequence[Any]) -> Json:
         if self.language == "json":
             return super().embed(texts, [json.dumps(value) for value in values])
-        return (into_python if self.language == "python" else into_sql)(texts, values)
+        return {"python": into_python, "r": into_r}.get(self.language, into_sql)(texts, values)
 
 
 @dataclass(frozen=True)

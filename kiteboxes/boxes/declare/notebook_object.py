@@ -8,8 +8,10 @@
 An object is copied when it is passed. A variable is read again on each request.
 """
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +19,8 @@ from kiteboxes.boxes.declare.context import Context
 from kiteboxes.boxes.declare.kinds import Inputs, Json, Kind
 from kiteboxes.errors import KiteboxesError, list_choices, no_such
 from kiteboxes.kernels.columns.frozen_values import Snapshot
+
+_is_call: ContextVar[bool] = ContextVar("is_call", default=True)
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,18 @@ class NotebookObject(Kind):
 
 def note_call(objects: dict[str, Any], source: str) -> None:
     """Records a call, since running a cell again reuses its box and would otherwise go unseen."""
-    objects[f"call of {source}"] = object()
+    if _is_call.get():
+        objects[f"call of {source}"] = object()
+
+
+@contextlib.contextmanager
+def not_a_call() -> Iterator[None]:
+    """For converting arguments again, which should not make the box read its source again."""
+    outer = _is_call.set(False)
+    try:
+        yield
+    finally:
+        _is_call.reset(outer)
 
 
 def watch_calls(context: Context, source: str) -> None:

@@ -1,26 +1,26 @@
 """Boxes that write a graph as the CSV files of Neo4j and of Gremlin, and what those cannot hold."""
 
-from collections.abc import Iterable
 from typing import Annotated
 
 import polars as pl
 
-from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import Category, Context, File, SharedHelp, box
 from kiteboxes.boxes.shared.edges import with_edges_or_empty
 from kiteboxes.boxes.shared.file_parameters import ArrayDelimiter, SaveMode, checked_destination
+from kiteboxes.boxes.shared.typed_export import (
+    note_changes,
+    note_names,
+    note_what_is_lost,
+    typed_columns,
+)
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io.graph_csv.cells import Property, legal_name
 from kiteboxes.io.graph_csv.headers import TITLES, Layout
 from kiteboxes.io.graph_csv.writing import ARGUMENTS, UNTYPED_EDGE, Member, Plan
-from kiteboxes.io.graphs.data import DIRECTED
-from kiteboxes.metagraph import Attribute
 from kiteboxes.names import unused_name
 from kiteboxes.operations.exports.graph_csv import export_graph_csv
-from kiteboxes.operations.key_spellings import as_ids
-from kiteboxes.state import Export, Graph, RowType, Table, with_segment_columns
+from kiteboxes.state import Export, Graph, Table, with_segment_columns
 from kiteboxes.state.typed_tables import TypedTable
-from kiteboxes.state.types import TYPE
 
 Folder = Annotated[str, SharedHelp("The folder to write."), File()]
 FolderSaveMode = Annotated[
@@ -70,7 +70,7 @@ def export_to_gremlin_csv(
     is unique, and otherwise counts the edges.
     """
     lists = (name for name, column in graph.vertex_attributes.items() if column.dtype == pl.List)
-    _note(context, "Neptune loads a list as a set, without its order and its repeats", lists)
+    note_names(context, "Neptune loads a list as a set, without its order and its repeats", lists)
     return _exported(context, graph, path, save_mode, "gremlin", ";")
 
 
@@ -80,20 +80,7 @@ def _exported(
     destination = checked_destination(context, path, save_mode)
     if destination.is_remote:
         raise KiteboxesError("A folder cannot be written to a URL. Write it here, and copy it.")
-    title = f"{TITLES[layout]} CSV"
-    if not graph.directed:
-        context.notes.append(
-            f"{title} cannot say that a graph is undirected. Each edge is written once, so read "
-            "it back with `directed=False`."
-        )
-    whole = (n for n in graph.graph_attributes if n != DIRECTED or not graph.shows_direction)
-    _note(context, f"{title} holds no graph attributes. Left out", whole)
-    overlapping = [
-        name for name, segments in graph.segmentations.items() if not segments.is_disjoint
-    ]
-    _note(context, f"{title} holds no segmentations. Left out", overlapping)
-    disjoint = (name for name in graph.segmentations if name not in overlapping)
-    _note(context, "Of these segmentations, only each vertex's segment is written", disjoint)
+    note_what_is_lost(context, graph, f"{TITLES[layout]} CSV")
     of_vertices = TypedTable.vertices(with_segment_columns(graph))
     vertex_types, vertices = _columns(context, of_vertices, layout, "vertex")
     is_keyed = [member.key is not None for member in vertex_types]
@@ -112,31 +99,10 @@ def _exported(
 def _columns(
     context: Context, rows: TypedTable, layout: Layout, kind: str
 ) -> tuple[list[Member], Table]:
-    """Each type's properties, and a table that has each in the dtypes that the types have it in."""
-    table, types = rows.table, rows.types
-    names = _legal_names(context, table, layout, kind)
-    sources: dict[Attribute, str] = {}
-    members, changed = [], dict[str, None]()
-    own_keys = {member.key for member in types} if types else {rows.key}
-    for member in types or [RowType(None, key=rows.key)]:
-        properties = {}
-        for name in types.schema(table, member) if types else table.columns:
-            if name == rows.key and name not in own_keys:  # An import makes it of the types' keys.
-                continue
-            column = types.read(table, member, name) if types else table[name]
-            [column] = as_ids([column], context.fetch) if name == member.key else [column]
-            properties[names[name]] = sources.setdefault(column, f"column {len(sources)}")
-            if (back := Property.of(column.dtype, layout, kind).dtype) != column.dtype:
-                changed[f"{name!r} as {back}"] = None
-        members.append(Member(member.name, properties, member.key and names[member.key]))
-    if changed:
-        context.notes.append(f"These {kind} attributes change their type: {', '.join(changed)}.")
-    if types and types.attribute != unused_name(TYPE, table.columns.keys() - {types.attribute}):
-        context.notes.append(
-            f"{types.attribute!r} is written as the {kind} types, without its name."
-        )
-    type = table[types.attribute] if types else ops.derive(pl.lit(None, pl.String), table.rows)
-    return members, Table(table.rows, {name: c for c, name in sources.items()} | {"type": type})
+    names = _legal_names(context, rows.table, layout, kind)
+    members, table = typed_columns(context, rows, names)
+    note_changes(context, rows, members, table, kind, lambda d: Property.of(d, layout, kind).dtype)
+    return members, table
 
 
 def _legal_names(context: Context, table: Table, layout: Layout, kind: str) -> dict[str, str]:
@@ -149,8 +115,3 @@ def _legal_names(context: Context, table: Table, layout: Layout, kind: str) -> d
                 f"{names[name]!r}."
             )
     return names
-
-
-def _note(context: Context, sentence: str, names: Iterable[str]) -> None:
-    if listed := ", ".join(map(repr, names)):
-        context.notes.append(f"{sentence}: {listed}.")

@@ -33,6 +33,7 @@ from kiteboxes.boxes.shared.numbers import PositiveInt
 from kiteboxes.boxes.shared.types import VertexType
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.learning import evaluation, link_scores, recommendation
+from kiteboxes.kernels.learning.link_indices import link_index
 from kiteboxes.kernels.learning.link_scores import Method, VectorMeasure, feature_name, features_of
 from kiteboxes.kernels.learning.neighborhood_measures import NeighborhoodMeasure
 from kiteboxes.metagraph import Attribute, Scalar
@@ -183,7 +184,7 @@ def evaluate_link_prediction(
     """
     scores = pairs[score]
     rows = Table.of(score=ops.derive(pl.col("x").cast(pl.Float64), pairs.rows, x=scores))
-    if scores.operation.name == link_scores.score_pairs.__name__:
+    if scores.operation.name in (link_scores.score_pairs.__name__, link_index.__name__):
         linked = scores.operation.outputs["linked"]
         assert isinstance(linked, Attribute)
         rows = rows.with_columns({"linked": linked})

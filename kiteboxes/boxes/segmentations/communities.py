@@ -1,5 +1,8 @@
 """Boxes that find communities by modularity: Louvain, Leiden and modular clustering."""
 
+from collections.abc import Callable
+from typing import Any
+
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Context, Name, box
@@ -9,8 +12,11 @@ from kiteboxes.boxes.shared.weights import STRENGTH, Strength
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms.leiden import leiden, modular_clustering
 from kiteboxes.kernels.algorithms.louvain import louvain
-from kiteboxes.metagraph import Operation
-from kiteboxes.operations.single_machine import NetworkInput, stoppable
+from kiteboxes.metagraph import Attribute, Operation, Scalar
+from kiteboxes.operations.gather_or_shard import shard_if_large
+from kiteboxes.operations.sharded.louvain import sharded_louvain
+from kiteboxes.operations.single_machine import QUICK_SCANNED_ROWS, NetworkInput, stoppable
+from kiteboxes.operations.tasks import Results, Tasks
 from kiteboxes.state import Graph, segments_by
 
 
@@ -31,8 +37,9 @@ def find_communities_with_the_louvain_method(
     those of equal size are in the order of their first vertices. The segmentation gets the graph
     attribute `modularity`, at resolution 1; it is undefined without edges.
 
-    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear time
-    on one machine, and a seed always gives the same result.
+    Direction is ignored, and a loop adds twice to its vertex's degree. It takes nearly linear time,
+    and a seed gives the same result on any number of threads. On a cluster, a graph that is too
+    large for one worker runs sharded.
 
     Args:
         name: The new segmentation.
@@ -41,7 +48,14 @@ def find_communities_with_the_louvain_method(
         seed: Decides the order in which vertices are tried.
     """
     network = _network(context, graph, weight, count_parallel_edges)
-    return _with_communities(graph, name, stoppable(louvain, network, resolution, seed))
+    op = _search(louvain, network, resolution, seed)
+    outputs = _outputs(op, graph)
+
+    def sharded(tasks: Tasks) -> Results:
+        return dict(zip(outputs, sharded_louvain(tasks, network, resolution, seed), strict=True))
+
+    shard_if_large(op, network.edges, sharded)
+    return _with_communities(graph, name, *outputs)
 
 
 @box("Find modular clustering", Category.BUILD_SEGMENTATION)
@@ -78,8 +92,8 @@ def find_modular_clustering(
         raise KiteboxesError("`max_iterations` must be at least 1, or negative for no limit.")
     network = _network(context, graph, weights, count_parallel_edges)
     starts = max_iterations if max_iterations > 0 else None
-    op = stoppable(modular_clustering, network, starts, min_increment_per_iteration, seed)
-    return _with_communities(graph, name, op)
+    op = _search(modular_clustering, network, starts, min_increment_per_iteration, seed)
+    return _with_communities(graph, name, *_outputs(op, graph))
 
 
 @box("Find communities with the Leiden method", Category.BUILD_SEGMENTATION, lynxkite=[])
@@ -108,15 +122,23 @@ def find_communities_with_the_leiden_method(
         seed: Decides the order in which vertices are tried.
     """
     network = _network(context, graph, weight, count_parallel_edges)
-    op = stoppable(leiden, network, resolution, iterations, seed)
-    return _with_communities(graph, name, op)
+    op = _search(leiden, network, resolution, iterations, seed)
+    return _with_communities(graph, name, *_outputs(op, graph))
 
 
 def _network(context: Context, graph: Graph, weight: str | None, parallel: bool) -> NetworkInput:
     return weighted_network(context, graph, weight, STRENGTH, loops=True, parallel=parallel)
 
 
-def _with_communities(graph: Graph, name: str, op: Operation) -> Graph:
-    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
-    modularity = op.scalar("modularity", pl.Float64)
+def _search(kernel: Callable[..., Any], network: NetworkInput, *args: Any) -> Operation:
+    """The kernels notice Stop between their passes over the vertices, so they can stay here."""
+    return stoppable(kernel, network, *args, quick_rows=QUICK_SCANNED_ROWS)
+
+
+def _outputs(op: Operation, graph: Graph) -> tuple[Attribute, Scalar]:
+    return op.attribute("labels", graph.vertices, pl.Int64), op.scalar("modularity", pl.Float64)
+
+
+def _with_communities(graph: Graph, name: str, labels: Attribute, modularity: Scalar) -> Graph:
+    segments, _ = segments_by(labels)
     return graph.with_segmentation(name, segments.with_graph_attributes({"modularity": modularity}))

@@ -5,10 +5,13 @@ from typing import Literal
 import polars as pl
 
 from kiteboxes.boxes.declare import Category, Name, box
+from kiteboxes.boxes.shared.algorithm_input import plain_network
 from kiteboxes.boxes.shared.directions import seen_from
 from kiteboxes.kernels.algorithms.strongly_connected_components import strongly_connected_components
+from kiteboxes.operations.gather_or_shard import shard_if_large
 from kiteboxes.operations.programs import connected_components
-from kiteboxes.operations.single_machine import stoppable
+from kiteboxes.operations.sharded.strong_components import sharded_strong_components
+from kiteboxes.operations.single_machine import NOTICES_STOP, stoppable
 from kiteboxes.state import Graph, segments_by
 
 
@@ -43,11 +46,15 @@ def find_strongly_connected_components(
 
     Every vertex is in exactly one segment. Segments are numbered from 0, the largest first, and
     those of equal size are in the order of their first vertices. Weights, loops and parallel edges
-    change nothing. It takes linear time, on one machine.
+    change nothing. It takes linear time, and runs sharded on a graph too large for one worker.
 
     Args:
         name: The new segmentation.
     """
-    op = stoppable(strongly_connected_components, seen_from(graph).edges)
-    segments, _ = segments_by(op.attribute("labels", graph.vertices, pl.Int64))
-    return graph.with_segmentation(name, segments)
+    network, edges = plain_network(graph, "outgoing edges", loops=True), graph.edges
+    op = stoppable(strongly_connected_components, network.csr, quick_rows=NOTICES_STOP)
+    keys = op.attribute("keys", graph.vertices, pl.Int64)
+    shard_if_large(
+        op, edges, lambda tasks: {keys: sharded_strong_components(tasks, edges, graph.directed)}
+    )
+    return graph.with_segmentation(name, segments_by(keys)[0])

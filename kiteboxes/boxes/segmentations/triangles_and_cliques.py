@@ -3,11 +3,11 @@
 from kiteboxes.boxes.declare import Category, Name, box
 from kiteboxes.boxes.shared.algorithm_input import BothDirections, RunAnyway, linked_network
 from kiteboxes.boxes.shared.numbers import PositiveInt, Share
+from kiteboxes.boxes.shared.segment_links import declared_segments
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.algorithms import cliques, infocom, triangles
-from kiteboxes.metagraph import EdgeBundle, Operation
 from kiteboxes.operations.single_machine import stoppable
-from kiteboxes.state import Graph, standard_segments
+from kiteboxes.state import Graph
 
 
 @box("Find triangles", Category.BUILD_SEGMENTATION)
@@ -24,7 +24,7 @@ def find_triangles(
         name: The new segmentation.
     """
     op = stoppable(triangles.list_triangles, linked_network(graph, bothdir))
-    return graph.with_segmentation(name, _segments(graph, op))
+    return graph.with_segmentation(name, declared_segments(graph, op))
 
 
 @box("Find maximal cliques", Category.BUILD_SEGMENTATION)
@@ -51,7 +51,7 @@ def find_maximal_cliques(
         run_anyway: Start whatever the estimate. It still stops before memory runs out.
     """
     op = stoppable(cliques.maximal_cliques, linked_network(graph, bothdir), min, run_anyway)
-    return graph.with_segmentation(name, _segments(graph, op))
+    return graph.with_segmentation(name, declared_segments(graph, op))
 
 
 @box("Find infocom communities", Category.BUILD_SEGMENTATION)
@@ -88,10 +88,4 @@ def find_infocom_communities(
     )
     links = graph.segmentations[cliques_name].parent_links
     op = stoppable(infocom.infocom_communities, links, adjacency_threshold, run_anyway)
-    return graph.with_segmentation(communities_name, _segments(graph, op))
-
-
-def _segments(graph: Graph, op: Operation) -> Graph:
-    segments, links = op.vertex_set("segments"), op.vertex_set("links")
-    member = op.positions("member", links, graph.vertices)
-    return standard_segments(EdgeBundle(member, op.positions("segment", links, segments)))
+    return graph.with_segmentation(communities_name, declared_segments(graph, op))

@@ -60,11 +60,10 @@ def weighted_network(
     return NetworkInput(plain.edges, weights, rules)
 
 
-def linked_network(graph: Graph, bothdir: bool) -> NetworkInput:
+def linked_network(graph: Graph, bothdir: bool, *, loops: bool = False) -> NetworkInput:
     """With `bothdir`, two vertices are linked only if edges run both ways between them."""
-    return plain_network(
-        seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
-    )
+    linked = seen_from(graph, "symmetric neighbors") if bothdir and graph.directed else graph
+    return plain_network(linked, loops=loops)
 
 
 def weight_inputs(

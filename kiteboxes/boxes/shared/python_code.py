@@ -1,48 +1,37 @@
-"""Running the code of the Python boxes, and putting its results on a graph."""
+"""The code of the Python boxes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from kiteboxes import operations as ops
-from kiteboxes.boxes.shared.python_declarations import Schemas
-from kiteboxes.errors import KiteboxesError
+from kiteboxes.boxes.shared import python_declarations
+from kiteboxes.boxes.shared.code_declarations import Columns, Members, Schemas
 from kiteboxes.kernels.user_code.python_box import SCALARS, run_python
-from kiteboxes.metagraph import Attribute, Operation, VertexSet
+from kiteboxes.metagraph import Operation
 from kiteboxes.runtime.extras import require_extra
-from kiteboxes.state import Graph, Table
+from kiteboxes.state import Table
 
 
-def check_outputs(schemas: Schemas, allowed: Collection[str]) -> None:
-    if not schemas:
-        raise KiteboxesError('The code has no results. Give one a type: vs["x"]: float = ...')
-    for variable in schemas:
-        if variable not in allowed:
-            raise KiteboxesError(f"Results can go to {' or '.join(allowed)} here, not {variable}.")
+class PythonScript:
+    language = "Python"
+    pages: Collection[str] = ("html", "matplotlib")
+    how_to_declare = 'Give one a type: vs["x"]: float = ...'
 
+    def __init__(self, code: str, seed: int) -> None:
+        self._code, self._seed = code, seed
+        self._tree = python_declarations.parse(code)
 
-def python_operation(
-    code: str,
-    tables: Mapping[str, Table],
-    scalars: Mapping[str, Attribute],
-    outputs: Schemas,
-    page: str | None,
-    seed: int,
-) -> Operation:
-    """The operation that runs the code. The caller declares its outputs, such as `vs.x`."""
-    require_extra("python", "pandas", *["matplotlib"] * (page == "matplotlib"))
-    frames = {name: [table, table.rows] for name, table in tables.items()}
-    op = ops.isolated(run_python, code, frames, dict(scalars), outputs, page=page, seed=seed)
-    op.volatile = True
-    return op
+    def outputs(self, declarations: Sequence[str], tables: Mapping[str, Table]) -> Schemas:
+        return python_declarations.outputs_of(self._tree, declarations)
 
+    def used(self, columns: Columns) -> Members:
+        return python_declarations.used(self._tree, columns)
 
-def with_results(graph: Graph, op: Operation, schemas: Schemas, edge_rows: VertexSet) -> Graph:
-    def attributes(variable: str, rows: VertexSet) -> dict[str, Attribute]:
-        schema = schemas.get(variable, {})
-        return {name: op.attribute(f"{variable}.{name}", rows, t) for name, t in schema.items()}
-
-    scalars = {n: op.scalar(f"{SCALARS}.{n}", t) for n, t in schemas.get(SCALARS, {}).items()}
-    return (
-        graph.with_vertex_attributes(attributes("vs", graph.vertices))
-        .with_edge_attributes(attributes("es", edge_rows))
-        .with_graph_attributes(scalars)
-    )
+    def operation(
+        self, tables: Mapping[str, Table], outputs: Schemas, page: str | None
+    ) -> Operation:
+        require_extra("python", "pandas", *["matplotlib"] * (page == "matplotlib"))
+        frames = {name: [table, table.rows] for name, table in tables.items() if name != SCALARS}
+        scalars = dict(tables[SCALARS].columns) if SCALARS in tables else {}
+        return ops.isolated(
+            run_python, self._code, frames, scalars, outputs, page=page, seed=self._seed
+        )

@@ -8,9 +8,9 @@ import polars as pl
 from kiteboxes import operations as ops
 from kiteboxes.boxes.declare import SharedHelp
 from kiteboxes.boxes.shared.directions import group_edges
-from kiteboxes.metagraph import Attribute, EdgeBundle, Positions
+from kiteboxes.metagraph import Attribute, EdgeBundle, Operation, Positions
 from kiteboxes.operations.spans import matched
-from kiteboxes.state import Graph, Segmentation
+from kiteboxes.state import Graph, Segmentation, standard_segments
 
 UpdateSize = Annotated[
     bool,
@@ -56,3 +56,10 @@ def per_segment(
     defined = pl.when(pl.col("size") > 0).then(measure)
     values = ops.derive(defined, size.rows, size=size, **inputs)
     return graph.with_segments(graph.segments.with_vertex_attributes({name: values}))
+
+
+def declared_segments(graph: Graph, op: Operation) -> Graph:
+    """The output of a kernel that gives `segments`, and a `member` and `segment` for each link."""
+    segments, links = op.vertex_set("segments"), op.vertex_set("links")
+    member = op.positions("member", links, graph.vertices)
+    return standard_segments(EdgeBundle(member, op.positions("segment", links, segments)))

@@ -10,6 +10,7 @@ from kiteboxes.boxes.declare import Category, Name, Range, box
 from kiteboxes.boxes.shared.aggregators import overall
 from kiteboxes.boxes.shared.directions import followed
 from kiteboxes.boxes.shared.numbers import NonNegativeInt, Positive
+from kiteboxes.boxes.structure.sharding_forecast import VALUE_BYTES, Forecast
 from kiteboxes.metagraph import Attribute, EdgeBundle, Positions, Scalar
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.sharding import EDGE_CUTS, Method, place
@@ -18,8 +19,6 @@ from kiteboxes.state.graph import Sharding
 
 ShardCount = Annotated[int, Range(1, 65_536)]
 Imbalance = Annotated[float, Range(1)]
-
-VALUE_BYTES = 8
 
 
 @box("Shard graph", Category.STRUCTURE, lynxkite=[])
@@ -83,43 +82,41 @@ def compare_sharding_methods(
 ) -> Comparison:
     """Shards the graph by several methods, and weighs the time each takes against what it saves.
 
-    The table has a row per method, with the figures of Shard graph. `seconds_to_shard` is measured,
-    once, so it varies between runs; for `dbh` it leaves out looking up the degrees. `seconds_saved`
-    is an estimate: how many fewer bytes the rounds send than with a random edge-cut, divided by the
-    bandwidth. `net_seconds_saved` is their difference, and `rounds_to_pay_off` the number of rounds
-    from which it is positive. The second output, `plot`, charts both times.
+    The table has a row per method, with the figures of Shard graph, and a forecast for PageRank
+    with a machine for each shard. `traffic_per_round` is the bytes that a round would send.
+    `seconds_to_shard` is measured, once, so it varies between runs. `seconds_to_move` estimates
+    bringing the edges to the method and to their shards, and placing the masters. `seconds_saved`
+    is how much less time the network would take than without Shard graph, and is negative if it
+    would take more. `net_seconds_saved` is that less both costs, and `rounds_to_pay_off` the number
+    of rounds from which it is positive. The second output, `plot`, charts the times.
 
     Args:
         methods: The methods of Shard graph to try. By default, all.
         shards: How many shards.
         rounds: How many rounds of vertex programs will run on the shards.
-        bandwidth: Megabytes per second between the shards, in all. 125 is one gigabit link.
+        bandwidth: Megabytes per second between the shards, in all. Each machine with a gigabit
+            link adds 125.
         imbalance: The bound on each shard's load, as in Shard graph.
         seed: The same seed gives the same shards.
     """
-    random_bytes = pl.col("random_cut_fraction") * pl.col("edges") * VALUE_BYTES
-    saving = (random_bytes - pl.col("bytes_per_round")) / (bandwidth * 1e6)
-    cost = pl.col("seconds_to_shard")
-    gains = {
-        "seconds_saved": saving * rounds,
-        "net_seconds_saved": saving * rounds - cost,
-        "rounds_to_pay_off": pl.when(saving > 0).then((cost / saving).ceil()).cast(pl.Int64),
-    }
-    edges, rows = followed(graph).edges, []
+    chosen, rows = followed(graph), []
+    forecast = Forecast(chosen, shards, bandwidth * 1e6)
     for method in dict.fromkeys(methods or get_args(Method)):
-        placement = place(edges, method, shards, imbalance, seed)
+        placement = place(chosen.edges, method, shards, imbalance, seed)
+        traffic = forecast.traffic(_of_edges(chosen.edges, placement.shard))
         rows.append(
             {
                 "method": ops.literal(method, pl.String),
                 "cuts": ops.literal("edges" if method in EDGE_CUTS else "vertices", pl.String),
-                **_figures(edges, placement.shard, shards),
+                **_figures(chosen.edges, placement.shard, shards),
+                "traffic_per_round": traffic,
                 "seconds_to_shard": placement.seconds,
+                "seconds_to_move": forecast.seconds_to_move(method, traffic),
             }
         )
     table = Table.of(**{name: ops.concat([row[name] for row in rows]) for name in rows[0]})
-    inputs = {**table.columns, "edges": ops.count(graph.edges.rows)}
-    table = table.with_columns({n: ops.derive(e, table.rows, **inputs) for n, e in gains.items()})
-    charted = table.select(["method", "seconds_to_shard", "seconds_saved"])
+    table = table.with_columns(forecast.gains(table, rounds))
+    charted = table.select(["method", "seconds_to_shard", "seconds_to_move", "seconds_saved"])
     return Comparison(table, Plot(_chart(shards, rounds), charted))
 
 
@@ -172,7 +169,11 @@ def _ratio(part: str, whole: str, times: int = 1) -> pl.Expr:
 
 
 def _chart(shards: int, rounds: int) -> dict[str, Any]:
-    labels = {"seconds_to_shard": "Time to shard", "seconds_saved": f"Saved over {rounds:,} rounds"}
+    labels = {
+        "seconds_to_shard": "Time to shard",
+        "seconds_to_move": "Time to move",
+        "seconds_saved": f"Saved over {rounds:,} rounds",
+    }
     return {
         "title": f"What {shards:,} shards cost and save",
         "transform": [

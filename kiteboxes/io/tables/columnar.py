@@ -62,6 +62,15 @@ class Columnar:
         ]
         return Contents(names, rows, fitting, notes)
 
+    def can_stream(self, contents: Contents) -> bool:
+        """Whether any range of rows is quick to read alone, and has the types that all have."""
+        if contents.rows is None or not isinstance(self.file.fingerprint, str):
+            return False
+        with self._reading() as content:
+            path = str(self.file.local_path())
+            is_parquet = self.format == "Parquet" and parquet.reads_exact_spans(content, path)
+        return is_parquet or self.format == "Arrow"
+
     def read(
         self,
         contents: Contents,

@@ -15,6 +15,8 @@ from kiteboxes.io.tables import schemas
 from kiteboxes.io.tables.batches import Batches
 from kiteboxes.io.tables.database_writers import postgresql, sqlite
 from kiteboxes.io.tables.database_writers.columns import quoted, quoted_table
+from kiteboxes.io.tables.warehouses import bigquery, bigquery_writer, hive, hive_writer
+from kiteboxes.io.tables.warehouses.sources import warehouse_of
 
 T = TypeVar("T")
 
@@ -32,7 +34,19 @@ class Database:
     def sqlite_path(self) -> str | None:
         return self.url.removeprefix(SQLITE) if self.url.startswith(SQLITE) else None
 
+    @property
+    def warehouse(self) -> str | None:
+        return warehouse_of(self.url)
+
     def read(self, source: str, columns: Sequence[str], limit: int | None) -> pl.DataFrame:
+        if self.warehouse == "hive":
+            return self._guarded(lambda url: hive.read(url, source, columns, limit))
+        if self.warehouse == "bigquery":
+            return self._guarded(
+                lambda url: bigquery.read(
+                    url, password_in(self.password_variable), source, columns, limit
+                )
+            )
         # A second copy of SQLite in this process would not see the locks of the notebook's own.
         driver = "sqlite3" if self.url.startswith("sqlite") else None
         widened: dict[str, Any] = {}
@@ -53,9 +67,17 @@ class Database:
 
         return self._guarded(run)
 
-    def write(self, claim: Claim, table: str, mode: str, frames: Batches) -> bool:
+    def write(
+        self, claim: Claim, table: str, mode: str, frames: Batches, partition_by: Sequence[str] = ()
+    ) -> bool:
         def run(url: str) -> None:
-            if url.startswith("sqlite"):
+            if self.warehouse == "hive":
+                hive_writer.write(claim, url, table, mode, frames, partition_by)
+            elif self.warehouse == "bigquery":
+                bigquery_writer.write(
+                    claim, url, password_in(self.password_variable), table, mode, frames
+                )
+            elif url.startswith("sqlite"):
                 sqlite.write(claim, url, table, mode, frames)
             elif scheme := re.match(r"postgresql(\+psycopg2?)?://", url):
                 postgresql.write(claim, "postgresql://" + url[scheme.end() :], table, mode, frames)
@@ -69,18 +91,15 @@ class Database:
 
     def _guarded(self, run: Callable[[str], T]) -> T:
         """Calls `run` with the full URL. What it raises comes without password or traceback."""
-        password = os.environ.get(self.password_variable, "")
-        if self.password_variable and not password:
-            raise KiteboxesError(
-                "The environment variable that `password_variable` names is not set. On a "
-                "cluster, it must be set on the workers."
-            )
+        password = password_in(self.password_variable)
         escaped = urllib.parse.quote(password, safe="")
         url = self.url
-        if password:
+        if password and self.warehouse != "bigquery":  # There it is a key, and has no user.
             url = re.sub("://([^/?]*)@", rf"://\1:{escaped}@", url, count=1)
-        if password and url == self.url:
-            raise KiteboxesError("A password needs a user: write the URL as scheme://user@host/db.")
+            if url == self.url:
+                raise KiteboxesError(
+                    "A password needs a user: write the URL as scheme://user@host/db."
+                )
         try:
             return run(url)
         except (Exception, pl.exceptions.PanicException) as error:
@@ -88,6 +107,19 @@ class Database:
         for secret in filter(None, [escaped, password]):
             cause = cause.replace(secret, "***")
         raise KiteboxesError(f"In {self.url}: {cause}")
+
+
+def password_in(variable: str) -> str:
+    """It is empty only if no variable is named."""
+    password = os.environ.get(variable, "")
+    if variable and not password:
+        # Any other text may be the password itself, typed in the wrong place.
+        named = variable if variable.endswith("_PASSWORD") else "that `password_variable` names"
+        raise KiteboxesError(
+            f"The environment variable {named} is not set. Put the password in it, or change "
+            "`password_variable`. On a cluster, it must be set on the workers."
+        )
+    return password
 
 
 def _scan(source: str, url: str, **options: Any) -> pl.LazyFrame:

@@ -45,6 +45,15 @@ def read(
     return span.start, _with_exact_times(columns, names, int96)
 
 
+def reads_exact_spans(content: IO[bytes], path: str) -> bool:
+    """Whether `read` gives just the rows that are asked for, in types that depend on no value."""
+    if (scan := _scan(path)) is None:
+        return False
+    schema = scan.collect_schema()
+    are_coarse = all(_in_microseconds(dtype) == dtype for dtype in schema.values())
+    return are_coarse or not _int96_columns(_arrow_file(content), schema.names())
+
+
 def collect(scan: pl.LazyFrame, names: list[str], span: range) -> pl.DataFrame:
     return only(scan, names).slice(span.start, len(span)).collect()
 

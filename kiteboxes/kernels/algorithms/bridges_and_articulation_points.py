@@ -5,7 +5,6 @@ It takes O(vertices + edges).
 
 import numpy as np
 
-from kiteboxes.kernels.graph.adjacency import undirected
 from kiteboxes.kernels.graph.network import Network
 from kiteboxes.runtime.compiled import Array, compiled
 
@@ -27,7 +26,7 @@ def _weak_points(network: Network) -> tuple[Array, Array]:
     The first is the other end of the bridge that the search reached it by, or -1. The second is
     whether it is an articulation point.
     """
-    graph = undirected(network.edges.src, network.edges.dst, network.size)
+    graph = network.adjacency()
     marks = np.full(network.size, -1, np.int32), np.zeros(network.size, np.bool_)
     _mark_weak_points(graph.offsets, graph.neighbors, network.rules.parallel, *marks)
     return marks

@@ -9,16 +9,13 @@ import numpy as np
 
 from kiteboxes.kernels.algorithms import multi_source_bfs
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.graph.many_searches import batches, forecast, summed
+from kiteboxes.kernels.graph.many_searches import batches, forecast, has_long_paths, summed
 from kiteboxes.kernels.graph.network import Network
-from kiteboxes.kernels.graph.search import Scratch, distances, search
+from kiteboxes.kernels.graph.search import Scratch, search
 from kiteboxes.kernels.graph.work_estimates import Sampling, generator
 from kiteboxes.runtime.compiled import Array, compiled
 
 Measure = Literal["Harmonic", "Lin", "Average distance", "Closeness", "Harmonic Closeness"]
-
-LONG_PATH = 30
-"""If the mean path has more hops, a sample's searches share too little to go together."""
 
 
 def closeness(network: Network, measure: Measure, limit: float | None, sampling: Sampling) -> Array:
@@ -60,7 +57,7 @@ def _sums(graph: Adjacency, sampling: Sampling, limit: float) -> Array:
     the inverses of those, and how often the searches read its edges.
     """
     sources, together = sampling.sources(graph.size), multi_source_bfs.TOGETHER
-    if len(graph.weights) or (len(sources) < graph.size and _has_long_paths(graph)):
+    if len(graph.weights) or (len(sources) < graph.size and has_long_paths(graph)):
         together = 1
     elif len(sources) == graph.size:
         sources = multi_source_bfs.in_close_groups(graph.offsets, graph.neighbors)
@@ -72,11 +69,6 @@ def _sums(graph: Adjacency, sampling: Sampling, limit: float) -> Array:
 
     sampling.require_patience(forecast(graph, sources, together, lambda pilot: run(pilot)[:, 3]))
     return summed(run, batches(graph, sources, together))
-
-
-def _has_long_paths(graph: Adjacency) -> bool:
-    from_hub = distances(graph, np.diff(graph.offsets).argmax(0, keepdims=True))
-    return bool(from_hub[from_hub < np.inf].mean() > LONG_PATH)
 
 
 @compiled

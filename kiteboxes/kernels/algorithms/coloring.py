@@ -18,6 +18,8 @@ def coloring(network: Network) -> Array:
 
     def greedy(priority: Array) -> Array:
         colors = np.zeros(size, np.int64)
+        # NumPy sorts integers of up to 16 bits in linear time.
+        priority = priority.astype(np.min_scalar_type(priority.max(initial=0)))
         order = np.argsort(priority, kind="stable")[::-1].copy()
         _color_in_turn(graph.offsets, graph.neighbors, order, colors)
         return colors

@@ -2,13 +2,15 @@
 
 The diameter narrows bounds on every vertex's eccentricity (Takes and Kosters, 2011). Most graphs
 need a few dozen searches, and the worst need one per vertex. The effective diameter searches from
-each vertex of a sample.
+each vertex of a sample. NetworKit gives the bounds, but its search for the exact diameter can
+neither be forecast nor settle for less.
 """
 
 import itertools
 
 import numpy as np
 
+from kiteboxes.kernels.graph import networkit_bridge
 from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.many_searches import batches, forecast, visit_costs
 from kiteboxes.kernels.graph.network import Network
@@ -25,9 +27,16 @@ EXACT_SECONDS, LATER_ERROR = 60, 0.1
 time is estimated from the graph's size, so that the result repeats."""
 
 
-def diameter_bounds(
-    network: Network, max_error: float | None, run_anyway: bool
-) -> dict[str, int | None]:
+def approximate_diameter(network: Network, max_error: float) -> dict[str, int | None]:
+    """By NetworKit's SumSweep (Borassi and others, 2015)."""
+    if not network.size:
+        return {"lower": None, "upper": None}
+    distance, graph = networkit_bridge.load().distance, networkit_bridge.graph_of(network)
+    method = distance.Diameter(graph, distance.DiameterAlgo.ESTIMATED_RANGE, max_error)
+    return dict(zip(("lower", "upper"), method.run().getDiameter(), strict=True))
+
+
+def diameter(network: Network, at_any_cost: bool, run_anyway: bool) -> dict[str, int | None]:
     """A round searches from one vertex of each component that may still be the widest.
 
     In two rounds out of three that vertex is likely to be far out, and in the third it is central.
@@ -49,7 +58,7 @@ def diameter_bounds(
         np.maximum.at(farthest, component, hops)
         lower, farthest = max(lower, farthest.max()), farthest[component]
         np.minimum(high, farthest + hops, out=high, where=reached)
-        error = LATER_ERROR * (done * seconds > EXACT_SECONDS) if max_error is None else max_error
+        error = 0 if at_any_cost else LATER_ERROR * (done * seconds > EXACT_SECONDS)
         if not len(far := np.flatnonzero(high > (1 + error) * lower)):
             break
         np.maximum(low, np.maximum(hops, farthest - hops), out=low)
@@ -62,7 +71,7 @@ def diameter_bounds(
             rank = degree[unsearched] / (degree.max() + 1) - low[unsearched]
             sources = _best(unsearched, rank, component, count)
         undecided.append(len(far))
-        if done % ROUNDS_PER_FORECAST == 0 and (error or max_error == 0):
+        if done % ROUNDS_PER_FORECAST == 0 and (error or at_any_cost):
             pace = max(1, (undecided[done // 2] - len(far)) / (done / 2))
             instead = "Raise `max_error` to get bounds"
             require_patience(

@@ -7,16 +7,14 @@ with parameters that the box has checked.
 
 import itertools
 import math
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.networkit_bridge import load, repeatable
+from kiteboxes.kernels.graph.networkit_bridge import ends_of, repeatable
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.memory_limits import require_memory
 from kiteboxes.runtime.threads import thread_count
@@ -57,7 +55,7 @@ def with_degrees(size: int, degrees: Sequence[int], algorithm: str, seed: int) -
             return _generate(models.EdgeSwitchingMarkovChainGenerator(wanted.tolist(), True))
         # This one numbers its vertices by falling degree.
         order = np.argsort(-wanted, kind="stable").astype(np.uint32)
-        src, dst = _ends(models.ChungLuGenerator(wanted[order].tolist()).generate())
+        src, dst = ends_of(models.ChungLuGenerator(wanted[order].tolist()).generate())
         return _generated(order[src], order[dst])
 
 
@@ -88,6 +86,36 @@ def hyperbolic(
     with repeatable(seed) as networkit:
         model = networkit.generators.HyperbolicGenerator(size, degree, exponent, temperature)
         return _generate(model)
+
+
+def watts_strogatz(size: int, neighbors: int, probability: float, seed: int) -> Generated:
+    _require_room(size, size * neighbors)
+    with repeatable(seed) as networkit:
+        return _generate(networkit.generators.WattsStrogatzGenerator(size, neighbors, probability))
+
+
+def rmat(size: int, edge_factor: int, quadrants: Sequence[float], seed: int) -> Generated:
+    """`size` is a power of 2.
+
+    With weights, NetworKit draws a fixed number of edges. Without, it draws until enough are
+    distinct, which can be never.
+    """
+    _require_room(size, 1.5 * size * edge_factor)
+    with repeatable(seed) as networkit:
+        scale = size.bit_length() - 1
+        drawn = networkit.generators.RmatGenerator(scale, edge_factor, *quadrants, True).generate()
+        return _generated(*ends_of(networkit.graphtools.toUnweighted(drawn)))
+
+
+def power_law(size: int, least: int, most: int, exponent: float, seed: int) -> Generated:
+    _require_room(size, size * least / 2)
+    with repeatable(seed) as networkit:
+        law = networkit.generators.PowerlawDegreeSequence(least, most, -exponent).run()
+        _require_room(size, size * law.getExpectedAverageDegree())
+        ordered = networkit.generators.HavelHakimiGenerator(law.getDegreeSequence(size), True)
+        graph = ordered.generate()  # GlobalCurveball does not keep its input alive.
+        trades = networkit.randomization.GlobalCurveball(graph).run()
+        return _generated(*ends_of(trades.getGraph()))
 
 
 def has_hyperbolic_radius(size: int, degree: float, exponent: float, temperature: float) -> bool:
@@ -140,7 +168,7 @@ def lfr(
             model.setDegreeSequence(inner.tolist())
             model.generatePowerlawCommunitySizeSequence(smallest, largest, -size_exponent)
             model.setMu(0.0)
-            src, dst = _ends(model.generate())
+            src, dst = ends_of(model.generate())
         except RuntimeError as error:
             advice = (
                 "Raise avg_degree or degree_exponent, or lower max_degree."
@@ -239,22 +267,8 @@ def _require_room(vertices: int, edges: float) -> None:
 
 
 def _generate(model: Any) -> Generated:
-    return _generated(*_ends(model.generate()))
+    return _generated(*ends_of(model.generate()))
 
 
 def _generated(src: Any, dst: Any) -> Generated:
     return {"edges.src": np.asarray(src, np.uint32), "edges.dst": np.asarray(dst, np.uint32)}
-
-
-def _ends(graph: Any) -> tuple[Array, Array]:
-    """NetworKit cannot return its edges as arrays. A text file is twice as quick as `iterEdges`."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "edges")
-        load().graphio.EdgeListWriter(",", 0).write(graph, str(path))
-        schema = {"src": pl.UInt32, "dst": pl.UInt32}
-        ends = pl.DataFrame(schema=schema)
-        if path.stat().st_size:
-            ends = pl.read_csv(path, has_header=False, schema=schema, glob=False)
-        if len(ends) != graph.numberOfEdges():
-            raise KiteboxesError(f"The temporary folder {tempfile.gettempdir()} is full.")
-        return ends["src"].to_numpy(), ends["dst"].to_numpy()

@@ -2,16 +2,20 @@
 
 import numpy as np
 
-from kiteboxes.kernels.algorithms.eigenvector_centrality import leading_vector
-from kiteboxes.kernels.graph.network import Network
-from kiteboxes.runtime.compiled import Array
+from kiteboxes.kernels.algorithms.eigenvector_centrality import (
+    SYMMETRIC_POWER_ROUNDS,
+    leading_vector,
+)
+from kiteboxes.kernels.vectors.space import Space, Vector
 
 
-def hits(network: Network) -> dict[str, Array]:
-    if not network.pairs:
-        return dict.fromkeys(["hub", "authority"], np.zeros(network.size))
-    matrix = network.matrix()
-    matrix /= matrix.max()
-    hub = leading_vector(network, lambda x: matrix @ (matrix.T @ x), shift=0, symmetric=True)
-    authority = matrix.T @ hub
-    return {"hub": hub / hub.sum(), "authority": authority / authority.sum()}
+def hits(space: Space) -> dict[str, Vector]:
+    if not space.largest_degree:
+        return dict.fromkeys(["hub", "authority"], space.filled(0))
+
+    def there_and_back(hub: Vector) -> Vector:
+        return space.along_edges(space.along_edges(hub), backwards=True)
+
+    hub = leading_vector(space, there_and_back, 0, SYMMETRIC_POWER_ROUNDS)
+    scores = {"hub": hub, "authority": space.along_edges(hub)}
+    return {n: space.each(np.divide, s, sum(space.fetch(np.sum, s))) for n, s in scores.items()}

@@ -17,7 +17,8 @@ import polars as pl
 from kiteboxes.kernels.algorithms.circular_layout import circular_layout
 from kiteboxes.kernels.algorithms.triangles import clustering_coefficients
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
-from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.graph.network import Network, Rules
+from kiteboxes.kernels.graph.sorted_adjacency import sorted_adjacency
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
@@ -61,7 +62,10 @@ def edge_probability() -> pl.Expr:
 
 
 def guess_temperature(network: Network) -> float:
-    shares = clustering_coefficients(network, True, 1.0).to_numpy()
+    src, dst, rules = network.edges.src, network.edges.dst, Rules(directed=True)
+    outgoing = sorted_adjacency(src, dst, network.size, NO_WEIGHTS, rules)
+    incoming = sorted_adjacency(dst, src, network.size, NO_WEIGHTS, rules)
+    shares = clustering_coefficients(outgoing, incoming, 1.0).to_numpy()
     guess = 4 * (0.9 - shares.mean()) + 0.1 if len(shares) else 0
     return guess if 0 < guess < HOTTEST else HOTTEST
 

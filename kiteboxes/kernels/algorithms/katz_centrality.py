@@ -6,35 +6,32 @@ It is NetworKit's variant, which solves x = alpha A'(1 + x) + beta.
 import numpy as np
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.algorithms.eigenvector_centrality import (
-    MOST_RESTARTS,
-    POWER_ROUNDS,
-    TOLERANCE,
-    expect_restarts,
-    unit,
-)
-from kiteboxes.kernels.graph.network import Network
+from kiteboxes.kernels.vectors import krylov
+from kiteboxes.kernels.vectors.space import Space, Vector
 from kiteboxes.runtime.compiled import Array
 
 BETA = 0.1
+PLAIN_ROUNDS = 100
 
 
-def katz_centrality(network: Network) -> Array:
-    from scipy.sparse import eye_array, linalg
+def katz_centrality(space: Space) -> dict[str, Vector]:
+    # Weights above 1 could make the sum over walks infinite, so only those stay scaled.
+    alpha = min(1, space.heaviest) / (1 + space.largest_degree)
 
-    arcs = network.arcs
-    alpha = 1 / (1 + np.bincount(arcs.src).max(initial=0))
-    # Weights above 1 could make the sum over walks infinite.
-    incoming = network.matrix().T * (alpha / arcs.weights_or_ones.max(initial=1))
-    scores = np.zeros(network.size)
-    for _ in range(POWER_ROUNDS):
-        scores, before = incoming @ (1 + scores) + BETA, scores
-        if (scores - before <= TOLERANCE * scores).all():
-            return unit(scores)
+    def multiply(vector: Vector) -> Vector:
+        return space.each(np.multiply, space.along_edges(vector), alpha)
+
+    scores = added = given = space.each(np.add, multiply(space.filled(1)), BETA)
+    for _ in range(PLAIN_ROUNDS):
+        added = multiply(added)
+        scores = space.each(np.add, scores, added)
+        if all(space.fetch(_is_settled, scores, added)):
+            return {"scores": space.unit(scores)}
     # Where most degrees are near the largest, as in a clique, rounds gain too little.
-    expect_restarts(network)
-    system, given = eye_array(network.size) - incoming, incoming.sum(axis=1) + BETA
-    scores, failed = linalg.gmres(system, given, scores, rtol=TOLERANCE, maxiter=MOST_RESTARTS)
-    if failed:
+    if (scores := krylov.fixed_point(space, multiply, given, scores)) is None:
         raise KiteboxesError("Katz centrality did not settle. Use PageRank.")
-    return unit(scores)
+    return {"scores": space.unit(scores)}
+
+
+def _is_settled(scores: Array, added: Array) -> bool:
+    return bool((added <= krylov.TOLERANCE * scores).all())

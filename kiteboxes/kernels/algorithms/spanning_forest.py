@@ -1,19 +1,28 @@
-"""A minimum or maximum spanning forest, by Kruskal's algorithm (1956). O(edges log edges)."""
+"""A minimum or maximum spanning forest, by NetworKit's Kruskal (1956). O(edges log edges)."""
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.graph import networkit_bridge
 from kiteboxes.kernels.graph.network import Edges
-from kiteboxes.kernels.graph.union_find import smallest_connected
-from kiteboxes.kernels.graph.work_estimates import generator
 
 
 def spanning_forest(edges: Edges, weights: pl.Series | None, maximal: bool, seed: int) -> pl.Series:
     """1 on the chosen edges, and null on the others."""
-    order = generator(seed).permutation(len(edges.src))
-    if weights is not None:
-        shuffled = pl.DataFrame({"edge": order, "weight": weights.gather(order)}).drop_nulls()
-        order = shuffled.sort("weight", descending=maximal, maintain_order=True)["edge"].to_numpy()
-    joins = np.empty(len(order), np.bool_)
-    smallest_connected(edges.vertex_count, edges.src[order], edges.dst[order], joins)
-    return pl.Series(np.bincount(order[joins], minlength=len(edges.src))).replace(0, None)
+    if weights is None:
+        weights = pl.zeros(len(edges.src), eager=True)
+    elif weights.dtype.is_integer() and (weights.cast(pl.Float64).abs() >= 2**53).any():
+        weights = weights.rank("dense")  # As floats, some of them would be equal.
+    usable = np.flatnonzero(weights.is_not_null().to_numpy() & (edges.src != edges.dst))
+    # NetworKit builds a graph sooner from edges in the order of their lower ends.
+    lower = np.minimum(edges.src, edges.dst)[usable].astype(np.int64)
+    usable = np.sort(lower << 32 | usable) & 0xFFFFFFFF
+    gains = weights.cast(pl.Float64).to_numpy()[usable] * (1 if maximal else -1)
+    # A `Network` would merge parallel edges and leave out weights of 0.
+    ends = edges.src[usable], edges.dst[usable]
+    graph = networkit_bridge.build(edges.vertex_count, *ends, gains, directed=False, indexed=True)
+    # It draws for ties before it starts its threads.
+    with networkit_bridge.repeatable(seed, in_parallel=True) as networkit:
+        marks = networkit.graph.RandomMaximumSpanningForest(graph).run().getAttribute(True)
+    chosen = usable[np.frombuffer(bytes(marks), np.bool_)]
+    return pl.Series(np.bincount(chosen, minlength=len(edges.src))).replace(0, None)

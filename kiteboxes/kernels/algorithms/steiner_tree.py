@@ -60,26 +60,46 @@ def best_tree(
 ) -> tuple[Array, float, float]:
     """The arcs of a tree from the last vertex, its profit, and a bound on any tree's profit."""
     expect((len(src) + len(gain)) * SECONDS_PER_ARC)
-    leaving, entering = (edge_numbers(end, len(gain))[:2] for end in (src, dst))
-    reduced, unspent = cost.copy(), gain.copy()
-    _ascend(*entering, src, reduced, unspent, max(ASCENT_PASSES * len(src), ASCENT_STEPS))
-    bound = float(unspent.sum())
+    # The kernels get the arcs' values in the order of the CSR, which spares them cache misses.
+    offsets, leaving, _ = edge_numbers(src, len(gain))
+    heads = dst[leaving].astype(np.uint32)
 
     def regrown(lengths: Array, targets: Array) -> Iterator[tuple[Array, float]]:
         """Grows and prunes again, since a route chosen for a pruned branch may not be the best."""
         for _ in range(REGROWTHS):
-            grown = _grow(*leaving, src, dst, lengths, targets)
+            grown = _grow(offsets, leaving, src, heads, lengths[leaving], targets)
             kept = _prune(grown, src, dst, cost, gain, tolerance)
             yield kept, float((gain[dst[kept]] - cost[kept]).sum())
             if len(kept) == len(grown):
                 return
             lengths, targets = cost, (np.bincount(dst[kept], minlength=len(gain)) > 0) & (gain > 0)
 
+    # The attempt that goes by the plain costs need not wait for the ascent.
+    by_cost: list[tuple[Array, float]] = []
+    jobs = (
+        lambda: _dual_ascent(src, dst, cost, gain),
+        lambda: by_cost.extend(regrown(cost, gain > 0)),
+    )
+    reduced, bound = in_threads(lambda job: job(), jobs)[0]
+
+    def trees_of(lengths: Array, targets: Array) -> list[tuple[Array, float]]:
+        return by_cost if lengths is cost else list(regrown(lengths, targets))
+
     best, most, attempts = np.empty(0, np.int64), 0.0, _attempts(cost, reduced, gain)
     while most < bound and (wave := list(itertools.islice(attempts, ATTEMPTS_AT_ONCE))):
-        trees = itertools.chain(*in_threads(lambda attempt: list(regrown(*attempt)), wave))
+        trees = itertools.chain(*in_threads(lambda attempt: trees_of(*attempt), wave))
         best, most = max((best, most), *trees, key=lambda tree: tree[1])
     return best, most, max(most, bound)
+
+
+def _dual_ascent(src: Array, dst: Array, cost: Array, gain: Array) -> tuple[Array, float]:
+    """The arcs' reduced costs, and the bound."""
+    offsets, entering, _ = edge_numbers(dst, len(gain))
+    left, unspent, reduced = cost[entering], gain.copy(), np.empty(len(cost))
+    steps = max(ASCENT_PASSES * len(src), ASCENT_STEPS)
+    _ascend(offsets, src[entering].astype(np.uint32), left, unspent, steps)
+    reduced[entering] = left
+    return reduced, float(unspent.sum())
 
 
 def _attempts(cost: Array, reduced: Array, gain: Array) -> Iterator[tuple[Array, Array]]:
@@ -108,9 +128,7 @@ def _ones_at(positions: Array, size: int) -> pl.Series:
 
 
 @compiled
-def _ascend(
-    offsets: Array, arcs: Array, src: Array, reduced: Array, budget: Array, steps: int
-) -> None:
+def _ascend(offsets: Array, tails: Array, reduced: Array, budget: Array, steps: int) -> None:
     """Vertices spend their budgets on the arcs into the set that reaches them for free.
 
     Growing one such set step by step is a backward search by Dijkstra. Small sets go first, and
@@ -141,26 +159,27 @@ def _ascend(
                 inside[count], count = v, count + 1
                 scanned += 1 + offsets[v + 1] - offsets[v]
                 for slot in range(offsets[v], offsets[v + 1]):
-                    u, further = src[arcs[slot]], reach + reduced[arcs[slot]]
+                    u: Any = np.int64(tails[slot])
+                    further = reach + reduced[slot]
                     if further < distance[u]:
                         distance[u], toward[u] = further, v
                         heapq.heappush(frontier, (further, u))
         budget[terminal] -= spent
         steps -= scanned
         for v in inside[:count]:
-            for arc in arcs[offsets[v] : offsets[v + 1]]:
-                until = min(distance[src[arc]], spent)
+            for slot in range(offsets[v], offsets[v + 1]):
+                until = min(distance[tails[slot]], spent)
                 if until > distance[v]:
-                    reduced[arc] = distance[v] + reduced[arc] - until
+                    reduced[slot] = distance[v] + reduced[slot] - until
         distance[terminal] = np.inf
         for v in inside[:count]:
-            for arc in arcs[offsets[v] : offsets[v + 1]]:
-                distance[src[arc]] = np.inf
+            for slot in range(offsets[v], offsets[v + 1]):
+                distance[tails[slot]] = np.inf
 
 
 @compiled
 def _grow(
-    offsets: Array, arcs: Array, src: Array, dst: Array, lengths: Array, targets: Array
+    offsets: Array, arcs: Array, src: Array, heads: Array, lengths: Array, targets: Array
 ) -> Array:
     """Joins the nearest target to the tree until none is left. Lists the arcs root first."""
     size = len(targets)
@@ -181,10 +200,12 @@ def _grow(
             for i in range((count - first) // 2):
                 tree[first + i], tree[count - 1 - i] = tree[count - 1 - i], tree[first + i]
             continue
-        for arc in arcs[offsets[v] : offsets[v + 1]]:
-            if reach + lengths[arc] < distance[dst[arc]]:
-                distance[dst[arc]], entry[dst[arc]] = reach + lengths[arc], arc
-                heapq.heappush(frontier, (reach + lengths[arc], dst[arc]))
+        for slot in range(offsets[v], offsets[v + 1]):
+            w: Any = np.int64(heads[slot])
+            further = reach + lengths[slot]
+            if further < distance[w]:
+                distance[w], entry[w] = further, arcs[slot]
+                heapq.heappush(frontier, (further, w))
     return tree[:count]
 
 

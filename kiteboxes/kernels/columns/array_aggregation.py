@@ -5,7 +5,7 @@ group, or None to leave the work to Polars. NumPy's `ufunc.at` is almost as quic
 here, and has nothing to compile.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -22,7 +22,10 @@ from kiteboxes.kernels.columns.parts import (
 )
 from kiteboxes.kernels.graph.adjacency import edge_numbers
 from kiteboxes.runtime.compiled import Array
+from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.sizes import is_large
+from kiteboxes.runtime.stopping import raise_if_stopped
 
 BATCH = 1 << 16
 """Rows whose positions, once NumPy has widened them, still fit in the processor's cache."""
@@ -33,6 +36,18 @@ def count(rows: pl.DataFrame, groups: int) -> pl.Series:
     for (targets,) in _batches(rows.select(TARGET)):
         np.add.at(counts, targets, np.uint32(1))
     return defined_where(pl.Series(counts > 0), pl.Series(counts).cast(pl.Int64))
+
+
+@frugal
+def count_all(targets: Sequence[pl.Series], groups: int) -> pl.Series:
+    """Like `count`, from partitions in scratch files, which need not be shuffled for it."""
+    require_memory(20 * groups, f"Counting for {groups:,} rows")
+    counts = np.zeros(groups, np.int64)
+    for part in targets:
+        for (batch,) in _batches(part.drop_nulls().to_frame()):
+            raise_if_stopped()
+            np.add.at(counts, batch, 1)
+    return defined_where(pl.Series(counts > 0), pl.Series(counts))
 
 
 def total(rows: pl.DataFrame, groups: int) -> pl.Series | None:

@@ -17,6 +17,8 @@ BATCH = 1 << 17
 SAMPLE = 1 << 15
 MOST_BUCKETS = 128
 """With more, dealing keys into them costs more than it saves."""
+MANY_KEYS = 30_000_000
+"""From here on it takes twice as many buckets to keep their tables in the cache."""
 CELL_SHIFT = 13
 """A table gives the bucket of each cell, which is a narrow range of keys.
 
@@ -57,7 +59,7 @@ def _batches(keys: pl.Series, *beside: Array) -> Iterator[list[Array]]:
 def _by_hash_tables(shares: list[pl.Series], codes: list[Array], sample: Array) -> Array:
     """Fills in `codes` for each thread's share of the keys, and returns the distinct keys."""
     total = sum(map(len, shares))
-    buckets = min(MOST_BUCKETS, total // FEWEST_KEYS_PER_BUCKET + 1)
+    buckets = min(MOST_BUCKETS * (1 + (total > MANY_KEYS)), total // FEWEST_KEYS_PER_BUCKET + 1)
     cells = (sample - sample[0]).view(np.uint64).astype(np.float32).view(np.int32) >> CELL_SHIFT
     first_cells = cells[np.arange(buckets) * SAMPLE // buckets]
     widths = np.diff(first_cells, append=1 << 31 - CELL_SHIFT)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from kiteboxes.kernels.columns.ascending_lookup import gather_ascending
 from kiteboxes.kernels.columns.dtypes import is_text
 from kiteboxes.kernels.columns.integer_numbering import number_integers
 from kiteboxes.kernels.columns.parts import ROW, concat, first_rows
@@ -110,4 +111,4 @@ def renumber(
 ) -> pl.Series:
     """Turns a partition's own key numbers into global ones, given those of each key range."""
     shifted = [piece.cast(dtype) + start for piece, start in zip(final, starts, strict=True)]
-    return concat(shifted).rechunk().gather(codes)
+    return gather_ascending(concat(shifted), codes)

@@ -7,7 +7,8 @@ members are. Large graphs then need only a few rounds, and the time is nearly li
 import numpy as np
 import polars as pl
 
-from kiteboxes.kernels.algorithms.louvain import Level, coarsenings
+from kiteboxes.kernels.algorithms.louvain import coarsenings
+from kiteboxes.kernels.communities.levels import Level
 from kiteboxes.kernels.drawing.forces import Body, Laws, relax
 from kiteboxes.kernels.drawing.packing import as_vectors, components_of, edge_lengths, side_by_side
 from kiteboxes.kernels.drawing.pivot_mds import by_pivots

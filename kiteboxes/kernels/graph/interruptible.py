@@ -23,6 +23,14 @@ def in_pieces(stop: int, start: int = 0) -> Iterator[slice]:
         yield slice(first, min(first + EDGES_PER_CALL, stop))
 
 
+def in_row_pieces(offsets: Array) -> Iterator[tuple[int, int]]:
+    """Like `in_pieces`, but ranges of a CSR's rows."""
+    starts = np.searchsorted(offsets, range(0, max(offsets[-1], 1), EDGES_PER_CALL)).tolist()
+    for span in zip(starts, [*starts[1:], len(offsets) - 1], strict=True):
+        raise_if_stopped()
+        yield span
+
+
 def over_rows(kernel: Callable[[int, int], T], offsets: Array, per_call: int = 0) -> list[T]:
     """Calls `kernel(start, stop)` on threads, for ranges of a CSR's rows with about equal edges.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.graph.search import distances
+from kiteboxes.kernels.graph.search import breadth_first, distances
 from kiteboxes.kernels.graph.work_estimates import HOUR
 from kiteboxes.runtime.compiled import Array
 from kiteboxes.runtime.placement import QUICK_SECONDS
@@ -19,6 +19,8 @@ PILOTS = 16
 SECONDS_PER_EDGE = 4e-9
 SECONDS_PER_VERTEX = 3e-8
 SECONDS_PER_HEAP_VERTEX = 2e-7
+LONG_PATH = 30
+"""If most paths have more hops, a sample's searches share too little to go together."""
 
 
 def batches(graph: Adjacency, sources: Array, together: int = 1) -> list[Array]:
@@ -37,6 +39,20 @@ def summed(run: Callable[[Array], Array], sources: list[Array]) -> Array:
     step = thread_count()
     waves = (in_threads(run, sources[i : i + step]) for i in range(0, len(sources), step))
     return functools.reduce(np.add, (sums for wave in waves for sums in wave))
+
+
+def has_long_paths(graph: Adjacency) -> bool:
+    """Whether a search from the largest hub takes many hops to reach a quarter of the vertices."""
+    if not graph.size:
+        return False
+    hops, order = np.full(graph.size, np.inf), np.empty(graph.size, np.uint32)
+    rim, reached = np.diff(graph.offsets).argmax(0, keepdims=True), 1
+    for _ in range(LONG_PATH):
+        rim = order[len(rim) : breadth_first(graph, rim, 1.0, hops, order)].astype(np.int64)
+        reached += len(rim)
+        if not len(rim) or reached > graph.size / 4:
+            return False
+    return True
 
 
 def visit_costs(graph: Adjacency) -> Array:

@@ -1,14 +1,20 @@
 """A graph as one algorithm reads it: what direction, weights, loops and parallel edges mean."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
+import xxhash
 
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency, adjacency
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
+from kiteboxes.kernels.graph.interruptible import in_row_pieces, over_rows
+from kiteboxes.kernels.graph.pairs import Pairs as Pairs
+from kiteboxes.kernels.graph.pairs import number_pairs, upper_half
+from kiteboxes.kernels.graph.sorted_adjacency import Rules as Rules
+from kiteboxes.kernels.graph.sorted_adjacency import sorted_adjacency
 from kiteboxes.kernels.graph.ties import tie_tolerance
 from kiteboxes.runtime import memory_limits
 from kiteboxes.runtime.compiled import Array, compiled, read_only
@@ -45,49 +51,24 @@ def _(edges: Edges) -> tuple[int, int]:
 
 
 @dataclass(frozen=True)
-class Rules:
-    directed: bool = False
-    loops: bool = False
-    """Whether loops stay."""
-    parallel: bool = False
-    """Whether parallel edges stay apart."""
-    adds_up: bool = True
-    """Whether the weights of merged edges add up, as strengths do. If not, the least counts."""
-
-
-@dataclass(frozen=True)
-class Pairs:
-    """The edges that count, sorted by their ends. An undirected one has its lower end first."""
-
-    src: Array
-    dst: Array
-    weights: Array | None
-
-    def __len__(self) -> int:
-        return len(self.src)
-
-    @property
-    def weights_or_ones(self) -> Array:
-        return np.ones(len(self)) if self.weights is None else self.weights
-
-
-@frugal
-@dataclass(frozen=True)
 class Network:
-    """What a kernel gets for the `NetworkInput` that its box passes."""
+    """What a kernel gets for the `NetworkInput` that its box passes.
+
+    That one wraps the CSR in the engine's cache. One that a kernel makes sorts its own edges.
+    """
 
     edges: Edges
     weights: pl.Series | None = None
     """An edge whose weight is null or 0 is left out of `pairs`."""
-    rules: Rules = Rules()
+    rules: Rules = field(default_factory=Rules)
 
     def __post_init__(self) -> None:
         if self.size > MOST_VERTICES:
             raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """The cached arrays are quicker to make again than to send to another process."""
-        return Network, (self.edges, self.weights, self.rules)
+        """What follows from the CSR is quicker to make again than to send to another process."""
+        return wrapping, (self.edges, self.weights, self.rules, vars(self).get("_csr"))
 
     @property
     def size(self) -> int:
@@ -98,23 +79,30 @@ class Network:
         return tie_tolerance(None if self.weights is None else self.weights.dtype)
 
     @functools.cached_property
+    def digest(self) -> bytes:
+        """A hash of the content, by which the isolated process knows a graph that it has seen."""
+        state = xxhash.xxh3_128(repr((self.size, self.rules, self.weights is None)).encode())
+        weights = [] if self.weights is None else [self.weights.cast(pl.Float64).to_numpy()]
+        for array in [self.edges.src, self.edges.dst, *weights]:
+            state.update(np.ascontiguousarray(array).data)
+        return state.digest()
+
+    @functools.cached_property
+    def _csr(self) -> Adjacency:
+        weights = NO_WEIGHTS
+        if self.weights is not None:
+            weights = self.weights.cast(pl.Float64).fill_null(0).to_numpy()
+        return sorted_adjacency(self.edges.src, self.edges.dst, self.size, weights, self.rules)
+
+    @functools.cached_property
+    def _csr_of_pairs(self) -> Adjacency:
+        return self._csr if self.rules.directed else upper_half(self._csr)
+
+    @functools.cached_property
     def pairs(self) -> Pairs:
-        keys, counted = self._keys(), self._counted()
-        weights = None if self.weights is None else self.weights.cast(pl.Float64).to_numpy()
-        if not counted.all():
-            keys, weights = keys[counted], None if weights is None else weights[counted]
-        if weights is None:
-            keys.sort()
-        else:
-            order = pl.Series(keys).arg_sort().to_numpy()
-            keys, weights = keys[order], weights[order]
-        if not self.rules.parallel and len(keys):
-            first = np.r_[True, keys[1:] != keys[:-1]]
-            keys = keys[first]
-            if weights is not None:
-                merge = np.add if self.rules.adds_up else np.minimum
-                weights = merge.reduceat(weights, np.flatnonzero(first))
-        return Pairs(keys >> 32, keys & 0xFFFFFFFF, weights)
+        offsets, neighbors, weights = self._csr_of_pairs
+        src = np.repeat(np.arange(self.size), np.diff(offsets))
+        return Pairs(src, neighbors.astype(np.int64), None if self.weights is None else weights)
 
     @functools.cached_property
     def arcs(self) -> Pairs:
@@ -128,20 +116,25 @@ class Network:
     @functools.cached_property
     def strengths(self) -> Array:
         """For each vertex, the summed weight of the `arcs` that leave it."""
-        pairs = self.pairs
-        ends = [pairs.src] if self.rules.directed else [pairs.src, pairs.dst]
-        return sum((np.bincount(e, pairs.weights, self.size) for e in ends), np.zeros(self.size))
+        graph, sums = self._csr, np.diff(self._csr.offsets).astype(np.float64)
+        if len(graph.weights):
+            over_rows(lambda start, stop: _sum_rows(start, stop, graph, sums), graph.offsets)
+        return sums
 
     def adjacency(self, numbered: bool = False) -> Adjacency:
-        """The CSR of `arcs`. If it is `numbered`, each arc has its pair's number as its weight."""
-        pairs, copies = self.pairs, 1 if self.rules.directed else 2
-        carried = np.arange(len(pairs)) if numbered else pairs.weights
-        src, dst = (
-            np.concatenate(ends[-copies:], dtype=np.uint32, casting="unsafe")
-            for ends in [(pairs.dst, pairs.src), (pairs.src, pairs.dst)]
-        )
-        carried = NO_WEIGHTS if carried is None else np.tile(carried, copies)
-        return adjacency(src, dst, self.size, carried)
+        """The read-only CSR of `arcs`, with each vertex's neighbors in ascending order.
+
+        If it is `numbered`, each arc has its pair's number as its weight.
+        """
+        graph = self._csr
+        if not numbered:
+            return graph
+        numbers = np.arange(len(graph.neighbors))
+        if not self.rules.directed:
+            cursors = np.r_[graph.offsets[:-1], 0]
+            for start, stop in in_row_pieces(graph.offsets):
+                number_pairs(start, stop, graph, cursors, numbers)
+        return graph._replace(weights=read_only(numbers))
 
     def unweighted(self) -> "Network":
         """The edges that count, without their weights."""
@@ -149,13 +142,13 @@ class Network:
             return self
         counted, edges = self._counted(), self.edges
         src, dst = read_only(edges.src[counted]), read_only(edges.dst[counted])
-        return Network(replace(edges, src=src, dst=dst), None, self.rules)
+        graph = self._csr._replace(weights=read_only(NO_WEIGHTS))
+        return wrapping(replace(edges, src=src, dst=dst), None, self.rules, graph)
 
     def pair_of_edge(self) -> pl.Series:
         """For each edge, the first of `pairs` with the same ends. Null if it is left out."""
-        keys, pairs, threads = self._keys(), self.pairs, thread_count()
-        offsets = np.r_[0, np.cumsum(np.bincount(pairs.src, minlength=self.size))]
-        dst = read_only(pairs.dst.astype(np.uint32))
+        keys, threads = self._keys(), thread_count()
+        offsets, dst, _ = map(read_only, self._csr_of_pairs)
         in_threads(lambda share: _locate(offsets, dst, share), np.array_split(keys, threads))
         counted = self._counted()
         return pl.Series(keys) if counted.all() else pl.Series(keys).set(pl.Series(~counted), None)
@@ -189,6 +182,23 @@ class Network:
         return counted
 
 
+@frugal
+def wrapping(
+    edges: Edges, weights: pl.Series | None, rules: Rules, csr: Adjacency | None
+) -> Network:
+    """A network whose edges are already sorted into this CSR, unless that is None."""
+    network = Network(edges, weights, rules)
+    if csr is not None:
+        vars(network)["_csr"] = Adjacency(*map(read_only, csr))
+    return network
+
+
+@compiled
+def _sum_rows(start: int, stop: int, graph: Adjacency, sums: Array) -> None:
+    for v in range(start, stop):
+        sums[v] = graph.weights[graph.offsets[v] : graph.offsets[v + 1]].sum()
+
+
 @compiled
 def _locate(offsets: Array, dst: Array, keys: Array) -> None:
     """Replaces each key by the first place of its destination among those of its source."""
@@ -203,4 +213,5 @@ def _locate(offsets: Array, dst: Array, keys: Array) -> None:
 
 @memory_limits.extent.register
 def _(network: Network) -> tuple[int, int]:
-    return memory_limits.extent([network.edges, network.weights])
+    rows, size = memory_limits.extent([network.edges, network.weights])
+    return rows, size + memory_limits.bytes_of(list(vars(network).get("_csr", [])))

@@ -1,5 +1,7 @@
 """Numbering groups of vertices in the order that the boxes promise for their segments."""
 
+import itertools
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,23 @@ def as_segments(tables: list[Array], size: int) -> dict[str, Any]:
         "member": np.concatenate([np.empty(0, np.uint32), *(table.ravel() for table in rows)]),
         "segment": np.repeat(numbers, lengths),
     }
+
+
+def flattened(lists: Sequence[Collection[int]]) -> tuple[Array, Array]:
+    """For each item, the number of its list, and the item. Polars is slow to read nested lists."""
+    lengths = np.fromiter(map(len, lists), np.int64)
+    items = np.fromiter(itertools.chain.from_iterable(lists), np.int64)
+    return np.repeat(np.arange(len(lists)), lengths), items
+
+
+def from_memberships(segment: Array, member: Array) -> dict[str, Any]:
+    """Like `as_segments`, for segments of any sizes. The largest come first, and none repeats."""
+    members = pl.col("member")
+    frame = pl.DataFrame({"segment": segment, "member": member.astype(np.uint32)})
+    distinct = frame.group_by("segment").agg(members).select(members.list.sort()).unique()
+    ordered = distinct.sort(members.list.len(), members, descending=[True, False])
+    links = ordered.with_row_index("segment").explode("member")
+    return {"segments": ordered.height, **links.to_dict()}
 
 
 def _in_order(table: Array, size: int) -> Array:

@@ -9,6 +9,11 @@ import numpy as np
 from kiteboxes.kernels.graph.interruptible import in_pieces
 from kiteboxes.kernels.graph.segments import without_gaps
 from kiteboxes.runtime.compiled import Array, compiled, read_only
+from kiteboxes.runtime.threads import in_threads, shares
+
+CACHED_MEMBERS = 2_000_000
+"""With more, `unite` mostly waits for the memory, one member at a time."""
+BLOCK, SAMPLE = 512, 10_000
 
 
 def components(size: int, src: Array, dst: Array) -> Array:
@@ -16,17 +21,32 @@ def components(size: int, src: Array, dst: Array) -> Array:
     return without_gaps(smallest_connected(size, src, dst))
 
 
-def smallest_connected(size: int, src: Array, dst: Array, joins: Array | None = None) -> Array:
-    """For each vertex, the smallest that it is connected to.
-
-    If `joins` is given, it is set to whether each edge joined two sets, taking the edges in order.
-    """
-    parents = np.arange(size, dtype=np.uint32)
+def smallest_connected(size: int, src: Array, dst: Array) -> Array:
+    """For each vertex, the smallest that it is connected to."""
+    parents, tried = np.arange(size, dtype=np.uint32), 0
     for piece in in_pieces(len(src)):
         a, b = (read_only(np.ascontiguousarray(end[piece], np.uint32)) for end in (src, dst))
-        _unite_ends(parents, a, b, np.empty(0, np.bool_) if joins is None else joins[piece])
+        if size > CACHED_MEMBERS:
+            if tried > size // 2:
+                flatten(parents)  # Only in a flat forest do all members of a set share a parent.
+                tried = 0
+            a, b = _without_settled(parents, a, b)
+            tried += len(a)
+        _unite_ends(parents, a, b)
     flatten(parents)
     return parents
+
+
+def _without_settled(parents: Array, src: Array, dst: Array) -> list[Array]:
+    """Once most edges lie within a set, all threads look for those, which takes only reading."""
+
+    def apart(edges: slice) -> Array:
+        pairs = np.empty((2, len(src[edges])), np.uint32)
+        return pairs[:, : _keep_apart(parents, src[edges], dst[edges], pairs[0], pairs[1])]
+
+    if apart(slice(SAMPLE)).shape[1] > min(SAMPLE, len(src)) / 2:
+        return [src, dst]
+    return [read_only(end) for end in np.hstack(in_threads(apart, shares(len(src))))]
 
 
 @compiled
@@ -60,8 +80,20 @@ def flatten(parents: Array) -> None:
 
 
 @compiled
-def _unite_ends(parents: Array, src: Array, dst: Array, joins: Array) -> None:
+def _unite_ends(parents: Array, src: Array, dst: Array) -> None:
     for e in range(len(src)):
-        joined = unite(parents, src[e], dst[e])
-        if len(joins):
-            joins[e] = joined
+        unite(parents, src[e], dst[e])
+
+
+@compiled
+def _keep_apart(parents: Array, src: Array, dst: Array, a: Array, b: Array) -> int:
+    """Notes and counts the edges whose ends' parents differ. With no branch, its reads overlap."""
+    kept, differs = 0, np.empty(BLOCK, np.bool_)
+    for start in range(0, len(src), BLOCK):
+        some_src, some_dst = src[start : start + BLOCK], dst[start : start + BLOCK]
+        for e in range(len(some_src)):
+            differs[e] = parents[some_src[e]] != parents[some_dst[e]]
+        for e in range(len(some_src)):
+            a[np.uint64(kept)], b[np.uint64(kept)] = some_src[e], some_dst[e]
+            kept += differs[e]
+    return kept

@@ -53,6 +53,10 @@ class FastRP(Program):
 
     scattered = ("mean",)
 
+    @property
+    def value_bytes(self) -> int:
+        return 4 * self.dimensions
+
     def index(self, edges: ShardEdges) -> Neighbors:
         by_target = adjacency(edges.dst, edges.src, edges.targets, edges.weights)
         return Neighbors(by_target, edges.sources, edges.alone)

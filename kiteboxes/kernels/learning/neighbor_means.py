@@ -3,8 +3,8 @@
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency
-from kiteboxes.kernels.learning.intrinsics import multiply_add, prefetch
 from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.intrinsics import multiply_add, prefetch
 from kiteboxes.runtime.threads import in_threads
 
 VALUES_PER_CALL = 1 << 23

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import counting_sort
-from kiteboxes.kernels.learning.intrinsics import multiply_add, prefetch
 from kiteboxes.kernels.learning.splitmix import random_bits, random_share
 from kiteboxes.runtime.compiled import Array, compiled
+from kiteboxes.runtime.intrinsics import multiply_add, prefetch
 from kiteboxes.runtime.threads import in_threads, thread_count
 
 MOST_BLOCKS = 64

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
+from kiteboxes.kernels.graph.sorted_adjacency import Rules, sorted_adjacency
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 from kiteboxes.runtime.memory_limits import require_memory
 
@@ -17,7 +18,11 @@ def require_room(entries: int) -> None:
 
 
 def with_sorted_rows(tails: Array, heads: Array, counts: Array, size: int) -> Adjacency:
-    """Two stable counting sorts: by head, and then by tail."""
+    """Entries with counts take two stable counting sorts: by head, and then by tail."""
+    if not len(counts):
+        every_edge = Rules(directed=True, loops=True, parallel=True)
+        matrix = sorted_adjacency(tails, heads, size, counts, every_edge)
+        return matrix._replace(weights=read_only(counts))
     offsets, tails, counts = adjacency(heads, tails, size, counts)
     heads = np.repeat(np.arange(size, dtype=np.uint32), np.diff(offsets))
     return adjacency(tails, heads, size, counts)

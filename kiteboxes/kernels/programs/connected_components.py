@@ -20,6 +20,7 @@ class Components(Program):
 
     joint_mirrors = True
     converges_in_shard = True
+    reads_in_batches = True
 
     def index(self, edges: ShardEdges) -> Array:
         return smallest_connected(edges.sources, edges.src, edges.dst)

@@ -30,6 +30,7 @@ class Custom(Program):
     tolerance: float
 
     scattered = (SENT,)
+    ignores_positions = True
 
     def index(self, edges: ShardEdges) -> list[pl.DataFrame]:
         """The edges in the order of their targets, cut into pieces that each take a short call."""

@@ -37,6 +37,7 @@ class Distances(Program):
 
     scattered = (VALUE, "fresh")
     joint_mirrors = True
+    ignores_positions = True
 
     @property
     def converges_in_shard(self) -> bool:

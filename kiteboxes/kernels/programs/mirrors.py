@@ -4,11 +4,12 @@ import itertools
 import math
 import time
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
+from kiteboxes.kernels.columns.chunked import Chunked
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.kernels.graph.interruptible import in_pieces
@@ -21,12 +22,19 @@ from kiteboxes.kernels.programs.program import (
     State,
     Step,
 )
+from kiteboxes.kernels.programs.ranks import rank
+from kiteboxes.runtime import scratch
 from kiteboxes.runtime.compiled import Array, read_only
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.scratch import Scratch
+from kiteboxes.runtime.sizes import is_large
 
 SRC, DST, SHARD = "\0src", "\0dst", "\0shard"
 INDEXING_BYTES = 24
 """The ends of an edge take this much while its shard is built, and so does each attribute."""
+VERTEX_BYTES = 88
+"""What the rounds take for each vertex, if the edges are out of core."""
 SECONDS_PER_CALL = 0.4
 """How long rounds follow each other before the client is told of their progress."""
 
@@ -53,6 +61,10 @@ class Masters(NamedTuple):
 
 def renumber(values: Sequence[Array]) -> tuple[Array, list[Array]]:
     """The distinct values in ascending order, and each array as positions in them."""
+    if is_large(count := sum(map(len, values))) and all(v.dtype == np.uint32 for v in values):
+        largest = max(int(v.max(initial=0)) for v in values)
+        if largest // 64 < count:
+            return rank(values, largest)
     distinct, codes = number_keys([pl.DataFrame({"value": v}) for v in values], False)
     return distinct.to_series().to_numpy(), [c.cast(pl.UInt32).to_numpy() for c in codes]
 
@@ -67,10 +79,19 @@ def split_by_shard(edges: pl.DataFrame, shards: int) -> list[pl.DataFrame]:
     return [concat([group.get(key, empty) for group in groups]) for key in keys]
 
 
+def split_by_pair(edges: pl.DataFrame, shards: int) -> list[pl.DataFrame]:
+    key = pl.min_horizontal(SRC, DST).cast(pl.UInt64) * 2**32 + pl.max_horizontal(SRC, DST)
+    return split_by_shard(edges.with_columns((key.hash() % shards).alias(SHARD)), shards)
+
+
+@frugal
 def build_shard(
     program: Program, pieces: Sequence[pl.DataFrame], ranges: Sequence[range], alone: bool
 ) -> tuple[Shard, list[Route]]:
     """Indexes the edges, and says which of its vertices each range of masters must serve."""
+    space = scratch.active()
+    if space and program.reads_in_batches and alone and len(ranges) == 1:
+        return _from_batches(program, pieces, ranges[0].stop, space)
     frame, vertices = concat(pieces), ranges[-1].stop
     size = frame.height * (1 + program.both_ways) * (frame.width - 1)
     require_memory(size * INDEXING_BYTES, f"Indexing {frame.height:,} edges")
@@ -92,7 +113,24 @@ def build_shard(
         ShardEdges(read_only(src), read_only(dst), read_cuts[-1], cuts[-1], attributes, alone)
     )
     surveys = _cut(program.survey(index), read_cuts)
-    return Shard(index, cuts), list(map(Route, reads, writes, surveys))
+    built = Shard(index, cuts), list(map(Route, reads, writes, surveys))
+    return space.mapped(built) if space and not alone else built
+
+
+def _from_batches(
+    program: Program, pieces: Sequence[pl.DataFrame], vertices: int, space: Scratch
+) -> tuple[Shard, list[Route]]:
+    """The only shard, from edges that stay in their scratch files."""
+    require_memory(vertices * VERTEX_BYTES, f"Keeping values for {vertices:,} vertices")
+    src, dst = ([piece[end] for piece in pieces] for end in (SRC, DST))
+    attributes = [piece.drop(SRC, DST) for piece in pieces if piece.width > 2]
+    if program.both_ways:
+        src, dst, attributes = src + dst, dst + src, attributes * 2
+    ends = cast(Array, Chunked(src)), cast(Array, Chunked(dst))
+    frame = concat(attributes or [pl.DataFrame()])
+    with space.leaving(vertices * VERTEX_BYTES).in_use():
+        index = program.index(ShardEdges(*ends, vertices, vertices, frame, alone=True))
+    return Shard(index, [0, vertices]), [Route(slice(None), slice(None), program.survey(index))]
 
 
 def _by_range(vertices: Array, ranges: Sequence[range]) -> tuple[list[Array | slice], list[int]]:
@@ -143,16 +181,17 @@ def apply(
             mirrors = partial[MIRROR].to_numpy()
             where = mirrors if isinstance(where, slice) else where[mirrors]
         inbox.append((where, partial))
-    return program.apply(Step(masters.rows, masters.constants, state.columns[VALUE], inbox, now))
+    values = state.columns[VALUE]
+    return program.apply(Step(masters.rows, masters.constants, values, inbox, now, state.kept))
 
 
-def report(state: State) -> tuple[int, float]:
-    return state.changed, state.carried
+def report(state: State) -> tuple[int, float, Any]:
+    return state.changed, state.carried, state.sums
 
 
-def next_round(now: Round, reports: Sequence[tuple[int, float]]) -> Round:
-    changed, carried = zip(*reports, strict=True)
-    return Round(now.number + 1, now.vertices, sum(changed), math.fsum(carried))
+def next_round(now: Round, reports: Sequence[tuple[int, float, Any]]) -> Round:
+    changed, carried, sums = zip(*reports, strict=True)
+    return Round(now.number + 1, now.vertices, sum(changed), math.fsum(carried), sum(sums))
 
 
 def run_alone(

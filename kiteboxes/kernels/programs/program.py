@@ -54,6 +54,10 @@ class State(NamedTuple):
     """How many vertices have not settled. The program ends when no range has any."""
     carried: float = 0.0
     """A sum that the next round needs over all vertices, such as PageRank's flow along edges."""
+    sums: Array | float = 0.0
+    """Any further such sums."""
+    kept: Any = None
+    """What only this range's next `apply` reads."""
 
 
 class Round(NamedTuple):
@@ -61,8 +65,9 @@ class Round(NamedTuple):
     """The first round is 0."""
     vertices: int
     changed: int
-    """This and `carried` are summed over the states of all ranges after the round before."""
+    """This and the rest are summed over the states of all ranges after the round before."""
     carried: float
+    sums: Array | float = 0.0
 
 
 class Step(NamedTuple):
@@ -74,6 +79,7 @@ class Step(NamedTuple):
     """The column VALUE as it was before this round."""
     inbox: Inbox
     now: Round
+    kept: Any = None
 
     def joined(self) -> tuple[Array, pl.DataFrame]:
         """The masters and the partial results of all shards together. They must have a MIRROR."""
@@ -97,13 +103,22 @@ class Program:
     """The columns of the state that mirrors get."""
     joint_mirrors: ClassVar[bool] = False
     """Sources and targets are numbered together, for a `gather` that follows whole paths."""
+    ignores_positions: ClassVar[bool] = False
+    """The result does not depend on how the vertices are numbered, so masters can move freely."""
     bulky_partials: ClassVar[bool] = False
     """There can be a partial result per edge, so the masters are spread as widely as the shards."""
+    reads_in_batches: ClassVar[bool] = False
+    """`index` only slices the edges' ends, so a shard can have more than fit in memory."""
 
     @property
     def converges_in_shard(self) -> bool:
         """One `gather` goes as far as the shard's edges allow, so few shards mean few rounds."""
         return False
+
+    @property
+    def value_bytes(self) -> int:
+        """About what travels for each mirror in a round."""
+        return 8
 
     def needs_one_shard(self) -> pl.Expr | None:
         """A condition on edge attributes. If any edge meets it, all go into a single shard."""

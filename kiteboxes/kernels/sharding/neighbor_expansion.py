@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, undirected
 from kiteboxes.kernels.graph.network import Edges
-from kiteboxes.kernels.sharding.refinement import refine
+from kiteboxes.kernels.sharding.refinement import anneal, refine
 from kiteboxes.runtime.compiled import Array, compiled
 
 MOST_ATTEMPTS = 8
@@ -28,6 +28,9 @@ def best(edges: Edges, shards: int, most: int, random: Generator) -> Array:
     for _ in range(min(MOST_ATTEMPTS, 1 + EDGES_IN_ALL_ATTEMPTS // (1 + len(src)))):
         grown = _expand(graph, edge, random.permutation(vertices), shards)
         attempts.append(refine(edges, grown, shards, most))
+    # Annealing gains on graphs with hubs, but can lose what expansion found in a mesh.
+    if (annealed := anneal(edges, grown, shards, most, random)) is not None:
+        attempts.append(refine(edges, annealed, shards, most))
     return min(attempts, key=lambda attempt: attempt[0])[1]
 
 

@@ -81,7 +81,7 @@ def run_python(
         variables["plt"] = plt
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    _execute(code, variables)
+    execute(code, variables)
     results: dict[str, Any] = {"page": pl.Series([_page(page, variables)])} if page else {}
     for variable, schema in outputs.items():
         given = list(frames[variable][0].columns if variable in frames else scalars)
@@ -93,7 +93,7 @@ def run_python(
         results |= {f"{variable}.{n}": _column(frame[n], variable, t) for n, t in schema.items()}
     if "vs" in outputs and "vs" not in frames:
         ends = [results[name].alias(name) for name in ("es.src", "es.dst")]
-        checked = over_columns(lambda end: _as_positions(end, results["vs"]), ends, results["es"])
+        checked = over_columns(lambda end: as_positions(end, results["vs"]), ends, results["es"])
         results["es.src"], results["es.dst"] = checked
     return results
 
@@ -111,7 +111,7 @@ def _to_pandas(frame: pl.DataFrame, height: int) -> pandas.DataFrame:
     return pandas.DataFrame(columns, pandas.RangeIndex(height), copy=False)
 
 
-def _execute(code: str, variables: dict[str, Any]) -> None:
+def execute(code: str, variables: dict[str, Any]) -> None:
     variables["__name__"] = "__main__"
     tree = ast.fix_missing_locations(_Declarations().visit(ast.parse(code)))
     try:
@@ -135,7 +135,11 @@ def _page(kind: str, variables: Mapping[str, Any]) -> str:
         raise KiteboxesError("The code drew no Matplotlib figure.")
     plt.savefig(image := io.BytesIO(), format="png", dpi=144, bbox_inches="tight")
     plt.close("all")
-    encoded = base64.b64encode(image.getvalue()).decode()
+    return as_figure(image.getvalue())
+
+
+def as_figure(png: bytes) -> str:
+    encoded = base64.b64encode(png).decode()
     return f'<img alt="Figure" style="max-width: 100%" src="data:image/png;base64,{encoded}">'
 
 
@@ -196,11 +200,11 @@ def _column(values: pandas.Series, variable: str, dtype: pl.DataType) -> pl.Seri
         raise KiteboxesError(f"{variable}.{values.name} does not fit {dtype}: {cause}") from None
 
 
-def _as_positions(ends: pl.Series, vertices: int) -> pl.Series:
+def as_positions(ends: pl.Series, vertices: int, first: int = 0) -> pl.Series:
     """Checks that the ends are vertices, and returns them in 32 bits, which are less to send."""
-    if len(wrong := ends.filter(~ends.is_between(0, vertices - 1).fill_null(False))):
+    if len(wrong := ends.filter(~ends.is_between(first, first + vertices - 1).fill_null(False))):
         raise KiteboxesError(
             f"{ends.name} must hold row positions in `vs`, which has {vertices:,} rows, "
-            f"but it has {wrong[0]}."
+            f"but it has {wrong[0]}. The first row is {first}."
         )
-    return ends.cast(pl.UInt32)
+    return ends.cast(pl.UInt32) - first

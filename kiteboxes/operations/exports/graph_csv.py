@@ -3,7 +3,7 @@
 from kiteboxes.io.destinations import Destination
 from kiteboxes.io.graph_csv.writing import Plan, write_folder
 from kiteboxes.metagraph import Operation, Scalar, Table, operation
-from kiteboxes.operations import single_machine
+from kiteboxes.operations import single_machine, whole_inputs
 from kiteboxes.operations.exports.publishing import Export, receipt_of
 
 
@@ -16,7 +16,7 @@ def export_graph_csv(
     def write(export: Export) -> bool:
         if to.is_left_alone():
             return False
-        single_machine.require_room(export.tasks, op, single_machine.COPIES_GATHERED)
+        whole_inputs.require_room(export.tasks, op, whole_inputs.COPIES_GATHERED)
         frames = single_machine.as_data(export.tasks, [vertices, edges])
         return export.on_a_worker(write_folder, to, plan, *frames)
 

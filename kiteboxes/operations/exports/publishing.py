@@ -11,7 +11,7 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
@@ -28,6 +28,9 @@ PATIENT_SECONDS = 10.0
 POLL_SECONDS = 0.05
 STOPPED = "stopped"
 PUBLISHED = "published"
+
+W = TypeVar("W", bound=bool | str)
+"""Whether an export wrote, or else its own sentence for what it wrote."""
 
 _outcomes: dict[str, str] = {}
 """By export: STOPPED, PUBLISHED, or the id of the attempt that is publishing."""
@@ -52,15 +55,16 @@ class Export:
         """Calls `write(claim, *args)` in this process."""
         return _attempt(self.token, self._client, self.job, write, *args)
 
-    def on_a_worker(self, write: Callable[..., bool], *args: Any) -> bool:
+    def on_a_worker(self, write: Callable[..., W], *args: Any) -> W | bool:
         """Calls `write(claim, *args)` in a task. It is retried only if it has not claimed."""
         job = None if self._client else self.job
         task = self.tasks.add(_attempt, self.token, None, job, write, *args)
-        return bool(self.tasks.fetch([task])[0])
+        wrote: W | bool = self.tasks.fetch([task])[0]
+        return wrote
 
-    def run(self, write: Callable[["Export"], bool]) -> bool:
+    def run(self, write: Callable[["Export"], W]) -> W:
         """`write` runs on another thread, where Ctrl-C cannot interrupt the publishing."""
-        result: Future[bool] = Future()
+        result: Future[W] = Future()
 
         def work() -> None:
             try:
@@ -114,7 +118,7 @@ class Export:
 def receipt_of(
     op: Operation,
     to: Destination | str,
-    write: Callable[[Export], bool],
+    write: Callable[[Export], bool | str],
     rows: VertexSet | None = None,
 ) -> Scalar:
     """Makes `op` an export. `write` says whether it wrote, or left the destination alone."""
@@ -133,7 +137,7 @@ def receipt_of(
             text = f"Wrote {count:,} row{'s' * (count != 1)} to {place}."
         if not wrote and isinstance(to, Destination):
             text = f"{to.path} already exists, so nothing was written."
-        return {receipt: [tasks.add(pl.Series, [text])]}
+        return {receipt: [tasks.add(pl.Series, [wrote if isinstance(wrote, str) else text])]}
 
     return receipt
 
@@ -156,8 +160,8 @@ def _record_published(export: str) -> None:
 
 
 def _attempt(
-    export: str, client: Any, job: Watcher | None, write: Callable[..., bool], *args: Any
-) -> bool:
+    export: str, client: Any, job: Watcher | None, write: Callable[..., W], *args: Any
+) -> W | bool:
     """Runs `write` unless an earlier attempt has published. On a worker, `job` is None."""
     if job is None:
         import distributed

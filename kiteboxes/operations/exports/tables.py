@@ -18,7 +18,7 @@ from kiteboxes.io.tables.delta import write_delta
 from kiteboxes.io.tables.writers import Writer
 from kiteboxes.kernels.columns import parts as columns
 from kiteboxes.metagraph import Operation, Scalar, Table, operation
-from kiteboxes.operations import single_machine
+from kiteboxes.operations import single_machine, whole_inputs
 from kiteboxes.operations.exports.publishing import Export, receipt_of
 from kiteboxes.operations.tasks import Cluster, Part, Tasks
 
@@ -63,9 +63,11 @@ def export_delta(op: Operation, table: Table, to: Destination) -> Scalar:
 
 
 @operation()
-def export_database(op: Operation, table: Table, to: Database, name: str, mode: str) -> Scalar:
+def export_database(
+    op: Operation, table: Table, to: Database, name: str, mode: str, partition_by: list[str]
+) -> Scalar:
     def write(export: Export) -> bool:
-        return export.on_a_worker(to.write, name, mode, _batches(export.tasks, table))
+        return export.on_a_worker(to.write, name, mode, _batches(export.tasks, table), partition_by)
 
     return _table_receipt(op, table, name, write)
 
@@ -80,7 +82,7 @@ def export_whole(
     def write(export: Export) -> bool:
         if to.is_left_alone():
             return False
-        single_machine.require_room(export.tasks, op, single_machine.COPIES_GATHERED)
+        whole_inputs.require_room(export.tasks, op, whole_inputs.COPIES_GATHERED)
         data = single_machine.as_data(export.tasks, args)
         return export.on_a_worker(to.write_file, writer, None, *data)
 

@@ -15,6 +15,8 @@ from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
 _MAIN, _DROPPED = "table", "dropped: "
+FILE_BYTES_PER_ROW = 20
+"""A guess, for telling before files are read whether their rows must go to scratch files."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Parsed:
     """The columns whose type was inferred from text, and which may not print as that text."""
     facts: bytes = b""
     """Whatever else the box needs for planning, in an encoding of the reader's choice."""
+    streamed: Mapping[str, Sequence[Part]] = field(default_factory=dict)
+    """The partitions of each column, from `add_streamed`. Then `frames` give only the schema."""
 
 
 class _Summary(msgspec.Struct):
@@ -49,8 +53,14 @@ class Import:
         op = self._op = Operation(read.__name__, [read, args])
         op.costly = True
         op.volatile |= volatile
-        op.repeats = any(map(_is_fingerprinted, args))
-        op.lowers(lambda tasks: self._results(tasks, read(tasks, *args)))
+        op.repeats = any(map(_files, args))
+
+        @op.lowers
+        def _(tasks: Tasks) -> Results:
+            size = sum(file.size for source in args for file in _files(source))
+            tasks.out_of_core |= tasks.domain.is_out_of_core(size // FILE_BYTES_PER_ROW)
+            return self._results(tasks, read(tasks, *args))
+
         self.summary: Scalar = op.scalar("summary", pl.Binary)
         """Fetch this and pass it to the methods."""
 
@@ -75,7 +85,8 @@ class Import:
     def _results(self, tasks: Tasks, parsed: Parsed) -> Results:
         frames = {_MAIN: parsed.frames, **parsed.others}
         frames |= {_DROPPED + reason: parts for reason, parts in parsed.dropped.items()}
-        if tasks.domain.name == "local":  # Joining copies nothing, and saves tasks for each column.
+        if tasks.domain.name == "local" and not tasks.out_of_core:
+            # Joining copies nothing, and saves tasks for each column.
             frames = {name: [tasks.add(concat, list(parts))] for name, parts in frames.items()}
         firsts = [tasks.add(schema_of, parts[0]) for parts in frames.values()]
         held = [part for parts in frames.values() for part in parts]
@@ -86,6 +97,8 @@ class Import:
             results |= tasks.unpack(parts, table)
             if not table.columns:
                 results[table.rows] = 0
+        main = self._op.table(schemas[_MAIN], _MAIN)
+        results |= {main[name]: parts for name, parts in parsed.streamed.items()}
         empties = {n: pl.DataFrame(schema=s).write_ipc(None).getvalue() for n, s in schemas.items()}
         summary = _Summary(empties, list(parsed.notes), list(parsed.inferred), parsed.facts)
         return results | {self.summary: [tasks.add(pl.Series, [msgspec.msgpack.encode(summary)])]}
@@ -101,9 +114,9 @@ def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> l
     return [tasks.add(conform, frame, schema) for frame in frames]
 
 
-def _is_fingerprinted(source: object) -> bool:
-    """Whether it is a list of files. Reading those again gives the same rows in the same order."""
-    return isinstance(source, tuple) and any(isinstance(item, SourceFile) for item in source)
+def _files(source: object) -> list[SourceFile]:
+    """The files, if it lists any. Reading those again gives the same rows in the same order."""
+    return [f for f in source if isinstance(f, SourceFile)] if isinstance(source, tuple) else []
 
 
 def _decoded(summary: bytes) -> _Summary:

@@ -137,7 +137,7 @@ def _uncut(tasks: Tasks, dialect: Dialect) -> list[Cut]:
 def _read_blocks(
     tasks: Tasks, blocks: Sequence[RowBlock], rules: Rules, known: Findings
 ) -> list[_Read]:
-    results = [tasks.add(csv_blocks.read_block, block, rules, known) for block in blocks]
+    results = tasks.spread([tasks.add(csv_blocks.read_block, b, rules, known) for b in blocks])
     reports, rows, dropped = ([tasks.item(result, i) for result in results] for i in range(3))
     findings = tasks.fetch(reports, hold=[*rows, *dropped])
     return list(map(_Read, blocks, findings, rows, dropped))

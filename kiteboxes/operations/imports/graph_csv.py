@@ -17,42 +17,23 @@ from kiteboxes.io.graph_csv.edges import DANGLING, Edges, read_edges
 from kiteboxes.io.graph_csv.rows import Rows, TypeName, require_few_types
 from kiteboxes.io.graph_csv.sources import Group, Options
 from kiteboxes.io.graph_csv.vertices import read_vertices
-from kiteboxes.io.graphs.values import require_cells
 from kiteboxes.kernels.columns import parts
 from kiteboxes.kernels.columns.dtypes import common_dtype
 from kiteboxes.kernels.columns.mixed_dtypes import holding_dtype
 from kiteboxes.kernels.columns.numbering import number_keys
 from kiteboxes.operations.imports.base import Parsed
 from kiteboxes.operations.imports.csv import read_text
+from kiteboxes.operations.imports.typed_graph import Facts, Member, runs, table_of
 from kiteboxes.operations.tasks import Tasks
 
-ATTRIBUTE = ":"
-"""It is put before the names of attributes, so that none is `src`, `dst` or `type`."""
 DUPLICATE = "an earlier row has its id"
 _PADDING_ADVICE = "To pad and cut such rows, set `error_handling` to 'PERMISSIVE'"
-
-
-class Member(msgspec.Struct):
-    """A type, as the files with one header have it."""
-
-    name: TypeName
-    attributes: list[str]
-    key: str | None
-    ends: list[tuple[TypeName, TypeName]] | None
-
-
-class Facts(msgspec.Struct):
-    """The types in each table. A new table begins where an attribute changes its dtype."""
-
-    vertices: dict[str, list[Member]]
-    edges: dict[str, list[Member]]
-    separate_keys: bool
 
 
 def read_graph_csv(
     tasks: Tasks, files: Sequence[SourceFile], listed: Sequence[str], options: Options
 ) -> Parsed:
-    """`listed` are the paths that were named one by one. The `facts` are those of this module."""
+    """`listed` are the paths that were named one by one. The `facts` are `Facts`."""
     groups, notes = _groups(tasks, files, listed, options)
     dialects = [dialect for group in groups for dialect in group.dialects]
     try:
@@ -119,11 +100,11 @@ def _build(
     for kind, side, members in sides:
         require_few_types(len({name for rows in side for name in rows.names}), options)
         _rename_clashes(side, kind, notes)
-        for run in _runs(side):
+        for run in runs(side):
             name = f"{kind} {len(members)}"
             of_rows = (_members(side[i], pairs[i] if kind == "edge" else None) for i in run)
             members[name] = list(itertools.chain(*of_rows))
-            tables[name] = _table([side[i] for i in run])
+            tables[name] = table_of([side[i] for i in run])
             if kind == "edge":
                 tables[name] = tables[name].hstack(parts.concat([edges.ends[i] for i in run]))
     dropped = {DUPLICATE: duplicates, DANGLING: edges.dangling}
@@ -192,30 +173,3 @@ def _rename_clashes(tables: Sequence[Rows], kind: str, notes: list[str]) -> None
                 )
         rows.attributes = {renamed[name]: column for name, column in rows.attributes.items()}
         rows.key = rows.key and renamed[rows.key]
-
-
-def _runs(tables: Sequence[Rows]) -> list[list[int]]:
-    """The indexes, cut wherever an attribute changes its dtype."""
-    runs: list[list[int]] = []
-    schema: dict[str, pl.DataType] = {}
-    for index, rows in enumerate(tables):
-        own = {name: column.dtype for name, column in rows.attributes.items()}
-        if not runs or any(schema.get(name, dtype) != dtype for name, dtype in own.items()):
-            runs.append([])
-            schema = {}
-        runs[-1].append(index)
-        schema |= own
-    return runs
-
-
-def _table(run: Sequence[Rows]) -> pl.DataFrame:
-    names = {name for rows in run for name in rows.attributes}
-    require_cells(len(names), sum(map(len, run)))
-    frames = [
-        pl.DataFrame(
-            {ATTRIBUTE + name: column for name, column in rows.attributes.items()}
-            | {"type": rows.type_names()}
-        )
-        for rows in run
-    ]
-    return pl.concat(frames, how="diagonal")

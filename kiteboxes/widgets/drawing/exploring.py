@@ -1,22 +1,26 @@
 """What the selection opens: a vertex's edges by type, or the path between two vertices.
 
-Both are of the whole graph, whichever part the view shows. Neither leaves anything in the caches.
+Both are of the whole graph, whichever part the view shows. They leave nothing in the caches but
+the graph's adjacency.
 """
 
-import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
 from kiteboxes import operations as ops
+from kiteboxes.boxes.shared.directions import lower_first
 from kiteboxes.boxes.visualization.expanding import MOST_ALONG
 from kiteboxes.engine import Engine, Job
 from kiteboxes.engine.lookups import rows_where
-from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, undirected
+from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
 from kiteboxes.kernels.graph.fewest_hops import fewest_hops
-from kiteboxes.metagraph import Table
+from kiteboxes.kernels.graph.network import Rules
+from kiteboxes.metagraph import EdgeBundle, Positions, Table
+from kiteboxes.operations.adjacency import csr
+from kiteboxes.runtime.compiled import read_only
 from kiteboxes.state import View
 from kiteboxes.state.view import Whole
 from kiteboxes.widgets.drawing import captions
@@ -58,7 +62,6 @@ class Explorer:
     def __init__(self, view: View, engine: Engine) -> None:
         self._view, self._engine, self._whole = view, engine, view.whole or _itself(view)
         self.is_directed = self._whole.directed
-        self._ends: pl.DataFrame | None = None
         self._path: tuple[list[int], Path] | None = None
         self._own: tuple[int, pl.DataFrame] | None = None
         """The latest answers are kept, since each pan asks again."""
@@ -166,26 +169,29 @@ class Explorer:
         """It follows the edges' directions, either way round, and ignores them only if it must."""
         if (known := self._path) and known[0] == rows:
             return known[1]
-        if self._ends is None:
-            self._size = self._engine.count(self._whole.vertices.rows, job)
-            self._ends = self._engine.frame(self._whole.edges.select(["src", "dst"]), job)
         one, other = self._origins(rows, job)
-        ways = [(one, other), (other, one)] if self._whole.directed else []
-        directed = [way for ends in ways if len(way := fewest_hops(*self._arcs, *ends))]
+        src, dst = (cast(Positions, self._whole.edges[end]) for end in ("src", "dst"))
+        edges, is_directed, directed = EdgeBundle(src, dst), self._whole.directed, []
+        forward = self._adjacency(edges if is_directed else lower_first(edges), is_directed, job)
+        if is_directed:
+            backward = self._adjacency(edges.reversed(), True, job)
+            ways = [fewest_hops(forward, backward, *ends) for ends in [(one, other), (other, one)]]
+            directed = [way for way in ways if len(way)]
         job.raise_if_cancelled()
         if directed:
             path = min(directed, key=len)
         else:
-            path = fewest_hops(self._both_ways, self._both_ways, one, other)
+            both_ways = self._adjacency(edges, False, job) if is_directed else forward
+            path = fewest_hops(both_ways, both_ways, one, other)
         ends = path[[0, -1]].tolist() if len(path) else [one, other]
         first, last = self._described(ends, job)["name"]
         start = path[:MOST_ON_PATH]
-        steps = pl.DataFrame({"src": start, "dst": np.roll(start, -1)}).cast(self._ends.schema)
-        there = self._ends.filter(_SRC.is_in(steps["src"].implode())).unique()
-        steps = steps.join(
-            there.with_columns(forward=True), ["src", "dst"], "left", maintain_order="left"
+        offsets, neighbors, _ = forward
+        steps = zip(start, np.roll(start, -1), strict=True)
+        is_forward = [there in neighbors[offsets[v] : offsets[v + 1]] for v, there in steps]
+        vertices = self._described(start.tolist(), job).with_columns(
+            forward=pl.Series(is_forward, dtype=pl.Boolean)
         )
-        vertices = self._described(start.tolist(), job).with_columns(steps["forward"].is_not_null())
         summary = (
             f"Shortest path from {first} to {last}: {captions.counted(len(path) - 1, 'edges')}"
         )
@@ -198,17 +204,12 @@ class Explorer:
         self._path = known = rows, Path(vertices, summary)
         return known[1]
 
-    @functools.cached_property
-    def _arcs(self) -> tuple[Adjacency, Adjacency]:
-        assert self._ends is not None
-        src, dst = (end.to_numpy() for end in self._ends)
-        return adjacency(src, dst, self._size), adjacency(dst, src, self._size)
-
-    @functools.cached_property
-    def _both_ways(self) -> Adjacency:
-        assert self._ends is not None
-        src, dst = (end.to_numpy() for end in self._ends)
-        return undirected(src, dst, self._size)
+    def _adjacency(self, edges: EdgeBundle, directed: bool, job: Job) -> Adjacency:
+        """The one that algorithms on this graph use too."""
+        shared = csr(edges, None, Rules(directed, loops=True))
+        frames = self._engine.frames([Table.of(column=c) for c in shared.columns], job)
+        offsets, neighbors = (frame["column"].to_numpy() for frame in frames)
+        return Adjacency(*map(read_only, [offsets, neighbors, NO_WEIGHTS]))
 
 
 def _itself(view: View) -> Whole:

@@ -256,13 +256,13 @@ def _unset(parameter: Parameter) -> str:
 def _takes_drafts(declared: BoxType) -> bool:
     """Whether text may be applied when typing pauses.
 
-    Half a text must not read a file, connect to a server, or run as Python.
+    Half a text must not read a file, connect to a server, or run as Python or R.
     """
     kinds = [parameter.kind for parameter in declared.parameters.values()]
-    runs_python = any(isinstance(kind, Code) and kind.language == "python" for kind in kinds)
+    runs_code = any(isinstance(kind, Code) and kind.program for kind in kinds)
     may_reach_out = declared.category in (Category.IMPORT, Category.EXPORT, Category.CUSTOM)
     may_reach_out |= runs_custom_box(declared.id)
-    return bool(declared.inputs) and not (runs_python or may_reach_out)
+    return bool(declared.inputs) and not (runs_code or may_reach_out)
 
 
 def _problem(parameter: Parameter, value: Any, inputs: Inputs | None) -> str:

@@ -246,6 +246,12 @@ def test_laplacian_and_sfigality(local_ws, case):
     assert centrality(handle, "Sfigality", direction="all edges") == pytest.approx(expected)
 
 
+def test_sfigality_counts_a_loop_twice(local_ws):
+    looped = graph(local_ws, 3, [(0, 0), (0, 1), (1, 2)])  # The degrees are 3, 2 and 1.
+    found = centrality(looped, "Sfigality", direction="all edges", count_parallel_edges=True)
+    assert found == [0, 0.5, 1]
+
+
 def test_no_weight_is_ignored(local_ws):
     with pytest.raises(kb.KiteboxesError, match="takes no weight"):
         centrality(weighted(local_ws, 4, PATH, [1, 1, 1]), "Sfigality", weight="w")

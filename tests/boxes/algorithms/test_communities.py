@@ -2,11 +2,13 @@ import random
 
 import igraph
 import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
 
 import kiteboxes as kb
+from kiteboxes.kernels.graph import interruptible
 from tests.boxes.algorithms.oracles import simple, weighted, weighted_multigraphs
 from tests.graphs import graph, segments, values
 
@@ -83,6 +85,47 @@ def test_a_seed_fixes_the_result(method):
         return labels(find(graph(ws, 5000, edges), method, seed=seed))
 
     assert run(-5) == run(-5) != run(6)
+
+
+def large_graph(shape):
+    """Just too many to be moved one by one. Neighbors have consecutive numbers, except at hubs."""
+    igraph.set_random_number_generator(random.Random(0))
+    if shape == "grid":
+        return igraph.Graph.Lattice([150, 150], circular=False)
+    if shape == "hubs":
+        return igraph.Graph.Barabasi(8000, 6)
+    ends = np.random.default_rng(0).integers(0, 8000, (70_000, 2))
+    ends[25_000:, 1] = ends[25_000:, 0] // 40 * 40 + ends[25_000:, 1] % 40
+    return igraph.Graph(8000, ends).simplify()
+
+
+@pytest.mark.parametrize("shape", ["grid", "hubs", "planted"])
+def test_moving_in_batches_is_as_good_as_igraph(local_ws, shape):
+    reference = large_graph(shape)
+    weights = [1 + i % 3 * (shape == "hubs") / 7 for i in range(reference.ecount())]
+    theirs = reference.community_multilevel(weights).modularity
+    given = weighted(local_ws, reference.vcount(), reference.get_edgelist(), weights)
+    for method in list(METHODS)[:2]:
+        found = find(given, method, "w")
+        assert modularity(found) > 0.995 * theirs
+        assert modularity(found) == pytest.approx(reference.modularity(labels(found), weights))
+    leiden = igraph.VertexClustering(reference, labels(found))
+    assert all(community.is_connected() for community in leiden.subgraphs())
+
+
+@pytest.mark.parametrize("method", list(METHODS)[:2])
+def test_threads_change_nothing(method, monkeypatch):
+    edges = large_graph("hubs").get_edgelist()
+    weights = np.random.default_rng(0).random(len(edges))
+
+    def run():
+        ws = kb.Workspace(engine=kb.Engine(disk_limit=0))
+        found = find(weighted(ws, 8000, edges, weights), method, "w")
+        return labels(found), modularity(found)
+
+    whole = run()
+    monkeypatch.setattr(interruptible, "EDGES_PER_CALL", 9000)
+    assert run() == whole
 
 
 @pytest.mark.parametrize("method", list(METHODS)[:2])

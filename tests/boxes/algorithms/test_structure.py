@@ -162,3 +162,11 @@ def test_degree_assortativity(local_ws, directed):
     )
     expected = nx.degree_assortativity_coefficient(reference if directed else nx.Graph(reference))
     assert of_graph(found) == pytest.approx(expected)
+
+
+def test_spanning_trees_tell_huge_integers_apart(local_ws):
+    weights = [2**60 + 1, 2**60, 2**60 + 2]
+    triangle = graph(local_ws, 3, [(0, 1), (1, 2), (2, 0)], edge={"w": weights})
+    for seed in range(4):
+        found = triangle.find_optimal_spanning_tree(name="x", weight="w", seed=seed)
+        assert of_edges(found) == [1, None, 1]

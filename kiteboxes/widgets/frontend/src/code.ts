@@ -4,7 +4,8 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { python } from "@codemirror/lang-python";
 import { MySQL, sql } from "@codemirror/lang-sql";
-import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { r } from "@codemirror/legacy-modes/mode/r";
 import { EditorState, Transaction } from "@codemirror/state";
 import { EditorView, keymap, tooltips } from "@codemirror/view";
 import { type Tag, tags } from "@lezer/highlight";
@@ -24,7 +25,7 @@ const code: Maker = ({ send, signal }, first) => {
   let latest = first;
   const isCypher = first.language === "cypher";
   // MySQL is the dialect that quotes names with backticks, as ours does.
-  const syntax = { sql: () => sql({ dialect: MySQL }), python, json, cypher: () => cypherHighlighting }[first.language as string];
+  const syntax = { sql: () => sql({ dialect: MySQL }), python, r: () => StreamLanguage.define(r), json, cypher: () => cypherHighlighting }[first.language as string];
   const quoted = (word: string) => (first.language === "sql" && !/^[a-z_]\w*$/i.test(word) ? `\`${word.replaceAll("`", "``")}\`` : word);
   const names: CompletionSource = (context) =>
     isCypher ? completeCypher(context, latest.words) : completeFromList(latest.words.map((label: string) => ({ label, apply: quoted(label), boost: 9 })))(context);

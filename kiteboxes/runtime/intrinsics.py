@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 _FOR_READING, _INTO_SECOND_LEVEL, _DATA = 0, 2, 1
@@ -37,3 +38,10 @@ multiply_add: Any = intrinsic(_multiply_add)
 """`a * b + c` in the type of `c`. A loop may regroup such a sum, and so use vector instructions."""
 prefetch: Any = intrinsic(_prefetch)
 """Starts to fetch an element of a contiguous array, by its flat index, into the cache."""
+
+
+def type_of(name: str) -> Any:
+    """How Numba types a call of one of these."""
+    context: Any = cpu_target.typing_context
+    context.refresh()
+    return context.resolve_value_type(globals()[name])

@@ -1,0 +1,1 @@
+"""Reading and writing graphs in Neo4j, through its official driver."""

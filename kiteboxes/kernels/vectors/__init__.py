@@ -1,0 +1,1 @@
+"""Linear algebra on a value for each vertex, whole or in shards."""

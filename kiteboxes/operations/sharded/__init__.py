@@ -1,0 +1,1 @@
+"""The lowerings of algorithms for graphs that no one worker can hold."""
