@@ -107,7 +107,7 @@ class Case(NamedTuple):
     job: str
     run: Callable[[Bench], object]
     divisor: int
-    """The case gets the usual number of edges divided by this, so that it takes about a second."""
+    """The case gets the usual number of edges divided by this, so that it takes seconds at most."""
 
     def size(self, edges: int) -> int:
         return max(FEWEST_EDGES, edges // self.divisor)

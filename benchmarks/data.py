@@ -10,6 +10,7 @@ import polars as pl
 from scipy.sparse import coo_array, csgraph
 
 FOLDER = Path(tempfile.gettempdir()) / "kiteboxes-benchmark-data"
+ID_FACTOR, ID_MODULUS = 2_654_435_761, 9_999_999_967
 CSV_SEED = 2027
 """Not the seed of the graphs that the code was profiled on."""
 
@@ -23,6 +24,24 @@ def rmat(edges: int, seed: int = 0, parts: int = 1) -> pl.DataFrame:
         src = 2 * src + (quadrant >= 0.76)
         dst = 2 * dst + ((quadrant >= 0.95) | ((quadrant >= 0.57) & (quadrant < 0.76)))
     return pl.DataFrame({"src": src, "dst": dst})
+
+
+def quick_rmat(edges: int, seed: int = 0, parts: int = 1) -> pl.DataFrame:
+    """Like `rmat`, but one draw from a table settles seven levels, which is much faster."""
+    random, levels = np.random.default_rng(seed), max(1, round(np.log2(parts * edges / 10)))
+    ends = np.zeros(edges, np.int64)
+    for done in range(0, levels, 7):
+        table = _rmat_cells(min(7, levels - done))
+        ends |= table[random.integers(len(table), size=edges, dtype=np.uint32)] << done
+    return pl.DataFrame({"src": ends >> 32, "dst": ends & 0xFFFFFFFF})
+
+
+@functools.cache
+def _rmat_cells(levels: int) -> np.ndarray:
+    """Cells of the matrix as `src << 32 | dst`, each about as often as it is likely."""
+    chances = functools.reduce(np.kron, [np.array([[0.57, 0.19], [0.19, 0.05]])] * levels)
+    cells = chances.cumsum().searchsorted((np.arange(1 << 18) + 0.5) / (1 << 18))
+    return cells >> levels << 32 | cells & (1 << levels) - 1
 
 
 def road(edges: int, seed: int = 0) -> pl.DataFrame:
@@ -58,7 +77,7 @@ SHAPES = {"rmat": rmat, "road": road, "hub": hub, "communities": communities}
 
 def sparse_ids(edges: pl.DataFrame) -> pl.DataFrame:
     """Scatters the ids over ten digits, as real ones are. Distinct ids stay distinct."""
-    return edges.with_columns(pl.col("src", "dst") * 2_654_435_761 % 9_999_999_967)
+    return edges.with_columns(pl.col("src", "dst") * ID_FACTOR % ID_MODULUS)
 
 
 def cached(name: str, write: Callable[[Path], object]) -> Path:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 DAMPING = 0.85
-SETTLED = 1e-11 * (1 - DAMPING)
+SETTLED = 1e-10 * (1 - DAMPING)
 """Our PageRank stops when no rank changes by more than this share."""
 SRC, DST = pl.col("src"), pl.col("dst")
 

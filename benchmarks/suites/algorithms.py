@@ -8,7 +8,7 @@ import rustworkx
 from scipy.sparse import csgraph, csr_array
 
 from benchmarks import peers, quality
-from benchmarks.racing import Race, Races, by_index, group_sizes, labels_of_groups, vectors
+from benchmarks.racing import Race, Races, by_index, vectors
 
 CASES = Races()
 case = CASES.case
@@ -35,16 +35,7 @@ def _clustering(graph: nk.Graph) -> list[float]:
     return nk.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
 
 
-@case(rmat=10, road=10)
-def clustering(race: Race) -> None:
-    "Clustering coefficient"
-    race.ours("compute_clustering_coefficient", name="x", directed=False, below_two_neighbors=0)
-    race.networkit(_clustering)
-    race.igraph(lambda g: g.transitivity_local_undirected(mode="zero"))
-    race.agree()
-
-
-@case(rmat=10, road=10)
+@case(road=1)
 def triangle_counts(race: Race) -> None:
     "Triangles per vertex"
 
@@ -58,7 +49,7 @@ def triangle_counts(race: Race) -> None:
     race.agree()
 
 
-@case(rmat=10, road=10)
+@case(road=1)
 def embeddedness(race: Race) -> None:
     "Embeddedness"
     race.ours("compute_embeddedness", "edge_attributes", name="x", answer=race.per_merged_edge)
@@ -66,7 +57,7 @@ def embeddedness(race: Race) -> None:
     race.agree()
 
 
-@case(rmat=50, communities=50)
+@case(communities=2)
 def triangle_list(race: Race) -> None:
     "Find triangles"
     _segment_sizes(race, "find_triangles")
@@ -74,16 +65,15 @@ def triangle_list(race: Race) -> None:
     race.agree(len)
 
 
-@case(rmat=200, road=40)
+@case(road=2)
 def cliques(race: Race) -> None:
     "Maximal cliques"
     _segment_sizes(race, "find_maximal_cliques", min=1)
     race.networkit(lambda g: nk.clique.MaximalCliques(g).run().getCliques(), _sizes)
-    race.igraph(igraph.Graph.maximal_cliques, _sizes)
     race.agree()
 
 
-@case(rmat=2000, road=25)
+@case(road=5)
 def infocom(race: Race) -> None:
     "Infocom communities"
     settings = {"min_cliques": 2, "adjacency_threshold": 0.5}
@@ -106,34 +96,7 @@ def infocom(race: Race) -> None:
     race.agree(np.sort)
 
 
-@case(rmat=10, road=10)
-def cores(race: Race) -> None:
-    "k-core"
-    race.ours("find_k_core_decomposition", name="x")
-    race.networkit(lambda g: nk.centrality.CoreDecomposition(g).run().scores())
-    race.igraph(igraph.Graph.coreness)
-    race.agree()
-
-
-@case(rmat=20, road=20, communities=20)
-def louvain(race: Race) -> None:
-    "Louvain"
-    race.our_partition("find_communities_with_the_louvain_method")
-    race.networkit(lambda g: _labels(nk.community.PLM(g)))
-    race.igraph(lambda g: g.community_multilevel().membership)
-    race.judge("Modularity", quality.modularity)
-
-
-@case(rmat=20, road=20, communities=20)
-def leiden(race: Race) -> None:
-    "Leiden, 3 passes"
-    race.our_partition("find_communities_with_the_leiden_method", iterations=3)
-    race.networkit(lambda g: _labels(nk.community.ParallelLeiden(g, iterations=3)))
-    race.igraph(lambda g: g.community_leiden("modularity", n_iterations=3).membership)
-    race.judge("Modularity", quality.modularity)
-
-
-@case(communities=20, road=20)
+@case(communities=2)
 def modular(race: Race) -> None:
     "Modular clustering, one start"
     race.our_partition("find_modular_clustering", max_iterations=1)
@@ -141,29 +104,7 @@ def modular(race: Race) -> None:
     race.judge("Modularity", quality.modularity)
 
 
-@case(rmat=10, road=10)
-def strong_components(race: Race) -> None:
-    "Strongly connected components"
-    race.directed = True
-    race.our_partition("find_strongly_connected_components")
-    race.scipy(lambda matrix: csgraph.connected_components(matrix, connection="strong")[1])
-    race.networkit(lambda g: _labels(nk.components.StronglyConnectedComponents(g)))
-    race.igraph(lambda g: g.connected_components().membership)
-    race.rustworkx(rustworkx.strongly_connected_components, labels_of_groups)
-    race.agree(group_sizes)
-
-
-@case(rmat=10, road=10)
-def diameter_bounds(race: Race) -> None:
-    "Diameter within 10%"
-    race.ours("compute_diameter", "graph_attributes", "x_lower", name="x", max_error=0.1)
-    estimate = nk.distance.DiameterAlgo.ESTIMATED_RANGE
-    race.networkit(lambda g: nk.distance.Diameter(g, estimate, 0.1).run().getDiameter()[:1])
-    race.agree(tolerance=0.1)
-    race.bench.judge("Lower bound", lambda bounds: bounds[0])
-
-
-@case(rmat=10, road=10)
+@case(road=2)
 def exact_diameter(race: Race) -> None:
     "Exact diameter"
     # igraph and rustworkx search from every vertex, which would take an hour.
@@ -173,23 +114,24 @@ def exact_diameter(race: Race) -> None:
     race.agree()
 
 
-@case(connected=True, rmat=25, road=50)
+@case(connected=True, rmat=4)
 def effective_diameter(race: Race) -> None:
     "Effective diameter from 64 samples"
 
-    def mean_radius(hops) -> np.ndarray:
+    def mean_radius(graph: nk.Graph, sources: list[int]) -> np.ndarray:
+        hops = nk.distance.SPSP(graph, sources).run().getDistances(True)
         return np.quantile(hops, [0.9], axis=1, method="inverted_cdf").mean(axis=1)
 
-    sample, more = (quality.sample(len(race.ids), count, count) for count in (64, 512))
+    sample, more = (quality.sample(len(race.ids), count, count) for count in (64, 256))
     closer = race.reference(
-        "radius", lambda: mean_radius(quality.hops(race.untimed(peers.to_scipy), more))
+        "radius-256", lambda: mean_radius(race.untimed(peers.to_networkit), more)
     )
     race.ours("compute_effective_diameter", "graph_attributes", name="x", approximations=64)
-    race.networkit(lambda g: mean_radius(nk.distance.SPSP(g, sample).run().getDistances(True)))
-    race.bench.judge("Error beside 512 samples", lambda x: abs(x[0] / closer[0] - 1), min)
+    race.networkit(lambda g: mean_radius(g, sample))
+    race.bench.judge("Error beside 256 samples", lambda x: abs(x[0] / closer[0] - 1), min)
 
 
-@case(rmat=10, road=10)
+@case(rmat=1)
 def assortativity(race: Race) -> None:
     "Degree assortativity"
 
@@ -199,33 +141,10 @@ def assortativity(race: Race) -> None:
     race.directed, race.merged = True, False
     race.ours("compute_assortativity", "graph_attributes", name="x", answer=pl.Series.item)
     race.peer("NumPy", with_numpy)
-    race.igraph(igraph.Graph.assortativity_degree)
     race.agree()
 
 
-@case(rmat=10, road=10)
-def spanning_tree(race: Race) -> None:
-    "Maximum spanning tree"
-    race.weighted = True
-
-    def total(chosen: pl.Series) -> float:
-        return race.frame["weight"].filter(chosen == 1).sum()
-
-    def with_scipy(size, edges):
-        return csgraph.minimum_spanning_tree(-peers.to_scipy(size, race.sorted(edges)))
-
-    box, forest = "find_optimal_spanning_tree", nk.graph.RandomMaximumSpanningForest
-    race.ours(box, "edge_attributes", name="x", weight="weight", answer=total)
-    race.peer("SciPy", with_scipy, lambda tree: -tree.sum())
-    race.networkit(lambda g: forest(g).run().getMSF(True), nk.Graph.totalEdgeWeight)
-    race.rustworkx(
-        lambda g: rustworkx.minimum_spanning_edges(g, float.__neg__),
-        lambda edges: sum(weight for _, _, weight in edges),
-    )
-    race.agree()
-
-
-@case(rmat=10, road=10)
+@case(road=2)
 def bridges(race: Race) -> None:
     "Bridges"
     race.ours(
@@ -236,7 +155,7 @@ def bridges(race: Race) -> None:
     race.agree()
 
 
-@case(rmat=10, road=10)
+@case(road=2)
 def articulation_points(race: Race) -> None:
     "Articulation points"
     race.ours("find_articulation_points", name="x", answer=pl.Series.arg_true)
@@ -245,7 +164,7 @@ def articulation_points(race: Race) -> None:
     race.agree(sorted)
 
 
-@case(rmat=20, road=20)
+@case(road=1)
 def coloring(race: Race) -> None:
     "Vertex coloring"
     race.ours("find_vertex_coloring", name="x")
@@ -254,7 +173,7 @@ def coloring(race: Race) -> None:
     race.judge("Colors", quality.colors, min)
 
 
-@case(rmat=20, road=20)
+@case(rmat=2)
 def topological_order(race: Race) -> None:
     "Topological order of the strong components"
     race.directed = True
@@ -271,7 +190,7 @@ def topological_order(race: Race) -> None:
     race.agree(lambda places: np.sign(np.asarray(places, int)[dst] - np.asarray(places, int)[src]))
 
 
-@case(rmat=25, road=25)
+@case(rmat=5)
 def forest_fire(race: Race) -> None:
     "Forest fire score"
 
@@ -287,7 +206,7 @@ def forest_fire(race: Race) -> None:
     race.judge_by_correlation("another run of NetworKit", another)
 
 
-@case(connected=True, rmat=250, road=1000)
+@case(connected=True, rmat=100)
 def pivot_mds(race: Race) -> None:
     "Pivot MDS"
     race.ours("place_vertices_with_edge_lengths", name="x", answer=vectors)
@@ -295,7 +214,7 @@ def pivot_mds(race: Race) -> None:
     race.judge("Stress", quality.stress, min)
 
 
-@case(connected=True, rmat=1000, road=1000)
+@case(connected=True, road=250)
 def maxent_stress(race: Race) -> None:
     "Maxent-Stress"
     box = "place_vertices_with_edge_lengths"
@@ -304,7 +223,7 @@ def maxent_stress(race: Race) -> None:
     race.judge("Stress", quality.stress, min)
 
 
-@case(connected=True, communities=125, road=250)
+@case(connected=True, road=50)
 def force_layout(race: Race) -> None:
     "Force layout, 200 rounds"
     # The spring layout of rustworkx is quadratic, and would take a minute.

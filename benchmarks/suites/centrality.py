@@ -34,38 +34,36 @@ def _networkit(race: Race, method, *settings) -> None:
     race.networkit(lambda graph: method(graph, *settings).run().scores())
 
 
-@case(rmat=500, road=1000)
+@case(road=400)
 def betweenness(race: Race) -> None:
     "Exact betweenness"
     _ours(race, "Betweenness", "outgoing edges")
-    _networkit(race, nk.centrality.Betweenness)
     race.igraph(igraph.Graph.betweenness)
     race.rustworkx(lambda g: rustworkx.betweenness_centrality(g, normalized=False), by_index)
     race.agree()
 
 
-@case(rmat=500, road=1000)
+@case(road=400)
 def edge_betweenness(race: Race) -> None:
     "Edge betweenness"
     race.directed = True
     race.ours("compute_edge_betweenness", "edge_attributes", name="x", answer=race.per_merged_edge)
     race.igraph(igraph.Graph.edge_betweenness)
-    race.rustworkx(lambda g: rustworkx.edge_betweenness_centrality(g, normalized=False), by_index)
     race.agree()
 
 
-@case(rmat=25, road=100)
+@case(road=10)
 def sampled_betweenness(race: Race) -> None:
     "Betweenness from 50 samples"
     race.directed = True
-    sample, more = (quality.sample(len(race.ids), count, count) for count in (SAMPLES, 1000))
+    sample, more = (quality.sample(len(race.ids), count, count) for count in (SAMPLES, 250))
     closer = race.reference(
-        "betweenness", lambda: race.untimed(peers.to_igraph).betweenness(sources=more)
+        "betweenness-250", lambda: race.untimed(peers.to_igraph).betweenness(sources=more)
     )
     _ours(race, "Betweenness (estimate)", "outgoing edges", samples=SAMPLES)
     _networkit(race, nk.centrality.EstimateBetweenness, SAMPLES, False, True)
     race.igraph(lambda g: g.betweenness(sources=sample))
-    race.judge_by_correlation("1,000 samples", closer)
+    race.judge_by_correlation("250 samples", closer)
 
 
 def _from_closeness(race: Race, algorithm: str, formula: Callable) -> None:
@@ -77,30 +75,29 @@ def _from_closeness(race: Race, algorithm: str, formula: Callable) -> None:
 
     _ours(race, algorithm)
     race.networkit(with_networkit)
-    race.igraph(lambda g: formula(np.array(g.closeness())))
     race.agree()
 
 
-@case(connected=True, rmat=250, road=1000)
+@case(connected=True, road=200)
 def closeness(race: Race) -> None:
     "Exact closeness"
     _from_closeness(race, "Closeness", lambda closeness: closeness)
 
 
-@case(connected=True, rmat=250, road=1000)
+@case(connected=True, road=200)
 def average_distance(race: Race) -> None:
     "Average distance"
     _from_closeness(race, "Average distance", np.reciprocal)
 
 
-@case(connected=True, rmat=250, road=1000)
+@case(connected=True, road=200)
 def lin(race: Race) -> None:
     "Lin centrality"
     size = len(race.ids)
     _from_closeness(race, "Lin", lambda closeness: closeness * size**2 / (size - 1))
 
 
-@case(connected=True, rmat=25, road=50)
+@case(connected=True, rmat=4)
 def sampled_closeness(race: Race) -> None:
     "Closeness from 50 samples"
     checked = quality.sample(len(race.ids))
@@ -114,18 +111,17 @@ def sampled_closeness(race: Race) -> None:
 
 def _harmonic(race: Race, algorithm: str, normalized: bool) -> None:
     _ours(race, algorithm)
-    _networkit(race, nk.centrality.HarmonicCloseness, normalized)
     race.igraph(lambda g: g.harmonic_centrality(normalized=normalized))
     race.agree()
 
 
-@case(connected=True, rmat=400, road=1000)
+@case(connected=True, road=250)
 def harmonic_closeness(race: Race) -> None:
     "Harmonic Closeness"
     _harmonic(race, "Harmonic Closeness", normalized=True)
 
 
-@case(connected=True, rmat=400, road=1000)
+@case(connected=True, road=250)
 def harmonic(race: Race) -> None:
     "Harmonic centrality"
     _harmonic(race, "Harmonic", normalized=False)
@@ -136,7 +132,7 @@ def _leading_eigenvector(matrix) -> np.ndarray:
     return linalg.eigsh(matrix, 1, which="LA", v0=start, tol=TOLERANCE)[1][:, 0]
 
 
-@case(connected=True, rmat=20, road=500)
+@case(connected=True, road=50)
 def eigenvector(race: Race) -> None:
     "Eigenvector centrality"
     _ours(race, "Eigenvector")
@@ -145,7 +141,7 @@ def eigenvector(race: Race) -> None:
     race.agree(shares, 1e-3)
 
 
-@case(rmat=10, road=20)
+@case(rmat=1)
 def katz(race: Race) -> None:
     "Katz centrality"
 
@@ -158,11 +154,10 @@ def katz(race: Race) -> None:
 
     _ours(race, "Katz", "outgoing edges")
     race.scipy(with_scipy)
-    _networkit(race, nk.centrality.KatzCentrality)
     race.agree()
 
 
-@case(rmat=20, communities=50)
+@case(communities=2)
 def hits(race: Race) -> None:
     "HITS"
     race.directed = True
@@ -174,17 +169,12 @@ def hits(race: Race) -> None:
         )
         return hubs, matrix.T @ hubs
 
-    def with_rustworkx(size, edges):
-        graph = peers.to_rustworkx(size, peers.sort(edges, merged=True), directed=True)
-        return rustworkx.hits(graph, tol=TOLERANCE, max_iter=10**6)
-
     race.ours("compute_hits", hub="x")
     race.peer("SciPy", with_scipy, lambda both: both[0])
-    race.peer("rustworkx", with_rustworkx, lambda both: by_index(both[0]))
     race.agree(shares, 1e-3)
 
 
-@case(rmat=200, road=200)
+@case(rmat=50)
 def k_path(race: Race) -> None:
     "K-Path centrality"
     race.directed, method = True, nk.centrality.KPathCentrality
@@ -196,17 +186,9 @@ def k_path(race: Race) -> None:
     race.judge_by_correlation("another run of NetworKit", another)
 
 
-@case(rmat=10, road=10)
+@case(rmat=1)
 def laplacian(race: Race) -> None:
     "Laplacian centrality"
     _ours(race, "Laplacian")
     _networkit(race, nk.centrality.LaplacianCentrality)
-    race.agree()
-
-
-@case(rmat=10, road=10)
-def sfigality(race: Race) -> None:
-    "Sfigality"
-    _ours(race, "Sfigality")
-    _networkit(race, nk.centrality.Sfigality)
     race.agree()

@@ -1,7 +1,6 @@
 """PageRank on 1, 2 and 4 workers of one machine, beside the sizing model of docs/cluster.md."""
 
 import argparse
-import os
 
 import numpy as np
 import polars as pl
@@ -22,9 +21,8 @@ def _model(ends: pl.DataFrame, workers: int) -> tuple[float, float]:
     """The seconds and megabytes of a round, with a shard and a range of masters per worker."""
     mirrors = sum(_mirrors(column, workers) for column in ends)
     traffic = 8 * mirrors * (1 - 1 / workers)
-    work = (3e-9 * ends.height + 7e-9 * mirrors) / min(workers, os.cpu_count() or 1)
-    scheduling = 0.02 + 0.001 * (2 * workers**2 + 3 * workers) if workers > 1 else 0
-    return work + traffic / LOOPBACK_BYTES_PER_SECOND + scheduling, traffic / 1e6
+    sending = traffic / LOOPBACK_BYTES_PER_SECOND
+    return clusters.round_seconds(ends.height, mirrors, workers, sending), traffic / 1e6
 
 
 def run(options: argparse.Namespace) -> list[Row]:

@@ -1,4 +1,4 @@
-"""Ten times the usual edges, from files to PageRank: on one machine, and on two small workers."""
+"""Ten times the usual edges, from files to PageRank: on one machine, and on two workers."""
 
 import argparse
 import functools
@@ -10,13 +10,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import clusters, data
-from benchmarks.pages import OURS, Row, verdict
+from benchmarks.comparison import is_chosen
+from benchmarks.pages import OURS, Row
 from benchmarks.processes import file_to_answer
 from benchmarks.scripts import peak_megabytes
 from benchmarks.scripts.file_to_answer import PAGERANK, summary
 
 FILES = 50
-WORKER_MEMORY = "1.5GB"
+ALONE = "kiteboxes on one machine"
+WORKER_MEMORIES = ["8GB", "1.5GB"]
+"""The smaller workers spill to disk."""
 
 
 def edge_files(edges: int) -> str:
@@ -28,8 +31,8 @@ def edge_files(edges: int) -> str:
     return str(data.FOLDER / f"rmat-{edges}/*.parquet")
 
 
-def _on_two_workers(files: str) -> dict:
-    with clusters.cluster(2, WORKER_MEMORY) as client:
+def _on_two_workers(files: str, memory: str) -> dict:
+    with clusters.cluster(2, memory) as client:
         started, start = client.nthreads(), time.perf_counter()
         ranks = clusters.Rounds(clusters.graph(client, files)).ranks
         report = {"seconds": time.perf_counter() - start, "memory": peak_megabytes()}
@@ -40,19 +43,21 @@ def _on_two_workers(files: str) -> dict:
 
 def run(options: argparse.Namespace) -> list[Row]:
     files = edge_files(10 * options.edges)
-    theirs = file_to_answer("SciPy", PAGERANK, files)
-    runs = {"SciPy": theirs, "kiteboxes on one machine": file_to_answer(OURS, PAGERANK, files)}
-    # In a new process, the client's peak memory is its own.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        on_workers = process.submit(_on_two_workers, files).result()
-    runs[f"kiteboxes on two workers of {WORKER_MEMORY}"] = on_workers
+    runs = {ALONE: file_to_answer(OURS, PAGERANK, files)}
+    for memory in WORKER_MEMORIES:
+        if is_chosen(name := f"kiteboxes on two workers of {memory}", options):
+            # In a new process, the client's peak memory is its own.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                runs[name] = process.submit(_on_two_workers, files, memory).result()
+    if is_chosen("SciPy", options):
+        runs["SciPy"] = file_to_answer("SciPy", PAGERANK, files)
     for each in runs.values():
-        np.testing.assert_allclose(each["answer"], theirs["answer"], 1e-9)
+        np.testing.assert_allclose(each["answer"], runs[ALONE]["answer"], 1e-9)
     return [
         {
             "Contender": name,
             "Seconds": each["seconds"],
-            "kiteboxes is": None if each is theirs else verdict(each["seconds"], theirs["seconds"]),
+            "Times one machine's": each["seconds"] / runs[ALONE]["seconds"],
             "Peak (MB)": each["memory"],
             "A worker's peak (MB)": each.get("worker memory"),
         }

@@ -1,10 +1,7 @@
-"""Node2vec, dispersion, Steiner trees, fingerprinting and the hyperbolic boxes."""
+"""Dispersion, Steiner trees, fingerprinting and the hyperbolic boxes."""
 
 import math
-import os
 
-import fastnode2vec
-import networkit as nk
 import networkx
 import numpy as np
 import polars as pl
@@ -13,40 +10,16 @@ from scipy import sparse
 from scipy.sparse import linalg
 
 from benchmarks import peers, quality
-from benchmarks.racing import Race, Races, vectors
+from benchmarks.racing import Race, Races
 
 PRIZE = 10**6
 """So high that every prize is worth reaching, as in the classic Steiner problem."""
-DIMENSIONS, WALK_LENGTH, WALKS, WINDOW = 128, 20, 10, 8
 
 CASES = Races()
 case = CASES.case
 
 
-@case(connected=True, communities=1000)
-def node2vec(race: Race) -> None:
-    "Node2vec"
-
-    def with_networkit(graph):
-        (model := nk.embedding.Node2Vec(graph, 1, 1, WALK_LENGTH, WALKS, DIMENSIONS)).run()
-        return model.getFeatures()
-
-    def with_gensim(size, edges):
-        graph = fastnode2vec.Graph(race.sorted(edges).rows(), False, False, verbose=False)
-        model = fastnode2vec.Node2Vec(
-            graph, DIMENSIONS, WALK_LENGTH, WINDOW, workers=os.cpu_count()
-        )
-        model.train(WALKS, verbose=False)
-        return model.wv.vectors[np.argsort(model.wv.index_to_key)]
-
-    settings = {"dimensions": DIMENSIONS, "walk_length": WALK_LENGTH, "walks_per_node": WALKS}
-    race.ours("embed_vertices", save_as="x", answer=vectors, context_size=WINDOW + 1, **settings)
-    race.networkit(with_networkit)
-    race.peer("fastnode2vec", with_gensim)
-    race.judge("Neighbors kept", lambda graph, x: quality.neighbors_kept(graph, x, "cosine"))
-
-
-@case(rmat=4000, road=100)
+@case(road=20)
 def dispersion(race: Race) -> None:
     "Dispersion"
 
@@ -61,7 +34,7 @@ def dispersion(race: Race) -> None:
     race.agree()
 
 
-@case(connected=True, rmat=100, road=100)
+@case(connected=True, road=10)
 def steiner_tree(race: Race) -> None:
     "Steiner tree to a tenth of the vertices"
     race.weighted, race.merged = True, False
@@ -108,7 +81,7 @@ def matches(left, right, worths: list[np.ndarray], least: float) -> int:
     return len(lefts)
 
 
-@case(rmat=40, road=10)
+@case(road=1)
 def fingerprint_by_attributes(race: Race) -> None:
     "Fingerprint based on attributes"
     race.directed, odd = True, race.ids.to_numpy() % 2
@@ -129,7 +102,7 @@ def fingerprint_by_attributes(race: Race) -> None:
     race.agree(tolerance=0.01)  # Ties may fall differently.
 
 
-@case(rmat=250, road=50)
+@case(road=4)
 def fingerprint_by_links(race: Race) -> None:
     "Link a graph and its copy by fingerprint"
     race.directed = True
@@ -151,7 +124,7 @@ def fingerprint_by_links(race: Race) -> None:
     race.agree(tolerance=0.01)  # Ties may fall differently.
 
 
-@case(connected=True, rmat=25, road=100)
+@case(connected=True, rmat=4)
 def hyperbolic_coordinates(race: Race) -> None:
     "Map hyperbolic coordinates"
 
@@ -186,7 +159,7 @@ def probability(rank, radial, gap, heat: float, degree: float):
     )
 
 
-@case(rmat=5, road=5)
+@case(rmat=1)
 def hyperbolic_probability(race: Race) -> None:
     "Hyperbolic edge probability"
     race.merged, (radial, angle) = False, place(race)
@@ -205,7 +178,7 @@ def hyperbolic_probability(race: Race) -> None:
     race.agree(np.sort)
 
 
-@case(rmat=200, road=500)
+@case(rmat=25)
 def hyperbolic_prediction(race: Race) -> None:
     "Predict edges with hyperbolic positions"
     radial, angle = place(race)

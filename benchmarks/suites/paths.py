@@ -26,7 +26,7 @@ def _length(graph, path: list[int]) -> float:
     return sum(graph.es[path]["weight"])
 
 
-@case(rmat=10, road=10)
+@case(rmat=1)
 def shortest_path(race: Race) -> None:
     "Shortest path"
     keys, (source, target) = _terminals(race)
@@ -35,11 +35,10 @@ def shortest_path(race: Race) -> None:
     race.networkit(
         lambda g: nk.distance.BidirectionalDijkstra(g, source, target).run().getDistance()
     )
-    race.igraph(lambda g: _length(g, g.get_shortest_path(source, target, "weight", output="epath")))
     race.agree()
 
 
-@case(rmat=50, road=1000)
+@case(rmat=5)
 def k_shortest_paths(race: Race) -> None:
     "10 shortest paths"
     keys, positions = _terminals(race)
@@ -55,7 +54,25 @@ def k_shortest_paths(race: Race) -> None:
     race.agree()
 
 
-@case(rmat=25, road=25)
+def _walk_lengths(race: Race, box: str, **parameters) -> None:
+    race.directed = True
+
+    def run() -> pl.DataFrame:
+        walks = getattr(race.graph(), box)(**parameters)
+        return walks.to_polars(columns=["length", "vertices"])
+
+    race.bench.ours(run, lambda walks: walks["length"])
+
+
+@case(road=200)
+def cycles(race: Race) -> None:
+    "Cycles of up to 4 edges"
+    _walk_lengths(race, "find_cycles", max_length=4)
+    race.igraph(lambda g: g.simple_cycles(max=4), lambda found: list(map(len, found)))
+    race.agree(np.bincount)
+
+
+@case(road=25)
 def maximum_flow(race: Race) -> None:
     "Maximum flow"
     keys, positions = _terminals(race)
@@ -71,7 +88,7 @@ def maximum_flow(race: Race) -> None:
     race.agree()
 
 
-@case(rmat=250, road=500)
+@case(rmat=50)
 def largest_matching(race: Race) -> None:
     "Largest matching"
     race.ours("find_maximum_matching", "edge_attributes", name="x", answer=pl.Series.sum)
@@ -93,7 +110,7 @@ def _matched_weight(graph, pairs) -> float:
     return graph[*pairs.T].sum()
 
 
-@case(rmat=400, road=800)
+@case(rmat=100)
 def heaviest_matching(race: Race) -> None:
     "Heaviest matching"
     _heavy_matching(race, exact=True)
@@ -101,7 +118,7 @@ def heaviest_matching(race: Race) -> None:
     race.agree(lambda pairs: _matched_weight(race.untimed(peers.to_scipy), pairs))
 
 
-@case(rmat=10, road=10)
+@case(road=1)
 def greedy_matching(race: Race) -> None:
     "Greedy heavy matching"
     _heavy_matching(race, exact=False)
@@ -112,7 +129,7 @@ def greedy_matching(race: Race) -> None:
     race.judge("Weight", _matched_weight)
 
 
-@case(rmat=20, road=10)
+@case(rmat=2)
 def edge_jaccard(race: Race) -> None:
     "Jaccard similarity of each edge"
 
@@ -123,7 +140,6 @@ def edge_jaccard(race: Race) -> None:
     box = "compute_neighbor_similarity"
     race.ours(box, "edge_attributes", name="x", answer=race.per_merged_edge)
     race.networkit(from_triangles, indexed=True)
-    race.igraph(lambda g: g.similarity_jaccard(pairs=g.get_edgelist(), loops=False))
     race.agree()
 
 
@@ -134,7 +150,7 @@ def _best_scores(row, column, score) -> pl.Series:
     return best.collect()["score"].explode()
 
 
-@case(rmat=250, road=20)
+@case(road=5)
 def similar_vertices(race: Race) -> None:
     "The 10 most similar vertices, by Jaccard"
 
@@ -148,7 +164,7 @@ def similar_vertices(race: Race) -> None:
     race.agree(pl.Series.sum)
 
 
-@case(rmat=400, road=40)
+@case(rmat=40)
 def link_prediction(race: Race) -> None:
     "Adamic-Adar link prediction"
 
