@@ -6,11 +6,12 @@ interrupted a little later, as Ctrl-C would interrupt it on the main thread.
 
 import contextlib
 import ctypes
+import gc
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any, TypeVar
@@ -91,7 +92,7 @@ def _interrupt(token: str) -> None:
     while running:
         time.sleep(GRACE_SECONDS)
         running = False
-        with _interrupting:
+        with _interrupting, _without_collecting_garbage():
             for thread, frame in sys._current_frames().items():
                 if (modules := _modules_at_work(frame, token)) is None:
                     continue
@@ -101,6 +102,21 @@ def _interrupt(token: str) -> None:
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(thread), ctypes.py_object(_Interrupt)
                     )
+
+
+@contextlib.contextmanager
+def _without_collecting_garbage() -> Iterator[None]:
+    """Python 3.11 can collect while it makes a frame object, and so let the frame's thread go on.
+
+    Reading another thread's stack then crashes or hangs the process.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _modules_at_work(innermost: FrameType, token: str) -> list[str] | None:

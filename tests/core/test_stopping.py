@@ -1,7 +1,10 @@
 """Stop and Ctrl-C end the work, wherever it runs, and neither exit nor fork waits for it."""
 
 import contextlib
+import gc
 import itertools
+import signal
+import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -178,6 +181,32 @@ def test_a_fork_works_or_names_spawn_and_the_exit_waits_for_no_stopped_task():
     before, _, after = output_of(start(forking.fork_and_interrupt)).splitlines()[-3:]
     assert before == "8"
     assert 'get_context("spawn")' in after
+
+
+def stop_while_threads_end():
+    """Each collection lets other threads run, as a finalizer that closes a file would."""
+
+    def deep(levels):
+        return deep(levels - 1) if levels else time.sleep(0.0005)
+
+    def pause(*_):
+        if threading.current_thread().name == "kiteboxes":
+            time.sleep(0.0002)
+
+    signal.alarm(60)
+    stopping.GRACE_SECONDS = 0.001
+    gc.callbacks.append(pause)
+    gc.set_threshold(5)
+    for number in range(500):
+        stopping.stop(str(number // 10))
+        (thread := threading.Thread(target=deep, args=[30])).start()
+        thread.join()
+    print("Survived.")
+
+
+@linux
+def test_stop_survives_a_garbage_collection_while_it_reads_other_threads():
+    assert output_of(start(stop_while_threads_end)) == "Survived.\n"
 
 
 @pytest.mark.parametrize(
