@@ -22,7 +22,7 @@ from kiteboxes.boxes.learning.models import TRAINING_HELP, Feature, Label, appli
 from kiteboxes.boxes.learning.training import PENALTY, LinearMethod
 from kiteboxes.boxes.shared.numbers import NonNegativeInt, Share
 from kiteboxes.errors import KiteboxesError
-from kiteboxes.kernels.learning import models, training, trees
+from kiteboxes.kernels.learning import models, training, tree_methods
 from kiteboxes.operations import aggregators
 from kiteboxes.operations.rows import random_streams
 from kiteboxes.state import Graph
@@ -122,8 +122,8 @@ def predict_vertex_attribute(
         method: Logistic regression and Naive Bayes treat each label value as a class, and add
             `<label>_prediction_certainty`. Naive Bayes reads the features as counts and compares
             their proportions, so it needs several. The linear methods predict a number. Trees
-            have 5 levels, a forest has 20 trees, and boosting has 20 rounds. The training boxes
-            have more settings.
+            have 5 levels, a forest has 20 trees, and boosting has 20 rounds on up to 255
+            ranges of each feature. The training boxes have more settings.
         task: For the tree methods: whether they predict one of the label's values, or any number.
             By default, text, true and false, and up to 20 different whole numbers are classes.
         seed: For the tree methods: the same seed gives the same trees.
@@ -131,7 +131,7 @@ def predict_vertex_attribute(
     linear = models.LINEAR, training.linear_regression, {"method": method, "penalty": PENALTY}
     grown = (
         models.CODED_TREES,
-        trees.trees_by_method,
+        tree_methods.trees_by_method,
         {"method": method, "task": task, "seed": seed},
     )
     recipes: dict[str, tuple[models.Form, Any, dict[str, Any]]] = {
@@ -149,7 +149,7 @@ def predict_vertex_attribute(
         if form == models.CODED_TREES:
             boosted = method == "Gradient-boosted trees"
             form = models.BOOSTED_TREES if boosted else models.CLASSIFICATION_TREES
-            fit, settings = trees.classifying_trees, {"method": method, "seed": seed}
+            fit, settings = tree_methods.classifying_trees, {"method": method, "seed": seed}
     model = trained(context, graph, label, features, method, form, fit, **settings)
     return applied(graph, model, [], f"{label}_prediction")
 

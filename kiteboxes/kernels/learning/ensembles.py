@@ -95,9 +95,9 @@ def gradient_boosting(
     if classifies:
         weights = "balanced" if balance_classes else None
         fitted = HistGradientBoostingClassifier(class_weight=weights, **settings).fit(matrix, codes)
-        return _boosted_nodes(fitted) | {"classes": classes}
+        return boosted_nodes(fitted) | {"classes": classes}
     wanted, mean, spread = _moderate(label)
-    fields = _boosted_nodes(HistGradientBoostingRegressor(**settings).fit(matrix, wanted))
+    fields = boosted_nodes(HistGradientBoostingRegressor(**settings).fit(matrix, wanted))
     first_tree = slice(*fields["roots"][1:2] if len(fields["roots"]) > 1 else [None])
     fields["values"] *= spread
     fields["values"][first_tree] += fields["intercepts"][0] * spread + mean
@@ -127,13 +127,14 @@ def _moderate(label: pl.Series) -> tuple[Array, float, float]:
     return scaled, mean, spread
 
 
-def _boosted_nodes(fitted: Any) -> Fields:
+def boosted_nodes(*fitted: Any) -> Fields:
     """scikit-learn has these trees only in private fields. Tests compare our predictions to its."""
-    trees = [predictor.nodes for in_round in fitted._predictors for predictor in in_round]
+    trees = [tree.nodes for each in fitted for in_round in each._predictors for tree in in_round]
     sizes = list(map(len, trees))
     roots, nodes = np.cumsum([0, *sizes[:-1]]), np.concatenate(trees)
     splits, start = nodes["is_leaf"] == 0, np.repeat(roots, sizes)
-    gains = np.bincount(nodes["feature_idx"][splits], nodes["gain"][splits], fitted.n_features_in_)
+    width = fitted[0].n_features_in_
+    gains = np.bincount(nodes["feature_idx"][splits], nodes["gain"][splits], width)
     return {
         "roots": roots,
         "left": np.where(splits, nodes["left"] + start, -1),
@@ -142,5 +143,5 @@ def _boosted_nodes(fitted: Any) -> Fields:
         "cut": np.where(splits, nodes["num_threshold"], 0),
         "values": nodes["value"][:, None].copy(),
         "importances": gains / (gains.sum() or 1),
-        "intercepts": fitted._baseline_prediction.ravel(),
+        "intercepts": sum(each._baseline_prediction.ravel() for each in fitted),
     }

@@ -10,7 +10,7 @@ from kiteboxes.errors import KiteboxesError, errors_about
 from kiteboxes.kernels.columns.reports import roc_curve
 from kiteboxes.kernels.graph.work_estimates import generator
 from kiteboxes.kernels.learning import prediction, training
-from kiteboxes.kernels.learning.trees import MOST_CODES
+from kiteboxes.kernels.learning.tree_methods import MOST_CODES
 from kiteboxes.runtime.compiled import Array
 
 METRICS = pl.Schema({"metric": pl.String, "value": pl.Float64, "baseline": pl.Float64})

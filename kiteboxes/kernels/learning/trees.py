@@ -1,4 +1,4 @@
-"""Fitting decision trees and their ensembles with scikit-learn, and copying them into arrays."""
+"""Fitting decision trees with scikit-learn, and copying them into arrays."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,35 +9,10 @@ import polars as pl
 from kiteboxes.kernels.learning.features import Blocks, number_classes
 from kiteboxes.kernels.learning.training import SEEDS, Fields, repeatable
 from kiteboxes.runtime.compiled import Array
-from kiteboxes.runtime.threads import in_threads, thread_count
+from kiteboxes.runtime.threads import in_threads
 
-TREES, DEPTH = 20, 5
-"""The size of a forest or of boosted trees."""
-LEARNING_RATE = 0.1
-"""scikit-learn's default for boosting."""
 SMALLEST_GAP, LARGEST_FLOAT32 = 1e-7, 1e38
 """scikit-learn does not split between closer values, and refuses larger ones."""
-MOST_CODES = 20
-"""A label with more different values is more likely a quantity than a class."""
-
-
-@repeatable()
-def trees_by_method(blocks: Blocks, label: pl.Series, method: str, task: str, seed: int) -> Fields:
-    """Fits a tree, a random forest or boosted trees, as the fields of `models.CODED_TREES`."""
-    numbers = label.cast(pl.Float64)
-    if task == "auto":
-        are_codes = numbers.n_unique() <= MOST_CODES and (numbers == numbers.floor()).all()
-        task = "classification" if are_codes else "regression"
-    classifies = task == "classification"
-    if method == "Decision tree":
-        impurity = "gini" if classifies else "squared_error"
-        fields = decision_tree(blocks, numbers, impurity, seed=seed)
-    else:
-        ensemble = _classifying_ensemble if classifies else _regressing_ensemble
-        settings = {"n_estimators": TREES, "max_depth": DEPTH, "random_state": seed % SEEDS}
-        fields = ensemble(blocks, numbers, method == "Gradient-boosted trees", **settings)
-    codes = fields.pop("classes", [])
-    return fields | {"codes": codes}
 
 
 @repeatable()
@@ -68,62 +43,6 @@ def decision_tree(
     classes, codes = number_classes(label)
     tree = DecisionTreeClassifier(**settings).fit(ranks, codes).tree_
     return flat_nodes([tree], cuts, min_info_gain) | {"classes": classes}
-
-
-@repeatable()
-def classifying_trees(blocks: Blocks, label: pl.Series, method: str, seed: int) -> Fields:
-    """Like `trees_by_method`, for a label that is not a number."""
-    classes, codes = number_classes(label)
-    fields = trees_by_method(blocks, pl.Series(codes), method, "classification", seed)
-    if method != "Gradient-boosted trees":
-        return fields | {"classes": classes}
-    # A tree scores one class, and has zeros for the others.
-    values = fields["values"].sum(axis=1, keepdims=True) * LEARNING_RATE
-    intercepts = np.zeros(len(fields["roots"]) // TREES)
-    return fields | {"values": values, "intercepts": intercepts, "classes": classes}
-
-
-def _classifying_ensemble(
-    blocks: Blocks, label: pl.Series, boosted: bool, **settings: int
-) -> Fields:
-    from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
-
-    (ranks, cuts), (classes, codes) = ranked(blocks, None), number_classes(label)
-    if not boosted:
-        forest = RandomForestClassifier(n_jobs=thread_count(), **settings).fit(ranks, codes)
-        return flat_nodes([m.tree_ for m in forest.estimators_], cuts) | {"classes": classes}
-    fitted = GradientBoostingClassifier(init="zero", **settings).fit(ranks, codes)
-    # Each round has a tree for each class. With two classes, it has one only for the second.
-    scored = np.eye(len(classes))[-fitted.n_trees_per_iteration_ :]
-    trees = [member.tree_ for member in fitted.estimators_.ravel()]
-    columns = np.tile(scored, (TREES, 1)).repeat([t.node_count for t in trees], axis=0)
-    nodes = flat_nodes(trees, cuts)
-    return nodes | {"values": nodes["values"] * columns, "classes": classes}
-
-
-def _regressing_ensemble(
-    blocks: Blocks, label: pl.Series, boosted: bool, **settings: int
-) -> Fields:
-    from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
-    from sklearn.tree import DecisionTreeRegressor
-
-    ranks, cuts = ranked(blocks, None)
-    wanted, mean, spread = standardized(label)
-    if boosted and len(label) > 1:
-        # As in Spark, the first tree counts in full and the later ones correct it.
-        first = DecisionTreeRegressor(max_depth=DEPTH, random_state=settings["random_state"])
-        fitted = GradientBoostingRegressor(init=first, **settings).fit(ranks, wanted)
-        members = [fitted.init_, *fitted.estimators_[:, 0]]
-        shares = [1.0] + [fitted.learning_rate] * TREES
-    else:
-        forest = RandomForestRegressor(max_features=1 / 3, n_jobs=thread_count(), **settings)
-        members = forest.fit(ranks, wanted).estimators_
-        shares = [1 / TREES] * TREES
-    trees = [member.tree_ for member in members]
-    nodes = flat_nodes(trees, cuts)
-    nodes["values"] *= spread * np.repeat(shares, [tree.node_count for tree in trees])[:, None]
-    nodes["values"][: trees[0].node_count] += mean
-    return nodes
 
 
 def standardized(label: pl.Series) -> tuple[Array, float, float]:

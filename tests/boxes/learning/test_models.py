@@ -177,14 +177,25 @@ def test_trees_predict_class_codes_as_scikit_learn_classifies(local_ws, method, 
     theirs = {
         "Decision tree": tree.DecisionTreeClassifier(**shape),
         "Random forest": ensemble.RandomForestClassifier(20, **shape),
-        "Gradient-boosted trees": ensemble.GradientBoostingClassifier(
-            n_estimators=20, init="zero", **shape
+        "Gradient-boosted trees": ensemble.HistGradientBoostingClassifier(
+            max_iter=20, max_leaf_nodes=32, min_samples_leaf=1, **shape
         ),
     }[method].fit(ranks, codes)
     given = graph(local_ws, len(X), [], {**dict(zip(NAMES, X.T, strict=True)), "code": codes})
     result = given.predict_vertex_attribute(label="code", features=NAMES, method=method, seed=7)
     assert values(result, "code_prediction") == list(theirs.predict(ranks))
     assert set(values(result.set(task="regression"), "code_prediction")) - set(codes)
+
+
+def test_boosting_on_few_values_equals_exact_boosting_after_a_full_tree(local_ws):
+    from sklearn import ensemble, tree
+
+    first = tree.DecisionTreeRegressor(max_depth=5)
+    theirs = ensemble.GradientBoostingRegressor(init=first, n_estimators=20, max_depth=5).fit(X, Y)
+    result = points(local_ws).predict_vertex_attribute(
+        label="y", features=NAMES, method="Gradient-boosted trees"
+    )
+    assert values(result, "y_prediction") == pytest.approx(theirs.predict(X), abs=1e-4)
 
 
 def test_logistic_regression_picks_the_likelier_class(local_ws):
