@@ -40,7 +40,7 @@ def materialize(tasks: Tasks, results: Results, checked: bool) -> tuple[dict[Ent
     If they are to be `checked`, this also returns a fingerprint of them all.
     """
     counts = {rows: size for rows, size in results.items() if isinstance(size, int)}
-    parts = {entity: list(value) for entity, value in results.items() if not isinstance(value, int)}
+    parts = {e: tasks.at_home(list(own)) for e, own in results.items() if not isinstance(own, int)}
     probes = [
         tasks.add(_as_declared, *part.streamed)
         if part.streamed and not checked

@@ -24,7 +24,8 @@ from kiteboxes.operations.tasks import Part, Results, Tasks
 A = TypeVar("A", bound=Attribute)
 
 MOST_PARTITIONS_READ = 3
-"""A task that would need more value partitions than this asks their owners instead."""
+"""A task asks the owners of the values, if reading them would take more than this many partitions:
+of theirs, or of its own size."""
 EXAMPLES_IN_ERROR = 5
 
 
@@ -128,13 +129,15 @@ def _take(op: Operation, values: Attribute, positions: Positions) -> Attribute:
         sources, wanted = tasks.parts(values), tasks.parts(positions)
         layout = tasks.layout(values.rows)
         spans = [range(layout.partitions)] * len(wanted)
+        own_rows = tasks.layout(positions.rows).step
+        most_read = MOST_PARTITIONS_READ * max(1, own_rows / max(1, layout.step))
         if layout.partitions > MOST_PARTITIONS_READ:
             bounds = tasks.fetch([tasks.add(columns.extremes, part) for part in wanted])
             spans = [
                 range((low or 0) // layout.step, (high or 0) // layout.step + 1)
                 for low, high in bounds
             ]
-        if max(map(len, spans)) > MOST_PARTITIONS_READ:
+        if max(map(len, spans)) > most_read:
             return {taken: _ask_owners(tasks, values, positions)}
         return {
             taken: [

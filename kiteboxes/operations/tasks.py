@@ -47,6 +47,13 @@ A new vertex set takes its size from its attributes. One without any is given as
 """
 
 
+class InputsMissing(Exception):
+    """Has the engine compute these entities, and then run the operation again with them."""
+
+    def __init__(self, entities: Iterable[Entity]) -> None:
+        self.entities = [each for entity in entities for each in (entity, *entity.vertex_sets)]
+
+
 class TaskGraph(dict[str, Task]):
     def __init__(self, light: bool, out_of_core: bool = False) -> None:
         self.out_of_core = out_of_core
@@ -123,7 +130,7 @@ class Tasks:
         self._keys = (f"{run}{i:x}" for run in [uuid.uuid4().hex] for i in itertools.count())
 
     def has(self, entity: Entity) -> bool:
-        """False for one of `inputs` that is not among the `cluster_inputs` that it runs on."""
+        """Whether this run got it, which depends on `cluster_inputs` and `late_inputs`."""
         return entity in self._inputs
 
     def count(self, rows: VertexSet) -> int:
@@ -155,6 +162,14 @@ class Tasks:
             part.home = self.home_of(2 * end - size, 2 * ends[-1] + 1)
         return parts
 
+    def at_home(self, parts: list[Part]) -> list[Part]:
+        """Has a column's partitions made where they belong, so that columns meet without moving."""
+        if isinstance(self.domain, Cluster) and len(parts) > 1:
+            for number, part in enumerate(parts):
+                if part.call and part.home is None:
+                    part.home = self.home_of(number, len(parts))
+        return parts
+
     def parts(self, entity: Attribute) -> list[Part]:
         """An input's partitions: Series that follow `layout`."""
         return list(self._inputs[entity])
@@ -162,15 +177,16 @@ class Tasks:
     def frames(self, table: Table) -> list[Part]:
         """An input table's partitions, as DataFrames."""
         parts = [self.parts(column) for column in table.columns.values()]
-        return [
+        frames = [
             self.add(columns.frame_of, list(table.columns), [p[i] for p in parts], len(rows))
             for i, rows in enumerate(self.layout(table.rows).ranges)
         ]
+        return self.at_home(frames)
 
     def positions(self, rows: VertexSet) -> list[Part]:
         """Each row's own position, partitioned like the attributes of `rows`."""
         layout = self.layout(rows)
-        return [self.add(columns.positions, span, layout.dtype) for span in layout.ranges]
+        return self.at_home([self.add(columns.positions, s, layout.dtype) for s in layout.ranges])
 
     def add(self, function: Callable[..., Any], *args: Any) -> Part:
         """A call to make later. Parts among `args`, also in lists and dicts, become values."""
