@@ -38,7 +38,7 @@ from kiteboxes.metagraph import (
     VertexSet,
 )
 from kiteboxes.metagraph.identity import digest
-from kiteboxes.operations.tasks import Tasks
+from kiteboxes.operations.tasks import InputsMissing, Tasks
 from kiteboxes.runtime import memory_limits, scratch
 from kiteboxes.runtime.sizes import is_large
 from kiteboxes.runtime.threads import in_threads
@@ -253,7 +253,7 @@ class Engine:
                     step = Step(op, entity.vertex_sets, loads=entity)
                 else:
                     on_cluster = self.domain.name != "local" and op.cluster_inputs
-                    step = Step(op, on_cluster or op.inputs)
+                    step = Step(op, [*(on_cluster or op.inputs), *op.late_inputs])
                 stack += [(entity, step), *((needed, None) for needed in reversed(step.inputs))]
         return list(steps.values())
 
@@ -279,7 +279,12 @@ class Engine:
         uses = Counter([*wanted, *(entity for step in steps for entity in step.inputs)])
 
         def run(step: Step) -> Known:
-            made = self._run_shared(step, job, agreement, known)
+            try:
+                made = self._run_shared(step, job, agreement, known)
+            except InputsMissing as missing:
+                step.operation.late_inputs += tuple(missing.entities)
+                kept.update({entity: known[entity] for entity in step.inputs})
+                raise PlanAgain from None
             origin = next(iter(made.values())).run
             again = not agreement.accepts(origin) or origin.key in agreement.awaited
             if again or step.operation.has_effect:
@@ -367,7 +372,7 @@ class Engine:
             try:
                 checked = op.volatile or not (op.repeats or op.carries or op.has_effect)
                 made, fingerprint = materialize(tasks, op.lowering(tasks), checked)
-            except (Cancelled, Diverged):
+            except (Cancelled, Diverged, InputsMissing):
                 raise
             except (Exception, pl.exceptions.PanicException) as error:
                 raise OperationFailed(op, describe(error)) from error

@@ -189,6 +189,8 @@ class Operation:
     """It uses one core, so the engine may run other operations at the same time."""
     cluster_inputs: list[Entity] | None = None
     """What it reads on a cluster, if that differs from `inputs`."""
+    late_inputs: tuple[Entity, ...] = ()
+    """What a run has found that it needs beside its inputs. They cannot change its result."""
     placement = "partitioned"
     """Where it runs, in the words of `explain()`."""
 

@@ -11,6 +11,8 @@ from kiteboxes.kernels.columns import parts
 from kiteboxes.kernels.graph.adjacency import NO_WEIGHTS, Adjacency
 from kiteboxes.kernels.graph.network import Edges, Network, Rules
 from kiteboxes.kernels.graph.sorted_adjacency import without_loops
+from kiteboxes.kernels.patterns.indexes import shared_index
+from kiteboxes.kernels.patterns.pattern import Form
 from kiteboxes.metagraph import Attribute, EdgeBundle, Entity, Operation, operation
 from kiteboxes.operations.tasks import Part, Results, Tasks
 from kiteboxes.operations.whole_inputs import (
@@ -68,7 +70,7 @@ def csr(edges: EdgeBundle, weights: Attribute | None, rules: Rules) -> Csr:
 
 @operation()
 def adjacency(op: Operation, edges: EdgeBundle, weights: Attribute | None, rules: Rules) -> Csr:
-    result = _declare(op, weights is not None)
+    result = _declare(op, pl.Float64 if weights else None)
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
@@ -80,8 +82,20 @@ def adjacency(op: Operation, edges: EdgeBundle, weights: Attribute | None, rules
 
 @operation()
 def drop_loops(op: Operation, graph: Csr) -> Csr:
-    result = _declare(op, graph.weights is not None)
+    result = _declare(op, pl.Float64 if graph.weights else None)
     op.lowers(lambda tasks: _results(tasks, result, _drop_loops(tasks, graph)))
+    return result
+
+
+@operation()
+def numbered_adjacency(op: Operation, edges: EdgeBundle, form: Form) -> Csr:
+    """For patterns, which tell parallel edges apart. It has their numbers in place of weights."""
+    result = _declare(op, pl.UInt32)
+
+    @op.lowers
+    def _(tasks: Tasks) -> Results:
+        return _results(tasks, result, tasks.add(shared_index, whole_edges(tasks, edges), form))
+
     return result
 
 
@@ -118,13 +132,13 @@ def _drop_loops(tasks: Tasks, graph: Csr) -> Part:
     return tasks.add(_loopless, whole_csr(tasks, graph))
 
 
-def _declare(op: Operation, weighted: bool) -> Csr:
+def _declare(op: Operation, weights: type[pl.DataType] | None) -> Csr:
     op.placement, op.repeats = "one worker", True
     arcs = op.vertex_set("arcs")
     return Csr(
         op.attribute("offsets", op.vertex_set("bounds"), pl.Int64),
         op.attribute("neighbors", arcs, pl.UInt32),
-        op.attribute("weights", arcs, pl.Float64) if weighted else None,
+        None if weights is None else op.attribute("weights", arcs, weights),
     )
 
 

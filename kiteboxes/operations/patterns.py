@@ -5,7 +5,7 @@ twice. Parallel edges give a match each. An edge that is not `directed` matches 
 except for a loop, which matches once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass, replace
 from typing import Any
 
@@ -16,6 +16,7 @@ from kiteboxes.kernels.patterns.pattern import (
     SEED,
     Comparison,
     Edge,
+    Form,
     Path,
     Problem,
     Share,
@@ -33,9 +34,11 @@ from kiteboxes.metagraph import (
     VertexSet,
     operation,
 )
+from kiteboxes.operations.adjacency import Csr, numbered_adjacency
 from kiteboxes.operations.single_machine import as_data
-from kiteboxes.operations.tasks import Part, Results, Tasks
+from kiteboxes.operations.tasks import Cluster, InputsMissing, Part, Results, Tasks
 from kiteboxes.operations.whole_inputs import COPIES_GATHERED, require_room
+from kiteboxes.runtime.sizes import is_large
 
 __all__ = [
     "SEED",
@@ -50,6 +53,8 @@ __all__ = [
     "find_matches",
     "has_match",
 ]
+
+FORMS = [Form(way, by_neighbor) for way in ("out", "in", "both") for by_neighbor in (False, True)]
 
 
 @dataclass(frozen=True)
@@ -105,8 +110,8 @@ def find_matches(
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        problem, shares = _problem(tasks, op, pattern), _shares(tasks, pattern, limit is None)
-        found = [tasks.add(matching.find, problem, single, paths, limit, s) for s in shares]
+        shares = _shares(tasks, pattern, limit is None)
+        found = _search(tasks, op, pattern, shares, matching.find, single, paths, limit)
         turns = range(len(shares[0].pieces))
         frames = [tasks.item(pieces, turn) for turn in turns for pieces in found]
         if table.columns:
@@ -136,12 +141,11 @@ def _count(op: Operation, pattern: Pattern, by: str | None, once: bool) -> Attri
 
     @op.lowers
     def _(tasks: Tasks) -> Results:
-        problem = _problem(tasks, op, pattern)
         shares = _shares(tasks, pattern, by is not None or not once)
         part, whole = (
             (matching.exists, matching.above_zero) if once else (matching.count, matching.total)
         )
-        return {result: [tasks.add(whole, [tasks.add(part, problem, by, s) for s in shares])]}
+        return {result: [tasks.add(whole, _search(tasks, op, pattern, shares, part, by))]}
 
     return result
 
@@ -153,8 +157,32 @@ def _shares(tasks: Tasks, pattern: Pattern, divided: bool) -> list[Share]:
     return [Share(number, count) for number in range(count)]
 
 
-def _problem(tasks: Tasks, op: Operation, pattern: Pattern) -> Part:
+def _search(
+    tasks: Tasks,
+    op: Operation,
+    pattern: Pattern,
+    shares: list[Share],
+    search: Callable[..., Any],
+    *args: Any,
+) -> list[Part]:
+    """The result of each share. Only a search knows which shared CSRs it needs, so it asks.
+
+    A worker sorts the edges sooner than a network would bring it the sorted ones.
+    """
     require_room(tasks, op, COPIES_GATHERED)
+    is_shared = is_large(tasks.count(pattern.graph.rows)) and not isinstance(tasks.domain, Cluster)
+    csrs = {form: numbered_adjacency(pattern.graph, form) for form in FORMS if is_shared}
+    ready = {form: csr for form, csr in csrs.items() if tasks.has(csr.offsets)}
+    problem = _problem(tasks, pattern, ready if is_shared else None)
+    results = [tasks.add(matching.attempt, search, problem, *args, share) for share in shares]
+    if is_shared:
+        asked = tasks.fetch([tasks.add(matching.missing_forms, r) for r in results], hold=results)
+        if missing := [csr for form, csr in csrs.items() if any(form in each for each in asked)]:
+            raise InputsMissing(column for csr in missing for column in csr.columns)
+    return results
+
+
+def _problem(tasks: Tasks, pattern: Pattern, shared: dict[Form, Csr] | None) -> Part:
     columns: dict[str, Attribute] = {}
 
     def named(value: Any) -> Any:
@@ -168,4 +196,4 @@ def _problem(tasks: Tasks, op: Operation, pattern: Pattern) -> Part:
     groups = pattern.vertices, pattern.edges, pattern.comparisons
     described = [tuple(map(named, group)) for group in groups]
     data = as_data(tasks, [pattern.graph, columns, pattern.seeds])
-    return tasks.add(Problem, *data, *described)
+    return tasks.add(Problem, *data, *described, as_data(tasks, shared))

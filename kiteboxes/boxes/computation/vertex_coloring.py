@@ -21,5 +21,6 @@ def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
     Args:
         name: The new vertex attribute.
     """
-    op = stoppable(coloring, plain_network(graph, "outgoing edges"))
+    network = plain_network(graph, "outgoing edges")
+    op = stoppable(coloring, network, network.incoming if network.rules.directed else None)
     return graph.with_vertex_attributes({name: op.attribute("colors", graph.vertices, pl.Int64)})

@@ -1,17 +1,20 @@
 """The CSRs that a search follows, laid end to end. Steps share one wherever they can."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from kiteboxes.kernels.graph.adjacency import adjacency, edge_numbers
+from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency, edge_numbers
 from kiteboxes.kernels.graph.interruptible import over_rows
-from kiteboxes.kernels.patterns.candidates import Arcs
+from kiteboxes.kernels.graph.network import Edges
+from kiteboxes.kernels.patterns.candidates import NO_EDGES, Arcs
 from kiteboxes.kernels.patterns.constraints import Constraints
+from kiteboxes.kernels.patterns.pattern import Form
 from kiteboxes.runtime.compiled import Array, compiled
 from kiteboxes.runtime.memory_limits import require_memory
+from kiteboxes.runtime.placement import frugal
 from kiteboxes.runtime.threads import BATCH, in_threads
 
 BYTES_TO_BUILD = 24
@@ -60,14 +63,46 @@ class Index:
     def has_keys(self) -> bool:
         return self.key not in (None, BY_NEIGHBOR)
 
+    @property
+    def form(self) -> Form | None:
+        """The shared CSR that has its arcs, unless conditions have left some out."""
+        arcs, by_neighbor = self.source, self.key == BY_NEIGHBOR
+        if isinstance(arcs, Picks) or arcs.forward is not None:
+            return None
+        if arcs.backward is None:
+            return Form("both", by_neighbor)
+        return None if len(arcs.backward) else Form("out" if self.forward else "in", by_neighbor)
+
+
+class FormsMissing(Exception):
+    def __init__(self, forms: list[Form]) -> None:
+        self.forms = forms
+
+
+@frugal
+def shared_index(graph: Edges, form: Form) -> Adjacency:
+    """It has the edges' numbers in place of weights."""
+    arcs = Arcs(graph, None, None if form.direction == "both" else NO_EDGES)
+    count = len(graph.src) + len(arcs.flipped)
+    require_memory((8 + BYTES_TO_BUILD) * count, f"An index of {count:,} edges")
+    neighbors, edges = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    offsets = _sort_arcs(arcs, form.direction != "in", form.by_neighbor, neighbors, edges)
+    return Adjacency(offsets, neighbors, edges)
+
 
 def build_indexes(
-    wanted: Sequence[Index], constraints: Constraints
+    wanted: Sequence[Index],
+    constraints: Constraints,
+    shared: Mapping[Form, Adjacency] | None = None,
 ) -> tuple[dict[Index, tuple[int, int]], tuple[Array, Array, Array, Array]]:
     """Returns the `index` and `keys` of a step for each, and the program's arrays for them all."""
     ordered = {(index.source, index.forward): index for index in wanted if index.key}
     serving = {i: i if i.key else ordered.get((i.source, i.forward), i) for i in wanted}
     built = list(dict.fromkeys(serving.values()))
+    if shared is not None and (
+        missing := [i.form for i in built if i.form and i.form not in shared]
+    ):
+        raise FormsMissing(missing)
     sizes = [len(index.source) for index in built]
     keyed = sum(len(index.source) for index in built if index.has_keys)
     rows = sum(index.rows + 1 for index in built)
@@ -79,14 +114,21 @@ def build_indexes(
     for index, size in zip(built, sizes, strict=True):
         own = neighbors[slot : slot + size], edges[slot : slot + size]
         own_keys = keys[key : key + size * index.has_keys]
-        offsets[row : row + index.rows + 1] = slot + _fill(index, constraints, *own, own_keys)
+        ready = shared[index.form] if shared and index.form else None
+        own_offsets = _fill(index, ready, constraints, *own, own_keys)
+        offsets[row : row + index.rows + 1] = slot + own_offsets
         places[index] = row, key - slot
         row, slot, key = row + index.rows + 1, slot + size, key + len(own_keys)
     return {index: places[serving[index]] for index in wanted}, (offsets, neighbors, edges, keys)
 
 
 def _fill(
-    index: Index, constraints: Constraints, neighbors: Array, edges: Array, keys: Array
+    index: Index,
+    ready: Adjacency | None,
+    constraints: Constraints,
+    neighbors: Array,
+    edges: Array,
+    keys: Array,
 ) -> Array:
     """Returns its offsets."""
     source = index.source
@@ -94,13 +136,12 @@ def _fill(
         offsets, order, _ = edge_numbers(source.rows, index.rows)
         neighbors[:] = source.candidates[order]
         return offsets
-    tails, heads = source.ends()[:: 1 if index.forward else -1]
-    if index.key == BY_NEIGHBOR:
-        order = edge_numbers(heads, index.rows).neighbors
-        offsets, order, _ = adjacency(take(tails, order, neighbors), order, index.rows)
+    if ready is None:
+        offsets = _sort_arcs(source, index.forward, index.key == BY_NEIGHBOR, neighbors, edges)
     else:
-        offsets, order, _ = edge_numbers(tails, index.rows)
-    neighbors, edges = take(heads, order, neighbors), take(source.edges(), order, edges)
+        offsets = ready.offsets
+        neighbors[: offsets[-1]], edges[: offsets[-1]] = ready.neighbors, ready.weights
+    neighbors, edges = neighbors[: offsets[-1]], edges[: offsets[-1]]
     if index.key and index.has_keys:
         keyed, column = edges if index.key.of_edge else neighbors, index.key.column
         if column is None:
@@ -108,6 +149,21 @@ def _fill(
         else:
             take(constraints.columns[column], keyed, keys)
         over_rows(lambda *rows: _sort_rows(offsets, keys, neighbors, edges, *rows), offsets)
+    return offsets
+
+
+def _sort_arcs(
+    arcs: Arcs, forward: bool, by_neighbor: bool, neighbors: Array, edges: Array
+) -> Array:
+    """Fills the last two from their starts, and returns the offsets."""
+    (tails, heads), size = arcs.ends()[:: 1 if forward else -1], arcs.graph.vertex_count
+    if by_neighbor:
+        order = edge_numbers(heads, size).neighbors
+        offsets, order, _ = adjacency(take(tails, order, neighbors), order, size)
+    else:
+        offsets, order, _ = edge_numbers(tails, size)
+    take(heads, order, neighbors)
+    take(arcs.edges(), order, edges)
     return offsets
 
 

@@ -2,8 +2,9 @@
 
 import functools
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,8 @@ from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.patterns import counting, running
 from kiteboxes.kernels.patterns.candidates import Candidates
 from kiteboxes.kernels.patterns.counting import Tally
-from kiteboxes.kernels.patterns.pattern import SEED, Edge, Path, Problem, Share, Vertex
+from kiteboxes.kernels.patterns.indexes import FormsMissing
+from kiteboxes.kernels.patterns.pattern import SEED, Edge, Form, Path, Problem, Share, Vertex
 from kiteboxes.kernels.patterns.planning import ZERO, Plan
 from kiteboxes.kernels.patterns.temporal_cycles import narrow_by_windows
 from kiteboxes.runtime.memory_limits import bytes_of, require_memory
@@ -29,6 +31,19 @@ COPIES = 2
 
 
 @frugal
+def attempt(search: Callable[..., Any], *args: Any) -> Any:
+    """The result of `find`, `count` or `exists`, or else the set of forms that it is missing."""
+    try:
+        return search(*args)
+    except FormsMissing as missing:
+        return set(missing.forms)
+
+
+@frugal
+def missing_forms(attempted: Any) -> set[Form]:
+    return attempted if isinstance(attempted, set) else set()
+
+
 def find(
     problem: Problem, variables: Sequence[str], paths: list[str], limit: int | None, share: Share
 ) -> list[pl.DataFrame]:
@@ -41,14 +56,12 @@ def find(
     return running.list_rows(plan, variables, share.pieces, share.piece_count, growth)
 
 
-@frugal
 def count(problem: Problem, by: str | None, share: Share) -> Tally:
     """The share's part of the counts."""
     candidates = _candidates(problem)
     return counting.count(candidates, by, share) or _searched(candidates, by, False, share)
 
 
-@frugal
 def exists(problem: Problem, by: str | None, share: Share) -> Tally:
     """The share's part of counts that are above zero wherever the true ones are."""
     problems = _as_reachability(problem)

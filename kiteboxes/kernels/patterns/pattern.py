@@ -9,6 +9,7 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 
 import polars as pl
 
+from kiteboxes.kernels.graph.adjacency import Adjacency
 from kiteboxes.kernels.graph.network import Edges
 from kiteboxes.runtime.placement import frugal
 
@@ -96,6 +97,15 @@ class Comparison(Generic[C]):
     offset: int | float = 0
 
 
+@dataclass(frozen=True)
+class Form:
+    """A form of the CSR of all edges, with each edge's number, which searches can share."""
+
+    direction: Literal["out", "in", "both"]
+    by_neighbor: bool
+    """Whether each vertex's edges are sorted by their other ends."""
+
+
 @frugal
 @dataclass(frozen=True)
 class Problem:
@@ -107,6 +117,8 @@ class Problem:
     vertices: Sequence[Vertex[str]]
     edges: Sequence[Edge[str] | Path[str]]
     comparisons: Sequence[Comparison[str]]
+    shared: Mapping[Form, Adjacency] | None = None
+    """A search that needs a further form asks for it. With None, it builds its own."""
 
     def size_of(self, variable: str | None) -> int:
         """How many things the variable can stand for. No variable stands for one."""

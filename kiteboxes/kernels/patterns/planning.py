@@ -186,7 +186,7 @@ class Plan:
 
     def _assemble(self) -> p.Program:
         wanted = [index for step in self.steps for index in (step.index, step.lookup) if index]
-        places, arrays = build_indexes(wanted, self._candidates.constraints)
+        places, arrays = build_indexes(wanted, self._candidates.constraints, self.problem.shared)
         masks, columns = _Pool(np.bool_), _Pool(np.int64)
         steps, checks = np.zeros(len(self.steps), p.STEP), list[tuple[Any, ...]]()
 

@@ -78,3 +78,20 @@ def test_a_second_algorithm_builds_nothing(engine, monkeypatch):
     assert values(close, "centrality")[3] == pytest.approx((1 + 1 / 2 + 1 / 2 + 1 / 3) / 72)
     ran = [name for name, _ in engine.history]
     assert (ran.count("adjacency"), ran.count("drop_loops")) == (1, 1)
+
+
+def test_searches_for_patterns_share_their_csr(tmp_path, monkeypatch):
+    monkeypatch.setenv("KITEBOXES_LARGE_ROWS", "0")
+    engine = kb.Engine(cache=tmp_path)
+    ring = graph(kb.Workspace(engine=engine), 6, [(v, (v + 1) % 6) for v in range(6)] + [(0, 1)])
+
+    def lengths(**settings):
+        return ring.find_cycles(**settings).to_polars(columns=["length"])["length"].to_list()
+
+    def builds():
+        return [name for name, _ in engine.history].count("numbered_adjacency")
+
+    assert lengths(max_length=6) == [6, 6]
+    first = builds()
+    assert lengths(max_length=7) == [6, 6]
+    assert builds() == first > 0
