@@ -114,7 +114,7 @@ def exact_diameter(race: Race) -> None:
     race.agree()
 
 
-@case(connected=True, rmat=4)
+@case(connected=True, rmat=2)
 def effective_diameter(race: Race) -> None:
     "Effective diameter from 64 samples"
 
@@ -230,3 +230,46 @@ def force_layout(race: Race) -> None:
     race.ours("place_vertices_with_forces", name="x", iterations=200, answer=vectors)
     race.igraph(lambda g: g.layout_fruchterman_reingold(niter=200, grid=True).coords)
     race.judge("Neighbors kept", quality.neighbors_kept)
+
+
+@case(connected=True, road=10)
+def rings(race: Race) -> None:
+    "Rings around a vertex"
+    center = race.frame["src"][0]
+    race.ours("place_vertices_in_rings", name="x", center=center, answer=vectors)
+    root = [race.dense["src"][0]]
+    race.igraph(lambda graph: graph.layout_reingold_tilford_circular("all", root).coords)
+    race.judge("Neighbors kept", quality.neighbors_kept)
+
+
+@case(connected=True, road=50)
+def layers(race: Race) -> None:
+    "Layers from a vertex"
+
+    def sugiyama(graph: igraph.Graph) -> list:
+        [hops] = graph.distances(race.dense["src"][0])
+        return graph.layout_sugiyama(hops).coords[: graph.vcount()]
+
+    race.ours("place_vertices_in_layers", name="x", root=race.frame["src"][0], answer=vectors)
+    race.igraph(sugiyama)
+    race.judge("Neighbors kept", quality.neighbors_kept)
+
+
+@case(rmat=1)
+def power_law(race: Race) -> None:
+    "Power law of the degrees"
+
+    def with_igraph(_, edges):
+        degrees = np.bincount(edges.select("src").collect()["src"])
+        # The coarsest precision spares it most of a p-value, which we do not compute.
+        return [igraph.power_law_fit(degrees[degrees > 0].tolist(), p_precision=0.5).alpha]
+
+    race.ours_by(
+        lambda graph: graph.compute_degree(name="d", direction="outgoing edges").fit_a_power_law(
+            attr="d"
+        ),
+        "graph_attributes",
+        "power_law_exponent",
+    )
+    race.peer("igraph", with_igraph)
+    race.agree(tolerance=0.01)

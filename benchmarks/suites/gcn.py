@@ -36,18 +36,19 @@ def planted(edges: int) -> Path:
     return data.cached(f"gcn-{edges}", write)
 
 
-def race(edges: int, our_steps: int, steps: int, peers: list[str]) -> Row:
+def race(edges: int, our_steps: int, steps: int, regresses: bool = False) -> Row:
     found = {
-        name: processes.report_of("gcn", name, planted(edges), own_steps)
-        for name, own_steps in ({OURS: our_steps} | dict.fromkeys(peers, steps)).items()
+        name: processes.report_of("gcn", name, planted(edges), own_steps, regresses)
+        for name, own_steps in ({OURS: our_steps} | dict.fromkeys([CSR, EDGE_INDEX], steps)).items()
     }
     seconds = {name: report["seconds"] for name, report in found.items()}
     ours = seconds.pop(OURS)
+    measure, best = ("Mean error", min) if regresses else ("Accuracy", max)
     return {
         "kiteboxes (s)": ours,
         "kiteboxes is": verdict(ours, min(seconds.values())),
         "Peers (s)": ", ".join(f"{name} {cell(time)}" for name, time in seconds.items()),
-        "Quality": quality_verdict("Accuracy", {n: each["accuracy"] for n, each in found.items()}),
+        "Quality": quality_verdict(measure, {n: each["score"] for n, each in found.items()}, best),
     }
 
 
@@ -55,9 +56,11 @@ def run(options: argparse.Namespace) -> list[Row]:
     rows: list[Row] = []
     for edges, our_steps, steps in [(options.edges // 10, 40, 20), (options.edges, 7, 3)]:
         if is_chosen(job := f"{edges:,} edges, {our_steps} steps against {steps}", options):
-            rows.append({"Job": job, **race(edges, our_steps, steps, [CSR, EDGE_INDEX])})
+            rows.append({"Job": job, **race(edges, our_steps, steps)})
         if is_chosen(job := f"{edges:,} edges, the defaults", options):
-            found = processes.report_of("gcn", DEFAULTS, planted(edges), 0)
-            quality = f"Accuracy: {cell(found['accuracy'])}"
+            found = processes.report_of("gcn", DEFAULTS, planted(edges), 0, False)
+            quality = f"Accuracy: {cell(found['score'])}"
             rows.append({"Job": job, "kiteboxes (s)": found["seconds"], "Quality": quality})
+    if is_chosen(job := f"{options.edges // 10:,} edges, a regressor, 20 steps each", options):
+        rows.append({"Job": job, **race(options.edges // 10, 20, 20, regresses=True)})
     return rows

@@ -9,7 +9,12 @@ import shapefile
 import shapely
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.ensemble import (
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.manifold import TSNE, trustworthiness
 from sklearn.naive_bayes import MultinomialNB
@@ -73,7 +78,7 @@ def _logistic() -> LogisticRegression:
     return LogisticRegression(C=np.inf, tol=1e-6, solver="newton-cholesky")
 
 
-@case(5)
+@case(1)
 def linear_regression(bench: Bench) -> None:
     "Linear regression: train and predict"
     # Without a penalty, Ridge fits the same model as LinearRegression by a quicker method.
@@ -81,58 +86,58 @@ def linear_regression(bench: Bench) -> None:
     bench.agree()
 
 
-@case(5)
+@case(1)
 def ridge_regression(bench: Bench) -> None:
     "Ridge regression"
     _predicted(bench, "Ridge regression", Ridge())
 
 
-@case(5)
+@case(1)
 def lasso(bench: Bench) -> None:
     "Lasso"
     _predicted(bench, "Lasso", Lasso(0.01, precompute=True))
 
 
-@case(20)
+@case(4)
 def logistic_regression(bench: Bench) -> None:
     "Logistic regression: train and classify"
     _trained(bench, "train_a_logistic_regression_model", _logistic(), "high", threshold=0.5)
 
 
-@case(40)
+@case(10)
 def multinomial_regression(bench: Bench) -> None:
     "Logistic regression of four classes"
     _predicted(bench, "Logistic regression", _logistic(), "blob")
 
 
-@case(5)
+@case(1)
 def naive_bayes(bench: Bench) -> None:
     "Naive Bayes"
     _predicted(bench, "Naive Bayes", MultinomialNB(), "blob")
 
 
-@case(100)
+@case(25)
 def classification_tree(bench: Bench) -> None:
     "Decision tree: train and classify"
     tree = DecisionTreeClassifier(criterion="entropy", max_depth=5, random_state=0)
     _trained(bench, "train_a_decision_tree_classification_model", tree, "high")
 
 
-@case(100)
+@case(20)
 def regression_tree(bench: Bench) -> None:
     "Decision tree: train and predict"
     tree = DecisionTreeRegressor(max_depth=5, random_state=0)
     _trained(bench, "train_a_decision_tree_regression_model", tree, "y")
 
 
-@case(200)
+@case(40)
 def random_forest(bench: Bench) -> None:
     "Random forest"
     forest = RandomForestRegressor(20, max_depth=5, max_features=1 / 3, n_jobs=-1, random_state=0)
     _predicted(bench, "Random forest", forest)
 
 
-@case(500)
+@case(5)
 def boosted_trees(bench: Bench) -> None:
     "Gradient-boosted trees"
     # Our first tree counts in full, which it cannot copy, so it gets a higher learning rate.
@@ -142,7 +147,35 @@ def boosted_trees(bench: Bench) -> None:
     _predicted(bench, "Gradient-boosted trees", boosting)
 
 
-@case(10)
+@case(400)
+def forest_classifier(bench: Bench) -> None:
+    "Random forest of 100 trees: train and classify"
+    forest = RandomForestClassifier(n_jobs=-1, random_state=0)
+    _trained(bench, "train_a_random_forest_classifier", forest, "high")
+
+
+@case(1000)
+def forest_regressor(bench: Bench) -> None:
+    "Random forest of 100 trees: train and predict"
+    forest = RandomForestRegressor(n_jobs=-1, random_state=0)
+    _trained(bench, "train_a_random_forest_regressor", forest, "y")
+
+
+@case(20)
+def boosting_classifier(bench: Bench) -> None:
+    "Gradient boosting, 100 rounds: train and classify"
+    boosting = HistGradientBoostingClassifier(early_stopping=False, random_state=0)
+    _trained(bench, "train_a_gradient_boosting_classifier", boosting, "high")
+
+
+@case(20)
+def boosting_regressor(bench: Bench) -> None:
+    "Gradient boosting, 100 rounds: train and predict"
+    boosting = HistGradientBoostingRegressor(early_stopping=False, random_state=0)
+    _trained(bench, "train_a_gradient_boosting_regressor", boosting, "y")
+
+
+@case(2)
 def k_means(bench: Bench) -> None:
     "k-means: train and classify"
     graph, frame = _samples(bench)
@@ -170,7 +203,7 @@ def _reduced(bench: Bench, method: str, estimator) -> pl.DataFrame:
     return frame[FEATURES]
 
 
-@case(5)
+@case(1)
 def principal_components(bench: Bench) -> None:
     "PCA"
     _reduced(bench, "PCA", PCA(2))
@@ -220,7 +253,7 @@ def _among_disks(bench: Bench, ours, *condition) -> tuple[np.ndarray, np.ndarray
         return found.to_series().to_numpy(), bench.peer("shapely", with_shapely)
 
 
-@case(50)
+@case(10)
 def lookup_region(bench: Bench) -> None:
     "Lookup region among 400 shapes"
 
@@ -232,7 +265,7 @@ def lookup_region(bench: Bench) -> None:
     assert np.isfinite(regions).sum() == len(point)
 
 
-@case(50)
+@case(10)
 def geographical_proximity(bench: Bench) -> None:
     "Segment by proximity to 400 shapes"
 

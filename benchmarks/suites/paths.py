@@ -64,11 +64,23 @@ def _walk_lengths(race: Race, box: str, **parameters) -> None:
     race.bench.ours(run, lambda walks: walks["length"])
 
 
-@case(road=200)
+@case(road=100)
 def cycles(race: Race) -> None:
     "Cycles of up to 4 edges"
     _walk_lengths(race, "find_cycles", max_length=4)
     race.igraph(lambda g: g.simple_cycles(max=4), lambda found: list(map(len, found)))
+    race.agree(np.bincount)
+
+
+@case(road=10)
+def all_paths(race: Race) -> None:
+    "All paths of up to 15 edges from a vertex"
+    row = race.frame.height // 7  # The first rows are on the grid's rim.
+    _walk_lengths(race, "find_all_paths", source=race.frame["src"][row], max_length=15)
+    race.igraph(
+        lambda graph: graph.get_all_simple_paths(race.dense["src"][row], maxlen=15),
+        lambda found: [len(path) - 1 for path in found],
+    )
     race.agree(np.bincount)
 
 

@@ -65,3 +65,24 @@ def label_propagation(race: Race) -> None:
     race.our_partition("find_communities_with_label_propagation")
     race.networkit(lambda graph: nk.community.PLP(graph).run().getPartition().getVector())
     race.judge("Modularity", quality.modularity)
+
+
+@case(communities=1)
+def custom_program(race: Race) -> None:
+    "Your own vertex program, 20 rounds"
+
+    def with_scipy(matrix):
+        values = np.ones(matrix.shape[0])
+        for _ in range(20):
+            values = np.log1p(values @ matrix)
+        return values
+
+    race.directed, race.weighted, race.merged = True, True, False
+    steps = {
+        "initial": "1.0",
+        "gather": "sent * weight",
+        "apply": "(1 + gathered.fill_null(0)).log()",
+    }
+    race.ours("run_vertex_program", name="x", iterations=20, **steps)
+    race.scipy(with_scipy)
+    race.agree()

@@ -29,19 +29,22 @@ def _events(edges: int, in_order: bool = False) -> str:
 
 
 @numba.njit(cache=True)
-def _one_pass(src, dst, time, arrival):
+def _one_pass(src, dst, time, arrival, previous):
     """Wu et al. (2014). It is right for edges in the order of time, if no times are equal."""
     for i in range(len(src)):
         if arrival[src[i]] <= time[i] < arrival[dst[i]]:
-            arrival[dst[i]] = time[i]
+            arrival[dst[i]], previous[dst[i]] = time[i], src[i]
 
 
-def _earliest_arrival(bench: Bench, in_order: bool) -> None:
+def _earliest_arrival(bench: Bench, in_order: bool, to_target: bool = False) -> None:
     path = _events(bench.edges, in_order)
-    source = pl.scan_parquet(path).select("src").head(1).collect().item()
+    source, target = pl.scan_parquet(path).select("src").head(2).collect()["src"]
 
     def ours():
         graph = bench.ws.import_parquet(path).use_table_as_graph(src="src", dst="dst")
+        if to_target:
+            route = graph.find_earliest_arrival_path(source=source, target=target, time="time")
+            return route.to_polars(columns=["arrival"])["arrival"]
         return graph.compute_earliest_arrival(source=source, time="time").to_polars(
             columns=["arrival"]
         )["arrival"]
@@ -57,8 +60,13 @@ def _earliest_arrival(bench: Bench, in_order: bool) -> None:
         time, never = edges["time"].to_physical().to_numpy(), np.iinfo(np.int64).max
         arrival, first = np.full(len(ids), never), (edges["src"] == source).arg_max()
         arrival[src[first]] = time[first]
-        _one_pass(src, dst, time, arrival)
-        return pl.Series(arrival[arrival < never])
+        _one_pass(src, dst, time, arrival, previous := np.full(len(ids), -1))
+        if not to_target:
+            return pl.Series(arrival[arrival < never])
+        route = [ids["id"].index_of(target)]
+        while previous[route[-1]] >= 0:
+            route.append(previous[route[-1]])
+        return pl.Series(arrival[route])
 
     bench.ours(ours)
     bench.peer("Polars and Numba", script)
@@ -75,6 +83,12 @@ def earliest_arrival(bench: Bench) -> None:
 def earliest_arrival_in_order(bench: Bench) -> None:
     "Earliest arrival, from a file in time order"
     _earliest_arrival(bench, in_order=True)
+
+
+@CASES.case(1)
+def earliest_arrival_path(bench: Bench) -> None:
+    "Earliest arrival path, from a file"
+    _earliest_arrival(bench, in_order=False, to_target=True)
 
 
 @CASES.case(1)
