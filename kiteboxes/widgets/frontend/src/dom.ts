@@ -55,7 +55,7 @@ export function saveFile(name: string, content: Blob) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** Resolves with what `find` gives, once the kernel has drawn it in `root`, or with nothing after two seconds. */
+/** Resolves with what `find` gives, once the kernel has drawn it in `root`, or with nothing after ten seconds. */
 export function onceDrawn<T>(root: Element, find: () => T | null | undefined) {
   return new Promise<T | undefined>((resolve) => {
     const settle = (found?: T) => (watching.disconnect(), resolve(found));
@@ -65,7 +65,7 @@ export function onceDrawn<T>(root: Element, find: () => T | null | undefined) {
     };
     const watching = new MutationObserver(look);
     watching.observe(root, { childList: true, subtree: true });
-    setTimeout(settle, 2000);
+    setTimeout(settle, 10_000);
     look();
   });
 }

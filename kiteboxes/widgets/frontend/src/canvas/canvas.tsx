@@ -126,8 +126,14 @@ function Canvas({ model }: { model: AnyModel }) {
   async function enterForm(box: string) {
     const side = frame.current!.closest(".kb-stage")!.querySelector(".kb-side")!;
     entering.current = true;
-    const field = () => (side.querySelector(".kb-id")?.textContent === box ? side.querySelector<HTMLElement>("input, select, .cm-content") : null);
-    (await onceDrawn(side, field))?.focus();
+    // Fields are drawn in any order, so the first to appear may not be the form's first.
+    const wholeForm = () => {
+      const [fields, stale] = side.querySelectorAll(".kb-fields");
+      const isDrawn = stale && !fields.querySelector(":scope > :not(:has(.kb-value))");
+      return isDrawn && side.querySelector(".kb-id")?.textContent === box ? fields : null;
+    };
+    const controls = (await onceDrawn(side, wholeForm))?.querySelectorAll<HTMLElement>("input, select, .cm-content");
+    [...(controls ?? [])].find((control) => control.offsetParent)?.focus();
     entering.current = false;
   }
 
