@@ -22,6 +22,13 @@ FRONT_END = ROOT / "kiteboxes" / "widgets" / "frontend"
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 PYTORCH = "torch==2.13.0"
 EMULATOR = ["bqemulator==1.4.0", "numpy"]
+WITHOUT_KERNELS = [
+    "appending", "charts", "columnar_files", "databases", "filter_language",
+    "graph_files_of_other_programs", "import_csv", "line_ends", "ordinary_tables", "publishing",
+    "python_boxes", "r_boxes", "snapshots", "sql_names", "table_formats", "types_survive", "urls",
+    "views", "without_pytorch",
+]  # fmt: skip
+"""These box tests are slow, and are not about kernels or sizes, so `strict` leaves them out."""
 
 
 def run(program: str, *arguments: str) -> None:
@@ -74,9 +81,7 @@ def run_tests(markers: str, *arguments: str) -> None:
 
 def strict(*arguments: str) -> None:
     os.environ.update(NUMBA_BOUNDSCHECK="1", KITEBOXES_LARGE_ROWS="0")
-    # These are slow, and are not about kernels or sizes.
-    spared = ["charts", "databases", "filter_language", "types_survive", "urls", "views"]
-    ignored = [f"--ignore=tests/boxes/test_{subject}.py" for subject in spared]
+    ignored = [f"--ignore=tests/boxes/test_{subject}.py" for subject in WITHOUT_KERNELS]
     test("--one-engine", "--override-ini=testpaths=tests/boxes", *ignored, *arguments)
 
 
