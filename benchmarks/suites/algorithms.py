@@ -237,8 +237,14 @@ def rings(race: Race) -> None:
     "Rings around a vertex"
     center = race.frame["src"][0]
     race.ours("place_vertices_in_rings", name="x", center=center, answer=vectors)
-    root = [race.dense["src"][0]]
-    race.igraph(lambda graph: graph.layout_reingold_tilford_circular("all", root).coords)
+    root = race.dense["src"][0]
+
+    def of_search_tree(graph: igraph.Graph) -> list:
+        """Given the graph itself, this layout runs out of memory."""
+        tree = igraph.Graph([pair for pair in enumerate(graph.bfs(root)[2]) if pair[1] >= 0])
+        return tree.layout_reingold_tilford_circular("all", [root]).coords
+
+    race.igraph(of_search_tree)
     race.judge("Neighbors kept", quality.neighbors_kept)
 
 

@@ -227,3 +227,11 @@ def test_large_inputs_take_the_dense_paths_to_the_same_results(local_ws):
     )
     assert_frame_equal(found.head(1000), expected, check_dtypes=False)
     assert set(found.row(1000)) == {None}
+
+
+def test_a_long_vector_keeps_integers_of_128_bits(local_ws, monkeypatch):
+    monkeypatch.setenv("KITEBOXES_LARGE_ROWS", "0")
+    huge = pl.Series([2**70, 1], dtype=pl.Int128)
+    pair = graph(local_ws, 2, [(0, 1), (0, 1)], edge={"x": huge})
+    merged = pair.merge_parallel_edges(aggregate={"x": ["vector"]})
+    assert values(merged, "x_vector", "edge_attributes") == [[2**70, 1]]

@@ -165,3 +165,18 @@ def test_float_sums_repeat_exactly(tmp_path):
         return values(g.run_vertex_program(**steps), "value")
 
     assert sums(0) == sums(1) == sums(2)
+
+
+@pytest.mark.parametrize(
+    ("sent", "combine", "expected"),
+    [
+        (pl.Series([100, 100, None], dtype=pl.Int8), "sum", 200),
+        (pl.Series([2**70, 1, None], dtype=pl.Int128), "sum", 2**70 + 1),
+        (pl.Series(["b", "a", None], dtype=pl.Categorical), "min", "a"),
+        (pl.Series([float("nan"), 2.0, None]), "max", 2.0),
+    ],
+)
+def test_each_type_is_combined_by_its_own_rules(local_ws, sent, combine, expected):
+    star = graph(local_ws, 3, [(0, 2), (1, 2), (2, 2), (2, 0)], {"x": sent})
+    ran = star.run_vertex_program(initial="x", apply="gathered", combine=combine, iterations=1)
+    assert values(ran, "value") == [None, None, expected]

@@ -93,7 +93,7 @@ def test_dijkstra_goes_on_where_it_paused(random_graph, monkeypatch):
         (three_hops, shard_distances, "_relax"),
         (communities, label_propagation, "_mark_around"),
         (communities, label_propagation, "_count_votes"),
-        (own_program, custom.pl.LazyFrame, "drop_nulls"),
+        (own_program, custom.Custom, "_delivered"),
     ],
     ids=lambda value: getattr(value, "__name__", value).rpartition(".")[2],
 )

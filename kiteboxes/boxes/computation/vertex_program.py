@@ -79,7 +79,8 @@ def run_vertex_program(
         both_ways=course.both_ways,
         to_send=to_send,
         to_deliver=to_deliver,
-        combine=merge.cast(gathered),
+        combine=combine,
+        gathered_type=gathered,
         to_keep=to_keep.cast(dtype),
         tolerance=tolerance,
     )

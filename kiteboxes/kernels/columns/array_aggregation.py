@@ -82,7 +82,9 @@ def first(rows: pl.DataFrame, groups: int) -> pl.Series:
 
 
 def vector(rows: pl.DataFrame, groups: int) -> pl.Series | None:
-    if not is_large(rows.height):
+    # Arrow, which cuts the lists, has no integers of 128 bits. A nested type may hide some.
+    dtype = rows["x"].dtype
+    if not is_large(rows.height) or dtype.is_nested() or dtype in (pl.Int128, pl.UInt128):
         return None
     offsets, order, _ = edge_numbers(rows[TARGET].to_numpy(), groups)
     lists = as_lists(gather([rows["x"]], 0, pl.Series(order)), offsets)

@@ -59,13 +59,14 @@ class Masters(NamedTuple):
     constants: pl.DataFrame
 
 
-def renumber(values: Sequence[Array]) -> tuple[Array, list[Array]]:
+def renumber(values: Sequence[Array | pl.Series]) -> tuple[Array, list[Array]]:
     """The distinct values in ascending order, and each array as positions in them."""
-    if is_large(count := sum(map(len, values))) and all(v.dtype == np.uint32 for v in values):
-        largest = max(int(v.max(initial=0)) for v in values)
+    columns = [pl.Series("value", each) for each in values]
+    if is_large(count := sum(map(len, columns))) and all(c.dtype == pl.UInt32 for c in columns):
+        largest = max(cast(int, column.max() or 0) for column in columns)
         if largest // 64 < count:
-            return rank(values, largest)
-    distinct, codes = number_keys([pl.DataFrame({"value": v}) for v in values], False)
+            return rank(columns, largest)
+    distinct, codes = number_keys([column.to_frame() for column in columns], False)
     return distinct.to_series().to_numpy(), [c.cast(pl.UInt32).to_numpy() for c in codes]
 
 
@@ -97,16 +98,17 @@ def build_shard(
     require_memory(size * INDEXING_BYTES, f"Indexing {frame.height:,} edges")
     if program.both_ways:
         frame = concat([frame, frame.with_columns(frame[DST].alias(SRC), frame[SRC].alias(DST))])
-    src, dst = frame[SRC].to_numpy(), frame[DST].to_numpy()
     reads: list[Array | slice] = [slice(None)]
     writes, read_cuts, cuts = reads, [0, vertices], [0, vertices]
-    if not alone or len(ranges) > 1:
+    if alone and len(ranges) == 1:
+        src, dst = frame[SRC].to_numpy(), frame[DST].to_numpy()
+    else:
         if program.joint_mirrors:
-            sources, (src, dst) = renumber([src, dst])
+            sources, (src, dst) = renumber([frame[SRC], frame[DST]])
             targets = sources
         else:
-            sources, [src] = renumber([src])
-            targets, [dst] = renumber([dst])
+            sources, [src] = renumber([frame[SRC]])
+            targets, [dst] = renumber([frame[DST]])
         (reads, read_cuts), (writes, cuts) = _by_range(sources, ranges), _by_range(targets, ranges)
     attributes = frame.drop(SRC, DST)
     index = program.index(

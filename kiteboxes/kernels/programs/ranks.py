@@ -4,29 +4,39 @@ It takes O(values + largest value / 64). The bitmap and its counts take a quarte
 vertex, so unlike a hash table they mostly stay in a core's cache.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import polars as pl
 
 from kiteboxes.kernels.graph.bitsets import bits_in
 from kiteboxes.kernels.graph.interruptible import in_pieces
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 
-def rank(values: Sequence[Array], largest: int) -> tuple[Array, list[Array]]:
-    """The distinct uint32 values in ascending order, and each array as positions in them."""
+def rank(columns: Sequence[pl.Series], largest: int) -> tuple[Array, list[Array]]:
+    """The distinct uint32 values in ascending order, and each column as positions in them."""
     # Each word of 64 flags lies beside the number of flags that are set before it.
     words = np.zeros((largest // 64 + 1, 2), np.uint64)
-    for array in values:
-        for piece in in_pieces(len(array)):
-            _mark(read_only(array[piece]), words)
+    for column in columns:
+        for _, values in _batches(column):
+            _mark(values, words)
     distinct = np.empty(_count(words), np.uint32)
     _list(words, distinct)
-    ranked = [np.empty(len(array), np.uint32) for array in values]
-    for array, ranks in zip(values, ranked, strict=True):
-        for piece in in_pieces(len(array)):
-            _look_up(read_only(array[piece]), words, ranks[piece])
+    ranked = [np.empty(len(column), np.uint32) for column in columns]
+    for column, ranks in zip(columns, ranked, strict=True):
+        for start, values in _batches(column):
+            _look_up(values, words, ranks[start:])
     return distinct, ranked
+
+
+def _batches(column: pl.Series) -> Iterator[tuple[int, Array]]:
+    """Pieces that need no copy, each with its first row."""
+    start = 0
+    for chunk in column.get_chunks():
+        for piece in in_pieces(len(chunk)):
+            yield start + piece.start, read_only(chunk[piece].to_numpy())
+        start += len(chunk)
 
 
 @compiled
