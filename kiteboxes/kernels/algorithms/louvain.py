@@ -38,6 +38,9 @@ def louvain(network: Network, resolution: float, seed: int) -> dict[str, Any]:
 def finest_level(network: Network) -> Level:
     graph = network.adjacency()
     expect(memory=BYTES_PER_ARC * len(graph.neighbors) + BYTES_PER_VERTEX * graph.size)
+    if not len(graph.weights) and len(graph.neighbors) < 2**32:
+        # Coarser levels then count their edges in 32 bits.
+        graph = graph._replace(weights=np.empty(0, np.uint32))
     return level_of(graph)
 
 

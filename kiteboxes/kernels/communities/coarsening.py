@@ -21,7 +21,7 @@ def coarser(level: Level, groups: Array, count: int) -> Level:
     own = groups[level.first : level.first + size]
     members, room = rows_by_group(level, own, count, np.arange(size, dtype=np.uint32))
     offsets, volumes = np.zeros(count + 1, np.int64), np.zeros(count)
-    neighbors, weights = np.empty(room[-1], np.uint32), np.empty(room[-1])
+    neighbors, weights = np.empty(room[-1], np.uint32), np.empty(room[-1], level.weights.dtype)
     merged = Level(offsets, neighbors, weights, volumes)
 
     def merge(start: int, stop: int) -> slice:

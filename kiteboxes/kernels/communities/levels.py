@@ -19,7 +19,7 @@ class Level(NamedTuple):
     offsets: Array
     neighbors: Array
     weights: Array
-    """Empty if all are 1."""
+    """Empty if all are 1. Coarser levels keep their dtype."""
     volumes: Array
     """One for each row."""
     first: int = 0
