@@ -57,7 +57,11 @@ def ulimits() -> dict[str, int]:
 
 
 def _spare_address_space() -> None:
-    """Polars' allocator never unmaps what it has freed, and glibc maps 64 MB for each thread."""
+    """Polars' allocator never unmaps what it has freed, and glibc maps 64 MB for each thread.
+
+    PyArrow's own allocator maps 1 GB for its first array.
+    """
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     name, most_arenas = "_RJEM_MALLOC_CONF", -8
     os.environ[name] = ",".join(filter(None, ["retain:false", os.environ.get(name)]))
     with contextlib.suppress(AttributeError):  # It is not glibc.

@@ -309,10 +309,15 @@ column = pl.int_range(25_000_000, eager=True)
 full = mapped()
 del column
 until(lambda: mapped() < full - 150_000_000)
+
+import pyarrow
+before = mapped()
+array = pyarrow.array(range(1000))
+assert mapped() < before + 500_000_000
 """
 
 
 @linux
-def test_under_ulimit_polars_gives_back_what_it_frees():
+def test_under_ulimit_polars_gives_back_what_it_frees_and_pyarrow_reserves_little():
     limited = ["sh", "-c", 'ulimit -v 100000000 && exec "$@"', "sh"]
     subprocess.run([*limited, sys.executable, "-c", FREEING], check=True)
