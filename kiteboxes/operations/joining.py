@@ -52,10 +52,11 @@ def join_rows(op: Operation, inputs: JoinInputs) -> list[Positions]:
     def _(tasks: Tasks) -> Results:
         divided = _division(tasks, inputs)
         joins = _pipelines(tasks, inputs, divided, ordered=True)
-        counted = len(joins) > 1 and _require_room(tasks, inputs, joins)
+        # Out of core the shares go to scratch files, so each need only fit by itself.
+        counted = len(joins) > 1 and not tasks.out_of_core and _require_room(tasks, inputs, joins)
         frames = [tasks.add(join_results.hold, part, counted) for part in joins]
         if len(joins) > 1 and divided != 0:
-            layout = tasks.layout(inputs.tables[0].rows)
+            layout = tasks.owners(inputs.tables[0].rows, len(frames))
             frames = [
                 tasks.add(join_results.in_order, pieces, own.start)
                 for pieces, own in zip(to_owners(tasks, frames, layout), layout.ranges, strict=True)
