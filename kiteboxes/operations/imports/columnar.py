@@ -13,7 +13,7 @@ from kiteboxes.io.tables.columnar import Columnar, Contents
 from kiteboxes.io.tables.delta import DeltaVersion
 from kiteboxes.io.tables.hive_partitions import partition_values
 from kiteboxes.kernels.columns.partitioning import Layout
-from kiteboxes.kernels.columns.parts import column_of, concat
+from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.operations.imports.base import Parsed, conformed, schemas_of
 from kiteboxes.operations.tasks import Part, Tasks
 
@@ -66,22 +66,23 @@ def _streamed(tasks: Tasks, files: list[_File], columns: list[str], notes: list[
     paths = [file.source.file.path for file in files]
     schema = schemas.common_schema(paths, schemas_of(tasks, empties))
     starts = list(itertools.accumulate((file.contents.rows or 0 for file in files), initial=0))
-    parts: dict[str, list[Part]] = {name: [] for name in schema}
+    empty = schemas.conform(schema.to_frame(), schema)  # This gives a name to a column without one.
+    parts: dict[str, list[Part]] = {name: [] for name in empty.columns}
     for rows in tasks.layout_of(starts[-1]).ranges:
         pieces = tuple(
             (file, span)
             for file, start, stop in zip(files, starts, starts[1:], strict=False)
             if (span := range(max(rows.start, start) - start, min(rows.stop, stop) - start))
         )
-        for name, dtype in schema.items():
-            parts[name].append(tasks.add_streamed(len(rows), dtype, _column, pieces, name, dtype))
-    return Parsed([tasks.add(schema.to_frame)], notes, streamed=parts)
+        for own, (name, dtype) in zip(parts.values(), schema.items(), strict=True):
+            own.append(tasks.add_streamed(len(rows), dtype, _column, pieces, name, dtype))
+    return Parsed([tasks.add(concat, [empty])], notes, streamed=parts)
 
 
 def _column(pieces: Sequence[tuple[_File, range]], name: str, dtype: pl.DataType) -> pl.Series:
     schema = pl.Schema({name: dtype})
     frames = [schemas.conform(file.read(span, [name]), schema) for file, span in pieces]
-    return column_of(concat(frames or [schema.to_frame()]), name)
+    return concat(frames or [schema.to_frame()]).to_series().alias("")
 
 
 def read_delta(tasks: Tasks, table: DeltaVersion) -> Parsed:
