@@ -132,6 +132,11 @@ def active() -> Scratch | None:
     return _active.get()
 
 
+def set_aside(value: T) -> T:
+    """The value, in a scratch file if the running task has that space. For one of many pieces."""
+    return space.mapped(value) if (space := active()) else value
+
+
 def resident_bytes(value: object) -> int:
     """The bytes of a value's columns and arrays that are not in scratch files."""
     return sum(bytes_of(leaf) for each in _leaves(value) for leaf in _resident(each))
@@ -154,7 +159,7 @@ def _leaves(value: object) -> list[Any]:
 
 def _with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     """The value, with each of its columns and arrays changed."""
-    if isinstance(value, pl.Series | np.ndarray):
+    if isinstance(value, pl.Series) or _is_plain_array(value):
         return change(value)
     if isinstance(value, pl.DataFrame) and value.width:
         return pl.DataFrame({column.name: change(column) for column in value})
@@ -165,6 +170,11 @@ def _with_leaves(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return type(value)(*(_with_leaves(item, change) for item in value))
     return value
+
+
+def _is_plain_array(value: object) -> bool:
+    """Whether its bytes are all there is to it. They are not for Python objects, or with a mask."""
+    return type(value) is np.ndarray and value.ndim > 0 and not value.dtype.hasobject
 
 
 def _resident(leaf: pl.Series | Array) -> list[Any]:

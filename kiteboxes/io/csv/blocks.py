@@ -19,6 +19,7 @@ from kiteboxes.io.tables.type_inference import INTEGER, MISSING_WORDS, NOTHING, 
 from kiteboxes.io.text_files import BLOCK_BYTES
 from kiteboxes.kernels.columns import parts
 from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.scratch import set_aside
 
 LONGEST_ROW = 4 * BLOCK_BYTES
 _PARSED_AS = {type_inference.BOOLEAN: pl.Boolean(), INTEGER: pl.Int64(), NUMBER: pl.Float64()}
@@ -96,7 +97,7 @@ def read_block(
         for chunk in _chunks(block, reader.findings.notes):
             before = dict(reader.findings.ranks)
             try:
-                frames.append(reader.read(rest + chunk if rest else chunk))
+                frames.append(set_aside(reader.read(rest + chunk if rest else chunk)))
                 rest = b""
             except OpenQuote:
                 if len(rest := rest + chunk) > LONGEST_ROW:

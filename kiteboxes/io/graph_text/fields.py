@@ -66,9 +66,9 @@ def parse_fields(dialect: Dialect, chunk: bytes, begins_file: bool) -> Records:
         edges = edges.drop(_DICTIONARY).hstack(dictionaries.attributes_of(edges[_DICTIONARY]))
     untyped = not dialect.dictionaries
     records = Records(lines.height, edges.drop(LINE), vertices, comments, untyped=untyped)
-    if dialect.id_type != "text":
-        _make_ids_integers(records, edges[LINE], required=dialect.id_type == "integer")
-    return records
+    if dialect.id_type == "text":
+        return records
+    return _with_integer_ids(records, edges[LINE], required=dialect.id_type == "integer")
 
 
 def _edges_of_numbers(chunk: bytes, dialect: Dialect) -> pl.DataFrame | None:
@@ -187,7 +187,7 @@ def _adjacency(rows: pl.DataFrame, dialect: Dialect) -> tuple[pl.DataFrame, pl.D
     return edges, rows.select(ID, LINE, *_attributes(dialect.fields, 1))
 
 
-def _make_ids_integers(records: Records, edge_lines: pl.Series, required: bool) -> None:
+def _with_integer_ids(records: Records, edge_lines: pl.Series, required: bool) -> Records:
     edges, vertices = records.edges, records.vertices
     texts = [edges[SRC], edges[DST], vertices[ID].cast(pl.String)]
     lines = [edge_lines, edge_lines, vertices[LINE]]
@@ -198,8 +198,9 @@ def _make_ids_integers(records: Records, edge_lines: pl.Series, required: bool) 
         for at in number.is_null().arg_true().head(1)
     ]
     if not misfits:
-        records.edges, records.vertices = edges.with_columns(src, dst), vertices.with_columns(ids)
-        return
-    line, text = records.text_id = min(misfits, key=lambda misfit: misfit[0])
+        edges, vertices = edges.with_columns(src, dst), vertices.with_columns(ids)
+        return records._replace(edges=edges, vertices=vertices)
+    line, text = min(misfits, key=lambda misfit: misfit[0])
     if required:
         raise BadLine(line, f"The id {shown(text)} is not a plain 64-bit integer.")
+    return records._replace(text_id=(line, text))

@@ -2,8 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 import polars as pl
 
@@ -12,6 +11,7 @@ from kiteboxes.io.tables.type_inference import INTEGER, NOTHING, NUMBER, TEXT, f
 from kiteboxes.io.text_files import Block
 from kiteboxes.kernels.columns.dtypes import cast_exactly, common_dtype
 from kiteboxes.runtime.placement import frugal
+from kiteboxes.runtime.scratch import set_aside
 
 IdType = Literal["auto", "integer", "text"]
 
@@ -24,9 +24,11 @@ NO_EDGES = pl.DataFrame(schema={SRC: pl.Int64, DST: pl.Int64})
 NO_VERTICES = pl.DataFrame(schema={ID: pl.Int64, LINE: pl.Int64})
 
 
-@dataclass
-class Records:
-    """What one chunk holds. Line numbers count from the chunk's start."""
+class Records(NamedTuple):
+    """What one chunk holds. Line numbers count from the chunk's start.
+
+    It is a tuple, so that Dask and the scratch files find its frames.
+    """
 
     lines: int
     edges: pl.DataFrame
@@ -39,17 +41,13 @@ class Records:
     bad_line: tuple[int, str] | None = None
     has_negative_id: bool = False
 
-    def __sizeof__(self) -> int:
-        """Dask asks this to decide what to spill."""
-        return int(self.edges.estimated_size() + self.vertices.estimated_size())
-
 
 def parse_block(block: Block, parse: Callable[[bytes, bool], Records]) -> list[Records]:
     """Stops at the first bad line. `parse` is told whether its chunk begins the file."""
     parsed: list[Records] = []
     try:
         for chunk in block.chunks():
-            parsed.append(parse(chunk, not block.start and not parsed))
+            parsed.append(set_aside(parse(chunk, not block.start and not parsed)))
     except BadLine as bad:
         parsed.append(Records(0, NO_EDGES, NO_VERTICES, bad_line=(bad.line, bad.cause)))
     return parsed
@@ -80,7 +78,7 @@ def without_rows(parsed: Sequence[Records]) -> list[Records]:
         ids = chunk.edges[SRC], chunk.edges[DST], chunk.vertices[ID]
         negative = any(each.dtype.is_integer() and cast(int, each.min() or 0) < 0 for each in ids)
         edges, vertices = (empty(frame, chunk.untyped) for frame in (chunk.edges, chunk.vertices))
-        return replace(chunk, edges=edges, vertices=vertices, has_negative_id=negative)
+        return chunk._replace(edges=edges, vertices=vertices, has_negative_id=negative)
 
     return list(map(summary, parsed))
 

@@ -10,6 +10,7 @@ import polars as pl
 
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables.schemas import common_schema, conform, schema_of
+from kiteboxes.io.text_files import compression_of
 from kiteboxes.kernels.columns.parts import concat
 from kiteboxes.metagraph import Operation, Scalar, Table
 from kiteboxes.operations.tasks import Part, Results, Tasks
@@ -17,6 +18,7 @@ from kiteboxes.operations.tasks import Part, Results, Tasks
 _MAIN, _DROPPED = "table", "dropped: "
 FILE_BYTES_PER_ROW = 20
 """A guess, for telling before files are read whether their rows must go to scratch files."""
+COMPRESSION_RATIO = 4
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Import:
 
         @op.lowers
         def _(tasks: Tasks) -> Results:
-            size = sum(file.size for source in args for file in _files(source))
+            size = sum(_unpacked_size(file) for source in args for file in _files(source))
             tasks.out_of_core |= tasks.domain.is_out_of_core(size // FILE_BYTES_PER_ROW)
             return self._results(tasks, read(tasks, *args))
 
@@ -117,6 +119,10 @@ def conformed(tasks: Tasks, sources: Sequence[str], frames: Sequence[Part]) -> l
 def _files(source: object) -> list[SourceFile]:
     """The files, if it lists any. Reading those again gives the same rows in the same order."""
     return [f for f in source if isinstance(f, SourceFile)] if isinstance(source, tuple) else []
+
+
+def _unpacked_size(file: SourceFile) -> int:
+    return file.size * (COMPRESSION_RATIO if compression_of(file.name) else 1)
 
 
 def _decoded(summary: bytes) -> _Summary:
