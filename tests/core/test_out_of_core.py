@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import gc
+import gzip
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,8 @@ from polars.testing import assert_frame_equal, assert_series_equal
 import kiteboxes as kb
 from kiteboxes.engine import Job, local
 from kiteboxes.errors import Cancelled, KiteboxesError
+from kiteboxes.io import text_files
+from kiteboxes.kernels.columns import join_results
 from kiteboxes.kernels.columns.chunked import Chunked
 from kiteboxes.kernels.graph import interruptible, union_find
 from kiteboxes.kernels.programs import tiled_matrix
@@ -103,6 +106,23 @@ def test_sql(small_ws, tmp_path, query):
     assert_frame_equal(found.to_polars(), duckdb.sql(query.format("edges")).pl())
 
 
+@pytest.mark.parametrize("first_side", ["{0}", "(select distinct src from {0})"])
+def test_a_join_needs_room_only_for_one_share(small_ws, tmp_path, monkeypatch, first_side):
+    edges = pl.DataFrame({"src": np.arange(1500), "dst": np.arange(1500) * 7 % 1500})
+    edges = edges if first_side == "{0}" else edges.with_columns(pl.all() % 100)
+    edges.write_parquet(tmp_path / "edges.parquet")
+
+    def require_memory(size, what):
+        assert size < 1000 * 2 * join_results.BYTES_PER_POSITION, what
+
+    monkeypatch.setattr(join_results, "UNCHECKED_ROWS", 0)
+    monkeypatch.setattr(join_results, "require_memory", require_memory)
+    query = f"select a.src a, b.src b from {first_side} a join {{0}} b on a.src = b.dst"
+    found = small_ws.import_parquet(str(tmp_path / "edges.parquet")).sql(query.format("input"))
+    expected = duckdb.sql(query.format("edges")).pl()
+    assert_frame_equal(found.to_polars(), expected, check_row_order=False)
+
+
 def test_text_ids_empty_ends_filters_and_other_programs(small_ws, local_ws, tmp_path):
     edges = write_edges(tmp_path).with_columns(
         src=pl.when(pl.col("weight") > 0.05).then(pl.format("user {}", "src")),
@@ -149,6 +169,33 @@ def test_files_that_cannot_be_streamed_are_mapped(small_ws, tmp_path):
     table = small_ws.import_csv(str(tmp_path / "*.csv"))
     assert_frame_equal(table.to_polars(), edges)
     assert held(small_ws, table.state["src"]).mapped == 8 * len(edges)
+
+
+def test_a_streamed_column_without_a_name_gets_one(small_ws, tmp_path):
+    pl.DataFrame({"n": np.arange(1500), "": -np.arange(1500)}).write_parquet(tmp_path / "t.parquet")
+    found = small_ws.import_parquet(str(tmp_path / "t.parquet")).to_polars()
+    assert_frame_equal(found, pl.DataFrame({"n": np.arange(1500), "column_1": -np.arange(1500)}))
+
+
+@pytest.mark.parametrize("box", ["import_csv", "import_graph_text"])
+def test_a_compressed_file_goes_to_disk_chunk_by_chunk(tmp_path, monkeypatch, box):
+    """The file has three chunks and a bit. Its compressed size alone suggests that it fits."""
+    edges = pl.DataFrame(np.random.default_rng(0).integers(10**5, size=(20_000, 2)), ["src", "dst"])
+    (path := tmp_path / "edges.csv.gz").write_bytes(gzip.compress(edges.write_csv().encode(), 1))
+    written, write = [], scratch._put
+
+    def put(file, start, array):
+        written.append(len(array))
+        return write(file, start, array)
+
+    monkeypatch.setattr(local, "total_memory", lambda: 15_000 * local.BYTES_PER_ROW)
+    monkeypatch.setattr(text_files, "BLOCK_BYTES", 70_000)
+    monkeypatch.setattr(scratch, "_put", put)
+    ws = kb.Workspace(engine=kb.Engine(cache=tmp_path / "cache", memory_limit=10**7))
+    imported = getattr(ws, box)(str(path), header=True).compute()
+    assert len(edges) / 4 < written[0] < len(edges) / 3
+    ends = "src, dst from input" if box == "import_csv" else "src_id src, dst_id dst from edges"
+    assert_frame_equal(imported.sql(f"select {ends}").to_polars(), edges)
 
 
 def test_a_stopped_request_leaves_its_streamed_import_usable(small_ws, tmp_path, monkeypatch):
@@ -232,6 +279,13 @@ def test_types_that_arrow_lacks_stay_in_memory(tmp_path):
     mapped = scratch.Scratch(tmp_path, 0).mapped(frame)
     assert_frame_equal(mapped, frame)
     assert (scratch.resident_bytes(mapped), scratch.mapped_bytes(mapped)) == (16, 8)
+
+
+def test_arrays_that_are_more_than_their_bytes_stay_in_memory(tmp_path):
+    arrays = [np.array(["a"], object), np.ma.array([1, 2], mask=[True, False]), np.array(1.5)]
+    *kept, plain = scratch.Scratch(tmp_path, 0).mapped([*arrays, np.arange(3)])
+    assert [array.tolist() for array in kept] == [["a"], [None, 2], 1.5]
+    assert scratch.mapped_bytes(plain) == 24
 
 
 @linux
