@@ -76,9 +76,10 @@ def test_int96_keeps_any_year_and_any_digit(partitioned_ws, tmp_path):
     assert load(partitioned_ws, tmp_path / "years") == columns
     nanoseconds = [1_700_000_000_123_456_789, -1, 0]
     table = pa.table({"t": pa.array(nanoseconds, pa.timestamp("ns"))})
-    parquet.write_table(table, tmp_path / "digits", **as_spark)
-    found = partitioned_ws.import_parquet(tmp_path / "digits").to_polars()["t"]
-    assert found.dt.epoch("ns").to_list() == nanoseconds
+    for name, options in {"digits": as_spark, "as pandas": {"flavor": "spark"}}.items():
+        parquet.write_table(table, tmp_path / name, **options)
+        found = partitioned_ws.import_parquet(tmp_path / name).to_polars()["t"]
+        assert found.dt.epoch("ns").to_list() == nanoseconds
 
 
 @pytest.mark.parametrize("year", [1, 9999])

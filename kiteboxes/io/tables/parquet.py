@@ -34,7 +34,9 @@ def read(
     schema = scan.collect_schema()
     if all(_in_microseconds(schema[name]) == schema[name] for name in names):
         return span.start, collect(scan, names, span)
-    int96 = _int96_columns(_arrow_file(content), names)
+    file = _arrow_file(content)
+    # A stored Arrow schema states the unit that holds the values, and Polars reads no other.
+    int96 = [] if b"ARROW:schema" in (file.metadata.metadata or {}) else _int96_columns(file, names)
     coarse = {n: _in_microseconds(dtype) if n in int96 else dtype for n, dtype in schema.items()}
 
     def columns(wanted: list[str], unit: _Unit) -> pl.DataFrame:
