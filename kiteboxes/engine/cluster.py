@@ -7,9 +7,11 @@ import itertools
 import os
 import re
 import tempfile
+import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import wait
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from dask.base import annotate
 from distributed.comm.core import CommClosedError
 
 from kiteboxes.engine.bandwidth import measure_bandwidth
-from kiteboxes.engine.job import wait_for
+from kiteboxes.engine.job import POLL_SECONDS, wait_for
+from kiteboxes.engine.stalls import StallWatch
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.operations.tasks import TaskGraph, Watcher
 from kiteboxes.runtime import isolation, progress, versions
@@ -127,22 +130,29 @@ class ClusterDomain:
         futures = self._submit(graph, [*hold, *fetch])
         try:
             # Polling with Dask's own timeout would leak a coroutine per future on every poll.
-            wait_for(in_background(self._wait_for, futures), watcher)
+            values = in_background(self._values, futures, futures[len(hold) :])
+            stall = StallWatch(self.client)
+            while not wait([values], POLL_SECONDS).done:
+                watcher.raise_if_cancelled()
+                stall.check()
         except BaseException:
             if self.client.status == "running":
                 self.client.cancel(futures)
-                self.client.run(isolation.stop, watcher.token)
+                self.client.run(isolation.stop, watcher.token, on_error="ignore")
             raise
-        failed = [future for future in futures if future.status != "finished"]
-        if failed:
-            if sorted(self.client.nthreads()) != self.addresses:
-                self._require_same_versions()  # A newcomer may have failed to unpickle a task.
-            failed[0].result()  # Raises its error, which a held future would keep to itself.
-        return futures[: len(hold)], self.client.gather(futures[len(hold) :])
+        return futures[: len(hold)], values.result()
 
-    def _wait_for(self, futures: list[distributed.Future[Any]]) -> None:
+    def _values(
+        self, futures: list[distributed.Future[Any]], fetched: list[distributed.Future[Any]]
+    ) -> Any:
+        """Waits for all futures. Any step here can wait again, if a worker is lost just then."""
         with self.client.as_current():
             distributed.wait(futures)
+        for failed in (future for future in futures if future.status != "finished"):
+            if sorted(self.client.nthreads()) != self.addresses:
+                self._require_same_versions()  # A newcomer may have failed to unpickle a task.
+            failed.result()  # Raises its error, which a held future would keep to itself.
+        return self.client.gather(fetched)
 
     def _submit(self, graph: TaskGraph, keys: list[str]) -> Any:
         pins: dict[str, Any] = {}
@@ -161,7 +171,11 @@ class ClusterDomain:
 
     def map_held(self, function: Callable[..., Any], *arguments: Sequence[Any]) -> list[Any]:
         """Calls `function` where the held values among the arguments are."""
-        return list(self.client.gather(self.client.map(function, *arguments, pure=False)))
+        futures, stall = self.client.map(function, *arguments, pure=False), StallWatch(self.client)
+        while not all(future.done() for future in futures):  # During the exit, no thread can start.
+            time.sleep(POLL_SECONDS)
+            stall.check()
+        return list(self.client.gather(futures))
 
     def shares(self, folder: Path) -> bool:
         """Whether every worker sees this folder as the client does."""
