@@ -1,5 +1,6 @@
 """Workers that join, leave, or have other versions."""
 
+import collections
 import contextlib
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import kiteboxes as kb
 from kiteboxes import operations as ops
-from kiteboxes.engine import Job
+from kiteboxes.engine import Job, stalls
 from kiteboxes.errors import Cancelled
 from kiteboxes.kernels.columns.fingerprints import Diverged
 from kiteboxes.metagraph import Table
@@ -23,11 +24,11 @@ from tests.waiting import until
 
 
 @contextlib.contextmanager
-def cluster_of(workers):
+def cluster_of(workers, **options):
     """The workers are threads of this process, so they start at once."""
-    loopback = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options |= {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
-        LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, **loopback) as own,
+        LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, **options) as own,
         Client(own, set_as_default=False) as client,
     ):
         yield client
@@ -92,26 +93,52 @@ def test_a_worker_with_another_version_is_refused_by_name(client, package):
     assert trusting.frame(Table.of(x=numbers)).height == 99
 
 
-def test_a_checkpoint_stays_on_the_workers_until_nothing_rests_on_it(monkeypatch):
-    monkeypatch.setattr(checkpoints, "CLEANING_SECONDS", 0.02)
-    with cluster_of(5) as client:
+def copies(client):
+    """For each checkpoint, the workers that have it."""
+    found, alive = collections.defaultdict(list), client.nthreads()
+    for worker in client.cluster.workers.values():
+        if worker.address in alive:
+            for path in Path(worker.local_directory).glob("checkpoint-" + "?" * 32):
+                found[path.name].append(worker.address)
+    return list(found.values())
+
+
+def test_a_checkpoint_stays_on_two_workers_until_nothing_rests_on_it(monkeypatch):
+    monkeypatch.setattr(checkpoints, "TENDING_SECONDS", 0.02)
+    monkeypatch.setattr(checkpoints, "PIECE_BYTES", 300_000)
+    with cluster_of(4) as client:
         tasks = Tasks("test", {}, kb.Engine(client).domain, Job())
-        folders = client.run(lambda dask_worker: Path(dask_worker.local_directory))
-
-        def keepers():
-            return sorted(a for a, folder in folders.items() if any(folder.glob("checkpoint-*")))
-
         [kept] = checkpoints.checkpoint(tasks, [tasks.add_at(0, np.arange, 100_000)])
         until(lambda: list(client.cluster.scheduler.tasks) == [kept.key])
-        first, second = keepers()
-        lose(client, first)
-        assert tasks.fetch([tasks.add(np.sum, kept)]) == [4_999_950_000]
-        lose(client, second)  # While it lives, a lost value is read again from its file.
-        for address in client.who_has([kept.held]).get(kept.key, ()):
+        [[first, second]] = copies(client)
+        for address in first, second:
             lose(client, address)
+            until(lambda: len(copies(client)[0]) == 2)
+        assert tasks.fetch([tasks.add(np.sum, kept)]) == [4_999_950_000]
+        kept.held = None
+        until(lambda: not copies(client))
+
+
+def test_a_checkpoint_without_a_copy_asks_for_a_new_run():
+    with cluster_of(1) as client:
+        tasks = Tasks("test", {}, kb.Engine(client).domain, Job())
+        [kept] = checkpoints.checkpoint(tasks, [tasks.add_at(0, np.arange, 9)])
+        until(lambda: list(client.cluster.scheduler.tasks) == [kept.key])
+        [[only]] = copies(client)
+        grow(client, 2)
+        lose(client, only)
         with pytest.raises(Diverged, match="checkpoint"):
             tasks.fetch([tasks.add(np.sum, kept)])
-        needed = checkpoints.checkpoint(tasks, [tasks.add_at(0, np.arange, 9)])
-        assert keepers()
-        needed.clear()
-        until(lambda: not keepers())
+
+
+def test_a_worker_that_stays_paused_is_reported(monkeypatch):
+    monkeypatch.setattr(stalls, "LOOKING_SECONDS", 0.02)
+    monkeypatch.setattr(stalls, "PATIENCE_SECONDS", 0.2)
+    with cluster_of(1, memory_limit="10MB") as client:  # This process alone is far larger.
+        [worker] = client.cluster.scheduler.workers.values()
+        until(lambda: worker.status.name == "paused")
+        engine = kb.Engine(client, disk_limit=0)
+        with pytest.raises(kb.KiteboxesError, match=f"{worker.address} takes no more.* its 10 MB"):
+            engine.compute([ops.row_numbers(ops.new_rows(3))])
+        with pytest.raises(kb.KiteboxesError, match="takes no more"):
+            engine.domain.map_held(abs, [1])

@@ -2,7 +2,7 @@
 
 The edges stay in their shards. Each worker has a copy of the vertices' communities and of their
 volumes, and commits all shards' proposals to it, so in a round only the proposals travel. The
-rounds are too few to need checkpoints: after the loss of a worker, Dask repeats them.
+copies make a checkpoint after each sweep, since a lost one would need all earlier proposals again.
 """
 
 from collections.abc import Sequence
@@ -19,6 +19,7 @@ from kiteboxes.kernels.programs import louvain as steps
 from kiteboxes.kernels.programs.mirrors import DST, SRC
 from kiteboxes.metagraph import Table
 from kiteboxes.operations.adjacency import NetworkInput
+from kiteboxes.operations.checkpoints import checkpoint
 from kiteboxes.operations.gather_or_shard import fits_one_worker
 from kiteboxes.operations.sharded.graph import ShardedGraph
 from kiteboxes.operations.shuffle import exchange
@@ -136,6 +137,8 @@ class _Run:
                     states[home] = tasks.item(committed, 0)
                 gains.append(tasks.item(committed, 1))
             gained: float = sum(tasks.fetch(gains, hold=states.values()))
+            if len(numbers) > 1:  # A single batch only samples whether a sweep is worth making.
+                states.update(zip(homes, checkpoint(tasks, list(states.values())), strict=True))
             self.left *= LEFT_AFTER_CALL
             tasks.progress(1 - self.left)
             return gained
