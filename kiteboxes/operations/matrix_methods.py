@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from kiteboxes.kernels.graph.network import Network
@@ -17,6 +18,7 @@ from kiteboxes.operations.checkpoints import checkpoint
 from kiteboxes.operations.gather_or_shard import shard_if_large
 from kiteboxes.operations.programs import start_with_pairs_together
 from kiteboxes.operations.rounds import Run
+from kiteboxes.operations.sharded.strong_components import sharded_is_acyclic
 from kiteboxes.operations.single_machine import NOTICES_STOP, stoppable
 from kiteboxes.operations.tasks import Part, Results, Tasks
 
@@ -24,6 +26,8 @@ Method = Callable[[Space], dict[str, Vector]]
 
 TYPICAL_PRODUCTS = 40
 """The progress bar is half full after these, since their number is not known beforehand."""
+MOST_LAYERS = 20
+"""Finding the strong components takes about as long as peeling off this many layers."""
 
 
 def matrix_method(method: Method, network: NetworkInput, *names: str) -> list[Attribute]:
@@ -80,6 +84,17 @@ class Sharded(Space):
                 spread.parts = [next(saved) for _ in spread.parts]
         self._tasks.progress(self._products / (self._products + TYPICAL_PRODUCTS))
         return fetched
+
+    def is_acyclic(self) -> bool:
+        """Peels off the vertices that nothing points at. That takes a round for each layer."""
+        left, before = self.filled(1), None
+        for _ in range(MOST_LAYERS):
+            left = self.each(np.sign, self._product(left, backwards=False))
+            count = sum(self.fetch(np.count_nonzero, left))
+            if count in (0, before):
+                return not count
+            before = count
+        return sharded_is_acyclic(self._tasks, self._network)
 
     def _product(self, vector: Spread, backwards: bool) -> Spread:
         self._products += 1

@@ -55,14 +55,14 @@ class Centers(Program):
         return pl.Series(scrambled(state.columns[VALUE].to_numpy(), pow(GOLDEN, -1, 2**32)))
 
 
-def contract(edges: pl.DataFrame) -> pl.DataFrame:
+def contract(edges: pl.DataFrame, directed: bool) -> pl.DataFrame:
     """One edge for each two centers that the ends of an edge have."""
     expect_pass(edges)
-    ends = (
-        pl.min_horizontal(AT_SRC, AT_DST).alias(SRC),
-        pl.max_horizontal(AT_SRC, AT_DST).alias(DST),
-    )
-    return edges.filter(edges[AT_SRC] != edges[AT_DST]).select(ends).unique(maintain_order=True)
+    src, dst = pl.col(AT_SRC), pl.col(AT_DST)
+    if not directed:
+        src, dst = pl.min_horizontal(src, dst), pl.max_horizontal(src, dst)
+    between = edges.select(AT_SRC, AT_DST).filter(edges[AT_SRC] != edges[AT_DST])
+    return between.select(src.alias(SRC), dst.alias(DST)).unique(maintain_order=True)
 
 
 def order(pieces: Sequence[pl.DataFrame]) -> pl.DataFrame:

@@ -37,6 +37,18 @@ def hashed(vertices: Array, shards: int) -> Array:
     return (scrambled(vertices).astype(np.uint64) * shards >> 32).astype(np.uint32)
 
 
+def is_first(ascending: Array) -> Array:
+    first: Array = np.r_[True, ascending[1:] != ascending[:-1]][: len(ascending)]
+    return first
+
+
+def distinct(keys: Array) -> Array:
+    """It sorts the keys in place."""
+    keys.sort()
+    found: Array = keys[is_first(keys)]
+    return found
+
+
 def expect_pass(frame: pl.DataFrame) -> None:
     """Announces sorting or hashing the rows, in calls that Stop cannot interrupt."""
     expect(frame.height * SECONDS_PER_ROW)
@@ -61,6 +73,11 @@ def attach(
 ) -> pl.DataFrame:
     values = concat(answers).rechunk()
     return frame.with_columns(values.gather(c).alias(n) for n, c in zip(names, codes, strict=True))
+
+
+def counted(edges: pl.DataFrame, weights: pl.Series) -> pl.DataFrame:
+    """An edge whose weight is null or 0 is left out."""
+    return edges.filter(weights.cast(pl.Float64) != 0)
 
 
 def both_ways(edges: pl.DataFrame) -> pl.DataFrame:

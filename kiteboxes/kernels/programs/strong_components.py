@@ -91,6 +91,10 @@ def within_classes(edges: pl.DataFrame) -> pl.DataFrame:
     return edges.select(SRC, DST, buckets).filter(before != after)
 
 
+def has_loop(edges: pl.DataFrame) -> bool:
+    return (edges[SRC] == edges[DST]).any()
+
+
 def bucket_sizes(edges: pl.DataFrame) -> Array:
     return np.bincount(edges[SHARD].to_numpy(), minlength=BUCKETS)
 

@@ -17,7 +17,15 @@ from kiteboxes.kernels.columns.parts import TARGET, concat
 from kiteboxes.kernels.graph.adjacency import Adjacency, adjacency
 from kiteboxes.kernels.graph.interruptible import in_pieces, in_row_pieces
 from kiteboxes.kernels.programs.mirrors import DST, SHARD, SRC, renumber
-from kiteboxes.kernels.programs.routing import AT_DST, AT_SRC, KEY, expect_pass, hashed
+from kiteboxes.kernels.programs.routing import (
+    AT_DST,
+    AT_SRC,
+    KEY,
+    distinct,
+    expect_pass,
+    hashed,
+    is_first,
+)
 from kiteboxes.runtime.compiled import Array, compiled, read_only
 
 LINKS, NEIGHBORS = "links", "neighbors"
@@ -51,15 +59,15 @@ def point_up(edges: pl.DataFrame, directed: bool, blocks: int) -> pl.DataFrame:
     keys = np.where(down, dst, src).astype(np.uint64)
     keys <<= 32
     keys |= np.where(down, src, dst).astype(np.uint32) << 1 | down & directed
-    keys = _distinct(keys)
+    keys = distinct(keys)
     return pl.DataFrame({KEY: keys, SHARD: hashed(keys >> 32, blocks)})
 
 
 def build_block(pairs: pl.DataFrame, directed: bool) -> Block:
     expect_pass(pairs)
-    keys = _distinct(pairs[KEY].to_numpy(writable=True))
+    keys = distinct(pairs[KEY].to_numpy(writable=True))
     keys >>= 1
-    firsts = np.flatnonzero(_is_first(keys))
+    firsts = np.flatnonzero(is_first(keys))
     both_ways = (np.diff(firsts, append=len(keys)) > 1) | (not directed)
     keys = keys.take(firsts)
     vertices, (u, v) = renumber([end.astype(np.uint32) for end in (keys >> 31, keys % 2**31)])
@@ -102,17 +110,6 @@ def _total(rows: range, frames: Sequence[pl.DataFrame], column: str) -> Array:
     for piece in in_pieces(found.height):
         np.add.at(total, found[TARGET][piece].to_numpy(), found[column][piece].to_numpy())
     return total
-
-
-def _is_first(ascending: Array) -> Array:
-    first: Array = np.r_[True, ascending[1:] != ascending[:-1]][: len(ascending)]
-    return first
-
-
-def _distinct(keys: Array) -> Array:
-    keys.sort()
-    distinct: Array = keys[_is_first(keys)]
-    return distinct
 
 
 def _rows(graph: Adjacency) -> Rows:

@@ -13,7 +13,7 @@ from kiteboxes.kernels.graph.network import MOST_VERTICES
 from kiteboxes.kernels.programs import routing
 from kiteboxes.kernels.programs.mirrors import DST, SRC, split_by_shard
 from kiteboxes.kernels.programs.program import VALUE, Program
-from kiteboxes.metagraph import EdgeBundle, Table
+from kiteboxes.metagraph import Attribute, EdgeBundle, Table
 from kiteboxes.operations.programs import INDEXING_SHARE
 from kiteboxes.operations.rounds import Run
 from kiteboxes.operations.shuffle import exchange, to_owners
@@ -23,8 +23,13 @@ from kiteboxes.operations.tasks import Part, Tasks
 class ShardedGraph:
     """Vertex values are lists of parts that follow `layout`. Edges are lists of frames."""
 
-    def __init__(self, tasks: Tasks, edges: EdgeBundle, bytes_per_edge: int) -> None:
-        """There are so many shards that one takes a small share of a thread's memory to build."""
+    def __init__(
+        self, tasks: Tasks, edges: EdgeBundle, bytes_per_edge: int, weights: Attribute | None = None
+    ) -> None:
+        """There are so many shards that one takes a small share of a thread's memory to build.
+
+        The `weights` only say which edges count.
+        """
         self.tasks, self.layout = tasks, tasks.layout(edges.source)
         if self.layout.rows > MOST_VERTICES:
             raise KiteboxesError(f"It works on at most {MOST_VERTICES:,} vertices.")
@@ -34,6 +39,9 @@ class ShardedGraph:
         self.degree = stored.rows / max(self.layout.rows, 1)
         self.positions = tasks.positions(edges.source)
         frames = tasks.frames(Table(edges.rows, {SRC: edges.src, DST: edges.dst}))
+        if weights:
+            weighted = zip(frames, tasks.parts(weights), strict=True)
+            frames = [tasks.add(routing.counted, *each) for each in weighted]
         cuts = math.ceil(self.shards / len(frames))
         step = math.ceil(stored.step / cuts)
         self.edges = [

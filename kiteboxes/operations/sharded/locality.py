@@ -6,11 +6,9 @@ breadth-first search, and that order is cut into shards.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from kiteboxes.kernels.programs import coarsening, routing
 from kiteboxes.kernels.programs.mirrors import DST
-from kiteboxes.kernels.programs.program import Program
 from kiteboxes.kernels.programs.routing import AT_ENDS, KEY
 from kiteboxes.operations.gather_or_shard import fits_one_worker
 from kiteboxes.operations.sharded.graph import ShardedGraph
@@ -21,17 +19,14 @@ FEWEST_ROUNDS, ROUNDS_PER_DEGREE, MOST_ROUNDS = 4, 2, 64
 SAMPLES_PER_SHARD = 256
 
 
-def settle(
-    graph: ShardedGraph, program: Program, shards: list[Part], parallel: bool = False
-) -> tuple[list[Part], list[Part]]:
-    """The program's final values, and the shards, which are made again if it takes many rounds."""
-    patience = min(max(FEWEST_ROUNDS, int(ROUNDS_PER_DEGREE * graph.degree)), MOST_ROUNDS)
-    values, settled = graph.run(replace(program, iterations=patience), shards)
-    if not settled:
-        keyed = graph.look_up(shards, {KEY: DST}, _order(graph, shards))
-        shards = by_destination(graph, keyed, parallel)
-        values, _ = graph.run(program, shards, values)
-    return values, shards
+def patience(graph: ShardedGraph) -> int:
+    """How many rounds a program gets before its graph is taken to have long paths."""
+    return min(max(FEWEST_ROUNDS, int(ROUNDS_PER_DEGREE * graph.degree)), MOST_ROUNDS)
+
+
+def by_neighborhood(graph: ShardedGraph, arcs: list[Part], parallel: bool) -> list[Part]:
+    """Like `by_destination`, with neighbors mostly in the same shard."""
+    return by_destination(graph, graph.look_up(arcs, {KEY: DST}, _order(graph, arcs)), parallel)
 
 
 def by_destination(graph: ShardedGraph, arcs: Sequence[Part], parallel: bool) -> list[Part]:
@@ -52,7 +47,7 @@ def _order(graph: ShardedGraph, edges: list[Part]) -> list[Part]:
     clusters = graph.positions
     while not fits_one_worker(tasks, count, count):
         centers, _ = graph.run(coarsening.Centers(), edges)
-        edges = graph.each(coarsening.contract, graph.look_up(edges, AT_ENDS, centers))
+        edges = graph.each(coarsening.contract, graph.look_up(edges, AT_ENDS, centers), False)
         clusters = graph.values_at(clusters, centers)
         graph.hold(clusters)
         count = graph.hold(edges)

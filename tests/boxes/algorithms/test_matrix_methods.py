@@ -1,12 +1,16 @@
 """HITS, Katz and eigenvector centrality on shards, and where plain rounds are too slow."""
 
+import contextlib
+
 import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 
 import kiteboxes as kb
-from kiteboxes.operations import gather_or_shard
+from kiteboxes.kernels.algorithms import eigenvector_centrality
+from kiteboxes.operations import gather_or_shard, matrix_methods
+from tests.boxes.test_programs_on_a_cluster import Watching
 from tests.graphs import graph, values
 
 
@@ -50,6 +54,27 @@ def test_shards_tell_whether_there_is_a_cycle(sharded_ws):
     with pytest.raises(kb.KiteboxesError, match="no cycle"):
         scores(graph(sharded_ws, 4, path), "Eigenvector")
     assert scores(graph(sharded_ws, 2, [(1, 1)]), "Eigenvector") == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("last", "weight", "acyclic"),
+    [((999, 998), 1, False), ((999, 999), 1, False), ((999, 0), 0, True), ((999, 0), None, True)],
+)
+def test_shards_look_for_a_cycle_on_a_long_path_in_few_rounds(monkeypatch, last, weight, acyclic):
+    monkeypatch.setattr(gather_or_shard, "MOST_GATHERED_BYTES", 50_000)
+    monkeypatch.setattr(matrix_methods, "MOST_LAYERS", 2)
+    # The scores are beside the point, and on such a path they take a thousand rounds.
+    monkeypatch.setattr(eigenvector_centrality, "leading_vector", lambda space, *_: space.filled(1))
+    ws = kb.Workspace(engine=kb.Engine(partitions=2, disk_limit=0))
+    path = graph(ws, 1000, [*nx.path_graph(1000).edges, last], edge={"w": [1] * 999 + [weight]})
+    found = path.compute_centrality(algorithm="Eigenvector", weight="w", count_parallel_edges=True)
+    job, refusal = (
+        Watching(lambda progress: progress),
+        pytest.raises(kb.KiteboxesError, match="no cycle"),
+    )
+    with refusal if acyclic else contextlib.nullcontext():
+        found.compute(job)
+    assert 0 < len(job.seen) < 50
 
 
 def test_shards_solve_a_long_bipartite_path(sharded_ws):

@@ -15,7 +15,7 @@ from kiteboxes.kernels.graph import interruptible
 from kiteboxes.operations import gather_or_shard
 from kiteboxes.operations.rounds import Run
 from tests.boxes.test_programs_on_a_cluster import Watching
-from tests.graphs import graph, values
+from tests.graphs import graph, segments, values
 
 JOBS = {
     "triangles": lambda g: g.count_triangles(name="x"),
@@ -100,6 +100,29 @@ def test_a_long_chain_takes_few_rounds(monkeypatch, rounds):
     expected = [0 if v in cycle else next(others) for v in range(size)]
     assert values(JOBS["components"](chain), "x") == expected
     assert 0 < sum(rounds) < 100
+
+
+@pytest.mark.parametrize("room", [1000, 3000])
+def test_the_innermost_cores_are_peeled_on_one_worker(monkeypatch, rounds, room):
+    reference = nx.Graph(skewed(1000, 6000)[1])
+    reference.remove_edges_from(nx.selfloop_edges(reference))
+    cores = nx.core_number(reference)
+    worker_holds(monkeypatch, room)
+    found = values(JOBS["cores"](graph(fresh(3), 1000, list(reference.edges))), "x")
+    assert found == [cores.get(v, 0) for v in range(1000)]
+    assert 0 < sum(rounds) < 10
+
+
+def test_a_grid_of_roads_is_merged_instead_of_sharded_again(monkeypatch, rounds):
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(30, 30, create_using=nx.DiGraph))
+    # One-way streets lead on to a second grid, and from there to a dead end.
+    towns = nx.disjoint_union(grid, grid)
+    size, edges = scattered(1801, [*towns.edges, (0, 900), (450, 1000), (1799, 1800)])
+    worker_holds(monkeypatch, 2000)
+    found = JOBS["components"](graph(fresh(3), size, edges))
+    expected = nx.strongly_connected_components(nx.DiGraph(edges))
+    assert segments(found, "x") == sorted(map(sorted, expected))
+    assert len(rounds) == 1
 
 
 @pytest.mark.parametrize("job", ["clustering", "cores", "components"])
