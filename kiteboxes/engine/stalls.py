@@ -1,4 +1,4 @@
-"""Noticing that a cluster has come to a halt for lack of memory.
+"""Noticing that a cluster has come to a halt, for lack of memory or after losing all its workers.
 
 Dask pauses a worker that has filled 80% of its memory, until spilling has made room. But Python,
 its libraries and compiled kernels cannot be spilled, so a small worker can stay paused for ever.
@@ -30,6 +30,8 @@ class StallWatch:
         paused = [address for address, each in workers.items() if each["status"] == "paused"]
         metrics = [each["metrics"] for each in workers.values()]
         busy = any(each.get("task_counts", {}).get("executing") for each in metrics)
+        if workers and not busy:
+            self._wake_stranded_tasks()
         seen = paused, [(each.get("task_counts"), each.get("spilled_bytes")) for each in metrics]
         if busy or not paused or seen != self._seen:
             self._moved = now
@@ -42,3 +44,13 @@ class StallWatch:
                 f"it uses {used / 1e6:,.0f} MB of its {limit / 1e6:,.0f} MB and cannot spill any "
                 "more. Start the workers again with more memory each, or use fewer of them."
             )
+
+    def _wake_stranded_tasks(self) -> None:
+        """Dask offers a new worker no task that prefers a lost one, even if it allows others."""
+
+        def wake(dask_scheduler: Any) -> None:
+            """Being local, it is sent whole, to a scheduler that may lack our code."""
+            stranded = [task.key for task in dask_scheduler.unrunnable if task.loose_restrictions]
+            dask_scheduler.transitions(dict.fromkeys(stranded, "processing"), "wake-stranded")
+
+        self._client.run_on_scheduler(wake)

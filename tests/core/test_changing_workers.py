@@ -142,3 +142,18 @@ def test_a_worker_that_stays_paused_is_reported(monkeypatch):
             engine.compute([ops.row_numbers(ops.new_rows(3))])
         with pytest.raises(kb.KiteboxesError, match="takes no more"):
             engine.domain.map_held(abs, [1])
+
+
+def test_a_run_goes_on_after_a_time_without_any_worker(monkeypatch):
+    monkeypatch.setattr(stalls, "LOOKING_SECONDS", 0.02)
+    with cluster_of(1) as client, ThreadPoolExecutor() as pool:
+        tasks = Tasks("test", {}, kb.Engine(client).domain, Job())
+        tasks.fetch([], hold=[numbers := tasks.add_at(0, np.arange, 9)])
+        lose(client, *client.nthreads())
+        until(lambda: client.cluster.scheduler.unrunnable)
+        waiting = pool.submit(tasks.fetch, [tasks.add(np.sum, numbers)])
+        client.cluster.scale(2)  # It still counts the lost one.
+        try:
+            assert waiting.result(30) == [36]
+        finally:
+            tasks.watcher.cancel()

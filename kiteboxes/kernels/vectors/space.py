@@ -61,12 +61,7 @@ class Space:
         return self.each(np.multiply, vector, 1 / (self.length(vector) or 1))
 
     def is_acyclic(self) -> bool:
-        """Peels off the vertices that nothing points at, in a round for each layer."""
-        left, count, before = self.filled(1), math.inf, None
-        while count and count != before:
-            left = self.each(np.sign, self._product(left, backwards=False))
-            count, before = sum(self.fetch(np.count_nonzero, left)), count
-        return not count
+        raise NotImplementedError
 
 
 def _squared_length(vector: Array) -> float:
