@@ -141,6 +141,7 @@ def _row(case: Case, options: argparse.Namespace) -> Row:
         slowest = QUICK_SECONDS + HOPELESS * min(map(best.get, peers))
         case.run(bench := Bench(size, False, [name for name in peers if best[name] > slowest]))
         best |= {name: min(seconds, best[name]) for name, seconds in bench.seconds.items()}
+    print("   ", ", ".join(f"{name} {cell(s)} s" for name, s in best.items()), flush=True)
     ours = best.pop(OURS)
     fastest, *others = sorted(best, key=best.get)
     return {

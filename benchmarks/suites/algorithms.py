@@ -232,7 +232,7 @@ def force_layout(race: Race) -> None:
     race.judge("Neighbors kept", quality.neighbors_kept)
 
 
-@case(connected=True, road=10)
+@case(connected=True, road=100)
 def rings(race: Race) -> None:
     "Rings around a vertex"
     center = race.frame["src"][0]
@@ -248,7 +248,7 @@ def rings(race: Race) -> None:
     race.judge("Neighbors kept", quality.neighbors_kept)
 
 
-@case(connected=True, road=50)
+@case(connected=True, road=100)
 def layers(race: Race) -> None:
     "Layers from a vertex"
 
