@@ -248,7 +248,7 @@ def rings(race: Race) -> None:
     race.judge("Neighbors kept", quality.neighbors_kept)
 
 
-@case(connected=True, road=100)
+@case(connected=True, road=20)
 def layers(race: Race) -> None:
     "Layers from a vertex"
 

@@ -84,7 +84,7 @@ def all_paths(race: Race) -> None:
     race.agree(np.bincount)
 
 
-@case(road=25)
+@case(road=2)
 def maximum_flow(race: Race) -> None:
     "Maximum flow"
     keys, positions = _terminals(race)
