@@ -64,12 +64,14 @@ def _heaviest(usable: pl.DataFrame, size: int, run_anyway: bool) -> Array:
     instead = "Unset `exact` for a matching of at least half the weight"
     require_patience(steps * SECONDS_PER_VERTEX_AND_EDGE, "The exact answer", instead, run_anyway)
     mate = np.full(size, -1)
-    # Lightest first, so that of parallel edges the heaviest is what stays.
-    for part in usable.with_columns(part=component[src]).reverse().partition_by("part"):
+    # rustworkx is quicker on edges in the order of their ends. Of parallel ones the first stays.
+    low, high = pl.min_horizontal("src", "dst"), pl.max_horizontal("src", "dst")
+    pairs = usable.select("weight", src=low, dst=high, part=component[src])
+    for part in pairs.unique(["src", "dst"], keep="first").sort("src", "dst").partition_by("part"):
         vertices, ends = np.unique(np.r_[part["src"], part["dst"]], return_inverse=True)
         weights = part["weight"].to_list()
         if part["weight"].dtype.is_float():
-            weights = np.ldexp(weights, WEIGHT_BITS - np.frexp(weights[-1])[1]).tolist()
+            weights = np.ldexp(weights, WEIGHT_BITS - np.frexp(max(weights))[1]).tolist()
         graph = rustworkx.PyGraph(multigraph=False)
         graph.add_nodes_from(range(len(vertices)))
         graph.add_edges_from(zip(*ends.reshape(2, -1).tolist(), weights, strict=True))
