@@ -89,14 +89,9 @@ def maximum_flow(race: Race) -> None:
     "Maximum flow"
     keys, positions = _terminals(race)
 
-    def edmonds_karp(size, edges):
-        added = edges.group_by("src", "dst").sum()  # It cannot take parallel edges.
-        graph = peers.to_networkit(size, peers.sort(added, weighted=True), True, indexed=True)
-        return [nk.flow.EdmondsKarp(graph, *positions).run().getMaxFlow()]
-
+    # NetworKit's Edmonds-Karp takes minutes at this size.
     race.ours("compute_maximum_flow", "graph_attributes", "flow", capacity="weight", **keys)
     race.igraph(lambda graph: [graph.maxflow(*positions, "weight").value])
-    race.peer("NetworKit", edmonds_karp)
     race.agree()
 
 
