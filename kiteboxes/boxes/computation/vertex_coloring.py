@@ -21,6 +21,5 @@ def find_vertex_coloring(graph: Graph, *, name: Name = "color") -> Graph:
     Args:
         name: The new vertex attribute.
     """
-    network = plain_network(graph, "outgoing edges")
-    op = stoppable(coloring, network, network.incoming if network.rules.directed else None)
+    op = stoppable(coloring, plain_network(graph), plain_network(graph, "outgoing edges").csr)
     return graph.with_vertex_attributes({name: op.attribute("colors", graph.vertices, pl.Int64)})

@@ -12,19 +12,19 @@ from kiteboxes.runtime.compiled import Array, compiled
 MOST_RECOLORINGS = 10
 
 
-def coloring(network: Network, incoming: Adjacency | None) -> Array:
-    """An undirected network has no separate `incoming` arcs."""
-    sides = (network.adjacency(),) if incoming is None else (network.adjacency(), incoming)
+def coloring(network: Network, outgoing: Adjacency) -> Array:
+    """The network is undirected. The degrees follow the directions of the edges."""
+    graph = network.adjacency()
 
     def greedy(priority: Array) -> Array:
-        colors = np.zeros(network.size, np.int64)
+        colors = np.zeros(graph.size, np.int64)
         # NumPy sorts integers of up to 16 bits in linear time.
         priority = priority.astype(np.min_scalar_type(priority.max(initial=0)))
         order = np.argsort(priority, kind="stable")[::-1].copy()
-        _color_in_turn(sides, order, colors)
+        _color_in_turn(graph.offsets, graph.neighbors, order, colors)
         return colors
 
-    best = greedy(np.diff(np.sum([side.offsets for side in sides], axis=0)))
+    best = greedy(np.diff(outgoing.offsets) + np.bincount(outgoing.neighbors, minlength=graph.size))
     for _ in range(MOST_RECOLORINGS):
         if (again := greedy(best)).max(initial=0) >= best.max(initial=0):
             break
@@ -33,12 +33,11 @@ def coloring(network: Network, incoming: Adjacency | None) -> Array:
 
 
 @compiled
-def _color_in_turn(sides: tuple[Adjacency, ...], order: Array, colors: Array) -> None:
+def _color_in_turn(offsets: Array, neighbors: Array, order: Array, colors: Array) -> None:
     barred_for = np.full(len(colors) + 2, -1)
     for v in order:
-        for offsets, neighbors, _ in sides:
-            for w in neighbors[offsets[v] : offsets[v + 1]]:
-                barred_for[colors[w]] = v
+        for w in neighbors[offsets[v] : offsets[v + 1]]:
+            barred_for[colors[w]] = v
         color = 1
         while barred_for[color] == v:
             color += 1
