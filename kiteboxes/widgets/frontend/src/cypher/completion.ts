@@ -1,5 +1,5 @@
 import { type Completion, type CompletionContext, type CompletionResult, insertCompletionText, snippetCompletion } from "@codemirror/autocomplete";
-import { isKeyword, KEYWORDS, quoted, type Token, tokens, unquoted } from "./tokens";
+import { isKeyword, isPlainName, KEYWORDS, quoted, type Token, tokens, unquoted } from "./tokens";
 
 interface Type {
   labels: string[];
@@ -133,5 +133,6 @@ export function completeCypher({ state, pos, explicit }: CompletionContext, word
   if (!word && !leadsToName && !explicit) return null;
   // The word that is being typed says nothing yet, so a blank one takes its place.
   code.splice(at, 0, { text: "", from: pos, to: pos, kind: "name" });
-  return { from: word ? word.from + +(word.text[0] === "`") : pos, options: options(code, at, words) };
+  // Without `validFor`, each letter would leave the list deaf to Tab and clicks until it is made again.
+  return { from: word ? word.from + +(word.text[0] === "`") : pos, options: options(code, at, words), validFor: isPlainName };
 }

@@ -26,4 +26,6 @@ export const tokens = (query: string): Token[] =>
 
 export const unquoted = (name: string) => (name[0] === "`" ? name.replace(/^`|`$/g, "").replaceAll("``", "`") : name);
 
-export const quoted = (name: string) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) && !isKeyword(name) ? name : `\`${name.replaceAll("`", "``")}\``);
+export const isPlainName = (text: string) => /^[\p{L}_][\p{L}\p{N}_]*$/u.test(text);
+
+export const quoted = (name: string) => (isPlainName(name) && !isKeyword(name) ? name : `\`${name.replaceAll("`", "``")}\``);
