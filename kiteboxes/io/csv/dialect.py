@@ -8,7 +8,12 @@ from dataclasses import dataclass, replace
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.io import line_ends
-from kiteboxes.io.csv.syntax import complete, has_row_names, refuse_late_padding
+from kiteboxes.io.csv.syntax import (
+    complete,
+    has_row_names,
+    refuse_late_padding,
+    refuse_lists_below_a_name,
+)
 from kiteboxes.io.delimited import Syntax, split_rows
 from kiteboxes.io.files import SourceFile
 from kiteboxes.io.tables import headers, type_inference
@@ -93,6 +98,8 @@ def sniff(source: SourceFile, hints: Hints) -> Dialect:
         rows[0].insert(0, "")
     blank = sum(1 for _ in itertools.takewhile(lambda row: not "".join(row).strip(), rows))
     start = headers.first_row(rows) if hints.skip_rows is None else blank
+    if blank + 1 == start < len(rows) and not hints.syntax.delimiter:
+        refuse_lists_below_a_name(syntax, rows[blank:], source.path)
     table, above = rows[start:], [0, *ends][start]
     header, written, names, notes = _header(table, hints, source.path)
     found = [*file.notes, "There is one column." if len(names) == 1 else syntax.describe()]

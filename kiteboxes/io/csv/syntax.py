@@ -64,6 +64,21 @@ def refuse_late_padding(syntax: Syntax, lines: Sequence[str], path: str) -> None
             )
 
 
+def refuse_lists_below_a_name(syntax: Syntax, rows: headers.Rows, path: str) -> None:
+    """Raises if a title and the table below it could be one column of lists such as `a|b`."""
+    title, first, *rest = rows
+    # Lists with commas would be in quotes. Words above numbers are a header.
+    is_text = not any(map(headers.has_values, rest))
+    if syntax.delimiter not in ";|" or len(title) > 1 or title[0][0] in "#%" or not is_text:
+        return
+    if " " not in title[0].strip() or any(set(first) & set(row) - {""} for row in rest):
+        raise KiteboxesError(
+            f"{title[0].strip()!r} in {path} could be a title, or the name of a column of lists "
+            f"such as {syntax.delimiter.join(first)!r}. Set `delimiter` to {syntax.delimiter!r} "
+            "if it is a title, or to ',' if the file has one column."
+        )
+
+
 def _unquoted_fields(syntax: Syntax, lines: Sequence[str]) -> list[list[str]]:
     """The table's first rows, with a 0 for what is in quotes. Empty if they have no spaces."""
     text = "".join(lines[:SAMPLE_ROWS])
