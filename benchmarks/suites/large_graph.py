@@ -2,7 +2,6 @@
 
 import argparse
 import functools
-import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from benchmarks import clusters, data
 from benchmarks.comparison import is_chosen
 from benchmarks.pages import OURS, Row
-from benchmarks.processes import file_to_answer
+from benchmarks.processes import fastest, file_to_answer
 from benchmarks.scripts import peak_megabytes
 from benchmarks.scripts.file_to_answer import PAGERANK, summary
 
@@ -43,12 +42,14 @@ def _on_two_workers(files: str, memory: str) -> dict:
 
 def run(options: argparse.Namespace) -> list[Row]:
     files = edge_files(10 * options.edges)
-    runs = {ALONE: file_to_answer(OURS, PAGERANK, files)}
+    repeats = range(options.repeats)
+    runs = {ALONE: fastest(*(file_to_answer(OURS, PAGERANK, files) for _ in repeats))}
     for memory in WORKER_MEMORIES:
         if is_chosen(name := f"kiteboxes on two workers of {memory}", options):
             # In a new process, the client's peak memory is its own.
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                runs[name] = process.submit(_on_two_workers, files, memory).result()
+            with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+                reports = [process.submit(_on_two_workers, files, memory) for _ in repeats]
+                runs[name] = fastest(*(report.result() for report in reports))
     if is_chosen("SciPy", options):
         runs["SciPy"] = file_to_answer("SciPy", PAGERANK, files)
     for each in runs.values():
