@@ -27,6 +27,9 @@ def typed_frames(tasks: Tasks, table: Table, positions_as: str | None = None) ->
 
 def exchange(tasks: Tasks, senders: Sequence[Part], receivers: int) -> list[list[Part]]:
     """Each sender is a list with one piece per receiver. Returns each receiver's pieces."""
+    # A sender without a home would often travel whole, to be taken apart on an idle worker.
+    for sender in senders:
+        sender.stay_beside_input()
     return [[tasks.item(sender, i) for sender in senders] for i in range(receivers)]
 
 

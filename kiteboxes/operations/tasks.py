@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
@@ -38,6 +38,20 @@ class Part:
         """It belongs to a vertex program's rounds, so it stays in memory."""
         self.streamed: tuple[int, pl.DataType] | None = None
         """The length and dtype of a column that is never held, since each use reads it again."""
+
+    def stay_beside_input(self) -> None:
+        """Gives it the home of its first input, and likewise that input, if they have none."""
+        if self.home is None and self.call and (first := next(_parts_among(self.call[1]), None)):
+            first.stay_beside_input()
+            self.home = first.home
+
+
+def _parts_among(values: Iterable[Any]) -> Iterator[Part]:
+    for value in values:
+        if isinstance(value, Part):
+            yield value
+        elif type(value) is list:
+            yield from _parts_among(value)
 
 
 Results = Mapping[Any, Sequence[Part] | int]

@@ -10,6 +10,7 @@ from distributed import Client, LocalCluster
 
 import kiteboxes as kb
 from kiteboxes.engine import Job
+from kiteboxes.engine.cluster import ClusterDomain
 from kiteboxes.errors import Cancelled
 from kiteboxes.kernels.algorithms import eigenvector_centrality
 from kiteboxes.operations import gather_or_shard, master_placement, matrix_methods, programs, rounds
@@ -169,3 +170,17 @@ def test_masters_move_to_the_shards_of_their_edges(
     found, job = run(kb.Engine(client, partitions=partitions, disk_limit=0))
     assert found == pytest.approx(run(local_engine)[0], rel=1e-12)
     assert 0 < job.seen[-1] - job.seen[0] < 20_000
+
+
+def test_a_shuffle_cuts_each_partition_on_its_own_worker(cluster_engine, edges, monkeypatch):
+    homes, submit = [], ClusterDomain._submit
+
+    def note_homes(domain, tasks, keys):
+        homes.extend(tasks.homes.get(key) for key in tasks if "split_by_owner" in key)
+        return submit(domain, tasks, keys)
+
+    monkeypatch.setattr(ClusterDomain, "_submit", note_homes)
+    dense = graph(kb.Workspace(engine=cluster_engine), VERTICES, edges[1:])
+    degrees = values(dense.compute_degree(direction="incoming edges"), "degree")
+    assert degrees == np.bincount([dst for _, dst in edges[1:]]).tolist()
+    assert sorted(homes, key=str) == [0, 1]

@@ -17,6 +17,8 @@ from kiteboxes.operations.sharding import EDGE_CUTS, ON_ONE_MACHINE, Method
 from kiteboxes.operations.traffic import RemoteMirrors, remote_mirrors
 
 VALUE_BYTES = 8
+COUNT_BYTES = 20
+"""A partial count travels as a vertex's position and a 128-bit number."""
 PLACING_SECONDS = 40e-9
 """The processor's time for each edge, while the masters are placed."""
 PLACING_BYTES = 9
@@ -39,12 +41,16 @@ class Forecast:
         mirrors = pl.col("traffic") / VALUE_BYTES + vertices
         sent = remote * (PLACING_BYTES * mirrors + VALUE_BYTES * vertices)  # Results go back.
         if method == "dbh" or method in EDGE_CUTS:  # Each machine looks up a vertex attribute.
-            sent += VALUE_BYTES * vertices * (self.shards - 1) * (1 + (method == "dbh"))
+            sent += VALUE_BYTES * vertices * (self.shards - 1)
+        inputs = {"traffic": traffic, **self._sizes()}
+        if method == "dbh":  # The degrees are added up where the edges lie.
+            sent += COUNT_BYTES * pl.col("staying") / VALUE_BYTES
+            inputs["staying"] = self._default_traffic()["staying"]
         if method in ON_ONE_MACHINE:  # The edges come in and the shards go out on a single link.
             placed = vertices if method in EDGE_CUTS else edges
             sent += remote * (COLUMN_BYTES * edges + VALUE_BYTES * placed) * self.shards
         seconds = self._shuffling() + edges * PLACING_SECONDS / self.shards + sent / self.bandwidth
-        return ops.derive_scalar(seconds, traffic=traffic, **self._sizes())
+        return ops.derive_scalar(seconds, **inputs)
 
     def gains(self, methods: Table, rounds: int) -> dict[str, Attribute]:
         """Against the default, which leaves the edges or moves them, whichever is faster."""
