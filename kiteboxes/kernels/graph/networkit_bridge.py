@@ -1,6 +1,7 @@
 """Handing edges to NetworKit. Call these only from `isolated` kernels: NetworKit can crash."""
 
 import contextlib
+import functools
 import importlib
 import sys
 import tempfile
@@ -13,6 +14,7 @@ import polars as pl
 
 from kiteboxes.errors import KiteboxesError
 from kiteboxes.kernels.graph.network import Network
+from kiteboxes.runtime.background import in_background
 from kiteboxes.runtime.compiled import Array
 
 UNUSED_BY_US = ("matplotlib", "sklearn")
@@ -68,8 +70,10 @@ def graph_of(network: Network, *, indexed: bool = False) -> Any:
             or len(pairs) + sum(each.numberOfEdges() for each in _kept.values()) > KEPT_EDGES
         ):
             del _kept[next(iter(_kept))]
-        edges = pairs.src, pairs.dst, pairs.weights
-        graph = build(network.size, *edges, directed=network.rules.directed, indexed=indexed)
+        building = functools.partial(build, directed=network.rules.directed, indexed=indexed)
+        # Building leaves many small holes in the heap, which would scatter what later algorithms
+        # allocate and slow them by up to half. glibc gives another thread another heap.
+        graph = in_background(building, network.size, pairs.src, pairs.dst, pairs.weights).result()
     _kept[key] = graph
     return graph
 
